@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * Records about tasks and PID namespaces. Include <nsstatedump/records.h>, not this file.
+ *
+ * Level 0 is the reader's own PID namespace, and tid, pid and ppid are the ids there. An id is 0
+ * where the task has none, and an inode number 0 where it is not known.
+ */
+#ifndef NSSTATEDUMP_RECORDS_TASK_H
+#define NSSTATEDUMP_RECORDS_TASK_H
+
+#define NSD_MAX_LEVELS 33
+#define NSD_UID_UNKNOWN 0xffffffffU
+
+/* LTTng's numbers. */
+enum nsd_task_type {
+	NSD_TYPE_USER = 0,
+	NSD_TYPE_KERNEL = 1,
+};
+
+#define NSD_TASK_EXITING 0x1 /* on its way out: its exit event may be in the past */
+#define NSD_TASK_NO_START 0x2 /* the start times are not known */
+#define NSD_TASK_NO_INNER 0x4 /* only level 0 is known; the task may have more */
+#define NSD_TASK_COARSE_START 0x8 /* the start times are rounded down to a clock tick */
+
+#define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
+
+enum nsd_dump_reason {
+	NSD_DUMP_ASKED = 0,
+	NSD_DUMP_HEAL = 1, /* events were lost */
+};
+
+/* clang-format off */
+
+/* One level record. A PID namespace is (ns_inum, ns_start_time). */
+#define NSD_LEVEL_FIELDS(F) \
+	F(U64, ns_start_time)	/* of the namespace's pid 1; 0 if not known */ \
+	F(S32, vtid) \
+	F(S32, vpid) \
+	F(S32, vppid) \
+	F(U32, level) \
+	F(U32, ns_inum) \
+	F(U32, parent_ns_inum)	/* 0 at level 0 */
+
+/*
+ * A task, followed by its level records, so that they travel together or not at all.
+ * A task is (tid, start_time), its process (pid, pid_start_time), and its parent process
+ * (ppid, ppid_start_time).
+ */
+#define NSD_TASK_FIELDS(F) \
+	F(S32, tid) \
+	F(S32, pid) \
+	F(S32, ppid) \
+	F(U32, uid)		/* real, in the reader's user namespace */ \
+	F(COMM, name) \
+	F(U64, start_time) \
+	F(U64, start_boottime) \
+	F(U64, pid_start_time) \
+	F(U64, ppid_start_time) \
+	F(U64, cgroup_id)	/* in the v2 hierarchy */ \
+	F(S64, monotonic_offset) /* what its time namespace adds to CLOCK_MONOTONIC */ \
+	F(U32, pid_ns)		/* its own: that of its last level */ \
+	F(U32, mnt_ns) \
+	F(U32, net_ns) \
+	F(U32, uts_ns) \
+	F(U32, ipc_ns) \
+	F(U32, user_ns) \
+	F(U32, cgroup_ns) \
+	F(U32, time_ns) \
+	F(U32, flags)		/* NSD_TASK_* */ \
+	F(U8, state)		/* the letter in /proc/PID/stat; 0 if not known */ \
+	F(U8, type)		/* enum nsd_task_type */ \
+	F(U16, nr_levels) \
+	F(LEVELS, levels)
+
+/* Between these two, a task record for every task that lives throughout. */
+#define NSD_DUMP_START_FIELDS(F) \
+	F(U32, dump_id) \
+	F(U32, reason)		/* enum nsd_dump_reason */
+
+#define NSD_DUMP_END_FIELDS(F) \
+	F(U32, dump_id) \
+	F(U32, nr_tasks)
+
+/*
+ * Lifecycle events. seq counts from 1 and includes the events that were lost; it is 0 in events
+ * that did not come from the module.
+ */
+#define NSD_FORK_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task)		/* the new one */ \
+	F(S32, creator_tid) \
+	F(S32, creator_pid) \
+	F(COMM, creator_name) \
+	F(U32, creator_ns)	/* its PID namespace */ \
+	F(U32, flags)		/* none yet */
+
+#define NSD_EXEC_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task) \
+	F(TEXT, filename) \
+	F(S32, old_tid)		/* of the thread that called exec; 0 if not known */ \
+	F(U32, flags)		/* none yet */
+
+#define NSD_RENAME_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task)		/* under its new name */ \
+	F(COMM, old_name)
+
+#define NSD_EXIT_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task) \
+	F(S32, exit_code)	/* as wait() reports it */ \
+	F(S32, prio)		/* as LTTng reports it: the kernel's, less 100 */ \
+	F(U32, flags)		/* NSD_EXIT_* */ \
+	F(U32, reserved)
+
+/* Comes just before the birth of the namespace's pid 1. */
+#define NSD_PID_NS_FIELDS(F) \
+	F(U64, seq) \
+	F(U64, ns_start_time) \
+	F(U32, ns_inum) \
+	F(U32, parent_ns_inum) \
+	F(U32, level) \
+	F(S32, init_tid)
+
+/* The answer to a question about one task, such as who adopted it. Empty task: it is gone. */
+#define NSD_REFRESH_FIELDS(F) \
+	F(TASK, task) \
+	F(S32, tid) \
+	F(U32, flags)		/* none yet */
+
+/* Ids 16 to 47. */
+#define NSD_TASK_RECORDS(R) \
+	R(16, DUMP_START, dump_start, NSD_DUMP_START_FIELDS) \
+	R(17, TASK, task, NSD_TASK_FIELDS) \
+	R(18, DUMP_END, dump_end, NSD_DUMP_END_FIELDS) \
+	R(19, FORK, fork, NSD_FORK_FIELDS) \
+	R(20, EXEC, exec, NSD_EXEC_FIELDS) \
+	R(21, RENAME, rename, NSD_RENAME_FIELDS) \
+	R(22, EXIT, exit, NSD_EXIT_FIELDS) \
+	R(23, PID_NS, pid_ns, NSD_PID_NS_FIELDS) \
+	R(24, REFRESH, refresh, NSD_REFRESH_FIELDS)
+
+/* clang-format on */
+
+#endif

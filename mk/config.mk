@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# How userspace is compiled. CFLAGS, CPPFLAGS and LDFLAGS are the user's.
+
+O ?= $(if $(SANITIZE),build/sanitize,build)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+NSD_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNSDUMP_VERSION='"$(VERSION)"' \
+	-Iinclude -Itools
+NSD_CFLAGS := -std=gnu11 -fPIC -fvisibility=hidden -fno-strict-aliasing -ffunction-sections \
+	-fdata-sections -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers \
+	$(if $(WERROR),-Werror)
+NSD_LDFLAGS := -Wl,--as-needed -Wl,--gc-sections
+
+ifdef SANITIZE
+NSD_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+NSD_LDFLAGS += -fsanitize=address,undefined
+endif
+
+# Every .c file of these folders goes into one archive, and each program takes what it uses.
+LAYERS := base capture model collect events import symbols profile record annotate export lib
+
+# What the fragments add to: libraries that the layers need, sources to leave out, further
+# things for `make tools` to build.
+NSD_LIBS := -lzstd
+NSD_EXCLUDE :=
+NSD_TOOLS := $(O)/bin/nsdump
+
+ARCHIVE := $(O)/obj/layers.a
+objects = $(patsubst %.c,$(O)/obj/%.o,$(filter-out $(NSD_EXCLUDE),$(wildcard $(1))))
+
+# `$(call say,WHAT) command` prints a short line, or with V=1 the command.
+say = @mkdir -p $(@D); $(if $(V),set -x;,$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-5s %s\n' $(1) $@;))
+LINK = $(call say,LD) $(CC) $(CFLAGS) $(NSD_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef NSDUMP_BASE_FILE_H
+#define NSDUMP_BASE_FILE_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/*
+ * Replaces the contents of @buf with a small file's, followed by a NUL that len does not count.
+ * More than @limit bytes give EFBIG. For trusted paths, such as those of /proc and /sys.
+ */
+struct error *file_read_at(int dirfd, const char *path, size_t limit, struct buf *buf);
+/* The same from an open descriptor, from its position on. */
+struct error *file_read_fd(int fd, const char *name, size_t limit, struct buf *buf);
+
+#endif

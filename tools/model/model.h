@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The model folds a stream of records into tasks and namespaces, and answers who was who when. */
+#ifndef NSDUMP_MODEL_MODEL_H
+#define NSDUMP_MODEL_MODEL_H
+
+#include "base/error.h"
+#include "base/table.h"
+#include "base/vec.h"
+#include "model/task.h"
+
+/* What the stream says about itself. The text is never NULL. */
+struct stream_info {
+	u32 source; /* enum nsd_source */
+	u32 clock; /* enum nsd_clock */
+	u32 flags; /* NSD_STREAM_* */
+	s64 realtime_offset; /* at the start; see model_from_realtime() */
+	s64 boottime_offset;
+	s64 local_offset;
+	char *boot_id, *arch, *kernel_release, *hostname, *producer;
+	u64 first_time;
+	u64 last_time;
+	bool has_end; /* see model_complete() */
+	u64 dumps; /* finished ones */
+	u64 events; /* lifecycle events */
+	u64 samples; /* all that were applied, the idle and unmatched ones too */
+	u64 lost_events;
+	u64 lost_samples;
+	u64 lost_mappings;
+	u64 damaged_bytes;
+	u64 unknown_records;
+};
+
+struct clock_step {
+	u64 since;
+	s64 realtime_offset;
+};
+
+struct model {
+	struct stream_info info;
+	VEC(struct task *) tasks; /* in order of appearance */
+	VEC(struct pidns *) namespaces; /* by ns_id; parents come first */
+	VEC(struct container *) containers;
+	struct pidns *root; /* level 0: the host, unless the stream is scoped */
+	struct task *idle; /* stands for the idle CPUs; not among the tasks */
+
+	/* Private. */
+	struct table by_id; /* (ns_id, vtid) -> its latest holder */
+	struct table by_inum; /* inode -> the latest namespace */
+	struct table by_cgroup; /* cgroup id -> container */
+	struct table strangers_by_tid;
+	VEC(struct task *) strangers; /* sampled before any record named them */
+	VEC(struct clock_step) clock_steps;
+	u32 last_ns_id;
+	u64 dump_started;
+	u64 last_loss;
+	bool in_dump;
+	bool started;
+};
+
+struct error *model_create(struct model **ret);
+void model_destroy(struct model *model);
+
+/* Folds in any record. Fails only for want of memory. */
+struct error *model_apply(struct model *model, const struct nsd_header *rec);
+
+/*
+ * model_apply() for a sample, telling whom it belongs to. That may be a stand-in, because a sample
+ * can precede its task's first record: count by *@state, and model_settle() it when the stream has
+ * been read.
+ */
+struct error *model_apply_sample(struct model *model, const struct nsd_sample *sample,
+				 const struct task_state **state);
+/* The state that @state turned out to be. If its task is TASK_UNSEEN, the sample matched none. */
+const struct task_state *model_settle(const struct task_state *state);
+u64 model_unmatched_samples(const struct model *model);
+
+/*
+ * The tasks that @id meant in @ns at any moment from @from to @to, latest first. Stores up to @max
+ * and returns how many there are. Neither allocates nor enters the kernel.
+ */
+size_t model_lookup(const struct model *model, const struct pidns *ns, s32 id, u64 from, u64 to,
+		    const struct task **found, size_t max);
+
+/* The last task to take @id in @ns by @time, ended or not; or NULL. */
+const struct task *model_last_holder(const struct model *model, const struct pidns *ns, s32 id,
+				     u64 time);
+
+/* The leader of the parent process at @time; NULL if it has none at level 0, or was not seen. */
+const struct task *model_parent(const struct model *model, const struct task *task, u64 time);
+
+/* NULL outside any known container. A namespace's is the one that it was made for. */
+const struct container *model_container(const struct model *model, const struct task_state *state);
+const struct container *pidns_container(const struct model *model, const struct pidns *ns);
+
+/* Whether the stream has its end, and no damage. */
+bool model_complete(const struct model *model);
+
+/* Converts nanoseconds since the epoch; false if the stream does not know the wall clock. */
+bool model_from_realtime(const struct model *model, u64 epoch_ns, u64 *time);
+
+/* Forgets what ended or was replaced before @time, so that following takes bounded memory. */
+void model_prune(struct model *model, u64 time);
+
+#endif

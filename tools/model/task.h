@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What the model knows: tasks, PID namespaces and containers, each with its lifetime. All of it
+ * belongs to the model and is read-only to others. Pointers stay valid until model_prune().
+ */
+#ifndef NSDUMP_MODEL_TASK_H
+#define NSDUMP_MODEL_TASK_H
+
+#include <nsstatedump/records.h>
+
+#include "base/util.h"
+
+/* As an end: it has not ended. As a moment: the last that is known. */
+#define TIME_MAX UINT64_MAX
+
+struct container {
+	char *runtime; /* any of these may be empty */
+	char *id;
+	char *name;
+};
+
+struct pidns {
+	u32 id; /* the ns_id: unique in a model, from 1, in order of appearance */
+	u32 inum; /* 0 if not known */
+	u32 level;
+	u32 live_tasks; /* here and below */
+	u64 start_time; /* 0 if not known */
+	u64 ended;
+	struct pidns *parent;
+	struct pidns *older; /* the previous one with this inode */
+	struct task *init; /* NULL if it was never seen */
+	struct container *label; /* see pidns_container() */
+	bool in_use; /* private */
+};
+
+/* What can change in a task's life. A task has a list of these, newest first. */
+struct task_state {
+	struct task *task;
+	struct task_state *older;
+	u64 since;
+	char name[NSD_COMM_LEN];
+	char *filename; /* of the last exec that was seen, or NULL */
+	u64 cgroup_id;
+	s64 monotonic_offset;
+	u32 uid;
+	u32 pid_ns, mnt_ns, net_ns, uts_ns, ipc_ns, user_ns, cgroup_ns, time_ns;
+	char state;
+};
+
+/* Who a process's parent is. A process has a list of these, newest first. */
+struct parentage {
+	struct parentage *older;
+	u64 since;
+	u64 start_time; /* the parent's; TIME_MAX if not known */
+	s32 vppid[]; /* at each of the child's levels */
+};
+
+/* What the threads of a process share. */
+struct process {
+	struct parentage *parentage;
+	u64 ended;
+	u32 live_threads;
+};
+
+struct task_id {
+	s32 vtid;
+	s32 vpid;
+	struct task *older; /* the previous holder of this vtid in this namespace */
+};
+
+struct task {
+	u64 start_time; /* with NSD_TASK_NO_START: the time of its fork, or 0 */
+	u64 start_boottime;
+	u64 ended; /* of this thread; see task_held_until() */
+	u64 seen; /* the time of its last record */
+	u64 samples;
+	struct pidns *ns; /* its own; ns->level + 1 is the number of ids */
+	struct task *leader; /* itself, for the main thread */
+	struct task *next_thread; /* the leader heads this list */
+	struct process *process;
+	struct task_state *state;
+	struct task *same_as; /* private: see model_settle() */
+	u16 flags; /* NSD_TASK_* and TASK_* */
+	u8 type; /* enum nsd_task_type */
+	struct task_id ids[];
+};
+
+#define TASK_UNSEEN 0x100 /* known only from its threads or samples: no name, no state */
+#define TASK_END_GUESSED 0x200 /* its exit was not seen: it ended at `ended` or before */
+
+static inline s32 task_tid(const struct task *task)
+{
+	return task->ids[0].vtid;
+}
+
+static inline s32 task_pid(const struct task *task)
+{
+	return task->ids[0].vpid;
+}
+
+/* Until when its tid meant this task: a leader keeps its id while any of its threads lives. */
+static inline u64 task_held_until(const struct task *task)
+{
+	return task == task->leader ? task->process->ended : task->ended;
+}
+
+/* Before the first state that is known, that state. Never NULL. */
+const struct task_state *task_state_at(const struct task *task, u64 time);
+const struct parentage *task_parentage_at(const struct task *task, u64 time);
+
+/* Its ids in @ns, or NULL if it has none there. */
+const struct task_id *task_ids_in(const struct task *task, const struct pidns *ns);
+
+/* @ns or its ancestor at @level; NULL if @ns is above that level. */
+const struct pidns *pidns_ancestor(const struct pidns *ns, u32 level);
+
+/* The container's name, else its id. */
+const char *container_label(const struct container *container);
+
+#endif
