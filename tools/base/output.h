@@ -3,6 +3,8 @@
 #ifndef NSDUMP_BASE_OUTPUT_H
 #define NSDUMP_BASE_OUTPUT_H
 
+#include <sys/types.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -11,6 +13,7 @@ struct output {
 	int fd;
 	char *name;
 	char *temporary; /* renamed to `name` by output_commit() */
+	bool unnamed;
 	bool owns_fd;
 };
 

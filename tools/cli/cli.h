@@ -35,7 +35,12 @@ extern const struct command symfs_command COMMAND;
 extern const struct command translate_command COMMAND;
 extern const struct command tree_command COMMAND;
 
+/* Whose name messages carry, and whose help -h prints. */
+void cli_set_program(const char *name, const char *help);
 void cli_set_command(const struct command *command);
+
+/* For help and version texts. */
+_Noreturn void cli_print_and_exit(const char *text);
 
 /* A line on stderr, after "nsdump COMMAND: ". Users' text in it is made printable. */
 void cli_warn(const char *fmt, ...) PRINTF(1, 2);

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#define READ_SIZE 4096
+
+struct error *file_read_fd(int fd, const char *name, size_t limit, struct buf *buf)
+{
+	buf->len = 0;
+	for (;;) {
+		char *room = buf_reserve(buf, READ_SIZE);
+		ssize_t got;
+
+		if (!room)
+			return error_oom();
+		got = read(fd, room, buf->cap - buf->len);
+		if (!got) {
+			*room = '\0';
+			return NULL;
+		}
+		if (got > 0)
+			buf->len += (size_t)got;
+		else if (errno != EINTR)
+			return error_errno("cannot read %s", name);
+		if (buf->len > limit)
+			return error_new(EFBIG, "%s: larger than %zu bytes", name, limit);
+	}
+}
+
+struct error *file_read_at(int dirfd, const char *path, size_t limit, struct buf *buf)
+{
+	AUTO_CLOSE int fd = openat(dirfd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? error_errno("%s", path) : file_read_fd(fd, path, limit, buf);
+}

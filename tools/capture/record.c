@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Building records. */
+#include "capture/record.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+const struct nsd_task *record_task(const struct nsd_header *rec)
+{
+	struct nsd_span span;
+
+	switch (rec->id) {
+	case NSD_TASK:
+		return record_as(rec, nsd_task);
+	case NSD_FORK:
+		span = record_as(rec, nsd_fork)->task;
+		break;
+	case NSD_EXEC:
+		span = record_as(rec, nsd_exec)->task;
+		break;
+	case NSD_RENAME:
+		span = record_as(rec, nsd_rename)->task;
+		break;
+	case NSD_EXIT:
+		span = record_as(rec, nsd_exit)->task;
+		break;
+	case NSD_REFRESH:
+		span = record_as(rec, nsd_refresh)->task;
+		break;
+	default:
+		return NULL;
+	}
+	return span.size ? record_bytes(rec, span) : NULL;
+}
+
+static void pad(struct buf *buf)
+{
+	if (buf->len % NSD_RECORD_ALIGN)
+		buf_add_zeros(buf, NSD_RECORD_ALIGN - buf->len % NSD_RECORD_ALIGN);
+}
+
+size_t record_begin(struct buf *buf, enum nsd_record_id id)
+{
+	u16 fixed_size = schema_of(id)->fixed_size;
+	size_t at = buf->len;
+	void *room = buf_reserve(buf, fixed_size);
+
+	if (room) {
+		*(struct nsd_header *)room = (struct nsd_header){ (u16)id, fixed_size };
+		buf->len += fixed_size;
+	}
+	return at;
+}
+
+struct nsd_span record_add_bytes(struct buf *buf, size_t at, const void *data, size_t size)
+{
+	struct nsd_span span = { size ? (u32)(buf->len - at) : 0, (u32)size };
+
+	buf_add(buf, data, size);
+	pad(buf);
+	return span;
+}
+
+struct nsd_span record_add_text(struct buf *buf, size_t at, const char *text)
+{
+	return record_add_bytes(buf, at, text, text && *text ? strlen(text) + 1 : 0);
+}
+
+const struct nsd_header *record_end(struct buf *buf, size_t at, const void *fixed, u64 timestamp)
+{
+	struct nsd_header *rec;
+
+	if (buf->failed || buf->len - at > NSD_RECORD_MAX) {
+		buf->len = at;
+		return NULL;
+	}
+	rec = (void *)(buf->data + at);
+	rec->size = (u32)(buf->len - at);
+	rec->timestamp = timestamp;
+	if (rec->fixed_size > sizeof(*rec))
+		memcpy(rec + 1, (const char *)fixed + sizeof(*rec), rec->fixed_size - sizeof(*rec));
+	return rec;
+}
+
+const struct nsd_header *record_put(struct buf *buf, enum nsd_record_id id, const void *fixed,
+				    u64 timestamp)
+{
+	return record_end(buf, record_begin(buf, id), fixed, timestamp);
+}
+
+const struct nsd_header *record_put_note(struct buf *buf, u64 timestamp, const char *fmt, ...)
+{
+	struct nsd_note note = { 0 };
+	char *text;
+	va_list args;
+	size_t at;
+	int len;
+
+	va_start(args, fmt);
+	len = vasprintf(&text, fmt, args);
+	va_end(args);
+	if (len < 0) {
+		buf->failed = true;
+		return NULL;
+	}
+	at = record_begin(buf, NSD_NOTE);
+	note.text = record_add_text(buf, at, text);
+	free(text);
+	return record_end(buf, at, &note, timestamp);
+}
+
+const struct nsd_header *record_put_task(struct buf *buf, const struct nsd_task *task,
+					 const struct nsd_level *levels, u64 timestamp)
+{
+	size_t at = record_begin(buf, NSD_TASK);
+	struct nsd_task fixed = *task;
+
+	fixed.levels = record_add_bytes(buf, at, levels, task->nr_levels * sizeof(*levels));
+	return record_end(buf, at, &fixed, timestamp);
+}
+
+struct nsd_span record_add_task(struct buf *buf, size_t at, const struct nsd_task *task,
+				const struct nsd_level *levels, u64 timestamp)
+{
+	size_t start = buf->len;
+
+	record_put_task(buf, task, levels, timestamp);
+	return (struct nsd_span){ (u32)(start - at), (u32)(buf->len - start) };
+}
+
+const struct nsd_header *record_queue_peek(const struct record_queue *queue)
+{
+	return queue->next < queue->buf.len ? (const void *)(queue->buf.data + queue->next) : NULL;
+}
+
+const struct nsd_header *record_queue_pop(struct record_queue *queue)
+{
+	struct buf *buf = &queue->buf;
+	const struct nsd_header *rec;
+
+	/* A queue that never runs dry must not grow for ever. */
+	if (queue->next > NSD_RECORD_MAX && queue->next > buf->len / 2) {
+		buf->len -= queue->next;
+		memmove(buf->data, buf->data + queue->next, buf->len);
+		queue->next = 0;
+	}
+	rec = record_queue_peek(queue);
+	if (rec)
+		queue->next += rec->size;
+	if (queue->next == buf->len) {
+		queue->next = 0;
+		buf->len = 0;
+	}
+	return rec;
+}
