@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The running system as a whole stream: from the module, or without it from /proc. */
+#ifndef NSDUMP_COLLECT_LIVE_H
+#define NSDUMP_COLLECT_LIVE_H
+
+#include "capture/source.h"
+
+enum live_source {
+	LIVE_AUTO,
+	LIVE_MODULE,
+	LIVE_PROCFS,
+};
+
+/* What a caller that speaks to the device itself needs to know. */
+struct live_session {
+	int device_fd; /* the source's, valid until it is destroyed; -1 with /proc */
+	bool holding; /* the module holds mapped files for this session */
+};
+
+/* All zeros asks for one statedump, from the module if it can be used. */
+struct live_options {
+	enum live_source source;
+	/* After the statedump, lifecycle events until source_stop(). Needs the module. */
+	bool follow;
+	/*
+	 * With `follow`, accept /proc too. The stream then lacks NSD_STREAM_FOLLOW, lasts until
+	 * source_stop() all the same, and has further statedumps in place of events.
+	 */
+	bool follow_may_poll;
+	/* With `follow`, have the module hold mapped files if it may. A refusal is no error. */
+	bool hold;
+	/* Leave out the NSD_CONTAINER records, for a caller that adds them itself. */
+	bool no_containers;
+	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
+	struct live_session *session; /* filled in on success, unless NULL */
+};
+
+/* "auto", "module" or "procfs". */
+bool live_source_parse(const char *text, enum live_source *source);
+
+/*
+ * When it returns, a following session misses no birth. Falling back to /proc is told by one
+ * NSD_NOTE. An error from the module names its cause and cure, and has the code ENOENT (not
+ * loaded), EPERM (no permission) or EPROTO (another ABI) where one of these applies.
+ *
+ * The descriptor of a following source becomes readable at least every 50 ms, and its horizon
+ * moves on.
+ */
+struct error *live_open(const struct live_options *options, struct source **ret);
+
+/* Now, on the clock of records: CLOCK_MONOTONIC without this process's time namespace. */
+u64 live_now(void);
+
+#endif
