@@ -4,6 +4,7 @@
 # All state is private to one directory: it needs no root, and the machine's apt never sees it.
 
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+apt_architecture=amd64
 
 # apt_in DIR PROGRAM ARG...: apt-get or apt-cache, with lists and caches under DIR.
 apt_in() {
@@ -16,12 +17,12 @@ apt_in() {
 	fi
 	"$program" -q "${sources[@]}" -o "Dir::State::Lists=$dir/lists" -o "Dir::Cache=$dir/cache" \
 		-o Dir::State::Status=/dev/null -o APT::Sandbox::User=root -o Acquire::Retries=3 \
-		-o APT::Architecture=amd64 -o APT::Default-Release= "$@"
+		-o "APT::Architecture=$apt_architecture" -o "APT::Architectures=$apt_architecture" \
+		-o APT::Default-Release= "$@"
 }
 
 # mirror LABEL: this machine's address for the archive Debian or Debian-Security, if it has one.
 mirror() {
-	# shellcheck disable=SC2016
 	local query=(indextargets --format '$(REPO_URI)' "Label: $1") found dir
 
 	found=$(apt-get "${query[@]}")

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Trying and testing. Each target first installs the packages that it lacks, and only then starts
+# a second make to build: which parts can be built is decided as the Makefile is read.
+
+.PHONY: demo shell test test-full test-install soak lint lint-flags
+
+BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
+demo shell test test-full test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+
+demo: ## boot a guest, and show nested containers as events and as a tree
+	@scripts/deps demo
+	@$(BUILD) tools $(O)/tests/workloads/demo-busy
+	@scripts/guest scripts/demo
+
+shell: ## a shell in that guest, with the module loaded
+	@scripts/deps demo
+	@$(BUILD) tools $(O)/tests/workloads/demo-busy
+	@scripts/guest --interactive bash --rcfile scripts/lib/shell.bash -i || [ $$? != 125 ]
+
+test: ## unit, command-line and guest tests
+	@scripts/deps test
+	@$(BUILD) tools test-programs
+	@scripts/run-tests unit cli guest
+
+test-full: ## the debug kernel, KUnit, the other kernels, sanitizers, checkpatch
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@scripts/run-tests full
+
+test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
+	@scripts/deps install
+	@scripts/run-tests install
+
+soak: ## the long stress tests
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@scripts/run-tests soak
+
+lint: ## formatting and static analysis
+	@scripts/deps lint
+	@scripts/lint
+
+# For clang-tidy. A fragment whose sources need more adds it to NSD_LINT_FLAGS, and makes
+# generated headers prerequisites of this target.
+lint-flags:
+	$(info $(subst ',,$(NSD_CPPFLAGS)) -Itests $(filter -std=% -W%,$(NSD_CFLAGS)) $(NSD_LINT_FLAGS))@:
