@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An exporter turns a capture into another tool's format. It writes a profile to one file, or a
+ * stream of records to a folder. Choosing the output, and putting a file in place, is the caller's
+ * work.
+ */
+#ifndef NSDUMP_EXPORT_EXPORT_H
+#define NSDUMP_EXPORT_EXPORT_H
+
+#include "base/output.h"
+#include "capture/record.h"
+#include "model/scope.h"
+
+struct profile;
+
+struct export_job {
+	const struct model *model;
+	const struct scope *scope; /* the profile holds only this scope's samples */
+	const struct profile *profile;
+	const char *title; /* the capture's name: users' text */
+	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
+};
+
+/* For a format that takes every record. Nothing is left at the path unless finish() succeeds. */
+struct export_sink_ops {
+	struct error *(*create)(const char *path, void **sink);
+	struct error *(*add)(void *sink, const struct nsd_header *rec);
+	struct error *(*finish)(void *sink);
+	void (*destroy)(void *sink); /* takes NULL */
+};
+
+#define EXPORT_BINARY 0x1 /* never goes to a terminal */
+#define EXPORT_TIMED 0x2 /* needs each sample with its time, not only counts */
+
+struct exporter {
+	const char *name; /* as given to --format */
+	const char *suffix; /* of the output's name, such as ".html" */
+	unsigned int flags; /* EXPORT_* */
+
+	/* One of these two. write() appends to out->buf and drains it; the caller commits. */
+	struct error *(*write)(const struct export_job *job, struct output *out);
+	const struct export_sink_ops *sink;
+};
+
+/* Each is in the file of its name. One that the build left out has the address NULL. */
+#define EXPORTER __attribute__((weak))
+extern const struct exporter ctf_exporter EXPORTER;
+extern const struct exporter folded_exporter EXPORTER;
+extern const struct exporter html_exporter EXPORTER;
+extern const struct exporter perfetto_exporter EXPORTER;
+extern const struct exporter pprof_exporter EXPORTER;
+extern const struct exporter sysprof_exporter EXPORTER;
+
+#endif
