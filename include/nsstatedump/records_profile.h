@@ -2,6 +2,16 @@
 /*
  * Records about samples, and what it takes to name their frames. Ids are those of level 0.
  * Include <nsstatedump/records.h>, not this file.
+ *
+ * Address spaces. A process's map records come before the samples that fall in them. Those of the
+ * processes that were already running open the stream, before their task records. The birth of a
+ * process copies its creator's mappings, and an exec drops them all. Unmapping has no record: the
+ * next mapping at an address replaces the last.
+ *
+ * Files. Whatever is saved once and used by many has a file_id, unique in a stream and never 0. Its
+ * file and file_data records come at any time, mostly after the samples that need them, so frames
+ * are named when the stream has been read. An id that has no file record at the end of a cut
+ * stream counts as NSD_MISS_UNFINISHED.
  */
 #ifndef NSSTATEDUMP_RECORDS_PROFILE_H
 #define NSSTATEDUMP_RECORDS_PROFILE_H
@@ -10,6 +20,29 @@
 #define NSD_SAMPLE_REGS_32 0x2 /* regs are those of a 32-bit task */
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
+
+/* What a file's data is. */
+enum nsd_file_kind {
+	NSD_FILE_ELF = 1, /* the symbol and unwind data of a mapped file, or of the vDSO */
+	NSD_FILE_JIT_MAP = 2, /* the text of perf-PID.map; its last line may be incomplete */
+	NSD_FILE_MOUNTINFO = 3, /* the text of /proc/PID/mountinfo */
+	NSD_FILE_FLATPAK_INFO = 4, /* the text of /.flatpak-info */
+};
+
+/* Why a file's data is not in the stream. */
+enum nsd_miss {
+	NSD_MISS_NONE = 0,
+	NSD_MISS_GONE = 1, /* it could no longer be reached, or a JIT wrote no map */
+	NSD_MISS_CHANGED = 2, /* rewritten since it was mapped: what is at its path is wrong too */
+	NSD_MISS_DENIED = 3,
+	NSD_MISS_NOT_REGULAR = 4,
+	NSD_MISS_TOO_LARGE = 5,
+	NSD_MISS_MALFORMED = 6, /* not ELF, or damaged */
+	NSD_MISS_TIMEOUT = 7,
+	NSD_MISS_UNFINISHED = 8, /* the recording ended first */
+	NSD_MISS_OVERLOAD = 9, /* too many files were waiting */
+	NSD_MISS_FAILED = 10, /* see its detail */
+};
 
 /* clang-format off */
 
@@ -46,7 +79,8 @@
 	F(U64, device) \
 	F(U64, inode) \
 	F(BYTES, build_id) \
-	F(TEXT, path)		/* as the process sees it */
+	F(TEXT, path)		/* as the process sees it; //anon, [vdso] and the like if no file */ \
+	F(U64, jit_id)		/* the JIT map for addresses that file_id does not name, or 0 */
 
 /* A frame that arrived with its name, as in perf script's text. */
 #define NSD_FRAME_FIELDS(F) \
@@ -55,12 +89,69 @@
 	F(TEXT, function)	/* empty if not known */ \
 	F(TEXT, path)
 
+/*
+ * The outcome for a file_id. It follows the data of all but a JIT map, which keeps growing. If it
+ * comes again, the last one counts. A JIT map's data is good even if it ends with a miss.
+ */
+#define NSD_FILE_FIELDS(F) \
+	F(U64, file_id) \
+	F(U64, same_as)		/* an earlier file whose data serves for this one too, or 0 */ \
+	F(U64, data_size)	/* of all its pieces; with fewer, the data is not to be used */ \
+	F(U64, size)		/* of the file itself; this and mtime are 0 if not known */ \
+	F(S64, mtime)		/* when it was mapped, in nanoseconds since the epoch */ \
+	F(U32, kind)		/* enum nsd_file_kind */ \
+	F(U32, miss)		/* enum nsd_miss */ \
+	F(BYTES, build_id)	/* may be known in spite of a miss */ \
+	F(TEXT, path)		/* as the first process to use it saw it */ \
+	F(TEXT, detail)		/* more about the miss; without one, a warning about the data */
+
+/* A piece of a file's data. A file's pieces come in order, and without gaps. */
+#define NSD_FILE_DATA_FIELDS(F) \
+	F(U64, file_id) \
+	F(U64, offset) \
+	F(BYTES, data)
+
+/*
+ * A function of the kernel, a module or a BPF program. A stream with samples has those that its
+ * samples touch, before or after them; one without has all. Where several cover an address, the
+ * one with the latest `since` that is not after the sample counts.
+ */
+#define NSD_KERNEL_SYMBOL_FIELDS(F) \
+	F(X64, start) \
+	F(X64, length) \
+	F(U64, since)		/* when it was loaded; 0 for before the stream */ \
+	F(TEXT, name) \
+	F(TEXT, module)		/* empty for the kernel itself */
+
+/*
+ * What it takes to find a process's files after the fact. It follows the process's task record or
+ * exec, if the process could still be asked, and a birth copies it. Pid 0 is the recorder: the host.
+ */
+#define NSD_PROCESS_FIELDS(F) \
+	F(S32, pid) \
+	F(U32, mnt_ns) \
+	F(U64, mountinfo_id)	/* a file_id, or 0; its mount points are relative to `root` */ \
+	F(U64, flatpak_info_id)	/* a file_id, or 0 */ \
+	F(TEXT, root)		/* the target of /proc/PID/root: / unless it used chroot */ \
+	F(TEXT, cgroup)		/* its path in the v2 hierarchy, else in a v1 one */
+
+/* Follows a process's task record or exec, if the process could still be asked. */
+#define NSD_CMDLINE_FIELDS(F) \
+	F(S32, pid) \
+	F(U32, flags)		/* none yet */ \
+	F(BYTES, args)		/* each followed by a NUL; a long list is cut anywhere */
+
 /* Ids 48 to 95. */
 #define NSD_PROFILE_RECORDS(R) \
 	R(48, SAMPLE_EVENT, sample_event, NSD_SAMPLE_EVENT_FIELDS) \
 	R(49, SAMPLE, sample, NSD_SAMPLE_FIELDS) \
 	R(50, MAP, map, NSD_MAP_FIELDS) \
-	R(51, FRAME, frame, NSD_FRAME_FIELDS)
+	R(51, FRAME, frame, NSD_FRAME_FIELDS) \
+	R(52, FILE, file, NSD_FILE_FIELDS) \
+	R(53, FILE_DATA, file_data, NSD_FILE_DATA_FIELDS) \
+	R(54, KERNEL_SYMBOL, kernel_symbol, NSD_KERNEL_SYMBOL_FIELDS) \
+	R(55, PROCESS, process, NSD_PROCESS_FIELDS) \
+	R(56, CMDLINE, cmdline, NSD_CMDLINE_FIELDS)
 
 /* clang-format on */
 
