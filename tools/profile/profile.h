@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A profile turns a stream's samples into distinct stacks of named frames. Feed it every record,
+ * finish it, and read its arrays. They refer to each other by index, belong to the profile, and
+ * point into the model, which must outlive their use. All text is users' text, and never NULL.
+ */
+#ifndef NSDUMP_PROFILE_PROFILE_H
+#define NSDUMP_PROFILE_PROFILE_H
+
+#include "model/scope.h"
+#include "symbols/options.h"
+
+#define PROFILE_NONE UINT32_MAX
+
+/* Why frames have no name. Reports print these by profile_miss_name(). */
+enum profile_miss {
+	MISS_NONE,
+	MISS_NO_MAPPING, /* the address is in no mapping that is known */
+	MISS_NOT_FOUND, /* the file is not in the capture, and was not found afterwards */
+	MISS_OTHER_BUILD, /* what was found is not the build that ran */
+	MISS_BAD_FILE, /* damaged, not ELF, or past a limit */
+	MISS_NO_SYMBOL, /* the file is there, but no symbol covers the address */
+	MISS_NO_JIT_MAP,
+	MISS_NO_KERNEL_SYMBOLS,
+	MISS_UNNAMED_INPUT, /* the imported text had no name */
+};
+
+/* Something that code ran from: a file, the kernel, a module, a process's JIT code. */
+struct profile_file {
+	const char *path; /* as the process saw it, or such as "[kernel]", "[jit]", "[unknown]" */
+	const char *build_id; /* in hexadecimal, or empty */
+	const char *origin; /* where its names came from: "capture", a path here, or empty */
+	bool unverified; /* found by its path alone */
+	u64 samples; /* in scope, with their leaf in this file */
+	u64 unnamed_samples; /* of those */
+	u64 unnamed_frames; /* at any depth, once for each sample */
+	enum profile_miss miss; /* these three are set if there are unnamed frames */
+	const char *reason;
+	const char *cure;
+};
+
+struct profile_mapping {
+	u64 start, length, offset;
+	u32 file;
+	bool kernel;
+};
+
+struct profile_frame {
+	/* Demangled. Without a name it is "[unknown]" or "[unknown in BASENAME]". */
+	const char *function;
+	const char *symbol; /* as the file has it; empty without a name */
+	const char *source; /* the source file, or empty */
+	u64 address; /* as sampled: a return address, for all but the leaf */
+	u32 line; /* or 0 */
+	u32 file;
+	u32 mapping; /* or PROFILE_NONE */
+	u32 function_id; /* equal for equal (file, function); below profile->nr_functions */
+	bool named;
+	bool inlined; /* into the next frame of the stack, which has the same address */
+	bool kernel;
+};
+
+/*
+ * The samples of one task state with one list of frames. Frames differ by address, so two stacks
+ * can read the same.
+ */
+struct profile_stack {
+	const struct task_state *state; /* settled */
+	const u32 *frames; /* leaf first */
+	u32 nr_frames; /* at least 1 */
+	bool idle; /* the state is that of model->idle */
+	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
+	u64 samples;
+	u64 period; /* their sum */
+};
+
+struct profile_sample {
+	u64 time;
+	u64 period;
+	u32 stack;
+	u16 cpu; /* 0xffff if not known */
+};
+
+/* A process got a mapping: by mapping it, or from its parent. */
+struct profile_map_event {
+	u64 time;
+	const struct task *process; /* the leader */
+	u32 mapping;
+};
+
+/* The host directory @source was at @target for a process. The first for a target is on top. */
+struct profile_root {
+	const struct task *process;
+	const char *source;
+	const char *target;
+	u32 layer; /* 0 for the top */
+};
+
+/* Of the samples in scope. */
+struct profile_summary {
+	u64 samples; /* the sum over the stacks */
+	u64 period;
+	u64 idle;
+	u64 unmatched;
+	u64 named; /* their leaf has a name */
+	u64 unverified; /* of those: from a file that was found by its path alone */
+	u64 frames; /* at any depth, once for each sample */
+	u64 named_frames;
+};
+
+struct profile_options {
+	struct symbol_options symbols;
+	bool timeline; /* fill samples, map_events and roots: memory then follows the samples */
+};
+
+struct profile_builder;
+
+struct profile {
+	const struct model *model;
+	struct scope scope;
+	VEC(struct profile_stack) stacks;
+	VEC(struct profile_frame) frames;
+	VEC(struct profile_mapping) mappings;
+	VEC(struct profile_file) files;
+	u32 nr_functions;
+	struct profile_summary summary;
+
+	/* The sampled event. The name is empty, and the numbers are 0, when they are not known. */
+	const char *event;
+	u64 frequency;
+	u64 event_period;
+
+	/* With `timeline`: in time order, and only for processes in scope. */
+	VEC(struct profile_sample) samples;
+	VEC(struct profile_map_event) map_events;
+	VEC(struct profile_root) roots;
+
+	struct profile_builder *builder; /* private */
+};
+
+/* What @options points to must outlive the profile. */
+struct error *profile_create(const struct profile_options *options, struct profile **ret);
+void profile_destroy(struct profile *profile);
+
+/* A load_visitor, with the profile as its context. */
+struct error *profile_feed(void *profile, const struct model *model, const struct nsd_header *rec,
+			   const struct task_state *state);
+
+/* Finds the files, names the frames and fills the arrays. Once, after the stream's end. */
+struct error *profile_finish(struct profile *profile, const struct model *model,
+			     const struct scope *scope);
+
+const char *profile_miss_name(enum profile_miss miss);
+
+/*
+ * Where a task belongs, outermost first: "host", the label of each PID namespace down to its own,
+ * and then its container if that has no PID namespace. profile_add_place() appends one of them.
+ */
+u32 profile_nr_places(const struct profile *profile, const struct task_state *state);
+void profile_add_place(struct buf *buf, const struct profile *profile,
+		       const struct task_state *state, u32 index);
+
+/* The task's name when it was sampled; "[idle]", or "[unknown task]" if it has none. */
+const char *profile_task_name(const struct profile_stack *stack);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where to look for what a capture does not hold. All zeros is the default. */
+#ifndef NSDUMP_SYMBOLS_OPTIONS_H
+#define NSDUMP_SYMBOLS_OPTIONS_H
+
+#include "base/vec.h"
+
+struct symbol_options {
+	VEC(const char *) binaries; /* directories whose files are indexed by build id */
+	const char *symfs; /* stands for the root of every process */
+	const char *buildid_dir; /* perf's cache; NULL is $PERF_BUILDID_DIR or ~/.debug */
+	const char *kallsyms;
+	bool debuginfod;
+	bool verified_only; /* use no file that was found by its path alone */
+	bool no_demangle;
+	bool no_inline;
+};
+
+#endif
