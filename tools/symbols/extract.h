@@ -4,73 +4,47 @@
  * no code or data, its build id, one .symtab of every function that is known (from its own tables,
  * its debug file, its MiniDebugInfo and its PLT) and, if asked, its unwind tables and DWARF.
  *
- * The file is untrusted. Whatever could block on it happens in a child process, and it is parsed
- * in a grandchild that has no privilege and can open nothing. No call here waits, except
- * extractor_run(). The caller must not reap children that it does not know.
+ * The file is untrusted. It is parsed in a child process that has no privilege and can open
+ * nothing. The caller only opens and maps files, which a hostile file system can make wait.
  */
 #ifndef NSDUMP_SYMBOLS_EXTRACT_H
 #define NSDUMP_SYMBOLS_EXTRACT_H
 
+#include <nsstatedump/records.h>
+
 #include "base/buf.h"
 #include "base/error.h"
-
-#define BUILD_ID_MAX 64
-
-struct build_id {
-	u32 size; /* 0 if there is none */
-	u8 bytes[BUILD_ID_MAX];
-};
+#include "symbols/build_id.h"
 
 #define EXTRACT_UNWIND 0x1 /* keep .eh_frame and .debug_frame */
 #define EXTRACT_LINES 0x2 /* keep the DWARF for source lines and inlined frames */
+#define EXTRACT_ID_ONLY 0x4 /* give the build id and no blob, which is cheap */
 
+/* The descriptors stay the caller's. */
 struct extract_job {
-	void *owner; /* comes back in the result */
-	/* Both stay the caller's, and must stay open until the result has come. */
 	int fd; /* open for reading; a memfd serves for the vDSO */
 	int root_fd; /* the directory that debug files are looked for in; -1 for none */
-	const char *path; /* of the file below that root, for its debug link; copied */
+	const char *path; /* of the file below that root, for its debug link */
 	u32 flags; /* EXTRACT_* */
-};
-
-enum extract_status {
-	EXTRACT_OK,
-	EXTRACT_NOT_REGULAR,
-	EXTRACT_UNREADABLE,
-	EXTRACT_NOT_ELF,
-	EXTRACT_DAMAGED, /* cut short or malformed, or it crashed the parser */
-	EXTRACT_TOO_LARGE,
-	EXTRACT_TIMED_OUT,
-	EXTRACT_CHANGED, /* it was written to while it was read */
+	/* If set, it is used instead of root_fd: opens a path of the process, or gives -1. */
+	int (*open_debug)(void *context, const char *path);
+	void *context;
 };
 
 struct extract_result {
-	void *owner;
-	enum extract_status status;
-	char detail[160]; /* the cause in words; with EXTRACT_OK, why a debug file was refused */
+	enum nsd_miss miss;
+	char detail[160]; /* the cause in words; without a miss, why a debug file was refused */
 	struct build_id build_id;
 	struct buf blob; /* the slim ELF, uncompressed; the receiver owns it */
 };
 
 struct extractor;
 
-/* Forks: call it early, while the process is small. @timeout_ms is for one file; 0 is 30 s. */
+/* The child starts with the first job, and dies with the caller. @timeout_ms 0 is 30 s a file. */
 struct error *extractor_create(unsigned int timeout_ms, struct extractor **ret);
-/* Drops the jobs that are left, and does not wait for them. */
 void extractor_destroy(struct extractor *extractor);
 
-/* Jobs are done one at a time, in order. */
-struct error *extractor_submit(struct extractor *extractor, const struct extract_job *job);
-/* How many have no result yet. */
-size_t extractor_pending(const struct extractor *extractor);
-
-/* Readable when extractor_next() is worth calling. The same for the extractor's whole life. */
-int extractor_fd(const struct extractor *extractor);
-/* Sets *@done if it has filled @result. A bad file is a result, not an error. */
-struct error *extractor_next(struct extractor *extractor, struct extract_result *result,
-			     bool *done);
-
-/* Does one job and waits for it. No other may be pending. */
+/* Does the job and waits for it. A bad file is a result, not an error. */
 struct error *extractor_run(struct extractor *extractor, const struct extract_job *job,
 			    struct extract_result *result);
 
