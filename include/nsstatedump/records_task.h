@@ -24,6 +24,12 @@ enum nsd_task_type {
 
 #define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
 
+#define NSD_HOLD_NEW_FILE 0x1 /* this record took the hold on file_id */
+#define NSD_HOLD_NEW_ROOT 0x2 /* this record took the hold on root_id */
+#define NSD_HOLD_OWN_ROOT 0x4 /* the root is the reader's own, so root_id is 0 */
+#define NSD_HOLD_REFUSED 0x8 /* an id is 0 because too much is held already */
+#define NSD_HOLD_CUT 0x10 /* the path did not fit and is empty, or argv is cut short */
+
 enum nsd_dump_reason {
 	NSD_DUMP_ASKED = 0,
 	NSD_DUMP_HEAL = 1, /* events were lost */
@@ -129,6 +135,40 @@ enum nsd_dump_reason {
 	F(S32, tid) \
 	F(U32, flags)		/* none yet */
 
+/*
+ * A new executable mapping of a regular file; see NSD_IOC_HOLD. It is stamped just before perf's
+ * record of the same mapping. device and inode are those of the file underneath any overlay.
+ * The times are nanoseconds since the epoch. Note that unlinking a file changes its ctime.
+ */
+#define NSD_MAPPED_FIELDS(F) \
+	F(U64, seq) \
+	F(S32, tid) \
+	F(S32, pid) \
+	F(X64, start) \
+	F(X64, length) \
+	F(X64, file_offset) \
+	F(U64, file_id)		/* the same for the same unchanged file; 0 if refused */ \
+	F(U64, root_id)		/* the process's root directory; 0 if not held */ \
+	F(U64, device)		/* as stat() encodes it */ \
+	F(U64, inode) \
+	F(U64, file_size) \
+	F(S64, mtime) \
+	F(S64, ctime) \
+	F(U32, nlink) \
+	F(U32, flags)		/* NSD_HOLD_* */ \
+	F(TEXT, path)		/* as the process sees it, and as perf reports it */
+
+/* What /proc would tell of a process just after its exec, and so after its first mappings. */
+#define NSD_PROGRAM_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task) \
+	F(U64, root_id) \
+	F(BYTES, argv)		/* as in /proc/PID/cmdline, up to 4096 bytes */ \
+	F(TEXT, hostname) \
+	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */ \
+	F(U32, flags)		/* NSD_HOLD_* */ \
+	F(U32, reserved)
+
 /* Ids 16 to 47. */
 #define NSD_TASK_RECORDS(R) \
 	R(16, DUMP_START, dump_start, NSD_DUMP_START_FIELDS) \
@@ -139,7 +179,9 @@ enum nsd_dump_reason {
 	R(21, RENAME, rename, NSD_RENAME_FIELDS) \
 	R(22, EXIT, exit, NSD_EXIT_FIELDS) \
 	R(23, PID_NS, pid_ns, NSD_PID_NS_FIELDS) \
-	R(24, REFRESH, refresh, NSD_REFRESH_FIELDS)
+	R(24, REFRESH, refresh, NSD_REFRESH_FIELDS) \
+	R(25, MAPPED, mapped, NSD_MAPPED_FIELDS) \
+	R(26, PROGRAM, program, NSD_PROGRAM_FIELDS)
 
 /* clang-format on */
 
