@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "events/ctf.h"
+
+#include <string.h>
+
+#include "base/intern.h"
+#include "events/ctf_folder.h"
+#include "events/ctf_metadata.h"
+#include "events/view.h"
+
+/*
+ * A write is cut short by SIGKILL, and seen half done by a reader, only at a page boundary. So no
+ * packet crosses one, unless a single event is larger than a page.
+ */
+#define PAGE 4096U
+#define HEADER_SIZE sizeof(struct ctf_packet_header)
+#define WRITE_SIZE ((size_t)256 << 10)
+
+/*
+ * babeltrace2 2.0.4 shows an empty string as whatever the field held in an earlier event with the
+ * same id. So each pattern of empty strings in a class gets an id of its own.
+ */
+struct variant {
+	u64 class;
+	u64 empty_strings;
+};
+
+struct ctf_writer {
+	struct ctf_folder folder;
+	struct view view;
+	struct intern variants; /* by event id */
+	struct buf event;
+	struct buf packets; /* whole ones, and then the open one */
+	struct ctf_packet_header header; /* of the open packet, or the next */
+	size_t packet_at;
+	bool packet_open;
+	u64 written;
+};
+
+struct error *ctf_writer_create(const char *path, struct ctf_writer **ret)
+{
+	struct ctf_writer *writer = calloc(1, sizeof(*writer));
+	struct error *err = writer ? ctf_folder_init(&writer->folder, path) : error_oom();
+
+	if (err)
+		ctf_writer_destroy(writer);
+	else
+		*ret = writer;
+	return err;
+}
+
+void ctf_writer_destroy(struct ctf_writer *writer)
+{
+	if (!writer)
+		return;
+	ctf_folder_deinit(&writer->folder);
+	view_deinit(&writer->view);
+	intern_deinit(&writer->variants);
+	buf_deinit(&writer->event);
+	buf_deinit(&writer->packets);
+	free(writer);
+}
+
+static size_t page_room(const struct ctf_writer *writer)
+{
+	u64 end = writer->written + writer->packets.len;
+
+	return (size_t)(ALIGN_UP(end, PAGE) - end);
+}
+
+static void open_packet(struct ctf_writer *writer, u64 timestamp)
+{
+	writer->header.timestamp_begin = timestamp;
+	writer->header.timestamp_end = timestamp;
+	writer->packet_at = writer->packets.len;
+	writer->packet_open = true;
+	buf_add_zeros(&writer->packets, HEADER_SIZE);
+}
+
+static void close_packet(struct ctf_writer *writer, bool fill_page)
+{
+	struct ctf_packet_header *header = &writer->header;
+	struct buf *packets = &writer->packets;
+
+	if (!writer->packet_open)
+		return;
+	header->magic = CTF_MAGIC;
+	header->content_size = (u64)(packets->len - writer->packet_at) * 8;
+	if (fill_page || page_room(writer) < HEADER_SIZE)
+		buf_add_zeros(packets, page_room(writer));
+	header->packet_size = (u64)(packets->len - writer->packet_at) * 8;
+	if (!packets->failed)
+		memcpy(packets->data + writer->packet_at, header, HEADER_SIZE);
+	header->packet_seq_num++;
+	writer->packet_open = false;
+}
+
+/* With no packet open. */
+static struct error *write_packets(struct ctf_writer *writer)
+{
+	size_t size = writer->packets.len;
+
+	if (writer->packets.failed)
+		return error_oom();
+	writer->packets.len = 0;
+	writer->written += size;
+	return ctf_folder_append(&writer->folder, writer->packets.data, size);
+}
+
+static struct error *place_event(struct ctf_writer *writer, u64 timestamp)
+{
+	struct error *err = NULL;
+
+	if (!writer->packet_open)
+		open_packet(writer, timestamp);
+	if (writer->event.len > page_room(writer)) {
+		close_packet(writer, true);
+		if (writer->packets.len >= WRITE_SIZE)
+			err = write_packets(writer);
+		open_packet(writer, timestamp);
+	}
+	buf_add(&writer->packets, writer->event.data, writer->event.len);
+	writer->header.timestamp_end = timestamp;
+	return err;
+}
+
+static void add_scalar(struct buf *buf, const struct event_field *field,
+		       const struct event_value *value)
+{
+	size_t size;
+
+	if (field->kind != VALUE_NUMBER) {
+		event_add_string(buf, field, value);
+		buf_add_char(buf, '\0');
+		return;
+	}
+	size = event_field_size(field);
+	buf_add(buf,
+		(const char *)&value->number +
+			(__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(u64) - size : 0),
+		size);
+}
+
+/* Returns a bit for each string that is empty. */
+static u64 add_payload(struct buf *buf, const struct event *event)
+{
+	u64 empty_strings = 0;
+
+	for (size_t i = 0; i < event->class->nr_fields; i++) {
+		const struct event_field *field = &event->class->fields[i];
+		size_t before = buf->len;
+
+		for (size_t n = 0; field->is_array && n < event->values[i].number; n++) {
+			struct event_value element = event_element(field, &event->values[i], n);
+
+			add_scalar(buf, field, &element);
+		}
+		if (field->is_array)
+			continue;
+		add_scalar(buf, field, &event->values[i]);
+		if (field->kind != VALUE_NUMBER)
+			empty_strings = empty_strings << 1 | (buf->len == before + 1);
+	}
+	return empty_strings;
+}
+
+/* Only the first call counts. Without a start record the clock has no offset. */
+static void describe_trace(struct ctf_writer *writer, const struct nsd_stream_start *start)
+{
+	static const struct nsd_stream_start blank;
+	struct trace_info info;
+
+	if (writer->folder.metadata.len)
+		return;
+	trace_info_init(&info, start ?: &blank);
+	ctf_describe_trace(&writer->folder.metadata, &info);
+}
+
+struct error *ctf_writer_add_event(struct ctf_writer *writer, const struct event *event)
+{
+	struct ctf_event_header header = { 0, max(event->timestamp, writer->header.timestamp_end) };
+	struct variant variant = { (uintptr_t)event->class };
+	size_t known = writer->variants.entries.len;
+
+	writer->event.len = 0;
+	buf_add_zeros(&writer->event, sizeof(header));
+	variant.empty_strings = add_payload(&writer->event, event);
+	header.id = intern_add(&writer->variants, &variant, sizeof(variant));
+	if (writer->event.failed || header.id == INTERN_NONE)
+		return error_oom();
+	if (header.id == known) {
+		describe_trace(writer, NULL);
+		ctf_describe_event(&writer->folder.metadata, event->class, header.id);
+	}
+	memcpy(writer->event.data, &header, sizeof(header));
+	return place_event(writer, header.timestamp);
+}
+
+/*
+ * Readers date a loss from the end of one packet to the end of the next, which counts it. Damage
+ * took an unknown number of events, so it shows as a missing packet.
+ */
+static void add_loss(struct ctf_writer *writer, const struct nsd_lost *lost)
+{
+	close_packet(writer, false);
+	if (lost->kind == NSD_LOST_BYTES)
+		writer->header.packet_seq_num++;
+	else
+		writer->header.events_discarded += lost->count;
+	open_packet(writer, max(lost->header.timestamp, writer->header.timestamp_end));
+}
+
+struct error *ctf_writer_add(struct ctf_writer *writer, const struct nsd_header *rec)
+{
+	struct error *err = view_set(&writer->view, rec);
+	struct event event;
+
+	if (rec->id == NSD_STREAM_START)
+		describe_trace(writer, record_as(rec, nsd_stream_start));
+	if (rec->id == NSD_LOST)
+		add_loss(writer, record_as(rec, nsd_lost));
+	while (!err && view_next(&writer->view, &event))
+		err = ctf_writer_add_event(writer, &event);
+	if (rec->id == NSD_LOST)
+		close_packet(writer, false);
+	return err;
+}
+
+struct error *ctf_writer_flush(struct ctf_writer *writer)
+{
+	/* The clock is not known before the first record. */
+	if (!writer->variants.entries.len)
+		return NULL;
+	close_packet(writer, false);
+	return write_packets(writer) ?: ctf_folder_publish(&writer->folder);
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Events as lines of text and of JSON. */
+#include "events/event.h"
+
+#include "base/text.h"
+#include "base/times.h"
+
+void event_add_string(struct buf *buf, const struct event_field *field,
+		      const struct event_value *value)
+{
+	if (field->kind == VALUE_TEXT)
+		text_add_utf8(buf, value->data);
+	else if (value->number <= EVENT_BYTES_SHOWN)
+		text_add_hex(buf, value->data, value->number);
+}
+
+static void add_scalar(struct buf *buf, const struct event_field *field,
+		       const struct event_value *value, bool json)
+{
+	switch (field->kind) {
+	case VALUE_NUMBER:
+		if (field->type == FIELD_X64 && !json)
+			buf_printf(buf, "0x%llx", value->number);
+		else if (event_field_is_signed(field))
+			buf_add_s64(buf, (s64)value->number);
+		else
+			buf_add_u64(buf, value->number);
+		break;
+	case VALUE_TEXT:
+		(json ? text_add_json : text_add_quoted)(buf, value->data);
+		break;
+	case VALUE_BYTES:
+		buf_add_char(buf, '"');
+		text_add_hex(buf, value->data, value->number);
+		buf_add_char(buf, '"');
+		break;
+	}
+}
+
+static void add_value(struct buf *buf, const struct event_field *field,
+		      const struct event_value *value, bool json)
+{
+	if (!field->is_array) {
+		add_scalar(buf, field, value, json);
+		return;
+	}
+	buf_add_char(buf, '[');
+	for (size_t i = 0; i < value->number; i++) {
+		struct event_value element = event_element(field, value, i);
+
+		if (i)
+			buf_add_char(buf, ',');
+		add_scalar(buf, field, &element, json);
+	}
+	buf_add_char(buf, ']');
+}
+
+void event_add_text(struct buf *buf, const struct event *event)
+{
+	times_add_seconds(buf, event->timestamp);
+	buf_add_char(buf, ' ');
+	buf_add_str(buf, event->class->name);
+	for (size_t i = 0; i < event->class->nr_fields; i++) {
+		const struct event_field *field = &event->class->fields[i];
+		const struct event_value *value = &event->values[i];
+
+		if (field->is_length ||
+		    (field->kind == VALUE_BYTES && value->number > EVENT_BYTES_SHOWN))
+			continue;
+		buf_add_char(buf, ' ');
+		buf_add_str(buf, field->name);
+		buf_add_char(buf, '=');
+		add_value(buf, field, value, false);
+	}
+	buf_add_char(buf, '\n');
+}
+
+void event_add_json(struct buf *buf, const struct event *event)
+{
+	buf_add_str(buf, "{\"event\":\"");
+	buf_add_str(buf, event->class->name);
+	buf_add_str(buf, "\",\"timestamp\":");
+	buf_add_u64(buf, event->timestamp);
+	for (size_t i = 0; i < event->class->nr_fields; i++) {
+		const struct event_field *field = &event->class->fields[i];
+
+		if (field->is_length)
+			continue;
+		buf_add_str(buf, ",\"");
+		buf_add_str(buf, field->name);
+		buf_add_str(buf, "\":");
+		add_value(buf, field, &event->values[i], true);
+	}
+	buf_add_str(buf, "}\n");
+}
