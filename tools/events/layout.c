@@ -44,9 +44,11 @@ static void push_array(struct layout *layout, struct event_field field, struct b
 	size_t length = of_levels ? layout->levels_length : 0;
 
 	if (!length) {
+		const char *name = of_levels ? "vtids" : field.name;
+
 		push(layout,
-		     (struct event_field){ make_name(layout, "_%s_length", field.name),
-					   VALUE_NUMBER, FIELD_U32, .is_length = true },
+		     (struct event_field){ make_name(layout, "_%s_length", name), VALUE_NUMBER,
+					   FIELD_U32, .is_length = true },
 		     binding);
 		length = layout->fields.len;
 	}

@@ -26,6 +26,12 @@ struct error *view_set(struct view *view, const struct nsd_header *rec);
 /* The record's next event, valid until the next call; false after the last. */
 bool view_next(struct view *view, struct event *event);
 
+/* Passes over the record's remaining events. */
+static inline void view_drop(struct view *view)
+{
+	view->left = 0;
+}
+
 void view_deinit(struct view *view);
 
 #endif

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Registers the plugin's component classes. */
+#include "babeltrace/plugin.h"
+
+BT_PLUGIN_MODULE();
+
+BT_PLUGIN(nsstatedump);
+BT_PLUGIN_DESCRIPTION("Tasks and their ids in every PID namespace");
+BT_PLUGIN_LICENSE("GPL-2.0-or-later");
+
+BT_PLUGIN_SOURCE_COMPONENT_CLASS(capture, capture_next);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_DESCRIPTION(capture,
+					     "Read nsstatedump captures from files or pipes.");
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_HELP(capture,
+				      "Parameter: inputs=[PATH...]\n"
+				      "Example: nsdump-read --follow | babeltrace2 /dev/stdin");
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_QUERY_METHOD(capture, capture_query);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_INITIALIZE_METHOD(capture, capture_initialize);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_FINALIZE_METHOD(capture, capture_finalize);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD(
+	capture, capture_iterator_initialize);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(capture,
+									capture_iterator_finalize);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHODS(capture,
+									       capture_rewind,
+									       capture_can_rewind);

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads one capture for the source component, and keeps a live pipe flowing. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+
+#include "babeltrace/plugin.h"
+#include "babeltrace/stream.h"
+#include "base/times.h"
+#include "capture/format.h"
+#include "capture/reader.h"
+#include "events/view.h"
+
+/*
+ * The muxer keeps what it has been given until its batch is full or we say "try again", but may
+ * then make babeltrace2 sleep for 100 ms. So a pipe that runs dry gets a moment to refill; then we
+ * say it once; and then we wait here, where data wakes us at once.
+ */
+#define REFILL_MS 10
+#define IDLE_MS 1000
+
+#define DRAIN_NS NSEC_PER_SEC
+
+struct iterator {
+	bt_self_message_iterator *self;
+	const char *path;
+	struct input *in; /* until the reader takes it over */
+	struct source *source;
+	bool seekable;
+	struct view view;
+	struct stream stream;
+	struct error *err; /* waits until the messages before it have been delivered */
+	u64 last_time;
+	bool begun;
+	bool ended;
+	bool interrupted;
+	bool delivered; /* since the last "try again" */
+};
+
+/* Opening a FIFO must not wait for its writer, or Ctrl-C would not be heard. */
+static struct error *open_input(struct iterator *it)
+{
+	struct error *err;
+
+	if (!strcmp(it->path, "/dev/stdin")) {
+		err = input_open("-", &it->in);
+	} else {
+		int fd = open(it->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+		err = fd < 0 ? error_errno("%s", it->path) : input_from_fd(fd, it->path, &it->in);
+	}
+	it->seekable = !err && it->in->seekable;
+	return err;
+}
+
+static int descriptor(const struct iterator *it)
+{
+	if (it->source)
+		return it->source->fd;
+	return it->in ? it->in->fd : -1;
+}
+
+static bool wait_for_input(const struct iterator *it, int timeout_ms)
+{
+	struct pollfd pollfd = { .fd = descriptor(it), .events = POLLIN };
+
+	return poll(&pollfd, 1, timeout_ms) > 0;
+}
+
+/* Creates the reader once that would not wait. */
+static struct error *try_start(struct iterator *it)
+{
+	struct input *in = it->in;
+	struct error *err = input_try_fill(in, sizeof(struct capture_preamble));
+
+	if (err || (input_len(in) < sizeof(struct capture_preamble) && !in->eof))
+		return err;
+	it->in = NULL;
+	return capture_reader_create(in, &it->source);
+}
+
+static struct error *made(const bt_message *message, const bt_message **ret)
+{
+	*ret = message;
+	return message ? NULL : error_oom();
+}
+
+/* Starts on a record, and gives the message that goes before its events, if one does. */
+static struct error *take_record(struct iterator *it, const struct nsd_header *rec,
+				 const bt_message **message)
+{
+	struct error *err = view_set(&it->view, rec);
+	u64 before = it->last_time;
+
+	if (!err && !it->stream.stream)
+		err = stream_init(&it->stream, bt_self_message_iterator_borrow_component(it->self),
+				  it->path, record_as(rec, nsd_stream_start));
+	if (err)
+		return err;
+	if (!stream_has_time(&it->stream, rec->timestamp))
+		return error_new(ERANGE,
+				 "%s: a time is beyond babeltrace2's range; try nsdump-read -i",
+				 it->path);
+	it->last_time = rec->timestamp;
+	if (!it->begun) {
+		it->begun = true;
+		return made(bt_message_stream_beginning_create(it->self, it->stream.stream),
+			    message);
+	}
+	if (rec->id != NSD_LOST)
+		return NULL;
+	return made(stream_loss(&it->stream, it->self, record_as(rec, nsd_lost), before), message);
+}
+
+/* Leaves *@message NULL when there is none for now, or none any more. */
+static struct error *next_message(struct iterator *it, const bt_message **message)
+{
+	struct error *err = it->in ? try_start(it) : NULL;
+	const struct nsd_header *rec;
+	struct event event;
+
+	*message = NULL;
+	while (!err && !*message && it->source && !it->ended) {
+		if (view_next(&it->view, &event))
+			return made(stream_event(&it->stream, it->self, &event), message);
+		err = source_next(it->source, &rec);
+		if (err || (!rec && !it->source->ended))
+			break;
+		it->ended = !rec;
+		if (rec)
+			err = take_record(it, rec, message);
+		else
+			err = made(bt_message_stream_end_create(it->self, it->stream.stream),
+				   message);
+	}
+	return err;
+}
+
+static uint64_t fill(struct iterator *it, bt_message_array_const messages, uint64_t capacity)
+{
+	uint64_t count = 0;
+
+	while (count < capacity && !it->err) {
+		it->err = next_message(it, &messages[count]);
+		if (!messages[count])
+			break;
+		count++;
+	}
+	return count;
+}
+
+bt_message_iterator_class_next_method_status capture_next(bt_self_message_iterator *self,
+							  bt_message_array_const messages,
+							  uint64_t capacity, uint64_t *count)
+{
+	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct error *err;
+
+	while (!(*count = fill(it, messages, capacity)) && !it->err) {
+		if (it->ended)
+			return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END;
+		/* The text sinks never flush, which would hold events back from a second pipe. */
+		if (!it->delivered)
+			fflush(stdout);
+		if (bt_self_message_iterator_is_interrupted(self) ||
+		    !wait_for_input(it, it->delivered ? REFILL_MS : IDLE_MS)) {
+			it->interrupted = bt_self_message_iterator_is_interrupted(self);
+			it->delivered = false;
+			return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_AGAIN;
+		}
+	}
+	it->delivered = true;
+	if (*count)
+		return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_OK;
+	err = it->err;
+	it->err = NULL;
+	it->ended = true;
+	return fail_iterator(self, err);
+}
+
+static void close_input(struct iterator *it)
+{
+	input_close(it->in);
+	it->in = NULL;
+	source_cleanup(&it->source);
+	error_free(it->err);
+	it->err = NULL;
+}
+
+bt_message_iterator_class_initialize_method_status
+capture_iterator_initialize(bt_self_message_iterator *self,
+			    bt_self_message_iterator_configuration *config,
+			    bt_self_component_port_output *port)
+{
+	struct iterator *it = calloc(1, sizeof(*it));
+	struct error *err;
+
+	if (!it)
+		return fail_iterator(self, error_oom());
+	it->self = self;
+	it->path = bt_self_component_port_get_data(
+		bt_self_component_port_output_as_self_component_port(port));
+	err = open_input(it);
+	if (err) {
+		free(it);
+		return fail_iterator(self, err);
+	}
+	bt_self_message_iterator_set_data(self, it);
+	bt_self_message_iterator_configuration_set_can_seek_forward(config, BT_TRUE);
+	return METHOD_OK;
+}
+
+/* Ctrl-C reaches the writer too. Taking its last bytes spares it a broken pipe. */
+static void drain(const struct iterator *it)
+{
+	u64 deadline = times_now(CLOCK_MONOTONIC) + DRAIN_NS;
+	char unused[4096];
+
+	while (times_now(CLOCK_MONOTONIC) < deadline)
+		if (wait_for_input(it, REFILL_MS) &&
+		    read(descriptor(it), unused, sizeof(unused)) <= 0)
+			break;
+}
+
+void capture_iterator_finalize(bt_self_message_iterator *self)
+{
+	struct iterator *it = bt_self_message_iterator_get_data(self);
+
+	if (!it)
+		return;
+	if (it->interrupted && !it->ended && !it->seekable)
+		drain(it);
+	close_input(it);
+	stream_deinit(&it->stream);
+	view_deinit(&it->view);
+	free(it);
+}
+
+bt_message_iterator_class_can_seek_beginning_method_status
+capture_can_rewind(bt_self_message_iterator *self, bt_bool *can)
+{
+	const struct iterator *it = bt_self_message_iterator_get_data(self);
+
+	*can = it->seekable || !it->begun;
+	return METHOD_OK;
+}
+
+bt_message_iterator_class_seek_beginning_method_status
+capture_rewind(bt_self_message_iterator *self)
+{
+	struct iterator *it = bt_self_message_iterator_get_data(self);
+
+	if (!it->begun)
+		return METHOD_OK;
+	close_input(it);
+	view_drop(&it->view);
+	it->last_time = 0;
+	it->begun = false;
+	it->ended = false;
+	if (!strcmp(it->path, "/dev/stdin"))
+		lseek(STDIN_FILENO, 0, SEEK_SET);
+	return fail_iterator(self, open_input(it));
+}
