@@ -28,6 +28,8 @@ struct extract_job {
 	u32 flags; /* EXTRACT_* */
 	/* If set, it is used instead of root_fd: opens a path of the process, or gives -1. */
 	int (*open_debug)(void *context, const char *path);
+	/* Optional, and tried last: opens a debug file with this build id from elsewhere, or -1. */
+	int (*open_by_id)(void *context, const struct build_id *id);
 	void *context;
 };
 
@@ -35,6 +37,9 @@ struct extract_result {
 	enum nsd_miss miss;
 	char detail[160]; /* the cause in words; without a miss, why a debug file was refused */
 	struct build_id build_id;
+	bool has_code; /* a separate debug file has none */
+	bool has_dwarf;
+	bool has_symtab;
 	struct buf blob; /* the slim ELF, uncompressed; the receiver owns it */
 };
 

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opening files that someone else controls. Each gives a descriptor, or -1 with errno. */
+#ifndef NSDUMP_SYMBOLS_OPEN_H
+#define NSDUMP_SYMBOLS_OPEN_H
+
+#include "base/buf.h"
+
+/*
+ * For reading, and only if it is a regular file (else EMEDIUMTYPE): a device or FIFO is never
+ * opened. With @root_fd the path and its links stay below that; -1 is this process's own view.
+ */
+int open_regular(int root_fd, const char *path);
+/* The same for an O_PATH descriptor, which stays the caller's. */
+int open_regular_again(int path_fd);
+
+/* An anonymous file with these contents. */
+int open_in_memory(const void *data, size_t size);
+
+/* The length of a leading /sysroot/ostree/deploy/OS/deploy/COMMIT, with or without /sysroot; or 0. */
+size_t ostree_prefix_len(const char *path);
+
+#endif
