@@ -11,12 +11,6 @@ enum live_source {
 	LIVE_PROCFS,
 };
 
-/* What a caller that speaks to the device itself needs to know. */
-struct live_session {
-	int device_fd; /* the source's, valid until it is destroyed; -1 with /proc */
-	bool holding; /* the module holds mapped files for this session */
-};
-
 /* All zeros asks for one statedump, from the module if it can be used. */
 struct live_options {
 	enum live_source source;
@@ -27,12 +21,9 @@ struct live_options {
 	 * source_stop() all the same, and has further statedumps in place of events.
 	 */
 	bool follow_may_poll;
-	/* With `follow`, have the module hold mapped files if it may. A refusal is no error. */
-	bool hold;
 	/* Leave out the NSD_CONTAINER records, for a caller that adds them itself. */
 	bool no_containers;
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
-	struct live_session *session; /* filled in on success, unless NULL */
 };
 
 /* "auto", "module" or "procfs". */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef NSDUMP_COLLECT_FOLLOW_H
+#define NSDUMP_COLLECT_FOLLOW_H
+
+#include "capture/source.h"
+
+/*
+ * A whole stream from the module: a statedump, and lifecycle events until it is stopped. Every
+ * loss of events is followed by another statedump, at the latest before the stream ends.
+ */
+struct error *follow_open(u32 buffer_size, struct source **ret);
+
+#endif
