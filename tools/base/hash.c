@@ -3,7 +3,6 @@
 
 /* Compiled in, which spares nsdump-read a shared library at start-up. */
 #define XXH_INLINE_ALL
-#define XXH_NO_XXH3
 #include <xxhash.h>
 
 u64 hash_bytes(const void *data, size_t size, u64 seed)

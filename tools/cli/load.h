@@ -17,6 +17,7 @@ struct load_options {
 	const char *event; /* --event */
 	const char *ns; /* --ns */
 	const char *at; /* --at */
+	bool any_event; /* the command shows no one event's samples, so need not say which */
 };
 
 enum {
@@ -35,6 +36,15 @@ enum {
 			{ "event", required_argument, NULL, OPTION_EVENT }
 #define OPTIONS_NS { "ns", required_argument, NULL, OPTION_NS }
 #define OPTIONS_AT { "at", required_argument, NULL, OPTION_AT }
+
+#define HELP_INPUT \
+"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \
+"                       - is standard input (default: the live system)\n" \
+"      --source SOURCE  of the live system: auto, module or procfs\n"
+#define HELP_NAMES \
+"NS is host, an inode number, task:PID, id:N, a path such as /proc/1/ns/pid,\n" \
+"or a container's name or id. TIME is monotonic seconds (812.25), +SECONDS\n" \
+"from the start, or ISO 8601.\n"
 /* clang-format on */
 
 /* Takes optarg if @option is one of the above. */
@@ -56,7 +66,7 @@ struct loaded {
 	VEC(char *) notes;
 	/* Each sample event with its count, the chosen one or not. */
 	VEC(struct loaded_event) events;
-	size_t chosen_event; /* index in `events` */
+	size_t chosen_event; /* index in `events`; its length while none is chosen */
 };
 
 /* Sees each record after the model has. For a sample, @state is as from model_apply_sample(). */
@@ -71,5 +81,10 @@ typedef struct error *(*load_visitor)(void *context, const struct model *model,
 struct error *load(const struct load_options *options, load_visitor visit, void *context,
 		   struct loaded *loaded);
 void loaded_deinit(struct loaded *loaded);
+
+/* Says on stderr what the model's stream lost, if anything. */
+void load_report_losses(const struct model *model);
+/* Warns if --at lies outside the stream. */
+void load_report_time(u64 time, u64 first, u64 last);
 
 #endif

@@ -47,14 +47,15 @@ struct model {
 	struct table by_id; /* (ns_id, vtid) -> its latest holder */
 	struct table by_inum; /* inode -> the latest namespace */
 	struct table by_cgroup; /* cgroup id -> container */
+	struct table by_container_id; /* a hash of runtime and id -> container */
 	struct table strangers_by_tid;
 	VEC(struct task *) strangers; /* sampled before any record named them */
 	VEC(struct clock_step) clock_steps;
+	u64 unmatched_samples;
 	u32 last_ns_id;
 	u64 dump_started;
 	u64 last_loss;
 	bool in_dump;
-	bool started;
 };
 
 struct error *model_create(struct model **ret);
@@ -80,6 +81,9 @@ u64 model_unmatched_samples(const struct model *model);
  */
 size_t model_lookup(const struct model *model, const struct pidns *ns, s32 id, u64 from, u64 to,
 		    const struct task **found, size_t max);
+
+/* NULL if there is no such ns_id, or no longer. */
+const struct pidns *model_namespace(const struct model *model, u32 ns_id);
 
 /* The last task to take @id in @ns by @time, ended or not; or NULL. */
 const struct task *model_last_holder(const struct model *model, const struct pidns *ns, s32 id,

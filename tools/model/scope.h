@@ -6,9 +6,6 @@
 #include "base/buf.h"
 #include "model/model.h"
 
-/* As a time: the user named no moment. */
-#define TIME_ANY (TIME_MAX - 1)
-
 struct scope {
 	const struct pidns *ns; /* ids are shown as this namespace sees them */
 	/* Set for a container that shares its PID namespace: only its tasks are meant. */

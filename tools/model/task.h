@@ -12,18 +12,21 @@
 
 /* As an end: it has not ended. As a moment: the last that is known. */
 #define TIME_MAX UINT64_MAX
+/* As a moment: the user named none. Later than any record. */
+#define TIME_ANY (TIME_MAX - 1)
 
 struct container {
 	char *runtime; /* any of these may be empty */
 	char *id;
 	char *name;
+	u64 seen; /* private */
 };
 
 struct pidns {
 	u32 id; /* the ns_id: unique in a model, from 1, in order of appearance */
 	u32 inum; /* 0 if not known */
 	u32 level;
-	u32 live_tasks; /* here and below */
+	u32 live_processes; /* here and below */
 	u64 start_time; /* 0 if not known */
 	u64 ended;
 	struct pidns *parent;
@@ -40,6 +43,7 @@ struct task_state {
 	u64 since;
 	char name[NSD_COMM_LEN];
 	char *filename; /* of the last exec that was seen, or NULL */
+	char *cmdline; /* arguments joined by spaces, or NULL; kept in the leader's states */
 	u64 cgroup_id;
 	s64 monotonic_offset;
 	u32 uid;
@@ -69,7 +73,7 @@ struct task_id {
 };
 
 struct task {
-	u64 start_time; /* with NSD_TASK_NO_START: the time of its fork, or 0 */
+	u64 start_time; /* with NSD_TASK_NO_START: its fork, else the earliest it can be */
 	u64 start_boottime;
 	u64 ended; /* of this thread; see task_held_until() */
 	u64 seen; /* the time of its last record */
@@ -85,8 +89,9 @@ struct task {
 	struct task_id ids[];
 };
 
-#define TASK_UNSEEN 0x100 /* known only from its threads or samples: no name, no state */
+#define TASK_UNSEEN 0x100 /* a stand-in, known only from samples: no name, no state */
 #define TASK_END_GUESSED 0x200 /* its exit was not seen: it ended at `ended` or before */
+#define TASK_INFERRED 0x400 /* a leader known only from its threads: no name, no state */
 
 static inline s32 task_tid(const struct task *task)
 {
@@ -104,12 +109,21 @@ static inline u64 task_held_until(const struct task *task)
 	return task == task->leader ? task->process->ended : task->ended;
 }
 
+/* Whether a view of the moment @time shows the task. TIME_ANY shows every task. */
+static inline bool task_shown_at(const struct task *task, u64 time)
+{
+	return time == TIME_ANY || (task->start_time <= time && time <= task_held_until(task));
+}
+
 /* Before the first state that is known, that state. Never NULL. */
 const struct task_state *task_state_at(const struct task *task, u64 time);
 const struct parentage *task_parentage_at(const struct task *task, u64 time);
 
 /* Its ids in @ns, or NULL if it has none there. */
 const struct task_id *task_ids_in(const struct task *task, const struct pidns *ns);
+
+/* The pid of its parent at @level and @time; 0 if the parent has none there. */
+s32 task_vppid(const struct task *task, u32 level, u64 time);
 
 /* @ns or its ancestor at @level; NULL if @ns is above that level. */
 const struct pidns *pidns_ancestor(const struct pidns *ns, u32 level);

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump namespaces: a row per PID namespace. */
+#include "cli/listing.h"
+#include "model/census.h"
+
+struct row {
+	const struct pidns *ns;
+	const struct census_entry *counts;
+	const struct container *container;
+	u64 time;
+};
+
+#define PARENT(field) CELL_KNOWN(NUMBER, ns->parent ? ns->parent->field : 0)
+#define CONTAINER(field) cell_text(row->container ? row->container->field : NULL)
+
+/* clang-format off */
+#define COLUMNS(C) \
+	C(ns_id, true, "its number, unique in the input", CELL(NUMBER, ns->id)) \
+	C(ns, true, "its inode, which the kernel reuses", CELL_KNOWN(NUMBER, ns->inum)) \
+	C(level, true, "its depth", CELL(NUMBER, ns->level)) \
+	C(parent_id, true, "the ns_id of its parent", PARENT(id)) \
+	C(parent_ns, true, "the inode of its parent", PARENT(inum)) \
+	C(nprocs, true, "processes whose own namespace it is", CELL(NUMBER, row->counts->processes)) \
+	C(ntasks, true, "their threads", CELL(NUMBER, row->counts->tasks)) \
+	C(samples, true, "their samples", CELL(NUMBER, row->counts->samples)) \
+	C(total_samples, true, "with those of the namespaces below", \
+	  CELL(NUMBER, row->counts->samples_below)) \
+	C(pid, true, "pid of its init at level 0", \
+	  CELL_KNOWN(SIGNED, ns->init ? task_pid(ns->init) : 0)) \
+	C(name, false, "name of its init", \
+	  cell_text(ns->init ? task_state_at(ns->init, row->time)->name : NULL)) \
+	C(start_time, true, "when its init started", CELL_KNOWN(TIME, ns->start_time)) \
+	C(ended, false, "whether its last task has ended", CELL(BOOL, ns->ended < row->time)) \
+	C(end_time, true, "when it ended", \
+	  ns->ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, ns->ended)) \
+	C(container, false, "container's name, else its id", \
+	  cell_text(row->container ? container_label(row->container) : NULL)) \
+	C(container_id, false, "container's id", CONTAINER(id)) \
+	C(runtime, false, "container's runtime", CONTAINER(runtime))
+/* clang-format on */
+
+static const struct column all[] = { COLUMNS(COLUMN_ENTRY) };
+
+enum {
+	COLUMNS(COLUMN_NUMBER)
+};
+
+static struct cell get_cell(void *context, size_t column)
+{
+	const struct row *row = context;
+	const struct pidns *ns = row->ns;
+
+	switch (column) {
+		COLUMNS(COLUMN_CASE)
+	default:
+		return CELL(NONE, 0);
+	}
+}
+
+/* With --ns, the chain above it too: that is where its tasks have their other ids. */
+static bool is_shown(const struct loaded *loaded, const struct pidns *ns)
+{
+	const struct pidns *chosen = loaded->scope.ns;
+
+	if (loaded->time != TIME_ANY && ns->parent &&
+	    (ns->start_time > loaded->time || ns->ended < loaded->time))
+		return false;
+	return pidns_ancestor(ns, chosen->level) == chosen ||
+	       pidns_ancestor(chosen, ns->level) == ns;
+}
+
+static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
+{
+	const struct model *model = loaded->model;
+	struct scope everything = { .ns = model->root };
+	AUTO_FREE struct census_entry *census = census_take(model, &everything, loaded->time);
+	struct error *err = census ? NULL : error_oom();
+
+	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
+		const struct pidns *ns = model->namespaces.at[i];
+		struct row row = { ns, &census[ns->id], pidns_container(model, ns), loaded->time };
+
+		if (is_shown(loaded, ns))
+			err = columns_add_row(columns, &row);
+	}
+	return err;
+}
+
+static enum status run(int argc, char **argv)
+{
+	struct columns columns = {
+		.name = "namespaces",
+		.all = all,
+		.count = ARRAY_SIZE(all),
+		.defaults = "ns_id,ns,level,parent_id,nprocs,pid,ended,container,name",
+		.get = get_cell,
+	};
+
+	return listing_run(argc, argv, &columns, add_rows);
+}
+
+const struct command namespaces_command = {
+	"namespaces",
+	"a row for each PID namespace",
+	"Usage: nsdump namespaces [OPTION]...\n"
+	"List the PID namespaces, each with its parent, its init and its container.\n"
+	"\n" HELP_LISTING "\n"
+	"Example:\n"
+	"  nsdump namespaces -i nsdump.data -o +samples\n",
+	run,
+};

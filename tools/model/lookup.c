@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Who was who, when. Nothing here allocates or changes the model. */
+#include "model/internal.h"
+
+const struct pidns *model_namespace(const struct model *model, u32 ns_id)
+{
+	size_t low = 0, high = min(model->namespaces.len, (size_t)ns_id);
+
+	/* Until something is pruned, the last candidate is the one. */
+	if (high && model->namespaces.at[high - 1]->id == ns_id)
+		return model->namespaces.at[high - 1];
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct pidns *ns = model->namespaces.at[middle];
+
+		if (ns->id == ns_id)
+			return ns;
+		if (ns->id < ns_id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+const struct task *model_last_holder(const struct model *model, const struct pidns *ns, s32 id,
+				     u64 time)
+{
+	const struct task *task = table_get_ptr(&model->by_id, id_key(ns, id));
+
+	while (task && task->start_time > time)
+		task = task->ids[ns->level].older;
+	return task;
+}
+
+size_t model_lookup(const struct model *model, const struct pidns *ns, s32 id, u64 from, u64 to,
+		    const struct task **found, size_t max)
+{
+	const struct task *task = model_last_holder(model, ns, id, to);
+	size_t count = 0;
+
+	for (; task && task_held_until(task) >= from; task = task->ids[ns->level].older) {
+		if (count < max)
+			found[count] = task;
+		count++;
+	}
+	return count;
+}
+
+const struct task *model_parent(const struct model *model, const struct task *task, u64 time)
+{
+	const struct parentage *parentage = task_parentage_at(task, time);
+	bool start_known = parentage->start_time != TIME_MAX;
+	const struct task *parent;
+
+	parent = model_last_holder(model, model->root, parentage->vppid[0],
+				   start_known ? TIME_MAX : parentage->since);
+	for (; parent && start_known; parent = parent->ids[0].older) {
+		if (times_agree(parent->start_time, parentage->start_time,
+				parent->flags | task->flags) ||
+		    ((parent->flags & NSD_TASK_NO_START) && parent->start_time <= parentage->since))
+			break;
+		if (parent->start_time < parentage->start_time)
+			return NULL;
+	}
+	return parent ? parent->leader : NULL;
+}
