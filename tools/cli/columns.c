@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include <libsmartcols.h>
+#include <libsmartcols/libsmartcols.h>
 
 #include "cli/cli.h"
 
