@@ -62,8 +62,7 @@ static bool is_shown(const struct loaded *loaded, const struct pidns *ns)
 {
 	const struct pidns *chosen = loaded->scope.ns;
 
-	if (loaded->time != TIME_ANY && ns->parent &&
-	    (ns->start_time > loaded->time || ns->ended < loaded->time))
+	if (!pidns_shown_at(ns, loaded->time))
 		return false;
 	return pidns_ancestor(ns, chosen->level) == chosen ||
 	       pidns_ancestor(chosen, ns->level) == ns;

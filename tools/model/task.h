@@ -115,6 +115,11 @@ static inline bool task_shown_at(const struct task *task, u64 time)
 	return time == TIME_ANY || (task->start_time <= time && time <= task_held_until(task));
 }
 
+static inline bool pidns_shown_at(const struct pidns *ns, u64 time)
+{
+	return time == TIME_ANY || !ns->parent || (ns->start_time <= time && time <= ns->ended);
+}
+
 /* Before the first state that is known, that state. Never NULL. */
 const struct task_state *task_state_at(const struct task *task, u64 time);
 const struct parentage *task_parentage_at(const struct task *task, u64 time);
