@@ -21,11 +21,14 @@ struct export_job {
 	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
 };
 
-/* For a format that takes every record. Nothing is left at the path unless finish() succeeds. */
+/*
+ * For a format that takes every record, whatever the scope, and then the profile. Nothing is left
+ * at the path unless finish() succeeds.
+ */
 struct export_sink_ops {
 	struct error *(*create)(const char *path, void **sink);
 	struct error *(*add)(void *sink, const struct nsd_header *rec);
-	struct error *(*finish)(void *sink);
+	struct error *(*finish)(void *sink, const struct export_job *job);
 	void (*destroy)(void *sink); /* takes NULL */
 };
 
