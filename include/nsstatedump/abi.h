@@ -186,9 +186,9 @@ struct nsd_stats {
  * in use, so release it soon.
  *
  * A file is held once: later mappings of the same unchanged file repeat its file_id, even after
- * the release. It gets a new id and a new hold if its hold ended before it was opened, or if the
- * module has forgotten it among many others. Holding does not freeze the bytes: after copying,
- * compare fstat() with the record.
+ * the release. It gets a new id and a new hold if its hold timed out before it was opened, or if
+ * the module has forgotten it among many others. Holding does not freeze the bytes: after
+ * copying, compare fstat() with the record.
  *
  * A root is a process's root directory together with its mount namespace, so that the mounts
  * below it stay in place. Its root_id repeats only while the hold lasts. The root that the caller
@@ -216,9 +216,9 @@ struct nsd_hold_args {
 };
 
 /*
- * NSD_IOC_OPEN: return a new close-on-exec descriptor for a hold, which outlives the hold. A file
- * is opened O_RDONLY | O_NONBLOCK, and a root O_PATH: resolve paths under it with openat2() and
- * RESOLVE_IN_ROOT. The call can block for as long as the file's file system does.
+ * NSD_IOC_OPEN: return a new O_PATH | O_CLOEXEC descriptor for a hold, which outlives the hold.
+ * The file system is not asked, so it cannot stall this call. To read a file, open /proc/self/fd/N.
+ * Resolve paths under a root with openat2() and RESOLVE_IN_ROOT.
  *
  * Once a mount namespace is gone, its mounts are no longer attached to one another. To use a root
  * after its hold, keep its NSD_OPEN_MOUNT_NS descriptor too, which also serves for setns().

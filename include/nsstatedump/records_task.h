@@ -137,7 +137,8 @@ enum nsd_dump_reason {
 
 /*
  * A new executable mapping of a regular file; see NSD_IOC_HOLD. It is stamped just before perf's
- * record of the same mapping. device and inode are those of the file underneath any overlay.
+ * record of the same mapping, or just after it on a kernel without function tracing.
+ * device and inode are those of the file underneath any overlay.
  * The times are nanoseconds since the epoch. Note that unlinking a file changes its ctime.
  */
 #define NSD_MAPPED_FIELDS(F) \

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between kernel versions. The other files are written for the newest. */
+#ifndef NSD_COMPAT_H
+#define NSD_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "nsstatedump needs Linux 5.10 or later. Without the module, the tools read /proc."
+#endif
+#ifndef CONFIG_RELAY
+#error "nsstatedump needs a kernel with CONFIG_RELAY. Without the module, the tools read /proc."
+#endif
+
+#include <linux/blkdev.h>
+#include <linux/fs.h>
+#include <linux/kprobes.h>
+#include <linux/ns_common.h>
+#include <linux/timer.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
+/* The reference count of a mount namespace comes first, and is private. */
+#define NSD_MNT_NS_COMMON_OFFSET sizeof(long)
+#define NSD_CAN_GET_NS false
+#define nsd_ns_get(ns) ((void)(ns))
+#define get_kretprobe(instance) ((instance)->rp)
+#else
+#define NSD_MNT_NS_COMMON_OFFSET 0
+#define NSD_CAN_GET_NS true
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define nsd_ns_get(ns) refcount_inc(&(ns)->count)
+#else
+#define nsd_ns_get(ns) WARN_ON_ONCE(!__ns_ref_get(ns))
+#endif
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 15, 0)
+#define nsd_disk_sequence(bdev) 0
+#else
+#define nsd_disk_sequence(bdev) ((bdev)->bd_disk->diskseq)
+#endif
+
+/* Stable kernels have some of the newer names too, so these are macros. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#define inode_get_ctime(inode) ((inode)->i_ctime)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define timer_delete_sync(timer) del_timer_sync(timer)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#define NSD_EXIT_PARAMETERS(task) struct task_struct *task
+#else
+#define NSD_EXIT_PARAMETERS(task) struct task_struct *task, bool group_dead
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define NSD_CLONE_FLAGS unsigned long
+#else
+#define NSD_CLONE_FLAGS u64
+#endif
+
+#endif

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+/* First, so that its message about an unsuitable kernel is the first. */
+#include "compat.h"
+
+#include <linux/module.h>
+
+#include "device.h"
+#include "hooks.h"
+#include "mntns.h"
+
+static int __init nsd_init(void)
+{
+	nsd_mntns_init();
+	if (!nsd_mntns_known)
+		pr_notice("this kernel's mount namespaces cannot be read, and will show as 0\n");
+	nsd_hooks_init();
+	if (!nsd_hooks_available())
+		pr_notice("this kernel lacks the task tracepoints, so only dumps will work\n");
+	return nsd_device_register();
+}
+
+static void __exit nsd_exit(void)
+{
+	nsd_device_unregister();
+}
+
+module_init(nsd_init);
+module_exit(nsd_exit);
+
+MODULE_DESCRIPTION("Every task's ids at every PID namespace level");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(NSD_VERSION);

@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/binfmts.h>
+#include <linux/cgroup.h>
+#include <linux/fs_struct.h>
+#include <linux/kprobes.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/utsname.h>
+#include <trace/events/sched.h>
+
+#include "compat.h"
+#include "hooks.h"
+#include "mappings.h"
+
+#define ARGV_MAX 4096
+#define CGROUP_PATH_MAX 2048
+
+static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_program) + NSD_TASK_SIZE_MAX + ARGV_MAX +
+		      __NEW_UTS_LEN + NSD_RECORD_ALIGN + CGROUP_PATH_MAX <=
+	      NSD_READ_MIN);
+
+/* With PREEMPT_RT, path_get() takes a lock that sleeps. */
+#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) && \
+	defined(CONFIG_PERF_EVENTS) && !defined(CONFIG_PREEMPT_RT)
+#define CAN_HOLD true
+#define first_argument(regs) ((void *)regs_get_kernel_argument(regs, 0))
+#define probe_of(instance) get_kretprobe(instance)
+#else
+#define CAN_HOLD false
+#define first_argument(regs) NULL
+#define probe_of(instance) NULL
+#endif
+
+static bool holding = true;
+module_param(holding, bool, 0644);
+MODULE_PARM_DESC(holding, "Let new sessions hold mapped files (default: on)");
+
+struct nsd_mappings {
+	const struct nsd_scope *scope;
+	struct nsd_feed *feed;
+	u32 flags; /* NSD_HOLD_NO_* */
+	struct path own_root;
+	struct kretprobe probe;
+	struct nsd_holds holds;
+	/* Under holds.lock. Paths take locks that may not nest in the channel's. */
+	u64 scratch[NSD_READ_MIN / sizeof(u64)];
+};
+
+static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
+{
+	if (!current->fs || !current->nsproxy)
+		return 0;
+	if (READ_ONCE(current->fs->root.mnt) == mappings->own_root.mnt &&
+	    READ_ONCE(current->fs->root.dentry) == mappings->own_root.dentry) {
+		*flags |= NSD_HOLD_OWN_ROOT;
+		return 0;
+	}
+	if (mappings->flags & NSD_HOLD_NO_ROOTS)
+		return 0;
+	return nsd_holds_take_root(&mappings->holds, flags);
+}
+
+/* Sends the record in the scratch buffer, or gives up the holds that only it would tell of. */
+static void send(struct nsd_mappings *mappings, u32 flags, u64 file_id, u64 root_id)
+{
+	const struct nsd_event *draft = (void *)mappings->scratch;
+	struct nsd_feed *feed = mappings->feed;
+	unsigned long irq_flags;
+	struct nsd_event *event;
+
+	raw_spin_lock_irqsave(&feed->channel->lock, irq_flags);
+	event = nsd_feed_reserve(feed, draft->header.id, draft->header.fixed_size,
+				 draft->header.size);
+	if (event) {
+		memcpy(event + 1, draft + 1, draft->header.size - sizeof(*draft));
+		nsd_feed_commit(feed, &event->header);
+		if (flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_NEW_ROOT))
+			nsd_feed_wake(feed);
+	}
+	raw_spin_unlock_irqrestore(&feed->channel->lock, irq_flags);
+
+	if (!event && flags & NSD_HOLD_NEW_FILE)
+		nsd_holds_cancel(&mappings->holds, file_id);
+	if (!event && flags & NSD_HOLD_NEW_ROOT)
+		nsd_holds_cancel(&mappings->holds, root_id);
+}
+
+/* Returns the room that the path takes. */
+static u32 put_path(struct nsd_mapped *record, struct file *file)
+{
+	char *path = d_path(file_user_path(file), (char *)(record + 1), PATH_MAX);
+
+	if (IS_ERR(path)) {
+		record->flags |= NSD_HOLD_CUT;
+		return 0;
+	}
+	record->path = nsd_text_put(record, sizeof(*record), path, strlen(path));
+	return nsd_padded(record->path.size);
+}
+
+static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_struct *vma)
+{
+	struct nsd_mapped *record = (void *)mappings->scratch;
+	struct file *file = vma->vm_file;
+	struct nsd_file_key key;
+	u32 size;
+
+	nsd_file_key_init(&key, file_inode(file));
+	spin_lock(&mappings->holds.lock);
+	*record = (struct nsd_mapped){
+		.tid = nsd_scope_id(mappings->scope, task_pid(current)),
+		.pid = nsd_scope_id(mappings->scope, task_tgid(current)),
+		.start = vma->vm_start,
+		.length = vma->vm_end - vma->vm_start,
+		.file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT,
+		.device = key.device,
+		.inode = key.inode,
+		.file_size = key.size,
+		.mtime = key.mtime,
+		.ctime = key.ctime,
+		.nlink = file_inode(file)->i_nlink,
+	};
+	size = sizeof(*record) + put_path(record, file);
+	record->file_id =
+		nsd_holds_take_file(&mappings->holds, &file->f_path, &key, &record->flags);
+	record->root_id = take_root(mappings, &record->flags);
+	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), size, 0);
+	send(mappings, record->flags, record->file_id, record->root_id);
+	spin_unlock(&mappings->holds.lock);
+}
+
+/* NULL while the probe is being removed. */
+static struct nsd_mappings *mappings_of(struct kretprobe_instance *instance)
+{
+	struct kretprobe *probe = probe_of(instance);
+
+	return probe ? container_of(probe, struct nsd_mappings, probe) : NULL;
+}
+
+/* perf_event_mmap(vma) is called with the mmap lock and no spinlock. 0 asks for after_mmap(). */
+static int before_mmap(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct nsd_mappings *mappings = mappings_of(instance);
+	const struct vm_area_struct *vma = first_argument(regs);
+
+	if (!(vma->vm_flags & VM_EXEC) || !vma->vm_file || vma->vm_mm != current->mm ||
+	    !S_ISREG(file_inode(vma->vm_file)->i_mode) || !current->fs || !mappings ||
+	    !nsd_scope_id(mappings->scope, task_pid(current)))
+		return 1;
+	/* Without ftrace a probe is a breakpoint, which x86 counts as an NMI. A return is not. */
+	if (in_nmi()) {
+		*(const struct vm_area_struct **)instance->data = vma;
+		return 0;
+	}
+	report_mapping(mappings, vma);
+	return 1;
+}
+
+static int after_mmap(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct nsd_mappings *mappings = mappings_of(instance);
+
+	if (mappings)
+		report_mapping(mappings, *(const struct vm_area_struct **)instance->data);
+	return 0;
+}
+
+/* These three append to @record at its size, and add to that. */
+static void put_argv(struct nsd_program *record, const struct mm_struct *mm)
+{
+	unsigned long length = mm->arg_end - mm->arg_start;
+	u32 size = min_t(unsigned long, length, ARGV_MAX);
+	u32 offset = record->header.size;
+	void *to = (void *)record + offset;
+
+	/* exec has only just written these pages. */
+	if (copy_from_user_nofault(to, (const void __user *)mm->arg_start, size))
+		size = 0;
+	if (size < length)
+		record->flags |= NSD_HOLD_CUT;
+	if (!size)
+		return;
+	memset(to + size, 0, nsd_padded(size) - size);
+	record->argv = (struct nsd_span){ offset, size };
+	record->header.size += nsd_padded(size);
+}
+
+static void put_hostname(struct nsd_program *record)
+{
+	char *name = (char *)record + record->header.size;
+
+	/* The lock is not exported. Copy first, so that a change cannot move the end. */
+	memcpy(name, utsname()->nodename, __NEW_UTS_LEN);
+	record->hostname =
+		nsd_text_put(record, record->header.size, name, strnlen(name, __NEW_UTS_LEN));
+	record->header.size += nsd_padded(record->hostname.size);
+}
+
+static void put_cgroup(struct nsd_program *record)
+{
+#ifdef CONFIG_CGROUPS
+	char *path = (char *)record + record->header.size;
+	int length = cgroup_path(task_dfl_cgroup(current), path, CGROUP_PATH_MAX);
+
+	if (length < 0 || length >= CGROUP_PATH_MAX) {
+		record->flags |= NSD_HOLD_CUT;
+		return;
+	}
+	record->cgroup = nsd_text_put(record, record->header.size, path, length);
+	record->header.size += nsd_padded(record->cgroup.size);
+#endif
+}
+
+static void report_program(struct nsd_mappings *mappings, const struct nsd_snapshot *snapshot)
+{
+	struct nsd_program *record = (void *)mappings->scratch;
+
+	spin_lock(&mappings->holds.lock);
+	*record = (struct nsd_program){ .task = { sizeof(*record), snapshot->size } };
+	nsd_header_set(&record->header, NSD_PROGRAM, sizeof(*record),
+		       sizeof(*record) + snapshot->size, 0);
+	nsd_snapshot_write(snapshot, (struct nsd_task *)(record + 1), ktime_get_ns(),
+			   current->nsproxy);
+	put_argv(record, current->mm);
+	put_hostname(record);
+	put_cgroup(record);
+	record->root_id = take_root(mappings, &record->flags);
+	send(mappings, record->flags, 0, record->root_id);
+	spin_unlock(&mappings->holds.lock);
+}
+
+static void on_program(void *data, struct task_struct *task, pid_t old_pid,
+		       struct linux_binprm *bprm)
+{
+	struct nsd_mappings *mappings = data;
+	struct nsd_snapshot snapshot;
+
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, mappings->scope, task))
+		report_program(mappings, &snapshot);
+	rcu_read_unlock();
+}
+
+static const struct nsd_probes program_probes = { { [NSD_HOOK_EXEC] = on_program } };
+
+bool nsd_mappings_available(void)
+{
+	return CAN_HOLD && READ_ONCE(holding) && nsd_hooks_available();
+}
+
+static int attach(struct nsd_mappings *mappings)
+{
+	int err;
+
+	check_trace_callback_type_sched_process_exec(on_program);
+
+	mappings->probe.kp.symbol_name = "perf_event_mmap";
+	mappings->probe.entry_handler = before_mmap;
+	mappings->probe.handler = after_mmap;
+	mappings->probe.data_size = sizeof(struct vm_area_struct *);
+	/* One for each CPU, and more for tasks that sleep on their way to after_mmap(). */
+	mappings->probe.maxactive = 2 * num_possible_cpus() + 64;
+	err = register_kretprobe(&mappings->probe);
+	if (err)
+		return err == -ENOMEM ? err : -EOPNOTSUPP;
+	if (mappings->flags & NSD_HOLD_NO_PROGRAMS)
+		return 0;
+	err = nsd_hooks_attach(&program_probes, mappings);
+	if (err)
+		unregister_kretprobe(&mappings->probe);
+	return err;
+}
+
+struct nsd_mappings *nsd_mappings_create(const struct nsd_scope *scope, struct nsd_feed *feed,
+					 const struct nsd_hold_args *args)
+{
+	struct nsd_mappings *mappings;
+	int err;
+
+	if (!CAN_HOLD || !nsd_mappings_available())
+		return ERR_PTR(-EOPNOTSUPP);
+	mappings = kvzalloc(sizeof(*mappings), GFP_KERNEL_ACCOUNT);
+	if (!mappings)
+		return ERR_PTR(-ENOMEM);
+	mappings->scope = scope;
+	mappings->feed = feed;
+	mappings->flags = args->flags;
+	err = nsd_holds_init(&mappings->holds, args->max_holds, args->timeout_ms);
+	if (err)
+		goto free;
+	get_fs_root(current->fs, &mappings->own_root);
+	err = attach(mappings);
+	if (err)
+		goto put;
+	return mappings;
+
+put:
+	path_put(&mappings->own_root);
+	nsd_holds_deinit(&mappings->holds);
+free:
+	kvfree(mappings);
+	return ERR_PTR(err);
+}
+
+void nsd_mappings_destroy(struct nsd_mappings *mappings)
+{
+	if (!(mappings->flags & NSD_HOLD_NO_PROGRAMS))
+		nsd_hooks_detach(&program_probes, mappings);
+	unregister_kretprobe(&mappings->probe);
+	path_put(&mappings->own_root);
+	nsd_holds_deinit(&mappings->holds);
+	kvfree(mappings);
+}
+
+struct nsd_holds *nsd_mappings_borrow_holds(struct nsd_mappings *mappings)
+{
+	return &mappings->holds;
+}
+
+void nsd_mappings_get_stats(struct nsd_mappings *mappings, struct nsd_stats *stats)
+{
+	nsd_holds_get_stats(&mappings->holds, stats);
+	stats->missed_mappings =
+		READ_ONCE(mappings->probe.nmissed) + READ_ONCE(mappings->probe.kp.nmissed);
+}
