@@ -72,6 +72,13 @@ int open_in_memory(const void *data, size_t size)
 	return -1;
 }
 
+const char *path_below(const char *path, const char *directory)
+{
+	const char *rest = strcmp(directory, "/") ? text_skip_prefix(path, directory) : path;
+
+	return rest && (!*rest || *rest == '/') ? rest : NULL;
+}
+
 size_t ostree_prefix_len(const char *path)
 {
 	const char *at = text_skip_prefix(text_skip_prefix(path, "/sysroot") ?: path,

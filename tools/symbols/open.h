@@ -16,6 +16,9 @@ int open_regular_again(int path_fd);
 /* An anonymous file with these contents. */
 int open_in_memory(const void *data, size_t size);
 
+/* What is left of @path below @directory, empty or from its slash on; NULL if it is not there. */
+const char *path_below(const char *path, const char *directory);
+
 /* The length of a leading /sysroot/ostree/deploy/OS/deploy/COMMIT, with or without /sysroot; or 0. */
 size_t ostree_prefix_len(const char *path);
 

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/jit_map.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#define MAX_OVERLAPS 1024
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool take_hex(char **at, u64 *value)
+{
+	char *start = *at + strspn(*at, " \t");
+
+	if (!isxdigit((u8)*start))
+		return false;
+	errno = 0;
+	*value = strtoull(start, at, 16);
+	return !errno && (**at == ' ' || **at == '\t');
+}
+
+static bool add_line(struct jit_map *map, char *line, char *end)
+{
+	u64 start, size;
+
+	while (end > line && isspace((u8)end[-1]))
+		end--;
+	*end = '\0';
+	if (end == line)
+		return true;
+	if (!take_hex(&line, &start) || !take_hex(&line, &size) || !line[strspn(line, " \t")]) {
+		map->bad_lines++;
+		return true;
+	}
+	return ranges_add(&map->ranges, start, size, (u64)(line + strspn(line, " \t") - map->text));
+}
+
+struct error *jit_map_parse(struct jit_map *map, const char *text, size_t size)
+{
+	char *line, *end;
+
+	if (size > JIT_MAP_MAX_SIZE)
+		return error_new(EFBIG, "the JIT map is larger than 1 GiB");
+	if (!size)
+		return NULL;
+	line = map->text = malloc(size);
+	if (!line)
+		return error_oom();
+	memcpy(line, text, size);
+	if (size >= 3 && !memcmp(line, BYTE_ORDER_MARK, 3))
+		line += 3;
+	for (; (end = memchr(line, '\n', size - (size_t)(line - map->text))); line = end + 1)
+		if (!add_line(map, line, end))
+			return error_oom();
+	ranges_sort(&map->ranges);
+	return NULL;
+}
+
+const char *jit_map_find(const struct jit_map *map, u64 address, u64 written, u64 unwritten,
+			 bool *ambiguous)
+{
+	const struct range *found[MAX_OVERLAPS];
+	size_t count = ranges_find(&map->ranges, address, found, MAX_OVERLAPS);
+	const char *name = NULL;
+	u64 first = JIT_MAP_MAX_SIZE;
+
+	for (size_t i = 0; i < count; i++)
+		if (found[i]->value < written && (!name || map->text + found[i]->value > name))
+			name = map->text + found[i]->value;
+	/* A JIT may buffer its lines, so code that has none yet is described by the next one. */
+	for (size_t i = 0; i < count; i++)
+		first = min(first, found[i]->value);
+	unwritten = max(unwritten, first + 1);
+	*ambiguous = count == MAX_OVERLAPS;
+	for (size_t i = 0; i < count; i++) {
+		if (found[i]->value < written || found[i]->value >= unwritten)
+			continue;
+		if (name && strcmp(name, map->text + found[i]->value) != 0)
+			*ambiguous = true;
+		name = map->text + found[i]->value;
+	}
+	return *ambiguous ? NULL : name;
+}
+
+void jit_map_deinit(struct jit_map *map)
+{
+	ranges_deinit(&map->ranges);
+	free(map->text);
+	*map = (struct jit_map){ 0 };
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "symbols/symbol_table.h"
+
+#include <string.h>
+
+#include <libiberty/demangle.h>
+
+#define MAX_ALIASES 64
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	return compare(a->address, b->address) ?: compare(b->size, a->size) ?:
+							  compare(a->name, b->name);
+}
+
+static u64 section_end(const struct elf_file *file, u64 address)
+{
+	struct elf_section section;
+
+	for (size_t i = 1; elf_file_section(file, i, &section); i++)
+		if ((section.header.sh_flags & SHF_EXECINSTR) &&
+		    address - section.header.sh_addr < section.header.sh_size)
+			return section.header.sh_addr + section.header.sh_size;
+	return address;
+}
+
+bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
+{
+	const struct function *list;
+	size_t count, next = 0;
+	u64 covered = 0;
+
+	functions_add_table(&table->functions, file, SHT_SYMTAB);
+	vec_sort(&table->functions.list, compare_functions);
+	list = table->functions.list.at;
+	count = table->functions.list.len;
+	for (size_t i = 0; i < count; i++) {
+		u64 start = list[i].address, end = start + list[i].size;
+
+		while (next < count && list[next].address <= start)
+			next++;
+		covered = max(covered, end);
+		/* A label inside a function that has a size is not a function. */
+		if (end == start && start >= covered) {
+			end = section_end(file, start);
+			if (next < count)
+				end = min(end, list[next].address);
+		}
+		if (!ranges_add(&table->ranges, start, end - start, i))
+			return false;
+	}
+	ranges_sort(&table->ranges);
+	return !table->functions.too_many;
+}
+
+/* Of several names for one function, the one that a programmer would have typed. */
+static bool is_better(const char *names, const struct function *a, const struct function *b)
+{
+	const char *first = names + a->name, *second = names + b->name;
+	int order = compare(GELF_ST_BIND(a->info) == STB_LOCAL, GELF_ST_BIND(b->info) == STB_LOCAL);
+
+	order = order ?: compare(strspn(first, "_"), strspn(second, "_"));
+	order = order ?: compare(GELF_ST_BIND(a->info), GELF_ST_BIND(b->info));
+	order = order ?: compare(strlen(first), strlen(second));
+	return (order ?: strcmp(first, second)) < 0;
+}
+
+const char *symbol_table_find(const struct symbol_table *table, u64 address)
+{
+	const struct range *found[MAX_ALIASES];
+	size_t count = ranges_find(&table->ranges, address, found, MAX_ALIASES);
+	const char *names = table->functions.names.data;
+	const struct function *best = NULL;
+
+	for (size_t i = 0; i < count && found[i]->start == found[0]->start; i++) {
+		const struct function *function = &table->functions.list.at[found[i]->value];
+
+		if (!best || is_better(names, function, best))
+			best = function;
+	}
+	return best ? names + best->name : NULL;
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	functions_deinit(&table->functions);
+	ranges_deinit(&table->ranges);
+}
+
+void demangle(struct buf *buf, const char *symbol)
+{
+	size_t len = strcspn(symbol, "@");
+	AUTO_FREE char *mangled = symbol[0] == '_' ? strndup(symbol, len) : NULL;
+	AUTO_FREE char *name = NULL;
+
+	/* Rust first: its older names are valid C++ ones too. */
+	if (mangled)
+		name = rust_demangle(mangled, DMGL_NO_OPTS) ?:
+			       cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+	buf_add_str(buf, name ?: symbol);
+	if (name)
+		buf_add_str(buf, symbol + len);
+}
