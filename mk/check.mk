@@ -25,7 +25,10 @@ test: ## unit, command-line and guest tests
 test-full: ## the debug kernel, KUnit, the other kernels, sanitizers, checkpatch
 	@scripts/deps full
 	@$(BUILD) tools test-programs
-	@scripts/run-tests full
+	@$(BUILD) tools test-programs SANITIZE=1 O=$(O)/sanitize
+	@MAKEFLAGS= scripts/trixie make -s -j$$(nproc) tools test-programs WERROR=1 O=$(O)/trixie
+	@scripts/kernel path debug >/dev/null
+	@scripts/run-tests full sanitize trixie
 
 test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
 	@scripts/deps install

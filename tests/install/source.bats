@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# From "git clone", on a minimal Debian 12. These test the last commit, not the working tree.
+
+load ../helpers/install
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	git clone --quiet --bare "file://$NSDUMP_TOP" nsstatedump.git
+}
+
+# in_clone COMMAND-LINE: the options that run it in a fresh clone, as a user who has sudo.
+in_clone() {
+	printf '%s\n' 'git config --global safe.directory "*"' \
+		'git clone file:///srv/nsstatedump.git && cd nsstatedump' "$1" >steps
+	clone=(
+		'--include=git,make,sudo'
+		--customize-hook='copy-in nsstatedump.git steps /srv'
+		--customize-hook='chroot "$1" useradd --create-home student'
+		--customize-hook='echo "student ALL=(ALL) NOPASSWD: ALL" >"$1/etc/sudoers.d/student"'
+		--customize-hook='env -i PATH=/usr/sbin:/usr/bin chroot "$1" \
+			su - student -c "bash -eux /srv/steps"'
+	)
+}
+
+@test "make install gives working tools, and make uninstall removes them" {
+	in_clone 'scripts/deps build optional && sudo make -j"$(nproc)" install'
+	minimal_root root.tar --include=babeltrace2,kmod "${clone[@]}"
+	in_guest_root "$PWD/root.tar" "
+		cd /home/student/nsstatedump
+		make module
+		insmod nsstatedump.ko
+		bash /use.sh /usr/local $VERSION
+		make uninstall
+		left=\$(find /etc /usr -name '*nsdump*' -o -name '*nsstatedump*')
+		[[ -z \$left ]]"
+}
+
+@test "the README's two commands work on a new machine" {
+	in_clone 'time make demo && time make demo && time make test'
+	run -0 minimal_root /dev/null "${clone[@]}"
+	assert_matches "$output" 'lttng_statedump_process_state.*"worker"'
+	assert_matches "$output" $'\n[1-9][0-9]* passed, 0 failed'
+	grep -E '^real|^[0-9]+ passed' <<<"$output" | sed 's/^/# /' >&3
+}
