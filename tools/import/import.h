@@ -3,6 +3,7 @@
 #ifndef NSDUMP_IMPORT_IMPORT_H
 #define NSDUMP_IMPORT_IMPORT_H
 
+#include "base/input.h"
 #include "capture/source.h"
 
 /*
@@ -10,6 +11,9 @@
  * content. "-" is standard input. What the format cannot tell travels as NSD_NOTE.
  */
 struct error *import_open(const char *path, struct source **ret);
+
+/* The same for an open input, which it takes over. If @alone, a note says what a join would add. */
+struct error *import_from_input(struct input *in, bool alone, struct source **ret);
 
 /*
  * One stream from @capture and the samples in the file at @samples_path, on the capture's clock and

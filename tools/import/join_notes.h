@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tells the user what a join assumed, and what it could not do. */
+#ifndef NSDUMP_IMPORT_JOIN_NOTES_H
+#define NSDUMP_IMPORT_JOIN_NOTES_H
+
+#include "import/join_rewrite.h"
+
+struct join_summary {
+	const char *name; /* of the samples */
+	const struct nsd_stream_start *start; /* theirs */
+	u64 first_time, last_time; /* theirs, on the capture's clock */
+	u64 own_samples; /* the capture's, which were left out */
+};
+
+/* Appends notes stamped @time to rewrite->out. */
+void join_put_notes(const struct join_rewrite *rewrite, const struct join_summary *summary,
+		    u64 time);
+
+#endif

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/script_line.h"
+
+#include <string.h>
+
+#include "base/times.h"
+
+/* A name has at most 8 words, and fewer than 8 fields follow it. */
+#define MAX_WORDS 20
+#define MAX_ID (1 << 22)
+/* The columns that perf pads these to, which tells one number from another. */
+#define PERIOD_WIDTH 10
+#define ADDRESS_WIDTH 16
+
+struct word {
+	struct slice text;
+	size_t width; /* with its padding, but not the one space that ends the field before it */
+};
+
+struct words {
+	struct word at[MAX_WORDS];
+	size_t len;
+};
+
+static bool is_space(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+struct slice slice_trim(struct slice text)
+{
+	for (; text.len && is_space(*text.at); text.len--)
+		text.at++;
+	while (text.len && is_space(text.at[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+bool slice_starts(struct slice text, const char *prefix)
+{
+	return text.len >= strlen(prefix) && !memcmp(text.at, prefix, strlen(prefix));
+}
+
+bool slice_ends(struct slice text, const char *suffix)
+{
+	size_t len = strlen(suffix);
+
+	return text.len >= len && !memcmp(text.at + text.len - len, suffix, len);
+}
+
+const char *slice_find(struct slice text, const char *part)
+{
+	return text.len ? memmem(text.at, text.len, part, strlen(part)) : NULL;
+}
+
+static struct slice between(const char *start, const char *end)
+{
+	return (struct slice){ start, (size_t)(end - start) };
+}
+
+static const char *end_of(struct slice text)
+{
+	return text.at + text.len;
+}
+
+static bool take_word(struct slice *text, struct word *word)
+{
+	const char *at = text->at, *end = end_of(*text), *start;
+
+	while (at < end && is_space(*at))
+		at++;
+	for (start = at; at < end && !is_space(*at);)
+		at++;
+	*word = (struct word){ between(start, at), (size_t)(at - text->at) - (start > text->at) };
+	*text = between(at, end);
+	return word->text.len;
+}
+
+static bool parse_number(struct slice text, unsigned int base, u64 *value)
+{
+	*value = 0;
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.at[i];
+		unsigned int digit = c >= 'a' && c <= 'f' ? c - 'a' + 10 :
+				     c >= '0' && c <= '9' ? c - '0' :
+							    16;
+
+		if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			return false;
+	}
+	return text.len;
+}
+
+static bool parse_id(struct slice text, s32 *id)
+{
+	u64 value = UINT64_MAX;
+
+	if (!(text.len == 2 && slice_starts(text, "-1")) &&
+	    (!parse_number(text, 10, &value) || value > MAX_ID))
+		return false;
+	*id = (s32)value;
+	return true;
+}
+
+static bool parse_ids(struct slice text, struct script_heading *heading)
+{
+	const char *slash = memchr(text.at, '/', text.len);
+	s32 pid = -1, tid;
+
+	if ((slash && !parse_id(between(text.at, slash), &pid)) ||
+	    !parse_id(between(slash ? slash + 1 : text.at, end_of(text)), &tid))
+		return false;
+	heading->pid = pid;
+	heading->tid = tid;
+	heading->has_id = true;
+	return true;
+}
+
+static bool parse_cpu(struct slice text, s32 *cpu)
+{
+	if (text.len < 3 || !slice_starts(text, "[") || !slice_ends(text, "]"))
+		return false;
+	if (slice_starts(text, "[-")) {
+		*cpu = -1;
+		return true;
+	}
+	return parse_id((struct slice){ text.at + 1, text.len - 2 }, cpu);
+}
+
+static bool parse_time(struct slice text, u64 *time)
+{
+	char copy[32];
+
+	if (text.len >= sizeof(copy) || !slice_ends(text, ":") || !memchr(text.at, '.', text.len))
+		return false;
+	memcpy(copy, text.at, text.len - 1);
+	copy[text.len - 1] = '\0';
+	return times_parse_decimal(copy, NSEC_PER_SEC, time, NULL);
+}
+
+static bool consists_of(struct slice text, const char *set)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!text.at[i] || !strchr(set, text.at[i]))
+			return false;
+	return true;
+}
+
+static bool is_event(struct slice text)
+{
+	return text.len > 1 && slice_ends(text, ":") && !slice_starts(text, "PERF_RECORD_");
+}
+
+/* The fields misc and tod, which lie between the ids and the time. */
+static size_t drop_extras(const struct words *words, size_t count)
+{
+	struct script_heading ignored;
+	const struct word *at = words->at;
+
+	if (count > 1 && at[count - 2].text.len == 10 && at[count - 2].text.at[4] == '-' &&
+	    consists_of(at[count - 1].text, "0123456789:."))
+		count -= 2;
+	if (count > 1 && consists_of(at[count - 1].text, "KUHGgMESp") &&
+	    (parse_cpu(at[count - 2].text, &ignored.cpu) ||
+	     parse_ids(at[count - 2].text, &ignored)))
+		count--;
+	return count;
+}
+
+/* A name can hold anything, so the first @count words are taken apart from their end. */
+static void parse_front(const struct words *words, size_t count, struct script_heading *heading)
+{
+	count = drop_extras(words, count);
+	if (count && parse_cpu(words->at[count - 1].text, &heading->cpu))
+		count--;
+	if (count && parse_ids(words->at[count - 1].text, heading))
+		count--;
+	if (count)
+		heading->name = between(words->at[0].text.at, end_of(words->at[count - 1].text));
+}
+
+static void parse_after_time(struct slice rest, struct script_heading *heading)
+{
+	struct word first, second;
+	u64 period;
+
+	heading->rest = rest;
+	take_word(&rest, &first);
+	if (parse_number(first.text, 10, &period)) {
+		struct slice after_period = rest;
+
+		take_word(&rest, &second);
+		if (!is_event(second.text) && first.width >= ADDRESS_WIDTH)
+			return;
+		heading->period = period;
+		heading->rest = after_period;
+		first = second;
+	}
+	if (is_event(first.text)) {
+		heading->event = (struct slice){ first.text.at, first.text.len - 1 };
+		heading->rest = rest;
+	}
+}
+
+static bool parse_timed(const struct words *words, struct slice line,
+			struct script_heading *heading)
+{
+	for (size_t i = 0; i < words->len; i++) {
+		if (!parse_time(words->at[i].text, &heading->time))
+			continue;
+		heading->has_time = true;
+		parse_front(words, i, heading);
+		parse_after_time(between(end_of(words->at[i].text), end_of(line)), heading);
+		return true;
+	}
+	heading->time = 0;
+	return false;
+}
+
+/* With no time between them, only its width or size tells a period from a tid. */
+static void parse_untimed_front(const struct words *words, size_t count,
+				struct script_heading *heading)
+{
+	const struct word *last = count ? &words->at[count - 1] : NULL;
+	u64 period;
+	s32 cpu;
+
+	if (last && parse_number(last->text, 10, &period) &&
+	    (last->width >= PERIOD_WIDTH || period > MAX_ID ||
+	     (count > 1 && parse_cpu(last[-1].text, &cpu)))) {
+		heading->period = period;
+		count--;
+	}
+	parse_front(words, count, heading);
+}
+
+static bool is_address(const struct word *word)
+{
+	u64 address;
+
+	return word->width >= ADDRESS_WIDTH && parse_number(word->text, 16, &address);
+}
+
+/* The heading's fields end at the event or, without one, at an address. */
+static void parse_untimed(const struct words *words, struct slice line,
+			  struct script_heading *heading)
+{
+	size_t count = 0, end = 1;
+
+	for (size_t i = 0; i < words->len && !heading->event.len; i++) {
+		struct slice text = words->at[i].text;
+
+		/* The first word of a name may end with a colon too. */
+		if (is_event(text) && (i || words->len == 1 || is_address(&words->at[1]))) {
+			heading->event = (struct slice){ text.at, text.len - 1 };
+			heading->rest = between(end_of(text), end_of(line));
+			count = i;
+		}
+	}
+	if (!heading->event.len) {
+		while (end < words->len && !is_address(&words->at[end]))
+			end++;
+		count = end;
+		heading->rest = between(end_of(words->at[end - 1].text), end_of(line));
+	}
+	parse_untimed_front(words, count, heading);
+}
+
+/* For a line that has no time, and starts with a hexadecimal word. */
+static bool is_untabbed_frame(const struct words *words, struct slice line,
+			      const struct script_heading *heading)
+{
+	bool id_follows = heading->has_id && heading->name.len <= words->at[0].text.len;
+
+	if (words->len > 1 && (id_follows || is_address(&words->at[1])))
+		return false;
+	if (slice_ends(line, ")"))
+		return !script_inline_frame(heading).len;
+	return !heading->event.len &&
+	       (is_space(*line.at) || words->at[0].text.len == ADDRESS_WIDTH);
+}
+
+enum script_line script_classify(struct slice line, struct script_heading *heading)
+{
+	struct slice rest = line;
+	struct words words;
+	bool starts_as_frame;
+	u64 address;
+
+	if (!take_word(&rest, &words.at[0]))
+		return SCRIPT_OTHER;
+	starts_as_frame = parse_number(words.at[0].text, 16, &address);
+	if (*line.at == '\t')
+		return starts_as_frame ? SCRIPT_FRAME : SCRIPT_OTHER;
+	for (words.len = 1; words.len < MAX_WORDS && take_word(&rest, &words.at[words.len]);)
+		words.len++;
+
+	/* Names such as "dd" and "cc1" are hexadecimal too, and an editor may have taken the tabs. */
+	*heading = (struct script_heading){ .pid = -1, .tid = -1, .cpu = -1 };
+	if (parse_timed(&words, line, heading))
+		return SCRIPT_HEADING;
+	parse_untimed(&words, line, heading);
+	if (starts_as_frame && is_untabbed_frame(&words, line, heading))
+		return SCRIPT_FRAME;
+	if (heading->event.len && (heading->has_id || heading->period || heading->cpu >= 0 ||
+				   !heading->rest.len || script_inline_frame(heading).len))
+		return SCRIPT_HEADING;
+	return SCRIPT_BARE_HEADING;
+}
+
+/* A data address or a tracepoint's fields may come first. */
+struct slice script_inline_frame(const struct script_heading *heading)
+{
+	struct slice rest = heading->rest, frame = { 0 };
+	bool first = true;
+	struct word word;
+	u64 address;
+
+	for (; take_word(&rest, &word); first = false)
+		if (is_address(&word) ||
+		    (first && slice_ends(rest, ")") && parse_number(word.text, 16, &address)))
+			frame = between(word.text.at, end_of(rest));
+	return frame;
+}
+
+/* Splits off the last group in parentheses, which may hold more, as in "(/bin/x (deleted))". */
+static struct slice take_path(struct slice *text)
+{
+	const char *end = end_of(*text);
+	size_t depth = 0;
+
+	if (!slice_ends(*text, ")"))
+		return (struct slice){ end };
+	for (const char *at = end; at > text->at;) {
+		depth += *--at == ')';
+		if (*at != '(' || --depth)
+			continue;
+		if (at > text->at && at[-1] != ' ')
+			break;
+		*text = slice_trim(between(text->at, at));
+		return between(at + 1, end - 1);
+	}
+	return (struct slice){ end };
+}
+
+static struct slice without_offset(struct slice text)
+{
+	const char *plus = text.len ? memrchr(text.at, '+', text.len) : NULL;
+	u64 offset;
+
+	if (plus && slice_starts(between(plus, end_of(text)), "+0x") &&
+	    parse_number(between(plus + 3, end_of(text)), 16, &offset))
+		return between(text.at, plus);
+	return text;
+}
+
+static struct slice unless(struct slice text, const char *placeholder)
+{
+	return text.len == strlen(placeholder) && slice_starts(text, placeholder) ?
+		       (struct slice){ text.at } :
+		       text;
+}
+
+bool script_parse_frame(struct slice text, struct script_frame *frame)
+{
+	struct word address;
+
+	if (!take_word(&text, &address) || !parse_number(address.text, 16, &frame->address))
+		return false;
+	text = slice_trim(text);
+	frame->path = unless(unless(without_offset(take_path(&text)), "[unknown]"), "inlined");
+	frame->function = unless(without_offset(text), "[unknown]");
+	return true;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The lines of perf script. A sample opens with a heading, in which every field is optional:
+ *
+ *	NAME PID/TID [CPU] FLAGS TIME: PERIOD EVENT: ADDRESS SYMBOL+OFFSET (FILE)
+ *
+ * The last three make a frame. With call chains, frames follow on lines of their own instead.
+ */
+#ifndef NSDUMP_IMPORT_SCRIPT_LINE_H
+#define NSDUMP_IMPORT_SCRIPT_LINE_H
+
+#include "base/util.h"
+
+/* A part of a line. It has no NUL at its end. */
+struct slice {
+	const char *at;
+	size_t len;
+};
+
+struct script_heading {
+	struct slice name;
+	struct slice event;
+	struct slice rest; /* with the spaces before it */
+	u64 time;
+	u64 period; /* 0 if it is not given */
+	s32 pid, tid, cpu; /* -1 if they are not given */
+	bool has_time;
+	bool has_id;
+};
+
+struct script_frame {
+	u64 address;
+	struct slice function; /* empty if it is not known */
+	struct slice path;
+};
+
+enum script_line {
+	SCRIPT_OTHER,
+	SCRIPT_HEADING,
+	SCRIPT_BARE_HEADING, /* has neither a time nor an event: any words would pass for one */
+	SCRIPT_FRAME,
+};
+
+/* @line is not blank, and has no ending. Fills @heading for either kind of heading. */
+enum script_line script_classify(struct slice line, struct script_heading *heading);
+
+/* The frame at the end of a heading, or an empty slice. */
+struct slice script_inline_frame(const struct script_heading *heading);
+bool script_parse_frame(struct slice text, struct script_frame *frame);
+
+struct slice slice_trim(struct slice text);
+bool slice_starts(struct slice text, const char *prefix);
+bool slice_ends(struct slice text, const char *suffix);
+/* Where @part first is in @text, or NULL. */
+const char *slice_find(struct slice text, const char *part);
+
+#endif
