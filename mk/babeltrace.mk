@@ -9,6 +9,10 @@ ifeq ($(BABELTRACE),yes)
 NSD_TOOLS += $(PLUGIN)
 NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2)
 
+# nsdump refers to it weakly, and it loads the library only when it is called.
+$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert
+NSD_LIBS += -ldl
+
 # babeltrace2 2.0's macros expect the symbols that they define to be visible.
 $(O)/obj/tools/babeltrace/plugin.o: NSD_CFLAGS += -fvisibility=default
 
@@ -16,6 +20,7 @@ $(PLUGIN): $(call objects,tools/babeltrace/*.c) $(ARCHIVE)
 	$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -lzstd $(shell $(PKG_CONFIG) --libs babeltrace2)
 else
 NSD_TOOLS += no-babeltrace
+NSD_EXCLUDE += $(patsubst %,tools/import/lttng_%.c,bt convert fields library)
 
 .PHONY: no-babeltrace
 no-babeltrace:
