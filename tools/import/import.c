@@ -3,13 +3,13 @@
 
 #include <errno.h>
 
+#include "base/slice.h"
 #include "capture/reader.h"
 #include "import/join.h"
 #include "import/lttng.h"
 #include "import/perf_data.h"
 #include "import/perf_header.h"
 #include "import/perf_script.h"
-#include "import/script_line.h"
 
 #pragma weak lttng_is_trace
 #pragma weak lttng_open

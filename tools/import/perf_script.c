@@ -7,7 +7,6 @@
 #include "import/script_frames.h"
 #include "import/script_header.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* Of lines such as a shell's prompt or perf's warnings, before the first sample. */
 #define MAX_PREAMBLE 32
 
@@ -68,7 +67,7 @@ static struct error *number_event(struct perf_script *ps, struct slice name, u16
 	struct nsd_sample_event event = { 0 };
 
 	if (!name.len)
-		name = (struct slice){ "samples", strlen("samples") };
+		name = slice_of("samples");
 	event.number = intern_add(&ps->events, name.at, name.len);
 	*number = (u16)event.number;
 	if (event.number == INTERN_NONE)
@@ -187,8 +186,8 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 {
 	struct slice trimmed;
 
-	if (!ps->line_number++ && slice_starts(line, BYTE_ORDER_MARK))
-		line = (struct slice){ line.at + 3, line.len - 3 };
+	if (!ps->line_number++)
+		line = slice_without(line, BYTE_ORDER_MARK);
 	trimmed = slice_trim(line);
 	if (!trimmed.len) {
 		if (!ps->has_heading)
@@ -198,7 +197,7 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 	line.len = (size_t)(trimmed.at + trimmed.len - line.at);
 	if (memchr(line.at, 0, line.len))
 		skip_line(ps, ps->line_number);
-	else if (slice_starts(line, "# ") || (line.len == 1 && *line.at == '#'))
+	else if (slice_starts(line, "# ") || slice_is(line, "#"))
 		script_header_add(&ps->header, line);
 	else
 		return take_content(ps, line);

@@ -22,57 +22,17 @@ struct words {
 	size_t len;
 };
 
-static bool is_space(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
-struct slice slice_trim(struct slice text)
-{
-	for (; text.len && is_space(*text.at); text.len--)
-		text.at++;
-	while (text.len && is_space(text.at[text.len - 1]))
-		text.len--;
-	return text;
-}
-
-bool slice_starts(struct slice text, const char *prefix)
-{
-	return text.len >= strlen(prefix) && !memcmp(text.at, prefix, strlen(prefix));
-}
-
-bool slice_ends(struct slice text, const char *suffix)
-{
-	size_t len = strlen(suffix);
-
-	return text.len >= len && !memcmp(text.at + text.len - len, suffix, len);
-}
-
-const char *slice_find(struct slice text, const char *part)
-{
-	return text.len ? memmem(text.at, text.len, part, strlen(part)) : NULL;
-}
-
-static struct slice between(const char *start, const char *end)
-{
-	return (struct slice){ start, (size_t)(end - start) };
-}
-
-static const char *end_of(struct slice text)
-{
-	return text.at + text.len;
-}
-
 static bool take_word(struct slice *text, struct word *word)
 {
-	const char *at = text->at, *end = end_of(*text), *start;
+	const char *at = text->at, *end = slice_end(*text), *start;
 
-	while (at < end && is_space(*at))
+	while (at < end && is_blank_char(*at))
 		at++;
-	for (start = at; at < end && !is_space(*at);)
+	for (start = at; at < end && !is_blank_char(*at);)
 		at++;
-	*word = (struct word){ between(start, at), (size_t)(at - text->at) - (start > text->at) };
-	*text = between(at, end);
+	*word = (struct word){ slice_between(start, at),
+			       (size_t)(at - text->at) - (start > text->at) };
+	*text = slice_between(at, end);
 	return word->text.len;
 }
 
@@ -96,8 +56,7 @@ static bool parse_id(struct slice text, s32 *id)
 {
 	u64 value = UINT64_MAX;
 
-	if (!(text.len == 2 && slice_starts(text, "-1")) &&
-	    (!parse_number(text, 10, &value) || value > MAX_ID))
+	if (!slice_is(text, "-1") && (!parse_number(text, 10, &value) || value > MAX_ID))
 		return false;
 	*id = (s32)value;
 	return true;
@@ -108,8 +67,8 @@ static bool parse_ids(struct slice text, struct script_heading *heading)
 	const char *slash = memchr(text.at, '/', text.len);
 	s32 pid = -1, tid;
 
-	if ((slash && !parse_id(between(text.at, slash), &pid)) ||
-	    !parse_id(between(slash ? slash + 1 : text.at, end_of(text)), &tid))
+	if ((slash && !parse_id(slice_between(text.at, slash), &pid)) ||
+	    !parse_id(slice_between(slash ? slash + 1 : text.at, slice_end(text)), &tid))
 		return false;
 	heading->pid = pid;
 	heading->tid = tid;
@@ -177,7 +136,8 @@ static void parse_front(const struct words *words, size_t count, struct script_h
 	if (count && parse_ids(words->at[count - 1].text, heading))
 		count--;
 	if (count)
-		heading->name = between(words->at[0].text.at, end_of(words->at[count - 1].text));
+		heading->name =
+			slice_between(words->at[0].text.at, slice_end(words->at[count - 1].text));
 }
 
 static void parse_after_time(struct slice rest, struct script_heading *heading)
@@ -211,7 +171,8 @@ static bool parse_timed(const struct words *words, struct slice line,
 			continue;
 		heading->has_time = true;
 		parse_front(words, i, heading);
-		parse_after_time(between(end_of(words->at[i].text), end_of(line)), heading);
+		parse_after_time(slice_between(slice_end(words->at[i].text), slice_end(line)),
+				 heading);
 		return true;
 	}
 	heading->time = 0;
@@ -254,7 +215,7 @@ static void parse_untimed(const struct words *words, struct slice line,
 		/* The first word of a name may end with a colon too. */
 		if (is_event(text) && (i || words->len == 1 || is_address(&words->at[1]))) {
 			heading->event = (struct slice){ text.at, text.len - 1 };
-			heading->rest = between(end_of(text), end_of(line));
+			heading->rest = slice_between(slice_end(text), slice_end(line));
 			count = i;
 		}
 	}
@@ -262,7 +223,7 @@ static void parse_untimed(const struct words *words, struct slice line,
 		while (end < words->len && !is_address(&words->at[end]))
 			end++;
 		count = end;
-		heading->rest = between(end_of(words->at[end - 1].text), end_of(line));
+		heading->rest = slice_between(slice_end(words->at[end - 1].text), slice_end(line));
 	}
 	parse_untimed_front(words, count, heading);
 }
@@ -278,7 +239,7 @@ static bool is_untabbed_frame(const struct words *words, struct slice line,
 	if (slice_ends(line, ")"))
 		return !script_inline_frame(heading).len;
 	return !heading->event.len &&
-	       (is_space(*line.at) || words->at[0].text.len == ADDRESS_WIDTH);
+	       (is_blank_char(*line.at) || words->at[0].text.len == ADDRESS_WIDTH);
 }
 
 enum script_line script_classify(struct slice line, struct script_heading *heading)
@@ -320,14 +281,14 @@ struct slice script_inline_frame(const struct script_heading *heading)
 	for (; take_word(&rest, &word); first = false)
 		if (is_address(&word) ||
 		    (first && slice_ends(rest, ")") && parse_number(word.text, 16, &address)))
-			frame = between(word.text.at, end_of(rest));
+			frame = slice_between(word.text.at, slice_end(rest));
 	return frame;
 }
 
 /* Splits off the last group in parentheses, which may hold more, as in "(/bin/x (deleted))". */
 static struct slice take_path(struct slice *text)
 {
-	const char *end = end_of(*text);
+	const char *end = slice_end(*text);
 	size_t depth = 0;
 
 	if (!slice_ends(*text, ")"))
@@ -338,8 +299,8 @@ static struct slice take_path(struct slice *text)
 			continue;
 		if (at > text->at && at[-1] != ' ')
 			break;
-		*text = slice_trim(between(text->at, at));
-		return between(at + 1, end - 1);
+		*text = slice_trim(slice_between(text->at, at));
+		return slice_between(at + 1, end - 1);
 	}
 	return (struct slice){ end };
 }
@@ -349,17 +310,15 @@ static struct slice without_offset(struct slice text)
 	const char *plus = text.len ? memrchr(text.at, '+', text.len) : NULL;
 	u64 offset;
 
-	if (plus && slice_starts(between(plus, end_of(text)), "+0x") &&
-	    parse_number(between(plus + 3, end_of(text)), 16, &offset))
-		return between(text.at, plus);
+	if (plus && slice_starts(slice_between(plus, slice_end(text)), "+0x") &&
+	    parse_number(slice_between(plus + 3, slice_end(text)), 16, &offset))
+		return slice_between(text.at, plus);
 	return text;
 }
 
 static struct slice unless(struct slice text, const char *placeholder)
 {
-	return text.len == strlen(placeholder) && slice_starts(text, placeholder) ?
-		       (struct slice){ text.at } :
-		       text;
+	return slice_is(text, placeholder) ? (struct slice){ text.at } : text;
 }
 
 bool script_parse_frame(struct slice text, struct script_frame *frame)

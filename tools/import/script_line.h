@@ -9,13 +9,7 @@
 #ifndef NSDUMP_IMPORT_SCRIPT_LINE_H
 #define NSDUMP_IMPORT_SCRIPT_LINE_H
 
-#include "base/util.h"
-
-/* A part of a line. It has no NUL at its end. */
-struct slice {
-	const char *at;
-	size_t len;
-};
+#include "base/slice.h"
 
 struct script_heading {
 	struct slice name;
@@ -47,11 +41,5 @@ enum script_line script_classify(struct slice line, struct script_heading *headi
 /* The frame at the end of a heading, or an empty slice. */
 struct slice script_inline_frame(const struct script_heading *heading);
 bool script_parse_frame(struct slice text, struct script_frame *frame);
-
-struct slice slice_trim(struct slice text);
-bool slice_starts(struct slice text, const char *prefix);
-bool slice_ends(struct slice text, const char *suffix);
-/* Where @part first is in @text, or NULL. */
-const char *slice_find(struct slice text, const char *part);
 
 #endif

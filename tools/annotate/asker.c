@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "annotate/asker.h"
+
+#include <errno.h>
+
+#define MAX_NAMES 4096 /* that are remembered at a time */
+#define NAME_MAX_LEN 256
+
+static struct error *check_places(struct places *places, const struct feed *feed,
+				  const char *option)
+{
+	struct error *err = places_update(places, feed);
+	struct scope scope;
+
+	/* A live capture may yet see it. */
+	if (!err && !places->scopes.len && feed->source->ended)
+		err = scope_resolve(feed->model, places->name, TIME_ANY, &scope);
+	return error_wrap(err, "%s", option);
+}
+
+struct error *asker_init(struct asker *asker, const struct feed *feed)
+{
+	const struct annotate_options *options = feed->options;
+	struct error *err;
+
+	asker->feed = feed;
+	asker->from.name = options->from;
+	asker->to.name = options->to;
+	asker->asked = &asker->from;
+	asker->reading = (struct reading){ options->clock, options->unit };
+	asker->question.to = &asker->to;
+	asker->question.has_time = options->at || options->fields[FIELD_OF_TIME];
+	err = check_places(&asker->from, feed, "--from");
+	if (!err)
+		err = check_places(&asker->to, feed, "--to");
+	if (err || !options->at)
+		return err;
+	asker->reading = (struct reading){ ROW_CLOCK_HOST, 1 };
+	return error_wrap(scope_parse_time(feed->model, options->at, &asker->question.stamp.digits),
+			  "--at");
+}
+
+static void forget_names(struct asker *asker)
+{
+	vec_for_each(places, &asker->named)
+		places_deinit(places);
+	vec_deinit(&asker->named);
+	intern_deinit(&asker->names);
+	asker->names = (struct intern){ 0 };
+}
+
+void asker_deinit(struct asker *asker)
+{
+	places_deinit(&asker->from);
+	places_deinit(&asker->to);
+	forget_names(asker);
+}
+
+static struct error *take_namespace(struct asker *asker, struct slice name, enum row_status *status)
+{
+	u32 number;
+
+	/* A row is not to make us open files. */
+	if (!name.len || name.len > NAME_MAX_LEN || memchr(name.at, '/', name.len) ||
+	    memchr(name.at, 0, name.len)) {
+		*status = ROW_BAD_ROW;
+		return NULL;
+	}
+	if (asker->named.len == MAX_NAMES)
+		forget_names(asker);
+	number = intern_add(&asker->names, name.at, name.len);
+	if (number == INTERN_NONE ||
+	    (number == asker->named.len &&
+	     !vec_push(&asker->named, (struct places){ intern_get(&asker->names, number) })))
+		return error_oom();
+	asker->asked = &asker->named.at[number];
+	return NULL;
+}
+
+struct error *asker_take(struct asker *asker, const struct format *format, const struct row *row,
+			 enum row_status *status)
+{
+	const char *const *wanted = format->options->fields;
+	struct question *question = &asker->question;
+
+	*status = ROW_OK;
+	if (!parse_row_id(row->fields[FIELD_OF_ID], &question->id))
+		*status = ROW_BAD_ID;
+	else if (wanted[FIELD_OF_TIME] &&
+		 !parse_stamp(row->fields[FIELD_OF_TIME], format->decimal_comma, &asker->dates,
+			      &question->stamp))
+		*status = ROW_BAD_TIME;
+	else if (wanted[FIELD_OF_NS])
+		return take_namespace(asker, slice_trim(row->fields[FIELD_OF_NS]), status);
+	return NULL;
+}
+
+static struct error *update_places(struct asker *asker)
+{
+	struct error *err = places_update(asker->asked, asker->feed);
+
+	/* What a row names wrongly matches nothing. */
+	if (err && err->code == EINVAL && asker->asked != &asker->from) {
+		error_free(err);
+		err = NULL;
+	}
+	asker->question.from = asker->asked;
+	return err ? err : places_update(&asker->to, asker->feed);
+}
+
+struct error *asker_ask(struct asker *asker, struct answer *answer)
+{
+	const struct question *question = &asker->question;
+	struct reading reading = asker->reading;
+	struct error *err = update_places(asker);
+
+	if (!err && question->has_time && (!reading.clock || !reading.unit))
+		err = who_settle_reading(asker->feed, question, &reading);
+	if (err)
+		return err;
+	if (question->has_time && (question->stamp.is_date || reading.clock == ROW_CLOCK_EPOCH) &&
+	    !(asker->feed->model->info.flags & NSD_STREAM_HAS_REALTIME))
+		return error_new(EINVAL,
+				 "its time is on the wall clock, which the capture does not "
+				 "record; leave --time out");
+	who_is(asker->feed, question, reading, answer);
+	/* One row that has joined settles how all are read. */
+	if (answer->state && answer->time <= asker->feed->known_until)
+		asker->reading = reading;
+	return NULL;
+}

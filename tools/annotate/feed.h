@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps a model up to date with a capture that may still be growing, in bounded memory. */
+#ifndef NSDUMP_ANNOTATE_FEED_H
+#define NSDUMP_ANNOTATE_FEED_H
+
+#include "annotate/annotate.h"
+#include "model/model.h"
+
+/* A request to stop that comes just before a wait is noticed after this long. */
+#define FEED_TICK_MS 200
+
+/* Set the first two fields, and zero the rest. */
+struct feed {
+	const struct annotate_options *options;
+	struct source *source;
+	struct model *model;
+	u64 generation; /* from 1; when it moves, pointers into the model are no longer good */
+	u64 known_until; /* on the capture's clock */
+	u64 updated; /* feed_now() before the last update */
+	bool has_time_offsets; /* some task is in a time namespace */
+	u64 own_offset; /* undoes our own time namespace */
+	u64 prune_due;
+	u64 prune_to;
+	unsigned int notes;
+};
+
+/* Reads through the first statedump, or all of a stream that is not a live one. */
+struct error *feed_start(struct feed *feed);
+void feed_deinit(struct feed *feed);
+
+/* Applies what has come, without waiting. */
+struct error *feed_update(struct feed *feed);
+
+/* Now: on the capture's clock if that is this machine's. */
+u64 feed_now(const struct feed *feed);
+
+#endif

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "annotate/format.h"
+
+#include <errno.h>
+
+/* Of titles, comments and blank lines. */
+#define MAX_PREAMBLE_LINES 200
+#define QUOTED_MAX 200
+
+const char *const cell_names[CELLS] = {
+	[CELL_TID] = "tid",	  [CELL_PID] = "pid",	  [CELL_NAME] = "name",
+	[CELL_NS] = "ns",	  [CELL_NS_ID] = "ns_id", [CELL_CONTAINER] = "container",
+	[CELL_STATUS] = "status",
+};
+
+bool is_cell_name(const struct annotate_options *options, struct slice name)
+{
+	size_t len = strlen(options->prefix);
+
+	if (name.len <= len || memcmp(name.at, options->prefix, len) != 0)
+		return false;
+	for (size_t i = 0; i < CELLS; i++)
+		if (slice_is(slice_from(name, len), cell_names[i]))
+			return true;
+	return false;
+}
+
+struct slice row_take_line(const struct rows *rows, struct row *row)
+{
+	struct slice line = rows_pending(rows);
+
+	line.len = rows_line_size(rows, line);
+	*row = (struct row){ .size = line.len, .lines = 1 };
+	if (line.len)
+		row->kind = slice_trim(line).len ? KIND_DATA : KIND_BLANK;
+	line = rows_chomp(line);
+	row->insert_at = line.len;
+	return line;
+}
+
+static struct error *not_found(const struct annotate_options *options, struct slice first)
+{
+	CLEANUP(buf_deinit) struct buf names = { 0 };
+
+	if (memchr(first.at, 0, first.len) || slice_starts(first, "\x1f\x8b") ||
+	    slice_starts(first, "PK\3\4"))
+		return error_new(EMEDIUMTYPE, "is not text; decompress it, or save it as CSV");
+	if (slice_is(first, "[") || slice_is(first, "{") || slice_starts(first, "[{"))
+		return error_new(EMEDIUMTYPE,
+				 "is JSON, but not one object per line; pipe it through "
+				 "jq -c '%s'",
+				 *first.at == '[' ? ".[]" : ".");
+	for (size_t i = 0; i < ROW_FIELDS; i++)
+		if (options->fields[i])
+			buf_printf(&names, "%s'%s'", names.len ? " and " : "", options->fields[i]);
+	return error_new(EINVAL,
+			 "no header or JSON object near its start has %s; it begins '%.*s'. "
+			 "Give a field's name or a column's number, or --regex for log lines",
+			 buf_str(&names), (int)min(first.len, (size_t)QUOTED_MAX), first.at);
+}
+
+struct error *format_detect(const struct annotate_options *options, const struct rows *rows,
+			    struct format **ret)
+{
+	struct slice all = rows_pending(rows), first = { all.at };
+	size_t start = slice_starts(all, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	size_t bom = start, lines = 0;
+
+	*ret = NULL;
+	for (; lines < MAX_PREAMBLE_LINES && start < ROW_MAX; lines++) {
+		struct slice line = slice_from(all, start);
+		struct error *err = NULL;
+		bool incomplete = false;
+
+		line.len = rows_line_size(rows, line);
+		if (!line.len && (!rows->ended || !first.len))
+			return NULL;
+		if (!line.len)
+			break;
+		if (options->format == FORMAT_LOG)
+			err = log_create(options, ret);
+		else if (options->format != FORMAT_TABLE)
+			err = jsonl_probe(options, line, ret);
+		if (*ret)
+			(*ret)->preamble = bom;
+		else if (!err && options->format != FORMAT_JSON &&
+			 (options->format == FORMAT_TABLE || !slice_starts(line, "{\"")))
+			err = table_probe(options, rows, start, &incomplete, ret);
+		if (err || *ret || incomplete)
+			return err;
+		if (!first.len)
+			first = slice_trim(line);
+		start += line.len;
+	}
+	return not_found(options, first);
+}
