@@ -4,14 +4,14 @@
  * Include <nsstatedump/records.h>, not this file.
  *
  * Address spaces. A process's map records come before the samples that fall in them. Those of the
- * processes that were already running open the stream, before their task records. The birth of a
- * process copies its creator's mappings, and an exec drops them all. Unmapping has no record: the
- * next mapping at an address replaces the last.
+ * processes that were already running follow the statedump. The birth of a process copies its
+ * creator's mappings, and an exec drops them all. Unmapping has no record: the next mapping at an
+ * address replaces the last.
  *
  * Files. Whatever is saved once and used by many has a file_id, unique in a stream and never 0. Its
  * file and file_data records come at any time, mostly after the samples that need them, so frames
- * are named when the stream has been read. An id that has no file record at the end of a cut
- * stream counts as NSD_MISS_UNFINISHED.
+ * are named when the stream has been read. An id that has no file record, because the stream was
+ * cut or no sample touched the file, counts as NSD_MISS_UNFINISHED.
  */
 #ifndef NSSTATEDUMP_RECORDS_PROFILE_H
 #define NSSTATEDUMP_RECORDS_PROFILE_H
@@ -20,6 +20,12 @@
 #define NSD_SAMPLE_REGS_32 0x2 /* regs are those of a 32-bit task */
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
+/*
+ * No mapping (its length is 0): the process began an exec, which drops its mappings now. Its exec
+ * record, which the module stamps after the first new mappings, then does not.
+ */
+#define NSD_MAP_EXEC 0x2
+#define NSD_MAP_ID_BY_PATH 0x4 /* build_id was read from the path afterwards, as perf does */
 
 /* What a file's data is. */
 enum nsd_file_kind {
@@ -95,7 +101,7 @@ enum nsd_miss {
  */
 #define NSD_FILE_FIELDS(F) \
 	F(U64, file_id) \
-	F(U64, same_as)		/* an earlier file whose data serves for this one too, or 0 */ \
+	F(U64, same_as)		/* a file whose outcome counts for this one too, or 0 */ \
 	F(U64, data_size)	/* of all its pieces; with fewer, the data is not to be used */ \
 	F(U64, size)		/* of the file itself; this and mtime are 0 if not known */ \
 	F(S64, mtime)		/* when it was mapped, in nanoseconds since the epoch */ \
