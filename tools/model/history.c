@@ -178,6 +178,13 @@ static bool names_parent(const struct parentage *parentage, const struct nsd_tas
 		times_agree(parentage->start_time, rec->ppid_start_time, NSD_TASK_COARSE_START));
 }
 
+/* An adopter is an ancestor or an init, and so older than the parent that it replaces. */
+static bool is_stale(const struct parentage *parentage, const struct nsd_task *rec)
+{
+	return !rec->ppid || (parentage->older && names_parent(parentage->older, rec)) ||
+	       (!(rec->flags & NSD_TASK_NO_START) && rec->ppid_start_time > parentage->start_time);
+}
+
 static void fill_parentage(struct parentage *parentage, const struct task *leader,
 			   const struct nsd_task *rec)
 {
@@ -202,8 +209,7 @@ bool task_update_parent(struct model *model, struct task *task, const struct nsd
 		fill_parentage(old, leader, rec);
 		return true;
 	}
-	/* A parent is never lost without a successor, and never comes back. */
-	if (!rec->ppid || (old->older && names_parent(old->older, rec)))
+	if (is_stale(old, rec))
 		return true;
 	parentage = parentage_alloc(leader->flags & NSD_TASK_NO_INNER ? NSD_MAX_LEVELS :
 									leader->ns->level + 1);

@@ -14,21 +14,32 @@ static bool outrun_by_event(const struct model *model, const struct task *task)
 	       task->seen >= model->dump_started;
 }
 
-/* A task that lives on after its exit was taken over by a thread whose exec was lost. */
-static bool lives_on(const struct model *model, const struct task *task, const struct nsd_task *rec)
+/*
+ * Whether a task that had ended was running when it was read, at @read_from or later. Then a thread
+ * whose exec was lost took its place, or its end was a wrong guess.
+ */
+static bool lives_on(const struct model *model, const struct task *task, const struct nsd_task *rec,
+		     u64 read_from)
 {
-	const struct task *holder = model_last_holder(model, model->root, rec->tid, TIME_MAX);
+	return task->ended < read_from && !task->process->dead && !on_its_way_out(rec) &&
+	       model_last_holder(model, model->root, rec->tid, TIME_MAX) == task &&
+	       model_last_holder(model, model->root, rec->pid, TIME_MAX) == task->leader;
+}
 
-	return holder == task && !on_its_way_out(rec) &&
-	       (task == task->leader || task->process->ended == TIME_MAX);
+static bool predates_exec(const struct task *task)
+{
+	return task != task->leader && task->start_time < task->process->last_exec &&
+	       !(task->flags & (NSD_TASK_NO_START | NSD_TASK_COARSE_START));
 }
 
 static void apply_exit(struct task *task, const struct nsd_exit *exit)
 {
 	task_end(task, exit->header.timestamp, false);
+	if (!(exit->flags & NSD_EXIT_GROUP_DEAD))
+		return;
+	task->process->dead = true;
 	/* Their own events may follow. A leader that was a zombie all along has none. */
-	if (exit->flags & NSD_EXIT_GROUP_DEAD)
-		task_end_others(task, exit->header.timestamp, true);
+	task_end_others(task, exit->header.timestamp, true);
 }
 
 static bool apply_task(struct model *model, const struct nsd_header *event,
@@ -45,11 +56,16 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 		return false;
 	switch (event->id) {
 	case NSD_TASK:
+		if (lives_on(model, task, rec, model->in_dump ? model->dump_started : time))
+			task_revive(task);
 		if (outrun_by_event(model, task))
 			return true;
-		/* fall through */
+		/* The walk read this thread before an exec that took it away without an exit. */
+		if (task->ended == TIME_MAX && predates_exec(task))
+			task_end(task, task->process->last_exec, false);
+		break;
 	case NSD_REFRESH:
-		if (task->ended != TIME_MAX && lives_on(model, task, rec))
+		if (lives_on(model, task, rec, time))
 			task_revive(task);
 		break;
 	case NSD_EXEC:
@@ -58,6 +74,7 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 		if (model_last_holder(model, model->root, rec->tid, TIME_MAX) == task)
 			task_revive(task);
 		task_end_others(task, time, false);
+		task->process->last_exec = time;
 		break;
 	case NSD_EXIT:
 		apply_exit(task, record_as(event, nsd_exit));

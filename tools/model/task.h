@@ -63,7 +63,9 @@ struct parentage {
 struct process {
 	struct parentage *parentage;
 	u64 ended;
+	u64 last_exec; /* 0 if none was seen */
 	u32 live_threads;
+	bool dead; /* the kernel said so: `ended` is not merely the end of its known threads */
 };
 
 struct task_id {

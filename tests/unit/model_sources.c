@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Samples, containers, and sources that know less than the module does. */
+#include "model/scope.h"
+#include "support/check.h"
+#include "support/world.h"
+
+#define SECOND NSEC_PER_SEC
+
+struct fixture {
+	struct world world;
+	struct world_task *init;
+	struct model *model;
+	size_t applied;
+};
+
+static int set_up(void **state)
+{
+	struct fixture *f = calloc(1, sizeof(*f));
+
+	must(f);
+	world_init(&f->world, SECOND, NSD_STREAM_FOLLOW);
+	f->init = f->world.tasks.at[0];
+	must_succeed(model_create(&f->model));
+	*state = f;
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	struct fixture *f = *state;
+
+	model_destroy(f->model);
+	world_deinit(&f->world);
+	free(f);
+	return 0;
+}
+
+/* Applies what is new, lets a second pass, and gives the latest holder of @tid. */
+static const struct task *catch_up(struct fixture *f, s32 tid)
+{
+	const struct nsd_header *rec;
+
+	while ((rec = world_next(&f->world, &f->applied)))
+		must_succeed(model_apply(f->model, rec));
+	f->world.now += SECOND;
+	return model_last_holder(f->model, f->model->root, tid, TIME_MAX);
+}
+
+static struct world_task *start_container(struct fixture *f, struct world_task *parent, u32 inum)
+{
+	return world_process(&f->world, parent, world_unshare(&f->world, parent->ns, inum), "app");
+}
+
+static void a_sample_before_the_dump_finds_its_task(void **state)
+{
+	struct fixture *f = *state;
+
+	world_samples(&f->world, 1, 1, 2);
+	world_samples(&f->world, 2, 2, 3);
+	world_samples(&f->world, 0, 0, 4);
+	catch_up(f, 0);
+	world_process(&f->world, f->init, f->world.host, "born later");
+	world_dump(&f->world);
+	assert_int_equal(catch_up(f, 1)->samples, 2);
+	assert_int_equal(catch_up(f, 2)->samples, 0);
+	assert_int_equal(model_unmatched_samples(f->model), 3);
+	assert_int_equal(f->model->idle->samples, 4);
+}
+
+static void a_sample_after_an_exit_counts_unless_events_were_lost(void **state)
+{
+	struct fixture *f = *state;
+
+	world_event(&f->world, NSD_EXIT, world_process(&f->world, f->init, f->world.host, "dying"));
+	catch_up(f, 0);
+	world_samples(&f->world, 2, 2, 1);
+	world_lost(&f->world, NSD_LOST_EVENTS, 1);
+	world_samples(&f->world, 2, 2, 10);
+	assert_int_equal(catch_up(f, 2)->samples, 1);
+	assert_int_equal(model_unmatched_samples(f->model), 10);
+}
+
+static void a_damaged_dump_ends_nobody(void **state)
+{
+	struct fixture *f = *state;
+
+	world_dump(&f->world);
+	catch_up(f, 0);
+	world_mark(&f->world, NSD_DUMP_START);
+	world_lost(&f->world, NSD_LOST_BYTES, 1);
+	world_mark(&f->world, NSD_DUMP_END);
+	assert_int_equal(catch_up(f, 1)->ended, TIME_MAX);
+}
+
+static void without_start_times_a_birth_means_another_task(void **state)
+{
+	struct fixture *f = *state;
+	const struct task *first, *second;
+
+	f->world.task_flags = NSD_TASK_NO_START;
+	world_event(&f->world, NSD_FORK, start_container(f, f->init, WORLD_FIRST_INUM));
+	first = catch_up(f, 2);
+	f->world.host->last_pid = 1;
+	world_event(&f->world, NSD_FORK, start_container(f, f->init, WORLD_FIRST_INUM));
+	second = catch_up(f, 2);
+	must(first != second && first->ns != second->ns);
+	must(first->flags & TASK_END_GUESSED);
+	assert_int_equal(first->ended + 1, second->start_time);
+}
+
+static void without_inodes_a_namespace_follows_the_parent(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *one = start_container(f, f->init, 0);
+	struct world_task *other = start_container(f, f->init, 0);
+
+	world_process(&f->world, one, one->ns, "child");
+	world_process(&f->world, other, other->ns, "child");
+	f->world.task_flags = NSD_TASK_NO_START;
+	world_dump(&f->world);
+	assert_ptr_equal(catch_up(f, 2)->ns, catch_up(f, 4)->ns);
+	assert_ptr_equal(catch_up(f, 3)->ns, catch_up(f, 5)->ns);
+	assert_int_equal(f->model->namespaces.len, 3);
+}
+
+static void a_better_source_completes_a_task(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *app = start_container(f, f->init, WORLD_FIRST_INUM);
+	const struct task *task;
+
+	f->world.task_flags = NSD_TASK_NO_START | NSD_TASK_NO_INNER;
+	world_event(&f->world, NSD_FORK, app);
+	task = catch_up(f, 2);
+	assert_int_equal(task->ns->level, 0);
+	f->world.task_flags = 0;
+	world_dump(&f->world);
+	assert_ptr_equal(catch_up(f, 2), task);
+	assert_ptr_equal(model_last_holder(f->model, task->ns, 1, TIME_MAX), task);
+	assert_int_equal(task->flags, 0);
+}
+
+static void a_container_is_forgotten_with_its_tasks(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *gone = start_container(f, f->init, WORLD_FIRST_INUM);
+	struct world_task *stays = start_container(f, f->init, WORLD_FIRST_INUM + 1);
+	struct scope scope;
+
+	gone->cgroup_id = 10;
+	stays->cgroup_id = 11;
+	start_container(f, stays, WORLD_FIRST_INUM + 2);
+	world_dump(&f->world);
+	world_container(&f->world, 10, "podman", "aa", "gone");
+	world_container(&f->world, 11, "podman", "bb", "stays");
+	world_event(&f->world, NSD_EXIT, gone);
+	catch_up(f, 0);
+	model_prune(f->model, f->world.now);
+	assert_int_equal(f->model->containers.len, 1);
+	must_fail(scope_resolve(f->model, "gone", TIME_ANY, &scope));
+	/* The namespace inside it is not a second match. */
+	must_succeed(scope_resolve(f->model, "stays", TIME_ANY, &scope));
+	assert_int_equal(scope.ns->inum, WORLD_FIRST_INUM + 1);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_sample_before_the_dump_finds_its_task),
+		TEST(a_sample_after_an_exit_counts_unless_events_were_lost),
+		TEST(a_damaged_dump_ends_nobody),
+		TEST(without_start_times_a_birth_means_another_task),
+		TEST(without_inodes_a_namespace_follows_the_parent),
+		TEST(a_better_source_completes_a_task),
+		TEST(a_container_is_forgotten_with_its_tasks),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
