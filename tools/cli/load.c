@@ -236,18 +236,28 @@ void load_report_losses(const struct model *model)
 			info->unknown_records);
 }
 
+/* A task that only the samples' own file describes has joined nothing. */
+static void report_join(const struct model *model)
+{
+	u64 joined = model->idle->samples, all = model->info.samples;
+
+	vec_for_each(task, &model->tasks)
+		if (!((*task)->flags & NSD_TASK_NO_INNER))
+			joined += (*task)->samples;
+	cli_warn("%llu of %llu samples joined a task (%.1f%%)", joined, all,
+		 all ? 100.0 * (double)joined / (double)all : 0.0);
+}
+
 static void report(const struct loading *loading)
 {
 	const struct loaded *loaded = loading->loaded;
 	const struct stream_info *info = &loaded->model->info;
-	u64 joined = info->samples - model_unmatched_samples(loaded->model);
 
 	if (loading->unprinted_notes)
 		cli_warn("%llu more notes were not shown", loading->unprinted_notes);
 	load_report_losses(loaded->model);
 	if (loading->options->samples)
-		cli_warn("%llu of %llu samples joined a task (%.1f%%)", joined, info->samples,
-			 info->samples ? 100.0 * (double)joined / (double)info->samples : 0.0);
+		report_join(loaded->model);
 	if (loaded->time != TIME_ANY)
 		load_report_time(loaded->time, info->first_time, info->last_time);
 }
