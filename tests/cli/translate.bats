@@ -6,8 +6,9 @@ load ../helpers/common
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	"$NSDUMP_BUILD/tests/scenes/scene" nested >nested
-	"$NSDUMP_BUILD/tests/scenes/scene" reuse >reuse
+	for name in nested reuse; do
+		"$NSDUMP_BUILD/tests/scenes/scene" $name >"./$name"
+	done
 }
 
 @test "an id goes in all six directions among three levels" {
