@@ -18,7 +18,7 @@ grep "lttng_statedump_process_state.* tid = $$," events
 
 nsdump record --source=module -- unshare --pid --fork timeout --foreground --preserve-status 3 \
 	bash -c 'trap exit TERM; while :; do :; done'
-nsdump tree -i nsdump.data | tee tree
-grep timeout tree
+nsdump tree -i nsdump.data | tee drawing
+grep timeout drawing
 nsdump report >report
 grep -E 'execute_command|dispose_|expand_' report
