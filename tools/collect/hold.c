@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "collect/hold.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "collect/device.h"
+#include "collect/live.h"
+
+#define BUFFER_SIZE (4U << 20)
+
+struct hold {
+	struct source source;
+	struct device device;
+	u64 stopped_at;
+};
+
+static struct error *hold_next(struct source *source, const struct nsd_header **rec)
+{
+	struct hold *hold = container_of(source, struct hold, source);
+	const struct nsd_header *next = device_peek(&hold->device);
+
+	if (!next) {
+		u64 now = live_now();
+		struct error *err = device_fill(&hold->device);
+
+		if (err)
+			return err;
+		source->horizon = now;
+		next = device_peek(&hold->device);
+	}
+	source->ended = hold->stopped_at &&
+			(!next || (next->timestamp > hold->stopped_at && next->id != NSD_LOST));
+	return next && !source->ended ? device_take(&hold->device, rec) : NULL;
+}
+
+static void hold_stop(struct source *source)
+{
+	container_of(source, struct hold, source)->stopped_at = live_now();
+}
+
+static void hold_destroy(struct source *source)
+{
+	struct hold *hold = container_of(source, struct hold, source);
+
+	device_close(&hold->device);
+	free(hold);
+}
+
+static struct error *start(struct device *device)
+{
+	struct nsd_hold_args args = {
+		.size = sizeof(args),
+		.buffer_size = BUFFER_SIZE,
+		.max_holds = NSD_HOLDS_MAX,
+	};
+
+	if (!ioctl(device->fd, NSD_IOC_HOLD, &args))
+		return NULL;
+	if (errno == EPERM)
+		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
+	if (errno == EOPNOTSUPP || errno == ENOTTY)
+		return error_new(errno,
+				 "it is switched off in the module, or this kernel lacks kprobes");
+	return error_errno(NSD_DEVICE_PATH);
+}
+
+struct error *hold_create(struct hold **ret)
+{
+	static const struct source_ops ops = { hold_next, hold_stop, hold_destroy };
+	struct hold *hold = calloc(1, sizeof(*hold));
+	struct error *err;
+
+	if (!hold)
+		return error_oom();
+	hold->device = DEVICE_NONE;
+	err = device_open(&hold->device) ?: start(&hold->device);
+	hold->source = (struct source){ &ops, hold->device.fd };
+	if (err)
+		hold_destroy(&hold->source);
+	else
+		*ret = hold;
+	return err;
+}
+
+struct source *hold_source(struct hold *hold)
+{
+	return &hold->source;
+}
+
+int hold_open(struct hold *hold, u64 id, u32 flags)
+{
+	struct nsd_held_args args = { .size = sizeof(args), .flags = flags, .id = id };
+
+	return ioctl(hold->device.fd, NSD_IOC_OPEN, &args);
+}
+
+void hold_release(struct hold *hold, u64 id)
+{
+	struct nsd_held_args args = { .size = sizeof(args), .id = id };
+
+	ioctl(hold->device.fd, NSD_IOC_RELEASE, &args);
+}
+
+u64 hold_shortfall(struct hold *hold)
+{
+	struct nsd_stats stats = { .size = sizeof(stats) };
+
+	ioctl(hold->device.fd, NSD_IOC_STATS, &stats);
+	return stats.holds_refused + stats.holds_expired + stats.missed_mappings;
+}

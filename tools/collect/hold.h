@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A session in which the module holds newly mapped files: a source of NSD_MAPPED, NSD_PROGRAM and
+ * NSD_LOST, without a start or end record. See NSD_IOC_HOLD.
+ */
+#ifndef NSDUMP_COLLECT_HOLD_H
+#define NSDUMP_COLLECT_HOLD_H
+
+#include <nsstatedump/abi.h>
+
+#include "capture/source.h"
+
+struct hold;
+
+struct error *hold_create(struct hold **ret);
+/* Destroying the source destroys the session. Its descriptor has no regular beat. */
+struct source *hold_source(struct hold *hold);
+
+/* A descriptor for a file_id or root_id, with NSD_OPEN_* @flags; -1 if the hold has ended. */
+int hold_open(struct hold *hold, u64 id, u32 flags);
+void hold_release(struct hold *hold, u64 id);
+
+/* How many holds were refused at the cap, or ran out before they were opened. */
+u64 hold_shortfall(struct hold *hold);
+
+#endif

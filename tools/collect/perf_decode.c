@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "collect/perf_decode.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#define CHAIN_MAX 2048
+
+/* The layouts of <linux/perf_event.h>, for our sample types. */
+struct raw_sample {
+	struct perf_event_header header;
+	u64 ip;
+	s32 pid, tid;
+	u64 time, period, nr;
+	u64 words[];
+};
+
+struct raw_mmap2 {
+	struct perf_event_header header;
+	s32 pid, tid;
+	u64 start, length, offset;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 prot, flags;
+	char path[];
+};
+
+struct raw_comm {
+	struct perf_event_header header;
+	s32 pid, tid;
+	char name[];
+};
+
+struct raw_task {
+	struct perf_event_header header;
+	s32 pid, ppid, tid, ptid;
+};
+
+struct raw_ksymbol {
+	struct perf_event_header header;
+	u64 start;
+	u32 length;
+	u16 type, flags;
+	char name[];
+};
+
+struct raw_lost {
+	struct perf_event_header header;
+	u64 id, count;
+};
+
+static size_t take_chain(const struct raw_sample *raw, u64 *chain, u16 *nr_kernel)
+{
+	bool in_kernel =
+		(raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+	size_t len = 0;
+
+	for (u64 i = 0; i < raw->nr && len < CHAIN_MAX; i++) {
+		if (raw->words[i] >= (u64)PERF_CONTEXT_MAX) {
+			in_kernel = raw->words[i] == (u64)PERF_CONTEXT_KERNEL;
+			continue;
+		}
+		/* Junk in a user chain can look like a marker. Kernel frames only come first. */
+		if (in_kernel && len != *nr_kernel)
+			break;
+		chain[len++] = raw->words[i];
+		*nr_kernel += in_kernel;
+	}
+	if (!len) {
+		chain[len++] = raw->ip;
+		*nr_kernel = in_kernel;
+	}
+	return len;
+}
+
+/* A kernel thread has neither registers nor a stack to give. */
+static void add_user_state(const struct perf_decoder *decoder, const u64 *words,
+			   struct nsd_sample *sample, struct buf *out, size_t at)
+{
+	size_t nr_regs = (size_t)__builtin_popcountll(decoder->attr->sample_regs_user);
+	u64 abi = *words++, room;
+
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+		return;
+	if (abi == PERF_SAMPLE_REGS_ABI_32)
+		sample->flags |= NSD_SAMPLE_REGS_32;
+	sample->regs = record_add_bytes(out, at, words, nr_regs * sizeof(u64));
+	words += nr_regs;
+	room = *words++;
+	if (room)
+		sample->stack =
+			record_add_bytes(out, at, words, min(room, words[room / sizeof(u64)]));
+}
+
+static void put_sample(struct perf_decoder *decoder, const struct raw_sample *raw, struct buf *out)
+{
+	struct nsd_sample sample = {
+		.tid = raw->tid,
+		.pid = raw->pid,
+		.period = raw->period,
+		.cpu = (u16)decoder->cpu,
+	};
+	u64 chain[CHAIN_MAX];
+	size_t len = take_chain(raw, chain, &sample.nr_kernel);
+	size_t at = record_begin(out, NSD_SAMPLE);
+
+	sample.chain = record_add_bytes(out, at, chain, len * sizeof(*chain));
+	if (decoder->attr->sample_stack_user)
+		add_user_state(decoder, raw->words + raw->nr, &sample, out, at);
+	record_end(out, at, &sample, raw->time);
+	decoder->last_time = raw->time;
+}
+
+/* Another profiler's request can set the flag for a build id here. Ours never has one. */
+static void put_map(const struct raw_mmap2 *raw, u64 time, struct buf *out)
+{
+	struct nsd_map map = {
+		.pid = raw->pid,
+		.start = raw->start,
+		.length = raw->length,
+		.file_offset = raw->inode ? raw->offset : 0,
+		.device = makedev(raw->major, raw->minor),
+		.inode = raw->inode,
+	};
+	size_t at = record_begin(out, NSD_MAP);
+
+	map.path = record_add_text(out, at, raw->path);
+	record_end(out, at, &map, time);
+}
+
+static struct nsd_span add_task(struct buf *out, size_t at, struct nsd_task task, u64 time)
+{
+	struct nsd_level level = { .vtid = task.tid, .vpid = task.pid, .vppid = task.ppid };
+
+	task.uid = NSD_UID_UNKNOWN;
+	task.flags = NSD_TASK_NO_START | NSD_TASK_NO_INNER;
+	task.nr_levels = 1;
+	return record_add_task(out, at, &task, &level, time);
+}
+
+static void put_comm(const struct raw_comm *raw, u64 time, struct buf *out)
+{
+	bool exec = raw->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct nsd_task task = { .tid = raw->tid, .pid = raw->pid };
+	size_t at = record_begin(out, exec ? NSD_EXEC : NSD_RENAME);
+	struct nsd_span span;
+
+	memcpy(task.name, raw->name, strnlen(raw->name, NSD_COMM_LEN - 1));
+	span = add_task(out, at, task, time);
+	if (exec)
+		record_end(out, at, &(struct nsd_exec){ .task = span }, time);
+	else
+		record_end(out, at, &(struct nsd_rename){ .task = span }, time);
+}
+
+static void put_birth_or_exit(const struct raw_task *raw, u64 time, struct buf *out)
+{
+	bool birth = raw->header.type == PERF_RECORD_FORK;
+	size_t at = record_begin(out, birth ? NSD_FORK : NSD_EXIT);
+	struct nsd_span span =
+		add_task(out, at, (struct nsd_task){ .tid = raw->tid, .pid = raw->pid }, time);
+	struct nsd_fork fork = { .task = span, .creator_tid = raw->ptid, .creator_pid = raw->ppid };
+
+	if (birth)
+		record_end(out, at, &fork, time);
+	else
+		record_end(out, at, &(struct nsd_exit){ .task = span }, time);
+}
+
+static void put_kernel_symbol(const struct raw_ksymbol *raw, u64 time, struct buf *out)
+{
+	struct nsd_kernel_symbol symbol = { .start = raw->start,
+					    .length = raw->length,
+					    .since = time };
+	size_t at = record_begin(out, NSD_KERNEL_SYMBOL);
+
+	symbol.name = record_add_text(out, at, raw->name);
+	symbol.module =
+		record_add_text(out, at, raw->type == PERF_RECORD_KSYMBOL_TYPE_BPF ? "bpf" : "");
+	record_end(out, at, &symbol, time);
+}
+
+void perf_decode_loss(struct perf_decoder *decoder, u64 count, u64 time, struct buf *out)
+{
+	struct nsd_lost lost = {
+		.count = count,
+		.since = min(decoder->last_time, time),
+		.kind = decoder->attr->mmap ? NSD_LOST_MAPPINGS : NSD_LOST_SAMPLES,
+		.cpu = decoder->cpu,
+	};
+
+	decoder->lost += count;
+	record_put(out, NSD_LOST, &lost, time);
+}
+
+static void decode_tracking(struct perf_decoder *decoder, const struct perf_event_header *rec,
+			    u64 time, struct buf *out)
+{
+	const struct raw_ksymbol *ksymbol = (const void *)rec;
+	const struct raw_task *task = (const void *)rec;
+
+	if (rec->type == PERF_RECORD_KSYMBOL) {
+		if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+			put_kernel_symbol(ksymbol, time, out);
+		return;
+	}
+	/* The rest start with a pid, which is 0 for a task outside our PID namespace. */
+	if (task->pid <= 0)
+		return;
+	if (rec->type == PERF_RECORD_MMAP2)
+		put_map((const void *)rec, time, out);
+	else if (rec->type == PERF_RECORD_COMM &&
+		 (decoder->lifecycle || rec->misc & PERF_RECORD_MISC_COMM_EXEC))
+		put_comm((const void *)rec, time, out);
+	else if ((rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT) &&
+		 decoder->lifecycle)
+		put_birth_or_exit(task, time, out);
+}
+
+void perf_decode(struct perf_decoder *decoder, const struct perf_event_header *rec, struct buf *out)
+{
+	/* Every record but a sample ends with its time. */
+	u64 time = ((const u64 *)(const void *)rec)[rec->size / sizeof(u64) - 1];
+
+	if (rec->type == PERF_RECORD_SAMPLE) {
+		put_sample(decoder, (const void *)rec, out);
+		return;
+	}
+	if (rec->type == PERF_RECORD_LOST)
+		perf_decode_loss(decoder, ((const struct raw_lost *)(const void *)rec)->count, time,
+				 out);
+	else if (rec->type == PERF_RECORD_THROTTLE)
+		decoder->throttled = true;
+	else if (decoder->attr->mmap)
+		decode_tracking(decoder, rec, time, out);
+	decoder->last_time = time;
+}

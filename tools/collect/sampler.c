@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "collect/sampler.h"
+
+#include <sys/epoll.h>
+
+#include "collect/live.h"
+#include "collect/perf_decode.h"
+#include "collect/perf_events.h"
+
+/* The kernel stamps a record before it writes it. This is the time allowed in between. */
+#define WRITE_DELAY (10 * NSEC_PER_MSEC)
+/* Past this the rings are left to overflow, which the kernel counts. */
+#define BACKLOG_MAX ((size_t)256 << 20)
+
+struct lane {
+	struct perf_set *set; /* NULL in the lane of our own remarks */
+	size_t index;
+	struct perf_decoder decoder;
+	struct record_queue queue;
+};
+
+struct head {
+	u64 time;
+	struct lane *lane;
+};
+
+struct sampler {
+	struct source source;
+	struct perf_events events;
+	VEC(struct lane) lanes; /* the first is for remarks */
+	VEC(struct head) heap; /* the lanes that have a record, earliest first */
+	struct buf current; /* a pump may move the queues while a record is out */
+	struct perf_scratch scratch;
+	int epoll;
+	bool stopped;
+	bool told_throttle;
+	bool failed;
+};
+
+static void sift_down(struct sampler *sampler, size_t at)
+{
+	struct head *heap = sampler->heap.at, moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < sampler->heap.len; at = child) {
+		if (child + 1 < sampler->heap.len && heap[child + 1].time < heap[child].time)
+			child++;
+		if (moving.time <= heap[child].time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moving;
+}
+
+static void build_heap(struct sampler *sampler)
+{
+	sampler->heap.len = 0;
+	vec_for_each(lane, &sampler->lanes) {
+		const struct nsd_header *rec = record_queue_peek(&lane->queue);
+
+		sampler->failed |= lane->queue.buf.failed;
+		if (rec)
+			sampler->heap.at[sampler->heap.len++] =
+				(struct head){ rec->timestamp, lane };
+	}
+	for (size_t i = sampler->heap.len / 2; i--;)
+		sift_down(sampler, i);
+}
+
+static void drain(struct sampler *sampler, struct lane *lane, u64 now)
+{
+	struct perf_ring *ring = &lane->set->cpus.at[lane->index].ring;
+	const struct perf_event_header *rec;
+
+	perf_ring_begin(ring);
+	while ((rec = perf_ring_next(ring, &sampler->scratch)))
+		perf_decode(&lane->decoder, rec, &lane->queue.buf);
+	perf_ring_end(ring);
+	if (lane->decoder.throttled && !sampler->told_throttle) {
+		record_put_note(
+			&sampler->lanes.at->queue.buf, now,
+			"the kernel paused sampling at times because it took too long; lower -F");
+		sampler->told_throttle = true;
+	}
+}
+
+void sampler_pump(struct sampler *sampler)
+{
+	size_t backlog = 0;
+	u64 now;
+
+	vec_for_each(lane, &sampler->lanes)
+		backlog += lane->queue.buf.len - lane->queue.next;
+	if (sampler->stopped || backlog > BACKLOG_MAX)
+		return;
+	now = live_now();
+	vec_for_each(lane, &sampler->lanes)
+		if (lane->set)
+			drain(sampler, lane, now);
+	sampler->source.horizon = now - WRITE_DELAY;
+	build_heap(sampler);
+}
+
+static struct error *sampler_next(struct source *source, const struct nsd_header **rec)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+	struct head *first = sampler->heap.at;
+	const struct nsd_header *taken, *after;
+
+	if (sampler->failed)
+		return error_oom();
+	source->ended = sampler->stopped && !sampler->heap.len;
+	if (!sampler->heap.len || first->time > source->horizon)
+		return NULL;
+	taken = record_queue_pop(&first->lane->queue);
+	sampler->current.len = 0;
+	buf_add(&sampler->current, taken, taken->size);
+	after = record_queue_peek(&first->lane->queue);
+	if (after)
+		first->time = after->timestamp;
+	else
+		*first = sampler->heap.at[--sampler->heap.len];
+	sift_down(sampler, 0);
+	*rec = (const void *)sampler->current.data;
+	return sampler->current.failed ? error_oom() : NULL;
+}
+
+static void sampler_stop(struct source *source)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+	u64 now;
+
+	if (sampler->stopped)
+		return;
+	error_free(perf_set_switch(&sampler->events.sampling, false));
+	error_free(perf_set_switch(&sampler->events.tracking, false));
+	now = live_now();
+	vec_for_each(lane, &sampler->lanes) {
+		u64 lost;
+
+		if (!lane->set)
+			continue;
+		drain(sampler, lane, now);
+		/* The kernel reports a loss with the next record, so not the last one. */
+		lost = perf_set_lost(lane->set, lane->index);
+		if (lost > lane->decoder.lost)
+			perf_decode_loss(&lane->decoder, lost - lane->decoder.lost, now,
+					 &lane->queue.buf);
+	}
+	build_heap(sampler);
+	sampler->stopped = true;
+	source->horizon = UINT64_MAX;
+}
+
+static void sampler_destroy(struct source *source)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+
+	perf_events_close(&sampler->events);
+	vec_for_each(lane, &sampler->lanes)
+		buf_deinit(&lane->queue.buf);
+	vec_deinit(&sampler->lanes);
+	vec_deinit(&sampler->heap);
+	buf_deinit(&sampler->current);
+	close_fd(&sampler->epoll);
+	free(sampler);
+}
+
+static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bool lifecycle)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	for (size_t i = 0; i < set->cpus.len; i++) {
+		struct lane lane = { set, i, { &set->attr, set->cpus.at[i].cpu, lifecycle } };
+
+		lane.decoder.last_time = live_now();
+		if (!vec_push(&sampler->lanes, lane))
+			return error_oom();
+		if (epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, set->cpus.at[i].fd, &readable))
+			return error_errno("cannot watch for samples");
+	}
+	return NULL;
+}
+
+static void describe_event(const struct perf_event_attr *attr, struct buf *out)
+{
+	struct nsd_sample_event event = { .frequency = attr->sample_freq,
+					  .regs_mask = attr->sample_regs_user };
+	size_t at = record_begin(out, NSD_SAMPLE_EVENT);
+
+	event.name =
+		record_add_text(out, at, attr->type == PERF_TYPE_HARDWARE ? "cycles" : "cpu-clock");
+	record_end(out, at, &event, 0);
+}
+
+static struct error *set_up(struct sampler *sampler, const struct sampler_options *options)
+{
+	struct error *err;
+
+	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (sampler->epoll < 0)
+		return error_errno("cannot watch for samples");
+	if (!vec_push(&sampler->lanes, (struct lane){ 0 }))
+		return error_oom();
+	err = perf_events_open(&sampler->events, options->frequency, options->stack_size,
+			       &sampler->lanes.at->queue.buf);
+	if (!err && options->frequency)
+		describe_event(&sampler->events.sampling.attr, &sampler->lanes.at->queue.buf);
+	if (!err)
+		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
+	if (!err)
+		err = add_lanes(sampler, &sampler->events.sampling, false);
+	return err || vec_reserve(&sampler->heap, sampler->lanes.len) ? err : error_oom();
+}
+
+struct error *sampler_create(const struct sampler_options *options, struct sampler **ret)
+{
+	static const struct source_ops ops = { sampler_next, sampler_stop, sampler_destroy };
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	struct error *err;
+
+	if (!sampler)
+		return error_oom();
+	sampler->source = (struct source){ &ops, -1 };
+	err = set_up(sampler, options);
+	if (err)
+		sampler_destroy(&sampler->source);
+	else
+		*ret = sampler;
+	return err;
+}
+
+struct source *sampler_source(struct sampler *sampler)
+{
+	return &sampler->source;
+}
+
+struct error *sampler_start(struct sampler *sampler)
+{
+	return perf_set_switch(&sampler->events.sampling, true);
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+	return sampler->epoll;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/intake.h"
+
+#include <errno.h>
+
+#include "capture/merge.h"
+#include "collect/containers.h"
+
+static struct error *open_tasks(struct intake *intake, enum live_source source, struct sink *sink)
+{
+	struct live_options options = {
+		.source = source,
+		.follow = true,
+		.follow_may_poll = true,
+		.no_containers = true,
+	};
+	const struct nsd_header *rec;
+	struct source *tasks;
+	struct error *err = live_open(&options, &tasks);
+
+	if (err)
+		return err;
+	prefetch_init(&intake->tasks, tasks);
+	err = source_read(tasks, &rec);
+	if (err)
+		return err;
+	intake->start = *record_as(rec, nsd_stream_start);
+	sink->now = rec->timestamp;
+	sink_put(sink, rec);
+	return NULL;
+}
+
+static void open_hold(struct intake *intake, struct sink *sink)
+{
+	struct error *err = hold_create(&intake->hold);
+
+	if (err)
+		sink_note(
+			sink,
+			"short-lived containers may go unnamed, because the module holds no files: %s",
+			err->message);
+	else
+		prefetch_init(&intake->held, hold_source(intake->hold));
+	error_free(err);
+}
+
+static struct error *open_sampler(struct intake *intake, const struct record_options *options,
+				  struct sink *sink)
+{
+	struct sampler_options wanted = {
+		.frequency = options->frequency,
+		.stack_size = options->frequency ? options->stack_size : 0,
+		.lifecycle = intake->start.source != NSD_SOURCE_MODULE,
+	};
+	struct error *err = sampler_create(&wanted, &intake->sampler);
+
+	if (!err || err->code != EACCES || options->must_sample)
+		return err;
+	sink_note(sink, "recording only tasks: %s", err->message);
+	error_free(err);
+	return NULL;
+}
+
+struct error *intake_init(struct intake *intake, const struct record_options *options,
+			  struct sink *sink)
+{
+	struct error *err = open_tasks(intake, options->source, sink);
+	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
+	struct source *merged;
+	size_t count = 1;
+
+	if (!err)
+		err = open_sampler(intake, options, sink);
+	if (err)
+		return err;
+	if (intake->sampler && intake->start.source == NSD_SOURCE_MODULE && !options->no_hold)
+		open_hold(intake, sink);
+	/* perf tells who has ended, which a last slow walk of /proc is otherwise for. */
+	intake->tasks.abrupt = intake->sampler && intake->start.source != NSD_SOURCE_MODULE;
+	if (intake->hold)
+		sources[count++] = &intake->held.source;
+	if (intake->sampler)
+		sources[count++] = sampler_source(intake->sampler);
+	return merge_create(sources, count, &merged) ?: containers_wrap(merged, &intake->stream);
+}
+
+void intake_deinit(struct intake *intake)
+{
+	source_cleanup(&intake->stream);
+	prefetch_deinit(&intake->tasks);
+	prefetch_deinit(&intake->held);
+}
+
+struct error *intake_pump(struct intake *intake, bool *more)
+{
+	if (intake->sampler)
+		sampler_pump(intake->sampler);
+	return prefetch_pump(&intake->tasks, more) ?: prefetch_pump(&intake->held, more);
+}
+
+void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS])
+{
+	fds[0] = (struct pollfd){ prefetch_fd(&intake->tasks), POLLIN };
+	fds[1] = (struct pollfd){ prefetch_fd(&intake->held), POLLIN };
+	fds[2] = (struct pollfd){ intake->sampler ? sampler_fd(intake->sampler) : -1, POLLIN };
+}

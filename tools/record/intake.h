@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The live sources of a recording as one stream in time order, without its end record. */
+#ifndef NSDUMP_RECORD_INTAKE_H
+#define NSDUMP_RECORD_INTAKE_H
+
+#include <poll.h>
+
+#include "collect/hold.h"
+#include "collect/sampler.h"
+#include "record/options.h"
+#include "record/prefetch.h"
+#include "record/sink.h"
+
+#define INTAKE_FDS 3
+
+struct intake {
+	struct source *stream;
+	struct nsd_stream_start start; /* its numbers, not its text */
+	struct sampler *sampler; /* NULL if perf events are not allowed */
+	struct hold *hold; /* or NULL */
+	struct prefetch tasks;
+	struct prefetch held;
+};
+
+/*
+ * Writes the start record, and notes on what is lacking, to @sink. @intake starts as all zeros, and
+ * needs intake_deinit() on failure too.
+ */
+struct error *intake_init(struct intake *intake, const struct record_options *options,
+			  struct sink *sink);
+void intake_deinit(struct intake *intake);
+
+/* Fetches what the kernel has, for `stream` to give. Sets *@more if it had to leave some. */
+struct error *intake_pump(struct intake *intake, bool *more);
+void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS]);
+
+#endif

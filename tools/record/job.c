@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+#include <linux/openat2.h>
+
+#include "base/hash.h"
+#include "base/times.h"
+#include "symbols/open.h"
+
+#define OPEN_TRIES 16
+
+void job_miss(struct job_result *result, enum nsd_miss miss, const char *detail)
+{
+	result->miss = miss;
+	snprintf(result->detail, sizeof(result->detail), "%s", detail);
+}
+
+void job_miss_errno(struct job_result *result)
+{
+	switch (errno) {
+	case ENOENT:
+	case ENOTDIR:
+	case ESRCH:
+	case ESTALE:
+		return job_miss(result, NSD_MISS_GONE, "");
+	case EACCES:
+	case EPERM:
+		return job_miss(result, NSD_MISS_DENIED, "");
+	case EMEDIUMTYPE:
+	case ELOOP:
+		return job_miss(result, NSD_MISS_NOT_REGULAR, "");
+	case EFBIG:
+		return job_miss(result, NSD_MISS_TOO_LARGE, "");
+	default:
+		return job_miss(result, NSD_MISS_FAILED, strerror(errno));
+	}
+}
+
+void job_give(struct job_result *result, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	result->fd = open_in_memory(data, size);
+	if (result->fd < 0)
+		return job_miss_errno(result);
+	result->size = size;
+	result->hash = hash_bytes(data, size, 0);
+}
+
+static s64 nanoseconds(struct statx_timestamp time)
+{
+	return (s64)((u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec);
+}
+
+bool stamp_read(int fd, bool fresh, struct stamp *stamp)
+{
+	struct statx st;
+
+	if (statx(fd, "", AT_EMPTY_PATH | (fresh ? 0 : AT_STATX_DONT_SYNC), STATX_BASIC_STATS, &st))
+		return false;
+	*stamp = (struct stamp){
+		.device = makedev(st.stx_dev_major, st.stx_dev_minor),
+		.inode = st.stx_ino,
+		.size = st.stx_size,
+		.mtime = nanoseconds(st.stx_mtime),
+		.ctime = nanoseconds(st.stx_ctime),
+		.nlink = st.stx_nlink,
+	};
+	return true;
+}
+
+/* A time in the future is another machine's, and says nothing. */
+static bool is_since(s64 moment, s64 time)
+{
+	return moment > time && moment <= (s64)times_now(CLOCK_REALTIME);
+}
+
+bool stamp_changed_since(const struct stamp *stamp, s64 time)
+{
+	/* Deleting a file moves its ctime. */
+	return time && is_since(stamp->nlink ? stamp->ctime : stamp->mtime, time);
+}
+
+int open_in_root(int root_fd, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = (u64)(O_PATH | O_CLOEXEC | flags),
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+	int fd, tries = OPEN_TRIES;
+
+	/* The kernel gives up on a ".." when anything is mounted or renamed meanwhile. */
+	do
+		fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	while (fd < 0 && errno == EAGAIN && --tries);
+	return fd;
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/maps_file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/file.h"
+
+#define MAPS_LIMIT ((size_t)256 << 20)
+#define NEWLINE "\\012"
+
+char *maps_read(s32 pid, struct buf *text)
+{
+	struct error *err;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
+	err = file_read_at(AT_FDCWD, path, MAPS_LIMIT, text);
+	error_free(err);
+	return err ? NULL : text->data;
+}
+
+/* Also steps over the character after the number. */
+static u64 take_number(char **at, int base)
+{
+	u64 value = strtoull(*at, at, base);
+
+	*at += !!**at;
+	return value;
+}
+
+bool maps_next(char **at, struct maps_entry *entry)
+{
+	char *line = strsep(at, "\n");
+	unsigned int major;
+
+	if (!line)
+		return false;
+	entry->start = take_number(&line, 16);
+	entry->length = take_number(&line, 16) - entry->start;
+	if (strnlen(line, 5) < 5)
+		return false;
+	entry->executable = line[2] == 'x';
+	line += 5;
+	entry->file_offset = take_number(&line, 16);
+	major = (unsigned int)take_number(&line, 16);
+	entry->device = makedev(major, (unsigned int)take_number(&line, 16));
+	entry->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	entry->path = *line ? line : "//anon";
+	while ((line = strstr(line, NEWLINE))) {
+		*line++ = '\n';
+		memmove(line, line + strlen(NEWLINE) - 1, strlen(line) - strlen(NEWLINE) + 2);
+	}
+	return true;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef NSDUMP_RECORD_OPTIONS_H
+#define NSDUMP_RECORD_OPTIONS_H
+
+#include "collect/live.h"
+
+struct record_options {
+	enum live_source source;
+	u32 frequency; /* in Hz; 0 for no samples, and then every file is saved */
+	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
+	bool must_sample; /* fail if that is not allowed, rather than record only tasks */
+	bool lines;
+	bool no_hold;
+	const char *ns; /* whose samples to keep; NULL for all */
+	u64 max_size; /* 0 for no limit */
+	void (*tell)(const char *note); /* gets each note as it is recorded */
+};
+
+#endif

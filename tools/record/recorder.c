@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "record/intake.h"
+#include "record/router.h"
+#include "symbols/extract.h"
+
+#define ZSTD_LEVEL 1
+#define BEAT_MS 50
+#define HASTY_BEAT_MS 4
+#define RECORDS_PER_STEP 4096
+#define POLL_PERIOD (250 * NSEC_PER_MSEC)
+#define POLLS_PER_FLUSH 2
+#define POLLS_PER_REVIEW 4
+#define KEPT_FDS_MAX 4096
+
+struct recorder {
+	struct store store;
+	struct intake intake;
+	struct router router;
+	const struct record_options *options;
+	enum recorder_phase phase;
+	u64 deadline;
+	u64 next_poll;
+	u64 next_breath;
+	unsigned int polls;
+};
+
+/* In the midst of long work, this keeps the kernel's buffers from overflowing. */
+static bool breathe(struct store *store)
+{
+	struct recorder *recorder = container_of(store, struct recorder, store);
+	u64 now = live_now();
+	bool more;
+
+	if (now >= recorder->next_breath) {
+		recorder->next_breath = now + BEAT_MS * NSEC_PER_MSEC;
+		sink_fail(&store->sink, intake_pump(&recorder->intake, &more));
+	}
+	return now < recorder->deadline && !store->sink.error;
+}
+
+static struct error *set_up(struct recorder *recorder, int fd, const char *name)
+{
+	const struct record_options *options = recorder->options;
+	struct store *store = &recorder->store;
+	struct rlimit limit = { 0 };
+	struct error *err;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	store->fds_max = min(limit.rlim_cur / 2, (rlim_t)KEPT_FDS_MAX);
+	store->breathe = breathe;
+	store->everything = !options->frequency;
+	/* Samples from elsewhere may come with stacks to unwind. */
+	if (options->stack_size || store->everything)
+		store->extract_flags |= EXTRACT_UNWIND;
+	if (options->lines)
+		store->extract_flags |= EXTRACT_LINES;
+	store->sink.max_size = options->max_size;
+	store->sink.tell = options->tell;
+	err = capture_writer_create(fd, name, ZSTD_LEVEL, &store->sink.writer) ?:
+		      intake_init(&recorder->intake, options, &store->sink);
+	if (err)
+		return err;
+	store->hold = recorder->intake.hold;
+	store->realtime_offset = recorder->intake.start.realtime_offset;
+	store->boottime_offset = recorder->intake.start.boottime_offset;
+	return router_init(&recorder->router, store, &recorder->intake.start, options->ns,
+			   recorder->intake.sampler);
+}
+
+struct error *recorder_create(const struct record_options *options, int fd, const char *name,
+			      struct recorder **ret)
+{
+	struct recorder *recorder = calloc(1, sizeof(*recorder));
+	struct error *err;
+
+	if (!recorder)
+		return error_oom();
+	recorder->options = options;
+	recorder->deadline = UINT64_MAX;
+	pool_init(&recorder->store.pool);
+	err = set_up(recorder, fd, name);
+	if (err)
+		recorder_destroy(recorder);
+	else
+		*ret = recorder;
+	return err;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	/* Nothing more may be written or told. */
+	recorder->store.sink.tell = NULL;
+	sink_fail(&recorder->store.sink, error_oom());
+	pool_close(&recorder->store.pool);
+	router_deinit(&recorder->router);
+	intake_deinit(&recorder->intake);
+	sink_deinit(&recorder->store.sink);
+	free(recorder);
+}
+
+static struct error *begin_sampling(struct recorder *recorder)
+{
+	struct sink *sink = &recorder->store.sink;
+
+	sink_flush(sink);
+	if (sink_nearly_full(sink))
+		return error_new(EFBIG, "the statedump alone fills --max-size; raise it");
+	recorder->phase = RECORDER_RUNNING;
+	return recorder->intake.sampler ? sampler_start(recorder->intake.sampler) : NULL;
+}
+
+static struct error *take_records(struct recorder *recorder, bool *more)
+{
+	struct error *err = intake_pump(&recorder->intake, more);
+	struct source *stream = recorder->intake.stream;
+
+	for (int count = 0; !err; count++) {
+		const struct nsd_header *rec;
+
+		if (count == RECORDS_PER_STEP) {
+			*more = true;
+			break;
+		}
+		err = source_next(stream, &rec);
+		if (err || !rec)
+			break;
+		err = router_add(&recorder->router, rec);
+		if (!err && rec->id == NSD_DUMP_END && recorder->phase == RECORDER_STARTING) {
+			*more = true;
+			return begin_sampling(recorder);
+		}
+	}
+	/* With no samples and no events, time must pass all the same. */
+	if (!*more && stream->horizon != UINT64_MAX)
+		recorder->store.sink.now = max(recorder->store.sink.now, stream->horizon);
+	return err;
+}
+
+static void do_chores(struct recorder *recorder)
+{
+	struct sink *sink = &recorder->store.sink;
+	u64 now = live_now();
+
+	if (recorder->phase == RECORDER_RUNNING && sink_nearly_full(sink)) {
+		sink_note(sink, "stopped early, because the capture has reached --max-size");
+		recorder_stop(recorder, UINT64_MAX);
+	}
+	if (now < recorder->next_poll || recorder->phase == RECORDER_STARTING)
+		return;
+	recorder->next_poll = now + POLL_PERIOD;
+	if (recorder->phase < RECORDER_COPYING)
+		router_poll(&recorder->router, recorder->polls % POLLS_PER_REVIEW == 0);
+	if (recorder->polls++ % POLLS_PER_FLUSH == 0)
+		sink_flush(sink);
+}
+
+static void put_loss(struct recorder *recorder, enum nsd_loss kind, u64 count)
+{
+	struct sink *sink = &recorder->store.sink;
+
+	if (!count)
+		return;
+	sink_begin(sink, NSD_LOST);
+	sink_end(sink,
+		 &(struct nsd_lost){ .count = count, .since = sink->now, .kind = kind, .cpu = -1 });
+}
+
+static void finish(struct recorder *recorder)
+{
+	struct store *store = &recorder->store;
+	struct sink *sink = &store->sink;
+
+	pool_close(&store->pool);
+	sink->closing = true;
+	put_loss(recorder, NSD_LOST_SAMPLES, sink->dropped_samples);
+	put_loss(recorder, NSD_LOST_EVENTS, sink->dropped_events);
+	sink_begin(sink, NSD_STREAM_END);
+	sink_end(sink, NULL);
+	sink_flush(sink);
+	recorder->phase = RECORDER_DONE;
+}
+
+static void advance(struct recorder *recorder)
+{
+	struct store *store = &recorder->store;
+	const size_t *unfinished = store->pool.unfinished;
+	u64 short_by;
+
+	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended) {
+		short_by = store->hold ? hold_shortfall(store->hold) : 0;
+		if (short_by)
+			sink_note(
+				&store->sink,
+				"%llu files or roots were not held: too many at once, or not fetched in time",
+				short_by);
+		router_finish(&recorder->router);
+		recorder->phase = RECORDER_COPYING;
+	}
+	if (recorder->phase == RECORDER_COPYING &&
+	    (live_now() >= recorder->deadline || !(unfinished[JOB_QUICK] + unfinished[JOB_URGENT])))
+		finish(recorder);
+}
+
+static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, bool more)
+{
+	bool hasty = recorder->phase == RECORDER_STARTING || recorder->phase == RECORDER_DRAINING;
+	struct pollfd fds[POOL_HELPERS + INTAKE_FDS + 1];
+	struct pool *pool = &recorder->store.pool;
+
+	pool_prepare(pool, fds);
+	intake_fds(&recorder->intake, fds + POOL_HELPERS);
+	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ hurry_fd, POLLIN };
+	if (poll(fds, ARRAY_SIZE(fds), more ? 0 : hasty ? HASTY_BEAT_MS : BEAT_MS) < 0)
+		return errno == EINTR ? NULL : error_errno("cannot wait for events");
+	pool_collect(pool, fds);
+	return NULL;
+}
+
+struct error *recorder_step(struct recorder *recorder, int hurry_fd)
+{
+	struct sink *sink = &recorder->store.sink;
+	bool starting = recorder->phase == RECORDER_STARTING, more = false;
+	struct error *err = take_records(recorder, &more);
+
+	if (!err) {
+		do_chores(recorder);
+		advance(recorder);
+	}
+	/* Whoever waits for the start is told before any helper is. */
+	if (!err && recorder->phase != RECORDER_DONE &&
+	    starting == (recorder->phase == RECORDER_STARTING))
+		err = wait_for_work(recorder, hurry_fd, more);
+	if (!err && sink->error)
+		err = error_new(sink->error->code, "%s", sink->error->message);
+	return err;
+}
+
+enum recorder_phase recorder_phase(const struct recorder *recorder)
+{
+	return recorder->phase;
+}
+
+void recorder_stop(struct recorder *recorder, u64 patience)
+{
+	if (patience != UINT64_MAX)
+		recorder->deadline = min(recorder->deadline, live_now() + patience);
+	if (recorder->phase > RECORDER_RUNNING)
+		return;
+	recorder->phase = RECORDER_DRAINING;
+	source_stop(recorder->intake.stream);
+}
+
+struct recorder_totals recorder_totals(const struct recorder *recorder)
+{
+	const struct sink *sink = &recorder->store.sink;
+	const struct router *router = &recorder->router;
+
+	return (struct recorder_totals){
+		.samples = router->samples,
+		.tasks = router->tasks,
+		.lost_samples = router->lost_samples + sink->dropped_samples,
+		.lost_events = router->lost_events + sink->dropped_events,
+		.missed_files = router->spaces.files.missed,
+		.size = capture_writer_size(sink->writer),
+	};
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records tasks, samples and what it takes to name their frames. The caller turns the crank. */
+#ifndef NSDUMP_RECORD_RECORDER_H
+#define NSDUMP_RECORD_RECORDER_H
+
+#include "record/options.h"
+
+enum recorder_phase {
+	RECORDER_STARTING, /* taking the first statedump */
+	RECORDER_RUNNING, /* sampling, and all that came before is in the file */
+	RECORDER_DRAINING, /* asked to stop, or full */
+	RECORDER_COPYING, /* waiting for the files that samples need */
+	RECORDER_DONE, /* the end record is written */
+};
+
+struct recorder_totals {
+	u64 samples;
+	u64 tasks;
+	u64 lost_samples;
+	u64 lost_events; /* mappings too */
+	u64 missed_files; /* that samples need */
+	u64 size;
+};
+
+struct recorder;
+
+/*
+ * @fd and @options stay the caller's. The process must have one thread, since this forks helpers.
+ * It uses up to half of the descriptors that RLIMIT_NOFILE allows.
+ */
+struct error *recorder_create(const struct record_options *options, int fd, const char *name,
+			      struct recorder **ret);
+void recorder_destroy(struct recorder *recorder);
+
+/*
+ * Does what there is to do, waiting up to 50 ms for it. @hurry_fd becomes readable when the caller
+ * has a signal to look at. After an error, only recorder_totals() and recorder_destroy() are left.
+ */
+struct error *recorder_step(struct recorder *recorder, int hurry_fd);
+enum recorder_phase recorder_phase(const struct recorder *recorder);
+
+/* Ends sampling. Files that are not copied within @patience nanoseconds are missed. */
+void recorder_stop(struct recorder *recorder, u64 patience);
+
+struct recorder_totals recorder_totals(const struct recorder *recorder);
+
+#endif

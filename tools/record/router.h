@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decides what becomes of each record that the intake gives, and keeps count. */
+#ifndef NSDUMP_RECORD_ROUTER_H
+#define NSDUMP_RECORD_ROUTER_H
+
+#include "model/scope.h"
+#include "record/births.h"
+#include "record/kernel.h"
+#include "record/spaces.h"
+
+struct router {
+	struct store *store;
+	struct spaces spaces;
+	struct kernel kernel;
+	bool has_mappings;
+	bool has_module;
+	struct births births; /* without the module */
+	struct model *model; /* only then, or for a scope */
+	const char *scope_spec; /* or NULL */
+	struct scope scope;
+	struct table seen_tasks; /* tid -> the start time, plus 1, of the last task to have it */
+	u64 dumps;
+	u64 samples;
+	u64 tasks;
+	u64 lost_samples;
+	u64 lost_events;
+};
+
+/*
+ * @ns is resolved at the end of the first dump. @router starts as all zeros, and needs
+ * router_deinit() on failure too, once no job is left.
+ */
+struct error *router_init(struct router *router, struct store *store,
+			  const struct nsd_stream_start *start, const char *ns, bool has_mappings);
+void router_deinit(struct router *router);
+
+struct error *router_add(struct router *router, const struct nsd_header *rec);
+
+/* To be called a few times a second, and about once a second with @thorough. */
+void router_poll(struct router *router, bool thorough);
+/* After the last record: submits the last jobs. */
+void router_finish(struct router *router);
+
+#endif

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The lives of processes. */
+#include "record/spaces.h"
+
+#include <fcntl.h>
+
+#include "collect/live.h"
+#include "collect/proc_file.h"
+
+/* Samples with user frames keep coming for a moment after the exit event. */
+#define AFTERLIFE (250 * NSEC_PER_MSEC)
+#define RESCAN_PAUSE NSEC_PER_SEC
+
+#define for_each_space(space, spaces)                                                    \
+	for (size_t slot_ = 0; slot_ < (spaces)->by_pid.cap; slot_++)                    \
+		for (struct space *space = (spaces)->by_pid.slots[slot_].pointer; space; \
+		     space = NULL)
+
+struct error *spaces_init(struct spaces *spaces, struct store *store)
+{
+	spaces->store = store;
+	spaces->files.store = store;
+	spaces->own_mnt_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/mnt");
+	return roots_init(&spaces->roots, store);
+}
+
+static void remove_space(struct spaces *spaces, struct space *space)
+{
+	space_clear(space, &spaces->files);
+	table_remove(&spaces->by_pid, (u32)space->pid);
+	free(space);
+}
+
+void spaces_deinit(struct spaces *spaces)
+{
+	for_each_space(space, spaces)
+	{
+		space->idle.len = 0;
+		space_clear(space, &spaces->files);
+		free(space);
+	}
+	table_deinit(&spaces->by_pid);
+	files_deinit(&spaces->files);
+	roots_deinit(&spaces->roots);
+	buf_deinit(&spaces->text);
+}
+
+struct space *spaces_get(struct spaces *spaces, s32 pid)
+{
+	struct space *space = table_get_ptr(&spaces->by_pid, (u32)pid);
+
+	if (space)
+		return space;
+	space = calloc(1, sizeof(*space));
+	if (!space || !table_put_ptr(&spaces->by_pid, (u32)pid, space)) {
+		free(space);
+		sink_fail(&spaces->store->sink, error_oom());
+		return NULL;
+	}
+	space->pid = pid;
+	space->seen = spaces->store->sink.now;
+	space->generation = ++spaces->last_generation;
+	return space;
+}
+
+struct root *spaces_find_root(struct spaces *spaces, struct space *space)
+{
+	if (!space->root)
+		root_assign(&space->root, roots_of_process(&spaces->roots, space->pid));
+	/* A guess, if it used chroot: files that are found by path are checked. */
+	if (!space->root && space->mnt_ns == spaces->own_mnt_ns)
+		return spaces->roots.own;
+	return space->root;
+}
+
+static struct space *note_task(struct spaces *spaces, const struct nsd_task *task, bool is_birth)
+{
+	struct space *space = table_get_ptr(&spaces->by_pid, (u32)task->pid);
+	bool has_start = !(task->flags & NSD_TASK_NO_START);
+
+	if (space && is_birth && has_start && space->start_time == task->pid_start_time)
+		is_birth = false; /* a dump saw it first */
+	if (space && (is_birth || (has_start && space->start_time &&
+				   space->start_time != task->pid_start_time)))
+		remove_space(spaces, space);
+	space = spaces_get(spaces, task->pid);
+	if (!space)
+		return NULL;
+	space->seen = spaces->store->sink.now;
+	space->mnt_ns = task->mnt_ns ?: space->mnt_ns;
+	if (has_start)
+		space->start_time = task->pid_start_time;
+	if (has_start && task->tid == task->pid)
+		space->start_boottime = task->start_boottime;
+	if (!(task->flags & NSD_TASK_NO_INNER))
+		space->vpid = record_level(task, task->nr_levels - 1)->vpid;
+	space->known |= task->type == NSD_TYPE_KERNEL;
+	space->announced |= task->type == NSD_TYPE_KERNEL;
+	return space;
+}
+
+static void learn(struct spaces *spaces, struct space *space, struct table *seen)
+{
+	if (!space->known)
+		mappings_scan(spaces, space, seen);
+	if (!space->announced)
+		programs_ask(spaces, space);
+	space->known = space->announced = true;
+}
+
+static void learn_all(struct spaces *spaces)
+{
+	CLEANUP(table_deinit) struct table seen = { 0 };
+	bool any = false;
+
+	for_each_space(space, spaces)
+	{
+		if (space->ended || (space->known && space->announced))
+			continue;
+		learn(spaces, space, &seen);
+		any = true;
+		if (!spaces->store->breathe(spaces->store))
+			return;
+	}
+	if (any)
+		spaces->scan_ended = live_now();
+}
+
+static void end_dump(struct spaces *spaces)
+{
+	if (!spaces->roots.own->mountinfo_id)
+		programs_add_host(spaces);
+	for_each_space(space, spaces) if (!space->ended && space->seen < spaces->dump_began)
+		space->ended = spaces->store->sink.now;
+	learn_all(spaces);
+}
+
+static void note_birth(struct spaces *spaces, const struct nsd_fork *rec,
+		       const struct nsd_task *task)
+{
+	const struct space *creator;
+	struct space *space = note_task(spaces, task, true);
+
+	creator = table_get_ptr(&spaces->by_pid, (u32)rec->creator_pid);
+	if (!space || task->type == NSD_TYPE_KERNEL)
+		return;
+	space->idle.len = 0;
+	space->known = false;
+	if (creator && creator != space) {
+		space->mnt_ns = space->mnt_ns ?: creator->mnt_ns;
+		if (!space_inherit(space, creator, &spaces->files))
+			sink_fail(&spaces->store->sink, error_oom());
+	}
+	/* What we read of its creator in /proc may be from after this birth. */
+	if (rec->header.timestamp < spaces->scan_ended) {
+		space->known = false;
+		learn(spaces, space, NULL);
+	}
+}
+
+void spaces_begin_exec(struct spaces *spaces, s32 pid)
+{
+	struct space *space = spaces_get(spaces, pid);
+
+	if (!space)
+		return;
+	space_clear(space, &spaces->files);
+	space->generation = ++spaces->last_generation;
+	space->known = space->in_exec = true;
+	space->ended = 0;
+}
+
+static void note_exec(struct spaces *spaces, const struct nsd_task *task)
+{
+	struct space *space = note_task(spaces, task, false);
+
+	if (!space)
+		return;
+	/* If perf did not announce it, readers drop the new mappings along with the old. */
+	space->known &= space->in_exec;
+	space->in_exec = false;
+	space->announced = spaces->store->hold;
+	space->ended = 0;
+	learn(spaces, space, NULL);
+}
+
+void spaces_follow(struct spaces *spaces, const struct nsd_header *rec)
+{
+	const struct nsd_task *task = record_task(rec);
+	struct space *space;
+
+	switch (rec->id) {
+	case NSD_DUMP_START:
+		spaces->dump_began = rec->timestamp;
+		break;
+	case NSD_TASK:
+		note_task(spaces, task, false);
+		break;
+	case NSD_DUMP_END:
+		end_dump(spaces);
+		break;
+	case NSD_FORK:
+		if (task->tid == task->pid)
+			note_birth(spaces, record_as(rec, nsd_fork), task);
+		break;
+	case NSD_EXEC:
+		note_exec(spaces, task);
+		break;
+	case NSD_EXIT:
+		space = table_get_ptr(&spaces->by_pid, (u32)task->pid);
+		if (space && record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)
+			space->ended = rec->timestamp;
+		break;
+	case NSD_LOST:
+		spaces->in_doubt |= record_as(rec, nsd_lost)->kind == NSD_LOST_MAPPINGS;
+		break;
+	}
+}
+
+void spaces_convert(struct spaces *spaces, const struct nsd_header *rec)
+{
+	if (rec->id == NSD_MAP)
+		mappings_add(spaces, record_as(rec, nsd_map));
+	else if (rec->id == NSD_MAPPED)
+		mappings_add_held(spaces, record_as(rec, nsd_mapped));
+	else
+		programs_add_held(spaces, record_as(rec, nsd_program));
+}
+
+void spaces_add_sample(struct spaces *spaces, const struct nsd_sample *sample)
+{
+	struct space *space;
+
+	if (sample->pid <= 0 || sample->chain.size / sizeof(u64) == sample->nr_kernel)
+		return;
+	space = spaces_get(spaces, sample->pid);
+	if (!space)
+		return;
+	learn(spaces, space, NULL);
+	space_add_sample(space, &spaces->files, sample);
+}
+
+void spaces_poll(struct spaces *spaces)
+{
+	u64 now = spaces->store->sink.now;
+	VEC(struct space *) gone = { 0 };
+	bool rescan = spaces->in_doubt && now - spaces->doubt_settled > RESCAN_PAUSE;
+
+	for_each_space(space, spaces)
+	{
+		if (space->ended && now - space->ended > AFTERLIFE && vec_push(&gone, space))
+			continue;
+		if (space->jit)
+			jit_poll(space->jit);
+		/* Its next sample has it read again. */
+		space->known &= !rescan;
+	}
+	vec_for_each(space, &gone)
+		remove_space(spaces, *space);
+	vec_deinit(&gone);
+	roots_sweep(&spaces->roots);
+	if (rescan) {
+		spaces->in_doubt = false;
+		spaces->doubt_settled = now;
+	}
+}
+
+void spaces_finish(struct spaces *spaces)
+{
+	for_each_space(space, spaces)
+	{
+		if (space->jit)
+			jit_finish(space->jit);
+		space->jit = NULL;
+	}
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows every process's mappings, and writes all that it takes to name its frames. */
+#ifndef NSDUMP_RECORD_SPACES_H
+#define NSDUMP_RECORD_SPACES_H
+
+#include <limits.h>
+
+#include "record/space.h"
+
+struct spaces {
+	struct store *store;
+	struct roots roots;
+	struct files files;
+	struct table by_pid;
+	struct buf text;
+	u32 own_mnt_ns;
+	u64 last_generation;
+	u64 dump_began;
+	u64 scan_ended; /* on the real clock, which is ahead of the stream */
+	bool in_doubt; /* records were lost, so /proc must be read again */
+	u64 doubt_settled;
+};
+
+/* @spaces starts as all zeros, and needs spaces_deinit() on failure too, once no job is left. */
+struct error *spaces_init(struct spaces *spaces, struct store *store);
+void spaces_deinit(struct spaces *spaces);
+
+/* Takes each record about tasks, dumps and losses after it was written. */
+void spaces_follow(struct spaces *spaces, const struct nsd_header *rec);
+/* Takes an NSD_MAP, NSD_MAPPED or NSD_PROGRAM, and writes what is to stand in its place. */
+void spaces_convert(struct spaces *spaces, const struct nsd_header *rec);
+/* The process has dropped its address space for a new program. */
+void spaces_begin_exec(struct spaces *spaces, s32 pid);
+/* Takes a sample before it is written. */
+void spaces_add_sample(struct spaces *spaces, const struct nsd_sample *sample);
+
+/* To be called a few times a second. */
+void spaces_poll(struct spaces *spaces);
+/* Saves the rest of every JIT map. */
+void spaces_finish(struct spaces *spaces);
+
+/* Between spaces.c, mappings.c and programs.c. The first gives NULL without memory. */
+struct space *spaces_get(struct spaces *spaces, s32 pid);
+struct root *spaces_find_root(struct spaces *spaces, struct space *space);
+void mappings_add(struct spaces *spaces, const struct nsd_map *rec);
+void mappings_add_held(struct spaces *spaces, const struct nsd_mapped *rec);
+/* @seen, unless NULL, remembers files from one process to the next. */
+void mappings_scan(struct spaces *spaces, struct space *space, struct table *seen);
+void programs_add_held(struct spaces *spaces, const struct nsd_program *rec);
+void programs_ask(struct spaces *spaces, struct space *space);
+void programs_add_host(struct spaces *spaces);
+void programs_read_root(s32 pid, char root[PATH_MAX]);
+
+#endif

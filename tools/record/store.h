@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the parts that save files have in common. */
+#ifndef NSDUMP_RECORD_STORE_H
+#define NSDUMP_RECORD_STORE_H
+
+#include "base/table.h"
+#include "collect/hold.h"
+#include "record/pool.h"
+#include "record/sink.h"
+
+struct store {
+	struct sink sink;
+	struct pool pool;
+	struct hold *hold; /* NULL if the module holds nothing */
+	bool everything; /* there are no samples to tell what is needed */
+	u32 extract_flags; /* EXTRACT_* */
+	s64 realtime_offset;
+	s64 boottime_offset;
+	/* Descriptors that wait for a job or for a sample, each of which keeps a mount in use. */
+	size_t fds;
+	size_t fds_max;
+	/* Called between the pieces of a large file. False: the time is up. */
+	bool (*breathe)(struct store *store);
+};
+
+/* Counts @fd, or past the limit closes it and gives -1. Passes -1 through. */
+int store_keep_fd(struct store *store, int fd);
+void store_close_fd(struct store *store, int *fd);
+
+/*
+ * Writes a job's data as the pieces of @file, from its data_size on, which grows. If not all of it
+ * could be written, the result gets a miss.
+ */
+void store_put_data(struct store *store, struct nsd_file *file, struct job_result *result);
+/* Writes the file's record, with the result's miss, detail and build id. */
+void store_put_file(struct store *store, struct nsd_file file, const char *path,
+		    const struct job_result *result);
+
+#endif
