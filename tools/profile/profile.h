@@ -8,22 +8,10 @@
 #define NSDUMP_PROFILE_PROFILE_H
 
 #include "model/scope.h"
+#include "symbols/miss.h"
 #include "symbols/options.h"
 
 #define PROFILE_NONE UINT32_MAX
-
-/* Why frames have no name. Reports print these by profile_miss_name(). */
-enum profile_miss {
-	MISS_NONE,
-	MISS_NO_MAPPING, /* the address is in no mapping that is known */
-	MISS_NOT_FOUND, /* the file is not in the capture, and was not found afterwards */
-	MISS_OTHER_BUILD, /* what was found is not the build that ran */
-	MISS_BAD_FILE, /* damaged, not ELF, or past a limit */
-	MISS_NO_SYMBOL, /* the file is there, but no symbol covers the address */
-	MISS_NO_JIT_MAP,
-	MISS_NO_KERNEL_SYMBOLS,
-	MISS_UNNAMED_INPUT, /* the imported text had no name */
-};
 
 /* Something that code ran from: a file, the kernel, a module, a process's JIT code. */
 struct profile_file {
@@ -106,6 +94,7 @@ struct profile_summary {
 	u64 unverified; /* of those: from a file that was found by its path alone */
 	u64 frames; /* at any depth, once for each sample */
 	u64 named_frames;
+	u64 cut; /* unwinding stopped before their outermost frame */
 };
 
 struct profile_options {

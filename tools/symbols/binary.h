@@ -12,6 +12,7 @@
 
 struct binary {
 	const char *fault;
+	const char *warning; /* the caller's */
 
 	/* Private. */
 	u32 number;

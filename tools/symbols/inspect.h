@@ -5,6 +5,8 @@
 
 #include "symbols/sandbox.h"
 
+#define MAX_INLINE_DEPTH 64
+
 /* The argument of each is the file's number, which must be small. */
 enum inspect_op {
 	INSPECT_LOAD, /* the file -> a struct segment for each executable one */

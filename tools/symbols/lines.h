@@ -5,9 +5,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/util.h"
-
-#define MAX_INLINE_DEPTH 64
+#include "symbols/inspect.h"
 
 /* The text belongs to libdw. Any of it may be NULL. */
 struct source_frame {

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/load_profile.h"
+
+#include "base/output.h"
+#include "base/text.h"
+
+#define FILES_SHOWN 20
+
+bool load_profile_option(struct loaded_profile *lp, int option)
+{
+	struct symbol_options *symbols = &lp->options.symbols;
+
+	switch (option) {
+	case OPTION_BINARIES:
+		if (!vec_push(&symbols->binaries, optarg))
+			exit((int)cli_finish(error_oom()));
+		return true;
+	case OPTION_SYMFS:
+		symbols->symfs = optarg;
+		return true;
+	case OPTION_BUILDID_DIR:
+		symbols->buildid_dir = optarg;
+		return true;
+	case OPTION_KALLSYMS:
+		symbols->kallsyms = optarg;
+		return true;
+	case OPTION_DEBUGINFOD:
+		return symbols->debuginfod = true;
+	case OPTION_VERIFIED_ONLY:
+		return symbols->verified_only = true;
+	case OPTION_NO_DEMANGLE:
+		return symbols->no_demangle = true;
+	case OPTION_NO_INLINE:
+		return symbols->no_inline = true;
+	default:
+		return load_option(&lp->load, option);
+	}
+}
+
+struct error *load_profile(struct loaded_profile *lp)
+{
+	const char *kallsyms = lp->options.symbols.kallsyms;
+	struct error *err;
+
+	/* Outside samples can stand alone. */
+	if (!lp->load.input && lp->load.samples && access(DEFAULT_CAPTURE, F_OK)) {
+		lp->load.input = lp->load.samples;
+		lp->load.samples = NULL;
+	}
+	lp->load.input = lp->load.input ?: DEFAULT_CAPTURE;
+	if (kallsyms && access(kallsyms, R_OK))
+		return error_errno("--kallsyms %s", kallsyms);
+	err = profile_create(&lp->options, &lp->profile);
+	err = err ?: load(&lp->load, profile_feed, lp->profile, &lp->loaded);
+	if (err)
+		return err;
+	cli_progress("naming frames");
+	err = profile_finish(lp->profile, lp->loaded.model, &lp->loaded.scope);
+	cli_progress_done();
+	return err;
+}
+
+void loaded_profile_deinit(struct loaded_profile *lp)
+{
+	profile_destroy(lp->profile);
+	lp->profile = NULL;
+	loaded_deinit(&lp->loaded);
+	vec_deinit(&lp->options.symbols.binaries);
+}
+
+/* Rounded down, so that 100.0% means all. */
+static void add_share(struct buf *buf, u64 part, u64 whole)
+{
+	u64 thousandths = part * 1000 / whole;
+
+	buf_printf(buf, "%llu.%llu%%", thousandths / 10, thousandths % 10);
+}
+
+static const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static int compare_misses(const void *left, const void *right)
+{
+	const struct profile_file *a = *(const void *const *)left, *b = *(const void *const *)right;
+	int order = compare(b->unnamed_samples, a->unnamed_samples);
+
+	order = order ?: compare(b->unnamed_frames, a->unnamed_frames);
+	return order ?: compare(a, b);
+}
+
+static void add_miss(struct buf *buf, const struct profile_file *file)
+{
+	buf_add_str(buf, "  ");
+	text_add_printable(buf, file->path);
+	if (file->build_id[0])
+		buf_printf(buf, " (build id %s)", file->build_id);
+	buf_printf(buf, ": %llu sample%s, %llu frame%s\n    why: ", file->unnamed_samples,
+		   plural(file->unnamed_samples), file->unnamed_frames, plural(file->unnamed_frames));
+	text_add_printable(buf, file->reason);
+	buf_add_str(buf, "\n    fix: ");
+	text_add_printable(buf, file->cure);
+	buf_add_char(buf, '\n');
+}
+
+static void add_misses(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	VEC(const struct profile_file *) missed = { 0 };
+
+	vec_for_each(file, &profile->files)
+		if (file->unnamed_frames && !vec_push(&missed, file))
+			buf->failed = true;
+	vec_sort(&missed, compare_misses);
+	if (missed.len)
+		buf_add_str(buf, "Without a name:\n");
+	for (size_t i = 0; i < missed.len && i < limit; i++)
+		add_miss(buf, missed.at[i]);
+	if (missed.len > limit)
+		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", missed.len - limit);
+	vec_deinit(&missed);
+}
+
+static void add_unverified(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	size_t count = 0;
+
+	vec_for_each(file, &profile->files) {
+		if (!file->unverified || !file->origin[0] || ++count > limit)
+			continue;
+		if (count == 1)
+			buf_add_str(buf, "Unverified, since no sure build id ties these files to "
+					 "what ran (--verified-only leaves them out):\n");
+		buf_add_str(buf, "  ");
+		text_add_printable(buf, file->path);
+		buf_printf(buf, ": %llu sample%s, from ", file->samples, plural(file->samples));
+		text_add_printable(buf, file->origin);
+		buf_add_char(buf, '\n');
+	}
+	if (count > limit)
+		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
+}
+
+static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	const struct profile_summary *summary = &profile->summary;
+
+	if (!summary->samples) {
+		buf_add_str(buf, profile->model->info.samples ?
+					 "No samples in this namespace.\n" :
+					 "No samples. nsdump record takes some, and --samples joins "
+					 "those of perf.\n");
+		return;
+	}
+	buf_add_str(buf, "Named ");
+	add_share(buf, summary->named, summary->samples);
+	buf_printf(buf, " of %llu sample%s, and ", summary->samples, plural(summary->samples));
+	add_share(buf, summary->named_frames, summary->frames);
+	buf_printf(buf, " of their %llu frame%s.\n", summary->frames, plural(summary->frames));
+	if (summary->cut)
+		buf_printf(buf,
+			   "Unwinding stopped early in %llu sample%s: the stack was deeper than its "
+			   "copy, or a file has no unwind table.\n",
+			   summary->cut, plural(summary->cut));
+	add_unverified(buf, profile, limit);
+	add_misses(buf, profile, limit);
+}
+
+void load_profile_add_summary(struct buf *buf, const struct profile *profile)
+{
+	add_summary(buf, profile, SIZE_MAX);
+}
+
+void load_profile_print_summary(const struct profile *profile)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	cli_progress_done();
+	add_summary(&text, profile, FILES_SHOWN);
+	error_free(write_all(STDERR_FILENO, "standard error", text.data, text.len));
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the profile's files share. While the stream is read, each address becomes a location and
+ * each sample a trace of locations. Names come at the end, once for each location.
+ */
+#ifndef NSDUMP_PROFILE_BUILDER_H
+#define NSDUMP_PROFILE_BUILDER_H
+
+#include "profile/profile.h"
+#include "profile/spaces.h"
+#include "symbols/find_kernel.h"
+
+#define MAX_DEPTH 4096 /* of a trace; perf's own default is 127 */
+
+enum location_kind {
+	LOCATION_USER,
+	LOCATION_KERNEL,
+	LOCATION_NAMED,
+};
+
+struct location {
+	u64 address;
+	union {
+		struct {
+			struct mapping *mapping; /* or NULL */
+			size_t epoch; /* how many pieces of its JIT map had come */
+		};
+		struct {
+			u64 first_time, last_time; /* in the kernel */
+		};
+		struct {
+			const char *function, *path;
+		};
+	};
+	u32 frame; /* the first of its frames */
+	u16 nr_frames;
+	u8 kind; /* enum location_kind */
+	bool is_return : 1;
+	bool in_kernel : 1;
+	bool wanted : 1; /* by a trace in scope */
+};
+
+/* Interned, with as many locations as it has. */
+struct trace {
+	const struct task_state *state;
+	u32 cut;
+	u32 locations[];
+};
+
+struct weight {
+	u64 samples;
+	u64 period;
+};
+
+/* A mapping as a process got it. */
+struct arrival {
+	u64 time;
+	const struct task *process;
+	s32 pid;
+	struct mapping *mapping;
+};
+
+struct event_facts {
+	const char *name;
+	u64 frequency, period, regs_mask;
+};
+
+struct profile_builder {
+	struct profile_options options;
+	struct finder finder;
+	struct kernel_finder kernel;
+	struct spaces spaces;
+	struct intern text;
+
+	VEC(struct location) locations;
+	struct table kernel_locations[2], stray_locations; /* by address */
+	struct table named_locations; /* by frame id */
+	struct intern traces;
+	VEC(struct weight) weights; /* of each trace */
+	struct trace *trace; /* the one being made */
+	u32 depth;
+
+	VEC(struct event_facts) events; /* by number */
+	FILE *spool; /* samples that cannot be unwound until their files have come */
+	VEC(struct space *) spooled_spaces;
+	VEC(struct arrival) arrivals;
+
+	struct intern file_keys, function_keys, stack_keys;
+};
+
+/* What a sample needs besides its record. */
+struct sample_context {
+	const struct task_state *state;
+	struct space *space;
+	size_t slot; /* in profile->samples */
+};
+
+/* Text that lasts as long as the profile; NULL without memory. */
+const char *builder_text(struct profile_builder *builder, const char *text);
+
+/* samples.c */
+struct error *builder_add_sample(struct profile *profile, const struct model *model,
+				 const struct nsd_sample *sample, const struct task_state *state);
+struct error *builder_add_frame(struct profile_builder *builder, const struct nsd_frame *frame);
+/* Adds the samples that were put off. */
+struct error *builder_drain_spool(struct profile *profile);
+/* Appends to the trace being made. False without memory. */
+bool builder_push_user(struct profile_builder *builder, const struct sample_context *context,
+		       u64 address, bool is_return);
+
+/* unwind.c */
+bool builder_can_unwind(const struct profile_builder *builder, const struct model *model,
+			const struct nsd_sample *sample);
+/* Appends the user frames. Unless @at_end, sets *@put_off on meeting a file that is yet to come. */
+struct error *builder_unwind(struct profile_builder *builder, const struct model *model,
+			     const struct nsd_sample *sample, const struct sample_context *context,
+			     bool at_end, bool *put_off);
+
+/* frames.c; the functions that give an index give PROFILE_NONE without memory. */
+u32 builder_file(struct profile *profile, const char *path, const struct found *found);
+u32 builder_mapping(struct profile *profile, struct mapping *mapping, u32 file);
+/* Gives @location one more frame: called @name or, if that is NULL, unnamed because of @miss. */
+struct error *builder_frame(struct profile *profile, struct location *location, u32 file,
+			    const struct frame_name *name, const struct miss *miss);
+
+/* naming.c */
+/* Sets mapping->found. */
+struct error *builder_find(struct profile_builder *builder, const struct model *model,
+			   struct mapping *mapping);
+/* Gives frames to the wanted locations. */
+struct error *builder_name(struct profile *profile);
+
+/* timeline.c */
+struct error *builder_note_arrivals(struct profile_builder *builder, const struct model *model,
+				    const struct nsd_header *rec);
+/* @stack_of_trace has PROFILE_NONE for those out of scope. */
+struct error *builder_finish_timeline(struct profile *profile, const u32 *stack_of_trace);
+
+#endif

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What places, tasks and misses are called in every output. */
+
+#include "profile/profile.h"
+
+#define SHORT_ID_LEN 12
+
+const char *profile_miss_name(enum profile_miss miss)
+{
+	static const char *const names[] = {
+		[MISS_NONE] = "none",
+		[MISS_NO_MAPPING] = "no_mapping",
+		[MISS_NOT_FOUND] = "not_found",
+		[MISS_OTHER_BUILD] = "other_build",
+		[MISS_BAD_FILE] = "bad_file",
+		[MISS_NO_SYMBOL] = "no_symbol",
+		[MISS_NO_JIT_MAP] = "no_jit_map",
+		[MISS_NO_KERNEL_SYMBOLS] = "no_kernel_symbols",
+		[MISS_UNNAMED_INPUT] = "unnamed_input",
+		[MISS_AMBIGUOUS] = "ambiguous",
+	};
+
+	return names[miss];
+}
+
+/* The task's container, if none of its namespaces stands for that. */
+static const struct container *extra_container(const struct model *model,
+					       const struct task_state *state)
+{
+	const struct container *container = model_container(model, state);
+
+	for (const struct pidns *ns = state->task->ns; container && ns->parent; ns = ns->parent)
+		if (pidns_container(model, ns) == container)
+			return NULL;
+	return container;
+}
+
+u32 profile_nr_places(const struct profile *profile, const struct task_state *state)
+{
+	return state->task->ns->level + 1 + !!extra_container(profile->model, state);
+}
+
+void profile_add_place(struct buf *buf, const struct profile *profile,
+		       const struct task_state *state, u32 index)
+{
+	const struct pidns *ns = pidns_ancestor(state->task->ns, index);
+	const struct container *container = model_container(profile->model, state);
+
+	if (ns)
+		pidns_add_label(buf, profile->model, ns);
+	else if (container->name[0])
+		buf_add_str(buf, container->name);
+	else
+		buf_printf(buf, "%.*s", SHORT_ID_LEN, container->id);
+}
+
+const char *profile_task_name(const struct profile_stack *stack)
+{
+	if (stack->idle)
+		return "[idle]";
+	return stack->state->name[0] ? stack->state->name : "[unknown task]";
+}

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Gives each location its frames, or the reason why it has no name. */
+#include <string.h>
+
+#include "profile/builder.h"
+
+static const struct found nowhere = { .origin = "" };
+
+/* An address to look up in a binary. */
+struct lookup {
+	struct binary *binary;
+	u64 address;
+	struct location *location;
+};
+
+/* The lookups of one binary. Many processes share an address, so each is asked about once. */
+struct batch {
+	struct profile *profile;
+	const struct lookup *next, *end;
+	VEC(u64) addresses;
+	VEC(struct frame_name) names; /* of the address being answered */
+};
+
+struct error *builder_find(struct profile_builder *builder, const struct model *model,
+			   struct mapping *mapping)
+{
+	struct file_query query;
+	u64 jit_id;
+
+	if (mapping->found)
+		return NULL;
+	spaces_describe(&builder->spaces, mapping, model, &query, &jit_id);
+	if (mapping->anonymous)
+		return finder_find_jit(&builder->finder, &query.owner, jit_id, &mapping->found);
+	return finder_find(&builder->finder, &query, &mapping->found);
+}
+
+static struct error *add_plain_frame(struct profile *profile, struct location *location, u32 file,
+				     const char *function, const struct miss *miss)
+{
+	struct frame_name name = { function, function, "" };
+
+	return builder_frame(profile, location, file, function ? &name : NULL, miss);
+}
+
+static const char *find_in_jit_map(const struct profile_builder *builder,
+				   const struct location *location, const struct jit_map *map,
+				   bool *ambiguous)
+{
+	const struct mapping *mapping = location->mapping;
+	const struct stored_file *saved = store_find(&builder->finder.store, mapping->jit_id);
+	u64 written = 0, unwritten = UINT64_MAX;
+
+	/* A piece enters the stream some time after it was read, so two can straddle a sample. */
+	if (mapping->anonymous && mapping->jit_id && saved) {
+		if (location->epoch && location->epoch <= saved->piece_ends.len)
+			written = saved->piece_ends.at[location->epoch - 1];
+		if (location->epoch + 1 < saved->piece_ends.len)
+			unwritten = saved->piece_ends.at[location->epoch + 1];
+	}
+	return jit_map_find(map, location->address - location->is_return, written, unwritten,
+			    ambiguous);
+}
+
+static struct error *name_jit(struct profile *profile, struct location *location)
+{
+	static const struct miss misses[] = {
+		{ MISS_NO_SYMBOL, "the JIT map has no line for this code",
+		  "have the runtime list all its code, and flush the map as it goes" },
+		{ MISS_AMBIGUOUS, "the JIT put different functions at one address",
+		  "keep the runtime from reusing code memory, or record once it has warmed up" },
+	};
+	const struct found *found = location->mapping->found;
+	bool ambiguous = false;
+	const char *name =
+		found->jit ? find_in_jit_map(profile->builder, location, found->jit, &ambiguous) : NULL;
+
+	return add_plain_frame(profile, location, builder_file(profile, "[jit]", found), name,
+			       found->jit ? &misses[ambiguous] : &found->miss);
+}
+
+/* Some JITs keep their code in a file, and list that too. */
+static struct error *find_jit_name(struct profile *profile, const struct location *location,
+				   const char **name)
+{
+	struct profile_builder *builder = profile->builder;
+	const struct stored_file *saved;
+	const struct found *found;
+	struct file_query query;
+	struct error *err;
+	bool ambiguous;
+	u64 jit_id;
+
+	*name = NULL;
+	spaces_describe(&builder->spaces, location->mapping, profile->model, &query, &jit_id);
+	saved = jit_id ? store_find(&builder->finder.store, jit_id) : NULL;
+	if (!(saved && saved->data.len) && strncmp(query.path, "/memfd:", strlen("/memfd:")) != 0)
+		return NULL;
+	err = finder_find_jit(&builder->finder, &query.owner, jit_id, &found);
+	if (!err && found->jit)
+		*name = find_in_jit_map(builder, location, found->jit, &ambiguous);
+	return err;
+}
+
+static struct error *name_without_symbol(struct profile *profile, struct location *location)
+{
+	struct miss miss = { MISS_NO_SYMBOL, "it is stripped: no symbol covers these addresses",
+			     "install its debug file beside it before recording, or supply that "
+			     "with --binaries or --debuginfod" };
+	const struct found *found = location->mapping->found;
+	CLEANUP(buf_deinit) struct buf reason = { 0 };
+	const char *name;
+	struct error *err = find_jit_name(profile, location, &name);
+
+	if (!found->binary) {
+		miss = found->miss;
+	} else if (found->binary->fault) {
+		miss.kind = MISS_BAD_FILE;
+		miss.reason = found->binary->fault;
+	} else if (found->warning[0]) {
+		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
+		miss.reason = buf_str(&reason);
+	}
+	return err ?: add_plain_frame(profile, location,
+				      builder_file(profile, location->mapping->path, found), name,
+				      &miss);
+}
+
+static struct error *name_imported(struct profile *profile, struct location *location)
+{
+	static const struct miss miss = { MISS_UNNAMED_INPUT, "perf script gave no name",
+					  "use the perf.data file, or record with nsdump record" };
+	static const struct found text = { .origin = "perf script" };
+	u32 file = builder_file(profile, location->path[0] ? location->path : "[unknown]", &text);
+
+	return add_plain_frame(profile, location, file,
+			       location->function[0] ? location->function : NULL, &miss);
+}
+
+static struct error *name_stray(struct profile *profile, struct location *location)
+{
+	static const struct miss miss = {
+		MISS_NO_MAPPING, "these addresses are in no known mapping",
+		"if they are callers, the code has no frame pointers: record with --call-graph dwarf"
+	};
+
+	return add_plain_frame(profile, location, builder_file(profile, "[unknown]", &nowhere), NULL,
+			       &miss);
+}
+
+/* Streams do not say where the kernel lies, so its mapping spans the addresses that were seen. */
+static bool cover_kernel_frame(struct profile *profile, struct table *mapping_of_file)
+{
+	struct profile_frame *frame = &profile->frames.at[profile->frames.len - 1];
+	struct profile_mapping *mapping;
+	u64 end;
+
+	if (!table_get(mapping_of_file, frame->file) &&
+	    !(vec_push(&profile->mappings,
+		       (struct profile_mapping){ frame->address, 1, 0, frame->file, true }) &&
+	      table_put(mapping_of_file, frame->file, profile->mappings.len)))
+		return false;
+	frame->mapping = (u32)table_get(mapping_of_file, frame->file) - 1;
+	mapping = &profile->mappings.at[frame->mapping];
+	end = max(mapping->start + mapping->length, frame->address + 1);
+	mapping->start = min(mapping->start, frame->address);
+	mapping->length = end - mapping->start;
+	return true;
+}
+
+static struct error *name_kernel(struct profile *profile, struct location *location,
+				 struct table *mapping_of_file)
+{
+	struct kernel_finder *kernel = &profile->builder->kernel;
+	struct error *err = mapping_of_file->len ?
+				    NULL :
+				    kernel_finder_finish(kernel, &profile->builder->finder,
+							 profile->model);
+	struct found found = { 0 };
+	struct kernel_name name;
+	char path[80];
+
+	if (err)
+		return err;
+	name = kernel_finder_find(kernel, location->address - location->is_return,
+				  location->first_time, location->last_time);
+	snprintf(path, sizeof(path), "[%.70s]", name.module[0] ? name.module : "kernel");
+	found.origin = name.origin;
+	found.unverified = name.unverified;
+	if (!name.module[0])
+		found.build_id = kernel->build_id;
+	err = add_plain_frame(profile, location, builder_file(profile, path, &found),
+			      name.function ? name.function->name : NULL, &name.miss);
+	return err || cover_kernel_frame(profile, mapping_of_file) ? err : error_oom();
+}
+
+static struct error *give_names(struct batch *batch, struct location *location)
+{
+	struct profile *profile = batch->profile;
+	u32 file = builder_file(profile, location->mapping->path, location->mapping->found);
+	struct error *err = NULL;
+
+	for (size_t i = 0; i < batch->names.len && !err; i++)
+		err = builder_frame(profile, location, file, &batch->names.at[i], NULL);
+	return err;
+}
+
+static struct error *take_name(void *context, size_t index, const struct frame_name *name)
+{
+	struct batch *batch = context;
+	u64 address = batch->addresses.at[index];
+	struct error *err = NULL;
+
+	if (name->inlined && (batch->profile->builder->options.symbols.no_inline ||
+			      batch->names.len == MAX_INLINE_DEPTH))
+		return NULL;
+	if (!vec_push(&batch->names, *name))
+		return error_oom();
+	if (name->inlined)
+		return NULL;
+	for (; !err && batch->next < batch->end && batch->next->address <= address; batch->next++)
+		if (batch->next->address == address)
+			err = give_names(batch, batch->next->location);
+	batch->names.len = 0;
+	return err;
+}
+
+static struct error *name_batch(struct profile *profile, const struct lookup *first,
+				const struct lookup *end)
+{
+	struct binaries *binaries = &profile->builder->finder.binaries;
+	struct batch batch = { profile, first, end };
+	struct error *err = NULL;
+
+	for (const struct lookup *at = first; at < end && !err; at++)
+		if ((at == first || at->address != at[-1].address) &&
+		    !vec_push(&batch.addresses, at->address))
+			err = error_oom();
+	err = err ?: binary_name(binaries, first->binary, batch.addresses.at, batch.addresses.len,
+				 take_name, &batch);
+	for (const struct lookup *at = first; at < end && !err; at++)
+		if (!at->location->nr_frames)
+			err = name_without_symbol(profile, at->location);
+	vec_deinit(&batch.addresses);
+	vec_deinit(&batch.names);
+	return err ?: binary_unload(binaries, first->binary);
+}
+
+/* Names the location, or else fills @lookup. */
+static struct error *name_user(struct profile *profile, struct location *location,
+			       struct lookup *lookup)
+{
+	struct mapping *mapping = location->mapping;
+	struct error *err;
+
+	if (!mapping)
+		return name_stray(profile, location);
+	err = builder_find(profile->builder, profile->model, mapping);
+	if (err || mapping->anonymous)
+		return err ?: name_jit(profile, location);
+	if (!mapping->found->binary ||
+	    !binary_address(mapping->found->binary, &mapping->place,
+			    location->address - location->is_return, &lookup->address))
+		return name_without_symbol(profile, location);
+	lookup->binary = mapping->found->binary;
+	return NULL;
+}
+
+static int compare_lookups(const void *left, const void *right)
+{
+	const struct lookup *a = left, *b = right;
+	int order = compare(a->binary->number, b->binary->number);
+
+	order = order ?: compare(a->address, b->address);
+	return order ?: compare(a->location, b->location);
+}
+
+struct error *builder_name(struct profile *profile)
+{
+	CLEANUP(table_deinit) struct table kernel_mappings = { 0 };
+	VEC(struct lookup) lookups = { 0 };
+	struct error *err = NULL;
+
+	vec_for_each(location, &profile->builder->locations) {
+		struct lookup lookup = { .location = location };
+
+		if (err || !location->wanted)
+			continue;
+		if (location->kind == LOCATION_NAMED)
+			err = name_imported(profile, location);
+		else if (location->kind == LOCATION_KERNEL)
+			err = name_kernel(profile, location, &kernel_mappings);
+		else
+			err = name_user(profile, location, &lookup);
+		if (lookup.binary && !vec_push(&lookups, lookup))
+			err = error_oom();
+	}
+	vec_sort(&lookups, compare_lookups);
+	for (size_t first = 0, end = 0; first < lookups.len && !err; first = end) {
+		while (end < lookups.len && lookups.at[end].binary == lookups.at[first].binary)
+			end++;
+		err = name_batch(profile, lookups.at + first, lookups.at + end);
+	}
+	vec_deinit(&lookups);
+	return err;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From a sample to a trace: the work that is done for every sample. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "capture/record.h"
+#include "profile/builder.h"
+
+#define SPOOL "the temporary file for stacks that wait to be unwound (TMPDIR names its place)"
+
+/* Returns the location's index plus 1, or 0 without memory. */
+static u64 add_location(struct profile_builder *builder, struct table *table, u64 key,
+			struct location location)
+{
+	if (builder->locations.len == PROFILE_NONE || !vec_push(&builder->locations, location) ||
+	    !table_put(table, key, builder->locations.len))
+		return 0;
+	return builder->locations.len;
+}
+
+static bool push(struct profile_builder *builder, u64 number)
+{
+	if (builder->depth < MAX_DEPTH)
+		builder->trace->locations[builder->depth++] = (u32)number - 1;
+	else
+		builder->trace->cut = true;
+	return number;
+}
+
+/* When more of a JIT map arrives, an address may come to mean other code. */
+static void update_epoch(const struct profile_builder *builder, struct mapping *mapping)
+{
+	const struct stored_file *map = store_find(&builder->finder.store, mapping->jit_id);
+
+	if (!map || map->piece_ends.len == mapping->epoch)
+		return;
+	mapping->epoch = map->piece_ends.len;
+	table_deinit(&mapping->locations[0]);
+	table_deinit(&mapping->locations[1]);
+}
+
+bool builder_push_user(struct profile_builder *builder, const struct sample_context *context,
+		       u64 address, bool is_return)
+{
+	struct mapping *mapping = space_find(context->space, address - is_return);
+	struct table *table = mapping ? &mapping->locations[is_return] : &builder->stray_locations;
+	u64 number;
+
+	if (mapping && mapping->anonymous && mapping->jit_id)
+		update_epoch(builder, mapping);
+	number = table_get(table, address);
+	if (number)
+		return push(builder, number);
+	if (mapping && !mapping->state)
+		mapping->state = context->state;
+	return push(builder, add_location(builder, table, address,
+					  (struct location){ .address = address,
+							     .mapping = mapping,
+							     .epoch = mapping ? mapping->epoch : 0,
+							     .is_return = is_return }));
+}
+
+static bool push_kernel(struct profile_builder *builder, u64 address, bool is_return, u64 time)
+{
+	struct table *table = &builder->kernel_locations[is_return];
+	u64 number = table_get(table, address);
+	struct location *location;
+
+	if (!number)
+		number = add_location(builder, table, address,
+				      (struct location){ .address = address,
+							 .first_time = time,
+							 .kind = LOCATION_KERNEL,
+							 .is_return = is_return,
+							 .in_kernel = true });
+	if (!number)
+		return false;
+	location = &builder->locations.at[number - 1];
+	location->first_time = min(location->first_time, time);
+	location->last_time = max(location->last_time, time);
+	return push(builder, number);
+}
+
+struct error *builder_add_frame(struct profile_builder *builder, const struct nsd_frame *frame)
+{
+	struct location location = {
+		.address = frame->address,
+		.function = builder_text(builder, record_text(frame, frame->function)),
+		.path = builder_text(builder, record_text(frame, frame->path)),
+		.kind = LOCATION_NAMED,
+	};
+
+	if (!location.function || !location.path ||
+	    !add_location(builder, &builder->named_locations, frame->frame_id, location))
+		return error_oom();
+	return NULL;
+}
+
+static bool push_named(struct profile_builder *builder, u64 id, bool in_kernel)
+{
+	u64 number = table_get(&builder->named_locations, id);
+
+	if (!number)
+		return builder_push_user(builder, &(struct sample_context){ 0 }, 0, false);
+	builder->locations.at[number - 1].in_kernel = in_kernel;
+	return push(builder, number);
+}
+
+static bool push_chain(struct profile_builder *builder, const struct nsd_sample *sample,
+		       const struct sample_context *context, size_t from, size_t to)
+{
+	const u64 *chain = record_bytes(sample, sample->chain);
+	bool ok = true;
+
+	for (size_t i = from; i < to && ok; i++) {
+		if (sample->flags & NSD_SAMPLE_NAMED)
+			ok = push_named(builder, chain[i], i < sample->nr_kernel);
+		else if (i < sample->nr_kernel)
+			ok = push_kernel(builder, chain[i], i > 0, sample->header.timestamp);
+		else if (chain[i] || i + 1 < to) /* a last 0 marks the outermost frame */
+			ok = builder_push_user(builder, context, chain[i], i > sample->nr_kernel);
+	}
+	return ok;
+}
+
+static struct error *count_trace(struct profile *profile, const struct nsd_sample *sample,
+				 const struct sample_context *context)
+{
+	struct profile_builder *builder = profile->builder;
+	u32 number;
+
+	if (!builder->depth && !builder_push_user(builder, &(struct sample_context){ 0 }, 0, false))
+		return error_oom();
+	builder->trace->state = context->state;
+	number = intern_add(&builder->traces, builder->trace,
+			    offsetof(struct trace, locations) + builder->depth * sizeof(u32));
+	if (number == INTERN_NONE ||
+	    (number == builder->weights.len && !vec_push(&builder->weights, (struct weight){ 0 })))
+		return error_oom();
+	builder->weights.at[number].samples++;
+	builder->weights.at[number].period += sample->period;
+	if (builder->options.timeline)
+		profile->samples.at[context->slot].stack = number;
+	return NULL;
+}
+
+static struct error *spool(struct profile_builder *builder, const struct nsd_sample *sample,
+			   const struct sample_context *context)
+{
+	if (!builder->spool) {
+		AUTO_FREE char *path = NULL;
+		int fd;
+
+		if (asprintf(&path, "%s/nsdump-XXXXXX", getenv("TMPDIR") ?: "/var/tmp") < 0)
+			return error_oom();
+		fd = mkostemp(path, O_CLOEXEC);
+		if (fd < 0 || unlink(path) || !(builder->spool = fdopen(fd, "w+")))
+			return error_errno(SPOOL);
+	}
+	if (context->space && (!builder->spooled_spaces.len ||
+			       builder->spooled_spaces.at[builder->spooled_spaces.len - 1] !=
+				       context->space) &&
+	    !vec_push(&builder->spooled_spaces, space_get(context->space)))
+		return error_oom();
+	if (fwrite(context, sizeof(*context), 1, builder->spool) != 1 ||
+	    fwrite(sample, sample->header.size, 1, builder->spool) != 1)
+		return error_errno(SPOOL);
+	return NULL;
+}
+
+static struct error *add_trace(struct profile *profile, const struct model *model,
+			       const struct nsd_sample *sample,
+			       const struct sample_context *context, bool at_end)
+{
+	struct profile_builder *builder = profile->builder;
+	size_t count = sample->chain.size / sizeof(u64);
+	size_t done = min(count, (size_t)sample->nr_kernel);
+
+	builder->depth = 0;
+	builder->trace->cut = false;
+	if (!push_chain(builder, sample, context, 0, done))
+		return error_oom();
+	if (builder_can_unwind(builder, model, sample)) {
+		u32 kernel_depth = builder->depth;
+		bool put_off = false;
+		struct error *err = builder_unwind(builder, model, sample, context, at_end, &put_off);
+
+		if (err || put_off)
+			return err ?: spool(builder, sample, context);
+		/* Frame pointers may have got further than no unwind table at all. */
+		if (builder->depth > kernel_depth + 1 || count <= done + 1)
+			done = count;
+		else
+			builder->depth = kernel_depth;
+	}
+	if (!push_chain(builder, sample, context, done, count))
+		return error_oom();
+	return count_trace(profile, sample, context);
+}
+
+struct error *builder_add_sample(struct profile *profile, const struct model *model,
+				 const struct nsd_sample *sample, const struct task_state *state)
+{
+	struct profile_builder *builder = profile->builder;
+	const struct task *leader = state->task->leader;
+	struct sample_context context = { state, NULL, profile->samples.len };
+
+	if (state->task != model->idle)
+		context.space = spaces_find(&builder->spaces,
+					    sample->pid > 0 ? sample->pid : task_pid(leader),
+					    leader->start_time);
+	if (builder->options.timeline &&
+	    !vec_push(&profile->samples, (struct profile_sample){ sample->header.timestamp,
+								  sample->period, 0, sample->cpu }))
+		return error_oom();
+	if (!builder->traces.entries.len && sample->number < builder->events.len) {
+		const struct event_facts *event = &builder->events.at[sample->number];
+
+		profile->event = event->name ?: "";
+		profile->frequency = event->frequency;
+		profile->event_period = event->period;
+	}
+	return add_trace(profile, model, sample, &context, false);
+}
+
+struct error *builder_drain_spool(struct profile *profile)
+{
+	FILE *file = profile->builder->spool;
+	AUTO_FREE struct nsd_header *rec = file ? malloc(2 * NSD_RECORD_MAX) : NULL;
+	struct sample_context context;
+	struct error *err = NULL;
+
+	if (!rec)
+		return file ? error_oom() : NULL;
+	if (fflush(file) || fseek(file, 0, SEEK_SET))
+		return error_errno(SPOOL);
+	while (!err && fread(&context, sizeof(context), 1, file) == 1) {
+		if (fread(rec, sizeof(*rec), 1, file) != 1 ||
+		    fread(rec + 1, rec->size - sizeof(*rec), 1, file) != 1)
+			return error_errno(SPOOL);
+		err = add_trace(profile, profile->model, record_as(rec, nsd_sample), &context, true);
+	}
+	return err ?: ferror(file) ? error_errno(SPOOL) : NULL;
+}

@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "profile/spaces.h"
+
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "capture/record.h"
+
+#ifndef NSD_MAP_EXEC
+#define NSD_MAP_EXEC 0x2
+#define NSD_MAP_ID_BY_PATH 0x4
+#endif
+
+struct tracked {
+	struct space *space;
+	struct image *image;
+	u64 ended; /* or 0 */
+	bool in_exec; /* its mappings were dropped ahead of its exec record */
+};
+
+/* Stands in a table for several mappings that disagree. */
+static struct mapping conflict;
+
+struct space *space_get(struct space *space)
+{
+	if (space)
+		space->users++;
+	return space;
+}
+
+void space_put(struct space *space)
+{
+	if (!space || --space->users)
+		return;
+	vec_deinit(&space->extents);
+	free(space);
+}
+
+/* The index of the first extent that ends after @address. */
+static size_t position(const struct space *space, u64 address)
+{
+	size_t low = 0, high = space->extents.len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (space->extents.at[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct mapping *space_find(const struct space *space, u64 address)
+{
+	size_t at = space ? position(space, address) : 0;
+
+	if (!space || at == space->extents.len || space->extents.at[at].start > address)
+		return NULL;
+	return space->extents.at[at].mapping;
+}
+
+/* Gives the process a space of its own, with room for an insertion. */
+static bool make_writable(struct tracked *process)
+{
+	struct space *old = process->space, *own;
+	size_t count = old ? old->extents.len : 0;
+
+	if (old && old->users == 1)
+		return vec_reserve(&old->extents, 2);
+	own = space_get(calloc(1, sizeof(*own)));
+	if (!own || !vec_reserve(&own->extents, count + 2)) {
+		space_put(own);
+		return false;
+	}
+	if (count)
+		memcpy(own->extents.at, old->extents.at, count * sizeof(struct extent));
+	own->extents.len = count;
+	space_put(old);
+	process->space = own;
+	return true;
+}
+
+static void insert(struct space *space, struct extent extent)
+{
+	size_t first = position(space, extent.start), last = first, count = 0;
+	struct extent *at = space->extents.at, pieces[3];
+
+	while (last < space->extents.len && at[last].start < extent.end)
+		last++;
+	if (first < last && at[first].start < extent.start)
+		pieces[count++] = (struct extent){ at[first].start, extent.start, at[first].mapping };
+	pieces[count++] = extent;
+	if (first < last && at[last - 1].end > extent.end)
+		pieces[count++] = (struct extent){ extent.end, at[last - 1].end, at[last - 1].mapping };
+	memmove(at + first + count, at + last, (space->extents.len - last) * sizeof(*at));
+	memcpy(at + first, pieces, count * sizeof(*at));
+	space->extents.len += count - (last - first);
+}
+
+static bool start_image(struct spaces *spaces, struct tracked *process, struct space *space,
+			const struct view *view)
+{
+	struct image *image = calloc(1, sizeof(*image));
+
+	if (!image || !vec_push(&spaces->images, image)) {
+		free(image);
+		return false;
+	}
+	image->view = view;
+	space_get(space);
+	space_put(process->space);
+	*process = (struct tracked){ space, image };
+	return true;
+}
+
+/* A process that has ended does nothing more, so its pid then means one whose birth was lost. */
+static struct tracked *track(struct spaces *spaces, s32 pid)
+{
+	struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid);
+
+	if (!process) {
+		process = calloc(1, sizeof(*process));
+		if (!process || !table_put_ptr(&spaces->by_pid, (u32)pid, process)) {
+			free(process);
+			return NULL;
+		}
+	}
+	if ((!process->image || process->ended) && !start_image(spaces, process, NULL, NULL))
+		return NULL;
+	return process;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[anon",  "[heap]",    "[stack" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (text_skip_prefix(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static const void *keep(struct spaces *spaces, const void *data, size_t size)
+{
+	u32 number = intern_add(&spaces->bytes, data, size);
+
+	return number == INTERN_NONE ? NULL : intern_get(&spaces->bytes, number);
+}
+
+static struct mapping *create_mapping(struct spaces *spaces, const struct nsd_map *map,
+				      const struct image *image)
+{
+	const char *path = record_text(map, map->path);
+	struct mapping *mapping = malloc(sizeof(*mapping));
+	struct build_id id;
+
+	if (!mapping || !vec_push(&spaces->mappings, mapping)) {
+		free(mapping);
+		return NULL;
+	}
+	build_id_set(&id, record_bytes(map, map->build_id), map->build_id.size);
+	*mapping = (struct mapping){
+		.place = { map->start, map->length, map->file_offset },
+		.time = map->header.timestamp,
+		.file_id = map->file_id,
+		.jit_id = map->jit_id,
+		.device = map->device,
+		.inode = map->inode,
+		.path = keep(spaces, path, strlen(path)),
+		.build_id = id.size ? keep(spaces, &id, sizeof(id)) : NULL,
+		.image = image,
+		.pid = map->pid,
+		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
+		.anonymous = !map->file_id && is_anonymous(path),
+	};
+	return mapping->path && (mapping->build_id || !id.size) ? mapping : NULL;
+}
+
+static u64 place_key(const struct mapping *mapping)
+{
+	u64 parts[] = { (u32)mapping->pid, mapping->place.start, (uintptr_t)mapping->path,
+			mapping->anonymous ? 0 : mapping->place.offset };
+
+	return hash_bytes(parts, sizeof(parts), 0);
+}
+
+static bool index_mapping(struct spaces *spaces, struct mapping *mapping)
+{
+	const struct mapping *other;
+	u64 key;
+
+	if (mapping->file_id || mapping->jit_id) {
+		key = place_key(mapping);
+		other = table_get_ptr(&spaces->saved, key) ?: mapping;
+		return table_put_ptr(&spaces->saved, key,
+				     other->file_id == mapping->file_id &&
+						     other->jit_id == mapping->jit_id ?
+					     mapping :
+					     &conflict);
+	}
+	if (!mapping->id_by_path || !mapping->inode)
+		return true;
+	key = (uintptr_t)mapping->path;
+	other = table_get_ptr(&spaces->by_path, key) ?: mapping;
+	return table_put_ptr(&spaces->by_path, key,
+			     other->inode == mapping->inode && other->device == mapping->device ?
+				     mapping :
+				     &conflict);
+}
+
+/* Whether @saved, from a capture, describes what @bare, from a file joined to it, does. */
+static bool is_twin(const struct mapping *saved, const struct mapping *bare)
+{
+	const struct placement *a = &saved->place, *b = &bare->place;
+
+	if (bare->file_id || bare->jit_id || saved->path != bare->path || a->start != b->start)
+		return false;
+	if (saved->anonymous)
+		return saved->jit_id;
+	return saved->file_id && a->offset == b->offset &&
+	       (!saved->inode || !bare->inode || saved->inode == bare->inode);
+}
+
+struct error *spaces_map(struct spaces *spaces, const struct nsd_map *map)
+{
+	struct tracked *process = track(spaces, map->pid);
+	struct mapping *mapping, *old;
+
+	if (!process)
+		return error_oom();
+	if (map->flags & NSD_MAP_EXEC) {
+		if (!start_image(spaces, process, NULL, process->image->view))
+			return error_oom();
+		process->in_exec = true;
+	}
+	if (map->start + map->length <= map->start)
+		return NULL;
+	mapping = create_mapping(spaces, map, process->image);
+	if (!mapping || !index_mapping(spaces, mapping) || !make_writable(process))
+		return error_oom();
+	old = space_find(process->space, map->start);
+	if (old && is_twin(old, mapping)) {
+		mapping->file_id = old->file_id;
+		mapping->jit_id = old->jit_id;
+	}
+	insert(process->space, (struct extent){ map->start, map->start + map->length, mapping });
+	return NULL;
+}
+
+struct error *spaces_set_view(struct spaces *spaces, s32 pid, const struct view *view)
+{
+	struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid) ?: track(spaces, pid);
+
+	if (!process || !view)
+		return error_oom();
+	process->image->view = view;
+	return NULL;
+}
+
+static bool apply_fork(struct spaces *spaces, s32 pid, s32 creator_pid)
+{
+	const struct tracked *creator = table_get_ptr(&spaces->by_pid, (u32)creator_pid);
+	struct tracked *process = track(spaces, pid);
+
+	if (creator && (creator->ended || creator == process))
+		creator = NULL;
+	return process && start_image(spaces, process, creator ? creator->space : NULL,
+				      creator ? creator->image->view : NULL);
+}
+
+static bool apply_exec(struct spaces *spaces, s32 pid)
+{
+	struct tracked *process = track(spaces, pid);
+
+	if (!process || !process->in_exec)
+		return process && start_image(spaces, process, NULL, process->image->view);
+	process->in_exec = false;
+	return true;
+}
+
+struct error *spaces_apply(struct spaces *spaces, const struct nsd_header *rec)
+{
+	const struct nsd_task *task = record_task(rec);
+	struct tracked *process;
+	bool ok = true;
+
+	if (!task)
+		return NULL;
+	if (rec->id == NSD_FORK && task->tid == task->pid) {
+		ok = apply_fork(spaces, task->pid, record_as(rec, nsd_fork)->creator_pid);
+	} else if (rec->id == NSD_EXEC) {
+		ok = apply_exec(spaces, task->pid);
+	} else if (rec->id == NSD_EXIT && (record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)) {
+		process = table_get_ptr(&spaces->by_pid, (u32)task->pid);
+		if (process)
+			process->ended = rec->timestamp;
+	}
+	return ok ? NULL : error_oom();
+}
+
+struct space *spaces_find(const struct spaces *spaces, s32 pid, u64 start_time)
+{
+	const struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid);
+
+	return !process || (process->ended && start_time > process->ended) ? NULL : process->space;
+}
+
+void spaces_describe(const struct spaces *spaces, const struct mapping *mapping,
+		     const struct model *model, struct file_query *query, u64 *jit_id)
+{
+	const struct mapping *twin = table_get_ptr(&spaces->saved, place_key(mapping));
+	const struct task_state *state = model_settle(mapping->state);
+	const struct view *view;
+
+	if (!twin || !is_twin(twin, mapping))
+		twin = mapping;
+	/* A view that came down through an exec is void if the process has left that namespace. */
+	view = twin->image->view;
+	if (view && view->mnt_ns && state->mnt_ns && view->mnt_ns != state->mnt_ns)
+		view = NULL;
+	*query = (struct file_query){ .owner = { model, state, view },
+				      .path = mapping->path,
+				      .file_id = twin->file_id,
+				      .inode = mapping->inode,
+				      .time = mapping->time };
+	*jit_id = twin->jit_id;
+	/* perf keeps one id for a path, however many files had that path. */
+	if (mapping->build_id && !(mapping->id_by_path &&
+				   table_get_ptr(&spaces->by_path, (uintptr_t)mapping->path) == &conflict)) {
+		query->build_id = *mapping->build_id;
+		query->id_by_path = mapping->id_by_path;
+	}
+}
+
+void spaces_deinit(struct spaces *spaces)
+{
+	for (size_t i = 0; i < spaces->by_pid.cap; i++) {
+		struct tracked *process = spaces->by_pid.slots[i].pointer;
+
+		if (spaces->by_pid.slots[i].value) {
+			space_put(process->space);
+			free(process);
+		}
+	}
+	vec_for_each(mapping, &spaces->mappings) {
+		table_deinit(&(*mapping)->locations[0]);
+		table_deinit(&(*mapping)->locations[1]);
+		free(*mapping);
+	}
+	vec_for_each(image, &spaces->images)
+		free(*image);
+	vec_deinit(&spaces->mappings);
+	vec_deinit(&spaces->images);
+	table_deinit(&spaces->by_pid);
+	table_deinit(&spaces->saved);
+	table_deinit(&spaces->by_path);
+	intern_deinit(&spaces->bytes);
+}

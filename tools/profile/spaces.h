@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What each process has mapped, as the stream goes by. All zeros is an empty set. */
+#ifndef NSDUMP_PROFILE_SPACES_H
+#define NSDUMP_PROFILE_SPACES_H
+
+#include "symbols/finder.h"
+
+/* A process from one birth or exec to the next. Its view may be told after its first mappings. */
+struct image {
+	const struct view *view;
+};
+
+struct mapping {
+	struct placement place;
+	u64 time;
+	u64 file_id, jit_id;
+	u64 device, inode;
+	const char *path;
+	const struct build_id *build_id; /* or NULL */
+	const struct image *image; /* of the process that mapped it */
+	s32 pid; /* likewise */
+	bool id_by_path;
+	bool anonymous;
+
+	/* For the profile's use. */
+	u32 number; /* in profile->mappings, plus 1 */
+	const struct task_state *state; /* of the first sample in it */
+	struct table locations[2]; /* by address; the second for return addresses */
+	size_t epoch; /* of those */
+	const struct found *found;
+};
+
+/* What is left of a mapping where others have replaced parts of it. */
+struct extent {
+	u64 start, end;
+	struct mapping *mapping;
+};
+
+/* Does not change while it is shared. */
+struct space {
+	size_t users;
+	VEC(struct extent) extents;
+};
+
+struct spaces {
+	struct table by_pid;
+	VEC(struct mapping *) mappings;
+	VEC(struct image *) images;
+	struct intern bytes; /* paths and build ids */
+	struct table saved; /* a hash of pid, place and path -> the mapping that has a file id */
+	struct table by_path; /* a hash of a path -> the mapping that perf gave an id by that path */
+};
+
+/* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
+struct error *spaces_map(struct spaces *spaces, const struct nsd_map *map);
+struct error *spaces_set_view(struct spaces *spaces, s32 pid, const struct view *view);
+/* Takes births, execs and exits, and ignores other records. */
+struct error *spaces_apply(struct spaces *spaces, const struct nsd_header *rec);
+void spaces_deinit(struct spaces *spaces);
+
+/* Of the process @pid that started at @start_time, or 0; NULL if it has no mapping. */
+struct space *spaces_find(const struct spaces *spaces, s32 pid, u64 start_time);
+
+/* What is known of a mapping's file, counting what another source said of the same mapping. */
+void spaces_describe(const struct spaces *spaces, const struct mapping *mapping,
+		     const struct model *model, struct file_query *query, u64 *jit_id);
+
+/* These take NULL. */
+struct mapping *space_find(const struct space *space, u64 address);
+struct space *space_get(struct space *space);
+void space_put(struct space *space);
+
+#endif

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What formats with a time axis need: each sample, and each process's mappings and root. */
+#include <string.h>
+
+#include "capture/record.h"
+#include "profile/builder.h"
+
+static bool note(struct profile_builder *builder, const struct model *model, s32 pid, u64 time,
+		 struct mapping *mapping)
+{
+	const struct task *task = model_last_holder(model, model->root, pid, time);
+
+	if (task && task_held_until(task) < time)
+		task = NULL;
+	return vec_push(&builder->arrivals, (struct arrival){ time, task, pid, mapping });
+}
+
+struct error *builder_note_arrivals(struct profile_builder *builder, const struct model *model,
+				    const struct nsd_header *rec)
+{
+	const struct nsd_map *map = record_as(rec, nsd_map);
+	const struct nsd_task *task = record_task(rec);
+	const struct spaces *spaces = &builder->spaces;
+	const struct space *space;
+	bool ok = true;
+
+	if (rec->id == NSD_MAP && map->start + map->length > map->start)
+		ok = note(builder, model, map->pid, rec->timestamp,
+			  spaces->mappings.at[spaces->mappings.len - 1]);
+	space = rec->id == NSD_FORK && task && task->tid == task->pid ?
+			spaces_find(spaces, task->pid, 0) :
+			NULL;
+	for (size_t i = 0; space && i < space->extents.len && ok; i++)
+		ok = note(builder, model, task->pid, rec->timestamp, space->extents.at[i].mapping);
+	return ok ? NULL : error_oom();
+}
+
+static struct error *add_source(struct profile *profile, const struct task *process,
+				const struct mount_source *source)
+{
+	CLEANUP(buf_deinit) struct buf path = { 0 };
+
+	for (u32 i = 0; i < source->layers.paths.len; i++) {
+		struct profile_root root = { process, NULL, source->target, i };
+		const char *layer = source->layers.paths.at[i];
+
+		path.len = 0;
+		buf_add_str(&path, strcmp(layer, "/") || !source->inside[0] ? layer : "");
+		buf_add_str(&path, strcmp(source->inside, "/") || !path.len ? source->inside : "");
+		root.source = builder_text(profile->builder, buf_str(&path));
+		if (!root.source || path.failed || !vec_push(&profile->roots, root))
+			return error_oom();
+	}
+	return NULL;
+}
+
+/* Of several ways to one target the last is taken: layers outlast the mount that merges them. */
+static struct error *add_roots(struct profile *profile, const struct task *process,
+			       const struct mapping *mapping)
+{
+	const struct mounts *mounts;
+	struct file_query query;
+	struct error *err;
+	u64 jit_id;
+
+	spaces_describe(&profile->builder->spaces, mapping, profile->model, &query, &jit_id);
+	err = finder_mounts(&profile->builder->finder, &query.owner, &mounts);
+	if (err || !mounts)
+		return err;
+	vec_for_each(source, &mounts->sources) {
+		const struct mount_source *next = source + 1;
+
+		if (next == mounts->sources.at + mounts->sources.len || !next->layers.paths.len ||
+		    strcmp(next->target, source->target) != 0)
+			err = err ?: add_source(profile, process, source);
+	}
+	return err;
+}
+
+/* A mapping that no sample touched is listed without looking for its file. */
+static u32 list_mapping(struct profile *profile, struct mapping *mapping)
+{
+	struct found found = { .origin = "" };
+
+	if (mapping->number)
+		return mapping->number - 1;
+	if (mapping->build_id && !mapping->id_by_path)
+		found.build_id = *mapping->build_id;
+	return builder_mapping(
+		profile, mapping,
+		builder_file(profile, mapping->anonymous ? "[jit]" : mapping->path, &found));
+}
+
+static struct error *add_map_events(struct profile *profile, struct table *last_sampled)
+{
+	const struct model *model = profile->model;
+
+	vec_for_each(arrival, &profile->builder->arrivals) {
+		struct profile_map_event event = { arrival->time, arrival->process };
+
+		/* The mappings of a process that was running already can precede its record. */
+		if (!event.process)
+			event.process = model_last_holder(model, model->root, arrival->pid,
+							  max(event.time, model->info.first_time));
+		if (!event.process || !scope_contains(model, &profile->scope, event.process->state))
+			continue;
+		event.process = event.process->leader;
+		event.mapping = list_mapping(profile, arrival->mapping);
+		if (event.mapping == PROFILE_NONE || !vec_push(&profile->map_events, event) ||
+		    (arrival->mapping->state &&
+		     !table_put_ptr(last_sampled, (uintptr_t)event.process, arrival->mapping)))
+			return error_oom();
+	}
+	return NULL;
+}
+
+struct error *builder_finish_timeline(struct profile *profile, const u32 *stack_of_trace)
+{
+	CLEANUP(table_deinit) struct table last_sampled = { 0 };
+	struct error *err = add_map_events(profile, &last_sampled);
+	size_t kept = 0;
+
+	vec_for_each(sample, &profile->samples) {
+		sample->stack = stack_of_trace[sample->stack];
+		if (sample->stack != PROFILE_NONE)
+			profile->samples.at[kept++] = *sample;
+	}
+	profile->samples.len = kept;
+	vec_for_each(task, &profile->model->tasks) {
+		const struct mapping *mapping = table_get_ptr(&last_sampled, (uintptr_t)*task);
+
+		if (mapping && !err)
+			err = add_roots(profile, *task, mapping);
+	}
+	return err;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The search for a process's JIT map. */
+#include "base/file.h"
+#include "symbols/finder_internal.h"
+#include "symbols/open.h"
+
+#define MAKE_ONE                                                                          \
+	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, java "         \
+	"-XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1"
+/* A map may be written when the process ends, which can be some time after the stream does. */
+#define END_SLACK (2 * NSEC_PER_SEC)
+
+static struct error *parse(struct found *found, const struct buf *text, const char *origin)
+{
+	found->jit = calloc(1, sizeof(*found->jit));
+	found->origin = origin;
+	found->miss = (struct miss){ MISS_NONE };
+	if (!found->jit)
+		return error_oom();
+	return jit_map_parse(found->jit, text->data, min(text->len, (size_t)JIT_MAP_MAX_SIZE));
+}
+
+/* Pids are reused, and nobody removes these files. */
+static bool is_from_its_lifetime(const struct owner *owner, const struct stat *status)
+{
+	const struct model *model = owner->model;
+	const struct task *leader = owner->state->task->leader;
+	s64 written = timespec_ns(status->st_mtim);
+	u64 ended = leader->process->ended;
+
+	if (!stream_wall_time(model, 0))
+		return true;
+	return written + (s64)END_SLACK >=
+		       (s64)(leader->start_time + (u64)model->info.realtime_offset) &&
+	       (ended == TIME_MAX || written <= stream_wall_time(model, ended + END_SLACK));
+}
+
+static struct error *open_left_map(struct finder *finder, const struct owner *owner,
+				   const char *path, struct found *found, int *fd)
+{
+	const struct mounts *mounts;
+	struct stat status;
+	struct error *err;
+
+	*fd = finder_open_symfs(finder, path);
+	if (*fd >= 0 || !finder_same_machine(finder, owner->model))
+		return NULL;
+	err = finder_mounts(finder, owner, &mounts);
+	if (err)
+		return err;
+	*fd = mounts ? mounts_open(mounts, path) : open_regular(-1, path);
+	if (*fd >= 0 && (fstat(*fd, &status) || !is_from_its_lifetime(owner, &status))) {
+		found->miss.reason = finder_text(finder, "%s is that of another process", path);
+		close_fd(fd);
+	}
+	return NULL;
+}
+
+static struct error *find_left_map(struct finder *finder, const struct owner *owner,
+				   struct found *found)
+{
+	const struct task *leader = owner->state->task->leader;
+	const char *path =
+		finder_text(finder, "/tmp/perf-%d.map", leader->ids[leader->ns->level].vpid);
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct error *err = open_left_map(finder, owner, path, found, &fd);
+	struct stat status;
+
+	if (err || fd < 0)
+		return err;
+	if (fstat(fd, &status) || status.st_size > JIT_MAP_MAX_SIZE) {
+		found->miss.reason = finder_text(finder, "%s is larger than 1 GiB", path);
+		return NULL;
+	}
+	err = file_read_fd(fd, path, JIT_MAP_MAX_SIZE, &text);
+	if (err) {
+		found->miss.reason = finder_text(finder, "%s", err->message);
+		error_free(err);
+		return NULL;
+	}
+	found->unverified = true;
+	return parse(found, &text, path);
+}
+
+struct error *finder_find_jit(struct finder *finder, const struct owner *owner, u64 jit_id,
+			      const struct found **ret)
+{
+	const struct stored_file *stored = jit_id ? store_find(&finder->store, jit_id) : NULL;
+	bool is_saved = stored && stored->data.len, is_new;
+	CLEANUP(buf_deinit) struct buf question = { 0 };
+	struct found *found;
+
+	buf_printf(&question, "jit %llu %p", jit_id,
+		   is_saved ? NULL : (void *)owner->state->task->leader);
+	*ret = found = finder_answer(finder, &question, &is_new);
+	if (!found || !is_new)
+		return found ? NULL : error_oom();
+	if (is_saved)
+		return parse(found, &stored->data, "capture");
+	found->miss = (struct miss){ MISS_NO_JIT_MAP, "no JIT map was found for this code", MAKE_ONE };
+	/* What the recorder refused to read is not read now either. */
+	if (stored && stored->miss > NSD_MISS_GONE) {
+		found->miss.reason = finder_text(finder, "its JIT map was not saved: %s",
+						 finder_stored_miss(finder, stored).reason);
+		if (stored->miss != NSD_MISS_UNFINISHED && stored->miss != NSD_MISS_DENIED)
+			return NULL;
+	}
+	return finder->options->verified_only ? NULL : find_left_map(finder, owner, found);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names kernel addresses: from the stream, or else from a kallsyms of the same kernel. */
+#ifndef NSDUMP_SYMBOLS_FIND_KERNEL_H
+#define NSDUMP_SYMBOLS_FIND_KERNEL_H
+
+#include "symbols/finder.h"
+#include "symbols/kernel.h"
+
+/* All zeros is one that has seen nothing. */
+struct kernel_finder {
+	struct kernel_table recorded;
+	struct kernel_table listed; /* from a kallsyms */
+	struct ranges modules; /* the value is a number of `recorded.text`: the module's name */
+	struct build_id build_id;
+	char anchor[32]; /* a symbol, such as _text */
+	u64 anchor_address;
+	u64 shift; /* from the stream's addresses to those of `listed` */
+	const char *origin; /* of `listed`, or NULL */
+	bool unverified;
+	struct miss miss;
+};
+
+struct kernel_name {
+	const struct kernel_function *function; /* or NULL, and `miss` says why */
+	const char *module; /* empty for the kernel itself, or when it is not known */
+	const char *origin;
+	bool unverified;
+	struct miss miss;
+};
+
+/* Takes kernel symbol records and the kernel's map records. */
+struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd_header *rec);
+/* Once, after the stream's end, if there is any address to name. */
+struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *finder,
+				   const struct model *model);
+/* For an address that was sampled from @from to @to. */
+struct kernel_name kernel_finder_find(struct kernel_finder *kernel, u64 address, u64 from, u64 to);
+void kernel_finder_deinit(struct kernel_finder *kernel);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the finder's files share. */
+#ifndef NSDUMP_SYMBOLS_FINDER_INTERNAL_H
+#define NSDUMP_SYMBOLS_FINDER_INTERNAL_H
+
+#include <sys/stat.h>
+
+#include "symbols/finder.h"
+
+/* Text that lasts as long as the finder. Never NULL. */
+const char *finder_text(struct finder *finder, const char *fmt, ...) PRINTF(2, 3);
+
+/* The answer to the question in these bytes; all zeros if *@is_new. NULL without memory. */
+struct found *finder_answer(struct finder *finder, const struct buf *question, bool *is_new);
+
+/* Whether anything suggests that the owner's files are not the host's. */
+bool owner_is_contained(const struct finder *finder, const struct owner *owner);
+/* Appends what distinguishes the owner's view from any other. */
+void owner_add_identity(struct buf *buf, const struct finder *finder, const struct owner *owner);
+
+/* As open_regular(), below --symfs. */
+int finder_open_symfs(const struct finder *finder, const char *path);
+
+/* Why the recorder did not save @file, which may be NULL. */
+struct miss finder_stored_miss(struct finder *finder, const struct stored_file *file);
+
+/* A time of the stream in nanoseconds since the epoch, or 0 if that is not known. */
+s64 stream_wall_time(const struct model *model, u64 time);
+
+static inline s64 timespec_ns(struct timespec time)
+{
+	return (s64)((u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec);
+}
+
+#endif
