@@ -37,6 +37,15 @@ bool load_profile_option(struct loaded_profile *lp, int option)
 	}
 }
 
+static struct error *feed(void *context, const struct model *model, const struct nsd_header *rec,
+			  const struct task_state *state)
+{
+	struct loaded_profile *lp = context;
+	struct error *err = lp->visit ? lp->visit(lp->context, model, rec, state) : NULL;
+
+	return err ?: profile_feed(lp->profile, model, rec, state);
+}
+
 struct error *load_profile(struct loaded_profile *lp)
 {
 	const char *kallsyms = lp->options.symbols.kallsyms;
@@ -51,7 +60,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
 	err = profile_create(&lp->options, &lp->profile);
-	err = err ?: load(&lp->load, profile_feed, lp->profile, &lp->loaded);
+	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
 	if (err)
 		return err;
 	cli_progress("naming frames");

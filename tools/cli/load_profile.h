@@ -45,6 +45,8 @@ enum {
 struct loaded_profile {
 	struct load_options load;
 	struct profile_options options;
+	load_visitor visit; /* optional: sees each record before the profile does */
+	void *context;
 	struct loaded loaded;
 	struct profile *profile;
 };

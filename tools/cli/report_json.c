@@ -24,10 +24,11 @@ static void add_place(struct buf *buf, const struct model *model, const struct t
 {
 	const struct container *container = model_container(model, state);
 	const struct pidns *ns = state->task->ns;
+	bool placed = !ns->inum || profile_pid_ns(state) == ns->inum;
 
-	add_field(buf, "ns", CELL_KNOWN(NUMBER, ns->inum));
-	add_field(buf, "ns_id", CELL(NUMBER, ns->id));
-	add_field(buf, "level", CELL(NUMBER, ns->level));
+	add_field(buf, "ns", CELL_KNOWN(NUMBER, profile_pid_ns(state)));
+	add_field(buf, "ns_id", placed ? CELL(NUMBER, ns->id) : CELL(NONE, 0));
+	add_field(buf, "level", placed ? CELL(NUMBER, ns->level) : CELL(NONE, 0));
 	add_field(buf, "container", cell_text(container ? container_label(container) : NULL));
 	add_field(buf, "container_id", cell_text(container ? container->id : NULL));
 }

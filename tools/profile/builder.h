@@ -7,7 +7,7 @@
 #define NSDUMP_PROFILE_BUILDER_H
 
 #include "profile/profile.h"
-#include "profile/spaces.h"
+#include "profile/maps.h"
 #include "symbols/find_kernel.h"
 
 #define MAX_DEPTH 4096 /* of a trace; perf's own default is 127 */
@@ -69,7 +69,7 @@ struct profile_builder {
 	struct profile_options options;
 	struct finder finder;
 	struct kernel_finder kernel;
-	struct spaces spaces;
+	struct maps maps;
 	struct intern text;
 
 	VEC(struct location) locations;

@@ -12,11 +12,13 @@ static u32 who(struct intern *set, const struct profile *profile, const struct p
 	const struct task_state *state = stack->state;
 	struct {
 		const void *ns, *container, *process, *thread;
+		u64 inode;
 		char name[2 * NSD_COMM_LEN];
 	} key = { 0 };
 
 	if (keys & HOT_PLACE) {
 		key.ns = state->task->ns;
+		key.inode = profile_pid_ns(state);
 		key.container = model_container(profile->model, state);
 	}
 	if (keys & HOT_PROCESS)

@@ -35,9 +35,18 @@ static const struct container *extra_container(const struct model *model,
 	return container;
 }
 
+u32 profile_pid_ns(const struct task_state *state)
+{
+	return state->pid_ns ?: state->task->ns->inum;
+}
+
 u32 profile_nr_places(const struct profile *profile, const struct task_state *state)
 {
-	return state->task->ns->level + 1 + !!extra_container(profile->model, state);
+	const struct pidns *ns = state->task->ns;
+	/* perf.data can name a task's own namespace without saying where that lies. */
+	bool unplaced = ns->inum && profile_pid_ns(state) != ns->inum;
+
+	return ns->level + 1 + (unplaced || extra_container(profile->model, state));
 }
 
 void profile_add_place(struct buf *buf, const struct profile *profile,
@@ -48,6 +57,8 @@ void profile_add_place(struct buf *buf, const struct profile *profile,
 
 	if (ns)
 		pidns_add_label(buf, profile->model, ns);
+	else if (!container)
+		buf_printf(buf, "pid:[%u]", state->pid_ns);
 	else if (container->name[0])
 		buf_add_str(buf, container->name);
 	else

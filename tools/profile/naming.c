@@ -29,7 +29,7 @@ struct error *builder_find(struct profile_builder *builder, const struct model *
 
 	if (mapping->found)
 		return NULL;
-	spaces_describe(&builder->spaces, mapping, model, &query, &jit_id);
+	maps_describe(&builder->maps, mapping, model, &query, &jit_id);
 	if (mapping->anonymous)
 		return finder_find_jit(&builder->finder, &query.owner, jit_id, &mapping->found);
 	return finder_find(&builder->finder, &query, &mapping->found);
@@ -92,7 +92,7 @@ static struct error *find_jit_name(struct profile *profile, const struct locatio
 	u64 jit_id;
 
 	*name = NULL;
-	spaces_describe(&builder->spaces, location->mapping, profile->model, &query, &jit_id);
+	maps_describe(&builder->maps, location->mapping, profile->model, &query, &jit_id);
 	saved = jit_id ? store_find(&builder->finder.store, jit_id) : NULL;
 	if (!(saved && saved->data.len) && strncmp(query.path, "/memfd:", strlen("/memfd:")) != 0)
 		return NULL;

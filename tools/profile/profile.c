@@ -50,7 +50,7 @@ static void destroy_builder(struct profile_builder *builder)
 	intern_deinit(&builder->file_keys);
 	intern_deinit(&builder->function_keys);
 	intern_deinit(&builder->stack_keys);
-	spaces_deinit(&builder->spaces);
+	maps_deinit(&builder->maps);
 	kernel_finder_deinit(&builder->kernel);
 	finder_deinit(&builder->finder);
 	free(builder->trace);
@@ -107,15 +107,15 @@ struct error *profile_feed(void *context, const struct model *model, const struc
 	case NSD_KERNEL_SYMBOL:
 		return kernel_finder_apply(&builder->kernel, rec);
 	case NSD_PROCESS:
-		return spaces_set_view(&builder->spaces, record_as(rec, nsd_process)->pid,
+		return maps_set_view(&builder->maps, record_as(rec, nsd_process)->pid,
 				       finder_add_view(&builder->finder, record_as(rec, nsd_process)));
 	case NSD_MAP:
 		if (record_as(rec, nsd_map)->flags & NSD_MAP_KERNEL)
 			return kernel_finder_apply(&builder->kernel, rec);
-		err = spaces_map(&builder->spaces, record_as(rec, nsd_map));
+		err = maps_map(&builder->maps, record_as(rec, nsd_map));
 		break;
 	default:
-		err = spaces_apply(&builder->spaces, rec);
+		err = maps_apply(&builder->maps, rec);
 	}
 	return err || !builder->options.timeline ? err : builder_note_arrivals(builder, model, rec);
 }

@@ -149,6 +149,9 @@ u32 profile_nr_places(const struct profile *profile, const struct task_state *st
 void profile_add_place(struct buf *buf, const struct profile *profile,
 		       const struct task_state *state, u32 index);
 
+/* The inode of the task's own PID namespace, or 0. */
+u32 profile_pid_ns(const struct task_state *state);
+
 /* The task's name when it was sampled; "[idle]", or "[unknown task]" if it has none. */
 const char *profile_task_name(const struct profile_stack *stack);
 

@@ -206,7 +206,7 @@ struct error *builder_add_sample(struct profile *profile, const struct model *mo
 	struct sample_context context = { state, NULL, profile->samples.len };
 
 	if (state->task != model->idle)
-		context.space = spaces_find(&builder->spaces,
+		context.space = maps_find(&builder->maps,
 					    sample->pid > 0 ? sample->pid : task_pid(leader),
 					    leader->start_time);
 	if (builder->options.timeline &&

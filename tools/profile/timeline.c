@@ -20,15 +20,15 @@ struct error *builder_note_arrivals(struct profile_builder *builder, const struc
 {
 	const struct nsd_map *map = record_as(rec, nsd_map);
 	const struct nsd_task *task = record_task(rec);
-	const struct spaces *spaces = &builder->spaces;
+	const struct maps *maps = &builder->maps;
 	const struct space *space;
 	bool ok = true;
 
 	if (rec->id == NSD_MAP && map->start + map->length > map->start)
 		ok = note(builder, model, map->pid, rec->timestamp,
-			  spaces->mappings.at[spaces->mappings.len - 1]);
+			  maps->mappings.at[maps->mappings.len - 1]);
 	space = rec->id == NSD_FORK && task && task->tid == task->pid ?
-			spaces_find(spaces, task->pid, 0) :
+			maps_find(maps, task->pid, 0) :
 			NULL;
 	for (size_t i = 0; space && i < space->extents.len && ok; i++)
 		ok = note(builder, model, task->pid, rec->timestamp, space->extents.at[i].mapping);
@@ -63,7 +63,7 @@ static struct error *add_roots(struct profile *profile, const struct task *proce
 	struct error *err;
 	u64 jit_id;
 
-	spaces_describe(&profile->builder->spaces, mapping, profile->model, &query, &jit_id);
+	maps_describe(&profile->builder->maps, mapping, profile->model, &query, &jit_id);
 	err = finder_mounts(&profile->builder->finder, &query.owner, &mounts);
 	if (err || !mounts)
 		return err;

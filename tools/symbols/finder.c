@@ -140,6 +140,9 @@ bool owner_is_contained(const struct finder *finder, const struct owner *owner)
 		return true;
 	if (own && host)
 		return own != host;
+	if (owner->state->pid_ns && owner->model->root->inum &&
+	    owner->state->pid_ns != owner->model->root->inum)
+		return true;
 	return owner->state->task->ns->parent || model_container(owner->model, owner->state);
 }
 

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "profile/spaces.h"
+#include "profile/maps.h"
 
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "capture/record.h"
-
-#ifndef NSD_MAP_EXEC
-#define NSD_MAP_EXEC 0x2
-#define NSD_MAP_ID_BY_PATH 0x4
-#endif
 
 struct tracked {
 	struct space *space;
@@ -100,12 +95,12 @@ static void insert(struct space *space, struct extent extent)
 	space->extents.len += count - (last - first);
 }
 
-static bool start_image(struct spaces *spaces, struct tracked *process, struct space *space,
+static bool start_image(struct maps *maps, struct tracked *process, struct space *space,
 			const struct view *view)
 {
 	struct image *image = calloc(1, sizeof(*image));
 
-	if (!image || !vec_push(&spaces->images, image)) {
+	if (!image || !vec_push(&maps->images, image)) {
 		free(image);
 		return false;
 	}
@@ -117,18 +112,18 @@ static bool start_image(struct spaces *spaces, struct tracked *process, struct s
 }
 
 /* A process that has ended does nothing more, so its pid then means one whose birth was lost. */
-static struct tracked *track(struct spaces *spaces, s32 pid)
+static struct tracked *track(struct maps *maps, s32 pid)
 {
-	struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid);
+	struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
 	if (!process) {
 		process = calloc(1, sizeof(*process));
-		if (!process || !table_put_ptr(&spaces->by_pid, (u32)pid, process)) {
+		if (!process || !table_put_ptr(&maps->by_pid, (u32)pid, process)) {
 			free(process);
 			return NULL;
 		}
 	}
-	if ((!process->image || process->ended) && !start_image(spaces, process, NULL, NULL))
+	if ((!process->image || process->ended) && !start_image(maps, process, NULL, NULL))
 		return NULL;
 	return process;
 }
@@ -144,21 +139,21 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-static const void *keep(struct spaces *spaces, const void *data, size_t size)
+static const void *keep(struct maps *maps, const void *data, size_t size)
 {
-	u32 number = intern_add(&spaces->bytes, data, size);
+	u32 number = intern_add(&maps->bytes, data, size);
 
-	return number == INTERN_NONE ? NULL : intern_get(&spaces->bytes, number);
+	return number == INTERN_NONE ? NULL : intern_get(&maps->bytes, number);
 }
 
-static struct mapping *create_mapping(struct spaces *spaces, const struct nsd_map *map,
+static struct mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
 				      const struct image *image)
 {
 	const char *path = record_text(map, map->path);
 	struct mapping *mapping = malloc(sizeof(*mapping));
 	struct build_id id;
 
-	if (!mapping || !vec_push(&spaces->mappings, mapping)) {
+	if (!mapping || !vec_push(&maps->mappings, mapping)) {
 		free(mapping);
 		return NULL;
 	}
@@ -170,8 +165,8 @@ static struct mapping *create_mapping(struct spaces *spaces, const struct nsd_ma
 		.jit_id = map->jit_id,
 		.device = map->device,
 		.inode = map->inode,
-		.path = keep(spaces, path, strlen(path)),
-		.build_id = id.size ? keep(spaces, &id, sizeof(id)) : NULL,
+		.path = keep(maps, path, strlen(path)),
+		.build_id = id.size ? keep(maps, &id, sizeof(id)) : NULL,
 		.image = image,
 		.pid = map->pid,
 		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
@@ -188,15 +183,15 @@ static u64 place_key(const struct mapping *mapping)
 	return hash_bytes(parts, sizeof(parts), 0);
 }
 
-static bool index_mapping(struct spaces *spaces, struct mapping *mapping)
+static bool index_mapping(struct maps *maps, struct mapping *mapping)
 {
 	const struct mapping *other;
 	u64 key;
 
 	if (mapping->file_id || mapping->jit_id) {
 		key = place_key(mapping);
-		other = table_get_ptr(&spaces->saved, key) ?: mapping;
-		return table_put_ptr(&spaces->saved, key,
+		other = table_get_ptr(&maps->saved, key) ?: mapping;
+		return table_put_ptr(&maps->saved, key,
 				     other->file_id == mapping->file_id &&
 						     other->jit_id == mapping->jit_id ?
 					     mapping :
@@ -205,8 +200,8 @@ static bool index_mapping(struct spaces *spaces, struct mapping *mapping)
 	if (!mapping->id_by_path || !mapping->inode)
 		return true;
 	key = (uintptr_t)mapping->path;
-	other = table_get_ptr(&spaces->by_path, key) ?: mapping;
-	return table_put_ptr(&spaces->by_path, key,
+	other = table_get_ptr(&maps->by_path, key) ?: mapping;
+	return table_put_ptr(&maps->by_path, key,
 			     other->inode == mapping->inode && other->device == mapping->device ?
 				     mapping :
 				     &conflict);
@@ -225,22 +220,22 @@ static bool is_twin(const struct mapping *saved, const struct mapping *bare)
 	       (!saved->inode || !bare->inode || saved->inode == bare->inode);
 }
 
-struct error *spaces_map(struct spaces *spaces, const struct nsd_map *map)
+struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
-	struct tracked *process = track(spaces, map->pid);
+	struct tracked *process = track(maps, map->pid);
 	struct mapping *mapping, *old;
 
 	if (!process)
 		return error_oom();
 	if (map->flags & NSD_MAP_EXEC) {
-		if (!start_image(spaces, process, NULL, process->image->view))
+		if (!start_image(maps, process, NULL, process->image->view))
 			return error_oom();
 		process->in_exec = true;
 	}
 	if (map->start + map->length <= map->start)
 		return NULL;
-	mapping = create_mapping(spaces, map, process->image);
-	if (!mapping || !index_mapping(spaces, mapping) || !make_writable(process))
+	mapping = create_mapping(maps, map, process->image);
+	if (!mapping || !index_mapping(maps, mapping) || !make_writable(process))
 		return error_oom();
 	old = space_find(process->space, map->start);
 	if (old && is_twin(old, mapping)) {
@@ -251,9 +246,9 @@ struct error *spaces_map(struct spaces *spaces, const struct nsd_map *map)
 	return NULL;
 }
 
-struct error *spaces_set_view(struct spaces *spaces, s32 pid, const struct view *view)
+struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view)
 {
-	struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid) ?: track(spaces, pid);
+	struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid) ?: track(maps, pid);
 
 	if (!process || !view)
 		return error_oom();
@@ -261,28 +256,28 @@ struct error *spaces_set_view(struct spaces *spaces, s32 pid, const struct view 
 	return NULL;
 }
 
-static bool apply_fork(struct spaces *spaces, s32 pid, s32 creator_pid)
+static bool apply_fork(struct maps *maps, s32 pid, s32 creator_pid)
 {
-	const struct tracked *creator = table_get_ptr(&spaces->by_pid, (u32)creator_pid);
-	struct tracked *process = track(spaces, pid);
+	const struct tracked *creator = table_get_ptr(&maps->by_pid, (u32)creator_pid);
+	struct tracked *process = track(maps, pid);
 
 	if (creator && (creator->ended || creator == process))
 		creator = NULL;
-	return process && start_image(spaces, process, creator ? creator->space : NULL,
+	return process && start_image(maps, process, creator ? creator->space : NULL,
 				      creator ? creator->image->view : NULL);
 }
 
-static bool apply_exec(struct spaces *spaces, s32 pid)
+static bool apply_exec(struct maps *maps, s32 pid)
 {
-	struct tracked *process = track(spaces, pid);
+	struct tracked *process = track(maps, pid);
 
 	if (!process || !process->in_exec)
-		return process && start_image(spaces, process, NULL, process->image->view);
+		return process && start_image(maps, process, NULL, process->image->view);
 	process->in_exec = false;
 	return true;
 }
 
-struct error *spaces_apply(struct spaces *spaces, const struct nsd_header *rec)
+struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
 	struct tracked *process;
@@ -291,28 +286,28 @@ struct error *spaces_apply(struct spaces *spaces, const struct nsd_header *rec)
 	if (!task)
 		return NULL;
 	if (rec->id == NSD_FORK && task->tid == task->pid) {
-		ok = apply_fork(spaces, task->pid, record_as(rec, nsd_fork)->creator_pid);
+		ok = apply_fork(maps, task->pid, record_as(rec, nsd_fork)->creator_pid);
 	} else if (rec->id == NSD_EXEC) {
-		ok = apply_exec(spaces, task->pid);
+		ok = apply_exec(maps, task->pid);
 	} else if (rec->id == NSD_EXIT && (record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)) {
-		process = table_get_ptr(&spaces->by_pid, (u32)task->pid);
+		process = table_get_ptr(&maps->by_pid, (u32)task->pid);
 		if (process)
 			process->ended = rec->timestamp;
 	}
 	return ok ? NULL : error_oom();
 }
 
-struct space *spaces_find(const struct spaces *spaces, s32 pid, u64 start_time)
+struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
 {
-	const struct tracked *process = table_get_ptr(&spaces->by_pid, (u32)pid);
+	const struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
 	return !process || (process->ended && start_time > process->ended) ? NULL : process->space;
 }
 
-void spaces_describe(const struct spaces *spaces, const struct mapping *mapping,
+void maps_describe(const struct maps *maps, const struct mapping *mapping,
 		     const struct model *model, struct file_query *query, u64 *jit_id)
 {
-	const struct mapping *twin = table_get_ptr(&spaces->saved, place_key(mapping));
+	const struct mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
 	const struct task_state *state = model_settle(mapping->state);
 	const struct view *view;
 
@@ -330,33 +325,33 @@ void spaces_describe(const struct spaces *spaces, const struct mapping *mapping,
 	*jit_id = twin->jit_id;
 	/* perf keeps one id for a path, however many files had that path. */
 	if (mapping->build_id && !(mapping->id_by_path &&
-				   table_get_ptr(&spaces->by_path, (uintptr_t)mapping->path) == &conflict)) {
+				   table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict)) {
 		query->build_id = *mapping->build_id;
 		query->id_by_path = mapping->id_by_path;
 	}
 }
 
-void spaces_deinit(struct spaces *spaces)
+void maps_deinit(struct maps *maps)
 {
-	for (size_t i = 0; i < spaces->by_pid.cap; i++) {
-		struct tracked *process = spaces->by_pid.slots[i].pointer;
+	for (size_t i = 0; i < maps->by_pid.cap; i++) {
+		struct tracked *process = maps->by_pid.slots[i].pointer;
 
-		if (spaces->by_pid.slots[i].value) {
+		if (maps->by_pid.slots[i].value) {
 			space_put(process->space);
 			free(process);
 		}
 	}
-	vec_for_each(mapping, &spaces->mappings) {
+	vec_for_each(mapping, &maps->mappings) {
 		table_deinit(&(*mapping)->locations[0]);
 		table_deinit(&(*mapping)->locations[1]);
 		free(*mapping);
 	}
-	vec_for_each(image, &spaces->images)
+	vec_for_each(image, &maps->images)
 		free(*image);
-	vec_deinit(&spaces->mappings);
-	vec_deinit(&spaces->images);
-	table_deinit(&spaces->by_pid);
-	table_deinit(&spaces->saved);
-	table_deinit(&spaces->by_path);
-	intern_deinit(&spaces->bytes);
+	vec_deinit(&maps->mappings);
+	vec_deinit(&maps->images);
+	table_deinit(&maps->by_pid);
+	table_deinit(&maps->saved);
+	table_deinit(&maps->by_path);
+	intern_deinit(&maps->bytes);
 }

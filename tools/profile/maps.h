@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What each process has mapped, as the stream goes by. All zeros is an empty set. */
-#ifndef NSDUMP_PROFILE_SPACES_H
-#define NSDUMP_PROFILE_SPACES_H
+#ifndef NSDUMP_PROFILE_MAPS_H
+#define NSDUMP_PROFILE_MAPS_H
 
 #include "symbols/finder.h"
 
@@ -42,7 +42,7 @@ struct space {
 	VEC(struct extent) extents;
 };
 
-struct spaces {
+struct maps {
 	struct table by_pid;
 	VEC(struct mapping *) mappings;
 	VEC(struct image *) images;
@@ -52,17 +52,17 @@ struct spaces {
 };
 
 /* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
-struct error *spaces_map(struct spaces *spaces, const struct nsd_map *map);
-struct error *spaces_set_view(struct spaces *spaces, s32 pid, const struct view *view);
+struct error *maps_map(struct maps *maps, const struct nsd_map *map);
+struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view);
 /* Takes births, execs and exits, and ignores other records. */
-struct error *spaces_apply(struct spaces *spaces, const struct nsd_header *rec);
-void spaces_deinit(struct spaces *spaces);
+struct error *maps_apply(struct maps *maps, const struct nsd_header *rec);
+void maps_deinit(struct maps *maps);
 
 /* Of the process @pid that started at @start_time, or 0; NULL if it has no mapping. */
-struct space *spaces_find(const struct spaces *spaces, s32 pid, u64 start_time);
+struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
 
 /* What is known of a mapping's file, counting what another source said of the same mapping. */
-void spaces_describe(const struct spaces *spaces, const struct mapping *mapping,
+void maps_describe(const struct maps *maps, const struct mapping *mapping,
 		     const struct model *model, struct file_query *query, u64 *jit_id);
 
 /* These take NULL. */
