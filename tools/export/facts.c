@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "export/facts.h"
+
+struct facts {
+	fact_visitor visit;
+	void *context;
+	struct buf text;
+};
+
+static void tell_number(struct facts *facts, const char *key, s64 number)
+{
+	if (number > 0)
+		facts->visit(facts->context, key, NULL, number);
+}
+
+static void tell_text(struct facts *facts, const char *key, const char *text)
+{
+	if (*text)
+		facts->visit(facts->context, key, text, 0);
+}
+
+static void tell_buffer(struct facts *facts, const char *key)
+{
+	tell_text(facts, key, buf_str(&facts->text));
+	facts->text.len = 0;
+}
+
+static void tell_inner_ids(struct facts *facts, const struct task *task)
+{
+	u32 last = task->ns->level;
+
+	tell_number(facts, "vpid", task->ids[last].vpid);
+	tell_number(facts, "vtid", task->ids[last].vtid);
+	for (u32 level = 0; level <= last; level++)
+		buf_printf(&facts->text, "%s%d", level ? "/" : "", task->ids[level].vpid);
+	tell_buffer(facts, "pids");
+	for (u32 level = 0; level <= last; level++)
+		buf_printf(&facts->text, "%s%d", level ? "/" : "", task->ids[level].vtid);
+	tell_buffer(facts, "tids");
+	tell_number(facts, "pid_ns", task->ns->inum);
+	tell_number(facts, "ns_id", task->ns->id);
+}
+
+bool facts_visit(const struct profile *profile, const struct task_state *state, fact_visitor visit,
+		 void *context)
+{
+	const struct container *container = model_container(profile->model, state);
+	struct facts facts = { .visit = visit, .context = context };
+	const struct task *task = state->task;
+	bool done;
+
+	facts_add_path(&facts.text, profile, state);
+	tell_buffer(&facts, "namespace");
+	if (container) {
+		tell_text(&facts, "container", container_label(container));
+		tell_text(&facts, "container_id", container->id);
+		tell_text(&facts, "runtime", container->runtime);
+	}
+	tell_number(&facts, "pid", task_pid(task));
+	tell_number(&facts, "tid", task_tid(task));
+	if (task_tid(task) > 0 && !(task->flags & NSD_TASK_NO_INNER))
+		tell_inner_ids(&facts, task);
+	done = !facts.text.failed;
+	buf_deinit(&facts.text);
+	return done;
+}
+
+void facts_add_path(struct buf *buf, const struct profile *profile, const struct task_state *state)
+{
+	u32 count = profile_nr_places(profile, state);
+
+	for (u32 i = 0; i < count; i++) {
+		if (i)
+			buf_add_char(buf, '/');
+		profile_add_place(buf, profile, state, i);
+	}
+}
+
+const char *facts_name(const struct profile *profile, const struct task_state *state)
+{
+	return profile_task_name(&(struct profile_stack){
+		.state = state,
+		.idle = state->task == profile->model->idle,
+		.unmatched = state->task->flags & TASK_UNSEEN,
+	});
+}
+
+static void tell_gap(struct facts *facts, const char *what, u64 count)
+{
+	if (!count)
+		return;
+	buf_printf(&facts->text, "%s: %llu", what, count);
+	tell_buffer(facts, "gap");
+}
+
+bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context)
+{
+	const struct stream_info *info = &profile->model->info;
+	struct facts facts = { .visit = visit, .context = context };
+	bool done;
+
+	if (!model_complete(profile->model))
+		tell_text(&facts, "gap", "The capture is incomplete: cut short or damaged");
+	tell_gap(&facts, "Lost samples", info->lost_samples);
+	tell_gap(&facts, "Lost task events", info->lost_events);
+	tell_gap(&facts, "Lost mappings", info->lost_mappings);
+	tell_gap(&facts, "Samples of unknown tasks", profile->summary.unmatched);
+	tell_gap(&facts, "Samples whose function has no name",
+		 profile->summary.samples - profile->summary.named);
+	tell_gap(&facts, "Samples named from unverified files", profile->summary.unverified);
+	done = !facts.text.failed;
+	buf_deinit(&facts.text);
+	return done;
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* After a failure the helpers return numbers that mean nothing, so none is used as an index. */
+#include "export/html_index.h"
+
+static u32 label_of(struct html_index *index, const char *name, enum html_kind kind, u32 detail)
+{
+	struct html_label label = { intern_add_str(&index->names, name), kind, detail };
+	u32 number = intern_add(&index->labels, &label, sizeof(label));
+
+	index->failed |= label.name == INTERN_NONE || number == INTERN_NONE;
+	return number;
+}
+
+static u32 place_within(struct html_index *index, u32 parent, const struct pidns *ns,
+			const struct container *guest)
+{
+	const void *key[] = { ns, guest };
+	u32 number = intern_add(&index->place_keys, key, sizeof(key));
+	CLEANUP(buf_deinit) struct buf name = { 0 };
+	struct html_place place = { ns, guest, parent };
+
+	if (number < index->places.len)
+		return number;
+	if (guest)
+		buf_add_str(&name, container_label(guest));
+	else
+		pidns_add_label(&name, index->profile->model, ns);
+	place.label = label_of(index, buf_str(&name), HTML_PLACE, number);
+	index->failed |= number == INTERN_NONE || name.failed || !vec_push(&index->places, place);
+	return number;
+}
+
+static u32 place_of(struct html_index *index, const struct task_state *state)
+{
+	const struct pidns *ns = state->task->ns;
+	u32 place = HTML_NONE;
+
+	for (u32 level = 0; level <= ns->level; level++)
+		place = place_within(index, place, pidns_ancestor(ns, level), NULL);
+	if (profile_nr_places(index->profile, state) > ns->level + 1)
+		place = place_within(index, place, ns,
+				     model_container(index->profile->model, state));
+	return place;
+}
+
+static u32 add_member(struct html_index *index, const struct life *life, u32 place, u32 leader)
+{
+	u64 key = table_key((u32)(life - index->lives.list.at), place);
+	u32 number = (u32)index->members.len;
+	struct html_member member = { life, place, min(leader, number) };
+
+	if (table_get(&index->member_keys, key))
+		return (u32)table_get(&index->member_keys, key) - 1;
+	index->failed |= !vec_push(&index->members, member) ||
+			 !table_put(&index->member_keys, key, number + 1ULL);
+	return number;
+}
+
+static u32 member_of(struct html_index *index, const struct task *task, u32 place)
+{
+	u32 leader = add_member(index, lives_find(&index->lives, task->leader), place, HTML_NONE);
+
+	return add_member(index, lives_find(&index->lives, task), place, leader);
+}
+
+static u32 child(struct html_index *index, u32 parent, u32 label)
+{
+	u64 key = table_key(parent, label);
+	u64 known = table_get(&index->node_keys, key);
+
+	if (known)
+		return (u32)known - 1;
+	index->failed |= !vec_push(&index->nodes, (struct html_node){ parent, label }) ||
+			 !table_put(&index->node_keys, key, index->nodes.len);
+	return (u32)index->nodes.len - 1;
+}
+
+static u32 function_label(struct html_index *index, const struct profile_frame *frame)
+{
+	u64 known = table_get(&index->function_labels, frame->function_id);
+	enum html_kind kind = frame->kernel ? HTML_KERNEL : HTML_USER;
+	u32 path, label;
+
+	if (known)
+		return (u32)known - 1;
+	path = intern_add_str(&index->names, index->profile->files.at[frame->file].path);
+	label = label_of(index, frame->function, frame->named ? kind : HTML_UNNAMED, path);
+	index->failed |= path == INTERN_NONE ||
+			 !table_put(&index->function_labels, frame->function_id, label + 1ULL);
+	return label;
+}
+
+/* Place N is node N. */
+static void add_stack(struct html_index *index, const struct profile_stack *stack,
+		      struct html_stack *entry)
+{
+	u32 node = index->members.at[entry->member].place;
+
+	node = child(index, node, label_of(index, profile_task_name(stack), HTML_TASK, 0));
+	for (u32 i = stack->nr_frames; i--;)
+		node = child(index, node,
+			     function_label(index, &index->profile->frames.at[stack->frames[i]]));
+	entry->node = node;
+}
+
+struct error *html_index_build(struct html_index *index, const struct profile *profile)
+{
+	struct error *err = lives_collect(&index->lives, profile);
+
+	if (err)
+		return err;
+	index->profile = profile;
+	place_within(index, HTML_NONE, profile->model->root, NULL);
+	vec_for_each(life, &index->lives.list)
+		member_of(index, life->task, place_of(index, life->state));
+	vec_for_each(stack, &profile->stacks) {
+		u32 member = member_of(index, stack->state->task, place_of(index, stack->state));
+
+		index->failed |= !vec_push(&index->stacks, (struct html_stack){ member });
+	}
+	vec_for_each(place, &index->places)
+		child(index, place->parent, place->label);
+	for (size_t i = 0; i < profile->stacks.len && !index->failed; i++)
+		add_stack(index, &profile->stacks.at[i], &index->stacks.at[i]);
+	return index->failed ? error_oom() : NULL;
+}
+
+void html_index_deinit(struct html_index *index)
+{
+	lives_deinit(&index->lives);
+	vec_deinit(&index->places);
+	vec_deinit(&index->members);
+	vec_deinit(&index->nodes);
+	vec_deinit(&index->stacks);
+	intern_deinit(&index->names);
+	intern_deinit(&index->labels);
+	intern_deinit(&index->place_keys);
+	table_deinit(&index->member_keys);
+	table_deinit(&index->node_keys);
+	table_deinit(&index->function_labels);
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The capture, as html_data.c writes it. Times are microseconds from its start. Flat arrays:
+//   labels   name, kind, detail (a place, or the name of a file)
+//   nodes    distance back to the parent, label; node N is place N while there are places
+//   stacks   task, node of the leaf
+//   samples  time since the one before, stack
+/* exported Capture, KIND */
+
+const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4 };
+
+// A call tree in which parents come before their children.
+class CallTree {
+  constructor(parents, labels) {
+    this.parents = parents;
+    this.labels = labels;
+    this.firstChild = new Int32Array(parents.length);
+    this.sibling = new Int32Array(parents.length);
+    this.depths = new Int32Array(parents.length);
+    for (let node = 1; node < parents.length; node++) {
+      this.sibling[node] = this.firstChild[parents[node]];
+      this.firstChild[parents[node]] = node;
+      this.depths[node] = this.depths[parents[node]] + 1;
+    }
+  }
+}
+
+// The rows of the tree are items: places, processes in them, and threads where there are several.
+class Capture {
+  constructor(data) {
+    this.data = data;
+    this.places = data.places;
+    this.items = [];
+    this.processes = [];
+    this.places.forEach((place, index) => this.addPlace(place, index));
+    this.root = this.places[0];
+    this.addTasks();
+    this.readNodes();
+    this.times = new Float64Array(data.samples.length / 2);
+    for (let i = 0, time = 0; i < this.times.length; i++)
+      this.times[i] = time += data.samples[2 * i];
+  }
+
+  addItem(item, parent) {
+    Object.assign(item, { parent, number: this.items.length, children: [], samples: 0 });
+    item.depth = parent ? parent.depth + 1 : 0;
+    if (parent)
+      parent.children.push(item);
+    this.items.push(item);
+    return item;
+  }
+
+  addPlace(place, index) {
+    Object.assign(place, { kind: 'place', index, place, name: this.nameOf(place.label) });
+    this.addItem(place, this.places[place.parent]);
+    place.namespace = place.guest ? place.parent : place;
+  }
+
+  addTasks() {
+    const tasks = this.data.tasks;
+    const threaded = new Set(tasks.filter((task, i) => task.leader !== i).map(task => task.leader));
+    const processes = new Map();
+    this.itemOfTask = tasks.map((task, i) => {
+      const place = this.places[task.place];
+      if (task.leader === i)
+        processes.set(i, this.addItem({ ...task, place, kind: 'process' }, place));
+      const process = processes.get(task.leader);
+      return threaded.has(task.leader) ? this.addItem({ ...task, place, kind: 'thread' }, process)
+        : process;
+    });
+    this.processes = [...processes.values()];
+    // A container without a namespace lives as long as its processes.
+    for (const place of this.places.filter(each => each.guest)) {
+      place.from = place.children.reduce((time, each) => Math.min(time, each.from), Infinity);
+      place.to = place.children.reduce((time, each) => Math.max(time, each.to), 0);
+      place.born = place.children.every(each => each.born);
+      place.ended = place.children.every(each => each.ended);
+    }
+  }
+
+  readNodes() {
+    const flat = this.data.nodes;
+    const parents = new Int32Array(flat.length / 2);
+    const labels = new Int32Array(flat.length / 2);
+    for (let node = 0; node < parents.length; node++) {
+      parents[node] = node - flat[2 * node];
+      labels[node] = flat[2 * node + 1];
+    }
+    this.calls = new CallTree(parents, labels);
+  }
+
+  // The call tree without its namespaces; `twins` gives the node there for each of `calls`.
+  get merged() {
+    if (this.mergedCalls)
+      return this.mergedCalls;
+    const { parents, labels } = this.calls;
+    const twins = new Int32Array(parents.length);
+    const known = [];
+    const newParents = [-1], newLabels = [labels[0]];
+    for (let node = this.places.length; node < parents.length; node++) {
+      const parent = twins[parents[node]];
+      const byParent = known[labels[node]] || (known[labels[node]] = new Map());
+      if (!byParent.has(parent)) {
+        byParent.set(parent, newParents.push(parent) - 1);
+        newLabels.push(labels[node]);
+      }
+      twins[node] = byParent.get(parent);
+    }
+    return this.mergedCalls = Object.assign(new CallTree(newParents, newLabels), { twins });
+  }
+
+  nameOf(label) {
+    return this.data.names[this.data.labels[3 * label]];
+  }
+
+  kindOf(label) {
+    return this.data.labels[3 * label + 1];
+  }
+
+  detailOf(label) {
+    const detail = this.data.labels[3 * label + 2];
+    const kind = this.kindOf(label);
+    return kind === KIND.PLACE ? this.places[detail] : kind > KIND.TASK && this.data.names[detail];
+  }
+
+  // The index of the first sample at or after a time.
+  sampleAt(time) {
+    let low = 0;
+    for (let high = this.times.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (this.times[middle] < time)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return low;
+  }
+
+  // Counts each item's samples, its own and those below it, from `from` up to `to`.
+  count({ from, to }) {
+    const { samples, stacks } = this.data;
+    this.window = [this.sampleAt(from), this.sampleAt(to)];
+    this.weights = new Float64Array(stacks.length / 2);
+    for (let i = this.window[0]; i < this.window[1]; i++)
+      this.weights[samples[2 * i + 1]]++;
+    for (const item of this.items)
+      item.samples = 0;
+    this.weights.forEach((weight, stack) => this.itemOfTask[stacks[2 * stack]].samples += weight);
+    for (let i = this.items.length - 1; i > 0; i--)
+      this.items[i].parent.samples += this.items[i].samples;
+  }
+
+  // Marks the items at and below one, and their stacks.
+  select(chosen) {
+    const stacks = this.data.stacks;
+    for (const item of this.items)
+      item.selected = item === chosen || Boolean(item.parent && item.parent.selected);
+    this.selectedStacks = new Uint8Array(stacks.length / 2)
+      .map((_, stack) => this.itemOfTask[stacks[2 * stack]].selected);
+  }
+
+  // For each node of a tree, the counted and selected samples at and below it.
+  totals(tree) {
+    const totals = new Float64Array(tree.parents.length);
+    this.weights.forEach((weight, stack) => {
+      const node = this.data.stacks[2 * stack + 1];
+      totals[tree.twins ? tree.twins[node] : node] += weight * this.selectedStacks[stack];
+    });
+    for (let node = totals.length - 1; node > 0; node--)
+      totals[tree.parents[node]] += totals[node];
+    return totals;
+  }
+
+  // The counted and selected samples in each of `count` equal parts of a range.
+  histogram({ from, to }, count) {
+    const bins = new Float64Array(count);
+    for (let i = this.window[0]; i < this.window[1]; i++)
+      bins[Math.floor((this.times[i] - from) / (to - from) * count)] +=
+        this.selectedStacks[this.data.samples[2 * i + 1]];
+    return bins;
+  }
+
+  // The namespaces of an item, from level 0 to its own.
+  namespacesOf(item) {
+    const chain = [];
+    for (let place = item.place.namespace; place; place = place.parent)
+      chain.unshift(place);
+    return chain;
+  }
+
+  // A process's or thread's id in a namespace (null: its own), or 0 if it has none there.
+  idIn(item, viewpoint) {
+    const level = viewpoint ? viewpoint.level : item.ids.length - 1;
+    if (viewpoint && this.namespacesOf(item)[level] !== viewpoint)
+      return 0;
+    return Math.max(item.ids[level][item.kind === 'thread' ? 1 : 0], 0);
+  }
+}

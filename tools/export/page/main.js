@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What the three panes share (selection, time range, whose ids are shown), and the page's controls.
+/* global byId, element, plural, percent, duration, theme, onKeys, Capture, Tree, Flame, Timeline */
+
+const OWN_IDS = 'own';
+
+class View {
+  constructor(capture) {
+    this.capture = capture;
+    this.selection = this.viewpoint = capture.root;
+    this.range = this.whole = { from: 0, to: capture.data.duration + 1 };
+    this.tree = new Tree(capture, this);
+    this.flame = new Flame(capture);
+    this.timeline = new Timeline(capture, this);
+    capture.select(this.selection);
+    this.setRange(this.whole);
+  }
+
+  select(item) {
+    this.selection = item;
+    this.capture.select(item);
+    this.tree.reveal(item);
+    this.flame.zoomed = 0;
+    this.updateGraphs();
+  }
+
+  setRange(range) {
+    this.range = range;
+    this.capture.count(range);
+    this.tree.update();
+    this.updateGraphs();
+  }
+
+  updateGraphs() {
+    const { name, samples } = this.selection;
+    byId('selection').textContent =
+      `${name}: ${plural(samples, 'sample')} (${percent(samples, this.capture.root.samples)})`;
+    this.flame.update();
+    this.timeline.update();
+  }
+
+  // Takes the index of a namespace, or OWN_IDS.
+  setViewpoint(value) {
+    byId('viewpoint').value = value;
+    this.viewpoint = value === OWN_IDS ? null : this.capture.places[value];
+    this.redraw();
+  }
+
+  setTheme(name) {
+    theme.set(name);
+    this.redraw();
+  }
+
+  redraw() {
+    this.tree.draw();
+    this.flame.draw();
+    this.timeline.draw();
+  }
+
+  // Undoes one thing: in the timeline its zoom first, elsewhere the flame graph's.
+  back() {
+    const ranged = this.range !== this.whole;
+    if (ranged && document.activeElement === byId('timeline'))
+      this.setRange(this.whole);
+    else if (this.flame.query)
+      this.flame.search(byId('search').value = '');
+    else if (this.flame.zoomed)
+      this.flame.zoom(0);
+    else if (this.selection !== this.capture.root)
+      this.select(this.capture.root);
+    else if (ranged)
+      this.setRange(this.whole);
+  }
+
+  idOf(item) {
+    return String(this.capture.idIn(item, this.viewpoint) || '–');
+  }
+
+  lifetimeOf(item) {
+    if (item.guessed)
+      return 'not known: its exit was not seen';
+    if (!item.born && !item.ended && item.to - item.from === this.capture.data.duration)
+      return 'the whole capture';
+    return (item.born && item.ended ? '' : 'at least ') + duration(item.to - item.from);
+  }
+}
+
+function fillHeader(capture) {
+  const { data } = capture;
+  const namespaces = capture.places.filter(place => !place.guest);
+  const processes = capture.processes.filter(process => process.ids[0][0] > 0);
+  const names = new Map();
+  document.title = `${data.title} – nsdump`;
+  byId('title').textContent = data.title;
+  byId('summary').textContent = [
+    plural(capture.times.length, 'sample'), duration(data.duration),
+    plural(processes.length, 'process', 'processes'), plural(namespaces.length, 'namespace'),
+  ].join('  ·  ');
+  byId('summary').title = [
+    data.date, data.hostname, data.kernel && `Linux ${data.kernel}`, `Source: ${data.source}`,
+    data.event + (data.frequency ? ` at ${data.frequency} Hz` : ''),
+    `Starts at ${(data.start / 1e6).toFixed(6)} s on the capture's clock`,
+  ].filter(Boolean).join('\n');
+  byId('gaps-button').hidden = !data.gaps.length;
+  byId('gaps-button').textContent = plural(data.gaps.length, 'caveat');
+  byId('gaps').querySelector('ul').append(...data.gaps.map(gap => element('li', '', gap)));
+  namespaces.forEach(place => names.set(place.name, names.has(place.name)));
+  for (const place of namespaces)
+    byId('viewpoint').add(
+      new Option(place.name + (names.get(place.name) ? ` (id:${place.id})` : ''), place.index));
+  byId('viewpoint').add(new Option('each task’s own namespace', OWN_IDS), 1);
+}
+
+function bindControls(view) {
+  const switchTheme = () => view.setTheme(theme.name === 'dark' ? 'light' : 'dark');
+  const showHelp = () => byId('help').showModal();
+  const keys = {
+    1: () => byId('tree').focus(),
+    2: () => byId('flame').focus(),
+    3: () => byId('timeline').focus(),
+    '/': () => byId('search').select(),
+    '?': showHelp,
+    f: () => byId('filter').select(),
+    i: () => view.setViewpoint(view.viewpoint === view.capture.root ? OWN_IDS : 0),
+    v: () => view.setViewpoint(view.selection.place.namespace.index),
+    m: () => byId('merge').click(),
+    t: switchTheme,
+    Escape: () => view.back(),
+  };
+  const typing = event => event.target.closest('input[type=search], select, dialog');
+  onKeys(document.body, Object.fromEntries(Object.entries(keys)
+    .map(([key, action]) => [key, event => !typing(event) && action()])));
+  for (const [input, pane] of [['search', 'flame'], ['filter', 'tree']])
+    onKeys(byId(input), {
+      Escape: () => {
+        byId(input).value = '';
+        byId(input).dispatchEvent(new Event('input'));
+        byId(pane).focus();
+      },
+    });
+  byId('theme').addEventListener('click', switchTheme);
+  byId('help-button').addEventListener('click', showHelp);
+  byId('gaps-button').addEventListener('click', () => byId('gaps').showModal());
+  byId('viewpoint').addEventListener('change', event => view.setViewpoint(event.target.value));
+}
+
+function start() {
+  const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+  const preferred = () => prefersDark.matches ? 'dark' : 'light';
+  const capture = new Capture(JSON.parse(byId('data').textContent));
+  theme.set(preferred());
+  fillHeader(capture);
+  const view = new View(capture);
+  bindControls(view);
+  prefersDark.addEventListener('change', () => view.setTheme(preferred()));
+}
+
+start();

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Lifetimes of the selected namespaces and processes, under a chart of their samples.
+/* global byId, clamp, plural, duration, theme, Surface, onKeys */
+/* exported Timeline */
+
+const LANE = 18;
+const AXIS = 16;
+const HEAD = 46; // the axis and the chart, which do not scroll
+const SHORTEST_BAR = 3; // pixels: a container of a millisecond must still be seen and hit
+const SHORTEST_RANGE = 10; // microseconds
+const DRAG = 4; // pixels
+
+class Timeline {
+  constructor(capture, view) {
+    Object.assign(this, { capture, view, lanes: [], hovered: null, drag: null });
+    this.surface = new Surface(byId('timeline'), () => this.draw());
+    const { canvas, box } = this.surface;
+    canvas.addEventListener('pointerdown', event => this.press(event));
+    canvas.addEventListener('pointermove', event => this.pointerMoved(event));
+    canvas.addEventListener('pointerup', event => this.release(event));
+    canvas.addEventListener('pointercancel', () => this.drag = null);
+    canvas.addEventListener('pointerleave', () => this.hover(null));
+    canvas.addEventListener('wheel', event => this.wheel(event), { passive: false });
+    byId('whole').addEventListener('click', () => view.setRange(view.whole));
+    byId('fit').addEventListener('click', () => this.fit());
+    onKeys(box, {
+      Enter: () => this.fit(),
+      '+': () => this.scale(0.5, 0.5),
+      '=': () => this.scale(0.5, 0.5),
+      '-': () => this.scale(2, 0.5),
+      ArrowLeft: () => this.show(view.range.from - this.span / 4, this.span),
+      ArrowRight: () => this.show(view.range.from + this.span / 4, this.span),
+    });
+  }
+
+  get span() {
+    return this.view.range.to - this.view.range.from;
+  }
+
+  xOf(time) {
+    return (time - this.view.range.from) / this.span * this.surface.width;
+  }
+
+  timeAt(x) {
+    return this.view.range.from + clamp(x / this.surface.width, 0, 1) * this.span;
+  }
+
+  show(from, span) {
+    const end = this.view.whole.to;
+    const length = Math.min(Math.max(span, SHORTEST_RANGE), end);
+    const start = clamp(from, 0, end - length);
+    this.view.setRange(length === end ? this.view.whole : { from: start, to: start + length });
+  }
+
+  scale(factor, pivot) {
+    this.show(this.view.range.from + this.span * pivot * (1 - factor), this.span * factor);
+  }
+
+  fit() {
+    const { from, to } = this.view.selection;
+    const margin = Math.max((to - from) / 20, 1);
+    this.show(from - margin, to - from + 2 * margin);
+  }
+
+  wheel(event) {
+    if (!event.ctrlKey && !event.metaKey)
+      return;
+    event.preventDefault();
+    this.scale(event.deltaY > 0 ? 1.25 : 0.8, this.surface.point(event).x / this.surface.width);
+  }
+
+  press(event) {
+    if (event.button)
+      return;
+    const { x } = this.surface.point(event);
+    this.drag = [x, x];
+    this.surface.canvas.setPointerCapture(event.pointerId);
+  }
+
+  pointerMoved(event) {
+    if (!this.drag) {
+      this.hover(this.itemAt(event));
+      return;
+    }
+    this.drag[1] = this.surface.point(event).x;
+    this.draw();
+  }
+
+  release(event) {
+    if (!this.drag)
+      return;
+    const [left, right] = [this.drag[0], this.surface.point(event).x].sort((a, b) => a - b);
+    this.drag = null;
+    if (right - left > DRAG)
+      this.show(this.timeAt(left), this.timeAt(right) - this.timeAt(left));
+    else if (this.itemAt(event))
+      this.view.select(this.itemAt(event));
+    this.draw();
+  }
+
+  hover(item) {
+    if (item === this.hovered)
+      return;
+    this.hovered = item;
+    this.surface.canvas.style.cursor = item ? 'pointer' : '';
+    this.draw();
+  }
+
+  itemAt(event) {
+    const { x, y } = this.surface.point(event);
+    const lane = y >= HEAD && this.lanes[Math.floor((y - HEAD + this.surface.top) / LANE)];
+    const bar = lane && lane.bars.find(each => x >= each.left - 1 && x <= each.right + 1);
+    return bar ? bar.item : null;
+  }
+
+  // Those that come or go share lanes, first; those that last throughout follow, busiest first.
+  pack(title, items) {
+    const { from, to } = this.view.range;
+    const width = this.surface.width;
+    const bars = items.filter(item => item.to >= from && item.from < to).map(item => {
+      const left = clamp(this.xOf(item.from), 0, width - SHORTEST_BAR);
+      return { item, left, right: clamp(this.xOf(item.to), left + SHORTEST_BAR, width) };
+    });
+    const lasts = bar => bar.left < 1 && bar.right > width - 1;
+    const lanes = [], ends = [];
+    for (const bar of bars.filter(each => !lasts(each)).sort((a, b) => a.left - b.left)) {
+      let lane = 0;
+      while (lane < ends.length && ends[lane] + 1 > bar.left)
+        lane++;
+      (lanes[lane] = lanes[lane] || { bars: [] }).bars.push(bar);
+      ends[lane] = bar.right;
+    }
+    const lasting = bars.filter(lasts).sort((a, b) => b.item.samples - a.item.samples);
+    return bars.length ? [{ title, bars: [] }, ...lanes, ...lasting.map(bar => ({ bars: [bar] }))] : [];
+  }
+
+  // A selected process is shown among its neighbours, with its threads.
+  update() {
+    const { capture, view } = this;
+    const chosen = view.selection;
+    const process = chosen.kind === 'thread' ? chosen.parent : chosen;
+    const inside = new Set([chosen.place]);
+    for (const place of capture.places)
+      if (inside.has(place.parent))
+        inside.add(place);
+    this.laidOutFor = this.surface.width;
+    this.lanes = [
+      ...this.pack('Namespaces and containers', [...inside].filter(place => place.parent)),
+      ...this.pack('Threads', process.kind === 'process' ? process.children : []),
+      ...this.pack('Processes', capture.processes.filter(each => inside.has(each.place))),
+    ];
+    this.bins = capture.histogram(view.range, Math.max(Math.floor(this.surface.width / 5), 1));
+    this.hovered = null;
+    this.draw();
+  }
+
+  draw() {
+    const surface = this.surface;
+    if (this.laidOutFor !== surface.width) {
+      this.update();
+      return;
+    }
+    surface.begin(HEAD + this.lanes.length * LANE);
+    const first = Math.floor(surface.top / LANE);
+    this.lanes.slice(first, first + surface.height / LANE + 1)
+      .forEach((lane, i) => this.drawLane(lane, HEAD + (first + i) * LANE - surface.top));
+    surface.fill(theme.pane, 0, 0, surface.width, HEAD);
+    this.drawAxis();
+    this.drawChart();
+    if (this.drag && Math.abs(this.drag[1] - this.drag[0]) > DRAG) {
+      surface.pen.globalAlpha = 0.2;
+      surface.fill(theme.accent, this.drag[0], 0, this.drag[1] - this.drag[0], surface.height);
+    }
+    this.describe(this.hovered);
+  }
+
+  drawLane({ title, bars }, y) {
+    const surface = this.surface;
+    if (title)
+      surface.text(theme.faint, title, 0, y + LANE / 2, surface.width);
+    for (const { item, left, right } of bars) {
+      const width = right - left;
+      const name = item.ids && width > 24 ? `${item.name} ${this.view.idOf(item)}` : item.name;
+      const narrow = width < 12 ? (theme.name === 'dark' ? 18 : -20) : 0;
+      surface.pen.globalAlpha = item.selected || item === this.hovered ? 1 : 0.45;
+      surface.fill(theme.ofPlace(item.place, narrow), left, y, width, LANE - 2);
+      surface.text(theme.text, name, left + 4, y + LANE / 2 - 1, width - 6);
+      surface.pen.globalAlpha = 1;
+      if (item === this.hovered || item === this.view.selection)
+        surface.outline(theme.text, left, y, width, LANE - 2);
+    }
+  }
+
+  drawAxis() {
+    const { from, to } = this.view.range;
+    const least = this.span * 100 / Math.max(this.surface.width, 100);
+    const power = 10 ** Math.max(Math.floor(Math.log10(least)), 0);
+    const step = [1, 2, 5, 10].map(each => each * power).find(each => each >= least);
+    const digits = clamp(6 - Math.floor(Math.log10(step)), 0, 6);
+    for (let time = Math.ceil(from / step) * step; time < to; time += step) {
+      const x = Math.round(this.xOf(time));
+      this.surface.fill(theme.line, x, 0, 1, HEAD - 2);
+      if (x + 60 < this.surface.width)
+        this.surface.text(theme.faint, `${(time / 1e6).toFixed(digits)} s`, x + 4, AXIS / 2, 100);
+    }
+    this.surface.fill(theme.line, 0, HEAD - 3, this.surface.width, 1);
+  }
+
+  drawChart() {
+    const most = this.bins.reduce((a, b) => Math.max(a, b), 1);
+    const width = this.surface.width / this.bins.length;
+    this.bins.forEach((count, i) => {
+      const height = Math.ceil(count / most * (HEAD - AXIS - 5));
+      this.surface.fill(theme.shade(28, 92, theme.name === 'dark' ? 16 : -14), i * width,
+        HEAD - 3 - height, width - 1, height);
+    });
+  }
+
+  describe(item) {
+    const { range, whole } = this.view;
+    const seconds = time => (time / 1e6).toFixed(this.span < 1e4 ? 6 : 3);
+    byId('fit').hidden = !this.view.selection.born && !this.view.selection.ended;
+    byId('whole').hidden = range === whole;
+    byId('range').textContent = range === whole ? ''
+      : `${seconds(range.from)} s to ${seconds(range.to)} s (${duration(this.span)})`;
+    byId('timeline-status').textContent = !item ? 'Drag to zoom in on a time. Click a bar to select it.'
+      : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
+        this.view.lifetimeOf(item), plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
+  }
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The namespace tree, of which only the rows in sight exist, and the details of its selection.
+/* global byId, element, clamp, number, percent, duration, theme, onKeys */
+/* exported Tree */
+
+const TREE_ROW = 24;
+const OPEN_SIBLINGS = 6; // more namespaces than this side by side start folded
+
+class Tree {
+  constructor(capture, view) {
+    Object.assign(this, { capture, view, box: byId('tree'), list: byId('tree-rows'), rows: [] });
+    for (const place of capture.places) {
+      const inner = place.children.filter(child => child.kind === 'place');
+      inner.forEach(child => child.open = inner.length <= OPEN_SIBLINGS);
+    }
+    capture.root.open = true;
+    this.box.addEventListener('scroll', () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(this.box);
+    this.list.addEventListener('click', event => this.click(event));
+    byId('filter').addEventListener('input', event => this.filter(event.target.value));
+    onKeys(byId('filter'), { Enter: () => this.toFirstMatch(), ArrowDown: () => this.toFirstMatch() });
+    onKeys(this.box, {
+      ArrowDown: () => this.move(1),
+      ArrowUp: () => this.move(-1),
+      PageDown: () => this.move(Math.floor(this.box.clientHeight / TREE_ROW)),
+      PageUp: () => this.move(-Math.floor(this.box.clientHeight / TREE_ROW)),
+      Home: () => this.move(-Infinity),
+      End: () => this.move(Infinity),
+      ArrowRight: () => view.selection.open ? this.move(1) : this.toggle(view.selection),
+      ArrowLeft: () => view.selection.open ? this.toggle(view.selection)
+        : view.select(view.selection.parent || capture.root),
+      Enter: () => this.toggle(view.selection),
+      ' ': () => this.toggle(view.selection),
+    });
+  }
+
+  click(event) {
+    const item = this.rows[Math.floor((event.clientY - this.list.getBoundingClientRect().top) / TREE_ROW)];
+    if (!item)
+      return;
+    if (event.detail === 2 || (item.children.length && event.target.matches('.twisty')))
+      this.toggle(item);
+    else
+      this.view.select(item);
+  }
+
+  move(rows) {
+    const at = this.rows.indexOf(this.view.selection);
+    if (this.rows.length)
+      this.view.select(this.rows[clamp(at + rows, 0, this.rows.length - 1)]);
+  }
+
+  toggle(item) {
+    item.open = !item.open && item.children.length > 0;
+    this.update();
+  }
+
+  matches(item, text) {
+    // Any pid would be a part of some inode.
+    if (item.name.toLowerCase().includes(text) && !(/^\d+$/.test(text) && /^pid:\[/.test(item.name)))
+      return true;
+    if (item.kind === 'place')
+      return String(item.inode) === text || (item.container || '').startsWith(text);
+    return item.ids.some(ids => String(ids[item.kind === 'thread' ? 1 : 0]) === text);
+  }
+
+  // Keeps what matches, what is inside it and the way to it, which is unfolded.
+  filter(query) {
+    const text = query.trim().toLowerCase();
+    const items = this.capture.items;
+    for (const item of items) {
+      item.matched = text !== '' && this.matches(item, text);
+      item.inMatch = !text || item.matched || Boolean(item.parent && item.parent.inMatch);
+      item.hidden = !item.inMatch;
+    }
+    for (const item of items.filter(each => each.matched))
+      for (let above = item.parent; above; above = above.parent)
+        Object.assign(above, { hidden: false, open: true });
+    this.box.scrollTop = 0;
+    this.update();
+  }
+
+  toFirstMatch() {
+    this.view.select(this.rows.find(item => item.matched) || this.view.selection);
+    this.box.focus();
+  }
+
+  reveal(item) {
+    for (let above = item.parent; above; above = above.parent)
+      above.open = true;
+    if (item.hidden)
+      this.filter(byId('filter').value = '');
+    this.update();
+    const top = this.rows.indexOf(item) * TREE_ROW;
+    this.box.scrollTop = clamp(this.box.scrollTop, top + TREE_ROW - this.box.clientHeight, top);
+    this.draw();
+  }
+
+  update() {
+    const order = (a, b) => (b.kind === 'place') - (a.kind === 'place') ||
+      b.samples - a.samples || a.number - b.number;
+    const visit = item => {
+      if (item.hidden)
+        return;
+      this.rows.push(item);
+      if (item.open)
+        item.children.sort(order).forEach(visit);
+    };
+    this.rows = [];
+    visit(this.capture.root);
+    this.list.style.height = this.rows.length * TREE_ROW + 'px';
+    this.draw();
+    byId('details').replaceChildren(...this.details(this.view.selection));
+  }
+
+  draw() {
+    const first = Math.max(Math.floor(this.box.scrollTop / TREE_ROW) - 4, 0);
+    const count = Math.ceil(this.box.clientHeight / TREE_ROW) + 8;
+    const rows = this.rows.slice(first, first + count).map((item, i) => this.row(item, first + i));
+    this.list.replaceChildren(...this.rows.length ? rows : [element('p', 'row note', 'Nothing matches')]);
+    this.box.setAttribute('aria-activedescendant', 'item' + this.view.selection.number);
+  }
+
+  row(item, position) {
+    const twisty = element('span', 'twisty');
+    const count = element('span', 'count', item.samples ? number(item.samples) : '');
+    const id = item.kind === 'place' ? '' : this.view.idOf(item);
+    const row = element('div', `row ${item.kind}${item.samples ? '' : ' quiet'}`, twisty,
+      element('span', 'name', item.name), element('span', 'id', id), count);
+    if (item.kind === 'place') {
+      twisty.after(element('span', 'swatch'));
+      twisty.nextSibling.style.background = theme.ofPlace(item, theme.name === 'dark' ? 16 : -16);
+    }
+    twisty.style.marginLeft = Math.min(item.depth * 14, 140) + 'px';
+    count.style.setProperty('--part', percent(item.samples, this.capture.root.samples));
+    row.style.top = position * TREE_ROW + 'px';
+    row.id = 'item' + item.number;
+    row.title = item.name;
+    row.setAttribute('role', 'treeitem');
+    row.setAttribute('aria-level', item.depth + 1);
+    row.setAttribute('aria-selected', item === this.view.selection);
+    if (item.children.length)
+      row.setAttribute('aria-expanded', Boolean(item.open));
+    return row;
+  }
+
+  details(item) {
+    const { place } = item;
+    const facts = [
+      ['Samples', `${number(item.samples)} (${percent(item.samples, this.capture.root.samples)})`],
+      ['Lifetime', this.view.lifetimeOf(item)],
+      ['Started', item.born && `at +${duration(item.from)}`],
+      ['Program', item.program],
+      ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
+      ['Namespace', `${place.inode ? `pid:[${place.inode}], ` : ''}id:${place.id}, level ${place.level}`],
+    ].filter(([, value]) => value);
+    const list = element('dl', '',
+      ...facts.flatMap(([key, value]) => [element('dt', '', key), element('dd', '', value)]));
+    return [element('h2', '', item.name), ...item.ids ? [this.idTable(item)] : [], list];
+  }
+
+  idTable(item) {
+    const row = (tag, cells) => element('tr', '', ...cells.map(cell => element(tag, '', cell)));
+    return element('table', '', row('th', ['In', 'pid', 'tid', 'ppid']),
+      ...this.capture.namespacesOf(item).map((namespace, level) =>
+        row('td', [namespace.name, ...item.ids[level].map(id => id > 0 ? id : '–')])));
+  }
+}
