@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/load_profile.h"
 
+#include "base/intern.h"
 #include "base/output.h"
 #include "base/text.h"
 
-#define FILES_SHOWN 20
+#define FILES_SHOWN 10
 
 bool load_profile_option(struct loaded_profile *lp, int option)
 {
@@ -90,23 +91,48 @@ static const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-static int compare_misses(const void *left, const void *right)
-{
-	const struct profile_file *a = *(const void *const *)left, *b = *(const void *const *)right;
-	int order = compare(b->unnamed_samples, a->unnamed_samples);
+struct missed {
+	const struct profile_file *file;
+	size_t group; /* the rank of the worst file with the same reason and cure */
+};
 
-	order = order ?: compare(b->unnamed_frames, a->unnamed_frames);
-	return order ?: compare(a, b);
+static int compare_missed(const void *left, const void *right)
+{
+	const struct missed *a = left, *b = right;
+	int order = compare(a->group, b->group);
+
+	order = order ?: compare(b->file->unnamed_samples, a->file->unnamed_samples);
+	order = order ?: compare(b->file->unnamed_frames, a->file->unnamed_frames);
+	return order ?: compare(a->file, b->file);
 }
 
-static void add_miss(struct buf *buf, const struct profile_file *file)
+static bool group_by_reason(struct missed *list, size_t count)
+{
+	CLEANUP(intern_deinit) struct intern reasons = { 0 };
+
+	qsort(list, count, sizeof(*list), compare_missed);
+	for (size_t i = 0; i < count; i++) {
+		const char *key[] = { list[i].file->reason, list[i].file->cure };
+
+		list[i].group = intern_add(&reasons, key, sizeof(key));
+		if (list[i].group == INTERN_NONE)
+			return false;
+	}
+	qsort(list, count, sizeof(*list), compare_missed);
+	return true;
+}
+
+static void add_miss(struct buf *buf, const struct profile_file *file, bool with_reason)
 {
 	buf_add_str(buf, "  ");
 	text_add_printable(buf, file->path);
 	if (file->build_id[0])
 		buf_printf(buf, " (build id %s)", file->build_id);
-	buf_printf(buf, ": %llu sample%s, %llu frame%s\n    why: ", file->unnamed_samples,
+	buf_printf(buf, ": %llu sample%s, %llu frame%s\n", file->unnamed_samples,
 		   plural(file->unnamed_samples), file->unnamed_frames, plural(file->unnamed_frames));
+	if (!with_reason)
+		return;
+	buf_add_str(buf, "    why: ");
 	text_add_printable(buf, file->reason);
 	buf_add_str(buf, "\n    fix: ");
 	text_add_printable(buf, file->cure);
@@ -115,19 +141,23 @@ static void add_miss(struct buf *buf, const struct profile_file *file)
 
 static void add_misses(struct buf *buf, const struct profile *profile, size_t limit)
 {
-	VEC(const struct profile_file *) missed = { 0 };
+	AUTO_FREE struct missed *list = calloc(profile->files.len + 1, sizeof(*list));
+	size_t count = 0;
 
 	vec_for_each(file, &profile->files)
-		if (file->unnamed_frames && !vec_push(&missed, file))
-			buf->failed = true;
-	vec_sort(&missed, compare_misses);
-	if (missed.len)
+		if (list && file->unnamed_frames)
+			list[count++].file = file;
+	if (!list || !group_by_reason(list, count)) {
+		buf->failed = true;
+		return;
+	}
+	if (count)
 		buf_add_str(buf, "Without a name:\n");
-	for (size_t i = 0; i < missed.len && i < limit; i++)
-		add_miss(buf, missed.at[i]);
-	if (missed.len > limit)
-		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", missed.len - limit);
-	vec_deinit(&missed);
+	limit = min(limit, count);
+	for (size_t i = 0; i < limit; i++)
+		add_miss(buf, list[i].file, i + 1 == limit || list[i + 1].group != list[i].group);
+	if (count > limit)
+		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
 }
 
 static void add_unverified(struct buf *buf, const struct profile *profile, size_t limit)

@@ -186,25 +186,22 @@ static u64 place_key(const struct mapping *mapping)
 static bool index_mapping(struct maps *maps, struct mapping *mapping)
 {
 	const struct mapping *other;
+	bool agree;
 	u64 key;
 
 	if (mapping->file_id || mapping->jit_id) {
 		key = place_key(mapping);
 		other = table_get_ptr(&maps->saved, key) ?: mapping;
-		return table_put_ptr(&maps->saved, key,
-				     other->file_id == mapping->file_id &&
-						     other->jit_id == mapping->jit_id ?
-					     mapping :
-					     &conflict);
+		agree = other->file_id == mapping->file_id && other->jit_id == mapping->jit_id;
+		if (!table_put_ptr(&maps->saved, key, agree ? mapping : &conflict))
+			return false;
 	}
-	if (!mapping->id_by_path || !mapping->inode)
+	if (!mapping->inode)
 		return true;
 	key = (uintptr_t)mapping->path;
 	other = table_get_ptr(&maps->by_path, key) ?: mapping;
-	return table_put_ptr(&maps->by_path, key,
-			     other->inode == mapping->inode && other->device == mapping->device ?
-				     mapping :
-				     &conflict);
+	agree = other->inode == mapping->inode && other->device == mapping->device;
+	return table_put_ptr(&maps->by_path, key, agree ? mapping : &conflict);
 }
 
 /* Whether @saved, from a capture, describes what @bare, from a file joined to it, does. */
@@ -320,12 +317,12 @@ void maps_describe(const struct maps *maps, const struct mapping *mapping,
 	*query = (struct file_query){ .owner = { model, state, view },
 				      .path = mapping->path,
 				      .file_id = twin->file_id,
+				      .device = mapping->device,
 				      .inode = mapping->inode,
 				      .time = mapping->time };
 	*jit_id = twin->jit_id;
-	/* perf keeps one id for a path, however many files had that path. */
-	if (mapping->build_id && !(mapping->id_by_path &&
-				   table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict)) {
+	query->path_is_shared = table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict;
+	if (mapping->build_id) {
 		query->build_id = *mapping->build_id;
 		query->id_by_path = mapping->id_by_path;
 	}

@@ -48,7 +48,7 @@ struct maps {
 	VEC(struct image *) images;
 	struct intern bytes; /* paths and build ids */
 	struct table saved; /* a hash of pid, place and path -> the mapping that has a file id */
-	struct table by_path; /* a hash of a path -> the mapping that perf gave an id by that path */
+	struct table by_path; /* a path's address -> a mapping of the one file that had that path */
 };
 
 /* The new mapping is the last of `mappings`. One that only marks an exec adds none. */

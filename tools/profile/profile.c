@@ -228,6 +228,7 @@ struct error *profile_finish(struct profile *profile, const struct model *model,
 
 	profile->model = model;
 	profile->scope = *scope;
+	builder->finder.narrowed = scope->ns->parent || scope->container;
 	err = builder_drain_spool(profile);
 	if (err)
 		return err;

@@ -168,7 +168,8 @@ static bool has_arrived(const struct profile_builder *builder, const struct mode
 			const struct mapping *mapping)
 {
 	if (!mapping->file_id)
-		return model->info.source == NSD_SOURCE_PERF_DATA && !mapping->id_by_path;
+		return model->info.source == NSD_SOURCE_PERF_DATA && mapping->build_id &&
+		       !mapping->id_by_path;
 	return stored_file_is_whole(store_find(&builder->finder.store, mapping->file_id));
 }
 

@@ -5,6 +5,9 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/vfs.h>
+
+#include <linux/magic.h>
 
 #include "base/hash.h"
 #include "symbols/finder_internal.h"
@@ -214,7 +217,7 @@ static void search_by_id(struct search *search)
 		try_paths_with_id(search,
 				  finder_text(search->finder, "%.*s", (int)(end - path), path));
 	if (!is_over(search) && !strcmp(path, "[vdso]"))
-		try_file(search, open_own_vdso(), "this kernel's vDSO");
+		try_file(search, open_own_vdso(), "the running kernel's vDSO");
 	for (int i = 0; i < 2 * ID_SEARCH_PLACES && !is_over(search); i++) {
 		int fd = id_search_open(&search->finder->by_id, id, i >= ID_SEARCH_PLACES,
 					i % ID_SEARCH_PLACES, &where);
@@ -224,8 +227,20 @@ static void search_by_id(struct search *search)
 	}
 }
 
+static bool is_mapped_inode(const struct file_query *query, int fd, const struct stat *status)
+{
+	struct statfs system;
+
+	if (!query->inode || query->inode != status->st_ino)
+		return false;
+	/* On these two, stat() and the kernel's record of a mapping give different devices. */
+	return query->device == status->st_dev ||
+	       (!fstatfs(fd, &system) && ((u32)system.f_type == OVERLAYFS_SUPER_MAGIC ||
+					  (u32)system.f_type == BTRFS_SUPER_MAGIC));
+}
+
 /* Whatever is known of the file that was mapped must agree with the one at its path now. */
-static bool looks_unchanged(const struct search *search, const struct stat *status)
+static bool looks_unchanged(const struct search *search, int fd, const struct stat *status)
 {
 	const struct file_query *query = search->query;
 	const struct stored_file *stored = search->stored;
@@ -234,7 +249,7 @@ static bool looks_unchanged(const struct search *search, const struct stat *stat
 	if (stored && stored->mtime)
 		return timespec_ns(status->st_mtim) == stored->mtime &&
 		       (u64)status->st_size == stored->size;
-	if (query->inode && query->inode == status->st_ino)
+	if (is_mapped_inode(query, fd, status))
 		return !mapped || timespec_ns(status->st_mtim) <= mapped;
 	/* A process that passes for the host's may be in a container that the stream is blind to. */
 	if (!search->mounts)
@@ -250,11 +265,12 @@ static void search_by_path(struct search *search)
 	struct stat status;
 	int fd;
 
-	try_file(search, finder_open_symfs(finder, path), place_name(search, true, path));
+	if (!search->query->path_is_shared || finder->narrowed)
+		try_file(search, finder_open_symfs(finder, path), place_name(search, true, path));
 	if (is_over(search) || !finder_same_machine(finder, search->query->owner.model))
 		return;
 	fd = search->mounts ? mounts_open(search->mounts, path) : open_regular(-1, path);
-	if (fd >= 0 && (fstat(fd, &status) || !looks_unchanged(search, &status))) {
+	if (fd >= 0 && (fstat(fd, &status) || !looks_unchanged(search, fd, &status))) {
 		refuse(search, MISS_OTHER_BUILD, place_name(search, false, path),
 		       "it has changed since, or is not the file that was mapped");
 		close(fd);
@@ -264,8 +280,8 @@ static void search_by_path(struct search *search)
 }
 
 /*
- * perf reads build ids when it ends, from the host's file if the container is gone by then. Returns
- * whether the id is still in doubt; one that is probably another file's is dropped.
+ * perf reads one build id for each path, when it ends, and from the host's file if the container is
+ * gone by then. Returns whether the id is still in doubt; one that may be another file's is dropped.
  */
 static bool weigh_id_by_path(struct search *search)
 {
@@ -277,7 +293,8 @@ static bool weigh_id_by_path(struct search *search)
 
 	if (search->query->path[0] != '/')
 		return false;
-	if (search->mounts && owner->state->task->process->ended != TIME_MAX)
+	if (search->query->path_is_shared ||
+	    (search->mounts && owner->state->task->process->ended != TIME_MAX))
 		*id = (struct build_id){ 0 };
 	if (!search->query->inode || !finder_same_machine(search->finder, owner->model))
 		return true;
@@ -287,7 +304,7 @@ static bool weigh_id_by_path(struct search *search)
 		return true;
 	if (status.st_ino != search->query->inode)
 		*id = (struct build_id){ 0 };
-	return !id->size || !looks_unchanged(search, &status);
+	return !id->size || !looks_unchanged(search, fd, &status);
 }
 
 static void search_elsewhere(struct search *search)
@@ -314,6 +331,11 @@ static void search_elsewhere(struct search *search)
 	if (!found->miss.kind && found->build_id.size)
 		found->miss = (struct miss){ MISS_NOT_FOUND, "no file with its build id was found",
 					     CURE_BY_ID };
+	else if (!found->miss.kind && query->path_is_shared)
+		found->miss = (struct miss){
+			MISS_NOT_FOUND, "several files had this path, and no build id tells them apart",
+			CURE_BY_PATH " and the container with --ns"
+		};
 	else if (!found->miss.kind)
 		found->miss = (struct miss){
 			MISS_NOT_FOUND,
@@ -350,7 +372,7 @@ struct error *finder_find(struct finder *finder, const struct file_query *query,
 {
 	struct search search = { finder, query, store_find(&finder->store, query->file_id) };
 	bool is_saved = stored_file_is_whole(search.stored), is_new;
-	u64 numbers[] = { query->file_id, query->inode, query->id_by_path };
+	u64 numbers[] = { query->file_id, query->device, query->inode, query->id_by_path };
 	CLEANUP(buf_deinit) struct buf question = { 0 };
 
 	/* Without an id, a file that was rewritten between two runs is two questions. */

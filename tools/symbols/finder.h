@@ -37,7 +37,8 @@ struct file_query {
 	struct build_id build_id;
 	bool id_by_path; /* the id was read from the path afterwards, so may be another file's */
 	u64 file_id;
-	u64 inode; /* or 0 */
+	bool path_is_shared; /* the stream has several files at this path */
+	u64 device, inode; /* or 0 */
 	u64 time; /* when it was mapped, or 0 */
 };
 
@@ -56,6 +57,7 @@ struct finder {
 	const struct symbol_options *options;
 	struct store store;
 	struct binaries binaries;
+	bool narrowed; /* only one namespace is asked about, so --symfs is meant for that */
 
 	/* Private. */
 	struct id_search by_id;
