@@ -24,3 +24,17 @@ BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(capture,
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHODS(capture,
 									       capture_rewind,
 									       capture_can_rewind);
+
+BT_PLUGIN_FILTER_COMPONENT_CLASS(ids, ids_next);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_DESCRIPTION(
+	ids, "Add host ids, inner ids and the container to events.");
+BT_PLUGIN_FILTER_COMPONENT_CLASS_HELP(
+	ids, "Parameters: capture=PATH, and optionally ns=NS, id=FIELD, clock=CLOCK\n"
+	     "Example: babeltrace2 TRACE -c filter.nsstatedump.ids -p 'capture=\"ids.nsdump\"'");
+BT_PLUGIN_FILTER_COMPONENT_CLASS_INITIALIZE_METHOD(ids, ids_initialize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_FINALIZE_METHOD(ids, ids_finalize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD(ids,
+									  ids_iterator_initialize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(ids, ids_iterator_finalize);
+BT_PLUGIN_FILTER_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHODS(ids, ids_rewind,
+									       ids_can_rewind);

@@ -41,4 +41,22 @@ capture_can_rewind(bt_self_message_iterator *self, bt_bool *can);
 bt_message_iterator_class_seek_beginning_method_status
 capture_rewind(bt_self_message_iterator *self);
 
+/* filter.nsstatedump.ids */
+bt_component_class_initialize_method_status
+ids_initialize(bt_self_component_filter *self, bt_self_component_filter_configuration *config,
+	       const bt_value *params, void *data);
+void ids_finalize(bt_self_component_filter *self);
+
+bt_message_iterator_class_initialize_method_status
+ids_iterator_initialize(bt_self_message_iterator *self,
+			bt_self_message_iterator_configuration *config,
+			bt_self_component_port_output *port);
+void ids_iterator_finalize(bt_self_message_iterator *self);
+bt_message_iterator_class_next_method_status ids_next(bt_self_message_iterator *self,
+						      bt_message_array_const messages,
+						      uint64_t capacity, uint64_t *count);
+bt_message_iterator_class_can_seek_beginning_method_status
+ids_can_rewind(bt_self_message_iterator *self, bt_bool *can);
+bt_message_iterator_class_seek_beginning_method_status ids_rewind(bt_self_message_iterator *self);
+
 #endif

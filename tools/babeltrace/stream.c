@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "babeltrace/stream.h"
 
+#include "babeltrace/fields.h"
 #include "base/text.h"
 #include "events/trace_info.h"
 
@@ -74,42 +75,6 @@ bool stream_has_time(const struct stream *stream, u64 timestamp)
 	return false;
 }
 
-static bt_field_class *scalar_class(bt_trace_class *trace_class, const struct event_field *field)
-{
-	bt_field_class *class;
-
-	if (field->kind != VALUE_NUMBER)
-		return bt_field_class_string_create(trace_class);
-	class = event_field_is_signed(field) ? bt_field_class_integer_signed_create(trace_class) :
-					       bt_field_class_integer_unsigned_create(trace_class);
-	if (!class)
-		return NULL;
-	bt_field_class_integer_set_field_value_range(class, event_field_size(field) * 8);
-	if (field->type == FIELD_X64)
-		bt_field_class_integer_set_preferred_display_base(
-			class, BT_FIELD_CLASS_INTEGER_PREFERRED_DISPLAY_BASE_HEXADECIMAL);
-	return class;
-}
-
-static bool add_member(bt_trace_class *trace_class, bt_field_class *payload,
-		       const struct event_field *field)
-{
-	bt_field_class *class = scalar_class(trace_class, field);
-	bool ok;
-
-	if (class && field->is_array) {
-		bt_field_class *element = class;
-		bt_field_class *length = bt_field_class_structure_member_borrow_field_class(
-			bt_field_class_structure_borrow_member_by_index(payload, field->length));
-
-		class = bt_field_class_array_dynamic_create(trace_class, element, length);
-		bt_field_class_put_ref(element);
-	}
-	ok = class && !bt_field_class_structure_append_member(payload, field->name, class);
-	bt_field_class_put_ref(class);
-	return ok;
-}
-
 /* The result lives as long as the stream. */
 static bt_event_class *add_event_class(struct stream *stream, const struct event_class *ours)
 {
@@ -117,48 +82,14 @@ static bt_event_class *add_event_class(struct stream *stream, const struct event
 	bt_trace_class *trace_class = bt_stream_class_borrow_trace_class(stream_class);
 	bt_field_class *payload = bt_field_class_structure_create(trace_class);
 	bt_event_class *class = payload ? bt_event_class_create(stream_class) : NULL;
-	bool ok = class && !bt_event_class_set_name(class, ours->name);
+	bool ok = class && !bt_event_class_set_name(class, ours->name) &&
+		  fields_append(trace_class, payload, ours) &&
+		  !bt_event_class_set_payload_field_class(class, payload) &&
+		  table_put_ptr(&stream->classes, (uintptr_t)ours, class);
 
-	for (size_t i = 0; ok && i < ours->nr_fields; i++)
-		ok = add_member(trace_class, payload, &ours->fields[i]);
-	ok = ok && !bt_event_class_set_payload_field_class(class, payload) &&
-	     table_put_ptr(&stream->classes, (uintptr_t)ours, class);
 	bt_field_class_put_ref(payload);
 	bt_event_class_put_ref(class);
 	return ok ? class : NULL;
-}
-
-static bool set_scalar(struct stream *stream, bt_field *to, const struct event_field *field,
-		       const struct event_value *value)
-{
-	if (field->kind != VALUE_NUMBER) {
-		stream->text.len = 0;
-		event_add_string(&stream->text, field, value);
-		return !bt_field_string_set_value(to, buf_str(&stream->text)) &&
-		       !stream->text.failed;
-	}
-	if (event_field_is_signed(field))
-		bt_field_integer_signed_set_value(to, (s64)value->number);
-	else
-		bt_field_integer_unsigned_set_value(to, value->number);
-	return true;
-}
-
-static bool set_field(struct stream *stream, bt_field *to, const struct event_field *field,
-		      const struct event_value *value)
-{
-	bool ok;
-
-	if (!field->is_array)
-		return set_scalar(stream, to, field, value);
-	ok = !bt_field_array_dynamic_set_length(to, value->number);
-	for (size_t i = 0; ok && i < value->number; i++) {
-		struct event_value element = event_element(field, value, i);
-
-		ok = set_scalar(stream, bt_field_array_borrow_element_field_by_index(to, i), field,
-				&element);
-	}
-	return ok;
 }
 
 bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterator,
@@ -176,14 +107,10 @@ bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterat
 	if (!message)
 		return NULL;
 	payload = bt_event_borrow_payload_field(bt_message_event_borrow_event(message));
-	for (size_t i = 0; i < event->class->nr_fields; i++) {
-		if (!set_field(stream, bt_field_structure_borrow_member_field_by_index(payload, i),
-			       &event->class->fields[i], &event->values[i])) {
-			bt_message_put_ref(message);
-			return NULL;
-		}
-	}
-	return message;
+	if (fields_set(payload, event, &stream->text))
+		return message;
+	bt_message_put_ref(message);
+	return NULL;
 }
 
 bt_message *stream_loss(struct stream *stream, bt_self_message_iterator *iterator,

@@ -6,7 +6,7 @@
 #include "capture/source.h"
 #include "events/names.h"
 
-static bool parse_uuid(const char *text, u8 *uuid)
+bool uuid_parse_text(const char *text, u8 *uuid)
 {
 	static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 	static const char digits[] = "0123456789abcdef";
@@ -14,6 +14,7 @@ static bool parse_uuid(const char *text, u8 *uuid)
 
 	if (strlen(text) != strlen(shape))
 		return false;
+	memset(uuid, 0, UUID_SIZE);
 	for (size_t i = 0; shape[i]; i++) {
 		const char *digit = strchr(digits, text[i]);
 
@@ -41,7 +42,7 @@ void trace_info_init(struct trace_info *info, const struct nsd_stream_start *sta
 	const s64 second = NSEC_PER_SEC;
 
 	*info = (struct trace_info){ namer_of(NSD_STREAM_START, "clock")(start->clock) };
-	if (start->clock == NSD_CLOCK_MONOTONIC && parse_uuid(boot_id, info->clock_uuid))
+	if (start->clock == NSD_CLOCK_MONOTONIC && uuid_parse_text(boot_id, info->clock_uuid))
 		info->boot_id = boot_id;
 	info->from_epoch = start->flags & NSD_STREAM_HAS_REALTIME;
 	if (info->from_epoch) {

@@ -25,4 +25,7 @@ struct trace_info {
 
 void trace_info_init(struct trace_info *info, const struct nsd_stream_start *start);
 
+/* A UUID as the kernel prints it, into UUID_SIZE bytes. */
+bool uuid_parse_text(const char *text, u8 *uuid);
+
 #endif

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "babeltrace/join.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "capture/reader.h"
+#include "events/names.h"
+#include "events/trace_info.h"
+
+/* A task is still traced for a moment after its exit event. */
+#define EXIT_GRACE (100 * NSEC_PER_MSEC)
+
+static struct error *read_capture(struct model *model, const char *path)
+{
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	const struct nsd_header *rec;
+	struct input *in;
+	struct error *err = input_open(path, &in);
+
+	err = err ?: capture_reader_create(in, &source);
+	while (!err && !(err = source_read(source, &rec)) && rec)
+		err = model_apply(model, rec);
+	return err;
+}
+
+static struct error *parse_clock(const char *name, u32 *clock)
+{
+	number_namer name_of = namer_of(NSD_STREAM_START, "clock");
+
+	for (*clock = 0; *clock < NSD_CLOCK_UNKNOWN; ++*clock)
+		if (name && !strcmp(name, name_of(*clock)))
+			return NULL;
+	if (!name)
+		return NULL;
+	return error_new(EINVAL, "clock=\"%s\": say monotonic, realtime, boottime or local", name);
+}
+
+struct error *join_init(struct join *join, const struct join_options *options)
+{
+	struct error *err;
+
+	*join = (struct join){ .id_field = options->id ? strdup(options->id) : NULL };
+	if (options->id && !join->id_field)
+		return error_oom();
+	err = parse_clock(options->clock, &join->clock) ?: model_create(&join->model);
+	err = err ?: read_capture(join->model, options->capture);
+	if (err)
+		return err;
+	vec_for_each(ns, &join->model->namespaces)
+		if ((*ns)->inum && !table_put_ptr(&join->by_inum, (*ns)->inum, *ns))
+			return error_oom();
+	if (!options->ns)
+		return NULL;
+	err = scope_match(join->model, options->ns, 0, TIME_ANY, &join->scopes);
+	if (!err && !join->scopes.len)
+		err = error_new(ENOENT, "ns=\"%s\": no such namespace; see nsdump namespaces -i %s",
+				options->ns, options->capture);
+	return err;
+}
+
+void join_deinit(struct join *join)
+{
+	model_destroy(join->model);
+	free(join->id_field);
+	vec_deinit(&join->scopes);
+	table_deinit(&join->by_inum);
+}
+
+static const bt_clock_class *clock_class_of(const bt_stream *stream)
+{
+	return bt_stream_class_borrow_default_clock_class_const(
+		bt_stream_borrow_class_const(stream));
+}
+
+/* LTTng's monotonic clock is ours, which is better than going through two wall-clock offsets. */
+static u32 clock_of(const struct join *join, const bt_clock_class *class)
+{
+	const char *name = bt_clock_class_get_name(class) ?: "";
+
+	if (join->clock != NSD_CLOCK_UNKNOWN)
+		return join->clock;
+	if (!strcmp(name, "monotonic"))
+		return NSD_CLOCK_MONOTONIC;
+	if (bt_clock_class_origin_is_unix_epoch(class))
+		return NSD_CLOCK_REALTIME;
+	return strcmp(name, "perf_clock") ? NSD_CLOCK_UNKNOWN : NSD_CLOCK_LOCAL;
+}
+
+struct error *join_check_stream(const struct join *join, const bt_stream *stream)
+{
+	static const u32 needed[] = {
+		[NSD_CLOCK_LOCAL] = NSD_STREAM_HAS_LOCAL,
+		[NSD_CLOCK_BOOTTIME] = NSD_STREAM_HAS_BOOTTIME,
+		[NSD_CLOCK_REALTIME] = NSD_STREAM_HAS_REALTIME,
+	};
+	const struct stream_info *info = &join->model->info;
+	const bt_clock_class *class = clock_class_of(stream);
+	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_MONOTONIC;
+	bt_uuid uuid = class ? bt_clock_class_get_uuid(class) : NULL;
+	u8 boot_id[UUID_SIZE];
+
+	if (clock == NSD_CLOCK_UNKNOWN)
+		return error_new(
+			EINVAL,
+			"the trace's clock is not known; give clock=\"monotonic\", \"realtime\", \"boottime\" or \"local\"");
+	if (needed[clock] & ~info->flags)
+		return error_new(
+			EINVAL,
+			"the capture cannot map the trace's %s clock; trace on the monotonic one, and give clock=\"monotonic\"",
+			namer_of(NSD_STREAM_START, "clock")(clock));
+	/* LTTng gives its monotonic clock the boot id as its UUID. */
+	if (uuid && join->clock == NSD_CLOCK_UNKNOWN && clock == NSD_CLOCK_MONOTONIC &&
+	    uuid_parse_text(info->boot_id, boot_id) && memcmp(uuid, boot_id, UUID_SIZE) != 0)
+		return error_new(
+			EINVAL,
+			"the trace and the capture are from different boots; record them side by side");
+	return NULL;
+}
+
+/* TIME_ANY for an event without a time. */
+static u64 time_of(const struct join *join, const bt_message *message, const bt_clock_class *class)
+{
+	const struct stream_info *info = &join->model->info;
+	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_UNKNOWN;
+	int64_t ns, origin = 0;
+	u64 time;
+
+	if (!class)
+		return TIME_ANY;
+	if (bt_clock_snapshot_get_ns_from_origin(
+		    bt_message_event_borrow_default_clock_snapshot_const(message), &ns) ||
+	    bt_clock_class_cycles_to_ns_from_origin(class, 0, &origin)) {
+		bt_current_thread_clear_error();
+		return TIME_ANY;
+	}
+	if (clock == NSD_CLOCK_REALTIME)
+		return model_from_realtime(join->model, (u64)ns, &time) ? time : TIME_ANY;
+	time = (u64)ns - (u64)origin;
+	if (clock == NSD_CLOCK_MONOTONIC)
+		return time;
+	return time - (u64)(clock == NSD_CLOCK_LOCAL ? info->local_offset : info->boottime_offset);
+}
+
+static bool find_number(const bt_field *scope, const char *name, s64 *number)
+{
+	const bt_field *field =
+		scope ? bt_field_structure_borrow_member_field_by_name_const(scope, name) : NULL;
+	bt_field_class_type type = field ? bt_field_get_class_type(field) : 0;
+
+	if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+		*number = bt_field_integer_signed_get_value(field);
+	else if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
+		*number = (s64)bt_field_integer_unsigned_get_value(field);
+	else
+		return false;
+	return true;
+}
+
+struct question {
+	s64 id;
+	s64 inum; /* 0 if the event does not name its namespace */
+	bool is_inner; /* it is a vtid */
+	bool own_clock; /* stamped by the task itself, so in its time namespace */
+	u64 time;
+};
+
+/* Contexts tell whom the event happened in, so they come before the payload. */
+static bool find_id(const struct join *join, const bt_event *event, struct question *question)
+{
+	const bt_field *scopes[] = {
+		bt_event_borrow_common_context_field_const(event),
+		bt_event_borrow_specific_context_field_const(event),
+		bt_event_borrow_payload_field_const(event),
+	};
+	const char *standard[] = { "tid", "perf_tid", "vtid", NULL };
+	const char *chosen[] = { join->id_field, NULL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		for (const char **name = join->id_field ? chosen : standard; *name; name++) {
+			if (!find_number(scopes[i], *name, &question->id))
+				continue;
+			question->is_inner = !strcmp(*name, "vtid") || !strcmp(*name, "vpid");
+			for (size_t j = 0; j < ARRAY_SIZE(scopes) && !question->inum; j++)
+				if (question->is_inner || join->id_field)
+					find_number(scopes[j], "pid_ns", &question->inum);
+			return true;
+		}
+	}
+	return false;
+}
+
+struct answer {
+	const struct task *task;
+	u64 time;
+	size_t count;
+	bool alive;
+};
+
+static void ask(const struct join *join, const struct pidns *ns, const struct question *question,
+		struct answer *answer)
+{
+	const struct task *task;
+	u64 time = question->time;
+	size_t count;
+	bool alive;
+
+	if (time != TIME_ANY && question->own_clock && ns->init)
+		time -= (u64)ns->init->state->monotonic_offset;
+	count = model_lookup(join->model, ns, (s32)question->id,
+			     time == TIME_ANY ? 0 : time - min(time, EXIT_GRACE), time, &task, 1);
+	if (!count)
+		return;
+	alive = time == TIME_ANY || task_held_until(task) >= time;
+	if (answer->alive && !alive)
+		return;
+	if (alive && !answer->alive)
+		answer->count = 0;
+	*answer = (struct answer){ task, time, answer->count + (time == TIME_ANY ? count : 1),
+				   alive };
+}
+
+static bool is_kernel_trace(const bt_stream *stream)
+{
+	const bt_value *domain = bt_trace_borrow_environment_entry_value_by_name_const(
+		bt_stream_borrow_trace_const(stream), "domain");
+
+	return domain && bt_value_is_string(domain) &&
+	       !strcmp(bt_value_string_get(domain), "kernel");
+}
+
+static struct joined judge(const struct model *model, const struct answer *answer)
+{
+	bool covered;
+
+	if (answer->count != 1)
+		return (struct joined){ answer->count ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
+	covered = answer->time <= answer->task->seen || ((model->info.flags & NSD_STREAM_FOLLOW) &&
+							 answer->time <= model->info.last_time &&
+							 !(answer->task->flags & TASK_END_GUESSED));
+	return (struct joined){ covered ? MATCH_EXACT : MATCH_ASSUMED,
+				task_state_at(answer->task, answer->time) };
+}
+
+struct joined join_event(const struct join *join, const bt_message *message)
+{
+	const bt_event *event = bt_message_event_borrow_event_const(message);
+	const bt_stream *stream = bt_event_borrow_stream_const(event);
+	const bt_clock_class *class = clock_class_of(stream);
+	struct question question = { .time = time_of(join, message, class) };
+	struct answer answer = { 0 };
+
+	if (!find_id(join, event, &question) || question.id < 0 || question.id > INT32_MAX)
+		return (struct joined){ MATCH_NO_ID };
+	if (!question.id)
+		return (struct joined){ MATCH_IDLE };
+	question.own_clock =
+		class && clock_of(join, class) == NSD_CLOCK_MONOTONIC && !is_kernel_trace(stream);
+	if (question.inum) {
+		for (const struct pidns *ns = table_get_ptr(&join->by_inum, (u64)question.inum); ns;
+		     ns = ns->older)
+			ask(join, ns, &question, &answer);
+	} else if (join->scopes.len) {
+		vec_for_each(scope, &join->scopes)
+			ask(join, scope->ns, &question, &answer);
+	} else if (question.is_inner || (join->model->info.flags & NSD_STREAM_SCOPED)) {
+		return (struct joined){ MATCH_NO_NAMESPACE };
+	} else {
+		ask(join, join->model->root, &question, &answer);
+	}
+	return judge(join->model, &answer);
+}
