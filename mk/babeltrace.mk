@@ -10,7 +10,7 @@ NSD_TOOLS += $(PLUGIN)
 NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2)
 
 # nsdump refers to it weakly, and it loads the library only when it is called.
-$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert
+$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert -Wl,-u,lttng_open
 NSD_LIBS += -ldl
 
 # babeltrace2 2.0's macros expect the symbols that they define to be visible.
@@ -31,3 +31,12 @@ NSD_TEST_PROGRAMS += $(O)/tests/events/story
 
 $(O)/tests/events/story: $(O)/obj/tests/events/story.o $(ARCHIVE)
 	$(LINK) -lzstd
+
+# The tests find this babeltrace2 first, which can load a sanitized plugin.
+ifdef SANITIZE
+NSD_TEST_PROGRAMS += $(O)/bin/babeltrace2
+
+$(O)/bin/babeltrace2:
+	$(call say,GEN) printf '#!/bin/sh\nexec "$$NSDUMP_TOP/tests/events/with-plugin" %s "$$@"\n' \
+		"$$(command -v babeltrace2)" >$@ && chmod +x $@
+endif

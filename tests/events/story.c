@@ -4,6 +4,7 @@
  *
  *   story whole        a dump, lifecycle events, losses and samples
  *   story many N       a dump of N tasks
+ *   story cmdline      a command line
  *   story live         a note for each line of standard input, at once
  *   story clock NS T   the wall clock's offset is NS ("none": not known), and the end is at T
  */
@@ -161,6 +162,16 @@ static void lose(enum nsd_loss kind, u64 count)
 	emit(record_put(&buf, NSD_LOST, &lost, now));
 }
 
+static void cmdline(void)
+{
+	static const char args[] = "tool\0a b\0\0cut";
+	struct nsd_cmdline rec = { .pid = 10 };
+	size_t at = record_begin(&buf, NSD_CMDLINE);
+
+	rec.args = record_add_bytes(&buf, at, args, sizeof(args) - 1);
+	emit(record_end(&buf, at, &rec, now));
+}
+
 static void whole(void)
 {
 	dump();
@@ -200,13 +211,15 @@ int main(int argc, char **argv)
 		start(OFFSET, NSD_STREAM_HAS_REALTIME);
 		if (!strcmp(mode, "whole"))
 			whole();
+		else if (!strcmp(mode, "cmdline"))
+			cmdline();
 		else if (!strcmp(mode, "live"))
 			live();
 		else if (!strcmp(mode, "many") && argc == 3)
 			for (s32 tid = 1; tid <= strtol(argv[2], NULL, 10); tid++)
 				dump_task(subject(tid, tid, 0, (u32)tid % 3, "many", 'S'));
 		else
-			errx(2, "usage: story whole | many N | live | clock NS T");
+			errx(2, "usage: story whole | many N | cmdline | live | clock NS T");
 	}
 	emit(record_put(&buf, NSD_STREAM_END, &(struct nsd_stream_end){ 0 }, now));
 	must(capture_writer_flush(writer));

@@ -160,6 +160,7 @@ static bt_stream *create_stream(struct mirror *mirror, const bt_stream *from)
 bt_stream *mirror_stream(struct mirror *mirror, const bt_stream *from)
 {
 	bt_stream *to = copy_of(mirror, from);
+	const bt_stream_class *class;
 	const char *name;
 
 	if (to)
@@ -173,6 +174,11 @@ bt_stream *mirror_stream(struct mirror *mirror, const bt_stream *from)
 	bt_stream_set_user_attributes(to, bt_stream_borrow_user_attributes_const(from));
 	bt_stream_get_ref(from);
 	mirror->streams.at[mirror->streams.len++] = from;
+	class = bt_stream_borrow_class_const(from);
+	for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++)
+		if (!mirror_event_class(
+			    mirror, bt_stream_class_borrow_event_class_by_index_const(class, i)))
+			return NULL;
 	return to;
 }
 

@@ -10,7 +10,6 @@
 #include "base/times.h"
 #include "capture/format.h"
 #include "capture/reader.h"
-#include "events/view.h"
 
 /*
  * The muxer keeps what it has been given until its batch is full or we say "try again", but may
@@ -23,15 +22,12 @@
 #define DRAIN_NS NSEC_PER_SEC
 
 struct iterator {
-	bt_self_message_iterator *self;
 	const char *path;
 	struct input *in; /* until the reader takes it over */
 	struct source *source;
 	bool seekable;
-	struct view view;
 	struct stream stream;
 	struct error *err; /* waits until the messages before it have been delivered */
-	u64 last_time;
 	bool begun;
 	bool ended;
 	bool interrupted;
@@ -80,59 +76,23 @@ static struct error *try_start(struct iterator *it)
 	return capture_reader_create(in, &it->source);
 }
 
-static struct error *made(const bt_message *message, const bt_message **ret)
-{
-	*ret = message;
-	return message ? NULL : error_oom();
-}
-
-/* Starts on a record, and gives the message that goes before its events, if one does. */
-static struct error *take_record(struct iterator *it, const struct nsd_header *rec,
-				 const bt_message **message)
-{
-	struct error *err = view_set(&it->view, rec);
-	u64 before = it->last_time;
-
-	if (!err && !it->stream.stream)
-		err = stream_init(&it->stream, bt_self_message_iterator_borrow_component(it->self),
-				  it->path, record_as(rec, nsd_stream_start));
-	if (err)
-		return err;
-	if (!stream_has_time(&it->stream, rec->timestamp))
-		return error_new(ERANGE,
-				 "%s: a time is beyond babeltrace2's range; try nsdump-read -i",
-				 it->path);
-	it->last_time = rec->timestamp;
-	if (!it->begun) {
-		it->begun = true;
-		return made(bt_message_stream_beginning_create(it->self, it->stream.stream),
-			    message);
-	}
-	if (rec->id != NSD_LOST)
-		return NULL;
-	return made(stream_loss(&it->stream, it->self, record_as(rec, nsd_lost), before), message);
-}
-
 /* Leaves *@message NULL when there is none for now, or none any more. */
 static struct error *next_message(struct iterator *it, const bt_message **message)
 {
 	struct error *err = it->in ? try_start(it) : NULL;
 	const struct nsd_header *rec;
-	struct event event;
 
 	*message = NULL;
-	while (!err && !*message && it->source && !it->ended) {
-		if (view_next(&it->view, &event))
-			return made(stream_event(&it->stream, it->self, &event), message);
+	while (!err && it->source) {
+		err = stream_next(&it->stream, message);
+		if (err || *message || it->ended)
+			break;
 		err = source_next(it->source, &rec);
 		if (err || (!rec && !it->source->ended))
 			break;
+		it->begun = true;
 		it->ended = !rec;
-		if (rec)
-			err = take_record(it, rec, message);
-		else
-			err = made(bt_message_stream_end_create(it->self, it->stream.stream),
-				   message);
+		err = stream_set(&it->stream, rec);
 	}
 	return err;
 }
@@ -176,6 +136,7 @@ bt_message_iterator_class_next_method_status capture_next(bt_self_message_iterat
 	err = it->err;
 	it->err = NULL;
 	it->ended = true;
+	stream_rewind(&it->stream);
 	return fail_iterator(self, err);
 }
 
@@ -198,9 +159,9 @@ capture_iterator_initialize(bt_self_message_iterator *self,
 
 	if (!it)
 		return fail_iterator(self, error_oom());
-	it->self = self;
 	it->path = bt_self_component_port_get_data(
 		bt_self_component_port_output_as_self_component_port(port));
+	it->stream = (struct stream){ self, it->path };
 	err = open_input(it);
 	if (err) {
 		free(it);
@@ -233,7 +194,6 @@ void capture_iterator_finalize(bt_self_message_iterator *self)
 		drain(it);
 	close_input(it);
 	stream_deinit(&it->stream);
-	view_deinit(&it->view);
 	free(it);
 }
 
@@ -254,8 +214,7 @@ capture_rewind(bt_self_message_iterator *self)
 	if (!it->begun)
 		return METHOD_OK;
 	close_input(it);
-	view_drop(&it->view);
-	it->last_time = 0;
+	stream_rewind(&it->stream);
 	it->begun = false;
 	it->ended = false;
 	if (!strcmp(it->path, "/dev/stdin"))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "babeltrace/stream.h"
 
+#include <errno.h>
+
 #include "babeltrace/fields.h"
 #include "base/text.h"
 #include "events/trace_info.h"
@@ -18,8 +20,11 @@ static bool set_clock(bt_stream_class *class, bt_self_component *component,
 			bt_clock_class_set_uuid(clock, info->clock_uuid);
 		ok = !bt_stream_class_set_default_clock_class(class, clock);
 	}
-	if (ok)
+	if (ok) {
+		bt_stream_class_set_supports_packets(class, BT_TRUE, BT_TRUE, BT_TRUE);
 		bt_stream_class_set_supports_discarded_events(class, BT_TRUE, BT_TRUE);
+		bt_stream_class_set_supports_discarded_packets(class, BT_TRUE, BT_TRUE);
+	}
 	bt_clock_class_put_ref(clock);
 	return ok;
 }
@@ -35,15 +40,14 @@ static bool set_env(bt_trace *trace, const struct trace_info *info, struct buf *
 	return !text->failed;
 }
 
-struct error *stream_init(struct stream *stream, bt_self_component *component, const char *name,
-			  const struct nsd_stream_start *start)
+static struct error *create(struct stream *stream, const struct nsd_stream_start *start)
 {
+	bt_self_component *component = bt_self_message_iterator_borrow_component(stream->iterator);
 	bt_trace_class *trace_class = bt_trace_class_create(component);
 	bt_stream_class *class = trace_class ? bt_stream_class_create(trace_class) : NULL;
 	bt_trace *trace = NULL;
 	struct trace_info info;
 
-	*stream = (struct stream){ 0 };
 	trace_info_init(&info, start);
 	if (class && set_clock(class, component, &info))
 		trace = bt_trace_create(trace_class);
@@ -52,18 +56,31 @@ struct error *stream_init(struct stream *stream, bt_self_component *component, c
 	bt_trace_put_ref(trace);
 	bt_stream_class_put_ref(class);
 	bt_trace_class_put_ref(trace_class);
-	return stream->stream && !bt_stream_set_name(stream->stream, name) ? NULL : error_oom();
+	return stream->stream && !bt_stream_set_name(stream->stream, stream->name) ? NULL :
+										     error_oom();
+}
+
+void stream_rewind(struct stream *stream)
+{
+	while (stream->nr_taken < stream->queue.len)
+		bt_message_put_ref(stream->queue.at[stream->nr_taken++]);
+	BT_PACKET_PUT_REF_AND_RESET(stream->packet);
+	view_drop(&stream->view);
+	stream->after_loss = false;
 }
 
 void stream_deinit(struct stream *stream)
 {
+	stream_rewind(stream);
 	bt_stream_put_ref(stream->stream);
+	view_deinit(&stream->view);
+	vec_deinit(&stream->queue);
 	table_deinit(&stream->classes);
 	buf_deinit(&stream->text);
-	*stream = (struct stream){ 0 };
 }
 
-bool stream_has_time(const struct stream *stream, u64 timestamp)
+/* babeltrace2 counts in signed 64-bit nanoseconds. */
+static bool has_time(const struct stream *stream, u64 timestamp)
 {
 	const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(
 		bt_stream_borrow_class_const(stream->stream));
@@ -92,8 +109,7 @@ static bt_event_class *add_event_class(struct stream *stream, const struct event
 	return ok ? class : NULL;
 }
 
-bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterator,
-			 const struct event *event)
+static bt_message *event_message(struct stream *stream, const struct event *event)
 {
 	bt_event_class *class = table_get_ptr(&stream->classes, (uintptr_t)event->class) ?:
 					add_event_class(stream, event->class);
@@ -102,8 +118,8 @@ bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterat
 
 	if (!class)
 		return NULL;
-	message = bt_message_event_create_with_default_clock_snapshot(
-		iterator, class, stream->stream, event->timestamp);
+	message = bt_message_event_create_with_packet_and_default_clock_snapshot(
+		stream->iterator, class, stream->packet, event->timestamp);
 	if (!message)
 		return NULL;
 	payload = bt_event_borrow_payload_field(bt_message_event_borrow_event(message));
@@ -113,14 +129,97 @@ bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterat
 	return NULL;
 }
 
-bt_message *stream_loss(struct stream *stream, bt_self_message_iterator *iterator,
-			const struct nsd_lost *lost, u64 since)
+static void push(struct stream *stream, bt_message *message)
 {
-	bt_message *message = bt_message_discarded_events_create_with_default_clock_snapshots(
-		iterator, stream->stream, since, lost->header.timestamp);
+	if (message && vec_push(&stream->queue, message))
+		return;
+	bt_message_put_ref(message);
+	stream->failed = true;
+}
 
-	/* Nobody knows how many events a damaged part held. */
-	if (message && lost->count && lost->kind != NSD_LOST_BYTES)
-		bt_message_discarded_events_set_count(message, lost->count);
-	return message;
+static void begin_packet(struct stream *stream, u64 time)
+{
+	stream->packet = bt_packet_create(stream->stream);
+	push(stream, stream->packet ?
+			     bt_message_packet_beginning_create_with_default_clock_snapshot(
+				     stream->iterator, stream->packet, time) :
+			     NULL);
+}
+
+static void end_packet(struct stream *stream)
+{
+	push(stream, bt_message_packet_end_create_with_default_clock_snapshot(
+			     stream->iterator, stream->packet, stream->time));
+	BT_PACKET_PUT_REF_AND_RESET(stream->packet);
+}
+
+/* Damage took an unknown number of events, so it shows as a missing packet. */
+static void push_loss(struct stream *stream, const struct nsd_lost *lost)
+{
+	u64 until = lost->header.timestamp;
+	bt_message *message;
+
+	if (lost->kind == NSD_LOST_BYTES) {
+		message = bt_message_discarded_packets_create_with_default_clock_snapshots(
+			stream->iterator, stream->stream, stream->time, until);
+		if (message)
+			bt_message_discarded_packets_set_count(message, 1);
+	} else {
+		message = bt_message_discarded_events_create_with_default_clock_snapshots(
+			stream->iterator, stream->stream, stream->time, until);
+		if (message)
+			bt_message_discarded_events_set_count(message, lost->count);
+	}
+	push(stream, message);
+}
+
+/* CTF, and so its sink, dates a loss from one packet's end to the next's: it gets its own. */
+static void push_framing(struct stream *stream, const struct nsd_header *rec)
+{
+	bool is_loss = rec->id == NSD_LOST && record_as(rec, nsd_lost)->count;
+
+	if (!stream->packet)
+		push(stream, bt_message_stream_beginning_create(stream->iterator, stream->stream));
+	else if (is_loss || stream->after_loss)
+		end_packet(stream);
+	if (is_loss)
+		push_loss(stream, record_as(rec, nsd_lost));
+	if (!stream->packet)
+		begin_packet(stream, rec->timestamp);
+	stream->after_loss = is_loss;
+	stream->time = rec->timestamp;
+}
+
+struct error *stream_set(struct stream *stream, const struct nsd_header *rec)
+{
+	struct error *err =
+		stream->stream ? NULL : create(stream, record_as(rec, nsd_stream_start));
+
+	stream->queue.len = stream->nr_taken = 0;
+	if (err)
+		return err;
+	if (!rec) {
+		end_packet(stream);
+		push(stream, bt_message_stream_end_create(stream->iterator, stream->stream));
+	} else if (has_time(stream, rec->timestamp)) {
+		push_framing(stream, rec);
+		err = view_set(&stream->view, rec);
+	} else {
+		return error_new(ERANGE,
+				 "%s: a time is beyond babeltrace2's range; try nsdump-read -i",
+				 stream->name);
+	}
+	return err ?: stream->failed ? error_oom() : NULL;
+}
+
+struct error *stream_next(struct stream *stream, const bt_message **message)
+{
+	struct event event;
+
+	*message = NULL;
+	if (stream->nr_taken < stream->queue.len)
+		*message = stream->queue.at[stream->nr_taken++];
+	else if (view_next(&stream->view, &event) && !(*message = event_message(stream, &event)))
+		return error_oom();
+	return NULL;
 }

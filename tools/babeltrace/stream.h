@@ -6,27 +6,37 @@
 #include <babeltrace2/babeltrace.h>
 
 #include "base/table.h"
-#include "capture/record.h"
-#include "events/event.h"
+#include "events/view.h"
 
+/* All zeros is a new one, once the first two are set. */
 struct stream {
+	bt_self_message_iterator *iterator;
+	const char *name;
+
+	/* Private. */
+	struct view view;
 	bt_stream *stream;
+	bt_packet *packet; /* NULL outside the stream */
 	struct table classes; /* struct event_class * -> bt_event_class * */
 	struct buf text;
+	VEC(bt_message *) queue; /* these go before the record's events */
+	size_t nr_taken;
+	u64 time;
+	bool after_loss;
+	bool failed;
 };
 
-/* Needs stream_deinit() on failure too. */
-struct error *stream_init(struct stream *stream, bt_self_component *component, const char *name,
-			  const struct nsd_stream_start *start);
 void stream_deinit(struct stream *stream);
 
-/* Whether babeltrace2, which counts in signed 64-bit nanoseconds, can tell this time. */
-bool stream_has_time(const struct stream *stream, u64 timestamp);
+/*
+ * Starts on a record, once stream_next() has run dry. The start record comes first, and NULL last.
+ * @rec must stay valid while its messages are taken.
+ */
+struct error *stream_set(struct stream *stream, const struct nsd_header *rec);
+/* Gives the next message, or NULL. */
+struct error *stream_next(struct stream *stream, const bt_message **message);
 
-/* These give NULL when memory runs out. A loss is dated from @since. */
-bt_message *stream_event(struct stream *stream, bt_self_message_iterator *iterator,
-			 const struct event *event);
-bt_message *stream_loss(struct stream *stream, bt_self_message_iterator *iterator,
-			const struct nsd_lost *lost, u64 since);
+/* Drops what has not been taken, to begin again. */
+void stream_rewind(struct stream *stream);
 
 #endif

@@ -2,14 +2,36 @@
 /* Events as lines of text and of JSON. */
 #include "events/event.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "base/times.h"
+
+static void add_arguments(struct buf *buf, const struct event_value *value, char separator,
+			  void (*add)(struct buf *, const char *))
+{
+	/* The last one may have been cut before its NUL. */
+	AUTO_FREE char *copy = calloc(1, value->number + 1);
+
+	if (!copy) {
+		buf->failed = true;
+		return;
+	}
+	memcpy(copy, value->data, value->number);
+	for (size_t at = 0; at < value->number; at += strlen(copy + at) + 1) {
+		if (at)
+			buf_add_char(buf, separator);
+		add(buf, copy + at);
+	}
+}
 
 void event_add_string(struct buf *buf, const struct event_field *field,
 		      const struct event_value *value)
 {
 	if (field->kind == VALUE_TEXT)
 		text_add_utf8(buf, value->data);
+	else if (field->kind == VALUE_ARGUMENTS)
+		add_arguments(buf, value, ' ', text_add_utf8);
 	else if (value->number <= EVENT_BYTES_SHOWN)
 		text_add_hex(buf, value->data, value->number);
 }
@@ -28,6 +50,11 @@ static void add_scalar(struct buf *buf, const struct event_field *field,
 		break;
 	case VALUE_TEXT:
 		(json ? text_add_json : text_add_quoted)(buf, value->data);
+		break;
+	case VALUE_ARGUMENTS:
+		buf_add_char(buf, '[');
+		add_arguments(buf, value, ',', json ? text_add_json : text_add_quoted);
+		buf_add_char(buf, ']');
 		break;
 	case VALUE_BYTES:
 		buf_add_char(buf, '"');

@@ -13,6 +13,7 @@ enum value_kind {
 	VALUE_NUMBER,
 	VALUE_TEXT,
 	VALUE_BYTES, /* shown as a hexadecimal string */
+	VALUE_ARGUMENTS, /* bytes with a NUL after each text: a list, or in a trace one string */
 };
 
 struct event_field {

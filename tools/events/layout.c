@@ -66,7 +66,9 @@ static void add_field(struct layout *layout, const char *name, enum origin origi
 	struct event_field field = { name, VALUE_NUMBER, from->type };
 
 	binding.namer = namer_of(schema_at(layout, origin)->id, from->name);
-	if (from->type == FIELD_BYTES) {
+	if (from->type == FIELD_BYTES && (!strcmp(name, "args") || !strcmp(name, "argv"))) {
+		field.kind = VALUE_ARGUMENTS;
+	} else if (from->type == FIELD_BYTES) {
 		push(layout,
 		     (struct event_field){ make_name(layout, "%s_size", name), VALUE_NUMBER,
 					   FIELD_U32 },

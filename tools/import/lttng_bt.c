@@ -61,9 +61,6 @@ static struct error *take_event(struct reading *reading, const bt_message *messa
 
 	if (!BT(stream_class_borrow_default_clock_class_const)(stream_class))
 		return error_new(ENOTSUP, "its events have no times, so it is no kernel trace");
-	if (BT(stream_class_supports_packets)(stream_class))
-		event.packet =
-			BT(packet_borrow_context_field_const)(BT(event_borrow_packet_const)(from));
 	event.time = nanoseconds(BT(message_event_borrow_default_clock_snapshot_const)(message));
 	reading->last_time = event.time;
 	return reading->visit(reading->context, &event);

@@ -17,9 +17,8 @@ struct ctf_event {
 	const void *class; /* the same for the same kind of event, throughout */
 	const char *name; /* NULL for a loss */
 	u64 time; /* nanoseconds on the trace's clock, without its offset */
-	const struct bt_field *payload; /* these three may be NULL */
+	const struct bt_field *payload; /* these two may be NULL */
 	const struct bt_field *context;
-	const struct bt_field *packet;
 	u64 lost; /* events; at least 1 */
 	u64 lost_since;
 	const struct bt_message *message; /* private */
@@ -39,6 +38,8 @@ struct error *ctf_read(const struct trace_list *traces, ctf_visitor visit, void 
 
 /* A text of the trace's environment; "" if it has none. */
 const char *ctf_env(const struct ctf_event *event, const char *name);
+/* Whether events of this name were enabled, in the stream of this one. */
+bool ctf_declares(const struct ctf_event *event, const char *name);
 void ctf_clock(const struct ctf_event *event, bool is_ctf2, struct ctf_clock *clock);
 
 /* Members of a structure, which may be NULL. One of another type counts as absent. */

@@ -113,11 +113,18 @@ static void decode_perf_exit(const struct ctf_event *event, struct change *chang
 
 static void decode_perf_fork(const struct ctf_event *event, struct change *change)
 {
+	s32 ppid = id_of(event->payload, "ppid");
+
 	decode_perf_comm(event, change);
+	/* perf makes one up, without a time, for each task that is there when it starts. */
+	if (!event->time) {
+		change->task.ppid = ppid == change->task.pid ? -1 : ppid;
+		return;
+	}
 	change->kind = CHANGE_FORK;
 	change->child = change->task;
 	change->task.tid = id_of(event->payload, "ptid");
-	change->task.pid = id_of(event->payload, "ppid");
+	change->task.pid = ppid;
 }
 
 change_decoder change_decoder_of(const struct ctf_event *event)

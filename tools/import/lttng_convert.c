@@ -40,6 +40,7 @@ struct converter {
 	u64 early_losses;
 	u32 dumps;
 	u32 sample_events;
+	bool started;
 	bool in_dump;
 	bool from_perf;
 	bool from_us;
@@ -68,9 +69,12 @@ static void put_start(struct converter *conv, const struct ctf_event *event)
 
 	conv->from_perf = perf;
 	conv->from_us = !strcmp(tracer, "nsstatedump");
+	conv->started = true;
 	conv->first_time = event->time;
 	ctf_clock(event, conv->traces->has_ctf2, &clock);
 	start.clock = strcmp(clock.name, "monotonic") ? NSD_CLOCK_UNKNOWN : NSD_CLOCK_MONOTONIC;
+	if (ctf_declares(event, "sched_process_fork") && ctf_declares(event, "sched_process_exit"))
+		start.flags |= NSD_STREAM_FOLLOW;
 	if (clock.from_epoch) {
 		start.flags |= NSD_STREAM_HAS_REALTIME;
 		start.realtime_offset = clock.offset;
@@ -180,6 +184,12 @@ static void take_event(struct converter *conv, const struct kind *kind,
 	}
 }
 
+static bool is_perf_preamble(const struct ctf_event *event)
+{
+	return text_skip_prefix(event->name, "perf_") && strcmp(event->name, "perf_exit") != 0 &&
+	       role_of(event) != ROLE_SAMPLE;
+}
+
 static struct error *visit(void *context, const struct ctf_event *event)
 {
 	struct converter *conv = context;
@@ -187,12 +197,14 @@ static struct error *visit(void *context, const struct ctf_event *event)
 	struct error *err = NULL;
 
 	conv->last_time = event->time;
-	if (!event->name && !conv->events) {
+	if (!event->name && !conv->started) {
 		conv->early_losses += event->lost;
 	} else if (!event->name) {
 		put_loss(conv, event->lost, event->lost_since);
 	} else {
-		if (!conv->events++)
+		conv->events++;
+		/* What perf found at its start has no time, and gives no record yet. */
+		if (!conv->started && (event->time || !is_perf_preamble(event)))
 			put_start(conv, event);
 		conv->tasks.dump_expected =
 			conv->in_dump ||
@@ -247,11 +259,11 @@ struct error *lttng_convert(const char *name, const struct trace_list *traces, s
 	struct converter conv = { name, traces, out, { &out->buf }, { &conv.tasks } };
 	struct error *err = ctf_read(traces, visit, &conv);
 
-	if (!conv.events && err && err->code == EBADMSG)
+	if (!conv.started && err && err->code == EBADMSG)
 		return error_new(EINVAL, "babeltrace2 cannot read it: %s; %s", err->message,
 				 traces->paths.len > 1 ? "it holds several traces, so name one" :
 							 "run babeltrace2 on it for details");
-	if (!conv.events)
+	if (!conv.started)
 		return err ?: error_new(EINVAL, "the trace has no events; was it stopped first?");
 	dump_flush(&conv.dump);
 	tasks_finish(&conv.tasks, conv.last_time);

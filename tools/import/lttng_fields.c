@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What an event and its trace hold. A trace may give any name any type, so each is checked. */
+#include <string.h>
+
 #include "import/lttng_bt.h"
 #include "import/lttng_library.h"
 
@@ -16,6 +18,20 @@ const char *ctf_env(const struct ctf_event *event, const char *name)
 	if (!value || BT(value_get_type)(value) != BT_VALUE_TYPE_STRING)
 		return "";
 	return BT(value_string_get)(value);
+}
+
+bool ctf_declares(const struct ctf_event *event, const char *name)
+{
+	const bt_stream_class *stream = BT(stream_borrow_class_const)(stream_of(event));
+
+	for (uint64_t i = 0; i < BT(stream_class_get_event_class_count)(stream); i++) {
+		const bt_event_class *class =
+			BT(stream_class_borrow_event_class_by_index_const)(stream, i);
+
+		if (!strcmp(BT(event_class_get_name)(class) ?: "", name))
+			return true;
+	}
+	return false;
 }
 
 static void format_uuid(char *text, bt_uuid uuid)
