@@ -2,3 +2,14 @@
 # Naming frames. The recorder needs only libelf, liblzma and zlib of these.
 
 NSD_LIBS += -ldw -lelf -llzma -lz -liberty -lmount -ljansson
+
+NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/symbols/%,stage program-one program-two shapes)
+
+$(O)/tests/symbols/stage: $(O)/obj/tests/symbols/stage.o $(ARCHIVE)
+	$(LINK) $(NSD_LIBS)
+
+$(O)/tests/symbols/program-%: tests/symbols/program.c
+	$(call say,CC) $(CC) -DBUILD=$* -O1 -g -Wall -Wextra -fno-omit-frame-pointer -static -o $@ $<
+
+$(O)/tests/symbols/shapes: tests/symbols/shapes.cc
+	$(call say,CXX) $(CXX) -O2 -Wall -Wextra -fomit-frame-pointer -Wl,--as-needed -o $@ $<

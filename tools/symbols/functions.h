@@ -30,6 +30,8 @@ size_t functions_add_table(struct functions *functions, const struct elf_file *f
 void functions_add_dynamic(struct functions *functions, const struct elf_file *file);
 /* From the compressed table in .gnu_debugdata. */
 void functions_add_minidebug(struct functions *functions, const struct elf_file *file);
+/* From the table of a Go program's runtime. */
+void functions_add_go(struct functions *functions, const struct elf_file *file);
 /* NAME@plt for each stub. After the others, which give indirect functions their names. */
 void functions_add_plt(struct functions *functions, const struct elf_file *file);
 

@@ -78,13 +78,15 @@ static void gather(const struct elf_file *file, const struct elf_file *debug,
 		   struct functions *functions)
 {
 	size_t from_debug = functions_add_table(functions, debug, SHT_SYMTAB);
+	/* A slim file's own table is kept beside its debug file's, for the PLT. */
+	size_t own = functions_add_table(functions, file, SHT_SYMTAB);
 	struct elf_section dynamic;
 
-	/* A slim file's own table is kept beside its debug file's, for the PLT. */
-	functions_add_table(functions, file, SHT_SYMTAB);
+	if (!own && !from_debug)
+		functions_add_go(functions, file);
 	/* A table that was stripped in part can have less than the dynamic one. */
 	if (!from_debug && elf_file_find_type(file, SHT_DYNSYM, &dynamic) &&
-	    functions->list.len < dynamic.header.sh_size / sizeof(Elf32_Sym))
+	    own < dynamic.header.sh_size / sizeof(Elf32_Sym))
 		functions_add_table(functions, file, SHT_DYNSYM);
 	if (!from_debug)
 		functions_add_minidebug(functions, file);
