@@ -318,7 +318,7 @@ const struct command annotate_command = {
 	"\n" HELP_NAMES "\n"
 	"A row that cannot be joined is kept, and its nsdump_status says why.\n"
 	"\n"
-	"Examples:\n"
+	"Example:\n"
 	"  nsdump annotate -i ids.nsdump --from web --id tid --time ts requests.csv\n"
 	"  tail -f app.log | nsdump annotate --from web --regex 'tid=(\\d+)' --id 1\n",
 	run,

@@ -11,9 +11,6 @@
 #include "import/perf_header.h"
 #include "import/perf_script.h"
 
-#pragma weak lttng_is_trace
-#pragma weak lttng_open
-
 #define FORMATS "a capture, perf.data, the text of 'perf script' or a CTF trace's folder"
 
 /* What people give by mistake, and the cure. */
@@ -61,10 +58,21 @@ static struct error *open_text(struct input *in, bool alone, struct source **ret
 	return error_new(EMEDIUMTYPE, "%s: is in no format that is known; give " FORMATS, name);
 }
 
+/* For no samples perf script prints nothing, and then only a name can tell. */
+static bool is_named_as_text(const struct input *in)
+{
+	struct slice name = slice_of(in->name);
+
+	return in->seekable && (slice_ends(name, ".txt") || slice_ends(name, ".script"));
+}
+
 struct error *import_from_input(struct input *in, bool alone, struct source **ret)
 {
 	struct error *err = input_fill(in, PERF_MAGIC_SIZE);
 
+	if (!err && !input_len(in) && alone && !is_named_as_text(in))
+		err = error_new(ENODATA, "%s: is empty, so the command that wrote it may have failed; "
+					 "give " FORMATS, in->name);
 	if (err) {
 		input_close(in);
 		return err;
@@ -83,7 +91,7 @@ static struct error *open_folder(const char *path, bool alone, struct source **r
 	struct input *in;
 	struct error *err;
 
-	if (&lttng_is_trace && lttng_is_trace(path))
+	if (lttng_is_trace(path))
 		return lttng_open(path, ret);
 	buf_printf(&data, "%s/data", path);
 	err = input_open(buf_str(&data), &in);

@@ -251,7 +251,7 @@ struct error *join_match(const struct join_capture *capture, const struct buf *o
 			 struct join_match *match)
 {
 	const struct nsd_stream_start *start = (const void *)opening->data;
-	bool unnamed = start->clock == NSD_CLOCK_UNKNOWN && start->source == NSD_SOURCE_PERF_SCRIPT;
+	bool unnamed = start->clock == NSD_CLOCK_UNKNOWN && start->source != NSD_SOURCE_PERF_DATA;
 	const u32 clocks[] = { unnamed ? NSD_CLOCK_LOCAL : start->clock, NSD_CLOCK_MONOTONIC };
 	struct error *err = check_boot(capture, start);
 	witnesses_t witnesses = { 0 };

@@ -8,13 +8,6 @@
 #include "base/text.h"
 #include "collect/container_id.h"
 
-#ifndef NSD_MAP_EXEC
-#define NSD_MAP_EXEC 0x2
-#endif
-#ifndef NSD_MAP_ID_BY_PATH
-#define NSD_MAP_ID_BY_PATH 0x4
-#endif
-
 #define KERNEL_IMAGE "[kernel.kallsyms]"
 
 static struct task_ref take_ref(struct cursor *c)

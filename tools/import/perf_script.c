@@ -23,6 +23,7 @@ struct perf_script {
 	struct buf own_frame; /* from its heading; frames on later lines replace it */
 	struct buf bare_line; /* the last line, if it is a heading should a frame follow */
 	bool is_open;
+	bool in_chain; /* no blank line has come since the last frame */
 	bool has_heading;
 
 	u64 time;
@@ -135,6 +136,7 @@ static struct error *take_frame(struct perf_script *ps, struct slice line)
 	if (ps->bare_line.len || (!ps->has_heading && (!ps->is_open || *line.at != '\t')))
 		err = open_sample(ps, &heading);
 	ps->bare_line.len = 0;
+	ps->in_chain = true;
 	if (!ps->is_open)
 		skip_line(ps, ps->line_number);
 	else if (!err && !script_frames_add(&ps->frames, slice_trim(line), ps->time))
@@ -146,7 +148,7 @@ static struct error *take_frame(struct perf_script *ps, struct slice line)
 /* The lines of -F +srcline and of a NAMESPACES record say nothing that is needed. */
 static bool is_continuation(const struct perf_script *ps, struct slice line)
 {
-	return slice_starts(line, "\t\t") || (ps->frames.chain.len && slice_starts(line, "  "));
+	return slice_starts(line, "\t\t") || (ps->in_chain && slice_starts(line, "  "));
 }
 
 static struct error *take_content(struct perf_script *ps, struct slice line)
@@ -190,6 +192,7 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 		line = slice_without(line, BYTE_ORDER_MARK);
 	trimmed = slice_trim(line);
 	if (!trimmed.len) {
+		ps->in_chain = false;
 		if (!ps->has_heading)
 			close_sample(ps);
 		return NULL;

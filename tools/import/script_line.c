@@ -232,14 +232,12 @@ static void parse_untimed(const struct words *words, struct slice line,
 static bool is_untabbed_frame(const struct words *words, struct slice line,
 			      const struct script_heading *heading)
 {
-	bool id_follows = heading->has_id && heading->name.len <= words->at[0].text.len;
+	bool id_follows = heading->has_id && heading->name.len == words->at[0].text.len;
 
-	if (words->len > 1 && (id_follows || is_address(&words->at[1])))
+	if (id_follows || script_inline_frame(heading).len)
 		return false;
-	if (slice_ends(line, ")"))
-		return !script_inline_frame(heading).len;
-	return !heading->event.len &&
-	       (is_blank_char(*line.at) || words->at[0].text.len == ADDRESS_WIDTH);
+	return slice_ends(line, ")") ||
+	       (!heading->event.len && slice_end(words->at[0].text) - line.at >= ADDRESS_WIDTH);
 }
 
 enum script_line script_classify(struct slice line, struct script_heading *heading)

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""nsdump annotate."""
+
+import csv
+import io
+import json
+import os
+import select
+import signal
+import subprocess
+from typing import IO, Union
+
+from common import NSDUMP, PLAY, TIMEOUT, Case, play
+
+WEB, DB, JOB, NESTED, SHIFTED = range(4026532201, 4026532206)
+OPENING = f"""
+    1000 start follow
+    1000 dump
+    1000 task 1 1 0 init
+    1000 task 20 20 1 nginx {WEB}:1:1
+    1000 task 21 20 1 worker {WEB}:1234:1
+    1000 task 30 30 1 postgres {DB}:1:1
+    1000 dumped
+    1000 container {WEB} web
+    1000 container {DB} db
+"""
+STORY = OPENING + f"""
+    1001 fork 40 40 20 old {WEB}:5:5
+    1002 exit 40
+    1002.5 fork 41 41 20 new {WEB}:5:5
+    1003 rename 41 renamed
+    1004 fork 50 50 1 job {JOB}:1:1
+    1004.5 exit 50
+    1005 fork 51 51 1 job {JOB}:1:1
+    1006 fork 60 60 20 deep {WEB}:9:9 {NESTED}:1:1
+    1007 fork 70 70 1 =1+1
+    1007 fork 71 71 1 a,"b;@c%0a%ff
+    1020 end
+"""
+ADDED = "nsdump_tid,nsdump_pid,nsdump_name,nsdump_ns,nsdump_ns_id,nsdump_container,nsdump_status"
+WORKER, OLD = f"21,20,worker,{WEB},2,web,ok", f"40,40,old,{WEB},2,web,ok"
+TIMED = ("--from", "web", "--id", "tid", "--time", "time")
+
+
+class Annotate(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.save("ids", play(STORY))
+
+    def annotate(self, rows: Union[str, bytes], *options: str, status: int = 0) -> str:
+        data = rows.encode(errors="surrogateescape") if isinstance(rows, str) else rows
+        return self.command(NSDUMP, "annotate", "-i", "ids", *options, self.save("rows", data),
+                            status=status).decode(errors="surrogateescape")
+
+    def who(self, rows: str, *options: str) -> list[str]:
+        """Of rows such as "TIME,TID" between spaces: each one's tid, or else its status."""
+        text = self.annotate("time,tid,ns\n" + rows.replace(" ", "\n"), *options)
+        return [row["nsdump_tid"] or row["nsdump_status"]
+                for row in csv.DictReader(io.StringIO(text))]
+
+    def test_every_direction(self) -> None:
+        ids = {"host": "60", "web": "9", str(NESTED): "1"}
+        for source, given in ids.items():
+            for target, expected in ids.items():
+                self.assertEqual(self.who(f",{given}", "--id=tid", "--from", source, "--to", target),
+                                 [expected])
+                self.assertEqual(self.stderr, "")
+
+    def test_rows_that_do_not_join_are_kept_marked_and_counted(self) -> None:
+        self.assertEqual(
+            self.annotate("pid\n21\n30\n999\nx\n", "--id=pid", "--from=host", "--to=web"),
+            f"pid,{ADDED}\n21,1234,1,worker,{WEB},2,web,ok\n30,,,postgres,{DB},3,db,no-id\n"
+            "999,,,,,,,unknown\nx,,,,,,,bad-id\n")
+        self.assertIn("3 of 4 rows could not be joined", self.stderr)
+        self.assertIn("1 unknown, first at line 4", self.stderr)
+
+    def test_ambiguity_is_marked(self) -> None:
+        self.assertEqual(self.who(",1 ,1234", "--id=tid"), ["ambiguous", "21"])
+        self.assertEqual(self.who(",5", "--id=tid", "--from=web"), ["ambiguous"])
+        self.assertEqual(self.who(",5", "--id=tid", "--from=web", "--at=+1.5"), ["40"])
+        self.assertEqual(self.who(",1,web ,1,db ,1,nobody ,1,", "--id=tid", "--from-field=ns"),
+                         ["20", "30", "unknown", "bad-row"])
+
+    def test_time_picks_among_reused_ids_in_any_order(self) -> None:
+        self.assertEqual(self.who("1002.60,5 1001.5,5 1002.25,5 1002,5 1000.50,5", *TIMED),
+                         ["41", "40", "unknown", "ambiguous", "unknown"])
+        self.assertIn(",renamed,", self.annotate("time,tid\n1003.1,5\n", *TIMED))
+
+    def test_time_picks_among_reused_inodes(self) -> None:
+        self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED, "--from", str(JOB)), ["51", "50"])
+        self.assertEqual(self.who("1005.1,51 1004.1,50 1004.1,1", *TIMED, "--from=host", "--to",
+                                  str(JOB)), ["1", "1", "no-id"])
+
+    def test_a_time_after_the_capture(self) -> None:
+        text = self.annotate("time,tid\n1010.0,1\n1100.0,1\n1010000.0,1\n", *TIMED)
+        self.assertEqual([line.split(",")[-1] for line in text.split()[1:]],
+                         ["ok", "presumed", "bad-time"])
+
+    def test_every_way_to_write_a_time(self) -> None:
+        for time in ["1001.5", "1001500", "1001500000", "1001500000000", "1767226601.5",
+                     "1767226601500", "1767226601500000", "1767226601500000000", "1.0015e3",
+                     "1001500 ms", "1,001.5", "1.001,5", "1001,5", "1 001 500",
+                     "2026-01-01T00:16:41.5Z", "2026-01-01 01:16:41,500+01:00", "20260101T001641Z",
+                     "2026/01/01 00:16:41.5 UTC", "2025-12-31 19:16:41.5 -0500 EST"]:
+            with self.subTest(time=time):
+                self.assertIn(OLD, self.annotate(f'time,tid\n"{time}",5\n', *TIMED))
+        self.assertIn(OLD, self.command(
+            "env", "TZ=CET-1", NSDUMP, "annotate", "-i", "ids", *TIMED,
+            stdin=b"time,tid\n2026-01-01T01:16:41.5,5\n").decode())
+        for time in "01/01/2026 00:16:41", "2026-02-30T00:16:41Z", "1,001", "-3", "", "9" * 30:
+            self.assertIn("bad-time", self.annotate(f'time,tid\n"{time}",5\n', *TIMED, status=1))
+
+    def test_a_time_that_fits_two_units_is_refused(self) -> None:
+        self.save("ids", play(STORY.replace("1020 end", "2000000 end")))
+        self.annotate("time,tid\n1001500,5\n", *TIMED, status=1)
+        self.assertIn("line 2: its time fits the capture in more than one unit", self.stderr)
+        self.assertEqual(self.who("1001500,5", *TIMED, "--unit=ms"), ["40"])
+
+    def test_a_time_namespace(self) -> None:
+        for offset in 86400, -900, 1:
+            self.save("ids", play(OPENING + f"""1001 offset {offset}
+                1001 fork 80 80 1 init {SHIFTED}:1:1
+                1002 fork 81 81 80 a {SHIFTED}:2:2
+                1002.9 exit 81
+                1003 fork 82 82 80 b {SHIFTED}:2:2
+                1010 end"""))
+            options = [*TIMED, "--from", str(SHIFTED)]
+            self.assertEqual(self.who(f"{1002.5 + offset},2 {1003.5 + offset},2", *options),
+                             ["81", "82"])
+            self.assertEqual(self.who("1767226602.5,2", *options), ["81"])
+            self.assertEqual(self.who("1002.5,2", *options, "--clock=host-monotonic"), ["81"])
+
+    def test_tables_as_people_save_them(self) -> None:
+        # Each "<" and ">" stands for what is added to the header and to a row.
+        for delimiter, text in [
+                (",", "time,tid<\r\n1001.5,1234>\r\n"), (",", "time,tid<\r1001.5,1234>\r"),
+                (",", "\ufeffTime, TID <\n1001.5, 1234 >"), (";", "time;tid<\n1001,5;1.234>\n"),
+                ("\t", 'x\ttime\ttid<\n"a\t1001.5\t1234>\n"b\t1001.5\t1234.0>\n'),
+                (";", 'sep=;\n"time";"tid"<\n\n;\n"1001.5";"1234">\n\n'),
+                (",", 'Report, by tid\n\n,,\nx,time,tid<\n"a,""b""\nc\udcff",1001.5,1234>\n'),
+                (",", "time,tid<\n1001.5,1234>,\n\ufefftime,tid<\n1001.5,1234>\n"),
+                ("|", "time|tid<\n1001.5|1234>\n"), (",", "# time,tid<\n1001.5,1234>\n")]:
+            with self.subTest(text=text):
+                added = [delimiter + cells.replace(",", delimiter) for cells in (ADDED, WORKER)]
+                self.assertEqual(self.annotate(text.replace("<", "").replace(">", ""), *TIMED),
+                                 text.replace("<", added[0]).replace(">", added[1]))
+                self.assertEqual(self.stderr, "")
+
+    def test_utf16_becomes_utf8(self) -> None:
+        for encoding in "utf-16-le", "utf-16-be":
+            text = "\ufefftid\té\n1234\t\U0001f600\n"
+            self.assertEqual(self.annotate(text.encode(encoding), "--id=tid"),
+                             self.annotate(text, "--id=tid"))
+
+    def test_ragged_rows(self) -> None:
+        self.assertEqual(self.annotate("tid,a,b\n1234\n1234,a,b,c\n", "--id=tid"),
+                         f"tid,a,b,{ADDED}\n1234,,,{WORKER}\n1234,a,b,,,,,,,bad-row,c\n")
+
+    def test_columns_by_number(self) -> None:
+        self.assertEqual(self.annotate("a,1234\n", "--id=2"), f"a,1234,{WORKER}\n")
+        self.assertEqual(self.annotate("title\nx,y\na,1234\n", "--id=2"),
+                         f"title\nx,y,{ADDED}\na,1234,{WORKER}\n")
+
+    def test_a_name_is_never_a_formula(self) -> None:
+        rows = csv.DictReader(io.StringIO(self.annotate("tid\n70\n71\n", "--id=tid")))
+        self.assertEqual([row["nsdump_name"] for row in rows], ["'=1+1", "a,\"b;'@c\\x0a\\xff"])
+
+    def test_json_lines_keep_their_text(self) -> None:
+        lines = ['{"time": 1001.5, "n": 1.10, "big": 18446744073709551616000, "t": {"id": 5} }',
+                 '{"T.ID": "5", "time": "2026-01-01T00:16:41.5\\u002B00:00", "s": "}\\"\udcff"}',
+                 '{"list": [{"t": {"id": 1}}], "time": 1001.5}', "{}"]
+        text = self.annotate("starting\n" + "\r\n".join(lines) + "\r\n\r\n",
+                             "--from=web", "--id=t.id", "--time=time")
+        self.assertIn("1 bad-row, first at line 1", self.stderr)
+        got = text.removeprefix("starting\n").removesuffix("\r\n\r\n").split("\r\n")
+        for line, result, tid in zip(lines, got, [40, 40, None, None], strict=True):
+            self.assertTrue(result.startswith(line[:-1]), result)
+            self.assertEqual(json.loads(result)["nsdump_tid"], tid)
+        self.assertEqual(json.loads(self.annotate('{"tid":71}', "--id=tid"))["nsdump_name"],
+                         'a,"b;@c\n\ufffd')
+
+    def test_log_lines(self) -> None:
+        self.assertEqual(
+            self.annotate("[1001.5] tid=5 hi\r\n\n  at main\n", *TIMED, "--regex",
+                          r"^\[(?<time>[\d.]+)\] tid=(?<tid>\d+)"),
+            f'[1001.5] tid=5 hi nsdump_tid=40 nsdump_pid=40 nsdump_name="old" nsdump_ns={WEB} '
+            'nsdump_ns_id=2 nsdump_container="web" nsdump_status=ok\r\n\n'
+            "  at main nsdump_status=bad-row\n")
+
+    def test_refusals(self) -> None:
+        for rows, options, text in [
+                ("a,b\n1,2\n", [], "it begins 'a,b'"), ("tid,TID,tid\n", [], "two columns"),
+                ("tid,nsdump_tid\n", [], "--prefix"), ('[\n{\n"tid": 1\n}]', [], "jq -c"),
+                ('{"tid":1,"nsdump_tid":2}', [], "--prefix"), ("tid\n1\n", ["--from=x"], "'x'"),
+                ("x\n", ["--regex=("], "--regex"), ("x\n", ["--regex=(x)"], "no group 'tid'"),
+                ("tid\n" + "1" * (5 << 20), [], "line 2: a row is longer")]:
+            self.annotate(rows, "--id=tid", *options, status=1)
+            self.assertIn(text, self.stderr)
+        self.assertEqual(self.annotate("\n", "--id=tid"), "\n")
+
+    def test_the_live_system(self) -> None:
+        text = self.command(NSDUMP, "annotate", "--source=procfs", "--from=host", "--id=tid",
+                            stdin=b'{"tid": %d}\n' % os.getpid())
+        with open("/proc/self/comm") as comm:
+            self.assertEqual(json.loads(text)["nsdump_name"], comm.read().strip())
+
+
+class LivePipes(Case):
+    def start(self, *options: str) -> None:
+        pipe = subprocess.PIPE
+        player = self.enterContext(subprocess.Popen([PLAY], stdin=pipe, stdout=pipe, bufsize=0))
+        assert player.stdin and player.stdout
+        capture = player.stdout.fileno()
+        self.process = self.enterContext(subprocess.Popen(
+            [NSDUMP, "annotate", "-i", f"/dev/fd/{capture}", *options], stdin=pipe, stdout=pipe,
+            stderr=pipe, pass_fds=[capture], bufsize=0))
+        self.addCleanup(self.process.kill)
+        assert self.process.stdin and self.process.stdout
+        self.story: IO[bytes] = player.stdin
+        self.rows: IO[bytes] = self.process.stdin
+        self.output: IO[bytes] = self.process.stdout
+        self.story.write(OPENING.rstrip(" ").encode())
+
+    def line(self) -> str:
+        self.assertTrue(select.select([self.output], [], [], TIMEOUT)[0], "no row came")
+        return self.output.readline().decode()
+
+    def test_a_row_waits_for_its_birth(self) -> None:
+        self.start(*TIMED, "--wait=1000")
+        self.rows.write(b"time,tid\n1000.000,1234\n1001.5,5\n")
+        self.line()
+        self.assertIn(WORKER, self.line())
+        self.assertFalse(select.select([self.output], [], [], 0.2)[0])
+        self.story.write(f"1001 fork 40 40 20 old {WEB}:5:5\n".encode())
+        self.assertIn(OLD, self.line())
+        self.rows.close()
+        self.assertEqual(self.process.wait(TIMEOUT), 0)
+
+    def test_waits_end_and_overlap(self) -> None:
+        self.start(*TIMED, "--wait=0.5")
+        self.rows.write(b"time,tid\n" + b"1001.5,5\n" * 2000)
+        self.line()
+        for _ in range(2000):
+            self.assertIn("unknown", self.line())
+
+    def test_a_stop_keeps_the_waiting_rows(self) -> None:
+        self.start(*TIMED, "--wait=1000")
+        self.rows.write(b"time,tid\n1001.5,5\n")
+        self.line()
+        self.process.send_signal(signal.SIGINT)
+        self.assertIn("unknown", self.line())
+        self.assertEqual(self.process.wait(TIMEOUT), 0)
