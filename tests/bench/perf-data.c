@@ -91,8 +91,17 @@ static void put_process(u32 pid, const char *program, const struct stat *st)
 		u64 inode, generation;
 		u32 prot, flags;
 		char path[4096];
-	} map = { pid, pid, BASE, (u64)st->st_size, 0, major(st->st_dev), minor(st->st_dev),
-		  st->st_ino, 0, 5, 2 };
+	} map = { pid,
+		  pid,
+		  BASE,
+		  (u64)st->st_size,
+		  0,
+		  major(st->st_dev),
+		  minor(st->st_dev),
+		  st->st_ino,
+		  0,
+		  5,
+		  2 };
 
 	snprintf(comm.name, sizeof(comm.name), "worker-%u", pid);
 	snprintf(map.path, sizeof(map.path), "%s", program);
@@ -128,11 +137,13 @@ int main(int argc, char **argv)
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(event.attr),
 		.sample_period = PERIOD,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
 		.sample_id_all = 1,
 	} };
-	struct file_header header = { 0x32454c4946524550, sizeof(header), sizeof(event),
+	struct file_header header = { 0x32454c4946524550,
+				      sizeof(header),
+				      sizeof(event),
 				      { sizeof(header), sizeof(event) },
 				      { sizeof(header) + sizeof(event) } };
 	u64 count = argc == 3 ? strtoull(argv[1], NULL, 10) : 0;
@@ -146,7 +157,8 @@ int main(int argc, char **argv)
 	for (u64 i = 0; i < count; i++) {
 		u32 cpu = i / ROUND % CPUS;
 
-		put_sample(NSEC_PER_SEC + (i / ROUND / CPUS * ROUND + i % ROUND) * PERIOD + cpu, cpu);
+		put_sample(NSEC_PER_SEC + (i / ROUND / CPUS * ROUND + i % ROUND) * PERIOD + cpu,
+			   cpu);
 		if (cpu == CPUS - 1 && i % ROUND == ROUND - 1)
 			put(FINISHED_ROUND, 0, "", 0);
 	}

@@ -61,8 +61,9 @@ static void take_name(char *name)
 
 	memset(name, 0, NSD_COMM_LEN);
 	for (size_t len = 0; *text && len < NSD_COMM_LEN - 1; text += *text == '%' ? 3 : 1)
-		name[len++] = (char)(*text == '%' ? strtol((char[]){ text[1], text[2], 0 }, NULL, 16) :
-						    *text);
+		name[len++] =
+			(char)(*text == '%' ? strtol((char[]){ text[1], text[2], 0 }, NULL, 16) :
+					      *text);
 }
 
 static void add_level(struct actor *actor, const struct actor *parent, char *text)
@@ -93,9 +94,14 @@ static struct actor *create(u64 start_time)
 	free(table_get_ptr(&actors, (u32)tid));
 	if (!actor || !table_put_ptr(&actors, (u32)tid, actor))
 		abort();
-	actor->task = (struct nsd_task){ .tid = tid, .pid = pid, .ppid = ppid,
-					 .start_time = start_time, .monotonic_offset = time_offset,
-					 .pid_ns = HOST_INODE, .state = 'S', .nr_levels = 1 };
+	actor->task = (struct nsd_task){ .tid = tid,
+					 .pid = pid,
+					 .ppid = ppid,
+					 .start_time = start_time,
+					 .monotonic_offset = time_offset,
+					 .pid_ns = HOST_INODE,
+					 .state = 'S',
+					 .nr_levels = 1 };
 	leader = table_get_ptr(&actors, (u32)pid);
 	actor->task.pid_start_time = leader->task.start_time;
 	actor->task.ppid_start_time = parent ? parent->task.start_time : 0;
@@ -156,10 +162,12 @@ static void put_container(u64 time)
 static void play(u64 time, const char *verb)
 {
 	static const char *const verbs[] = {
-		[NSD_FORK] = "fork",	   [NSD_EXEC] = "exec",	      [NSD_RENAME] = "rename",
-		[NSD_EXIT] = "exit",	   [NSD_DUMP_START] = "dump", [NSD_DUMP_END] = "dumped",
-		[NSD_STREAM_END] = "end",  [NSD_TASK] = "task",	      [NSD_STREAM_START] = "start",
-		[NSD_CLOCKS] = "offset",   [NSD_CONTAINER] = "container",
+		[NSD_FORK] = "fork",	       [NSD_EXEC] = "exec",
+		[NSD_RENAME] = "rename",       [NSD_EXIT] = "exit",
+		[NSD_DUMP_START] = "dump",     [NSD_DUMP_END] = "dumped",
+		[NSD_STREAM_END] = "end",      [NSD_TASK] = "task",
+		[NSD_STREAM_START] = "start",  [NSD_CLOCKS] = "offset",
+		[NSD_CONTAINER] = "container",
 	};
 	enum nsd_record_id id = 0;
 	const struct actor *actor;

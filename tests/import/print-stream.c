@@ -57,8 +57,8 @@ static void print(const struct nsd_header *rec)
 		printf("frame\t%s\t%s\n", record_text(rec, frame->function),
 		       record_text(rec, frame->path));
 	else if (task)
-		printf("%s\t%d/%d\t%s\n", rec->id == NSD_FORK ? "fork" : "task", task->pid, task->tid,
-		       task->name);
+		printf("%s\t%d/%d\t%s\n", rec->id == NSD_FORK ? "fork" : "task", task->pid,
+		       task->tid, task->name);
 }
 
 int main(int argc, char **argv)

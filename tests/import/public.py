@@ -53,13 +53,8 @@ class Public(Case):
                              fold(result.read_text(), 0))
 
     def compare(self, source: Path, theirs: Counter[tuple[str, ...]]) -> None:
-        # They cover the first event, whatever its modifiers.
-        events = [row[0] for row in self.stream("event", str(source))]
-        covered = [name for name in events if name.split(":")[0] == events[0].split(":")[0]]
-        periods = [int(row[3]) for row in self.stream("sample", str(source))
-                   if events[int(row[4])] in covered]
-        ours = fold("".join(self.command(NSDUMP, "export", "-i", str(source), "--format=folded",
-                                         "--event", name).decode() for name in covered), 1)
+        periods = [int(row[3]) for row in self.stream("sample", str(source)) if row[4] == "0"]
+        ours = fold(self.command(NSDUMP, "export", "-i", str(source), "--format=folded").decode(), 1)
         self.assertEqual(ours.total(), len(periods))
         # They weigh by period, and may drop a last sample that no blank line follows.
         dropped = 0 if sum(periods) == theirs.total() else 1

@@ -79,6 +79,14 @@ class PerfScript(Case):
         self.assertIn("skipped: 1, from line 5", self.stderr)
         self.assertIn("line 6 has no end", self.stderr)
 
+    def test_modifiers_do_not_make_another_event(self) -> None:
+        events = ["cycles:u", "cycles:k", "cycles", "sched:a", "sched:b"]
+        text = "".join(f"sh 5 1.0: {event}:\n" for event in events)
+        self.assertEqual([(event["name"], event["samples"]) for event in
+                          self.view("info", "-i", self.save("x", text))["events"]],
+                         [("cycles:u", 3), ("sched:a", 1), ("sched:b", 1)])
+        self.assertIn("cycles:k count as those of cycles:u", self.stderr)
+
     def test_other_text_is_not_taken_for_it(self) -> None:
         for text in ["time,tid\n1.5,7\n", "main;work;spin 12\n", "a few words\n" * 100,
                      "Name:\tbash\nPid:\t12\n", "# Title\n\nSome words.\n", "12\n13\n",

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "import/script_events.h"
 #include "import/script_frames.h"
 #include "import/script_header.h"
 
@@ -17,7 +18,7 @@ struct perf_script {
 	struct script_header header;
 	struct script_frames frames;
 	struct tasks tasks;
-	struct intern events;
+	struct script_events events;
 
 	struct nsd_sample sample; /* the open one */
 	struct buf own_frame; /* from its heading; frames on later lines replace it */
@@ -62,28 +63,6 @@ static void close_sample(struct perf_script *ps)
 	ps->is_open = false;
 }
 
-static struct error *number_event(struct perf_script *ps, struct slice name, u16 *number)
-{
-	size_t known = ps->events.entries.len, at;
-	struct nsd_sample_event event = { 0 };
-
-	if (!name.len)
-		name = slice_of("samples");
-	event.number = intern_add(&ps->events, name.at, name.len);
-	*number = (u16)event.number;
-	if (event.number == INTERN_NONE)
-		return error_oom();
-	if (event.number < known)
-		return NULL;
-	if (known == SCRIPT_MAX_EVENTS)
-		return error_new(E2BIG, "%s: has more than %d events", ps->in->name,
-				 SCRIPT_MAX_EVENTS);
-	at = record_begin(&ps->queue.buf, NSD_SAMPLE_EVENT);
-	event.name = record_add_text(&ps->queue.buf, at, intern_get(&ps->events, event.number));
-	record_end(&ps->queue.buf, at, &event, ps->time);
-	return NULL;
-}
-
 static struct error *open_sample(struct perf_script *ps, const struct script_heading *heading)
 {
 	struct slice frame = script_inline_frame(heading);
@@ -114,7 +93,9 @@ static struct error *open_sample(struct perf_script *ps, const struct script_hea
 	ps->own_frame.len = 0;
 	buf_add(&ps->own_frame, frame.at, frame.len);
 	ps->is_open = true;
-	return number_event(ps, heading->event, &sample->number);
+	return error_wrap(
+		script_events_number(&ps->events, heading->event, ps->time, &sample->number), "%s",
+		ps->in->name);
 }
 
 static void skip_line(struct perf_script *ps, u64 line_number)
@@ -293,7 +274,7 @@ static void perf_script_destroy(struct source *source)
 
 	script_frames_deinit(&ps->frames);
 	tasks_deinit(&ps->tasks);
-	intern_deinit(&ps->events);
+	script_events_deinit(&ps->events);
 	buf_deinit(&ps->own_frame);
 	buf_deinit(&ps->bare_line);
 	buf_deinit(&ps->queue.buf);
@@ -335,6 +316,7 @@ struct error *perf_script_open(struct input *in, bool alone, struct source **ret
 	ps->alone = alone;
 	ps->header.clock = NSD_CLOCK_UNKNOWN;
 	ps->frames.out = &ps->queue.buf;
+	ps->events.out = &ps->queue.buf;
 	ps->tasks.out = &ps->queue.buf;
 	err = recognize(ps);
 	if (err)

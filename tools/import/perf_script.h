@@ -7,7 +7,6 @@
 #include "capture/source.h"
 
 #define SCRIPT_MAX_LINE (256 << 10)
-#define SCRIPT_MAX_EVENTS 16384
 
 /*
  * Takes @in over, also on failure. EMEDIUMTYPE if it does not open as perf script's text does. If it

@@ -16,8 +16,9 @@ static void ignore(const char *text)
 
 static struct annotate_options choose_options(u8 bits)
 {
-	struct annotate_options options = { .to = "host", .prefix = "nsdump_", .stop = &never,
-					    .warn = ignore };
+	struct annotate_options options = {
+		.to = "host", .prefix = "nsdump_", .stop = &never, .warn = ignore
+	};
 
 	options.fields[FIELD_OF_ID] = bits & 1 ? "2" : bits & 2 ? "task.tid" : "tid";
 	options.fields[FIELD_OF_TIME] = bits & 4 ? "time" : NULL;
@@ -47,7 +48,8 @@ static void require_kept(struct slice rows, int fd)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	struct slice rest = { (const char *)data + !!size, size - !!size }, rows = fuzz_split(&rest);
+	struct slice rest = { (const char *)data + !!size, size - !!size },
+		     rows = fuzz_split(&rest);
 	struct annotate_options options = choose_options(size ? *data : 0);
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	CLEANUP(output_deinit) struct output out = { 0 };
