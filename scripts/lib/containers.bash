@@ -7,8 +7,9 @@ PATH=$PATH:$NSDUMP_BUILD/tests/workloads
 # container NAME COMMAND...: runs COMMAND as process 1 of new PID, mount and UTS namespaces.
 container() {
 	unshare --pid --fork --kill-child --mount-proc --uts \
-		sh -c 'echo "$0" >/proc/sys/kernel/hostname && exec "$@"' "$@"
+		bash -c 'echo "$0" >/proc/sys/kernel/hostname && exec "$@"' "$@"
 }
+export -f container
 
 # Starts "db", and "web" with "sandbox" inside it; each has one busy process.
 start_containers() {
@@ -16,9 +17,8 @@ start_containers() {
 
 	(
 		container db demo-busy database 10 &
-		container web bash -c "$(declare -f container)
-			container sandbox demo-busy worker 40 &
-			exec demo-busy server 20" &
+		container web bash -c 'container sandbox demo-busy worker 40 &
+			exec demo-busy server 20' &
 	) </dev/null
 	for name in database server worker; do
 		until pgrep -x "$name" >/dev/null; do

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# The labs print what their pages say. The fourth needs a build: see tests/full/lab.bats.
+
+load ../helpers/guest
+load ../helpers/labs
+
+check_lab() {
+	local page=$NSDUMP_TOP/docs/labs/$1.md
+
+	load_module
+	lab_transcript "$page" >"$NSDUMP_SHARE/lab-$1.txt"
+	compare_lab "$page" "$NSDUMP_SHARE/lab-$1.txt"
+}
+
+no_container_is_left() {
+	! pgrep -x 'database|server|worker' >/dev/null
+}
+
+cleanup() {
+	pkill -KILL -x 'database|server' || true
+	wait_until no_container_is_left
+	rm -rf /tmp/{dump,trace,nsdump.data,nsdump.data.old}
+}
+
+@test "lab 1: one process, three pids" {
+	check_lab 1-three-pids
+}
+
+@test "lab 2: a record's path" {
+	check_lab 2-record-path
+}
+
+@test "lab 3: a container that lives for 20 ms" {
+	check_lab 3-short-life
+}
