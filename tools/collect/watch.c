@@ -162,12 +162,11 @@ static bool learn(struct watch *watch, struct watched *task, const struct nsd_ta
 	const struct watched *parent = task->parent;
 	bool exiting = task->exiting;
 
-	if (!answer || answer->start_time != task->start_time) {
+	if (!answer || answer->start_time != task->start_time)
 		end(watch, task);
-		return true;
-	}
-	see(watch, answer);
-	return task->parent != parent || task->exiting != exiting;
+	if (answer)
+		see(watch, answer);
+	return !task->present || task->parent != parent || task->exiting != exiting;
 }
 
 static struct error *ask(struct watch *watch, struct watched *task, watch_query query,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump-read: the stream of the running system or of a capture, as a capture or as events. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,13 +18,13 @@ static const char help[] =
 	"Write a statedump: every task's ids at every PID namespace level.\n"
 	"It is text on a terminal, and a binary capture in a pipe or a file.\n"
 	"\n"
-	"  -f, --follow            then births, execs, renames and exits, until SIGINT or SIGTERM\n"
+	"  -f, --follow            then births, execs, renames and exits, until stopped\n"
 	"      --text              write text, an event on each line\n"
 	"      --json              write JSON Lines\n"
 	"      --ctf DIR           write a CTF 1.8 trace into a new or empty folder\n"
 	"  -i, --input CAPTURE     read a saved capture instead; - is standard input\n"
 	"      --source SOURCE     module, procfs, or auto: the module if it can be used\n"
-	"  -b, --buffer-size SIZE  the module's buffer, from 16K to 64M; 4M when following\n"
+	"  -b, --buffer-size SIZE  the module's buffer, 16K to 64M (4M when following)\n"
 	"  -h, --help              show this help\n"
 	"  -V, --version           show the version\n"
 	"\n"
@@ -163,6 +164,9 @@ static struct error *open_source(const struct options *options, struct source **
 static struct error *open_sink(const struct options *options, struct sink *sink)
 {
 	sink->to_stdout = !options->folder;
+	/* Or the next file that we open would take its place. */
+	if (sink->to_stdout && fcntl(STDOUT_FILENO, F_GETFD) < 0)
+		return error_errno("cannot write standard output");
 	if (options->format_option)
 		return event_writer_create(options->format, options->folder, &sink->events);
 	if (isatty(STDOUT_FILENO))
