@@ -24,13 +24,15 @@ in_clone() {
 
 @test "make install gives working tools, and make uninstall removes them" {
 	in_clone 'scripts/deps build optional && sudo make -j"$(nproc)" install'
-	minimal_root root.tar --include=babeltrace2,kmod "${clone[@]}"
+	# Compiling is slow in a guest, and the packages' test does it there.
+	git clone --quiet nsstatedump.git clone
+	make -s -C clone module KDIR="$(clone/scripts/kernel path 6.12)/build"
+	minimal_root root.tar --include=babeltrace2,kmod "${clone[@]}" \
+		--customize-hook='copy-in clone/nsstatedump.ko /srv'
 	in_guest_root "$PWD/root.tar" "
-		cd /home/student/nsstatedump
-		make module
-		insmod nsstatedump.ko
+		insmod /srv/nsstatedump.ko
 		bash /use.sh /usr/local $VERSION
-		make uninstall
+		make -C /home/student/nsstatedump uninstall
 		left=\$(find /etc /usr -name '*nsdump*' -o -name '*nsstatedump*')
 		[[ -z \$left ]]"
 }

@@ -2,8 +2,8 @@
 /*
  * Usage: demo-busy NAME PERCENT [MILLISECONDS]
  *
- * Takes the name NAME and is busy for PERCENT of the time, for ever or until it has used that
- * much CPU time. The demo and the labs run it in containers.
+ * Takes the name NAME and is busy for PERCENT of the time, for ever or for that long.
+ * The demo and the labs run it in containers.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,11 +15,11 @@
 
 static volatile unsigned long checksum;
 
-static long microseconds(clockid_t clock)
+static long microseconds(void)
 {
 	struct timespec now;
 
-	clock_gettime(clock, &now);
+	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000L + now.tv_nsec / 1000;
 }
 
@@ -37,29 +37,30 @@ static noinline void render_reply(void)
 
 static noinline void serve_for(long duration)
 {
-	long end = microseconds(CLOCK_MONOTONIC) + duration;
+	long end = microseconds() + duration;
 
 	do {
 		parse_request();
 		render_reply();
-	} while (microseconds(CLOCK_MONOTONIC) < end);
+	} while (microseconds() < end);
 }
 
 int main(int argc, char **argv)
 {
 	long percent = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
-	long limit = argc > 3 ? strtol(argv[3], NULL, 10) * 1000 : 0;
-	long start = microseconds(CLOCK_PROCESS_CPUTIME_ID);
+	long limit = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
 
 	if (argc > 4 || percent < 1 || percent > 100) {
 		fputs("usage: demo-busy NAME PERCENT [MILLISECONDS]\n", stderr);
 		return 2;
 	}
 	prctl(PR_SET_NAME, argv[1]);
-	while (!limit || microseconds(CLOCK_PROCESS_CPUTIME_ID) - start < limit) {
-		serve_for(percent * 100);
-		if (percent < 100)
-			usleep((100 - percent) * 100);
+	/* Counted, not timed, so that the work is done even if the whole machine stalls. */
+	for (long ms = 0; !limit || ms < limit; ms++) {
+		if (ms % 100 < percent)
+			serve_for(1000);
+		else if (ms % 100 == percent)
+			usleep((100 - percent) * 1000);
 	}
 	return 0;
 }
