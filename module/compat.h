@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every difference between kernel versions. The other files are written for the newest. */
+/* The differences between kernels. The other files are written for the newest. */
 #ifndef NSD_COMPAT_H
 #define NSD_COMPAT_H
 
@@ -35,12 +35,16 @@
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 15, 0)
-#define nsd_disk_sequence(bdev) 0
+#define nsd_disk_sequence(bdev) ((bdev)->bd_dev)
 #else
 #define nsd_disk_sequence(bdev) ((bdev)->bd_disk->diskseq)
 #endif
 
 /* Stable kernels have some of the newer names too, so these are macros. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define timer_delete_sync(timer) del_timer_sync(timer)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
 #define inode_get_ctime(inode) ((inode)->i_ctime)
 #endif
@@ -48,10 +52,6 @@
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
 #define inode_get_mtime(inode) ((inode)->i_mtime)
 #define file_user_path(file) (&(file)->f_path)
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-#define timer_delete_sync(timer) del_timer_sync(timer)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
@@ -64,6 +64,18 @@
 #define NSD_CLONE_FLAGS unsigned long
 #else
 #define NSD_CLONE_FLAGS u64
+#endif
+
+/* Whether a probe can take references. With PREEMPT_RT, path_get() takes a lock that sleeps. */
+#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) && \
+	defined(CONFIG_PERF_EVENTS) && !defined(CONFIG_PREEMPT_RT)
+#define NSD_CAN_PROBE true
+#define nsd_first_argument(regs) ((void *)regs_get_kernel_argument(regs, 0))
+#define nsd_kretprobe_of(instance) get_kretprobe(instance)
+#else
+#define NSD_CAN_PROBE false
+#define nsd_first_argument(regs) ((void)(regs), NULL)
+#define nsd_kretprobe_of(instance) ((void)(instance), NULL)
 #endif
 
 #endif

@@ -21,55 +21,27 @@ struct task_event {
 	struct nsd_span task;
 };
 
-/* A probe at work. From enter() to leave() it holds RCU and the channel's lock. */
-struct probe {
-	struct nsd_feed *feed;
-	struct nsd_snapshot snapshot;
-	unsigned long flags;
-};
-
-static __always_inline bool enter(struct probe *probe, const struct nsd_follower *follower,
-				  struct task_struct *task)
-{
-	rcu_read_lock();
-	if (!nsd_snapshot_take(&probe->snapshot, follower->scope, task)) {
-		rcu_read_unlock();
-		return false;
-	}
-	probe->feed = follower->feed;
-	raw_spin_lock_irqsave(&probe->feed->channel->lock, probe->flags);
-	return true;
-}
-
-static __always_inline void leave(struct probe *probe)
-{
-	raw_spin_unlock_irqrestore(&probe->feed->channel->lock, probe->flags);
-	rcu_read_unlock();
-}
-
 /* Reserves an event with @extra bytes at its end, and writes its task. NULL if it is lost. */
-static void *begin_event(struct probe *probe, u16 id, u16 fixed_size, u32 extra,
-			 const struct nsproxy *nsproxy)
+static void *begin_event(struct nsd_feed *feed, const struct nsd_snapshot *snapshot, u16 id,
+			 u16 fixed_size, u32 extra, const struct nsproxy *nsproxy)
 {
-	u32 task_size = probe->snapshot.size;
 	struct task_event *record;
 
-	record = nsd_feed_reserve(probe->feed, id, fixed_size, fixed_size + task_size + extra);
+	record = nsd_feed_reserve(feed, id, fixed_size, fixed_size + snapshot->size + extra);
 	if (!record)
 		return NULL;
-	record->task = (struct nsd_span){ fixed_size, task_size };
-	nsd_snapshot_write(&probe->snapshot, (void *)record + fixed_size,
-			   record->event.header.timestamp, nsproxy);
+	record->task = (struct nsd_span){ fixed_size, snapshot->size };
+	nsd_snapshot_write(snapshot, (void *)record + fixed_size, record->event.header.timestamp,
+			   nsproxy);
 	return record;
 }
 
-static void write_pid_ns(struct probe *probe)
+static void write_pid_ns(struct nsd_feed *feed, const struct nsd_snapshot *init)
 {
-	const struct nsd_snapshot *init = &probe->snapshot;
 	struct pid_namespace *ns = ns_of_pid(init->pid);
 	struct nsd_pid_ns *record;
 
-	record = nsd_feed_reserve(probe->feed, NSD_PID_NS, sizeof(*record), sizeof(*record));
+	record = nsd_feed_reserve(feed, NSD_PID_NS, sizeof(*record), sizeof(*record));
 	if (!record)
 		return;
 	record->ns_start_time = init->pid_start_time;
@@ -77,7 +49,7 @@ static void write_pid_ns(struct probe *probe)
 	record->parent_ns_inum = ns->parent->ns.inum;
 	record->level = ns->level - init->scope->level;
 	record->init_tid = nsd_scope_id(init->scope, init->pid);
-	nsd_feed_commit(probe->feed, &record->header);
+	nsd_feed_commit(feed, &record->header);
 }
 
 /* The creator is out of sight if it used setns() from outside the scope. */
@@ -97,25 +69,22 @@ static void write_creator(struct nsd_fork *record, const struct nsd_scope *scope
 	}
 }
 
-static void on_fork(void *data, struct task_struct *task, NSD_CLONE_FLAGS clone_flags)
+static void report_fork(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
 {
-	const struct nsd_follower *follower = data;
 	struct nsd_fork *record;
-	struct probe probe;
+	unsigned long flags;
 
-	if (!enter(&probe, follower, task))
-		return;
-	if (is_child_reaper(probe.snapshot.pid) &&
-	    probe.snapshot.pid->level > follower->scope->level)
-		write_pid_ns(&probe);
+	raw_spin_lock_irqsave(&feed->channel->lock, flags);
+	if (is_child_reaper(snapshot->pid) && snapshot->pid->level > snapshot->scope->level)
+		write_pid_ns(feed, snapshot);
 	/* The task has yet to run, so it cannot change its namespaces. */
-	record = begin_event(&probe, NSD_FORK, sizeof(*record), 0, task->nsproxy);
+	record = begin_event(feed, snapshot, NSD_FORK, sizeof(*record), 0, snapshot->task->nsproxy);
 	if (record) {
-		write_creator(record, follower->scope);
+		write_creator(record, snapshot->scope);
 		record->flags = 0;
-		nsd_feed_commit(probe.feed, &record->header);
+		nsd_feed_commit(feed, &record->header);
 	}
-	leave(&probe);
+	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
 }
 
 /* @old_pid is a number in the initial namespace, and its struct pid may be gone. */
@@ -126,73 +95,117 @@ static pid_t old_tid(const struct nsd_snapshot *snapshot, pid_t old_pid)
 	return snapshot->scope->level ? 0 : old_pid;
 }
 
-static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapshot, pid_t old_pid,
+			const char *filename)
 {
-	u32 length = strnlen(bprm->filename, FILENAME_MAX_LENGTH);
+	u32 length = strnlen(filename, FILENAME_MAX_LENGTH);
 	struct nsd_exec *record;
-	struct probe probe;
+	unsigned long flags;
 
-	if (!enter(&probe, data, task))
-		return;
-	record = begin_event(&probe, NSD_EXEC, sizeof(*record), nsd_text_size(length),
-			     task->nsproxy);
+	raw_spin_lock_irqsave(&feed->channel->lock, flags);
+	record = begin_event(feed, snapshot, NSD_EXEC, sizeof(*record), nsd_text_size(length),
+			     snapshot->task->nsproxy);
 	if (record) {
-		record->filename = nsd_text_put(record, sizeof(*record) + probe.snapshot.size,
-						bprm->filename, length);
-		record->old_tid = old_tid(&probe.snapshot, old_pid);
+		record->filename =
+			nsd_text_put(record, sizeof(*record) + snapshot->size, filename, length);
+		record->old_tid = old_tid(snapshot, old_pid);
 		record->flags = 0;
-		nsd_feed_commit(probe.feed, &record->header);
+		nsd_feed_commit(feed, &record->header);
 	}
-	leave(&probe);
+	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
 }
 
-static void on_rename(void *data, struct task_struct *task, const char *name)
+static void report_rename(struct nsd_feed *feed, const struct nsd_snapshot *snapshot,
+			  const char *name)
 {
 	const struct nsproxy *nsproxy = current->nsproxy;
 	struct nsd_rename *record;
-	struct probe probe;
+	unsigned long flags;
 
-	if (task == current && current->in_execve)
-		return;
 	/*
 	 * Some kernels call this under task_lock() and some do not, so another task's namespaces
 	 * can be read only if they are ours too. Only a thread that has left its siblings' differs.
 	 */
-	if (READ_ONCE(task->nsproxy) != nsproxy)
+	if (READ_ONCE(snapshot->task->nsproxy) != nsproxy)
 		nsproxy = NULL;
-	if (!enter(&probe, data, task))
-		return;
-	record = begin_event(&probe, NSD_RENAME, sizeof(*record), 0, nsproxy);
+	raw_spin_lock_irqsave(&feed->channel->lock, flags);
+	record = begin_event(feed, snapshot, NSD_RENAME, sizeof(*record), 0, nsproxy);
 	if (record) {
 		struct nsd_task *renamed = (void *)record + sizeof(*record);
 
 		memcpy(record->old_name, renamed->name, NSD_COMM_LEN);
 		memset(renamed->name, 0, NSD_COMM_LEN);
 		memcpy(renamed->name, name, strnlen(name, NSD_COMM_LEN - 1));
-		nsd_feed_commit(probe.feed, &record->header);
+		nsd_feed_commit(feed, &record->header);
 	}
-	leave(&probe);
+	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+}
+
+static void report_exit(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
+{
+	const struct task_struct *task = snapshot->task;
+	const struct signal_struct *signal = task->signal;
+	bool group_exit = READ_ONCE(signal->flags) & SIGNAL_GROUP_EXIT;
+	struct nsd_exit *record;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&feed->channel->lock, flags);
+	record = begin_event(feed, snapshot, NSD_EXIT, sizeof(*record), 0, task->nsproxy);
+	if (record) {
+		record->exit_code = group_exit ? signal->group_exit_code : task->exit_code;
+		record->prio = task->prio - MAX_RT_PRIO;
+		record->flags = atomic_read(&signal->live) ? 0 : NSD_EXIT_GROUP_DEAD;
+		record->reserved = 0;
+		nsd_feed_commit(feed, &record->header);
+	}
+	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+}
+
+static void on_fork(void *data, struct task_struct *task, NSD_CLONE_FLAGS clone_flags)
+{
+	const struct nsd_follower *follower = data;
+	struct nsd_snapshot snapshot;
+
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, follower->scope, task))
+		report_fork(follower->feed, &snapshot);
+	rcu_read_unlock();
+}
+
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	const struct nsd_follower *follower = data;
+	struct nsd_snapshot snapshot;
+
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, follower->scope, task))
+		report_exec(follower->feed, &snapshot, old_pid, bprm->filename);
+	rcu_read_unlock();
+}
+
+static void on_rename(void *data, struct task_struct *task, const char *name)
+{
+	const struct nsd_follower *follower = data;
+	struct nsd_snapshot snapshot;
+
+	/* The exec event that follows has the new name. */
+	if (task == current && current->in_execve)
+		return;
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, follower->scope, task))
+		report_rename(follower->feed, &snapshot, name);
+	rcu_read_unlock();
 }
 
 static void on_exit(void *data, NSD_EXIT_PARAMETERS(task))
 {
-	const struct signal_struct *signal = task->signal;
-	struct nsd_exit *record;
-	struct probe probe;
+	const struct nsd_follower *follower = data;
+	struct nsd_snapshot snapshot;
 
-	if (!enter(&probe, data, task))
-		return;
-	record = begin_event(&probe, NSD_EXIT, sizeof(*record), 0, task->nsproxy);
-	if (record) {
-		record->exit_code = READ_ONCE(signal->flags) & SIGNAL_GROUP_EXIT ?
-					    signal->group_exit_code :
-					    task->exit_code;
-		record->prio = task->prio - MAX_RT_PRIO;
-		record->flags = atomic_read(&signal->live) ? 0 : NSD_EXIT_GROUP_DEAD;
-		record->reserved = 0;
-		nsd_feed_commit(probe.feed, &record->header);
-	}
-	leave(&probe);
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, follower->scope, task))
+		report_exit(follower->feed, &snapshot);
+	rcu_read_unlock();
 }
 
 static const struct nsd_probes lifecycle_probes = { {

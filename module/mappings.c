@@ -21,18 +21,6 @@ static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_program) + NSD_TASK_SI
 		      __NEW_UTS_LEN + NSD_RECORD_ALIGN + CGROUP_PATH_MAX <=
 	      NSD_READ_MIN);
 
-/* With PREEMPT_RT, path_get() takes a lock that sleeps. */
-#if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) && \
-	defined(CONFIG_PERF_EVENTS) && !defined(CONFIG_PREEMPT_RT)
-#define CAN_HOLD true
-#define first_argument(regs) ((void *)regs_get_kernel_argument(regs, 0))
-#define probe_of(instance) get_kretprobe(instance)
-#else
-#define CAN_HOLD false
-#define first_argument(regs) NULL
-#define probe_of(instance) NULL
-#endif
-
 static bool holding = true;
 module_param(holding, bool, 0644);
 MODULE_PARM_DESC(holding, "Let new sessions hold mapped files (default: on)");
@@ -134,7 +122,7 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 /* NULL while the probe is being removed. */
 static struct nsd_mappings *mappings_of(struct kretprobe_instance *instance)
 {
-	struct kretprobe *probe = probe_of(instance);
+	struct kretprobe *probe = nsd_kretprobe_of(instance);
 
 	return probe ? container_of(probe, struct nsd_mappings, probe) : NULL;
 }
@@ -143,7 +131,7 @@ static struct nsd_mappings *mappings_of(struct kretprobe_instance *instance)
 static int before_mmap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct nsd_mappings *mappings = mappings_of(instance);
-	const struct vm_area_struct *vma = first_argument(regs);
+	const struct vm_area_struct *vma = nsd_first_argument(regs);
 
 	if (!(vma->vm_flags & VM_EXEC) || !vma->vm_file || vma->vm_mm != current->mm ||
 	    !S_ISREG(file_inode(vma->vm_file)->i_mode) || !current->fs || !mappings ||
@@ -247,7 +235,7 @@ static const struct nsd_probes program_probes = { { [NSD_HOOK_EXEC] = on_program
 
 bool nsd_mappings_available(void)
 {
-	return CAN_HOLD && READ_ONCE(holding) && nsd_hooks_available();
+	return NSD_CAN_PROBE && READ_ONCE(holding) && nsd_hooks_available();
 }
 
 static int attach(struct nsd_mappings *mappings)
@@ -279,7 +267,7 @@ struct nsd_mappings *nsd_mappings_create(const struct nsd_scope *scope, struct n
 	struct nsd_mappings *mappings;
 	int err;
 
-	if (!CAN_HOLD || !nsd_mappings_available())
+	if (!NSD_CAN_PROBE || !nsd_mappings_available())
 		return ERR_PTR(-EOPNOTSUPP);
 	mappings = kvzalloc(sizeof(*mappings), GFP_KERNEL_ACCOUNT);
 	if (!mappings)

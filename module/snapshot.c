@@ -94,7 +94,7 @@ static u64 before_zero(u64 word)
 	return zeros ? ((zeros - 1) & ~zeros) >> 7 : U64_MAX;
 }
 
-void nsd_comm_copy(char to[NSD_COMM_LEN], const char from[NSD_COMM_LEN])
+static __always_inline void copy_comm(char *to, const char *from)
 {
 	__le64 words[2];
 	u64 head, tail;
@@ -103,10 +103,15 @@ void nsd_comm_copy(char to[NSD_COMM_LEN], const char from[NSD_COMM_LEN])
 	/* Or the compiler could read a changing name a second time. */
 	barrier();
 	head = le64_to_cpu(words[0]);
-	tail = before_zero(head) == U64_MAX ? le64_to_cpu(words[1]) & (U64_MAX >> 8) : 0;
+	tail = le64_to_cpu(words[1]) & (U64_MAX >> 8);
 	words[0] = cpu_to_le64(head & before_zero(head));
-	words[1] = cpu_to_le64(tail & before_zero(tail));
+	words[1] = cpu_to_le64(before_zero(head) == U64_MAX ? tail & before_zero(tail) : 0);
 	memcpy(to, words, sizeof(words));
+}
+
+void nsd_comm_copy(char to[NSD_COMM_LEN], const char from[NSD_COMM_LEN])
+{
+	copy_comm(to, from);
 }
 
 static pid_t id_in(const struct pid *pid, unsigned int level, const struct pid_namespace *ns)
@@ -117,8 +122,7 @@ static pid_t id_in(const struct pid *pid, unsigned int level, const struct pid_n
 }
 
 /* Returns false if a namespace has lost its pid 1, which is the last of its tasks to be reaped. */
-static __always_inline bool write_levels(const struct nsd_snapshot *snapshot, struct nsd_level *out,
-					 const struct nsd_snapshot_cache *cache)
+static bool write_levels(const struct nsd_snapshot *snapshot, struct nsd_level *out)
 {
 	const struct nsd_scope *scope = snapshot->scope;
 	const struct pid *pid = snapshot->pid;
@@ -141,14 +145,25 @@ static __always_inline bool write_levels(const struct nsd_snapshot *snapshot, st
 			out->ns_start_time = scope->start_time;
 		} else if (out->vpid == 1) {
 			out->ns_start_time = snapshot->pid_start_time;
-		} else if (cache && id_in(cache->pid, level, ns)) {
-			out->ns_start_time = cache->levels[index].ns_start_time;
 		} else {
 			out->ns_start_time = init_start_time(ns);
 			whole &= out->ns_start_time != 0;
 		}
 	}
 	return whole;
+}
+
+/* The threads of a process differ only in their own ids. */
+static void copy_levels(const struct nsd_snapshot *snapshot, struct nsd_level *out,
+			const struct nsd_level *sibling)
+{
+	const struct upid *id = &snapshot->pid->numbers[snapshot->scope->level];
+	const struct upid *last = &snapshot->pid->numbers[snapshot->pid->level];
+
+	for (; id <= last; id++, out++, sibling++) {
+		*out = *sibling;
+		out->vtid = id->nr;
+	}
 }
 
 static u64 cgroup_id_of(struct task_struct *task)
@@ -160,15 +175,20 @@ static u64 cgroup_id_of(struct task_struct *task)
 #endif
 }
 
-static __always_inline bool write_task(const struct nsd_snapshot *snapshot, struct nsd_task *record,
-				       u64 timestamp, const struct nsd_snapshot_cache *cache)
+static struct nsd_level *levels_of(struct nsd_task *record)
 {
-	struct nsd_level *levels = (struct nsd_level *)(record + 1);
+	return (struct nsd_level *)(record + 1);
+}
+
+/* The levels have been written. */
+static __always_inline void write_task(const struct nsd_snapshot *snapshot, struct nsd_task *record,
+				       u64 timestamp)
+{
+	const struct nsd_level *levels = levels_of(record);
 	unsigned int last = snapshot->pid->level - snapshot->scope->level;
 	struct task_struct *task = snapshot->task;
 	const struct cred *cred = __task_cred(task);
 	unsigned int flags = READ_ONCE(task->flags);
-	bool whole = write_levels(snapshot, levels, cache);
 
 	nsd_header_set(&record->header, NSD_TASK, sizeof(*record), snapshot->size, timestamp);
 	record->tid = levels->vtid;
@@ -176,7 +196,7 @@ static __always_inline bool write_task(const struct nsd_snapshot *snapshot, stru
 	record->ppid = levels->vppid;
 	/* Every reader is in the initial user namespace. */
 	record->uid = __kuid_val(cred->uid);
-	nsd_comm_copy(record->name, task->comm);
+	copy_comm(record->name, task->comm);
 	record->start_time = task->start_time;
 	record->start_boottime = task->start_boottime;
 	record->pid_start_time = snapshot->pid_start_time;
@@ -190,7 +210,6 @@ static __always_inline bool write_task(const struct nsd_snapshot *snapshot, stru
 	record->nr_levels = last + 1;
 	record->levels.offset = sizeof(*record);
 	record->levels.size = snapshot->size - sizeof(*record);
-	return whole;
 }
 
 /* A kind of namespace that the kernel was built without has a NULL pointer, or an inode of 0. */
@@ -219,7 +238,8 @@ static __always_inline void write_namespaces(struct nsd_task *record, const stru
 void nsd_snapshot_write(const struct nsd_snapshot *snapshot, struct nsd_task *record, u64 timestamp,
 			const struct nsproxy *nsproxy)
 {
-	write_task(snapshot, record, timestamp, NULL);
+	write_levels(snapshot, levels_of(record));
+	write_task(snapshot, record, timestamp);
 	write_namespaces(record, nsproxy);
 }
 
@@ -227,10 +247,15 @@ bool nsd_snapshot_write_other(const struct nsd_snapshot *snapshot, struct nsd_ta
 			      u64 timestamp, struct nsd_snapshot_cache *cache)
 {
 	struct task_struct *task = snapshot->task;
-	bool whole = write_task(snapshot, record, timestamp, cache);
 
-	if (unlikely(!whole) && !pid_alive(task))
+	if (cache->tgid == snapshot->tgid && cache->parent_tgid == snapshot->parent_tgid)
+		copy_levels(snapshot, levels_of(record), cache->levels);
+	else if (write_levels(snapshot, levels_of(record)))
+		*cache = (struct nsd_snapshot_cache){ snapshot->tgid, snapshot->parent_tgid,
+						      levels_of(record) };
+	else if (!pid_alive(task))
 		return false;
+	write_task(snapshot, record, timestamp);
 
 	/* Our own cannot go away, and most tasks share it. */
 	if (READ_ONCE(task->nsproxy) == current->nsproxy) {
@@ -240,7 +265,5 @@ bool nsd_snapshot_write_other(const struct nsd_snapshot *snapshot, struct nsd_ta
 		write_namespaces(record, task->nsproxy);
 		task_unlock(task);
 	}
-	cache->pid = whole ? snapshot->pid : NULL;
-	cache->levels = (struct nsd_level *)(record + 1);
 	return true;
 }

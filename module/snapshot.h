@@ -45,9 +45,10 @@ struct nsd_snapshot {
 	u32 size; /* of the record */
 };
 
-/* The last record of this RCU section, to save looking its namespaces up again. Zero it first. */
+/* The last process written in this RCU section, for its other threads. Zero it first. */
 struct nsd_snapshot_cache {
-	const struct pid *pid;
+	const struct pid *tgid;
+	const struct pid *parent_tgid;
 	const struct nsd_level *levels;
 };
 
