@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Lifecycle events: what they say, when the reader is woken, and how loss is told. */
+#include <limits.h>
+
+#include "device-stream.h"
+
+static void rename_self(long times)
+{
+	while (times--)
+		EQUAL(prctl(PR_SET_NAME, "again"), 0);
+}
+
+static void run_inner_init(void)
+{
+	pid_t init;
+
+	EQUAL(unshare(CLONE_NEWPID), 0);
+	init = start_child();
+	if (!init) {
+		prctl(PR_SET_NAME, "a long name that is cut");
+		execl("/proc/self/exe", "x", "exit-7", NULL);
+	}
+	EQUAL(waitpid(init, NULL, 0), init);
+}
+
+static void exit_7(void)
+{
+	_exit(7);
+}
+
+static void story(void)
+{
+	struct stream *stream = follow(0, 0);
+	const struct nsd_rename *rename;
+	const struct nsd_level *inner;
+	const struct nsd_fork *birth;
+	const struct nsd_exec *exec;
+	const struct nsd_exit *end;
+	struct nsd_pid_ns ns;
+
+	in_child(run_inner_init);
+
+	birth = expect_record(stream, NSD_FORK);
+	CHECK(birth->creator_tid == 1 && task_of(&birth->header)->tid == 2);
+	ns = *AS(nsd_pid_ns, expect_record(stream, NSD_PID_NS));
+	CHECK(ns.level == 1 && ns.init_tid == 3);
+
+	birth = expect_record(stream, NSD_FORK);
+	inner = AS(nsd_level, task_of(&birth->header) + 1) + 1;
+	EQUAL(task_of(&birth->header)->nr_levels, 2);
+	CHECK(birth->creator_pid == 2 && birth->creator_ns == ns.parent_ns_inum);
+	CHECK(inner->vtid == 1 && inner->vppid == 0 && inner->ns_inum == ns.ns_inum);
+	EQUAL(inner->ns_start_time, ns.ns_start_time);
+
+	rename = expect_record(stream, NSD_RENAME);
+	CHECK(!strcmp(rename->old_name, "device-follow"));
+	CHECK(!strcmp(task_of(&rename->header)->name, "a long name tha"));
+
+	exec = expect_record(stream, NSD_EXEC);
+	CHECK(!strcmp(bytes_of(exec, exec->filename), "/proc/self/exe") && exec->old_tid == 3);
+	CHECK(!strcmp(task_of(&exec->header)->name, "exe"));
+
+	end = expect_record(stream, NSD_EXIT);
+	CHECK(end->exit_code == 7 << 8 && end->flags == NSD_EXIT_GROUP_DEAD);
+	CHECK(task_of(&end->header)->flags == NSD_TASK_EXITING && task_of(&end->header)->net_ns);
+	EQUAL(task_of(expect_record(stream, NSD_EXIT))->tid, 2);
+	CHECK(!next_record(stream));
+}
+
+static void rename_sibling(void)
+{
+	struct stream *stream = follow(NSD_BUFFER_MIN, 0);
+	const struct nsd_task *task;
+	pthread_t thread;
+	uint32_t net_ns;
+	char path[64];
+	int length;
+
+	EQUAL(pthread_create(&thread, NULL, sleep_for_ever, NULL), 0);
+	task = task_of(expect_record(stream, NSD_FORK));
+	net_ns = task->net_ns;
+	length = snprintf(path, sizeof(path), "/proc/self/task/%d/comm", task->tid);
+	CHECK(length > 0);
+	write_file(path, "sibling");
+	do
+		task = task_of(next_record(stream));
+	while (strcmp(task->name, "sibling") != 0);
+	CHECK(task->pid == getpid() && task->tid != getpid() && task->net_ns == net_ns);
+}
+
+static void longest_filename(void)
+{
+	struct stream *stream = follow(NSD_BUFFER_MIN, 0);
+	static char path[PATH_MAX];
+	const struct nsd_exec *exec;
+	pid_t child;
+
+	memset(path, '/', sizeof(path));
+	memcpy(path + sizeof(path) - sizeof("proc/self/exe"), "proc/self/exe",
+	       sizeof("proc/self/exe"));
+	child = start_child();
+	if (!child)
+		execl(path, "x", "exit-7", NULL);
+	EQUAL(waitpid(child, NULL, 0), child);
+	expect_record(stream, NSD_FORK);
+	exec = expect_record(stream, NSD_EXEC);
+	CHECK(!strcmp(bytes_of(exec, exec->filename), path));
+}
+
+static void waking(void)
+{
+	struct stream *lazy = follow(NSD_BUFFER_MIN * 4, NSD_LATENCY_MS_MAX);
+	struct stream *prompt = follow(NSD_BUFFER_MIN * 4, 1);
+	uint64_t before = now_of(lazy->fd);
+	bool woken;
+
+	CHECK(!is_readable(prompt->fd, 0));
+	rename_self(1);
+	CHECK(is_readable(prompt->fd, PATIENCE_MS));
+	woken = is_readable(lazy->fd, 0);
+	CHECK(!woken || now_of(lazy->fd) - before > NSD_LATENCY_MS_MAX * 900000ULL);
+	/* A read does not wait for the latency. */
+	expect_record(lazy, NSD_RENAME);
+
+	rename_self(NSD_READ_MIN / sizeof(struct nsd_task));
+	CHECK(is_readable(lazy->fd, 0));
+	drain(lazy);
+	CHECK(!is_readable(lazy->fd, 0));
+}
+
+static void on_alarm(int signal)
+{
+	(void)signal;
+}
+
+static void blocking(void)
+{
+	struct stream *stream = follow(NSD_BUFFER_MIN, 0);
+	struct sigaction action = { .sa_handler = on_alarm };
+	char byte;
+
+	EQUAL(fcntl(stream->fd, F_SETFL, 0), 0);
+	EQUAL(sigaction(SIGALRM, &action, NULL), 0);
+	ualarm(20000, 20000);
+	FAILS(read(stream->fd, &byte, 1), EINTR);
+	ualarm(0, 0);
+
+	if (!start_child()) {
+		usleep(50000);
+		_exit(0);
+	}
+	expect_record(stream, NSD_FORK);
+	expect_record(stream, NSD_EXIT);
+}
+
+static void loss(void)
+{
+	struct stream *stream = follow(NSD_BUFFER_MIN, 0);
+
+	/* At the very end, with no event to follow it. */
+	rename_self(500);
+	drain(stream);
+	CHECK(stream->lost && stream->delivered);
+	EQUAL(stream->delivered + stream->lost, 500);
+
+	/* In the middle, with the reader part of the way through a record. */
+	stream->read_size = 1;
+	for (int round = 0; round < 3; round++) {
+		rename_self(100);
+		for (int i = 0; i < 20; i++)
+			CHECK(next_record(stream) != NULL);
+	}
+	drain(stream);
+	EQUAL(stream->delivered + stream->lost, 800);
+	EQUAL(stats_of(stream->fd).events, 800);
+	EQUAL(stats_of(stream->fd).lost_events, stream->lost);
+}
+
+static void horizon(void)
+{
+	struct stream *stream = follow(0, 0);
+	pid_t writer = start_child();
+
+	while (!writer) {
+		rename_self(20);
+		usleep(1000);
+	}
+	while (stream->delivered < 2000) {
+		uint64_t promised = now_of(stream->fd);
+
+		drain(stream);
+		if (promised > stream->timestamp)
+			stream->timestamp = promised;
+	}
+	kill_child(writer);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario all[] = {
+		{ "exit-7", exit_7, false },
+		{ "story", story, true },
+		{ "rename-sibling", rename_sibling, false },
+		{ "longest-filename", longest_filename, true },
+		{ "waking", waking, true },
+		{ "blocking", blocking, true },
+		{ "loss", loss, true },
+		{ "horizon", horizon, true },
+	};
+
+	return run_scenario(all, COUNT(all), argc, argv);
+}
