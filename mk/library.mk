@@ -31,3 +31,5 @@ LIBRARY_LIBS := -lzstd
 $(O)/examples/%: examples/%.c include/nsdump.h $(O)/lib/libnsdump.so
 	$(call say,CC) $(CC) -Iinclude -Wall -Wextra $(CFLAGS) $(NSD_LDFLAGS) -o $@ $< -L$(O)/lib \
 		-lnsdump '-Wl,-rpath,$$ORIGIN/../lib'
+
+$(O)/tests/bench/translate: BENCH_LIBS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
