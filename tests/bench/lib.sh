@@ -69,9 +69,19 @@ enter_guest() {
 	FIGURES=/run/bench/figures
 	trap 'cat "$FIGURES" >>"$NSDUMP_SHARE/figures"' EXIT
 	insmod "$NSDUMP_MODULE"
-	# The host's files, seen through 9p and an overlay, are slower to run than any real disk's.
-	cp -r "$build/bin" .
-	PATH=$PWD/bin:$PATH
+	cp -r "$build/bin" "$BENCH"/{load,measure} .
+	PATH=$PWD/bin:$PATH BENCH=$PWD
+	keep_in_memory bin/* bash sleep
+}
+
+# keep_in_memory PROGRAM...: opening one of the host's files takes far longer than on any real
+# disk. Touching it copies it to the guest's tmpfs overlay.
+keep_in_memory() {
+	local programs
+
+	mapfile -t programs < <(type -P "$@")
+	ldd "${programs[@]}" | awk '/\(0x/ && $(NF - 1) ~ /^\// { print $(NF - 1) }' | sort -u |
+		xargs touch -c /etc/ld.so.cache "${programs[@]}"
 }
 
 # start_crowd COUNT: that many more resting threads, half of them at depth 3.
@@ -123,6 +133,7 @@ start_lttng() {
 	mount -t tmpfs none "$modules"
 	cp "$cache/lttng-$(uname -r)"/*.ko "$modules"
 	depmod 2>/dev/null
+	keep_in_memory lttng lttng-sessiond /usr/lib/*/lttng/libexec/lttng-consumerd
 	lttng-sessiond --daemonize --quiet --kmod-probes=sched,statedump
 }
 

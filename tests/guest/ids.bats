@@ -160,7 +160,7 @@ pick() {
 }
 
 @test "ids: a recording's tree has the busy process under its parent, with its samples" {
-	nsdump record --source=module -F 199 -o busy.nsdump -- "$WORKLOADS/ids-life" 3 reuse >log
+	record_briefly busy.nsdump "$WORKLOADS/ids-life" 3 reuse >log
 	nsdump tree -i busy.nsdump --json >tree
 	assert_equal "$(jq -r '.. | objects | select(.ids | length == 4) | .children[] |
 		select(.name == "first" and .samples > 0) | .ids | join(" ")' tree)" \

@@ -50,3 +50,9 @@ end_workload() {
 	wait "$workload" 2>/dev/null || true
 	wait_until is_gone "$workload"
 }
+
+# record_briefly FILE COMMAND...: without the kernel's symbols, which are slow to read in a guest.
+record_briefly() {
+	unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
+		exec nsdump record --source=module -F 199 -o "$0" -- "$@"' "$@"
+}

@@ -35,6 +35,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: ids-crowd COUNT");
 	count = number(argv[1]);
+	keep_to_one_cpu();
 	made = gate_create();
 	if (!fork_namespace()) {
 		for (int level = 1; level <= 3; level++) {

@@ -142,19 +142,19 @@ static _Noreturn void spin_as(char *name)
 	_exit(0);
 }
 
-/* Two busy processes in turn have one pid. */
+/* Two busy processes in turn have one pid. At level 0 another task may take it first: try again. */
 static void reuse(int unused)
 {
-	pid_t first = must(fork()), second;
+	pid_t first, second;
 	char last[16];
 
 	(void)unused;
-	if (!first)
-		spin_as("first");
-	reap(first);
-	snprintf(last, sizeof(last), "%d", first - 1);
-	/* At level 0 another task may get there first. */
 	do {
+		first = must(fork());
+		if (!first)
+			spin_as("first");
+		reap(first);
+		snprintf(last, sizeof(last), "%d", first - 1);
 		write_file("/proc/sys/kernel/ns_last_pid", last);
 		second = must(fork());
 		if (!second && getpid() == first)
@@ -231,6 +231,7 @@ int main(int argc, char **argv)
 		{ "storm", storm },
 	};
 
+	keep_to_one_cpu();
 	for (size_t i = 0; argc > 2 && i < sizeof(stories) / sizeof(*stories); i++) {
 		if (strcmp(argv[2], stories[i].name) != 0)
 			continue;

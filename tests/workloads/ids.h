@@ -40,6 +40,16 @@ static inline void set_name(const char *name)
 	must(prctl(PR_SET_NAME, name));
 }
 
+/* Emulated CPUs take turns, so one that waits for another waits long. Children inherit this. */
+static inline void keep_to_one_cpu(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(must(sched_getcpu()), &one);
+	must(sched_setaffinity(0, sizeof(one), &one));
+}
+
 static inline int number(const char *text)
 {
 	return (int)strtol(text, NULL, 10);

@@ -144,10 +144,22 @@ struct error *device_fill(struct device *device)
 	return NULL;
 }
 
-/* A module of another release may write shorter records, which the check widens. */
+static bool has_our_layout(const struct nsd_header *rec)
+{
+	const struct schema *schema = schema_of(rec->id);
+	const struct nsd_task *task;
+
+	if (!schema || rec->fixed_size != schema->fixed_size)
+		return false;
+	task = record_task(rec);
+	return task && task->header.fixed_size == sizeof(*task) &&
+	       task->levels.size == task->nr_levels * sizeof(struct nsd_level);
+}
+
+/* The kernel is trusted. But another release may write shorter records, which the check widens. */
 static struct error *check(struct device *device, const struct nsd_header **rec, size_t size)
 {
-	const char *fault = record_check(rec, size, &device->scratch);
+	const char *fault = has_our_layout(*rec) ? NULL : record_check(rec, size, &device->scratch);
 
 	if (!fault)
 		return NULL;

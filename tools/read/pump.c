@@ -7,10 +7,12 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/times.h"
 #include "cli/cli.h"
 
 /* A note is told again only after this many others. */
 #define NOTES_REMEMBERED 64
+#define PATIENCE (2 * NSEC_PER_SEC)
 
 struct report {
 	u64 notes[NOTES_REMEMBERED]; /* their hashes */
@@ -23,9 +25,19 @@ struct report {
 
 static volatile sig_atomic_t stop_asked;
 
+/* A signal often comes twice at once, from a parent and to the group. A later one is impatience. */
 static void ask_to_stop(int signal_number)
 {
-	stop_asked = 1;
+	static u64 first;
+	u64 now = times_now(CLOCK_MONOTONIC);
+
+	if (!first) {
+		first = now;
+		stop_asked = 1;
+	} else if (now - first > PATIENCE) {
+		signal(signal_number, SIG_DFL);
+		raise(signal_number);
+	}
 }
 
 void pump_stop_on_signal(void)

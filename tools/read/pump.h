@@ -5,7 +5,7 @@
 #include "capture/source.h"
 #include "read/sink.h"
 
-/* From now on SIGINT or SIGTERM asks pump() to stop its source. */
+/* From now on SIGINT or SIGTERM asks pump() to stop its source. Another, seconds later, kills. */
 void pump_stop_on_signal(void);
 
 /* Moves the whole stream and finishes the sink. Tells the user its notes and losses. */

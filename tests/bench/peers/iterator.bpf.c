@@ -43,21 +43,25 @@ struct bpf_iter__task {
 };
 #pragma clang attribute pop
 
+struct upid_copy {
+	int nr;
+	struct pid_namespace *ns;
+};
+
 /* The verifier allows a direct load, which is quicker than a helper call, only at a fixed index. */
 static __always_inline void read_level(struct row_level *out, unsigned int level, struct pid *own,
 				       struct pid *group, struct pid *parent)
 {
-	struct {
-		int nr;
-		struct pid_namespace *ns;
-	} upid;
+	struct pid_namespace *ns;
+	struct upid_copy upid;
 	unsigned long offset = level * sizeof(upid);
 
 	bpf_probe_read_kernel(&upid, sizeof(upid), (char *)own->numbers + offset);
 	out->vtid = upid.nr;
 	out->vpid = upid.nr;
 	out->vppid = 0;
-	bpf_core_read(&out->ns_inum, sizeof(out->ns_inum), &upid.ns->ns.inum);
+	ns = upid.ns;
+	bpf_core_read(&out->ns_inum, sizeof(out->ns_inum), &ns->ns.inum);
 	if (group != own)
 		bpf_probe_read_kernel(&out->vpid, sizeof(int), (char *)group->numbers + offset);
 	if (level <= parent->level)

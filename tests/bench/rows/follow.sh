@@ -24,7 +24,6 @@ stop_following() {
 }
 
 costs() {
-	cp "$BENCH/load" .
 	start_lttng
 	for _ in $(rounds); do
 		loops alone
@@ -42,7 +41,6 @@ costs() {
 storm() {
 	local threads
 
-	cp "$BENCH/load" .
 	start_following
 	threads=$(./load storm 20)
 	stop_following
@@ -54,8 +52,8 @@ storm() {
 
 row() {
 	prepare_lttng
-	in_guest --icount -- costs
-	in_guest -- storm
+	ROUNDS=${ROUNDS:-3} in_guest --icount -- costs
+	in_guest --parallel -- storm
 	target 'fork + exec + exit: following / alone' {ours,alone}.spawn '<=' 1.02
 	target 'instructions added: ours / LTTng' {ours,lttng}.added '<=' 1
 	target 'getppid: following / alone' {ours,alone}.getppid '<=' 1.005

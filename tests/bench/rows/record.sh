@@ -29,7 +29,7 @@ contend() {
 }
 
 record_both() {
-	cp "$BENCH/load" .
+	keep_in_memory perf
 	# perf would look at every module of the host's, over 9p.
 	mkdir -p "/lib/modules/$(uname -r)"
 	mount -t tmpfs none "/lib/modules/$(uname -r)"

@@ -23,7 +23,7 @@ at() {
 }
 
 grow() {
-	cp "$BENCH/load" .
+	keep_in_memory ps
 	start_crowd 1000
 	at 1k
 	start_crowd 9000

@@ -42,7 +42,8 @@ walks() {
 }
 
 contend() {
-	cp "$BENCH"/{load,peers/{proc,iterator,iterator.bpf.o}} .
+	cp "$build"/tests/bench/peers/{proc,iterator,iterator.bpf.o} .
+	keep_in_memory ./iterator ps
 	insmod "$NSDUMP_SHARE/barewalk/barewalk.ko"
 	mount -t bpf none /sys/fs/bpf
 	./iterator iterator.bpf.o /sys/fs/bpf/tasks
@@ -66,7 +67,7 @@ row() {
 	prepare_lttng
 	cp -r "$top"/tests/bench/peers/{barewalk,row.h} .
 	build_module "$WORK/barewalk" modules
-	in_guest -- contend time
+	in_guest --cpus 1 -- contend time
 	# Instruction counts repeat, so one round is enough.
 	ROUNDS=1 in_guest --icount -- contend insn
 	for clock in time insn; do
