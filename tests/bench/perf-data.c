@@ -11,9 +11,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include <linux/perf_event.h>
-
 #include "base/vec.h"
+#include "import/perf_format.h"
 
 #define CPUS 4
 #define PROCESSES 64
@@ -24,7 +23,6 @@
 #define ROUND 500 /* samples of each CPU */
 #define PERIOD 1000000
 #define BASE 0x555555554000ULL
-#define FINISHED_ROUND 68
 
 struct path {
 	u64 depth;
@@ -128,6 +126,20 @@ static void put_sample(u64 time, u32 cpu)
 	    sizeof(sample) - (MAX_DEPTH - path->depth) * sizeof(u64));
 }
 
+/* Files are looked for by path only on the machine that made the recording. */
+static void put_hostname(struct file_header *header)
+{
+	struct {
+		u64 offset, size;
+		u32 len;
+		char text[68];
+	} feature = { (u64)ftell(stdout) + 16, sizeof(feature) - 16, sizeof(feature.text) };
+
+	gethostname(feature.text, sizeof(feature.text) - 1);
+	fwrite(&feature, sizeof(feature), 1, stdout);
+	header->features[0] = 1 << FEATURE_HOSTNAME;
+}
+
 int main(int argc, char **argv)
 {
 	struct {
@@ -160,9 +172,10 @@ int main(int argc, char **argv)
 		put_sample(NSEC_PER_SEC + (i / ROUND / CPUS * ROUND + i % ROUND) * PERIOD + cpu,
 			   cpu);
 		if (cpu == CPUS - 1 && i % ROUND == ROUND - 1)
-			put(FINISHED_ROUND, 0, "", 0);
+			put(RECORD_FINISHED_ROUND, 0, "", 0);
 	}
 	header.data[1] = (u64)ftell(stdout) - header.data[0];
+	put_hostname(&header);
 	rewind(stdout);
 	fwrite(&header, sizeof(header), 1, stdout);
 	fwrite(&event, sizeof(event), 1, stdout);

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import os
+import random
 import select
 import signal
 import subprocess
@@ -84,7 +85,13 @@ class Annotate(Case):
     def test_time_picks_among_reused_ids_in_any_order(self) -> None:
         self.assertEqual(self.who("1002.60,5 1001.5,5 1002.25,5 1002,5 1000.50,5", *TIMED),
                          ["41", "40", "unknown", "ambiguous", "unknown"])
-        self.assertIn(",renamed,", self.annotate("time,tid\n1003.1,5\n", *TIMED))
+        text = self.annotate("time,tid\n1002.7,5\n1003.1,5\n1002.8,5\n1003.2,5\n", *TIMED)
+        self.assertEqual([line.split(",")[4] for line in text.split()[1:]], ["new", "renamed"] * 2)
+
+    def test_a_row_does_not_depend_on_those_before_it(self) -> None:
+        dice = random.Random(3)
+        rows = [f"{dice.uniform(1000, 1006):.{dice.randrange(3)}f},5" for _ in range(40)]
+        self.assertEqual(self.who(" ".join(rows), *TIMED), [self.who(row, *TIMED)[0] for row in rows])
 
     def test_time_picks_among_reused_inodes(self) -> None:
         self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED, "--from", str(JOB)), ["51", "50"])

@@ -5,6 +5,12 @@
 
 #define MAX_NAMES 4096 /* that are remembered at a time */
 #define NAME_MAX_LEN 256
+#define RECENT (1 << 16)
+
+struct recent_answer {
+	s32 id;
+	struct answer answer;
+};
 
 static struct error *check_places(struct places *places, const struct feed *feed,
 				  const char *option)
@@ -23,6 +29,11 @@ struct error *asker_init(struct asker *asker, const struct feed *feed)
 	const struct annotate_options *options = feed->options;
 	struct error *err;
 
+	if (feed->source->ended && !options->fields[FIELD_OF_NS]) {
+		asker->recent = calloc(RECENT, sizeof(*asker->recent));
+		if (!asker->recent)
+			return error_oom();
+	}
 	asker->feed = feed;
 	asker->from.name = options->from;
 	asker->to.name = options->to;
@@ -54,6 +65,7 @@ void asker_deinit(struct asker *asker)
 	places_deinit(&asker->from);
 	places_deinit(&asker->to);
 	forget_names(asker);
+	free(asker->recent);
 }
 
 static struct error *take_namespace(struct asker *asker, struct slice name, enum row_status *status)
@@ -108,7 +120,7 @@ static struct error *update_places(struct asker *asker)
 	return err ? err : places_update(&asker->to, asker->feed);
 }
 
-struct error *asker_ask(struct asker *asker, struct answer *answer)
+static struct error *ask_model(struct asker *asker, struct answer *answer)
 {
 	const struct question *question = &asker->question;
 	struct reading reading = asker->reading;
@@ -128,4 +140,24 @@ struct error *asker_ask(struct asker *asker, struct answer *answer)
 	if (answer->state && answer->time <= asker->feed->known_until)
 		asker->reading = reading;
 	return NULL;
+}
+
+/* Rows repeat their ids, and a walk through the model costs several cache misses. */
+struct error *asker_ask(struct asker *asker, struct answer *answer)
+{
+	s32 id = asker->question.id;
+	struct recent_answer *recent = asker->recent ? &asker->recent[id % RECENT] : NULL;
+	struct interval when;
+	struct error *err;
+
+	if (recent && recent->id == id && recent->answer.holds.to &&
+	    who_asks_when(asker->feed, &asker->question, asker->reading, &when) &&
+	    when.from >= recent->answer.holds.from && when.to <= recent->answer.holds.to) {
+		*answer = recent->answer;
+		return NULL;
+	}
+	err = ask_model(asker, answer);
+	if (!err && recent)
+		*recent = (struct recent_answer){ id, *answer };
+	return err;
 }

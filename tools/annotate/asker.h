@@ -7,6 +7,8 @@
 #include "annotate/who.h"
 #include "base/intern.h"
 
+struct recent_answer;
+
 /* Starts as all zeros, and needs asker_deinit() on failure too. */
 struct asker {
 	const struct feed *feed;
@@ -17,6 +19,7 @@ struct asker {
 	struct date_cache dates;
 	struct question question;
 	struct places *asked; /* question.from */
+	struct recent_answer *recent; /* by id; NULL if more than id and time can matter */
 };
 
 /* Fails if --from, --to or --at is malformed or, in a capture that has ended, matches nothing. */

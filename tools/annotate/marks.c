@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "annotate/marks.h"
 
-#define RECENT_BITS 15
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+#define RECENT (1 << 15)
 
 struct mark {
 	const struct task_state *state;
 	const struct pidns *to;
 	u64 generation;
-	enum row_status status;
-	struct buf text;
+	u16 status;
+	u16 len;
+	char text[292]; /* a longer one is not kept */
 };
 
 const char *row_status_name(enum row_status status)
@@ -55,25 +55,27 @@ static void render(const struct feed *feed, const struct format *format,
 void marks_add(struct marks *marks, const struct feed *feed, const struct format *format,
 	       const struct answer *answer, struct buf *out)
 {
-	u64 key = (uintptr_t)answer->state / 16 + answer->status;
+	size_t start = out->len;
 	struct mark *mark;
 
 	if (!marks->recent)
-		marks->recent = calloc(1 << RECENT_BITS, sizeof(*marks->recent));
+		marks->recent = calloc(RECENT, sizeof(*marks->recent));
 	if (!marks->recent) {
 		out->failed = true;
 		return;
 	}
-	mark = &marks->recent[key * GOLDEN_RATIO >> (64 - RECENT_BITS)];
-	if (mark->generation != feed->generation || mark->state != answer->state ||
-	    mark->to != answer->to || mark->status != answer->status) {
-		*mark = (struct mark){ answer->state, answer->to, feed->generation, answer->status,
-				       mark->text };
-		mark->text.len = 0;
-		render(feed, format, answer, &mark->text);
-		out->failed |= mark->text.failed;
+	mark = &marks->recent[((u32)answer->tid - answer->status) % RECENT];
+	if (mark->generation == feed->generation && mark->state == answer->state &&
+	    mark->to == answer->to && mark->status == answer->status) {
+		buf_add(out, mark->text, mark->len);
+		return;
 	}
-	buf_add(out, mark->text.data, mark->text.len);
+	render(feed, format, answer, out);
+	if (out->failed || out->len - start > sizeof(mark->text))
+		return;
+	*mark = (struct mark){ answer->state, answer->to, feed->generation, (u16)answer->status,
+			       (u16)(out->len - start) };
+	memcpy(mark->text, out->data + start, mark->len);
 }
 
 void marks_add_header(const struct format *format, struct buf *out)
@@ -84,7 +86,5 @@ void marks_add_header(const struct format *format, struct buf *out)
 
 void marks_deinit(struct marks *marks)
 {
-	for (size_t i = 0; marks->recent && i < 1 << RECENT_BITS; i++)
-		buf_deinit(&marks->recent[i].text);
 	free(marks->recent);
 }

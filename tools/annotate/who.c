@@ -11,10 +11,6 @@
 #define NEAR_FACTOR 30
 #define NEAR_ON_WALL (30ULL * 24 * 3600 * NSEC_PER_SEC)
 
-struct interval {
-	u64 from, to;
-};
-
 struct candidates {
 	const struct task_state *state;
 	struct interval when;
@@ -225,18 +221,46 @@ static bool is_vouched_for(const struct feed *feed, const struct candidates *fou
 	return !feed->source->ended || found->when.from <= feed->known_until;
 }
 
+/* While the task kept both its id and its state, if nothing else can have a say. */
+static struct interval steady_around(const struct feed *feed, const struct question *question,
+				     const struct task_state *state)
+{
+	const struct task *task = state->task, *older;
+	struct interval steady = { max(task->start_time, state->older ? state->since : 0),
+				   min(task->ended, feed->known_until) };
+
+	if (!question->has_time)
+		return (struct interval){ 0, TIME_MAX };
+	if (question->from->scopes.len > 1 || question->to->scopes.len > 1 ||
+	    feed->has_time_offsets || task->flags & TASK_END_GUESSED)
+		return (struct interval){ 0 };
+	older = task->ids[question->from->scopes.at->ns->level].older;
+	if (older)
+		steady.from = max(steady.from, min(task_held_until(older), TIME_ANY) + 1);
+	for (const struct task_state *newer = task->state; newer != state; newer = newer->older)
+		steady.to = min(steady.to, newer->since - 1);
+	return steady;
+}
+
+bool who_asks_when(const struct feed *feed, const struct question *question, struct reading reading,
+		   struct interval *when)
+{
+	*when = (struct interval){ 0, TIME_MAX };
+	reading = completed(reading, &question->stamp);
+	return !question->has_time ||
+	       (reading.clock && reading.unit && interval_of(feed, &question->stamp, reading, when));
+}
+
 void who_is(const struct feed *feed, const struct question *question, struct reading reading,
 	    struct answer *answer)
 {
-	struct interval when = { 0, TIME_MAX };
 	struct candidates found = { 0 };
+	struct interval when;
 
 	*answer = (struct answer){ ROW_BAD_TIME, .time = TIME_MAX };
-	reading = question->has_time ? completed(reading, &question->stamp) :
-				       (struct reading){ ROW_CLOCK_HOST };
-	if (question->has_time && (!reading.clock || !reading.unit ||
-				   !interval_of(feed, &question->stamp, reading, &when)))
+	if (!who_asks_when(feed, question, reading, &when))
 		return;
+	reading.clock = question->has_time ? completed(reading, &question->stamp).clock : ROW_CLOCK_HOST;
 	find(feed, question, reading.clock, when, &found);
 	if (!found.state || found.several) {
 		answer->status = found.several ? ROW_AMBIGUOUS : ROW_UNKNOWN;
@@ -253,6 +277,9 @@ void who_is(const struct feed *feed, const struct question *question, struct rea
 	}
 	answer->state = found.state;
 	answer->time = found.when.to;
+	answer->tid = task_tid(found.state->task);
 	if (answer->status == ROW_OK && !is_vouched_for(feed, &found))
 		answer->status = ROW_PRESUMED;
+	else
+		answer->holds = steady_around(feed, question, found.state);
 }
