@@ -106,7 +106,7 @@ class Annotate(Case):
     def test_every_way_to_write_a_time(self) -> None:
         for time in ["1001.5", "1001500", "1001500000", "1001500000000", "1767226601.5",
                      "1767226601500", "1767226601500000", "1767226601500000000", "1.0015e3",
-                     "1001500 ms", "1,001.5", "1.001,5", "1001,5", "1 001 500",
+                     "1001500 ms", "１００１．５", "1,001.5", "1.001,5", "1001,5", "1 001 500",
                      "2026-01-01T00:16:41.5Z", "2026-01-01 01:16:41,500+01:00", "20260101T001641Z",
                      "2026/01/01 00:16:41.5 UTC", "2025-12-31 19:16:41.5 -0500 EST"]:
             with self.subTest(time=time):
@@ -183,7 +183,7 @@ class Annotate(Case):
         for line, result, tid in zip(lines, got, [40, 40, None, None], strict=True):
             self.assertTrue(result.startswith(line[:-1]), result)
             self.assertEqual(json.loads(result)["nsdump_tid"], tid)
-        self.assertEqual(json.loads(self.annotate('{"tid":71}', "--id=tid"))["nsdump_name"],
+        self.assertEqual(json.loads(self.annotate('{"tid":71,}', "--id=tid"))["nsdump_name"],
                          'a,"b;@c\n\ufffd')
 
     def test_log_lines(self) -> None:

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Joining perf's samples to a capture."""
 
+import json
+import subprocess
+import time
 from typing import Any, Optional
 
 import perf_writer as p
-from common import Case, play
+from common import NSDUMP, TIMEOUT, Case, play
 
 WEB, DB = 4026532201, 4026532202
 DUMP = f"""
@@ -33,13 +36,13 @@ def host_perf(clockid: Optional[int] = 1, ahead: float = 0) -> p.Writer:
     for pid, parent, name in (1, 0, "init"), (20, 1, "sh"), (30, 1, "postgres"):
         writer.found(pid, parent, name)
     writer.sample(100.5 + ahead, 30)
-    for time, parent, name, count in (101.0, 20, "first", 2), (101.2, 30, "second", 3):
-        writer.fork(time + ahead + 0.0001, 40, parent)
-        writer.comm(time + ahead + 0.01, 40, name, execs=True)
-        writer.mmap(time + ahead + 0.015, 40, f"/bin/{name}")
+    for when, parent, name, count in (101.0, 20, "first", 2), (101.2, 30, "second", 3):
+        writer.fork(when + ahead + 0.0001, 40, parent)
+        writer.comm(when + ahead + 0.01, 40, name, execs=True)
+        writer.mmap(when + ahead + 0.015, 40, f"/bin/{name}")
         for _ in range(count):
-            writer.sample(time + ahead + 0.05, 40)
-        writer.exit(time + ahead + 0.1001, 40, parent)
+            writer.sample(when + ahead + 0.05, 40)
+        writer.exit(when + ahead + 0.1001, 40, parent)
     return writer
 
 
@@ -113,8 +116,8 @@ class Join(Case):
         self.assertEqual(self.join(story, writer.as_file()), [("sh", [30, 1], 1)])
 
     def test_a_snapshot_before_or_after(self) -> None:
-        for time, side in (100, "0.500 s after"), (200, "before"):
-            story = f"100 start snapshot{DUMP}100 end".replace("100 ", f"{time} ")
+        for when, side in (100, "0.500 s after"), (200, "before"):
+            story = f"100 start snapshot{DUMP}100 end".replace("100 ", f"{when} ")
             self.assertEqual(self.join(story, host_perf().as_file()),
                              [("first", [40], 2), ("postgres", [30, 1], 1), ("second", [40], 3)])
             self.assertRegex(self.stderr, f"do not overlap.*{side}")
@@ -136,6 +139,29 @@ class Join(Case):
         self.assertIn(("later", [30, 1], 2),
                       self.join("100 start follow" + DUMP + EVENTS, writer.as_file()))
         self.assertIn("1 of 7 samples were taken while the capture was not following", self.stderr)
+
+    def test_both_are_still_being_written(self) -> None:
+        start = int(time.monotonic()) - 10
+        opening = f"100 start follow{DUMP}".replace("100 ", f"{start} ")
+        whole = play(opening + f"{start + 8} fork 40 40 20 late {WEB}:3:3\n{start + 9} end")
+        self.save("ids", play(opening))
+        writer = p.Writer()
+        writer.found(30, 1, "postgres")
+        for number in range(30000):
+            writer.sample(start + 1 + number / 5000, 30)
+            writer.record(68)
+        with subprocess.Popen([NSDUMP, "tree", "--json", "-i", "ids", "--samples", "-"],
+                              cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tree:
+            assert tree.stdin
+            # This is far more than a pipe holds, so the capture has been read to its end.
+            tree.stdin.write(writer.as_pipe())
+            with open(self.folder / "ids", "ab") as ids:
+                ids.write(whole[ids.tell():])
+            writer.records = b""
+            writer.sample(start + 8.5, 40)
+            output = tree.communicate(writer.records, TIMEOUT)[0]
+        self.assertEqual(sampled(json.loads(output)["processes"]),
+                         [("late", [40, 3], 1), ("postgres", [30, 1], 30000)])
 
     def test_another_boot_is_refused(self) -> None:
         story = "100 start follow" + DUMP + EVENTS

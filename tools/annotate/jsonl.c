@@ -101,14 +101,14 @@ static bool scan_list(struct scan *scan, const struct wanted *wanted, unsigned i
 {
 	struct slice ignored;
 
-	if (take(scan, closing))
-		return true;
-	do {
+	while (!take(scan, closing)) {
 		if (closing == '}' ? !scan_member(scan, wanted, depth) :
 				     !scan_value(scan, &(struct wanted){ 0 }, depth + 1, &ignored))
 			return false;
-	} while (take(scan, ','));
-	return take(scan, closing);
+		if (!take(scan, ','))
+			return take(scan, closing);
+	}
+	return true;
 }
 
 /* @text gets a string's or a number's text, and is empty for an object or an array. */
@@ -191,7 +191,8 @@ static void jsonl_parse(struct format *format, const struct rows *rows, struct r
 		return;
 	}
 	row->insert_at = (size_t)(brace - line.at);
-	row->padding = !slice_ends(slice_trim(slice_between(line.at, brace)), "{");
+	line = slice_trim(slice_between(line.at, brace));
+	row->padding = !slice_ends(line, "{") && !slice_ends(line, ",");
 	for (size_t i = 0; i < ROW_FIELDS; i++)
 		row->fields[i] = unescape(scan.found[i], jsonl->unescaped[i]);
 }

@@ -32,6 +32,22 @@ static struct slice undress(struct slice text)
 	return slice_trim(slice_without(text, "'"));
 }
 
+/* Full-width digits and signs, as East Asian keyboards type them. @room has NUMBER_MAX bytes. */
+static struct slice narrow(struct slice text, char *room)
+{
+	size_t len = 0;
+
+	if (!slice_find(text, "\xef\xbc"))
+		return text;
+	while (text.len && len < NUMBER_MAX) {
+		bool wide = text.len >= 3 && slice_starts(text, "\xef\xbc");
+
+		room[len++] = (char)(wide ? text.at[2] - 0x60 : *text.at);
+		text = slice_from(text, wide ? 3 : 1);
+	}
+	return (struct slice){ room, text.len ? 0 : len };
+}
+
 static size_t separator_len(struct slice text)
 {
 	static const char *const separators[] = {
@@ -118,9 +134,9 @@ static struct slice take_number(struct slice text, struct stamp *number, char *d
 static bool parse_dressed_id(struct slice text, s32 *id)
 {
 	struct stamp number = { 0 };
-	char doubt;
+	char doubt, room[NUMBER_MAX];
 
-	text = slice_without(undress(text), "+");
+	text = slice_without(undress(narrow(text, room)), "+");
 	if (!count_digits(text) || text.len > NUMBER_MAX || take_number(text, &number, &doubt).len)
 		return false;
 	/* An id is whole, which settles "1,234" but not "1,000". */
@@ -224,26 +240,16 @@ static bool parse_compact_date(struct slice text, struct date_cache *cache, stru
 	return len > MINUTE_LEN && parse_date(slice_of(copy), cache, stamp);
 }
 
-bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
-		 struct stamp *stamp)
+static bool parse_dressed_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
+				struct stamp *stamp)
 {
+	char doubt = 0, room[NUMBER_MAX];
 	struct slice rest;
-	char doubt = 0;
 
 	*stamp = (struct stamp){ 0 };
-	if (text.len > (size_t)NUMBER_MAX + MINUTE_LEN || !text.len || !is_digit(*text.at))
-		text = undress(text);
+	text = slice_without(undress(narrow(text, room)), "+");
 	if (text.len > NUMBER_MAX || !count_digits(text))
 		return false;
-	/* Nearly every time is plain digits with an optional point. */
-	rest = take_digits(text, false, stamp);
-	if (slice_starts(rest, "."))
-		rest = take_digits(slice_from(rest, 1), true, stamp);
-	if (!rest.len)
-		return true;
-
-	*stamp = (struct stamp){ 0 };
-	text = undress(text);
 	if (text.len >= MINUTE_LEN && count_digits(text) == 4 && text.at[13] == ':')
 		return parse_date(text, cache, stamp);
 	if (text.len >= 15 && count_digits(text) == 8 && count_digits(slice_from(text, 9)) == 6 &&
@@ -252,6 +258,21 @@ bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache
 	rest = slice_trim(take_number(text, stamp, &doubt));
 	stamp->unit = unit_by_name(rest);
 	return (!rest.len || stamp->unit) && (doubt != ',' || decimal_comma);
+}
+
+bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
+		 struct stamp *stamp)
+{
+	struct slice rest;
+
+	/* Nearly every time is plain digits with an optional point. */
+	*stamp = (struct stamp){ 0 };
+	rest = take_digits(text, false, stamp);
+	if (rest.len < text.len && slice_starts(rest, "."))
+		rest = take_digits(slice_from(rest, 1), true, stamp);
+	if (text.len && text.len <= NUMBER_MAX && !rest.len)
+		return true;
+	return parse_dressed_stamp(text, decimal_comma, cache, stamp);
 }
 
 bool stamp_to_ns(const struct stamp *stamp, u64 unit, u64 *ns, u64 *step)

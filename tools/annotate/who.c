@@ -247,8 +247,8 @@ bool who_asks_when(const struct feed *feed, const struct question *question, str
 {
 	*when = (struct interval){ 0, TIME_MAX };
 	reading = completed(reading, &question->stamp);
-	return !question->has_time ||
-	       (reading.clock && reading.unit && interval_of(feed, &question->stamp, reading, when));
+	return !question->has_time || (reading.clock && reading.unit &&
+				       interval_of(feed, &question->stamp, reading, when));
 }
 
 void who_is(const struct feed *feed, const struct question *question, struct reading reading,
@@ -260,7 +260,8 @@ void who_is(const struct feed *feed, const struct question *question, struct rea
 	*answer = (struct answer){ ROW_BAD_TIME, .time = TIME_MAX };
 	if (!who_asks_when(feed, question, reading, &when))
 		return;
-	reading.clock = question->has_time ? completed(reading, &question->stamp).clock : ROW_CLOCK_HOST;
+	reading.clock =
+		question->has_time ? completed(reading, &question->stamp).clock : ROW_CLOCK_HOST;
 	find(feed, question, reading.clock, when, &found);
 	if (!found.state || found.several) {
 		answer->status = found.several ? ROW_AMBIGUOUS : ROW_UNKNOWN;

@@ -103,6 +103,8 @@ static struct error *fill(struct input *in, size_t size, bool wait)
 		if (!make_room(in, size))
 			return error_oom();
 		got = read(in->fd, in->buffer + in->end, in->cap - in->end);
+		if (!got && in->growing && !wait)
+			break;
 		if (got >= 0) {
 			in->end += (size_t)got;
 			in->eof = !got;

@@ -9,6 +9,7 @@ struct input {
 	char *name; /* for messages: the path, or "standard input" */
 	int fd;
 	bool seekable; /* a regular file */
+	bool growing; /* set by the user of a file that is being written: see input_try_fill() */
 	bool eof; /* the descriptor has no more; the buffer still may */
 	u64 offset; /* of the next unconsumed byte */
 	u64 file_size; /* if seekable */
@@ -43,7 +44,10 @@ static inline void input_consume(struct input *in, size_t size)
 
 /* Waits until @size bytes are buffered or the input ends. The caller bounds @size. */
 struct error *input_fill(struct input *in, size_t size);
-/* The same without waiting: fewer bytes and no `eof` means "poll the descriptor". */
+/*
+ * The same without waiting: fewer bytes and no `eof` means "poll the descriptor" or, at the present
+ * end of a `growing` file, "try later".
+ */
 struct error *input_try_fill(struct input *in, size_t size);
 
 /* Forwards on any input, backwards only on a seekable one. Stops at the end of a pipe. */

@@ -181,3 +181,11 @@ struct error *capture_reader_create(struct input *in, struct source **ret)
 	*ret = &reader->source;
 	return NULL;
 }
+
+void capture_reader_expect_more(struct source *source, bool more)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+
+	if (source->ops == &reader_ops)
+		reader->chunks.in->growing = more && reader->chunks.in->seekable;
+}

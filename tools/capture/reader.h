@@ -19,4 +19,10 @@ bool capture_has_magic(const void *data, size_t size);
  */
 struct error *capture_reader_create(struct input *in, struct source **ret);
 
+/*
+ * While @more is set, the end of a file that lacks its end record is not a cut: next() gives NULL
+ * there, with no descriptor to wait on. Does nothing to a pipe, or to another kind of source.
+ */
+void capture_reader_expect_more(struct source *source, bool more);
+
 #endif

@@ -2,6 +2,7 @@
 #include "import/import.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/slice.h"
 #include "capture/reader.h"
@@ -125,6 +126,14 @@ struct error *import_open(const char *path, struct source **ret)
 	return open_path(path, true, ret);
 }
 
+static bool is_pipe(const char *path)
+{
+	struct stat st;
+
+	return !(strcmp(path, "-") != 0 ? stat(path, &st) : fstat(STDIN_FILENO, &st)) &&
+	       (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode));
+}
+
 struct error *import_join(struct source *capture, const char *samples_path, struct source **ret)
 {
 	const char *name = strcmp(samples_path, "-") != 0 ? samples_path : "standard input";
@@ -132,7 +141,7 @@ struct error *import_join(struct source *capture, const char *samples_path, stru
 	struct error *err = open_path(samples_path, false, &samples);
 
 	if (!err)
-		return join_create(capture, samples, name, ret);
+		return join_create(capture, samples, name, is_pipe(samples_path), ret);
 	source_destroy(capture);
 	return err;
 }

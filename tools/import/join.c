@@ -13,12 +13,9 @@
 
 #define OPENING_TIME (3 * NSEC_PER_SEC)
 #define OPENING_BYTES ((size_t)8 << 20)
-#define LOOKAHEAD JOIN_BIRTH_DELAY
-#define LOOKAHEAD_BYTES ((size_t)256 << 20)
 
 struct join {
 	struct source source;
-	struct source *capture_source;
 	struct source *samples;
 	char *name;
 
@@ -27,7 +24,6 @@ struct join {
 	struct join_rewrite rewrite;
 	struct join_summary summary;
 
-	struct record_queue ahead; /* the capture's records that its model has seen */
 	struct buf opening; /* the samples' first records, from their start record on */
 	size_t opening_used;
 	u64 opening_end;
@@ -36,45 +32,6 @@ struct join {
 	u64 time; /* of the last record that went out */
 	bool started, matched, samples_whole, finished;
 };
-
-static struct error *read_capture(struct join *join)
-{
-	struct nsd_clocks *clocks = &join->capture.clocks;
-	const struct nsd_header *rec;
-	struct error *err = source_read(join->capture_source, &rec);
-
-	join->capture.ended = !rec;
-	if (err || !rec)
-		return err;
-	if (rec->id == NSD_SAMPLE || rec->id == NSD_SAMPLE_EVENT || rec->id == NSD_FRAME) {
-		join->summary.own_samples += rec->id == NSD_SAMPLE;
-		join->capture.model->info.last_time = rec->timestamp;
-		return NULL;
-	}
-	if (rec->id == NSD_STREAM_START) {
-		clocks->realtime_offset = record_as(rec, nsd_stream_start)->realtime_offset;
-		clocks->boottime_offset = record_as(rec, nsd_stream_start)->boottime_offset;
-		clocks->local_offset = record_as(rec, nsd_stream_start)->local_offset;
-	} else if (rec->id == NSD_CLOCKS) {
-		*clocks = *record_as(rec, nsd_clocks);
-	}
-	join_rewrite_observe(&join->rewrite, rec);
-	if (rec->id != NSD_STREAM_END)
-		buf_add(&join->ahead.buf, rec, rec->size);
-	return join->ahead.buf.failed ? error_oom() : model_apply(join->capture.model, rec);
-}
-
-/* Also through the first dump, however late that is: it tells of tasks that began before it. */
-static struct error *read_capture_past(struct join *join, u64 time)
-{
-	const struct stream_info *info = &join->capture.model->info;
-	struct error *err = NULL;
-
-	while (!err && !join->capture.ended && (info->last_time <= time || !info->dumps) &&
-	       join->ahead.buf.len - join->ahead.next < LOOKAHEAD_BYTES)
-		err = read_capture(join);
-	return err;
-}
 
 static struct error *read_opening(struct join *join)
 {
@@ -100,9 +57,9 @@ static bool is_perf(u32 source)
 	return source == NSD_SOURCE_PERF_DATA || source == NSD_SOURCE_PERF_SCRIPT;
 }
 
-static struct error *begin(struct join *join)
+static struct error *begin(struct join *join, bool piped)
 {
-	struct error *err = read_capture(join);
+	struct error *err = join_capture_read(&join->capture);
 	const struct nsd_stream_start *start;
 
 	if (!err && join->capture.model->info.source == NSD_SOURCE_UNKNOWN)
@@ -124,6 +81,9 @@ static struct error *begin(struct join *join)
 				 join->name);
 	join->summary.start = start;
 	join->match.timeless = !join->opening_end;
+	if (piped && !join->match.timeless)
+		join_capture_keep_up(&join->capture, join_map_time(&join->capture, start->clock,
+								   join->opening_end));
 	return NULL;
 }
 
@@ -137,7 +97,7 @@ static u64 bound(const struct join *join, u64 time, bool most)
 
 	if (join->match.timeless)
 		return TIME_MAX;
-	return most ? max(mapped, other) + LOOKAHEAD : min(mapped, other);
+	return most ? max(mapped, other) : min(mapped, other);
 }
 
 static u64 time_of(const struct join *join, const struct nsd_header *rec)
@@ -149,7 +109,7 @@ static u64 time_of(const struct join *join, const struct nsd_header *rec)
 
 static void pass_capture_record(struct join *join, u64 no_later_than)
 {
-	const struct nsd_header *rec = record_queue_pop(&join->ahead);
+	const struct nsd_header *rec = record_queue_pop(&join->capture.ahead);
 	size_t at = join->out.buf.len;
 
 	join->time = max(join->time, min(rec->timestamp, no_later_than));
@@ -163,17 +123,17 @@ static void pass_capture_record(struct join *join, u64 no_later_than)
 static struct error *approach(struct join *join)
 {
 	const struct nsd_header *start = &join->summary.start->header;
-	const struct nsd_header *rec = record_queue_peek(&join->ahead);
+	const struct nsd_header *rec = record_queue_peek(&join->capture.ahead);
 	struct error *err;
 
-	if (!rec && !join->capture.ended)
-		return read_capture(join);
+	if (!rec && !join->capture.ended && !join->capture.caught_up)
+		return join_capture_read(&join->capture);
 	if (rec &&
 	    (join->match.timeless || rec->timestamp < bound(join, start->timestamp, false))) {
 		pass_capture_record(join, TIME_MAX);
 		return NULL;
 	}
-	err = read_capture_past(join, bound(join, join->opening_end, true));
+	err = join_capture_reach(&join->capture, bound(join, join->opening_end, true));
 	if (!err)
 		err = error_wrap(join_match(&join->capture, &join->opening, &join->match), "%s",
 				 join->name);
@@ -181,7 +141,7 @@ static struct error *approach(struct join *join)
 		return err;
 	join->matched = true;
 	join->summary.first_time = time_of(join, start);
-	if (!join->started && record_queue_peek(&join->ahead))
+	if (!join->started && record_queue_peek(&join->capture.ahead))
 		pass_capture_record(join, join->summary.first_time);
 	return NULL;
 }
@@ -212,13 +172,15 @@ static struct error *merge_one(struct join *join)
 	u64 time = join->head ? time_of(join, join->head) : TIME_MAX;
 	const struct nsd_header *ours;
 
+	if (!join->head)
+		join_capture_let_end(&join->capture);
 	if (!err && join->head)
-		err = read_capture_past(join, time + LOOKAHEAD);
-	else if (!err && !record_queue_peek(&join->ahead) && !join->capture.ended)
-		return read_capture(join);
+		err = join_capture_reach(&join->capture, time);
+	else if (!err && !record_queue_peek(&join->capture.ahead) && !join->capture.ended)
+		return join_capture_read(&join->capture);
 	if (err)
 		return err;
-	ours = record_queue_peek(&join->ahead);
+	ours = record_queue_peek(&join->capture.ahead);
 	if (ours && ours->timestamp <= time) {
 		pass_capture_record(join, TIME_MAX);
 	} else if (join->head) {
@@ -250,18 +212,16 @@ static struct error *join_next(struct source *source, const struct nsd_header **
 
 static void join_stop(struct source *source)
 {
-	source_stop(container_of(source, struct join, source)->capture_source);
+	source_stop(container_of(source, struct join, source)->capture.source);
 }
 
 static void join_destroy(struct source *source)
 {
 	struct join *join = container_of(source, struct join, source);
 
-	source_destroy(join->capture_source);
 	source_destroy(join->samples);
-	model_destroy(join->capture.model);
+	join_capture_deinit(&join->capture);
 	join_rewrite_deinit(&join->rewrite);
-	buf_deinit(&join->ahead.buf);
 	buf_deinit(&join->opening);
 	buf_deinit(&join->out.buf);
 	free(join->name);
@@ -271,7 +231,7 @@ static void join_destroy(struct source *source)
 static const struct source_ops join_ops = { join_next, join_stop, join_destroy };
 
 struct error *join_create(struct source *capture, struct source *samples, const char *name,
-			  struct source **ret)
+			  bool piped, struct source **ret)
 {
 	struct join *join = calloc(1, sizeof(*join));
 	struct error *err;
@@ -281,11 +241,11 @@ struct error *join_create(struct source *capture, struct source *samples, const 
 		source_destroy(samples);
 		return error_oom();
 	}
-	*join = (struct join){ { &join_ops, -1 }, capture, samples, strdup(name) };
+	*join = (struct join){ { &join_ops, -1 }, samples, strdup(name), { capture } };
 	join->rewrite = (struct join_rewrite){ &join->capture, &join->match, &join->out.buf };
 	err = join->name ? model_create(&join->capture.model) : error_oom();
 	if (!err)
-		err = begin(join);
+		err = begin(join, piped);
 	if (err)
 		join_destroy(&join->source);
 	else

@@ -6,20 +6,7 @@
 #ifndef NSDUMP_IMPORT_JOIN_MATCH_H
 #define NSDUMP_IMPORT_JOIN_MATCH_H
 
-#include "capture/record.h"
-#include "model/model.h"
-
-/* By how much two clocks may disagree after one has been mapped to the other. */
-#define JOIN_SKEW (10 * NSEC_PER_MSEC)
-/* How long after its start time a task's birth can be reported. */
-#define JOIN_BIRTH_DELAY NSEC_PER_SEC
-
-/* What is known of the capture, which is read some way ahead of the samples. */
-struct join_capture {
-	struct model *model;
-	struct nsd_clocks clocks; /* the latest */
-	bool ended;
-};
+#include "import/join_capture.h"
 
 struct join_match {
 	const struct pidns *ns; /* the one whose ids the samples carry */

@@ -91,10 +91,10 @@ void join_put_notes(const struct join_rewrite *rw, const struct join_summary *su
 			name, hostname, info->hostname);
 	explain_clock(rw, name, time);
 	explain_times(rw, summary, time);
-	if (summary->own_samples)
+	if (rw->capture->own_samples)
 		record_put_note(rw->out, time,
 				"the capture's own %llu samples were left out in favour of %s",
-				summary->own_samples, name);
+				rw->capture->own_samples, name);
 	if (rw->unknown)
 		record_put_note(
 			rw->out, time, "%s: %llu of %llu samples (%.1f%%) are of tasks %s", name,

@@ -9,7 +9,6 @@ struct join_summary {
 	const char *name; /* of the samples */
 	const struct nsd_stream_start *start; /* theirs */
 	u64 first_time, last_time; /* theirs, on the capture's clock */
-	u64 own_samples; /* the capture's, which were left out */
 };
 
 /* Appends notes stamped @time to rewrite->out. */

@@ -5,16 +5,8 @@
 
 #define TASK_SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
 
-void join_rewrite_observe(struct join_rewrite *rw, const struct nsd_header *rec)
-{
-	if (rec->id == NSD_FORK &&
-	    !table_put(&rw->births, (u32)record_task(rec)->tid, rec->timestamp | 1))
-		rw->out->failed = true;
-}
-
 void join_rewrite_deinit(struct join_rewrite *rw)
 {
-	table_deinit(&rw->births);
 	table_deinit(&rw->exited);
 	table_deinit(&rw->superseded);
 }
@@ -184,7 +176,8 @@ static void rewrite_birth(struct join_rewrite *rw, const struct nsd_header *rec,
 	const struct task *task = join_holder(rw->capture, rw->match->ns, id, time, true);
 
 	if (task && task != table_get_ptr(&rw->exited, (u32)id)) {
-		if (table_get(&rw->births, (u32)task_tid(task)) < max(task->start_time, 1ULL))
+		if (table_get(&rw->capture->births, (u32)task_tid(task)) <
+		    max(task->start_time, 1ULL))
 			put_known(rw, rec, NSD_FORK, task, time);
 		return;
 	}

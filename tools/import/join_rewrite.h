@@ -13,7 +13,6 @@ struct join_rewrite {
 	const struct join_capture *capture;
 	const struct join_match *match;
 	struct buf *out;
-	struct table births; /* tid -> about the time of the capture's latest fork event */
 	struct table exited; /* the samples' id -> the task that perf saw exit */
 	struct table superseded; /* the samples' id -> the task that perf knows it has left */
 	u64 samples; /* all but the idle CPUs' */
@@ -21,9 +20,6 @@ struct join_rewrite {
 	u64 ambiguous; /* with no time, and an id that was reused */
 	u64 uncovered; /* taken while the capture was not following */
 };
-
-/* Sees each record of the capture, as far ahead as its model does. */
-void join_rewrite_observe(struct join_rewrite *rewrite, const struct nsd_header *rec);
 
 /* Appends what @rec becomes, if anything. @time is on the capture's clock. */
 void join_rewrite(struct join_rewrite *rewrite, const struct nsd_header *rec, u64 time);

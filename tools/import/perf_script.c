@@ -179,6 +179,11 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 		return NULL;
 	}
 	line.len = (size_t)(trimmed.at + trimmed.len - line.at);
+	if (ps->line_number == 1 && ps->in->eof && !input_len(ps->in) &&
+	    memchr(line.at, '\r', line.len))
+		return error_new(EINVAL,
+				 "%s: its lines end in a bare CR; pipe it through tr '\\r' '\\n'",
+				 ps->in->name);
 	if (memchr(line.at, 0, line.len))
 		skip_line(ps, ps->line_number);
 	else if (slice_starts(line, "# ") || slice_is(line, "#"))

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (err)
 		source_destroy(capture);
 	else
-		err = join_create(capture, samples, "samples", &joined);
+		err = join_create(capture, samples, "samples", false, &joined);
 	if (!err)
 		fuzz_drain(joined);
 	error_free(err);
