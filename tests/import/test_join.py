@@ -143,25 +143,27 @@ class Join(Case):
     def test_both_are_still_being_written(self) -> None:
         start = int(time.monotonic()) - 10
         opening = f"100 start follow{DUMP}".replace("100 ", f"{start} ")
-        whole = play(opening + f"{start + 8} fork 40 40 20 late {WEB}:3:3\n{start + 9} end")
         self.save("ids", play(opening))
-        writer = p.Writer()
+        writer, pipe = p.Writer(), subprocess.PIPE
         writer.found(30, 1, "postgres")
-        for number in range(30000):
-            writer.sample(start + 1 + number / 5000, 30)
+        for number in range(6000):
+            writer.sample(start + 1 + number / 1000, 30, [p.IN_USER] + [1] * 20)
             writer.record(68)
         with subprocess.Popen([NSDUMP, "tree", "--json", "-i", "ids", "--samples", "-"],
-                              cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tree:
+                              cwd=self.folder, stdin=pipe, stdout=pipe, stderr=pipe) as tree:
             assert tree.stdin
             # This is far more than a pipe holds, so the capture has been read to its end.
             tree.stdin.write(writer.as_pipe())
+            now = time.monotonic()
+            whole = play(opening + f"{now:.6f} fork 40 40 20 late {WEB}:3:3\n{now + 1:.6f} end")
             with open(self.folder / "ids", "ab") as ids:
                 ids.write(whole[ids.tell():])
             writer.records = b""
-            writer.sample(start + 8.5, 40)
-            output = tree.communicate(writer.records, TIMEOUT)[0]
+            writer.sample(now + 0.5, 40)
+            output, errors = tree.communicate(writer.records, TIMEOUT)
+        self.assertNotIn(b"incomplete", errors)
         self.assertEqual(sampled(json.loads(output)["processes"]),
-                         [("late", [40, 3], 1), ("postgres", [30, 1], 30000)])
+                         [("late", [40, 3], 1), ("postgres", [30, 1], 6000)])
 
     def test_another_boot_is_refused(self) -> None:
         story = "100 start follow" + DUMP + EVENTS

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A part of some text that belongs to another. It has no NUL at its end. */
+/* A part of some text that belongs to another. It has no NUL at its end. All zeros is empty. */
 #ifndef NSDUMP_BASE_SLICE_H
 #define NSDUMP_BASE_SLICE_H
 
@@ -26,7 +26,7 @@ static inline struct slice slice_between(const char *start, const char *end)
 
 static inline const char *slice_end(struct slice text)
 {
-	return text.at + text.len;
+	return text.len ? text.at + text.len : text.at;
 }
 
 /* Without its first @count bytes, which it has. */
