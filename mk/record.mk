@@ -1,5 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# What the recorder's tests run.
+# The static recorder, and what the recorder's tests run.
+
+.PHONY: static
+
+static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_64 and aarch64
+	+@NSDUMP_BUILD=$(abspath $(O)) scripts/static $(ARCHES)
+
+# scripts/static sets this. Commands are weak references, so those left out are simply absent.
+ifdef STATIC
+LAYERS := base capture model collect import symbols record
+STATIC_COMMANDS := record record_run info check cell load
+
+$(O)/nsdump: $(call objects,$(patsubst %,tools/cli/%.c,main cli $(STATIC_COMMANDS))) $(ARCHIVE)
+	$(LINK) -static -s -lelf -llzma -lz -lzstd
+endif
 
 SPIN_FLAGS = -D_GNU_SOURCE -DSPIN=spin_$* -O0 -Wall -Wextra -fno-omit-frame-pointer
 NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/record/spin-%,a b c a.so b.so) $(O)/tests/record/load

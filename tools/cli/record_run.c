@@ -15,8 +15,6 @@
 #include "record/destination.h"
 #include "record/recorder.h"
 
-/* Of the second within which a signal is obeyed, this much goes to copying files. */
-#define SIGNAL_PATIENCE (600 * NSEC_PER_MSEC)
 #define READY_LINE "ready\n"
 
 struct run {
@@ -47,10 +45,9 @@ static void tell(const char *note)
 		cli_warn("%s", note);
 }
 
-static struct error *prepare_process(struct run *run)
+static void prepare_descriptors(struct run *run)
 {
 	struct rlimit raised;
-	sigset_t handled;
 	int fd;
 
 	/* Or the capture would take a closed descriptor's number, and get our messages. */
@@ -62,6 +59,20 @@ static struct error *prepare_process(struct run *run)
 	getrlimit(RLIMIT_NOFILE, &run->files_limit);
 	raised = (struct rlimit){ run->files_limit.rlim_max, run->files_limit.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+static bool must_hurry(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+		sigismember(&pending, SIGHUP));
+}
+
+static struct error *watch_signals(struct run *run)
+{
+	sigset_t handled;
 
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&handled);
@@ -162,7 +173,7 @@ static void reap(struct run *run)
 		if (status && !run->interrupted &&
 		    recorder_phase(run->recorder) == RECORDER_RUNNING)
 			tell(note);
-		recorder_stop(run->recorder, UINT64_MAX);
+		recorder_stop(run->recorder, false);
 	}
 }
 
@@ -177,7 +188,7 @@ static struct error *take_signals(struct run *run)
 			if (!run->started)
 				return error_new(EINTR, "interrupted before the recording began");
 			run->interrupted = true;
-			recorder_stop(run->recorder, SIGNAL_PATIENCE);
+			recorder_stop(run->recorder, true);
 		}
 	}
 	return NULL;
@@ -199,7 +210,7 @@ static struct error *record(struct run *run)
 		if (!err && !run->started && recorder_phase(run->recorder) != RECORDER_STARTING)
 			err = announce(run);
 		if (!err && run->started && live_now() >= run->stop_at)
-			recorder_stop(run->recorder, UINT64_MAX);
+			recorder_stop(run->recorder, false);
 		if (recorder_phase(run->recorder) == RECORDER_COPYING) {
 			end_command(run);
 			if (!run->interrupted && can_tell())
@@ -239,13 +250,18 @@ static void tell_totals(const struct run *run)
 enum status record_run(struct record_request *request)
 {
 	struct run run = { .request = request, .destination.fd = -1, .signals = -1 };
-	struct error *err = prepare_process(&run);
+	struct error *err = NULL;
 
 	request->options.tell = tell;
-	if (!err && request->ready_file)
+	request->options.must_hurry = must_hurry;
+	prepare_descriptors(&run);
+	if (request->ready_file)
 		err = prepare_ready_file(&run);
 	if (!err)
 		err = destination_open(&run.destination, request->output);
+	/* Not sooner: opening a FIFO waits for its reader, and a signal must end that. */
+	if (!err)
+		err = watch_signals(&run);
 	if (!err)
 		err = recorder_create(&request->options, run.destination.fd,
 				      run.destination.output.name, &run.recorder);

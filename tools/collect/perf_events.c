@@ -11,7 +11,7 @@
 #include "collect/proc_file.h"
 
 #define TRACKING_RING ((size_t)256 << 10)
-#define SAMPLING_RING_MIN ((size_t)256 << 10)
+#define SAMPLING_RING_MIN ((size_t)512 << 10)
 #define SAMPLING_RING_MAX ((size_t)16 << 20)
 #define USUAL_SAMPLE_SIZE 256
 #define FORMAT_LOST (1U << 4)

@@ -31,6 +31,7 @@ struct sampler {
 	VEC(struct head) heap; /* the lanes that have a record, earliest first */
 	struct buf current; /* a pump may move the queues while a record is out */
 	struct perf_scratch scratch;
+	u64 fetched_until;
 	int epoll;
 	bool stopped;
 	bool told_throttle;
@@ -96,7 +97,7 @@ void sampler_pump(struct sampler *sampler)
 	vec_for_each(lane, &sampler->lanes)
 		if (lane->set)
 			drain(sampler, lane, now);
-	sampler->source.horizon = now - WRITE_DELAY;
+	sampler->fetched_until = now - WRITE_DELAY;
 	build_heap(sampler);
 }
 
@@ -109,6 +110,8 @@ static struct error *sampler_next(struct source *source, const struct nsd_header
 	if (sampler->failed)
 		return error_oom();
 	source->ended = sampler->stopped && !sampler->heap.len;
+	/* Only here: a merge takes the horizon to mean that we have nothing earlier to give. */
+	source->horizon = sampler->fetched_until;
 	if (!sampler->heap.len || first->time > source->horizon)
 		return NULL;
 	taken = record_queue_pop(&first->lane->queue);
@@ -148,7 +151,7 @@ static void sampler_stop(struct source *source)
 	}
 	build_heap(sampler);
 	sampler->stopped = true;
-	source->horizon = UINT64_MAX;
+	sampler->fetched_until = UINT64_MAX;
 }
 
 static void sampler_destroy(struct source *source)

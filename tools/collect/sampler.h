@@ -25,7 +25,7 @@ struct source *sampler_source(struct sampler *sampler);
 struct error *sampler_start(struct sampler *sampler);
 
 /*
- * Empties the rings into memory and moves the horizon on. The source gives only what this has
+ * Empties the rings into memory. The source gives only what this has
  * fetched, so that the rings can be served while a merge holds it back. Call it every 50 ms, and
  * when sampler_fd() is readable.
  */

@@ -3,16 +3,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <limits.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/wait.h>
+
+#include <linux/nsfs.h>
 
 #include "record/maps_file.h"
 #include "symbols/extract.h"
 #include "symbols/open.h"
 
 #define DELETED " (deleted)"
+#define OWNER_COPY_LIMIT ((u64)1 << 30)
 
 static struct extractor *extractor;
 
@@ -102,10 +112,50 @@ static void extract(const struct extract_job *job, struct job_result *result)
 	error_free(err);
 }
 
+/* Runs in a process of its own, since there is no way back. Gives an enum nsd_miss. */
+static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path, int to)
+{
+	int owner = ioctl(args->ns_fd, NS_GET_USERNS), from;
+
+	prctl(PR_SET_DUMPABLE, 0);
+	if (owner < 0 || setgroups(0, NULL) || setns(owner, CLONE_NEWUSER) || setresgid(0, 0, 0) ||
+	    setresuid(0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) ||
+	    (from = open_regular_again(args->fd)) < 0)
+		return NSD_MISS_DENIED;
+	if (args->stamp.size > OWNER_COPY_LIMIT)
+		return NSD_MISS_TOO_LARGE;
+	for (ssize_t left = (ssize_t)args->stamp.size, sent; left; left -= sent) {
+		sent = sendfile(to, from, NULL, (size_t)left);
+		if (sent <= 0)
+			return sent ? NSD_MISS_FAILED : NSD_MISS_CHANGED;
+	}
+	return is_unchanged(from, &args->stamp, path) ? NSD_MISS_NONE : NSD_MISS_CHANGED;
+}
+
+/* A rootless container's FUSE mount, such as fuse-overlayfs, refuses even root from outside. */
+static void extract_as_owner(const struct job_args *args, const char *path,
+			     struct job_result *result)
+{
+	AUTO_CLOSE int copy = memfd_create("copy", MFD_CLOEXEC);
+	pid_t child = copy < 0 ? -1 : fork();
+	int status;
+
+	if (!child)
+		_exit((int)copy_as_owner(args, path, copy));
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return job_miss_errno(result);
+	if (status)
+		return job_miss(result, WIFEXITED(status) ? WEXITSTATUS(status) : NSD_MISS_FAILED,
+				"");
+	extract(&(struct extract_job){ copy, -1, path, args->flags }, result);
+}
+
 void copy_symbols(const struct job_args *args, const char *path, struct job_result *result)
 {
 	AUTO_CLOSE int fd = open_regular_again(args->fd);
 
+	if (fd < 0 && errno == EACCES && args->ns_fd >= 0)
+		return extract_as_owner(args, path, result);
 	if (fd < 0)
 		return job_miss_errno(result);
 	extract(&(struct extract_job){ fd, args->root_fd, path, args->flags }, result);

@@ -8,6 +8,8 @@
 #include "base/hash.h"
 #include "record/copy.h"
 
+#define REMEMBERED_MAX 65536
+
 enum file_state {
 	FILE_NEW,
 	FILE_SEARCHING,
@@ -100,6 +102,7 @@ static void start_copy(struct file *file)
 	job->work = file->id == file->files->vdso_id ? copy_vdso : copy_symbols;
 	job->done = copied;
 	job->args.root_fd = file->root ? file->root->fd : -1;
+	job->args.ns_fd = file->root ? file->root->ns_fd : -1;
 	job->args.flags = store->extract_flags;
 	job->lane = file->needed ? JOB_URGENT : JOB_SPARE;
 	job->group = job->args.stamp.device;
@@ -130,6 +133,14 @@ static void file_free(struct file *file)
 	let_go(file);
 	table_remove(&file->files->by_id, file->id);
 	free(file);
+}
+
+/* Each failed search has an id of its own. It is remembered only to be counted, if it is needed. */
+static void end_failed_search(struct file *file)
+{
+	file->state = FILE_MISSED;
+	if (file->needed || file->files->by_id.len > REMEMBERED_MAX)
+		file_free(file);
 }
 
 static void set_stamp(struct file *file, const struct stamp *stamp)
@@ -172,7 +183,7 @@ static void found(struct job *job, struct job_result *result)
 	job->args.stamp = (struct stamp){ 0 };
 	if (result->miss) {
 		conclude(file, (struct nsd_file){ 0 }, result);
-		file_free(file);
+		end_failed_search(file);
 	} else if (known && known->state != FILE_UNREACHED) {
 		conclude(file, (struct nsd_file){ .same_as = known->id }, result);
 		/* Samples will ask for the id that is about to be forgotten. */
@@ -208,7 +219,7 @@ static u64 search(struct files *files, const struct mapping *mapping)
 	id = file->id;
 	if (!root || pool_is_swamped(&files->store->pool)) {
 		miss(file, root ? NSD_MISS_OVERLOAD : NSD_MISS_GONE);
-		file_free(file);
+		end_failed_search(file);
 		return id;
 	}
 	root_assign(&file->root, root);

@@ -9,9 +9,11 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/hash.h"
+#include "collect/proc_file.h"
 #include "record/copy.h"
 
-#define FDS_MAX 2
+#define FDS_MAX 3
 #define HELPER_SOCKET 3
 
 /* A helper is a fork of the recorder, so a function has the same address in both. */
@@ -93,14 +95,14 @@ static void detach(int socket, pid_t recorder)
 static _Noreturn void serve(void)
 {
 	static struct request request;
-	int *given[] = { &request.args.fd, &request.args.root_fd };
+	int *given[] = { &request.args.fd, &request.args.root_fd, &request.args.ns_fd };
 
 	while (receive_message(HELPER_SOCKET, &request, sizeof(request), given, FDS_MAX)) {
 		struct job_result result = { .fd = -1 };
 
 		request.work(&request.args, request.path, &result);
-		close_fd(given[0]);
-		close_fd(given[1]);
+		for (int i = 0; i < FDS_MAX; i++)
+			close_fd(given[i]);
 		if (!send_message(HELPER_SOCKET, &result, sizeof(result), &(int *){ &result.fd },
 				  1))
 			break;
@@ -134,10 +136,11 @@ bool helper_start(struct helper *helper)
 bool helper_send(struct helper *helper, const struct job *job)
 {
 	struct request request;
-	int *given[] = { &request.args.fd, &request.args.root_fd };
+	int *given[] = { &request.args.fd, &request.args.root_fd, &request.args.ns_fd };
 
 	request.work = job->work;
 	request.args = job->args;
+	request.args.ns_fd = job->args.ns_fd ?: -1;
 	snprintf(request.path, sizeof(request.path), "%s", job->path ?: "");
 	return send_message(helper->socket, &request,
 			    offsetof(struct request, path) + strlen(request.path) + 1, given,
@@ -147,6 +150,35 @@ bool helper_send(struct helper *helper, const struct job *job)
 bool helper_receive(struct helper *helper, struct job_result *result)
 {
 	return receive_message(helper->socket, result, sizeof(*result), &(int *){ &result->fd }, 1);
+}
+
+/* Its stat file has its CPU time and page faults. False if it is running, or cannot be read. */
+static bool add_activity(pid_t pid, struct buf *text, u64 *hash)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	if (proc_read(AT_FDCWD, path, text))
+		return false;
+	*hash = hash_bytes(text->data, text->len, *hash);
+	return !strstr(text->data, ") R ");
+}
+
+void helper_check(struct helper *helper)
+{
+	CLEANUP(buf_deinit) struct buf children = { 0 };
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	char path[64], *at;
+	u64 hash = 0;
+	bool idle;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", helper->pid, helper->pid);
+	idle = !proc_read(AT_FDCWD, path, &children) && add_activity(helper->pid, &text, &hash);
+	at = children.data;
+	for (pid_t child; idle && (child = (pid_t)strtol(at, &at, 10));)
+		idle = add_activity(child, &text, &hash);
+	helper->idle_checks = idle && hash == helper->activity ? helper->idle_checks + 1 : 0;
+	helper->activity = hash;
 }
 
 void helper_end(struct helper *helper)

@@ -54,17 +54,30 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 	};
 	struct error *err = sampler_create(&wanted, &intake->sampler);
 
-	if (!err || err->code != EACCES || options->must_sample)
+	if (!err || (err->code != EACCES && err->code != ENOSYS) || options->must_sample)
 		return err;
 	sink_note(sink, "recording only tasks: %s", err->message);
 	error_free(err);
 	return NULL;
 }
 
+/* Another namespace's /proc would show other processes' mappings under our ids. */
+static struct error *check_proc(void)
+{
+	char self[16] = "";
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	    strtol(self, NULL, 10) == getpid())
+		return NULL;
+	return error_new(
+		ENOENT,
+		"/proc is missing or belongs to another PID namespace; run under: unshare --mount-proc");
+}
+
 struct error *intake_init(struct intake *intake, const struct record_options *options,
 			  struct sink *sink)
 {
-	struct error *err = open_tasks(intake, options->source, sink);
+	struct error *err = check_proc() ?: open_tasks(intake, options->source, sink);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
 	struct source *merged;
 	size_t count = 1;

@@ -26,6 +26,7 @@ struct stamp {
 struct job_args {
 	int fd; /* this and root_fd are -1 or stay the submitter's */
 	int root_fd;
+	int ns_fd; /* the root's mount namespace; here 0 means none too */
 	struct stamp stamp;
 	s64 time; /* nanoseconds since the epoch */
 	u64 hash;

@@ -27,7 +27,8 @@ struct symbols {
 static bool is_function(const struct symbol *symbol)
 {
 	return strchr("tTwW", symbol->type) && strcmp(symbol->name, "_etext") &&
-	       strcmp(symbol->name, "_einittext") && symbol->name[0] != '$';
+	       strcmp(symbol->name, "_einittext") && symbol->name[0] != '$' &&
+	       strncmp(symbol->name, "__pfx_", 6);
 }
 
 /* Of several names for an address, the best comes last: a function, global, and plainly named. */

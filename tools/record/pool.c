@@ -5,14 +5,11 @@
 
 /* After this a job gives its place up, though not to another of its group. */
 #define SLOW (500 * NSEC_PER_MSEC)
+#define JOB_TIMEOUT (60 * NSEC_PER_SEC)
+#define NO_ANSWER "its file system does not answer"
 
-static const struct {
-	unsigned int places;
-	u64 timeout;
-} lanes[JOB_LANES] = {
-	[JOB_QUICK] = { 1, 20 * NSEC_PER_SEC },
-	[JOB_URGENT] = { 2, 60 * NSEC_PER_SEC },
-	[JOB_SPARE] = { 1, 60 * NSEC_PER_SEC },
+static const unsigned int places[JOB_LANES] = {
+	[JOB_QUICK] = 1, [JOB_URGENT] = 2, [JOB_SPARE] = 1
 };
 
 void pool_init(struct pool *pool)
@@ -82,7 +79,7 @@ static bool lane_has_place(const struct pool *pool, enum job_lane lane, u64 now)
 	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
 		taken += it->job && it->job->lane == lane &&
 			 (now - it->began < SLOW || lane == JOB_SPARE);
-	return taken < lanes[lane].places;
+	return taken < places[lane];
 }
 
 static bool group_has_place(const struct pool *pool, const struct job *job)
@@ -91,16 +88,21 @@ static bool group_has_place(const struct pool *pool, const struct job *job)
 
 	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
 		taken += it->job && it->job->lane == job->lane && it->job->group == job->group;
-	return taken < lanes[job->lane].places;
+	return taken < places[job->lane];
 }
 
-/* An idle helper, else an empty slot, else NULL. */
-static struct helper *find_helper(struct pool *pool)
+/* Best is an idle helper that has done such work, and so has a parser only if one is needed. */
+static int merit(const struct helper *helper, enum job_lane lane)
+{
+	return !helper->pid ? 0 : 1 + (helper->has_parsed == (lane != JOB_QUICK));
+}
+
+static struct helper *find_helper(struct pool *pool, enum job_lane lane)
 {
 	struct helper *found = NULL;
 
 	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
-		if (!it->job && (!found || (it->pid && !found->pid)))
+		if (!it->job && (!found || merit(it, lane) > merit(found, lane)))
 			found = it;
 	return found;
 }
@@ -114,7 +116,7 @@ static bool start_next(struct pool *pool, enum job_lane lane, u64 now)
 		return false;
 	while (job && !group_has_place(pool, job))
 		job = TAILQ_NEXT(job, link);
-	helper = find_helper(pool);
+	helper = find_helper(pool, lane);
 	if (!job || !helper)
 		return false;
 	dequeue(pool, job);
@@ -124,18 +126,53 @@ static bool start_next(struct pool *pool, enum job_lane lane, u64 now)
 	}
 	helper->job = job;
 	helper->began = now;
+	helper->idle_checks = 0;
+	helper->has_parsed |= lane != JOB_QUICK;
 	if (!helper_send(helper, job))
 		abandon(pool, helper, NSD_MISS_FAILED, "its helper process died");
 	return true;
+}
+
+static void fail_group(struct pool *pool, enum job_lane lane, u64 group)
+{
+	struct job_queue doomed = TAILQ_HEAD_INITIALIZER(doomed);
+	struct job *job, *next;
+
+	/* Taken out first, since a job's `done` can change the queue. */
+	for (job = TAILQ_FIRST(&pool->queues[lane]); job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (job->group == group) {
+			dequeue(pool, job);
+			TAILQ_INSERT_TAIL(&doomed, job, link);
+		}
+	}
+	while ((job = TAILQ_FIRST(&doomed))) {
+		TAILQ_REMOVE(&doomed, job, link);
+		fail(pool, job, NSD_MISS_TIMEOUT, NO_ANSWER);
+	}
+}
+
+void pool_end_stalled(struct pool *pool, unsigned int patience)
+{
+	u64 now = live_now();
+
+	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++) {
+		if (!it->job || now - it->began < SLOW)
+			continue;
+		helper_check(it);
+		if (it->idle_checks >= patience) {
+			fail_group(pool, it->job->lane, it->job->group);
+			abandon(pool, it, NSD_MISS_TIMEOUT, NO_ANSWER);
+		} else if (now - it->began > JOB_TIMEOUT) {
+			abandon(pool, it, NSD_MISS_TIMEOUT, "");
+		}
+	}
 }
 
 void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS])
 {
 	u64 now = live_now();
 
-	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
-		if (it->job && now - it->began > lanes[it->job->lane].timeout)
-			abandon(pool, it, NSD_MISS_TIMEOUT, "");
 	for (int lane = 0; lane < JOB_LANES; lane++)
 		while (start_next(pool, lane, now))
 			;

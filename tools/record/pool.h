@@ -32,7 +32,13 @@ static inline bool pool_is_swamped(const struct pool *pool)
 	return pool->unfinished[JOB_QUICK] > POOL_QUICK_MAX;
 }
 
-/* Starts the jobs that may start, ends those past their time, and says what to poll. */
+/*
+ * Ends the jobs that are past their time, or have done nothing at @patience calls in a row, and
+ * with those the rest of their groups.
+ */
+void pool_end_stalled(struct pool *pool, unsigned int patience);
+
+/* Starts the jobs that may start, and says what to poll. */
 void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS]);
 /* Takes the results after the poll. */
 void pool_collect(struct pool *pool, const struct pollfd fds[POOL_HELPERS]);

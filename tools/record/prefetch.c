@@ -23,8 +23,10 @@ static struct error *prefetch_next(struct source *source, const struct nsd_heade
 	const struct nsd_header *next = record_queue_pop(&prefetch->queue);
 
 	source->ended = !next && !is_open(prefetch);
-	if (!next)
+	if (!next) {
+		source->horizon = prefetch->fetched_until;
 		return NULL;
+	}
 	/* The merge keeps a record across pumps, which may move the queue. */
 	prefetch->current.len = 0;
 	buf_add(&prefetch->current, next, next->size);
@@ -70,7 +72,7 @@ struct error *prefetch_pump(struct prefetch *prefetch, bool *more)
 
 		if (err)
 			return err;
-		prefetch->source.horizon = max(prefetch->source.horizon,
+		prefetch->fetched_until = max(prefetch->fetched_until,
 					       rec ? rec->timestamp : prefetch->inner->horizon);
 		if (!rec)
 			break;

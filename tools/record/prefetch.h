@@ -15,6 +15,7 @@ struct prefetch {
 	struct source *inner;
 	struct record_queue queue;
 	struct buf current;
+	u64 fetched_until;
 	bool abrupt; /* on a stop, end at once, and do not wait for what @inner would add */
 	bool cut;
 };

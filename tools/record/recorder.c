@@ -17,6 +17,13 @@
 #define POLLS_PER_REVIEW 4
 #define KEPT_FDS_MAX 4096
 
+/* How long files are still copied after a stop. */
+#define HURRIED_END (600 * NSEC_PER_MSEC)
+#define CALM_END (120 * NSEC_PER_SEC)
+/* For how many polls a helper may do nothing at all. */
+#define PATIENCE_RUNNING 60
+#define PATIENCE_ENDING 12
+
 struct recorder {
 	struct store store;
 	struct intake intake;
@@ -27,7 +34,13 @@ struct recorder {
 	u64 next_poll;
 	u64 next_breath;
 	unsigned int polls;
+	bool was_behind; /* the last step could not take all the records that were there */
 };
+
+static void set_deadline(struct recorder *recorder, u64 patience)
+{
+	recorder->deadline = min(recorder->deadline, live_now() + patience);
+}
 
 /* In the midst of long work, this keeps the kernel's buffers from overflowing. */
 static bool breathe(struct store *store)
@@ -39,6 +52,8 @@ static bool breathe(struct store *store)
 	if (now >= recorder->next_breath) {
 		recorder->next_breath = now + BEAT_MS * NSEC_PER_MSEC;
 		sink_fail(&store->sink, intake_pump(&recorder->intake, &more));
+		if (recorder->options->must_hurry())
+			set_deadline(recorder, HURRIED_END);
 	}
 	return now < recorder->deadline && !store->sink.error;
 }
@@ -120,17 +135,24 @@ static struct error *take_records(struct recorder *recorder, bool *more)
 {
 	struct error *err = intake_pump(&recorder->intake, more);
 	struct source *stream = recorder->intake.stream;
+	bool too_late = recorder->phase == RECORDER_DRAINING && live_now() >= recorder->deadline &&
+			recorder->was_behind;
 
+	recorder->was_behind = false;
 	for (int count = 0; !err; count++) {
 		const struct nsd_header *rec;
 
 		if (count == RECORDS_PER_STEP) {
-			*more = true;
+			*more = recorder->was_behind = true;
 			break;
 		}
 		err = source_next(stream, &rec);
 		if (err || !rec)
 			break;
+		if (too_late && rec->id == NSD_SAMPLE) {
+			recorder->store.sink.dropped_samples++;
+			continue;
+		}
 		err = router_add(&recorder->router, rec);
 		if (!err && rec->id == NSD_DUMP_END && recorder->phase == RECORDER_STARTING) {
 			*more = true;
@@ -150,13 +172,15 @@ static void do_chores(struct recorder *recorder)
 
 	if (recorder->phase == RECORDER_RUNNING && sink_nearly_full(sink)) {
 		sink_note(sink, "stopped early, because the capture has reached --max-size");
-		recorder_stop(recorder, UINT64_MAX);
+		recorder_stop(recorder, false);
 	}
 	if (now < recorder->next_poll || recorder->phase == RECORDER_STARTING)
 		return;
 	recorder->next_poll = now + POLL_PERIOD;
 	if (recorder->phase < RECORDER_COPYING)
 		router_poll(&recorder->router, recorder->polls % POLLS_PER_REVIEW == 0);
+	pool_end_stalled(&recorder->store.pool,
+			 recorder->phase == RECORDER_RUNNING ? PATIENCE_RUNNING : PATIENCE_ENDING);
 	if (recorder->polls++ % POLLS_PER_FLUSH == 0)
 		sink_flush(sink);
 }
@@ -247,10 +271,9 @@ enum recorder_phase recorder_phase(const struct recorder *recorder)
 	return recorder->phase;
 }
 
-void recorder_stop(struct recorder *recorder, u64 patience)
+void recorder_stop(struct recorder *recorder, bool hurry)
 {
-	if (patience != UINT64_MAX)
-		recorder->deadline = min(recorder->deadline, live_now() + patience);
+	set_deadline(recorder, hurry ? HURRIED_END : CALM_END);
 	if (recorder->phase > RECORDER_RUNNING)
 		return;
 	recorder->phase = RECORDER_DRAINING;

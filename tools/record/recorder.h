@@ -39,8 +39,8 @@ void recorder_destroy(struct recorder *recorder);
 struct error *recorder_step(struct recorder *recorder, int hurry_fd);
 enum recorder_phase recorder_phase(const struct recorder *recorder);
 
-/* Ends sampling. Files that are not copied within @patience nanoseconds are missed. */
-void recorder_stop(struct recorder *recorder, u64 patience);
+/* Ends sampling. With @hurry, the file is finished within a second, whatever is then missed. */
+void recorder_stop(struct recorder *recorder, bool hurry);
 
 struct recorder_totals recorder_totals(const struct recorder *recorder);
 

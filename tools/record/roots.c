@@ -49,7 +49,7 @@ static struct root *intern_root(struct roots *roots, int fd)
 	if (root || !key || !(root = malloc(sizeof(*root)))) {
 		close_fd(&fd);
 	} else {
-		*root = (struct root){ store_keep_fd(roots->store, fd), key, .ns_fd = -1 };
+		*root = (struct root){ store_keep_fd(roots->store, fd), -1, key };
 		if (root->fd < 0 || !table_put_ptr(&roots->by_key, key, root) ||
 		    !vec_push(&roots->all, root)) {
 			free_root(roots, root);

@@ -11,12 +11,12 @@
 
 struct root {
 	int fd; /* O_PATH */
+	int ns_fd; /* its mount namespace, or -1 */
 	u64 key; /* the same for the same directory of the same mount */
 	u64 mountinfo_id; /* 0 until roots_describe() */
 	u64 flatpak_info_id;
 
 	/* Private. */
-	int ns_fd;
 	unsigned int users;
 	u64 used;
 	bool lacks_mountinfo;

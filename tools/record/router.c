@@ -74,14 +74,14 @@ static void begin_exec(struct router *router, s32 pid)
 	spaces_begin_exec(&router->spaces, pid);
 }
 
-/* Dumps repeat tasks, and the first overlaps with events. The table is as large as pid_max. */
+/* Dumps repeat tasks, and the first overlaps with events. */
 static struct error *count_task(struct router *router, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
 	u64 known = table_get(&router->seen_tasks, (u32)task->tid);
 	u64 mark = task->flags & NSD_TASK_NO_START ? rec->timestamp : task->start_time + 1;
 
-	if (known == mark)
+	if (known == mark || (router->dumps && task->state == 'Z'))
 		return NULL;
 	router->tasks++;
 	return table_put(&router->seen_tasks, (u32)task->tid, mark) ? NULL : error_oom();
@@ -95,6 +95,10 @@ static struct error *take_note(struct router *router, const struct nsd_header *r
 	case NSD_TASK:
 	case NSD_FORK:
 		return count_task(router, rec);
+	case NSD_EXIT:
+		if (router->dumps)
+			table_remove(&router->seen_tasks, (u32)record_task(rec)->tid);
+		return NULL;
 	case NSD_LOST:
 		*(lost->kind == NSD_LOST_SAMPLES ? &router->lost_samples : &router->lost_events) +=
 			lost->count;
