@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Usage: record-jit MILLISECONDS [NAME]...
+ *
+ * A tiny JIT. For each NAME it makes a function, appends it to /tmp/perf-PID.map, and works about
+ * that long in it. Without a NAME it makes one and writes no map.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SLOT 64
+
+/* void count_down(long rounds), with a frame. */
+#if defined(__aarch64__)
+static const unsigned int code[] = { 0xa9bf7bfd, 0x910003fd, 0xf1000400,
+				     0x54ffffe1, 0xa8c17bfd, 0xd65f03c0 };
+#else
+static const char code[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
+#endif
+
+static void announce(const char *function, const char *name)
+{
+	char path[32];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "a");
+	if (!map || fprintf(map, "%lx %x %s\n", (unsigned long)function, SLOT, name) < 0 ||
+	    fclose(map))
+		err(1, "%s", path);
+}
+
+int main(int argc, char **argv)
+{
+	char *function = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE | PROT_EXEC,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (argc < 2 || function == MAP_FAILED)
+		return 2;
+	for (int i = 2; i < argc || i == 2; i++, function += SLOT) {
+		memcpy(function, code, sizeof(code));
+		__builtin___clear_cache(function, function + SLOT);
+		if (i < argc)
+			announce(function, argv[i]);
+		for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
+			((void (*)(long))(void *)function)(1000000);
+	}
+	return 0;
+}
