@@ -30,7 +30,7 @@ def main(binary: str, module: str, folder: str) -> None:
         check.assertRaisesRegex(RecorderError, "already recording", collector.start)
         pid = int(target.execute(f"unshare --pid --fork sh -c '{WORKLOAD}'"))
     [capture] = collector.get_data()
-    tree = subprocess.check_output([binary, "tree", "--json", "-i", capture.path])
+    tree = subprocess.check_output(["nsdump", "tree", "--json", "-i", capture.path])
     processes = json.loads(tree)["processes"]
     for process in processes:
         processes += process["children"]

@@ -70,12 +70,6 @@ class PageTest(unittest.TestCase):
         self.page.press(Keys.ESCAPE, "/", "early", Keys.ENTER)
         self.assert_shows("#flame-status", "^3 samples.*early")
 
-    def test_merging_adds_up_processes_of_one_name(self) -> None:
-        self.page.open("large.html")
-        self.page.find("#merge").click()
-        self.page.at_frame(0.5, 1).perform()
-        self.assert_shows("#flame-status", "^95,000 samples.*worker")
-
     def test_ids_as_each_namespace_sees_them(self) -> None:
         for viewpoint, ids in (("host", ["100", "200", "300"]), ("web", ["1", "2", "–"]),
                                ("pid:[4026532002]", ["–", "1", "–"]), ("first", ["–", "–", "–"]),
@@ -139,14 +133,17 @@ class PageTest(unittest.TestCase):
         self.page.find("#theme").click()
         self.assertEqual(brightness(), light)
 
-    def test_large_capture_builds_only_what_is_in_sight(self) -> None:
+    def test_large_capture_merges_filters_and_searches(self) -> None:
         self.page.open("large.html")
         self.assert_shows("#summary", "^100,000 samples .* 10,001 processes .* 501 namespaces")
-        self.page.press("f", "worker")
+        self.page.find("#merge").click()
+        self.page.at_frame(0.5, 1).perform()
+        self.assert_shows("#flame-status", "^95,000 samples.*worker")
+        self.page.press("f", "wo")
         self.assertLess(len(self.page.texts("#tree .row")), 50)
         self.page.press(Keys.ENTER, Keys.END)
         self.assertEqual(self.page.texts("#details td")[:2], ["host", "10999"])
-        self.page.press("/", "leaf_99999", Keys.ENTER)
+        self.page.press("/", "99999", Keys.ENTER)
         self.assert_shows("#flame-status", r"^1 sample \(10.0%\).*leaf_99999")
 
     def test_capture_without_samples(self) -> None:

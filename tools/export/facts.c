@@ -37,7 +37,6 @@ static void tell_inner_ids(struct facts *facts, const struct task *task)
 	for (u32 level = 0; level <= last; level++)
 		buf_printf(&facts->text, "%s%d", level ? "/" : "", task->ids[level].vtid);
 	tell_buffer(facts, "tids");
-	tell_number(facts, "pid_ns", task->ns->inum);
 	tell_number(facts, "ns_id", task->ns->id);
 }
 
@@ -60,6 +59,8 @@ bool facts_visit(const struct profile *profile, const struct task_state *state, 
 	tell_number(&facts, "tid", task_tid(task));
 	if (task_tid(task) > 0 && !(task->flags & NSD_TASK_NO_INNER))
 		tell_inner_ids(&facts, task);
+	if (task_tid(task) > 0 && !(task->flags & TASK_UNSEEN))
+		tell_number(&facts, "pid_ns", profile_pid_ns(state));
 	done = !facts.text.failed;
 	buf_deinit(&facts.text);
 	return done;

@@ -61,14 +61,13 @@ static void add_label(struct writer *w, u32 i)
 static void add_place(struct writer *w, u32 i)
 {
 	const struct html_place *place = &w->index.places.at[i];
-	const struct container *container =
-		place->guest ?: pidns_container(w->job->model, place->ns);
+	const struct container *container = place->container;
 	struct life life = lives_of_namespace(&w->index.lives, place->ns);
 
 	buf_printf(w->buf, "{\"parent\":%d,\"label\":%u,\"guest\":%d", (s32)place->parent,
-		   place->label, !!place->guest);
+		   place->label, place->guest);
 	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level,
-		   place->ns->inum, place->ns->id);
+		   place->inode, place->ns->id);
 	add_life(w, &life);
 	if (container) {
 		add_text_field(w, "runtime", container->runtime);
@@ -89,6 +88,8 @@ static void add_member(struct writer *w, u32 i)
 	if (life->state->filename)
 		add_text_field(w, "program", life->state->filename);
 	add_life(w, life);
+	if (task->flags & NSD_TASK_NO_INNER)
+		buf_add_str(w->buf, ",\"outerOnly\":1");
 	if (task->flags & TASK_END_GUESSED)
 		buf_add_str(w->buf, ",\"guessed\":1");
 	buf_add_str(w->buf, ",\"ids\":[");

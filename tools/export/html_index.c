@@ -11,20 +11,28 @@ static u32 label_of(struct html_index *index, const char *name, enum html_kind k
 	return number;
 }
 
+/* Place number @depth on the way to @state, which is needed only below the namespace @ns. */
 static u32 place_within(struct html_index *index, u32 parent, const struct pidns *ns,
-			const struct container *guest)
+			const struct task_state *state, u32 depth)
 {
-	const void *key[] = { ns, guest };
-	u32 number = intern_add(&index->place_keys, key, sizeof(key));
+	const struct model *model = index->profile->model;
+	struct html_place place = { .ns = ns, .parent = parent, .guest = depth > ns->level };
 	CLEANUP(buf_deinit) struct buf name = { 0 };
-	struct html_place place = { ns, guest, parent };
+	u64 key[3];
+	u32 number;
 
+	place.container = place.guest ? model_container(model, state) : pidns_container(model, ns);
+	place.inode = place.guest ? profile_pid_ns(state) : ns->inum;
+	key[0] = table_key(ns->id, place.guest);
+	key[1] = (uintptr_t)place.container;
+	key[2] = place.inode;
+	number = intern_add(&index->place_keys, key, sizeof(key));
 	if (number < index->places.len)
 		return number;
-	if (guest)
-		buf_add_str(&name, container_label(guest));
+	if (place.guest)
+		profile_add_place(&name, index->profile, state, depth);
 	else
-		pidns_add_label(&name, index->profile->model, ns);
+		pidns_add_label(&name, model, ns);
 	place.label = label_of(index, buf_str(&name), HTML_PLACE, number);
 	index->failed |= number == INTERN_NONE || name.failed || !vec_push(&index->places, place);
 	return number;
@@ -33,13 +41,10 @@ static u32 place_within(struct html_index *index, u32 parent, const struct pidns
 static u32 place_of(struct html_index *index, const struct task_state *state)
 {
 	const struct pidns *ns = state->task->ns;
-	u32 place = HTML_NONE;
+	u32 count = profile_nr_places(index->profile, state), place = HTML_NONE;
 
-	for (u32 level = 0; level <= ns->level; level++)
-		place = place_within(index, place, pidns_ancestor(ns, level), NULL);
-	if (profile_nr_places(index->profile, state) > ns->level + 1)
-		place = place_within(index, place, ns,
-				     model_container(index->profile->model, state));
+	for (u32 depth = 0; depth < count; depth++)
+		place = place_within(index, place, pidns_ancestor(ns, depth) ?: ns, state, depth);
 	return place;
 }
 
@@ -110,7 +115,7 @@ struct error *html_index_build(struct html_index *index, const struct profile *p
 	if (err)
 		return err;
 	index->profile = profile;
-	place_within(index, HTML_NONE, profile->model->root, NULL);
+	place_within(index, HTML_NONE, profile->model->root, NULL, 0);
 	vec_for_each(life, &index->lives.list)
 		member_of(index, life->task, place_of(index, life->state));
 	vec_for_each(stack, &profile->stacks) {

@@ -8,10 +8,15 @@
 
 #define HTML_NONE UINT32_MAX
 
-/* A PID namespace, or a container that lives in one without having its own. */
+/*
+ * A PID namespace, or a guest of one: a container without a namespace of its own, or a namespace
+ * somewhere below it of which only the inode is known.
+ */
 struct html_place {
 	const struct pidns *ns;
-	const struct container *guest; /* NULL for the namespace itself */
+	const struct container *container; /* or NULL */
+	bool guest;
+	u32 inode;
 	u32 parent;
 	u32 label;
 };

@@ -32,7 +32,7 @@ s64 perfetto_time(const struct perfetto *trace, u64 time);
 /* Starts a packet; pb_end() ends it. */
 size_t perfetto_begin_packet(struct perfetto *trace, u64 time);
 
-/* A track for each namespace in scope, nested as they are, with a slice for its lifetime. */
+/* A track for each namespace of the tasks, nested as they are, with a slice for its life. */
 void perfetto_add_namespaces(struct perfetto *trace);
 /* A task's track, the start of its slice, and its entry in the process tree. */
 void perfetto_add_birth(struct perfetto *trace, const struct life *life);

@@ -79,7 +79,7 @@ static void add_namespace(struct perfetto *trace, const struct pidns *ns, const 
 
 	pb_int(trace->buf, TRACK_UUID, uuid);
 	pb_text(trace->buf, TRACK_NAME, label);
-	if (ns != trace->profile->scope.ns)
+	if (ns->parent)
 		pb_int(trace->buf, TRACK_PARENT, (s64)table_key(NAMESPACE_TRACK, ns->parent->id));
 	/* Two containers may have one name, and two namespaces one inode. */
 	pb_int(trace->buf, TRACK_MERGING, MERGE_NEVER);
@@ -98,10 +98,13 @@ static void add_namespace(struct perfetto *trace, const struct pidns *ns, const 
 void perfetto_add_namespaces(struct perfetto *trace)
 {
 	CLEANUP(buf_deinit) struct buf label = { 0 };
-	const struct pidns *top = trace->profile->scope.ns;
+	CLEANUP(table_deinit) struct table inhabited = { 0 };
 
+	vec_for_each(life, &trace->lives.list)
+		for (const struct pidns *ns = life->task->ns; ns; ns = ns->parent)
+			trace->buf->failed |= !table_put(&inhabited, ns->id, 1);
 	vec_for_each(ns, &trace->profile->model->namespaces) {
-		if (pidns_ancestor(*ns, top->level) != top)
+		if (!table_get(&inhabited, (*ns)->id))
 			continue;
 		label.len = 0;
 		pidns_add_label(&label, trace->profile->model, *ns);

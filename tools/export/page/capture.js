@@ -53,6 +53,7 @@ class Capture {
     Object.assign(place, { kind: 'place', index, place, name: this.nameOf(place.label) });
     this.addItem(place, this.places[place.parent]);
     place.namespace = place.guest ? place.parent : place;
+    place.unplaced = place.inode !== place.namespace.inode;
   }
 
   addTasks() {
@@ -68,7 +69,7 @@ class Capture {
         : process;
     });
     this.processes = [...processes.values()];
-    // A container without a namespace lives as long as its processes.
+    // A guest lives as long as its processes.
     for (const place of this.places.filter(each => each.guest)) {
       place.from = place.children.reduce((time, each) => Math.min(time, each.from), Infinity);
       place.to = place.children.reduce((time, each) => Math.max(time, each.to), 0);
@@ -187,10 +188,10 @@ class Capture {
     return chain;
   }
 
-  // A process's or thread's id in a namespace (null: its own), or 0 if it has none there.
+  // A process's or thread's id in a namespace (null: its own), or 0 if none is known.
   idIn(item, viewpoint) {
     const level = viewpoint ? viewpoint.level : item.ids.length - 1;
-    if (viewpoint && this.namespacesOf(item)[level] !== viewpoint)
+    if (viewpoint ? this.namespacesOf(item)[level] !== viewpoint : item.outerOnly)
       return 0;
     return Math.max(item.ids[level][item.kind === 'thread' ? 1 : 0], 0);
   }

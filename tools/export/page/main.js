@@ -88,13 +88,15 @@ class View {
 function fillHeader(capture) {
   const { data } = capture;
   const namespaces = capture.places.filter(place => !place.guest);
-  const processes = capture.processes.filter(process => process.ids[0][0] > 0);
+  // One that moved between containers is listed in each.
+  const processes = new Set(capture.processes.filter(process => process.ids[0][0] > 0)
+    .map(process => `${process.ids[0][0]} ${process.from}`));
   const names = new Map();
   document.title = `${data.title} – nsdump`;
   byId('title').textContent = data.title;
   byId('summary').textContent = [
     plural(capture.times.length, 'sample'), duration(data.duration),
-    plural(processes.length, 'process', 'processes'), plural(namespaces.length, 'namespace'),
+    plural(processes.size, 'process', 'processes'), plural(namespaces.length, 'namespace'),
   ].join('  ·  ');
   byId('summary').title = [
     data.date, data.hostname, data.kernel && `Linux ${data.kernel}`, `Source: ${data.source}`,

@@ -124,7 +124,7 @@ class Tree {
   row(item, position) {
     const twisty = element('span', 'twisty');
     const count = element('span', 'count', item.samples ? number(item.samples) : '');
-    const id = item.kind === 'place' ? '' : this.view.idOf(item);
+    const id = item.ids ? this.view.idOf(item) : item.guest && !item.unplaced ? 'shares ids' : '';
     const row = element('div', `row ${item.kind}${item.samples ? '' : ' quiet'}`, twisty,
       element('span', 'name', item.name), element('span', 'id', id), count);
     if (item.kind === 'place') {
@@ -152,7 +152,8 @@ class Tree {
       ['Started', item.born && `at +${duration(item.from)}`],
       ['Program', item.program],
       ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
-      ['Namespace', `${place.inode ? `pid:[${place.inode}], ` : ''}id:${place.id}, level ${place.level}`],
+      ['Namespace', [place.inode && `pid:[${place.inode}]`,
+        !place.unplaced && `id:${place.id}, level ${place.level}`].filter(Boolean).join(', ')],
     ].filter(([, value]) => value);
     const list = element('dl', '',
       ...facts.flatMap(([key, value]) => [element('dt', '', key), element('dd', '', value)]));

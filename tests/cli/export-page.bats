@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The HTML export in a browser.
+
+load ../helpers/common
+
+BATS_TEST_TIMEOUT=600
+
+@test "export: the page works in Chromium, by mouse and by keyboard" {
+	local scene=$NSDUMP_BUILD/tests/export/scene
+
+	cd "$BATS_TEST_TMPDIR"
+	"$scene" | nsdump export -i - -o small.html
+	"$scene" large | nsdump export -i - -o large.html
+	"$scene" empty | nsdump export -i - -o empty.html
+	HOME=$PWD /usr/bin/python3 -B "$NSDUMP_TOP/tests/export/test_page.py"
+}
