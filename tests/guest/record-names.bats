@@ -53,7 +53,7 @@ run_jits() {
 	echo '0 7fffffffffff jit_of_the_host' >host.map
 	boxed fifo --bind fifo /tmp "${jit[@]}" /jit "$MS"
 	boxed huge --bind huge /tmp "${jit[@]}" /jit "$MS"
-	boxed link --bind / / --bind link /tmp "$JIT" "$MS"
+	boxed link --bind link /tmp "${jit[@]}" /jit "$MS"
 }
 
 has_run() {

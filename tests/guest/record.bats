@@ -136,7 +136,7 @@ info() {
 }
 
 @test "a file system that never answers stalls neither other files nor the end" {
-	[[ -e /dev/fuse ]] || modprobe fuse
+	load_stock_module fs/fuse/fuse
 	mkdir stall
 	spawn "$WORKLOADS/record-fuse" stall "$SPIN-a" >stalls
 	mounted=$work/stall

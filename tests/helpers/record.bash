@@ -2,6 +2,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # For guest tests of the recorder; load it after guest.bash. $work is a folder of the caller's.
 
+# With --icount, the guest's clock can make a short wait look long.
+WAIT_TIMEOUT=900
+BATS_TEST_TIMEOUT=2400
+
 # Builds of tests/record/spin.c: spin-X spends its time in spin_X().
 PROGRAMS=${LOCAL_PROGRAMS:-$NSDUMP_BUILD/tests/record}
 SPIN=$PROGRAMS/spin
@@ -13,6 +17,13 @@ localize_programs() {
 	cp -r "$PROGRAMS" "$LOCAL_PROGRAMS"
 	cp "$WORKLOADS/record-jit" "$LOCAL_PROGRAMS"
 	SPIN=$LOCAL_PROGRAMS/spin JIT=$LOCAL_PROGRAMS/record-jit
+	/run/busybox cat "$NSDUMP_BUILD/bin/nsdump" /usr/bin/{bwrap,touch} \
+		/usr/lib/*/lib{c.so.6,elf.so.1,lzma.so.5,z.so.1,zstd.so.1} >/dev/null
+}
+
+# load_stock_module PATH: one of the guest kernel's own, such as fs/fuse/fuse.
+load_stock_module() {
+	[[ -d /sys/module/${1##*/} ]] || insmod "${NSDUMP_KDIR%/*}/modules/kernel/$1".ko*
 }
 
 # Under emulation /proc/kallsyms takes seconds to read, at the end of every recording.

@@ -79,6 +79,8 @@ static void table_read(struct job *job, struct job_result *result)
 	kernel->table = table;
 	kernel->table_size = result->size;
 	catch_up(kernel);
+	/* A module may have come meanwhile, and there may be no later poll. */
+	kernel_poll(kernel);
 }
 
 static void drop_table(struct kernel *kernel)

@@ -25,8 +25,8 @@ static u64 jit_id(struct spaces *spaces, struct space *space)
 	s64 started = (s64)space->start_boottime - store->boottime_offset + store->realtime_offset;
 
 	if (!space->jit)
-		space->jit =
-			jit_create(store, spaces_find_root(spaces, space), space->vpid, started);
+		space->jit = jit_create(store, spaces_find_root(spaces, space),
+					space->innermost.vpid, started);
 	return space->jit ? jit_file_id(space->jit) : 0;
 }
 

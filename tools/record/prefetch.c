@@ -73,7 +73,7 @@ struct error *prefetch_pump(struct prefetch *prefetch, bool *more)
 		if (err)
 			return err;
 		prefetch->fetched_until = max(prefetch->fetched_until,
-					       rec ? rec->timestamp : prefetch->inner->horizon);
+					      rec ? rec->timestamp : prefetch->inner->horizon);
 		if (!rec)
 			break;
 		buf_add(&prefetch->queue.buf, rec, rec->size);

@@ -49,13 +49,13 @@ static const char *read_cgroup(s32 pid, struct buf *text)
 }
 
 static void put_process(struct spaces *spaces, struct nsd_process rec, struct root *root, s32 pid,
-			const char *cgroup)
+			const struct nsd_level *innermost, const char *cgroup)
 {
 	struct sink *sink = &spaces->store->sink;
 	char path[PATH_MAX] = "/";
 
 	if (root) {
-		roots_describe(&spaces->roots, root, pid);
+		roots_describe(&spaces->roots, root, pid, innermost);
 		rec.mountinfo_id = root->mountinfo_id;
 		rec.flatpak_info_id = root->flatpak_info_id;
 	}
@@ -81,7 +81,7 @@ static void put_cmdline(struct sink *sink, s32 pid, const void *args, size_t siz
 void programs_add_host(struct spaces *spaces)
 {
 	put_process(spaces, (struct nsd_process){ .mnt_ns = spaces->own_mnt_ns }, spaces->roots.own,
-		    getpid(), read_cgroup(getpid(), &spaces->text));
+		    getpid(), &(struct nsd_level){ 0 }, read_cgroup(getpid(), &spaces->text));
 }
 
 void programs_add_held(struct spaces *spaces, const struct nsd_program *rec)
@@ -93,7 +93,8 @@ void programs_add_held(struct spaces *spaces, const struct nsd_program *rec)
 	if (space && root)
 		root_assign(&space->root, root);
 	put_process(spaces, (struct nsd_process){ .pid = task->pid, .mnt_ns = task->mnt_ns }, root,
-		    task->pid, record_text(rec, rec->cgroup));
+		    task->pid, record_level(task, task->nr_levels - 1),
+		    record_text(rec, rec->cgroup));
 	put_cmdline(&spaces->store->sink, task->pid, record_bytes(rec, rec->argv), rec->argv.size);
 }
 
@@ -131,7 +132,7 @@ void programs_ask(struct spaces *spaces, struct space *space)
 	if (!*cgroup)
 		return;
 	spaces_find_root(spaces, space);
-	put_process(spaces, rec, space->root, space->pid, cgroup);
+	put_process(spaces, rec, space->root, space->pid, &space->innermost, cgroup);
 	question = pool_is_swamped(&spaces->store->pool) ? NULL : malloc(sizeof(*question));
 	if (!question)
 		return;

@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/roots.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/hash.h"
-#include "symbols/open.h"
 
 /* Records that name a hold can still be on their way after we have ended it. */
 #define LINGER (500 * NSEC_PER_MSEC)
-#define MOUNTINFO_LIMIT ((size_t)16 << 20)
-#define FLATPAK_INFO_LIMIT ((size_t)1 << 20)
-
-struct description {
-	struct job job;
-	struct store *store;
-	struct root *root;
-	struct nsd_file file;
-};
 
 /* Asks for no attribute that a file system would have to fetch, or could refuse. */
-static u64 key_of(int fd)
+u64 root_key_of(int fd)
 {
 	struct statx st;
 
@@ -43,7 +31,7 @@ static void free_root(struct roots *roots, struct root *root)
 /* Takes @fd over. */
 static struct root *intern_root(struct roots *roots, int fd)
 {
-	u64 key = fd < 0 ? 0 : key_of(fd);
+	u64 key = fd < 0 ? 0 : root_key_of(fd);
 	struct root *root = key ? table_get_ptr(&roots->by_key, key) : NULL;
 
 	if (root || !key || !(root = malloc(sizeof(*root)))) {
@@ -77,7 +65,7 @@ void roots_deinit(struct roots *roots)
 	table_deinit(&roots->by_hold);
 }
 
-static int open_of_process(s32 pid, const char *name, int flags)
+int open_of_process(s32 pid, const char *name, int flags)
 {
 	char path[48];
 
@@ -131,93 +119,6 @@ void root_assign(struct root **user, struct root *root)
 	if (*user)
 		(*user)->users--;
 	*user = root;
-}
-
-static void give_file(int fd, size_t limit, struct job_result *result)
-{
-	CLEANUP(buf_deinit) struct buf text = { 0 };
-	struct error *err;
-
-	if (fd < 0)
-		return job_miss_errno(result);
-	err = file_read_fd(fd, "", limit, &text);
-	if (err) {
-		errno = err->code;
-		job_miss_errno(result);
-	} else {
-		job_give(result, text.data, text.len);
-	}
-	error_free(err);
-}
-
-static void read_mountinfo(const struct job_args *args, const char *path, struct job_result *result)
-{
-	AUTO_CLOSE int fd = open_of_process(args->pid, "mountinfo", O_RDONLY);
-	AUTO_CLOSE int root = open_of_process(args->pid, "root", O_PATH);
-
-	/* The process may have ended, or moved to other mounts. */
-	if (root < 0 || key_of(root) != args->hash)
-		return job_miss(result, NSD_MISS_GONE, "");
-	give_file(fd, MOUNTINFO_LIMIT, result);
-}
-
-static void read_flatpak_info(const struct job_args *args, const char *path,
-			      struct job_result *result)
-{
-	AUTO_CLOSE int fd = open_regular(args->root_fd, path);
-
-	give_file(fd, FLATPAK_INFO_LIMIT, result);
-}
-
-static void described(struct job *job, struct job_result *result)
-{
-	struct description *what = container_of(job, struct description, job);
-
-	store_put_data(what->store, &what->file, result);
-	store_put_file(what->store, what->file, job->path, result);
-	/* Another of its processes may last longer. */
-	if (result->miss == NSD_MISS_GONE && what->file.kind == NSD_FILE_MOUNTINFO)
-		what->root->lacks_mountinfo = true;
-	root_assign(&what->root, NULL);
-	free(what);
-}
-
-static void describe(struct roots *roots, struct root *root, s32 pid, enum nsd_file_kind kind)
-{
-	struct description *what = calloc(1, sizeof(*what));
-	bool mounts = kind == NSD_FILE_MOUNTINFO;
-
-	if (!what)
-		return sink_fail(&roots->store->sink, error_oom());
-	what->store = roots->store;
-	what->file.file_id = mounts ? root->mountinfo_id : root->flatpak_info_id;
-	what->file.kind = kind;
-	root_assign(&what->root, root);
-	what->job = (struct job){
-		.work = mounts ? read_mountinfo : read_flatpak_info,
-		.done = described,
-		.args = { .fd = -1, .root_fd = root->fd, .hash = root->key, .pid = pid },
-		.path = mounts ? "/proc/self/mountinfo" : "/.flatpak-info",
-		.group = mounts ? 0 : root->key,
-	};
-	pool_submit(&roots->store->pool, &what->job);
-}
-
-void roots_describe(struct roots *roots, struct root *root, s32 pid)
-{
-	struct sink *sink = &roots->store->sink;
-
-	if (!root->mountinfo_id) {
-		root->mountinfo_id = sink_new_file_id(sink);
-		root->lacks_mountinfo = true;
-	}
-	if (root->lacks_mountinfo)
-		describe(roots, root, pid, NSD_FILE_MOUNTINFO);
-	root->lacks_mountinfo = false;
-	if (!root->flatpak_info_id && root != roots->own) {
-		root->flatpak_info_id = sink_new_file_id(sink);
-		describe(roots, root, pid, NSD_FILE_FLATPAK_INFO);
-	}
 }
 
 static void forget_holds(struct roots *roots)

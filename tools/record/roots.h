@@ -43,8 +43,15 @@ struct root *roots_of_hold(struct roots *roots, u64 root_id, u32 flags);
 /* Makes *@user refer to @root instead of what it did. Either may be NULL. */
 void root_assign(struct root **user, struct root *root);
 
-/* Saves the mounts and /.flatpak-info, once for each root. @pid is a process that has it. */
-void roots_describe(struct roots *roots, struct root *root, s32 pid);
+/*
+ * Saves the mounts and /.flatpak-info, once for each root. @pid is a process that has it, and
+ * @innermost that process's last level.
+ */
+void roots_describe(struct roots *roots, struct root *root, s32 pid,
+		    const struct nsd_level *innermost);
+/* For describe.c. */
+u64 root_key_of(int fd);
+int open_of_process(s32 pid, const char *name, int flags);
 
 /* Lets go of the roots that have had no user for a while. */
 void roots_sweep(struct roots *roots);

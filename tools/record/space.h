@@ -16,7 +16,7 @@ struct region {
 
 struct space {
 	s32 pid;
-	s32 vpid; /* innermost; 0 if not known */
+	struct nsd_level innermost; /* zeros if not known */
 	u32 mnt_ns;
 	u64 start_time;
 	u64 start_boottime;

@@ -93,7 +93,7 @@ static struct space *note_task(struct spaces *spaces, const struct nsd_task *tas
 	if (has_start && task->tid == task->pid)
 		space->start_boottime = task->start_boottime;
 	if (!(task->flags & NSD_TASK_NO_INNER))
-		space->vpid = record_level(task, task->nr_levels - 1)->vpid;
+		space->innermost = *record_level(task, task->nr_levels - 1);
 	space->known |= task->type == NSD_TYPE_KERNEL;
 	space->announced |= task->type == NSD_TYPE_KERNEL;
 	return space;
@@ -144,7 +144,7 @@ static void note_birth(struct spaces *spaces, const struct nsd_fork *rec,
 	creator = table_get_ptr(&spaces->by_pid, (u32)rec->creator_pid);
 	if (!space || task->type == NSD_TYPE_KERNEL)
 		return;
-	space->idle.len = 0;
+	space_clear(space, &spaces->files);
 	space->known = false;
 	if (creator && creator != space) {
 		space->mnt_ns = space->mnt_ns ?: creator->mnt_ns;
