@@ -40,6 +40,13 @@ add_module() {
 	echo "$name" >>"$root/modules/order"
 }
 
+# Installing this would replace the machine's own busybox, and so rebuild its initramfs.
+fill_busybox() {
+	apt_open "$1/apt" bookworm
+	apt_unpack "$1/apt" "$1" busybox-static
+	rm -rf "$1/apt"
+}
+
 fill_boot() {
 	local dir=$1 kernel=$2 root=$1/root name
 
@@ -49,7 +56,8 @@ fill_boot() {
 	for name in "${guest_modules[@]}"; do
 		add_module "$kernel" "$root" "$name"
 	done
-	cp /bin/busybox "$root/bin/"
+	cached busybox fill_busybox
+	cp "$cache/busybox/bin/busybox" "$root/bin/"
 	install -m 755 "$top/scripts/lib/guest-init" "$root/init"
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$dir/initramfs"
 	rm -r "$root"
