@@ -66,8 +66,8 @@ static void add_place(struct writer *w, u32 i)
 
 	buf_printf(w->buf, "{\"parent\":%d,\"label\":%u,\"guest\":%d", (s32)place->parent,
 		   place->label, place->guest);
-	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level,
-		   place->inode, place->ns->id);
+	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level, place->inode,
+		   place->ns->id);
 	add_life(w, &life);
 	if (container) {
 		add_text_field(w, "runtime", container->runtime);
