@@ -7,7 +7,8 @@ PLUGIN := $(O)/plugin/babeltrace-plugin-nsstatedump.so
 
 ifeq ($(BABELTRACE),yes)
 NSD_TOOLS += $(PLUGIN)
-NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2)
+NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2; \
+	$(PKG_CONFIG) --atleast-version=2.1 babeltrace2 && echo -DHAVE_MIP_1)
 
 # nsdump refers to it weakly, and it loads the library only when it is called.
 $(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert -Wl,-u,lttng_open

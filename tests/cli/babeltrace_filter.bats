@@ -111,14 +111,18 @@ assumed 11 2011 worker'
 }
 
 @test "every kind of field class and message is copied faithfully" {
-	local events=$NSDUMP_TOP/tests/events
+	local events=$NSDUMP_TOP/tests/events mip versions=(0 1)
 
-	"$events/with-plugin" "$events/every_class.py" >before
-	"$events/with-plugin" "$events/every_class.py" capture >after
-	assert_contains "$(<before)" 'Selector is reversed: Yes'
-	assert_contains "$(<after)" 'nsdump_vtid: 2011'
-	# Only additions, but for the number of the common context's members.
-	assert_equal "$(diff before after | grep '^<')" \
-		'<     Event common context field class: Structure (1 member):'
-	assert_equal "$(diff before after | grep '^>' | grep -vcE 'nsdump_|Element|Length field|\[[0-9]\]: ')" 1
+	[[ $(babeltrace2 --version) != 'Babeltrace 2.0.'* ]] || versions=(0)
+	for mip in "${versions[@]}"; do
+		"$events/with-plugin" "$events/every_class.py" "$mip" >before
+		"$events/with-plugin" "$events/every_class.py" "$mip" capture >after
+		assert_contains "$(<before)" 'Selector is reversed: Yes'
+		assert_contains "$(<after)" 'nsdump_vtid: 2011'
+		# Only additions, but for the number of the common context's members.
+		assert_equal "$(diff before after | grep '^<')" \
+			'<     Event common context field class: Structure (1 member):'
+		assert_equal "$(diff before after | grep '^>' |
+			grep -vcE 'nsdump_|Element|Length field|\[[0-9]\]: ')" 1
+	done
 }

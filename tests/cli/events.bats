@@ -168,7 +168,7 @@ has_note() {
 	done
 	assert_equal "$(cat full/* file | xargs)" 'mine mine'
 	nsdump-read -i capture --ctf empty
-	assert_equal "$(ls -A empty | xargs)" 'metadata stream'
+	assert_equal "$(ls -A empty)" $'metadata\nstream'
 }
 
 @test "a trace that cannot be written leaves no folder" {

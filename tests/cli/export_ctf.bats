@@ -20,7 +20,7 @@ setup() {
 		'[30,"tool",[30,1030,2030],[30,1030,2030],4026532002,"web",1]
 [11,"worker",[11,1011,2011],[10,1010,2010],4026532002,"web",1]
 [999,"[unknown task]",[999],[999],0,"",1]'
-	assert_equal "$(ls -A trace | xargs)" 'metadata stream'
+	assert_equal "$(ls -A trace)" $'metadata\nstream'
 }
 
 @test "--ns selects samples, and a cut capture gets no end event" {

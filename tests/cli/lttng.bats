@@ -143,7 +143,8 @@ old_layout() {
 }
 
 @test "a trace that babeltrace2 gives up on is read that far" {
-	{ old_layout . && echo '{"event": "back", "timestamp": 1}'; } | make_trace trace
+	old_layout . | make_trace trace
+	echo 'an event of no known class' >>trace/stream
 	run -0 --separate-stderr nsdump info -i trace --json
 	assert_contains "$stderr" 'incomplete: read as far as babeltrace2 can'
 	assert_equal "$(jq -c '[.complete, .dumps]' <<<"$output")" '[false,1]'

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Usage: every_class.py [CAPTURE]
+"""Usage: every_class.py MIP-VERSION [CAPTURE]
 
 Prints in full detail a trace that has every kind of field class and message, many of which CTF
 cannot hold. With a CAPTURE, the trace first passes through the ids filter.
@@ -11,25 +11,76 @@ from typing import Any
 
 import bt2  # type: ignore
 
+PLAIN, SIGNED = bt2.UnsignedIntegerRangeSet, bt2.SignedIntegerRangeSet
 
-def payload_class(tc: Any, outer_length: Any) -> Any:
-    plain, signed = bt2.UnsignedIntegerRangeSet, bt2.SignedIntegerRangeSet
+# Version 1 of the message protocol links fields by name, and has more kinds of them.
+MIP = int(sys.argv[1])
+
+
+def locate(tc: Any, *names: str) -> Any:
+    return tc.create_field_location(bt2.FieldLocationScope.EVENT_PAYLOAD, list(names))
+
+
+def linked_by_class(tc: Any, targets: dict[str, Any]) -> dict[str, Any]:
+    text, array = tc.create_string_field_class, tc.create_dynamic_array_field_class
+    ranged = tc.create_option_with_integer_selector_field_class
+    return dict(
+        items=array(text(), targets["length"]),
+        far=array(text(), targets["outer"]),
+        unless=tc.create_option_with_bool_selector_field_class(text(), targets["flag"], True),
+        if_up=ranged(text(), targets["up"], PLAIN([(1, 1)])),
+        if_down=ranged(text(), targets["down"], SIGNED([(-2, -2)])),
+        free=tc.create_variant_field_class(),
+        by_up=tc.create_variant_field_class(targets["up"]),
+        by_down=tc.create_variant_field_class(targets["down"]),
+    )
+
+
+def linked_by_name(tc: Any) -> dict[str, Any]:
+    text, array = tc.create_string_field_class, tc.create_dynamic_array_field_class
+    outer = tc.create_field_location(bt2.FieldLocationScope.PACKET_CONTEXT, ["length"])
+    up, down = locate(tc, "up"), locate(tc, "down")
+    return dict(
+        items=array(text(), length_field_location=locate(tc, "rows", "length")),
+        far=array(text(), length_field_location=outer),
+        unless=tc.create_option_field_class_with_bool_selector_field(
+            text(), None, True, selector_field_location=locate(tc, "flag")
+        ),
+        if_up=tc.create_option_field_class_with_unsigned_integer_selector_field(
+            text(), up, PLAIN([(1, 1)])
+        ),
+        if_down=tc.create_option_field_class_with_signed_integer_selector_field(
+            text(), down, SIGNED([(-2, -2)])
+        ),
+        free=tc.create_variant_field_class_without_selector_field(),
+        by_up=tc.create_variant_field_class_with_unsigned_integer_selector_field(up),
+        by_down=tc.create_variant_field_class_with_signed_integer_selector_field(down),
+        blob=tc.create_static_blob_field_class(2, media_type="text/plain"),
+        free_blob=tc.create_dynamic_blob_field_class(),
+        far_blob=tc.create_dynamic_blob_field_class(length_field_location=outer),
+        flags=tc.create_bit_array_field_class(3, flags=[("ready", PLAIN([(1, 2)]))]),
+    )
+
+
+def payload_class(tc: Any, outer: Any) -> Any:
+    text = tc.create_string_field_class
     flag = tc.create_bool_field_class(user_attributes={"on": "class"})
     up = tc.create_unsigned_enumeration_field_class(5, bt2.IntegerDisplayBase.OCTAL)
-    up.add_mapping("low", plain([(0, 2), (9, 9)]))
+    up.add_mapping("low", PLAIN([(0, 2), (9, 9)]))
     down = tc.create_signed_enumeration_field_class(7)
-    down.add_mapping("cold", signed([(-5, -1)]))
-    text = tc.create_string_field_class
-    row = tc.create_structure_field_class()
+    down.add_mapping("cold", SIGNED([(-5, -1)]))
     length = tc.create_unsigned_integer_field_class(8)
+    targets = dict(flag=flag, up=up, down=down, length=length, outer=outer)
+    linked = linked_by_name(tc) if MIP else linked_by_class(tc, targets)
+    row = tc.create_structure_field_class()
     row.append_member("length", length)
-    row.append_member("items", tc.create_dynamic_array_field_class(text(), length))
-    free, by_up, by_down = (tc.create_variant_field_class(fc) for fc in (None, up, down))
-    free.append_option("a", text())
-    free.append_option("b", tc.create_bool_field_class(), user_attributes={"on": "option"})
-    by_up.append_option("c", text(), plain([(0, 2)]))
-    by_down.append_option("d", text(), signed([(-5, -1)]))
-    ranged = tc.create_option_with_integer_selector_field_class
+    row.append_member("items", linked.pop("items"))
+    linked["free"].append_option("a", text())
+    # The bindings of 2.1.1 cannot give an option attributes in version 1.
+    attributes = None if MIP else {"on": "b"}
+    linked["free"].append_option("b", tc.create_bool_field_class(), user_attributes=attributes)
+    linked["by_up"].append_option("c", text(), PLAIN([(0, 2)]))
+    linked["by_down"].append_option("d", text(), SIGNED([(-5, -1)]))
     payload = tc.create_structure_field_class()
     for name, fc in dict(
         flag=flag,
@@ -40,14 +91,8 @@ def payload_class(tc: Any, outer_length: Any) -> Any:
         double=tc.create_double_precision_real_field_class(),
         rows=tc.create_static_array_field_class(row, 2),
         unbound=tc.create_dynamic_array_field_class(text()),
-        far=tc.create_dynamic_array_field_class(text(), outer_length),
         absent=tc.create_option_without_selector_field_class(text()),
-        unless=tc.create_option_with_bool_selector_field_class(text(), flag, True),
-        if_up=ranged(text(), up, plain([(1, 1)])),
-        if_down=ranged(text(), down, signed([(-2, -2)])),
-        free=free,
-        by_up=by_up,
-        by_down=by_down,
+        **linked,
     ).items():
         payload.append_member(name, fc, user_attributes={"on": name})
     return payload
@@ -66,6 +111,10 @@ def fill(event: Any) -> None:
     texts = dict(unless="u", if_up="v", if_down="w", by_up="x", by_down="y")
     for name, value in dict(rows=rows, unbound=["q"], far=["r"], **numbers, **texts).items():
         payload[name] = value
+    if MIP:
+        payload["flags"].value_as_integer = 2
+        for name, data in dict(blob=b"ab", free_blob=b"cde", far_blob=b"f").items():
+            payload[name].data = data
 
 
 class Messages(bt2._UserMessageIterator):  # type: ignore
@@ -127,9 +176,9 @@ class Source(bt2._UserSourceComponent, message_iterator_class=Messages):  # type
 
 
 def main() -> None:
-    graph = bt2.Graph(0)
+    graph = bt2.Graph(MIP)
     out = graph.add_component(Source, "source").output_ports["out"]
-    for capture in sys.argv[1:]:
+    for capture in sys.argv[2:]:
         ids = bt2.find_plugin("nsstatedump").filter_component_classes["ids"]
         ids = graph.add_component(ids, "ids", {"capture": capture})
         graph.connect_ports(out, ids.input_ports["in"])

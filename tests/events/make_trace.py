@@ -18,11 +18,10 @@ typealias integer {{ size = 64; align = 8; signed = false; }} := uint64_t;
 trace {{ major = 1; minor = 8; byte_order = le; }};
 env {{ domain = "{domain}"; tracer_name = "{tracer}"; }};
 clock {{ {clock} freq = 1000000000; }};
+typealias integer {{ size = 64; align = 8; map = clock.{clock_name}.value; }} := time_t;
 stream {{
-    event.header := struct {{
-        uint64_t id;
-        integer {{ size = 64; align = 8; map = clock.{clock_name}.value; }} timestamp;
-    }};
+    packet.context := struct {{ time_t timestamp_begin; time_t timestamp_end; }};
+    event.header := struct {{ uint64_t id; time_t timestamp; }};
     {context}
 }};
 """
@@ -50,9 +49,11 @@ def main(folder: str, domain: str = "kernel", clock: str = "name = monotonic;") 
     classes: dict[str, str] = {}
     context: dict[str, Any] = {}
     stream = bytearray()
+    times = []
     for line in sys.stdin:
         event = json.loads(line)
         name, time, context = event.pop("event"), event.pop("timestamp"), event.pop("context", {})
+        times.append(time)
         classes.setdefault(name, declare(event))
         for value in [list(classes).index(name), time, *context.values(), *event.values()]:
             stream += encode(value)
@@ -68,7 +69,7 @@ def main(folder: str, domain: str = "kernel", clock: str = "name = monotonic;") 
     path = pathlib.Path(folder)
     path.mkdir(parents=True)
     (path / "metadata").write_text(metadata)
-    (path / "stream").write_bytes(stream)
+    (path / "stream").write_bytes(encode(times[0]) + encode(max(times)) + stream)
 
 
 if __name__ == "__main__":

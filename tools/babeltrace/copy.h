@@ -7,6 +7,11 @@
 
 #include "base/table.h"
 
+static inline bool class_is(const bt_field_class *class, bt_field_class_type type)
+{
+	return bt_field_class_type_is(bt_field_class_get_type(class), type);
+}
+
 struct class_copier {
 	bt_trace_class *trace_class; /* of the copies */
 	struct table *copies; /* field class -> its copy, for the classes that refer to it */

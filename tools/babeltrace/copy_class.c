@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "babeltrace/copy.h"
 
-static bool is(const bt_field_class *class, bt_field_class_type type)
-{
-	return bt_field_class_type_is(bt_field_class_get_type(class), type);
-}
+#include "babeltrace/mip1.h"
 
 static bt_field_class *keep_if(bool ok, bt_field_class *class)
 {
@@ -36,12 +33,12 @@ static const bt_field_class *step(const bt_field_class *class, const bt_field_pa
 {
 	uint64_t index;
 
-	if (is(class, BT_FIELD_CLASS_TYPE_ARRAY))
+	if (class_is(class, BT_FIELD_CLASS_TYPE_ARRAY))
 		return bt_field_class_array_borrow_element_field_class_const(class);
-	if (is(class, BT_FIELD_CLASS_TYPE_OPTION))
+	if (class_is(class, BT_FIELD_CLASS_TYPE_OPTION))
 		return bt_field_class_option_borrow_field_class_const(class);
 	index = bt_field_path_item_index_get_index(item);
-	if (is(class, BT_FIELD_CLASS_TYPE_VARIANT))
+	if (class_is(class, BT_FIELD_CLASS_TYPE_VARIANT))
 		return bt_field_class_variant_option_borrow_field_class_const(
 			bt_field_class_variant_borrow_option_by_index_const(class, index));
 	return bt_field_class_structure_member_borrow_field_class_const(
@@ -63,7 +60,7 @@ static bool copy_mapping(bt_field_class *to, const bt_field_class *from, uint64_
 	const bt_field_class_enumeration_unsigned_mapping *plain;
 	const bt_field_class_enumeration_signed_mapping *sign;
 
-	if (is(from, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER)) {
+	if (class_is(from, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER)) {
 		sign = bt_field_class_enumeration_signed_borrow_mapping_by_index_const(from, index);
 		return !bt_field_class_enumeration_signed_add_mapping(
 			to,
@@ -81,8 +78,8 @@ static bool copy_mapping(bt_field_class *to, const bt_field_class *from, uint64_
 
 static bt_field_class *copy_integer(bt_trace_class *owner, const bt_field_class *from)
 {
-	bool is_signed = is(from, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
-	bool is_enum = is(from, BT_FIELD_CLASS_TYPE_ENUMERATION);
+	bool is_signed = class_is(from, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
+	bool is_enum = class_is(from, BT_FIELD_CLASS_TYPE_ENUMERATION);
 	uint64_t mappings = is_enum ? bt_field_class_enumeration_get_mapping_count(from) : 0;
 	bt_field_class *to;
 	bool ok = true;
@@ -132,25 +129,31 @@ static bt_field_class *copy_structure(const struct class_copier *copier, const b
 	return keep_if(ok, to);
 }
 
-static bt_field_class *copy_array(const struct class_copier *copier, const bt_field_class *from)
+static bt_field_class *create_array(const struct class_copier *copier, const bt_field_class *from,
+				    bt_field_class *element)
 {
-	bt_field_class *element = copy_field_class(
-		copier, bt_field_class_array_borrow_element_field_class_const(from));
+	bt_trace_class *owner = copier->trace_class;
 	bt_field_class *length = NULL;
-	bt_field_class *to;
 
-	if (!element)
-		return NULL;
-	if (is(from, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_STATIC_ARRAY))
+		return bt_field_class_array_static_create(
+			owner, element, bt_field_class_array_static_get_length(from));
+	if (IS_MIP_1(field_class, from))
+		return mip1_copy_dynamic_array(owner, from, element);
+	if (class_is(from, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY_WITH_LENGTH_FIELD))
 		length = linked_copy(
 			copier,
 			bt_field_class_array_dynamic_with_length_field_borrow_length_field_path_const(
 				from));
-	if (is(from, BT_FIELD_CLASS_TYPE_STATIC_ARRAY))
-		to = bt_field_class_array_static_create(
-			copier->trace_class, element, bt_field_class_array_static_get_length(from));
-	else
-		to = bt_field_class_array_dynamic_create(copier->trace_class, element, length);
+	return bt_field_class_array_dynamic_create(owner, element, length);
+}
+
+static bt_field_class *copy_array(const struct class_copier *copier, const bt_field_class *from)
+{
+	bt_field_class *element = copy_field_class(
+		copier, bt_field_class_array_borrow_element_field_class_const(from));
+	bt_field_class *to = element ? create_array(copier, from, element) : NULL;
+
 	bt_field_class_put_ref(element);
 	return to;
 }
@@ -159,29 +162,26 @@ static bt_field_class *create_option(const struct class_copier *copier, const bt
 				     bt_field_class *content)
 {
 	bt_trace_class *owner = copier->trace_class;
-	bt_field_class *selector, *to;
+	bt_field_class *selector;
 
-	if (!is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_SELECTOR_FIELD))
+	if (IS_MIP_1(field_class, from))
+		return mip1_copy_option(owner, from, content);
+	if (!class_is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_SELECTOR_FIELD))
 		return bt_field_class_option_without_selector_create(owner, content);
 	selector = linked_copy(
 		copier,
 		bt_field_class_option_with_selector_field_borrow_selector_field_path_const(from));
-	if (is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
 		return bt_field_class_option_with_selector_field_integer_unsigned_create(
 			owner, content, selector,
 			bt_field_class_option_with_selector_field_integer_unsigned_borrow_selector_ranges_const(
 				from));
-	if (is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
 		return bt_field_class_option_with_selector_field_integer_signed_create(
 			owner, content, selector,
 			bt_field_class_option_with_selector_field_integer_signed_borrow_selector_ranges_const(
 				from));
-	to = bt_field_class_option_with_selector_field_bool_create(owner, content, selector);
-	if (to)
-		bt_field_class_option_with_selector_field_bool_set_selector_is_reversed(
-			to,
-			bt_field_class_option_with_selector_field_bool_selector_is_reversed(from));
-	return to;
+	return bt_field_class_option_with_selector_field_bool_create(owner, content, selector);
 }
 
 static bt_field_class *copy_option(const struct class_copier *copier, const bt_field_class *from)
@@ -191,19 +191,23 @@ static bt_field_class *copy_option(const struct class_copier *copier, const bt_f
 	bt_field_class *to = content ? create_option(copier, from, content) : NULL;
 
 	bt_field_class_put_ref(content);
+	if (to && class_is(from, BT_FIELD_CLASS_TYPE_OPTION_WITH_BOOL_SELECTOR_FIELD))
+		bt_field_class_option_with_selector_field_bool_set_selector_is_reversed(
+			to,
+			bt_field_class_option_with_selector_field_bool_selector_is_reversed(from));
 	return to;
 }
 
 static bool append_alternative(bt_field_class *to, const bt_field_class *from, uint64_t index,
 			       const char *name, bt_field_class *class)
 {
-	if (is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_UNSIGNED_INTEGER_SELECTOR_FIELD))
 		return !bt_field_class_variant_with_selector_field_integer_unsigned_append_option(
 			to, name, class,
 			bt_field_class_variant_with_selector_field_integer_unsigned_option_borrow_ranges_const(
 				bt_field_class_variant_with_selector_field_integer_unsigned_borrow_option_by_index_const(
 					from, index)));
-	if (is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SIGNED_INTEGER_SELECTOR_FIELD))
 		return !bt_field_class_variant_with_selector_field_integer_signed_append_option(
 			to, name, class,
 			bt_field_class_variant_with_selector_field_integer_signed_option_borrow_ranges_const(
@@ -231,19 +235,25 @@ static bool copy_alternative(const struct class_copier *copier, bt_field_class *
 	return ok;
 }
 
-static bt_field_class *copy_variant(const struct class_copier *copier, const bt_field_class *from)
+static bt_field_class *create_variant(const struct class_copier *copier, const bt_field_class *from)
 {
 	bt_field_class *selector = NULL;
-	bt_field_class *to;
-	bool ok;
 
-	if (is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
+	if (IS_MIP_1(field_class, from))
+		return mip1_copy_variant(copier->trace_class, from);
+	if (class_is(from, BT_FIELD_CLASS_TYPE_VARIANT_WITH_SELECTOR_FIELD))
 		selector = linked_copy(
 			copier,
 			bt_field_class_variant_with_selector_field_borrow_selector_field_path_const(
 				from));
-	to = bt_field_class_variant_create(copier->trace_class, selector);
-	ok = to;
+	return bt_field_class_variant_create(copier->trace_class, selector);
+}
+
+static bt_field_class *copy_variant(const struct class_copier *copier, const bt_field_class *from)
+{
+	bt_field_class *to = create_variant(copier, from);
+	bool ok = to;
+
 	for (uint64_t i = 0; ok && i < bt_field_class_variant_get_option_count(from); i++)
 		ok = copy_alternative(copier, to, from, i);
 	return keep_if(ok, to);
@@ -253,25 +263,27 @@ static bt_field_class *create(const struct class_copier *copier, const bt_field_
 {
 	bt_trace_class *owner = copier->trace_class;
 
-	if (is(from, BT_FIELD_CLASS_TYPE_INTEGER))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_INTEGER))
 		return copy_integer(owner, from);
-	if (is(from, BT_FIELD_CLASS_TYPE_STRUCTURE))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_STRUCTURE))
 		return copy_structure(copier, from);
-	if (is(from, BT_FIELD_CLASS_TYPE_ARRAY))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_ARRAY))
 		return copy_array(copier, from);
-	if (is(from, BT_FIELD_CLASS_TYPE_OPTION))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_OPTION))
 		return copy_option(copier, from);
-	if (is(from, BT_FIELD_CLASS_TYPE_VARIANT))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_VARIANT))
 		return copy_variant(copier, from);
-	if (is(from, BT_FIELD_CLASS_TYPE_BOOL))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_BOOL))
 		return bt_field_class_bool_create(owner);
-	if (is(from, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_BIT_ARRAY))
 		return bt_field_class_bit_array_create(owner,
 						       bt_field_class_bit_array_get_length(from));
-	if (is(from, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL))
 		return bt_field_class_real_single_precision_create(owner);
-	if (is(from, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
+	if (class_is(from, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL))
 		return bt_field_class_real_double_precision_create(owner);
+	if (IS_MIP_1(field_class, from) && mip1_is_blob(from))
+		return mip1_copy_blob_class(owner, from);
 	return bt_field_class_string_create(owner);
 }
 
@@ -282,5 +294,7 @@ bt_field_class *copy_field_class(const struct class_copier *copier, const bt_fie
 	if (!to)
 		return NULL;
 	bt_field_class_set_user_attributes(to, bt_field_class_borrow_user_attributes_const(from));
+	if (IS_MIP_1(field_class, from))
+		return keep_if(mip1_complete_field_class(to, from), to);
 	return keep_if(table_put_ptr(copier->copies, (uintptr_t)from, to), to);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "babeltrace/copy.h"
 
+#include "babeltrace/mip1.h"
+
 static bool is(const bt_field *field, bt_field_class_type type)
 {
 	return bt_field_class_type_is(bt_field_get_class_type(field), type);
@@ -82,6 +84,8 @@ bool copy_field(bt_field *to, const bt_field *from)
 		return copy_content(to, from);
 	if (is(from, BT_FIELD_CLASS_TYPE_VARIANT))
 		return copy_selected(to, from);
+	if (MIP_MAX && mip1_is_blob(bt_field_borrow_class_const(from)))
+		return mip1_copy_blob(to, from);
 	copy_number(to, from);
 	return true;
 }

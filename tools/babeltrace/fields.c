@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "babeltrace/fields.h"
 
+#include "babeltrace/mip1.h"
+
 static bt_field_class *scalar_class(bt_trace_class *trace_class, const struct event_field *field)
 {
 	bt_field_class *class;
@@ -18,7 +20,7 @@ static bt_field_class *scalar_class(bt_trace_class *trace_class, const struct ev
 	return class;
 }
 
-bool fields_append(bt_trace_class *owner, bt_field_class *structure,
+bool fields_append(bt_trace_class *owner, bt_field_class *structure, bool is_context,
 		   const struct event_class *class)
 {
 	uint64_t first = bt_field_class_structure_get_member_count(structure);
@@ -34,7 +36,12 @@ bool fields_append(bt_trace_class *owner, bt_field_class *structure,
 				bt_field_class_structure_borrow_member_by_index(
 					structure, first + field->length));
 
-			member = bt_field_class_array_dynamic_create(owner, element, length);
+			if (IS_MIP_1(trace_class, owner))
+				member = mip1_create_array(owner, element, is_context,
+							   class->fields[field->length].name);
+			else
+				member =
+					bt_field_class_array_dynamic_create(owner, element, length);
 			bt_field_class_put_ref(element);
 		}
 		ok = member &&

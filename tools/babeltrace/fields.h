@@ -7,7 +7,8 @@
 
 #include "events/event.h"
 
-bool fields_append(bt_trace_class *owner, bt_field_class *structure,
+/* @structure is an event's common context, or else its payload. */
+bool fields_append(bt_trace_class *owner, bt_field_class *structure, bool is_context,
 		   const struct event_class *class);
 
 /* Sets the last members of @structure, which are those of the event's class. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "babeltrace/mip1.h"
 #include "capture/reader.h"
 #include "events/names.h"
 #include "events/trace_info.h"
@@ -87,6 +88,19 @@ static u32 clock_of(const struct join *join, const bt_clock_class *class)
 	return strcmp(name, "perf_clock") ? NSD_CLOCK_UNKNOWN : NSD_CLOCK_LOCAL;
 }
 
+/* LTTng gives its monotonic clock the boot id as its UUID. */
+static bool is_of_other_boot(const bt_clock_class *class, const char *boot_id)
+{
+	u8 ours[UUID_SIZE], parsed[UUID_SIZE];
+	const u8 *theirs;
+
+	if (IS_MIP_1(clock_class, class))
+		theirs = uuid_parse_text(mip1_clock_uid(class) ?: "", parsed) ? parsed : NULL;
+	else
+		theirs = bt_clock_class_get_uuid(class);
+	return theirs && uuid_parse_text(boot_id, ours) && memcmp(theirs, ours, UUID_SIZE) != 0;
+}
+
 struct error *join_check_stream(const struct join *join, const bt_stream *stream)
 {
 	static const u32 needed[] = {
@@ -97,8 +111,6 @@ struct error *join_check_stream(const struct join *join, const bt_stream *stream
 	const struct stream_info *info = &join->model->info;
 	const bt_clock_class *class = clock_class_of(stream);
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_MONOTONIC;
-	bt_uuid uuid = class ? bt_clock_class_get_uuid(class) : NULL;
-	u8 boot_id[UUID_SIZE];
 
 	if (clock == NSD_CLOCK_UNKNOWN)
 		return error_new(
@@ -109,9 +121,8 @@ struct error *join_check_stream(const struct join *join, const bt_stream *stream
 			EINVAL,
 			"the capture cannot map the trace's %s clock; trace on the monotonic one, and give clock=\"monotonic\"",
 			namer_of(NSD_STREAM_START, "clock")(clock));
-	/* LTTng gives its monotonic clock the boot id as its UUID. */
-	if (uuid && join->clock == NSD_CLOCK_UNKNOWN && clock == NSD_CLOCK_MONOTONIC &&
-	    uuid_parse_text(info->boot_id, boot_id) && memcmp(uuid, boot_id, UUID_SIZE) != 0)
+	if (class && join->clock == NSD_CLOCK_UNKNOWN && clock == NSD_CLOCK_MONOTONIC &&
+	    is_of_other_boot(class, info->boot_id))
 		return error_new(
 			EINVAL,
 			"the trace and the capture are from different boots; record them side by side");

@@ -7,6 +7,7 @@
 
 #include "babeltrace/copy.h"
 #include "babeltrace/fields.h"
+#include "babeltrace/mip1.h"
 
 static void *copy_of(const struct mirror *mirror, const void *from)
 {
@@ -79,7 +80,7 @@ static bool copy_stream_scopes(struct mirror *mirror, bt_stream_class *to,
 		return false;
 	copy = common ? copy_field_class(&copier, common) :
 			bt_field_class_structure_create(copier.trace_class);
-	ok = copy && fields_append(copier.trace_class, copy, mirror->added) &&
+	ok = copy && fields_append(copier.trace_class, copy, true, mirror->added) &&
 	     !bt_stream_class_set_event_common_context_field_class(to, copy);
 	bt_field_class_put_ref(copy);
 	return ok;
@@ -96,6 +97,7 @@ static bt_stream_class *get_stream_class(struct mirror *mirror, bt_trace_class *
 	}
 	to = bt_stream_class_create_with_id(owner, bt_stream_class_get_id(from));
 	if (to && copy_stream_properties(to, from) && copy_stream_scopes(mirror, to, from) &&
+	    (!IS_MIP_1(trace_class, owner) || mip1_complete_stream_class(to, from)) &&
 	    remember(mirror, from, to))
 		return to;
 	bt_stream_class_put_ref(to);
@@ -133,6 +135,7 @@ static bt_trace *get_trace(struct mirror *mirror, bt_trace_class *class, const b
 	}
 	to = bt_trace_create(class);
 	if (!to || (name && bt_trace_set_name(to, name)) || !copy_environment(to, from) ||
+	    (IS_MIP_1(trace_class, class) && !mip1_complete_trace(to, from)) ||
 	    !remember(mirror, from, to)) {
 		bt_trace_put_ref(to);
 		return NULL;
@@ -221,6 +224,7 @@ bt_event_class *mirror_event_class(struct mirror *mirror, const bt_event_class *
 	copier.trace_class = bt_stream_class_borrow_trace_class(owner);
 	to = bt_event_class_create_with_id(owner, bt_event_class_get_id(from));
 	ok = to && copy_event_properties(to, from) &&
+	     (!IS_MIP_1(trace_class, copier.trace_class) || mip1_complete_event_class(to, from)) &&
 	     copy_event_scope(&copier, to,
 			      bt_event_class_borrow_specific_context_field_class_const(from),
 			      bt_event_class_set_specific_context_field_class) &&

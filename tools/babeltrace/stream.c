@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "babeltrace/fields.h"
+#include "babeltrace/mip1.h"
 #include "base/text.h"
 #include "events/trace_info.h"
 
@@ -16,9 +17,11 @@ static bool set_clock(bt_stream_class *class, bt_self_component *component,
 	if (ok) {
 		bt_clock_class_set_offset(clock, info->offset_seconds, info->offset_ns);
 		bt_clock_class_set_origin_is_unix_epoch(clock, info->from_epoch);
-		if (info->boot_id)
+		if (info->boot_id && IS_MIP_1(clock_class, clock))
+			ok = mip1_set_clock_uid(clock, info->boot_id);
+		else if (info->boot_id)
 			bt_clock_class_set_uuid(clock, info->clock_uuid);
-		ok = !bt_stream_class_set_default_clock_class(class, clock);
+		ok = ok && !bt_stream_class_set_default_clock_class(class, clock);
 	}
 	if (ok) {
 		bt_stream_class_set_supports_packets(class, BT_TRUE, BT_TRUE, BT_TRUE);
@@ -100,7 +103,7 @@ static bt_event_class *add_event_class(struct stream *stream, const struct event
 	bt_field_class *payload = bt_field_class_structure_create(trace_class);
 	bt_event_class *class = payload ? bt_event_class_create(stream_class) : NULL;
 	bool ok = class && !bt_event_class_set_name(class, ours->name) &&
-		  fields_append(trace_class, payload, ours) &&
+		  fields_append(trace_class, payload, false, ours) &&
 		  !bt_event_class_set_payload_field_class(class, payload) &&
 		  table_put_ptr(&stream->classes, (uintptr_t)ours, class);
 
