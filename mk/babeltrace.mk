@@ -11,7 +11,7 @@ NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2; \
 	$(PKG_CONFIG) --atleast-version=2.1 babeltrace2 && echo -DHAVE_MIP_1)
 
 # nsdump refers to it weakly, and it loads the library only when it is called.
-$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert -Wl,-u,lttng_open
+$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert
 NSD_LIBS += -ldl
 
 # babeltrace2 2.0's macros expect the symbols that they define to be visible.

@@ -21,6 +21,19 @@ setup() {
 	bt_json <("$STORY" whole) | diff expected -
 }
 
+@test "the module's own captures give the same values by every route" {
+	local name
+
+	for name in v1-snapshot v1-follow; do
+		cp "$NSDUMP_TOP/tests/fixtures/$name.nsdump" capture
+		nsdump-read -i capture --json | as_json >expected
+		assert_contains "$(<expected)" '"level":1,'
+		nsdump-read -i capture --ctf $name
+		bt_json capture 2>&1 | diff expected -
+		bt_json $name 2>&1 | diff expected -
+	done
+}
+
 @test "babeltrace2 can save a capture as CTF" {
 	babeltrace2 capture --output-format=ctf --output=saved
 	# From this CTF, babeltrace2 2.0.4 misreads empty strings.

@@ -113,6 +113,7 @@ def fill(event: Any) -> None:
         payload[name] = value
     if MIP:
         payload["flags"].value_as_integer = 2
+        payload["free_blob"].length, payload["far_blob"].length = 3, 1
         for name, data in dict(blob=b"ab", free_blob=b"cde", far_blob=b"f").items():
             payload[name].data = data
 
