@@ -158,6 +158,23 @@ has_note() {
 	assert_equal "$(bt_json trace 2>&1 | jq -r '.text // .event' | xargs)" 'nsdump_stream_start one two'
 }
 
+@test "a followed trace that runs out of room keeps what it had" {
+	local feed writer status=0
+
+	mkfifo lines records
+	spawn bash -c 'trap "" XFSZ; ulimit -f 9; exec nsdump-read -i records --ctf trace' 2>/dev/null
+	writer=$!
+	spawn sh -c '"$0" live <lines >records' "$STORY"
+	exec {feed}>lines
+	echo one >&"$feed"
+	wait_until has_note one
+	seq 2000 >&"$feed"
+	wait "$writer" || status=$?
+	assert_equal "$status" 1
+	babeltrace2 trace >events
+	assert_contains "$(<events)" 'text = "one"'
+}
+
 @test "nothing of the user's is overwritten" {
 	mkdir full empty
 	echo mine >full/metadata

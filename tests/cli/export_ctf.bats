@@ -45,6 +45,24 @@ setup() {
 	done <ours
 }
 
+@test "a real recording keeps its samples, each with its container and function" {
+	nsdump export -i "$NSDUMP_TOP/tests/fixtures/v1-profile.nsdump" --format ctf -o trace
+	bt_json trace 2>&1 | pick - nsdump_sample '[.name, .container, .functions[0]]' >samples
+	assert_equal "$(wc -l <samples)" \
+		"$(nsdump info -i "$NSDUMP_TOP/tests/fixtures/v1-profile.nsdump" --json | jq .samples)"
+	assert_contains "$(<samples)" '["nginx","web","parse_request"]'
+}
+
+@test "samples that perf converted to CTF have the ids and times that perf script prints" {
+	zstd -dq -o perf.data "$NSDUMP_TOP/tests/import/recorded/ns.data.zst"
+	perf data convert --force --all --to-ctf converted
+	nsdump export -i converted --format ctf -o trace
+	perf script --force --ns -F pid,tid,time -G | tr -d .: | awk '{ print $1, $2 }' | sort >expected
+	(($(wc -l <expected) > 300))
+	bt_json trace | pick - nsdump_sample '"\(.pid)/\(.tid) \(.timestamp)"' | tr -d '"' | sort |
+		diff expected -
+}
+
 @test "a failed export leaves no folder" {
 	echo nonsense >capture
 	run -1 nsdump export -i capture --format ctf -o trace

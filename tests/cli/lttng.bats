@@ -80,6 +80,11 @@ old_layout() {
 	truth_of plain | grep -v setns-inner | cut -f 1-5 >truth
 	assert_equal "$(tasks_of trace | cut -f 1-5 | comm -13 - truth)" ''
 	assert_equal "$(nsdump namespaces -i trace --json | jq '.namespaces | length')" 39
+
+	old_layout 'del(.ns_inum, .parent_ns_inum, .child_ns_inum)' | make_trace entered
+	run -0 --separate-stderr tasks_of entered
+	assert_contains "$output" $'196\tsetns-inner\t164\t196,18,15,12\t'
+	assert_contains "$stderr" 'are shown in one of their own: 1'
 }
 
 @test "a trace that lacks the inner ids says so, and invents none" {

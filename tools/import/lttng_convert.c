@@ -249,6 +249,9 @@ static void put_notes(struct converter *conv)
 	note_count(conv, tasks->unplaced_namespaces,
 		   "namespaces known only from contexts, which are shown directly below the host "
 		   "but may lie deeper");
+	note_count(conv, tasks->entered_without_inode,
+		   "processes that entered a namespace which the trace does not name, and are "
+		   "shown in one of their own");
 	note_count(conv, tasks->forks_without_pids,
 		   "forks that do not tell a thread from a process, shown as processes");
 	note_count(conv, tasks->unknown_exits, "exits of tasks that are not otherwise known");

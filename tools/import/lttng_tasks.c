@@ -192,6 +192,11 @@ void tasks_dump(struct trace_tasks *tasks, const struct nsd_task *task,
 	if (!known)
 		return;
 	known->exited = exited;
+	if (task->nr_levels > 1 && task->tid == task->pid) {
+		const struct nsd_level *own = &levels[task->nr_levels - 1];
+
+		tasks->entered_without_inode += !own->ns_inum && !own->vppid && own->vpid != 1;
+	}
 	record_put_task(tasks->out, &known->task, known->levels, time);
 	/* A state holds for its moment only. */
 	known->task.state = 0;

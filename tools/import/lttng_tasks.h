@@ -20,6 +20,7 @@ struct trace_tasks {
 	u64 nr_tasks;
 	u64 without_inner;
 	u64 unplaced_namespaces;
+	u64 entered_without_inode;
 	u64 unknown_exits;
 	u64 forks_without_pids;
 };
