@@ -61,7 +61,8 @@ def main() -> None:
                f"100 start follow 0.2\n100 offset 5{test_join.DUMP}{test_join.EVENTS}"]
     captures = [records(story) for story in stories]
     texts = [test_perf_script.TEXT.encode(),
-             b"# event : use_clockid = 1, clockid = 1\nsh 20 101.0: PERF_RECORD_FORK(40:40):(20:20)\n"
+             b"# event : use_clockid = 1, clockid = 1\n"
+             b"sh 20 101.0: PERF_RECORD_FORK(40:40):(20:20)\n"
              b"sh 40 101.01: PERF_RECORD_COMM exec: first:40/40\nfirst 40 101.05: e:\n\t1 f (x)\n",
              b"postgres    30       1000 e:            400100 f (x)\nsh 1\n\t1 f\n"]
     samples = texts + [test_join.host_perf(None, 0.2).as_pipe(), test_join.inner_perf().as_pipe()]

@@ -43,7 +43,7 @@ class Writer:
         self.events = events or (Event(),)
         self.order = order
         self.attr_size = attr_size
-        self.records = b""
+        self.records = bytearray()
         self.features = {HOSTNAME: self.string("box"), RELEASE: self.string("6.1.0"),
                          ARCH: self.string("x86_64")}
 
@@ -129,7 +129,7 @@ class Writer:
         """Replaces the records with one zstd stream, cut up with no regard for them."""
         packed = subprocess.run(["zstd", "-c"], input=self.records, capture_output=True,
                                 check=True).stdout
-        self.records = b""
+        self.records.clear()
         self.features[COMPRESSED] = self.pack("5I", 0, 1, 1, 1, 1 << 20)
         for start in range(0, len(packed), piece):
             data = packed[start:start + piece]

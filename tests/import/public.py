@@ -29,7 +29,8 @@ def fold(text: str, skipped: int) -> Counter[tuple[str, ...]]:
     for line in text.splitlines():
         stack, count = line.rsplit(" ", 1)
         name, *frames = stack.split(";")[skipped:]
-        stacks[(name.replace(" ", "_").replace("[idle]", "swapper"), *map(plain, frames))] += int(count)
+        name = name.replace(" ", "_").replace("[idle]", "swapper")
+        stacks[(name, *map(plain, frames))] += int(count)
     return stacks
 
 
@@ -54,7 +55,8 @@ class Public(Case):
 
     def compare(self, source: Path, theirs: Counter[tuple[str, ...]]) -> None:
         periods = [int(row[3]) for row in self.stream("sample", str(source)) if row[4] == "0"]
-        ours = fold(self.command(NSDUMP, "export", "-i", str(source), "--format=folded").decode(), 1)
+        folded = self.command(NSDUMP, "export", "-i", str(source), "--format=folded")
+        ours = fold(folded.decode(), 1)
         self.assertEqual(ours.total(), len(periods))
         # They weigh by period, and may drop a last sample that no blank line follows.
         dropped = 0 if sum(periods) == theirs.total() else 1

@@ -63,8 +63,8 @@ class Annotate(Case):
         ids = {"host": "60", "web": "9", str(NESTED): "1"}
         for source, given in ids.items():
             for target, expected in ids.items():
-                self.assertEqual(self.who(f",{given}", "--id=tid", "--from", source, "--to", target),
-                                 [expected])
+                found = self.who(f",{given}", "--id=tid", "--from", source, "--to", target)
+                self.assertEqual(found, [expected])
                 self.assertEqual(self.stderr, "")
 
     def test_rows_that_do_not_join_are_kept_marked_and_counted(self) -> None:
@@ -91,7 +91,8 @@ class Annotate(Case):
     def test_a_row_does_not_depend_on_those_before_it(self) -> None:
         dice = random.Random(3)
         rows = [f"{dice.uniform(1000, 1006):.{dice.randrange(3)}f},5" for _ in range(40)]
-        self.assertEqual(self.who(" ".join(rows), *TIMED), [self.who(row, *TIMED)[0] for row in rows])
+        alone = [self.who(row, *TIMED)[0] for row in rows]
+        self.assertEqual(self.who(" ".join(rows), *TIMED), alone)
 
     def test_time_picks_among_reused_inodes(self) -> None:
         self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED, "--from", str(JOB)), ["51", "50"])
@@ -196,7 +197,8 @@ class Annotate(Case):
 
     def test_refusals(self) -> None:
         for rows, options, text in [
-                ("a,b\n1,2\n", [], "it begins 'a,b'"), ("tid,TID,tid\n", [], "two columns"),
+                ("a,b\n1,2\n", ["--time=t"], "it begins 'a,b'"),
+                ("tid,TID,tid\n", [], "two columns"),
                 ("tid,nsdump_tid\n", [], "--prefix"), ('[\n{\n"tid": 1\n}]', [], "jq -c"),
                 ('{"tid":1,"nsdump_tid":2}', [], "--prefix"), ("tid\n1\n", ["--from=x"], "'x'"),
                 ("x\n", ["--regex=("], "--regex"), ("x\n", ["--regex=(x)"], "no group 'tid'"),

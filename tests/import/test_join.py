@@ -66,7 +66,8 @@ class Join(Case):
     JOINED = [("first", [40, 3], 2), ("postgres", [30, 1], 1), ("second", [40, 2], 3)]
 
     def arguments(self, story: str, samples: bytes) -> list[str]:
-        return ["tree", "-i", self.save("ids", play(story)), "--samples", self.save("perf", samples)]
+        return ["tree", "-i", self.save("ids", play(story)),
+                "--samples", self.save("perf", samples)]
 
     def join(self, story: str, samples: bytes) -> list[tuple[str, list[int], int]]:
         return sampled(self.view(*self.arguments(story, samples))["processes"])
@@ -76,7 +77,8 @@ class Join(Case):
             with self.subTest(clockid=clockid):
                 story = f"100 start follow {0.2 if clockid is not None else ahead}" + DUMP + EVENTS
                 self.assertEqual(self.join(story, host_perf(clockid, ahead).as_file()), self.JOINED)
-                self.assertEqual(self.stderr, "nsdump tree: 6 of 6 samples joined a task (100.0%)\n")
+                self.assertEqual(self.stderr,
+                                 "nsdump tree: 6 of 6 samples joined a task (100.0%)\n")
                 self.assertEqual(len(self.stream("fork", "ids", "perf")), 2)
 
     def test_a_clock_that_cannot_be_mapped_is_named(self) -> None:
@@ -158,9 +160,9 @@ class Join(Case):
             whole = play(opening + f"{now:.6f} fork 40 40 20 late {WEB}:3:3\n{now + 1:.6f} end")
             with open(self.folder / "ids", "ab") as ids:
                 ids.write(whole[ids.tell():])
-            writer.records = b""
+            writer.records.clear()
             writer.sample(now + 0.5, 40)
-            output, errors = tree.communicate(writer.records, TIMEOUT)
+            output, errors = tree.communicate(bytes(writer.records), TIMEOUT)
         self.assertNotIn(b"incomplete", errors)
         self.assertEqual(sampled(json.loads(output)["processes"]),
                          [("late", [40, 3], 1), ("postgres", [30, 1], 6000)])
@@ -181,5 +183,6 @@ class Join(Case):
 
     def test_files_given_the_wrong_way_round(self) -> None:
         self.arguments("100 start follow" + DUMP + EVENTS, host_perf().as_file())
-        self.assertIn("give a capture with -i", self.refusal("tree", "-i", "perf", "--samples", "ids"))
+        self.assertIn("give a capture with -i",
+                      self.refusal("tree", "-i", "perf", "--samples", "ids"))
         self.assertIn("is a capture", self.refusal("tree", "-i", "ids", "--samples", "ids"))

@@ -44,11 +44,17 @@ class PerfData(Case):
                             ["10", "0", "400000", "2000", "1000", "99", "", "/app/hot"]])
             self.assertEqual(self.info(writer.as_file(long_bits=32))["arch"], "x86_64")
 
+    def test_version_1(self) -> None:
+        for order in "<>":
+            data = b"PERFFILE" + three_samples(order, 72).as_file()[8:]
+            self.assertEqual(len(self.perf_script(data, "-G", "-F", "tid").split()), 3)
+            self.assertEqual(self.samples(data), self.samples(three_samples().as_file()))
+
     def test_perf_agrees_with_the_writer_on_every_field(self) -> None:
         for order in "<>":
             writer = Writer(Event(EVERY_FIELD, read_format=15, branch_type=p.HW_INDEX), order=order)
             writer.sample(5, 10)
-            theirs = self.perf_script(writer.as_file(), "-F", "tid,cpu,time,period,ip", "--no-inline")
+            theirs = self.perf_script(writer.as_file(), "-F", "tid,cpu,time,period,ip")
             self.assertEqual(theirs.split(), b"10 [003] 5.000000: 1000 400100 400200".split())
             self.assertIn(b"phys_addr: 0x%x" % p.FILLER, self.perf_script(writer.as_file(), "-D"))
 
@@ -109,7 +115,7 @@ class PerfData(Case):
             writer = Writer()
             writer.sample(2 - part, 10)
             writer.sample(4 - part, 10)
-            self.save(f"all/data.{part}", writer.records)
+            self.save(f"all/data.{part}", bytes(writer.records))
         writer = Writer()
         writer.found(10, 1, "hot")
         writer.features[p.DIR_FORMAT] = writer.words(1)
@@ -160,7 +166,8 @@ class PerfData(Case):
         writer.mmap(1, 10, "/own", b"\xaa\xbb")
         writer.mmap(1, 10, "/twice")
         maps = self.stream("map", self.save("perf.data", writer.as_file()))
-        self.assertEqual([(row[1], row[6]) for row in maps], [("4", "0101"), ("0", "aabb"), ("0", "")])
+        self.assertEqual([(row[1], row[6]) for row in maps],
+                         [("4", "0101"), ("0", "aabb"), ("0", "")])
 
     def test_losses_count_once(self) -> None:
         writer = three_samples()
@@ -214,7 +221,6 @@ class PerfData(Case):
         lzma.features[p.COMPRESSED] = lzma.pack("5I", 0, 2, 1, 1, 1)
         for data, text in [
                 (b"", "is empty"),
-                (b"PERFFILE" + bytes(200), "version 1"),
                 (lzma.as_file(), "method 2"),
                 (Writer(Event(p.USUAL | p.READ, read_format=1 << 9)).as_pipe(), "read_format"),
                 (b"\x1f\x8b\x08" + bytes(20), "zcat"),

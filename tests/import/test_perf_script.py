@@ -65,7 +65,8 @@ class PerfScript(Case):
             with self.subTest(text=text):
                 self.assertEqual(self.stream("sample", self.save("script.txt", text)), SAMPLES)
                 self.assertEqual(self.stream("frame", "script.txt"), FRAMES)
-        self.assertIn("bare CR", self.refusal("info", "-i", self.save("x", TEXT.replace("\n", "\r"))))
+        self.save("x", TEXT.replace("\n", "\r"))
+        self.assertIn("bare CR", self.refusal("info", "-i", "x"))
 
     def test_other_lines(self) -> None:
         info = self.view("info", "-i", self.save("script.txt", (

@@ -55,8 +55,10 @@ static struct error *not_found(const struct annotate_options *options, struct sl
 			buf_printf(&names, "%s'%s'", names.len ? " and " : "", options->fields[i]);
 	return error_new(EINVAL,
 			 "no header or JSON object near its start has %s; it begins '%.*s'. "
-			 "Give a field's name or a column's number, or --regex for log lines",
-			 buf_str(&names), (int)min(first.len, (size_t)QUOTED_MAX), first.at);
+			 "Give a field's name or a column's number, or %s",
+			 buf_str(&names), (int)min(first.len, (size_t)QUOTED_MAX), first.at,
+			 slice_starts(first, "{") ? "--format jsonl if it comes later" :
+						    "--regex for log lines");
 }
 
 struct error *format_detect(const struct annotate_options *options, const struct rows *rows,

@@ -254,6 +254,8 @@ static struct error *check_counts(const struct annotate_counts *counts, const ch
 
 	for (enum row_status status = 0; status < ROW_STATUSES; status++)
 		*(status < ROW_BAD_ID ? &readable : &unreadable) += counts->rows[status];
+	if (!readable && !unreadable && !stopped)
+		cli_warn("%s: has no rows", name);
 	if (readable || !unreadable)
 		return NULL;
 	return error_new(EINVAL, "%s: no row could be read; check the options named above", name);

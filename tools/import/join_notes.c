@@ -34,6 +34,12 @@ static void explain_clock(const struct join_rewrite *rw, const char *name, u64 t
 			"%s: has no times, so its samples count under each task's last name; "
 			"those of reused ids were left unjoined: %llu",
 			name, rw->ambiguous);
+	else if (clock && rw->match->clock_assumed)
+		record_put_note(
+			rw->out, time,
+			"%s: does not name its clock, and only the module can map perf's default "
+			"one; its times were taken for CLOCK_MONOTONIC, as from 'perf record -k mono'",
+			name);
 	else if (clock)
 		record_put_note(rw->out, time,
 				"%s: its times are on %s; they were taken for CLOCK_MONOTONIC, so "

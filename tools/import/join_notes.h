@@ -11,8 +11,7 @@ struct join_summary {
 	u64 first_time, last_time; /* theirs, on the capture's clock */
 };
 
-/* Appends notes stamped @time to rewrite->out. */
-void join_put_notes(const struct join_rewrite *rewrite, const struct join_summary *summary,
-		    u64 time);
+/* Appends notes stamped @time to rw->out. */
+void join_put_notes(const struct join_rewrite *rw, const struct join_summary *summary, u64 time);
 
 #endif

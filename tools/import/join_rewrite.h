@@ -22,8 +22,8 @@ struct join_rewrite {
 };
 
 /* Appends what @rec becomes, if anything. @time is on the capture's clock. */
-void join_rewrite(struct join_rewrite *rewrite, const struct nsd_header *rec, u64 time);
+void join_rewrite(struct join_rewrite *rw, const struct nsd_header *rec, u64 time);
 
-void join_rewrite_deinit(struct join_rewrite *rewrite);
+void join_rewrite_deinit(struct join_rewrite *rw);
 
 #endif

@@ -132,7 +132,8 @@ static bool explain_ending(struct perf_data *pd, const struct perf_reader *reade
 static bool cannot_tell_events_apart(const struct perf_meta *meta)
 {
 	return meta->events.len > 1 && !meta->counts_only &&
-	       !(meta->events.at->sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER));
+	       (!meta->by_id.len ||
+		!(meta->events.at->sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)));
 }
 
 static void explain_records(struct perf_data *pd)

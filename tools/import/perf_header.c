@@ -211,12 +211,10 @@ struct error *perf_header_read(struct input **in, struct perf_header *header,
 
 	if (err || !magic)
 		return err ? err : bad_header();
-	if (!memcmp(magic, MAGIC_VERSION_1, PERF_MAGIC_SIZE))
-		return error_new(ENOTSUP, "is version 1 of perf.data, from before Linux 3.4, which "
-					  "is not supported; give it the output of 'perf script'");
 	if (!perf_has_magic(magic, PERF_MAGIC_SIZE))
 		return error_new(EBADMSG, "is not perf.data");
-	c.swapped = cursor_is_big_endian(&c) == !memcmp(magic, MAGIC_LITTLE, PERF_MAGIC_SIZE);
+	/* The magic number of version 1 does not show the byte order, but the header's size does. */
+	c.swapped = cursor_u64(&(struct cursor){ c.at, c.left }) > UINT32_MAX;
 	*header = (struct perf_header){ .data_end = UINT64_MAX, .swapped = c.swapped };
 	size = cursor_u64(&c);
 	if (size == PIPE_HEADER_SIZE) {

@@ -32,7 +32,7 @@ const struct perf_event *perf_record_event(const struct perf_meta *meta,
 					   const struct perf_record *rec)
 {
 	const struct perf_event *first = meta->events.at, *event;
-	u64 type = meta->events.len > 1 ? first->sample_type : 0, id;
+	u64 type = meta->events.len > 1 && meta->by_id.len ? first->sample_type : 0, id;
 
 	if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
 		return first;

@@ -36,13 +36,13 @@ struct task_ref {
 };
 
 /* A task that was already there, and its parent or, for a thread, its leader. */
-void tasks_found(struct tasks *tasks, u64 time, struct task_ref task, struct task_ref parent);
-void tasks_fork(struct tasks *tasks, u64 time, struct task_ref task, struct task_ref creator);
-void tasks_name(struct tasks *tasks, u64 time, struct task_ref task, const char *name, bool exec);
-void tasks_namespaces(struct tasks *tasks, u64 time, struct task_ref task, const u32 *inums);
-void tasks_exit(struct tasks *tasks, u64 time, struct task_ref task);
+void tasks_found(struct tasks *tasks, u64 time, struct task_ref ref, struct task_ref parent);
+void tasks_fork(struct tasks *tasks, u64 time, struct task_ref ref, struct task_ref creator);
+void tasks_name(struct tasks *tasks, u64 time, struct task_ref ref, const char *name, bool exec);
+void tasks_namespaces(struct tasks *tasks, u64 time, struct task_ref ref, const u32 *inums);
+void tasks_exit(struct tasks *tasks, u64 time, struct task_ref ref);
 /* A task was sampled. @name may be NULL and @cgroup_id 0. Flushes. */
-void tasks_sampled(struct tasks *tasks, u64 time, struct task_ref task, const char *name,
+void tasks_sampled(struct tasks *tasks, u64 time, struct task_ref ref, const char *name,
 		   u64 cgroup_id);
 
 /* The process of a thread, or -1. */
