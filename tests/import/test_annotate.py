@@ -9,6 +9,7 @@ import random
 import select
 import signal
 import subprocess
+import time
 from typing import IO, Union
 
 from common import NSDUMP, PLAY, TIMEOUT, Case, play
@@ -105,18 +106,18 @@ class Annotate(Case):
                          ["ok", "presumed", "bad-time"])
 
     def test_every_way_to_write_a_time(self) -> None:
-        for time in ["1001.5", "1001500", "1001500000", "1001500000000", "1767226601.5",
+        for text in ["1001.5", "1001500", "1001500000", "1001500000000", "1767226601.5",
                      "1767226601500", "1767226601500000", "1767226601500000000", "1.0015e3",
                      "1001500 ms", "１００１．５", "1,001.5", "1.001,5", "1001,5", "1 001 500",
                      "2026-01-01T00:16:41.5Z", "2026-01-01 01:16:41,500+01:00", "20260101T001641Z",
                      "2026/01/01 00:16:41.5 UTC", "2025-12-31 19:16:41.5 -0500 EST"]:
-            with self.subTest(time=time):
-                self.assertIn(OLD, self.annotate(f'time,tid\n"{time}",5\n', *TIMED))
+            with self.subTest(text=text):
+                self.assertIn(OLD, self.annotate(f'time,tid\n"{text}",5\n', *TIMED))
         self.assertIn(OLD, self.command(
             "env", "TZ=CET-1", NSDUMP, "annotate", "-i", "ids", *TIMED,
             stdin=b"time,tid\n2026-01-01T01:16:41.5,5\n").decode())
-        for time in "01/01/2026 00:16:41", "2026-02-30T00:16:41Z", "1,001", "-3", "", "9" * 30:
-            self.assertIn("bad-time", self.annotate(f'time,tid\n"{time}",5\n', *TIMED, status=1))
+        for text in "01/01/2026 00:16:41", "2026-02-30T00:16:41Z", "1,001", "-3", "", "9" * 30:
+            self.assertIn("bad-time", self.annotate(f'time,tid\n"{text}",5\n', *TIMED, status=1))
 
     def test_a_time_that_fits_two_units_is_refused(self) -> None:
         self.save("ids", play(STORY.replace("1020 end", "2000000 end")))
@@ -196,13 +197,14 @@ class Annotate(Case):
             "  at main nsdump_status=bad-row\n")
 
     def test_refusals(self) -> None:
-        for rows, options, text in [
+        cases: list[tuple[str, list[str], str]] = [
                 ("a,b\n1,2\n", ["--time=t"], "it begins 'a,b'"),
                 ("tid,TID,tid\n", [], "two columns"),
                 ("tid,nsdump_tid\n", [], "--prefix"), ('[\n{\n"tid": 1\n}]', [], "jq -c"),
                 ('{"tid":1,"nsdump_tid":2}', [], "--prefix"), ("tid\n1\n", ["--from=x"], "'x'"),
                 ("x\n", ["--regex=("], "--regex"), ("x\n", ["--regex=(x)"], "no group 'tid'"),
-                ("tid\n" + "1" * (5 << 20), [], "line 2: a row is longer")]:
+                ("tid\n" + "1" * (5 << 20), [], "line 2: a row is longer")]
+        for rows, options, text in cases:
             self.annotate(rows, "--id=tid", *options, status=1)
             self.assertIn(text, self.stderr)
         self.assertEqual(self.annotate("\n", "--id=tid"), "\n")
@@ -251,6 +253,18 @@ class LivePipes(Case):
         self.line()
         for _ in range(2000):
             self.assertIn("unknown", self.line())
+
+    def test_ended_tasks_are_forgotten(self) -> None:
+        self.start("--from=web", "--id=tid", "--wait=0", "--history=1")
+        self.rows.write(b"tid\n")
+        self.line()
+        for event, status in [(f"1001 fork 40 40 20 old {WEB}:5:5\n", ",ok"),
+                              ("1002 exit 40\n1003 rename 21 later\n", ",unknown")]:
+            self.story.write(event.encode())
+            deadline = time.monotonic() + TIMEOUT
+            while self.rows.write(b"5\n") and status not in self.line():
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.05)
 
     def test_a_stop_keeps_the_waiting_rows(self) -> None:
         self.start(*TIMED, "--wait=1000")

@@ -2,10 +2,10 @@
 #include "import/perf_header.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "base/buf.h"
 #include "base/output.h"
+#include "base/temporary.h"
 
 #define MAGIC_LITTLE "PERFILE2"
 #define MAGIC_BIG "2ELIFREP"
@@ -50,21 +50,15 @@ static struct error *copy_all(struct input *in, int fd, const char *name)
 
 static struct error *make_seekable(struct input **in)
 {
-	const char *folder = getenv("TMPDIR");
-	AUTO_FREE char *path = NULL;
 	struct input *copy = NULL;
-	struct error *err;
-	int fd;
+	int fd = -1;
+	struct error *err = temporary_open(&fd);
 
-	if (asprintf(&path, "%s/nsdump-XXXXXX", folder && *folder ? folder : "/tmp") < 0) {
-		path = NULL;
-		return error_oom();
-	}
-	fd = mkostemp(path, O_CLOEXEC);
-	err = fd < 0 || unlink(path) ? error_errno("%s", path) : copy_all(*in, fd, path);
+	if (!err)
+		err = copy_all(*in, fd, "its copy in TMPDIR");
 	if (err) {
 		close_fd(&fd);
-		return error_wrap(err, "needs a temporary copy (name the file, or set TMPDIR)");
+		return error_wrap(err, "cannot be read from a pipe without a copy");
 	}
 	err = input_from_fd(fd, (*in)->name, &copy);
 	if (err)

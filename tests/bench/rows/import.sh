@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2094,SC2154
 # A million call-chain samples of perf.data, and ten million
 
 # The samples fall in a copy of nsdump. It has no DWARF, for which perf would run addr2line.
