@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/binfmts.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -118,15 +119,15 @@ static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 static void report_rename(struct nsd_feed *feed, const struct nsd_snapshot *snapshot,
 			  const char *name)
 {
-	const struct nsproxy *nsproxy = current->nsproxy;
+	const struct nsproxy *nsproxy = READ_ONCE(snapshot->task->nsproxy);
 	struct nsd_rename *record;
 	unsigned long flags;
 
 	/*
 	 * Some kernels call this under task_lock() and some do not, so another task's namespaces
-	 * can be read only if they are ours too. Only a thread that has left its siblings' differs.
+	 * can be read only if they cannot be freed: ours, and those of kernel threads.
 	 */
-	if (READ_ONCE(snapshot->task->nsproxy) != nsproxy)
+	if (nsproxy != current->nsproxy && nsproxy != init_task.nsproxy)
 		nsproxy = NULL;
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
 	record = begin_event(feed, snapshot, NSD_RENAME, sizeof(*record), 0, nsproxy);

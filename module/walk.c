@@ -88,8 +88,7 @@ static bool visit_batch(struct nsd_walk *walk, struct section *section)
 	struct radix_tree_iter iter;
 	void __rcu **slot;
 
-	radix_tree_for_each_slot(slot, &walk->scope->ns->idr.idr_rt, &iter, walk->cursor)
-	{
+	radix_tree_for_each_slot(slot, &walk->scope->ns->idr.idr_rt, &iter, walk->cursor) {
 		struct pid *pid = rcu_dereference(*slot);
 
 		walk->cursor = iter.index;

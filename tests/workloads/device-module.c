@@ -123,6 +123,13 @@ static const struct call {
 	{ "open mount namespace", call_open_ns, hold_a_root, true },
 };
 
+/* This write can itself be what fails. */
+static void disarm(int control)
+{
+	while (pwrite(control, "0", 1, 0) != 1)
+		;
+}
+
 /* Fails the @nth allocation or copy of the call. Returns false if it makes fewer. */
 static bool fail_nth(const struct call *call, int control, int nth, int *failures)
 {
@@ -138,8 +145,7 @@ static bool fail_nth(const struct call *call, int control, int nth, int *failure
 	/* Reading the count could be what fails, and then the call did not get that far. */
 	if (pread(control, text, sizeof(text), 0) <= 0)
 		text[0] = '1';
-	while (pwrite(control, "0", 1, 0) != 1)
-		;
+	disarm(control);
 	if (result < 0) {
 		errno = error;
 		CHECK(error == ENOMEM || error == EFAULT);
@@ -152,6 +158,20 @@ static bool fail_nth(const struct call *call, int control, int nth, int *failure
 		close(result);
 	close(fd);
 	return text[0] == '0';
+}
+
+/* Removing a probe allocates, and has no way to fail. A probe left behind would use freed memory. */
+static void fail_while_closing(int control, int (*start)(int fd))
+{
+	for (char nth = '1'; nth <= '5'; nth++) {
+		int fd = open_device();
+
+		EQUAL(start(fd), 0);
+		EQUAL(pwrite(control, &nth, 1, 0), 1);
+		close(fd);
+		disarm(control);
+		in_child(map_in_own_mounts);
+	}
 }
 
 static void faults(void)
@@ -167,6 +187,8 @@ static void faults(void)
 		printf("%s: %d sites, %d failed the call\n", calls[i].name, nth - 1, failures);
 		CHECK(failures > 0);
 	}
+	fail_while_closing(control, call_follow);
+	fail_while_closing(control, call_hold);
 }
 
 int main(int argc, char **argv)

@@ -4,6 +4,9 @@
 
 load ../../helpers/guest
 
+# shellcheck disable=SC2034
+BATS_TEST_TIMEOUT=1200
+
 setup() {
 	load_module
 }
