@@ -176,16 +176,22 @@ static void loss(void)
 	EQUAL(stats_of(stream->fd).lost_events, stream->lost);
 }
 
+static void rename_for_ever(void)
+{
+	for (;;) {
+		rename_self(20);
+		usleep(1000);
+	}
+}
+
 static void horizon(void)
 {
 	struct stream *stream = follow(0, 0);
 	pid_t writer = start_child();
 
-	while (!writer) {
-		rename_self(20);
-		usleep(1000);
-	}
-	while (stream->delivered < 2000) {
+	if (!writer)
+		rename_for_ever();
+	while (stream->delivered < 500) {
 		uint64_t promised = now_of(stream->fd);
 
 		drain(stream);

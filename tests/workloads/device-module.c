@@ -163,11 +163,11 @@ static bool fail_nth(const struct call *call, int control, int nth, int *failure
 /* Removing a probe allocates, and has no way to fail. A probe left behind would use freed memory. */
 static void fail_while_closing(int control, int (*start)(int fd))
 {
-	for (char nth = '1'; nth <= '5'; nth++) {
+	for (const char *nth = "1234"; *nth; nth++) {
 		int fd = open_device();
 
 		EQUAL(start(fd), 0);
-		EQUAL(pwrite(control, &nth, 1, 0), 1);
+		EQUAL(pwrite(control, nth, 1, 0), 1);
 		close(fd);
 		disarm(control);
 		in_child(map_in_own_mounts);

@@ -4,7 +4,8 @@
 
 #include "device-stream.h"
 
-#define THREADS_PER_NAMESPACE 48
+/* Namespaces cost far more than threads, so a long run makes a few thousand of them. */
+#define THREADS_PER_ROUND (48 + amount / 2000 * 2)
 #define MAX_WORKERS 64
 
 static void *return_at_once(void *unused)
@@ -43,18 +44,18 @@ static void end_awkwardly(void)
 
 static void inner_life(void)
 {
-	run_threads(THREADS_PER_NAMESPACE / 2);
+	run_threads(THREADS_PER_ROUND / 2);
 	in_child(end_awkwardly);
 }
 
 static void outer_life(void)
 {
-	run_threads(THREADS_PER_NAMESPACE / 2);
+	run_threads(THREADS_PER_ROUND / 2);
 	in_pid_namespace(inner_life);
 }
 
 /* Two processes for each of two namespaces, and three tasks in end_awkwardly(). */
-#define BIRTHS_PER_ROUND (THREADS_PER_NAMESPACE + 7)
+#define BIRTHS_PER_ROUND (THREADS_PER_ROUND + 7)
 
 static void churn_for_ever(void)
 {
@@ -148,7 +149,7 @@ static void dump_for_ever(void)
 {
 	for (;;) {
 		CHECK(count_tasks(NSD_BUFFER_MIN, 0) > 100);
-		usleep(2000);
+		usleep(50000);
 	}
 }
 
