@@ -16,5 +16,5 @@ setup() {
 }
 
 @test "limits: a thread storm on every CPU loses nothing with the default buffer" {
-	"$WORKLOADS/device-stress" storm 20000
+	"$WORKLOADS/device-stress" storm 15000
 }

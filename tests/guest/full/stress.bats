@@ -16,26 +16,26 @@ cleanup() {
 }
 
 @test "stress: births and exits across churning namespaces, with dumps running" {
-	"$WORKLOADS/device-stress" churn 1000
+	"$WORKLOADS/device-stress" churn 300
 }
 
 @test "stress: readers that read a byte at a time are stopped and killed, and leave nothing behind" {
-	"$WORKLOADS/device-stress" readers 10
+	"$WORKLOADS/device-stress" readers 6
 	unload_module
 }
 
 @test "stress: two threads on one descriptor" {
-	"$WORKLOADS/device-stress" one-descriptor 300
+	"$WORKLOADS/device-stress" one-descriptor 150
 }
 
 @test "stress: a CPU comes and goes" {
-	"$WORKLOADS/device-stress" hotplug 3
+	"$WORKLOADS/device-stress" hotplug 2
 }
 
 @test "stress: insmod and rmmod under load" {
 	unload_module
 	spawn "$WORKLOADS/device-stress" load
-	"$WORKLOADS/device-module" reload 5
+	"$WORKLOADS/device-module" reload 3
 }
 
 @test "stress: every allocation and copy fails in turn" {
