@@ -33,8 +33,9 @@ static inline bool split_next(struct splitter *s, struct slice *field)
 		return false;
 	if (at < s->line_end && (*at == '"' || *at == ' ') && split_quoted(s, field))
 		return !s->incomplete;
-	while (at < s->line_end && *at != s->delimiter)
-		at++;
+	at = memchr(at, s->delimiter, (size_t)(s->line_end - at));
+	if (!at)
+		at = s->line_end;
 	*field = slice_between(s->at, at);
 	s->done = at == s->line_end;
 	s->at = at + !s->done;

@@ -61,16 +61,17 @@ static size_t separator_len(struct slice text)
 }
 
 /* Digits past what 64 bits hold are finer than a nanosecond, or far too many. */
-static struct slice take_digits(struct slice text, bool fraction, struct stamp *number)
+static inline struct slice take_digits(struct slice text, bool fraction, struct stamp *number)
 {
-	for (; text.len && is_digit(*text.at); text = slice_from(text, 1)) {
-		bool fits = number->digits < UINT64_MAX / 10;
+	u64 digits = number->digits;
+	size_t taken = 0, dropped;
 
-		if (fits)
-			number->digits = number->digits * 10 + (u64)(*text.at - '0');
-		number->exponent += fraction ? -fits : !fits;
-	}
-	return text;
+	while (taken < text.len && is_digit(text.at[taken]) && digits < UINT64_MAX / 10)
+		digits = digits * 10 + (u64)(text.at[taken++] - '0');
+	dropped = count_digits(slice_from(text, taken));
+	number->digits = digits;
+	number->exponent += fraction ? -(int)taken : (int)dropped;
+	return slice_from(text, taken + dropped);
 }
 
 /* How many groups of three digits, all behind the same separator, @text starts with. */
@@ -267,10 +268,12 @@ bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache
 
 	/* Nearly every time is plain digits with an optional point. */
 	*stamp = (struct stamp){ 0 };
+	if (!text.len)
+		return false;
 	rest = take_digits(text, false, stamp);
 	if (rest.len < text.len && slice_starts(rest, "."))
 		rest = take_digits(slice_from(rest, 1), true, stamp);
-	if (text.len && text.len <= NUMBER_MAX && !rest.len)
+	if (text.len <= NUMBER_MAX && !rest.len)
 		return true;
 	return parse_dressed_stamp(text, decimal_comma, cache, stamp);
 }

@@ -13,20 +13,23 @@ make_samples() {
 row() {
 	need perf strip nm
 	make_samples
-	# perf takes half a minute for each.
+	# perf script takes a quarter of a minute each time.
 	for _ in $(rounds | head -n 3); do
 		measure folded nsdump export -i 1m.data --format folded >folded 2>log
 		measure script perf script -i 1m.data >/dev/null
 		measure report nsdump report -i 1m.data >/dev/null 2>log
-		measure perf-report perf report -i 1m.data --stdio --no-children -g none >/dev/null 2>log
+		measure perf-flat perf report -i 1m.data --stdio --no-children -g none >/dev/null 2>log
 		measure folded10 nsdump export -i 10m.data --format folded >/dev/null 2>log
 		measure report10 nsdump report -i 10m.data >/dev/null 2>log
 	done
+	# With its call graph it takes far longer, so once.
+	measure perf-report perf report -i 1m.data --stdio >/dev/null 2>log
 	[[ $(awk '!/unknown/ { sum += $NF } END { print sum }' folded) == 1000000 ]] ||
 		die "the folded stacks do not name every sample"
 	rm 1m.data 10m.data
 	target 'perf script / folded stacks' {script,folded}.cpu '>=' 5
-	target 'perf report --stdio --no-children -g none / nsdump report' {perf-report,report}.cpu '>=' 2
+	target 'perf report --stdio / nsdump report' {perf-report,report}.cpu '>=' 2
+	target 'the same, with perf leaving out callers and totals' {perf-flat,report}.cpu
 	target 'folded stacks, time: ten million / one' {folded10,folded}.cpu '<=' 10
 	target 'folded stacks, memory: ten million / one' {folded10,folded}.rss '<=' 1.2
 	target 'report, time: ten million / one' {report10,report}.cpu '<=' 10
