@@ -81,6 +81,11 @@ class PerfScript(Case):
         self.assertIn("skipped: 1, from line 5", self.stderr)
         self.assertIn("line 6 has no end", self.stderr)
 
+    def test_fields_after_the_frame_are_no_part_of_it(self) -> None:
+        for rest in "insn: 48 89 e5", "ilen: 3 insn: 48", "0x40/0x50/P/-/-/0", "ABI:2  AX:0x1":
+            self.save("x", f"sh 5 1.0: cycles: {0x400100:16x} main+0x1 (/bin/sh) {rest}\n")
+            self.assertEqual(self.stream("frame", "x"), [["main", "/bin/sh"]])
+
     def test_modifiers_do_not_make_another_event(self) -> None:
         events = ["cycles:u", "cycles:k", "cycles", "sched:a", "sched:b"]
         text = "".join(f"sh 5 1.0: {event}:\n" for event in events)

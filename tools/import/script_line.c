@@ -268,6 +268,19 @@ enum script_line script_classify(struct slice line, struct script_heading *headi
 	return SCRIPT_BARE_HEADING;
 }
 
+/* Fields such as insn, brstack and uregs follow the frame. */
+static struct slice without_later_fields(struct slice frame)
+{
+	static const char *const openings[] = { " ilen: ", " insn: ", " ABI:", " 0x" };
+
+	if (slice_ends(frame, ")"))
+		return frame;
+	for (size_t i = 0; i < ARRAY_SIZE(openings); i++)
+		if (slice_find(frame, openings[i]))
+			frame = slice_between(frame.at, slice_find(frame, openings[i]));
+	return frame;
+}
+
 /* A data address or a tracepoint's fields may come first. */
 struct slice script_inline_frame(const struct script_heading *heading)
 {
@@ -280,7 +293,7 @@ struct slice script_inline_frame(const struct script_heading *heading)
 		if (is_address(&word) ||
 		    (first && slice_ends(rest, ")") && parse_number(word.text, 16, &address)))
 			frame = slice_between(word.text.at, slice_end(rest));
-	return frame;
+	return without_later_fields(frame);
 }
 
 /* Splits off the last group in parentheses, which may hold more, as in "(/bin/x (deleted))". */
