@@ -67,6 +67,7 @@ enter_guest() {
 	mount -t tmpfs -o size=90% none /run/bench
 	cd /run/bench || exit
 	FIGURES=/run/bench/figures
+	: >"$FIGURES"
 	trap 'cat "$FIGURES" >>"$NSDUMP_SHARE/figures"' EXIT
 	insmod "$NSDUMP_MODULE"
 	cp -r "$build/bin" "$BENCH"/{load,measure} .
@@ -132,14 +133,15 @@ start_lttng() {
 	mkdir -p "$modules"
 	mount -t tmpfs none "$modules"
 	cp "$cache/lttng-$(uname -r)"/*.ko "$modules"
-	depmod 2>/dev/null
+	touch "$modules"/modules.{order,builtin,builtin.modinfo}
+	depmod
 	keep_in_memory lttng lttng-sessiond /usr/lib/*/lttng/libexec/lttng-consumerd
 	lttng-sessiond --daemonize --quiet --kmod-probes=sched,statedump
 }
 
 # lttng_begin EVENTS
 lttng_begin() {
-	lttng -q create bench --output="$PWD/lttng"
+	lttng -q --no-sessiond create bench --output="$PWD/lttng"
 	lttng -q enable-channel --kernel --subbuf-size=1M --num-subbuf=8 bench
 	lttng -q enable-event --kernel --channel=bench "$1"
 	lttng -q start

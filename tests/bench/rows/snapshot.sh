@@ -19,7 +19,6 @@ whole_commands() {
 	measure "$1.proc" ./proc >proc.out
 	measure "$1.iterator" ./iterator iterator.bpf.o >iterator.out
 	measure "$1.lttng" bash -ec lttng_statedump
-	measure "$1.ps" ps -eLo tid,pid,ppid,pidns,comm >ps.out
 	for file in {ours,proc,iterator}.out; do
 		check_size "$(stat -c %s "$file")"
 	done
@@ -55,6 +54,7 @@ contend() {
 	for _ in $(rounds); do
 		whole_commands "$1"
 		walks "$1"
+		measure "$1.ps" ps -eLo tid,pid,ppid,pidns,comm >shown
 		walks "$1"
 	done
 	sed -i '/\.\(cpu\|rss\)\t/d' "$FIGURES"
