@@ -123,7 +123,7 @@ static void latency(const char *count)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static __attribute__((noinline, optimize("O0"))) void descend(int depth)
+static __attribute__((noinline)) void descend(int depth)
 {
 	if (depth)
 		descend(depth - 1);

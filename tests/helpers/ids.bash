@@ -3,6 +3,7 @@
 # For comparing statedumps with /proc, as tests/workloads/ids-truth reads it.
 
 # rows [FILE]: rows.awk describes them.
+# shellcheck disable=SC2120
 rows() {
 	LC_ALL=C awk -f "$NSDUMP_TOP/tests/helpers/rows.awk" "$@"
 }
