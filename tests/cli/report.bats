@@ -103,6 +103,16 @@ jit_piece() {
 	assert_contains "$(nsdump report)" "[a]"
 }
 
+@test "a kernel function that was interrupted at its first byte is not the one before it" {
+	rec kernel_symbol start=0xffffffff81000000 length=0x100 name=before
+	rec kernel_symbol start=0xffffffff81000100 length=0x100 name=interrupted
+	rec kernel_symbol start=0xffffffff81000200 length=0x100 name=asm_sysvec_timer
+	rec kernel_symbol start=0xffffffff81000300 length=0x100 name=do_exit
+	sample 7 0xffffffff81000210,0xffffffff81000100 nr_kernel=2
+	sample 7 0xffffffff81000310,0xffffffff81000100 nr_kernel=2
+	assert_equal "$(folded)" $'host;first;before;do_exit 1\nhost;first;interrupted;asm_sysvec_timer 1'
+}
+
 @test "kallsyms of another boot is shifted for the kernel, and not used for modules" {
 	rec map pid=-1 flags=1 start=0xffffffff82000000 length=0x10000 \
 		file_offset=0xffffffff82000000 'path=[kernel.kallsyms]_text' build_id=aabb

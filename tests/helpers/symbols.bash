@@ -82,3 +82,53 @@ split_debug() {
 put() {
 	install -D "$1" "$2"
 }
+
+# unsaved CAPTURE: nsdump.data is a copy in which the recorder saved no mapped file.
+unsaved() {
+	printf 'copy\tfrom=%s\n' "$1" >script
+	finish
+}
+
+# shares FOLDED TASK REGEX: sets $total to TASK's samples outside the kernel, and $matching to those
+# whose stack matches. The kernel's frames must have no names.
+shares() {
+	read -r matching total < <(awk -v "task=;$2;" -v "wanted=$3" '
+		index($0, task) && !/unknown in kernel/ { total += $NF; if ($0 ~ wanted) matching += $NF }
+		END { print matching + 0, total + 0 }' "$1")
+}
+
+# assert_mostly CAPTURE TASK REGEX [OPTION]...: nine tenths of TASK's stacks match.
+assert_mostly() {
+	nsdump export -i "$1" --format folded "${@:4}" >stacks 2>summary || fail "$(<summary)" || return
+	shares stacks "$2" "$3"
+	((total >= 20 && matching * 10 >= total * 9)) ||
+		fail "$1: $matching of $total match $3"$'\n'"$(grep -F ";$2;" stacks | head -n 30; cat summary)"
+}
+
+# assert_static_named TASK CAPTURE: its stripped program's static function has its name from the
+# capture, and again from the recorded mounts alone.
+assert_static_named() {
+	assert_mostly "$2" "$1" 'main;(one_public;)?one_hidden '
+	unsaved "$2"
+	assert_mostly nsdump.data "$1" 'main;(one_public;)?one_hidden '
+}
+
+# For guests: reading the kernel's symbols takes seconds there. Undone by leave_guest_test.
+enter_guest_test() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export HOME=$PWD
+	load_module
+	mount --bind /dev/null /proc/kallsyms
+}
+
+leave_guest_test() {
+	umount /proc/kallsyms
+}
+
+# record CAPTURE [OPTION]... -- COMMAND...
+record() {
+	nsdump record --source=module -F 199 -o "$@"
+}
+
+SHAPES_STACK=';_start;__libc_start_main;[^;]*;main;shapes::sort;qsort_r;(.*;)?shapes::compare;'
+SHAPES_STACK+='(.*;)?shapes::on_signal;shapes::Grid<int>::fill '

@@ -6,13 +6,14 @@
  *
  *   task|fork|exec|exit  pid= [vpid=] [mnt_ns=] [name=] [creator=]
  *   save  file_id= from=FILE [kind=] [root=DIR path=] [flags=]     a file's data and its record
- *   at    time=
+ *   copy  from=CAPTURE          its records, as if no mapped file had been saved in time
  */
 #include <err.h>
 #include <fcntl.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "capture/reader.h"
 #include "capture/writer.h"
 #include "symbols/extract.h"
 
@@ -154,6 +155,24 @@ static void save(void)
 	buf_deinit(&result.blob);
 }
 
+static void copy(void)
+{
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	const struct nsd_header *rec;
+	struct input *in;
+
+	check(input_open(text("from", ""), &in));
+	check(capture_reader_create(in, &source));
+	for (check(source_read(source, &rec)); rec; check(source_read(source, &rec))) {
+		struct nsd_file *file = (struct nsd_file *)rec;
+
+		if (rec->id == NSD_FILE && file->kind == NSD_FILE_ELF)
+			file->miss = NSD_MISS_UNFINISHED;
+		if (rec->id != NSD_STREAM_END)
+			emit(rec);
+	}
+}
+
 static void run_line(void)
 {
 	for (unsigned int id = 0; id < SCHEMA_ID_LIMIT; id++) {
@@ -167,8 +186,8 @@ static void run_line(void)
 	}
 	if (!strcmp(words[0], "save"))
 		save();
-	else if (!strcmp(words[0], "at"))
-		now = number("time");
+	else if (!strcmp(words[0], "copy"))
+		copy();
 	else
 		errx(1, "unknown line: %s", words[0]);
 }

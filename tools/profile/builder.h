@@ -37,6 +37,7 @@ struct location {
 	u8 kind; /* enum location_kind */
 	bool is_return : 1;
 	bool in_kernel : 1;
+	bool has_spare : 1; /* the frame after its own is for when it was interrupted */
 	bool wanted : 1; /* by a trace in scope */
 };
 
@@ -85,6 +86,7 @@ struct profile_builder {
 	VEC(struct space *) spooled_spaces;
 	VEC(struct arrival) arrivals;
 
+	struct table kernel_mappings; /* a file's index -> its mapping's, plus 1 */
 	struct intern file_keys, function_keys, stack_keys;
 };
 
@@ -129,6 +131,11 @@ struct error *builder_find(struct profile_builder *builder, const struct model *
 			   struct mapping *mapping);
 /* Gives frames to the wanted locations. */
 struct error *builder_name(struct profile *profile);
+
+/* kernel_frames.c */
+struct error *builder_name_kernel(struct profile *profile, struct location *location);
+/* Whether the frame's caller was interrupted, and so has no return address. */
+bool frame_is_interrupt_entry(const struct profile_frame *frame);
 
 /* timeline.c */
 struct error *builder_note_arrivals(struct profile_builder *builder, const struct model *model,

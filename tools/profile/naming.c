@@ -148,52 +148,6 @@ static struct error *name_stray(struct profile *profile, struct location *locati
 			       &miss);
 }
 
-/* Streams do not say where the kernel lies, so its mapping spans the addresses that were seen. */
-static bool cover_kernel_frame(struct profile *profile, struct table *mapping_of_file)
-{
-	struct profile_frame *frame = &profile->frames.at[profile->frames.len - 1];
-	struct profile_mapping *mapping;
-	u64 end;
-
-	if (!table_get(mapping_of_file, frame->file) &&
-	    !(vec_push(&profile->mappings,
-		       (struct profile_mapping){ frame->address, 1, 0, frame->file, true }) &&
-	      table_put(mapping_of_file, frame->file, profile->mappings.len)))
-		return false;
-	frame->mapping = (u32)table_get(mapping_of_file, frame->file) - 1;
-	mapping = &profile->mappings.at[frame->mapping];
-	end = max(mapping->start + mapping->length, frame->address + 1);
-	mapping->start = min(mapping->start, frame->address);
-	mapping->length = end - mapping->start;
-	return true;
-}
-
-static struct error *name_kernel(struct profile *profile, struct location *location,
-				 struct table *mapping_of_file)
-{
-	struct kernel_finder *kernel = &profile->builder->kernel;
-	struct error *err = mapping_of_file->len ?
-				    NULL :
-				    kernel_finder_finish(kernel, &profile->builder->finder,
-							 profile->model);
-	struct found found = { 0 };
-	struct kernel_name name;
-	char path[80];
-
-	if (err)
-		return err;
-	name = kernel_finder_find(kernel, location->address - location->is_return,
-				  location->first_time, location->last_time);
-	snprintf(path, sizeof(path), "[%.70s]", name.module[0] ? name.module : "kernel");
-	found.origin = name.origin;
-	found.unverified = name.unverified;
-	if (!name.module[0])
-		found.build_id = kernel->build_id;
-	err = add_plain_frame(profile, location, builder_file(profile, path, &found),
-			      name.function ? name.function->name : NULL, &name.miss);
-	return err || cover_kernel_frame(profile, mapping_of_file) ? err : error_oom();
-}
-
 static struct error *give_names(struct batch *batch, struct location *location)
 {
 	struct profile *profile = batch->profile;
@@ -277,7 +231,6 @@ static int compare_lookups(const void *left, const void *right)
 
 struct error *builder_name(struct profile *profile)
 {
-	CLEANUP(table_deinit) struct table kernel_mappings = { 0 };
 	VEC(struct lookup) lookups = { 0 };
 	struct error *err = NULL;
 
@@ -289,7 +242,7 @@ struct error *builder_name(struct profile *profile)
 		if (location->kind == LOCATION_NAMED)
 			err = name_imported(profile, location);
 		else if (location->kind == LOCATION_KERNEL)
-			err = name_kernel(profile, location, &kernel_mappings);
+			err = builder_name_kernel(profile, location);
 		else
 			err = name_user(profile, location, &lookup);
 		if (lookup.binary && !vec_push(&lookups, lookup))

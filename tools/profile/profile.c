@@ -43,6 +43,7 @@ static void destroy_builder(struct profile_builder *builder)
 	vec_deinit(&builder->locations);
 	table_deinit(&builder->kernel_locations[0]);
 	table_deinit(&builder->kernel_locations[1]);
+	table_deinit(&builder->kernel_mappings);
 	table_deinit(&builder->stray_locations);
 	table_deinit(&builder->named_locations);
 	intern_deinit(&builder->traces);
@@ -150,15 +151,19 @@ static u32 add_stack(struct profile *profile, u32 number, struct buf *key)
 	const struct trace *trace = intern_get(&builder->traces, number);
 	struct profile_stack stack = { .state = model_settle(trace->state) };
 	size_t depth = depth_of(builder, number);
-	u32 index;
+	u32 index, frame = 0;
 
 	key->len = 0;
 	buf_add(key, &stack.state, sizeof(void *));
 	for (size_t i = 0; i < depth; i++) {
 		const struct location *location = &builder->locations.at[trace->locations[i]];
+		bool interrupted = i && location->has_spare &&
+				   frame_is_interrupt_entry(&profile->frames.at[frame]);
 
-		for (u32 frame = location->frame; frame < location->frame + location->nr_frames; frame++)
+		for (u32 j = 0; j < location->nr_frames; j++) {
+			frame = location->frame + interrupted + j;
 			buf_add(key, &frame, sizeof(frame));
+		}
 		stack.nr_frames += location->nr_frames;
 	}
 	index = key->failed ? INTERN_NONE : intern_add(&builder->stack_keys, key->data, key->len);
