@@ -3,7 +3,9 @@
 
 NSD_LIBS += -ldw -lelf -llzma -lz -liberty -lmount -ljansson
 
-NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/symbols/%,stage program-one program-two shapes)
+NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/symbols/%,stage program-one program-two)
+# Where only the unit tests are run, there may be no C++ compiler.
+NSD_TEST_PROGRAMS += $(if $(shell command -v $(CXX)),$(O)/tests/symbols/shapes)
 
 $(O)/tests/symbols/stage: $(O)/obj/tests/symbols/stage.o $(ARCHIVE)
 	$(LINK) $(NSD_LIBS)

@@ -119,7 +119,9 @@ static void put_task(enum nsd_record_id id)
 	struct nsd_exit ended = { .task = span, .flags = NSD_EXIT_GROUP_DEAD };
 
 	emit(record_end(&record, at,
-			id == NSD_FORK ? (void *)&born : id == NSD_EXEC ? (void *)&exec : &ended,
+			id == NSD_FORK ? (void *)&born :
+			id == NSD_EXEC ? (void *)&exec :
+					 &ended,
 			now));
 }
 

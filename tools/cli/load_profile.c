@@ -129,7 +129,8 @@ static void add_miss(struct buf *buf, const struct profile_file *file, bool with
 	if (file->build_id[0])
 		buf_printf(buf, " (build id %s)", file->build_id);
 	buf_printf(buf, ": %llu sample%s, %llu frame%s\n", file->unnamed_samples,
-		   plural(file->unnamed_samples), file->unnamed_frames, plural(file->unnamed_frames));
+		   plural(file->unnamed_samples), file->unnamed_frames,
+		   plural(file->unnamed_frames));
 	if (!with_reason)
 		return;
 	buf_add_str(buf, "    why: ");
@@ -185,10 +186,11 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	const struct profile_summary *summary = &profile->summary;
 
 	if (!summary->samples) {
-		buf_add_str(buf, profile->model->info.samples ?
-					 "No samples in this namespace.\n" :
-					 "No samples. nsdump record takes some, and --samples joins "
-					 "those of perf.\n");
+		buf_add_str(buf,
+			    profile->model->info.samples ?
+				    "No samples in this namespace.\n" :
+				    "No samples. nsdump record takes some, and --samples joins "
+				    "those of perf.\n");
 		return;
 	}
 	buf_add_str(buf, "Named ");
@@ -197,10 +199,11 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	add_share(buf, summary->named_frames, summary->frames);
 	buf_printf(buf, " of their %llu frame%s.\n", summary->frames, plural(summary->frames));
 	if (summary->cut)
-		buf_printf(buf,
-			   "Unwinding stopped early in %llu sample%s: the stack was deeper than its "
-			   "copy, or a file has no unwind table.\n",
-			   summary->cut, plural(summary->cut));
+		buf_printf(
+			buf,
+			"Unwinding stopped early in %llu sample%s: the stack was deeper than its "
+			"copy, or a file has no unwind table.\n",
+			summary->cut, plural(summary->cut));
 	add_unverified(buf, profile, limit);
 	add_misses(buf, profile, limit);
 }

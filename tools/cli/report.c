@@ -25,11 +25,11 @@ static const struct {
 	const char *name;
 	u32 key;
 } sort_keys[] = {
-	{ "ns", HOT_PLACE },	  { "namespace", HOT_PLACE },	{ "container", HOT_PLACE },
-	{ "pid", HOT_PROCESS },	  { "process", HOT_PROCESS },	{ "tid", HOT_THREAD },
-	{ "thread", HOT_THREAD }, { "name", HOT_NAME },		{ "comm", HOT_NAME },
-	{ "file", HOT_FILE },	  { "dso", HOT_FILE },		{ "function", HOT_FUNCTION },
-	{ "sym", HOT_FUNCTION },  { "symbol", HOT_FUNCTION },	{ "line", HOT_LINE },
+	{ "ns", HOT_PLACE },	  { "namespace", HOT_PLACE }, { "container", HOT_PLACE },
+	{ "pid", HOT_PROCESS },	  { "process", HOT_PROCESS }, { "tid", HOT_THREAD },
+	{ "thread", HOT_THREAD }, { "name", HOT_NAME },	      { "comm", HOT_NAME },
+	{ "file", HOT_FILE },	  { "dso", HOT_FILE },	      { "function", HOT_FUNCTION },
+	{ "sym", HOT_FUNCTION },  { "symbol", HOT_FUNCTION }, { "line", HOT_LINE },
 	{ "srcline", HOT_LINE },
 };
 
@@ -65,9 +65,10 @@ static void add_keys(struct request *request, const char *list)
 		size_t len = strcspn(list, ",");
 
 		if (!add_key(request, list, len))
-			cli_usage("--sort: unknown key '%.*s'; choose from ns, pid, tid, name, file, "
-				  "function, line, self and total",
-				  (int)len, list);
+			cli_usage(
+				"--sort: unknown key '%.*s'; choose from ns, pid, tid, name, file, "
+				"function, line, self and total",
+				(int)len, list);
 		list += len;
 	} while (*list++);
 }

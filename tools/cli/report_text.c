@@ -51,7 +51,8 @@ static struct cell line(struct row *row)
 
 static struct cell inner_id(const struct task *task, s32 id)
 {
-	return task->flags & NSD_TASK_NO_INNER && !task->ns->level ? CELL(NONE, 0) : CELL(SIGNED, id);
+	return task->flags & NSD_TASK_NO_INNER && !task->ns->level ? CELL(NONE, 0) :
+								     CELL(SIGNED, id);
 }
 
 /* clang-format off */

@@ -104,7 +104,8 @@ static bool add_stack(struct folding *folding, const struct profile *profile,
 		line[i] = word - 1;
 	}
 	number = intern_add(&folding->lines, line, count * sizeof(u32));
-	if (number == INTERN_NONE || (number == folding->counts.len && !vec_push(&folding->counts, 0)))
+	if (number == INTERN_NONE ||
+	    (number == folding->counts.len && !vec_push(&folding->counts, 0)))
 		return false;
 	folding->counts.at[number] += stack->samples;
 	return true;

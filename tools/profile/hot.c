@@ -31,8 +31,8 @@ static u32 who(struct intern *set, const struct profile *profile, const struct p
 }
 
 /* The same for the part that depends on the frame. Equal text has equal addresses in a profile. */
-static u32 what(struct intern *set, const struct profile *profile, const struct profile_frame *frame,
-		u32 keys)
+static u32 what(struct intern *set, const struct profile *profile,
+		const struct profile_frame *frame, u32 keys)
 {
 	const struct profile_file *file = &profile->files.at[frame->file];
 	uintptr_t key[6] = { 0 };
@@ -61,7 +61,8 @@ static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct p
 		if (!number) {
 			number = hot->rows.len + 1;
 			if (!vec_push(&hot->rows,
-				      (struct hot_row){ stack, &profile->frames.at[stack->frames[i]] }) ||
+				      (struct hot_row){ stack,
+							&profile->frames.at[stack->frames[i]] }) ||
 			    !table_put(by_key, key, number))
 				return false;
 		}

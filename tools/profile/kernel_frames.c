@@ -53,7 +53,8 @@ struct error *builder_name_kernel(struct profile *profile, struct location *loca
 	if (err)
 		return err;
 	own = kernel_finder_find(&builder->kernel, location->address, from, to);
-	call = kernel_finder_find(&builder->kernel, location->address - location->is_return, from, to);
+	call = kernel_finder_find(&builder->kernel, location->address - location->is_return, from,
+				  to);
 	if (!own.function || own.function == call.function)
 		return add_frame(profile, location, &call);
 	/* A function's first byte: interrupted there, or behind a call that does not return. */

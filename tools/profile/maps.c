@@ -86,10 +86,12 @@ static void insert(struct space *space, struct extent extent)
 	while (last < space->extents.len && at[last].start < extent.end)
 		last++;
 	if (first < last && at[first].start < extent.start)
-		pieces[count++] = (struct extent){ at[first].start, extent.start, at[first].mapping };
+		pieces[count++] =
+			(struct extent){ at[first].start, extent.start, at[first].mapping };
 	pieces[count++] = extent;
 	if (first < last && at[last - 1].end > extent.end)
-		pieces[count++] = (struct extent){ extent.end, at[last - 1].end, at[last - 1].mapping };
+		pieces[count++] =
+			(struct extent){ extent.end, at[last - 1].end, at[last - 1].mapping };
 	memmove(at + first + count, at + last, (space->extents.len - last) * sizeof(*at));
 	memcpy(at + first, pieces, count * sizeof(*at));
 	space->extents.len += count - (last - first);
@@ -302,7 +304,7 @@ struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
 }
 
 void maps_describe(const struct maps *maps, const struct mapping *mapping,
-		     const struct model *model, struct file_query *query, u64 *jit_id)
+		   const struct model *model, struct file_query *query, u64 *jit_id)
 {
 	const struct mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
 	const struct task_state *state = model_settle(mapping->state);
@@ -321,7 +323,8 @@ void maps_describe(const struct maps *maps, const struct mapping *mapping,
 				      .inode = mapping->inode,
 				      .time = mapping->time };
 	*jit_id = twin->jit_id;
-	query->path_is_shared = table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict;
+	query->path_is_shared =
+		table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict;
 	if (mapping->build_id) {
 		query->build_id = *mapping->build_id;
 		query->id_by_path = mapping->id_by_path;

@@ -63,7 +63,7 @@ struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
 
 /* What is known of a mapping's file, counting what another source said of the same mapping. */
 void maps_describe(const struct maps *maps, const struct mapping *mapping,
-		     const struct model *model, struct file_query *query, u64 *jit_id);
+		   const struct model *model, struct file_query *query, u64 *jit_id);
 
 /* These take NULL. */
 struct mapping *space_find(const struct space *space, u64 address);

@@ -73,7 +73,8 @@ static struct error *name_jit(struct profile *profile, struct location *location
 	const struct found *found = location->mapping->found;
 	bool ambiguous = false;
 	const char *name =
-		found->jit ? find_in_jit_map(profile->builder, location, found->jit, &ambiguous) : NULL;
+		found->jit ? find_in_jit_map(profile->builder, location, found->jit, &ambiguous) :
+			     NULL;
 
 	return add_plain_frame(profile, location, builder_file(profile, "[jit]", found), name,
 			       found->jit ? &misses[ambiguous] : &found->miss);
@@ -121,9 +122,10 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
 	}
-	return err ?: add_plain_frame(profile, location,
-				      builder_file(profile, location->mapping->path, found), name,
-				      &miss);
+	return err   ?:
+		       add_plain_frame(profile, location,
+				       builder_file(profile, location->mapping->path, found), name,
+				       &miss);
 }
 
 static struct error *name_imported(struct profile *profile, struct location *location)
@@ -144,8 +146,8 @@ static struct error *name_stray(struct profile *profile, struct location *locati
 		"if they are callers, the code has no frame pointers: record with --call-graph dwarf"
 	};
 
-	return add_plain_frame(profile, location, builder_file(profile, "[unknown]", &nowhere), NULL,
-			       &miss);
+	return add_plain_frame(profile, location, builder_file(profile, "[unknown]", &nowhere),
+			       NULL, &miss);
 }
 
 static struct error *give_names(struct batch *batch, struct location *location)
@@ -190,8 +192,9 @@ static struct error *name_batch(struct profile *profile, const struct lookup *fi
 		if ((at == first || at->address != at[-1].address) &&
 		    !vec_push(&batch.addresses, at->address))
 			err = error_oom();
-	err = err ?: binary_name(binaries, first->binary, batch.addresses.at, batch.addresses.len,
-				 take_name, &batch);
+	err = err   ?:
+		      binary_name(binaries, first->binary, batch.addresses.at, batch.addresses.len,
+				  take_name, &batch);
 	for (const struct lookup *at = first; at < end && !err; at++)
 		if (!at->location->nr_frames)
 			err = name_without_symbol(profile, at->location);

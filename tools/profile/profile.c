@@ -108,8 +108,9 @@ struct error *profile_feed(void *context, const struct model *model, const struc
 	case NSD_KERNEL_SYMBOL:
 		return kernel_finder_apply(&builder->kernel, rec);
 	case NSD_PROCESS:
-		return maps_set_view(&builder->maps, record_as(rec, nsd_process)->pid,
-				       finder_add_view(&builder->finder, record_as(rec, nsd_process)));
+		return maps_set_view(
+			&builder->maps, record_as(rec, nsd_process)->pid,
+			finder_add_view(&builder->finder, record_as(rec, nsd_process)));
 	case NSD_MAP:
 		if (record_as(rec, nsd_map)->flags & NSD_MAP_KERNEL)
 			return kernel_finder_apply(&builder->kernel, rec);
@@ -169,8 +170,8 @@ static u32 add_stack(struct profile *profile, u32 number, struct buf *key)
 	index = key->failed ? INTERN_NONE : intern_add(&builder->stack_keys, key->data, key->len);
 	if (index != profile->stacks.len)
 		return index;
-	stack.frames = (const u32 *)intern_get(&builder->stack_keys, index) +
-		       sizeof(void *) / sizeof(u32);
+	stack.frames =
+		(const u32 *)intern_get(&builder->stack_keys, index) + sizeof(void *) / sizeof(u32);
 	stack.idle = stack.state->task == profile->model->idle;
 	stack.unmatched = !stack.idle && (stack.state->task->flags & TASK_UNSEEN);
 	return vec_push(&profile->stacks, stack) ? index : PROFILE_NONE;

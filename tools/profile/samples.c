@@ -157,9 +157,9 @@ static struct error *spool(struct profile_builder *builder, const struct nsd_sam
 		if (fd < 0 || unlink(path) || !(builder->spool = fdopen(fd, "w+")))
 			return error_errno(SPOOL);
 	}
-	if (context->space && (!builder->spooled_spaces.len ||
-			       builder->spooled_spaces.at[builder->spooled_spaces.len - 1] !=
-				       context->space) &&
+	if (context->space &&
+	    (!builder->spooled_spaces.len ||
+	     builder->spooled_spaces.at[builder->spooled_spaces.len - 1] != context->space) &&
 	    !vec_push(&builder->spooled_spaces, space_get(context->space)))
 		return error_oom();
 	if (fwrite(context, sizeof(*context), 1, builder->spool) != 1 ||
@@ -183,7 +183,8 @@ static struct error *add_trace(struct profile *profile, const struct model *mode
 	if (builder_can_unwind(builder, model, sample)) {
 		u32 kernel_depth = builder->depth;
 		bool put_off = false;
-		struct error *err = builder_unwind(builder, model, sample, context, at_end, &put_off);
+		struct error *err =
+			builder_unwind(builder, model, sample, context, at_end, &put_off);
 
 		if (err || put_off)
 			return err ?: spool(builder, sample, context);
@@ -206,9 +207,9 @@ struct error *builder_add_sample(struct profile *profile, const struct model *mo
 	struct sample_context context = { state, NULL, profile->samples.len };
 
 	if (state->task != model->idle)
-		context.space = maps_find(&builder->maps,
-					    sample->pid > 0 ? sample->pid : task_pid(leader),
-					    leader->start_time);
+		context.space =
+			maps_find(&builder->maps, sample->pid > 0 ? sample->pid : task_pid(leader),
+				  leader->start_time);
 	if (builder->options.timeline &&
 	    !vec_push(&profile->samples, (struct profile_sample){ sample->header.timestamp,
 								  sample->period, 0, sample->cpu }))
@@ -238,7 +239,8 @@ struct error *builder_drain_spool(struct profile *profile)
 		if (fread(rec, sizeof(*rec), 1, file) != 1 ||
 		    fread(rec + 1, rec->size - sizeof(*rec), 1, file) != 1)
 			return error_errno(SPOOL);
-		err = add_trace(profile, profile->model, record_as(rec, nsd_sample), &context, true);
+		err = add_trace(profile, profile->model, record_as(rec, nsd_sample), &context,
+				true);
 	}
 	return err ?: ferror(file) ? error_errno(SPOOL) : NULL;
 }

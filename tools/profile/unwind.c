@@ -174,7 +174,8 @@ static bool has_arrived(const struct profile_builder *builder, const struct mode
 }
 
 static struct error *find_rule(struct profile_builder *builder, const struct model *model,
-			       struct mapping *mapping, u64 address, const struct unwind_rule **rule)
+			       struct mapping *mapping, u64 address,
+			       const struct unwind_rule **rule)
 {
 	struct error *err = builder_find(builder, model, mapping);
 	struct binary *binary = err ? NULL : mapping->found->binary;
@@ -204,7 +205,8 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 		if (!builder_push_user(builder, context, walk.pc, walk.is_return))
 			return error_oom();
 		if (mapping && !mapping->anonymous) {
-			*put_off = !at_end && !mapping->found && !has_arrived(builder, model, mapping);
+			*put_off =
+				!at_end && !mapping->found && !has_arrived(builder, model, mapping);
 			if (!*put_off)
 				err = find_rule(builder, model, mapping, walk.pc - walk.is_return,
 						&rule);
@@ -213,7 +215,9 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 		}
 		/* A JIT's helpers in its own program follow its convention. */
 		in_jit = mapping && (mapping->anonymous || (in_jit && !rule));
-		outcome = rule ? step(&walk, rule) : in_jit ? step_by_frame_pointer(&walk) : STEP_FAILED;
+		outcome = rule	 ? step(&walk, rule) :
+			  in_jit ? step_by_frame_pointer(&walk) :
+				   STEP_FAILED;
 	}
 	builder->trace->cut |= outcome != STEP_OUTERMOST;
 	return NULL;

@@ -122,7 +122,8 @@ struct error *id_search_start(struct id_search *search)
 
 void id_search_deinit(struct id_search *search)
 {
-	void (*end)(void *client) = search->client ? dlsym(search->library, "debuginfod_end") : NULL;
+	void (*end)(void *client) =
+		search->client ? dlsym(search->library, "debuginfod_end") : NULL;
 
 	if (end)
 		end(search->client);
@@ -144,8 +145,9 @@ void id_search_deinit(struct id_search *search)
 static int ask_debuginfod(struct id_search *search, const struct build_id *id, bool debug,
 			  struct buf *path)
 {
-	int (*find)(void *client, const u8 *id, int size, char **path) = dlsym(
-		search->library, debug ? "debuginfod_find_debuginfo" : "debuginfod_find_executable");
+	int (*find)(void *client, const u8 *id, int size, char **path) =
+		dlsym(search->library,
+		      debug ? "debuginfod_find_debuginfo" : "debuginfod_find_executable");
 	u64 key = build_id_key(id) + debug;
 	AUTO_FREE char *cached = NULL;
 	int fd;

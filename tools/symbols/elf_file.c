@@ -121,9 +121,9 @@ void elf_file_build_id(const struct elf_file *file, struct build_id *id)
 	for (size_t i = 0; i < file->nr_segments; i++)
 		if (gelf_getphdr(file->elf, (int)i, &segment) && segment.p_type == PT_NOTE &&
 		    fits(file, segment.p_offset, segment.p_filesz) &&
-		    find_id_note(elf_getdata_rawchunk(
-					 file->elf, (s64)segment.p_offset, segment.p_filesz,
-					 segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR),
-				 id))
+		    find_id_note(
+			    elf_getdata_rawchunk(file->elf, (s64)segment.p_offset, segment.p_filesz,
+						 segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR),
+			    id))
 			return;
 }

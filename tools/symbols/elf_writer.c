@@ -24,7 +24,7 @@ static void put(const struct elf_writer *writer, struct buf *out, Elf_Type type,
 		out->failed = true;
 }
 
-#define PUT(writer, out, type, wide, narrow)                   \
+#define PUT(writer, out, type, wide, narrow)                             \
 	(is_64(writer) ? put(writer, out, type, wide, sizeof(*(wide))) : \
 			 put(writer, out, type, narrow, sizeof(*(narrow))))
 

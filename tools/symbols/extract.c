@@ -97,7 +97,9 @@ static struct error *ask(struct extractor *extractor, const struct sandbox_call 
 static struct error *probe(struct extractor *extractor, int fd, u32 flags, struct stat *status,
 			   struct slim_facts *facts)
 {
-	struct sandbox_call call = { .op = OP_PROBE, .argument = flags, .nr_files = 1, .fds = { fd } };
+	struct sandbox_call call = {
+		.op = OP_PROBE, .argument = flags, .nr_files = 1, .fds = { fd }
+	};
 	CLEANUP(buf_deinit) struct buf reply = { 0 };
 
 	if (fstat(fd, status)) {

@@ -34,13 +34,15 @@ static bool is_over(const struct search *search)
 }
 
 /* The recorder's own reason comes first: its cure is the better one. */
-static void refuse(struct search *search, enum profile_miss kind, const char *where, const char *why)
+static void refuse(struct search *search, enum profile_miss kind, const char *where,
+		   const char *why)
 {
 	struct found *found = search->found;
 
 	if (!found->miss.kind)
-		found->miss = (struct miss){ kind, finder_text(search->finder, "%s: %s", where, why),
-					     found->build_id.size ? CURE_BY_ID : CURE_BY_PATH };
+		found->miss =
+			(struct miss){ kind, finder_text(search->finder, "%s: %s", where, why),
+				       found->build_id.size ? CURE_BY_ID : CURE_BY_PATH };
 }
 
 static bool wants_lines(const struct symbol_options *options)
@@ -72,8 +74,9 @@ static int open_debug_by_id(void *context, const struct build_id *id)
 
 static bool extract(struct search *search, int fd, u32 flags, struct extract_result *result)
 {
-	struct extract_job job = { fd,	       -1,		 search->query->path, flags,
-				   open_debug, open_debug_by_id, search };
+	struct extract_job job = { fd,	  -1,	      search->query->path,
+				   flags, open_debug, open_debug_by_id,
+				   search };
 
 	if (wants_lines(search->finder->options))
 		job.flags |= EXTRACT_LINES;
@@ -130,8 +133,9 @@ static void try_stored(struct search *search, const struct stored_file *file)
 		if (fd >= 0)
 			extract(search, fd, EXTRACT_UNWIND, &result);
 	}
-	binary = binary ?: remember(search, key, (struct bytes){ file->data.data, file->data.len },
-				    &result);
+	binary = binary ?:
+			  remember(search, key, (struct bytes){ file->data.data, file->data.len },
+				   &result);
 	search->found->warning = file->detail;
 	adopt(search, binary, "capture");
 	if (search->found->binary && file->build_id.size)
@@ -167,7 +171,8 @@ static void try_file(struct search *search, int fd, const char *origin)
 	if (!binary && !extract(search, fd, EXTRACT_UNWIND, &result))
 		refuse(search, MISS_BAD_FILE, origin, result.detail);
 	else
-		adopt(search, binary ?: remember(search, key, (struct bytes){ 0 }, &result), origin);
+		adopt(search, binary ?: remember(search, key, (struct bytes){ 0 }, &result),
+		      origin);
 }
 
 static const char *place_name(struct search *search, bool in_symfs, const char *path)
@@ -185,7 +190,8 @@ static int open_own_vdso(void)
 	errno = ENOENT;
 	if (!header)
 		return -1;
-	return open_in_memory(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+	return open_in_memory(header,
+			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
 static void try_paths_with_id(struct search *search, const char *path)
@@ -196,7 +202,8 @@ static void try_paths_with_id(struct search *search, const char *path)
 		try_file(search, finder_open_symfs(search->finder, path),
 			 place_name(search, true, path));
 	if (!is_over(search) && search->mounts)
-		try_file(search, mounts_open(search->mounts, path), place_name(search, false, path));
+		try_file(search, mounts_open(search->mounts, path),
+			 place_name(search, false, path));
 	if (!is_over(search) && search->mounts && deployment)
 		try_file(search, mounts_open(search->mounts, path + deployment),
 			 place_name(search, false, path + deployment));
@@ -333,7 +340,8 @@ static void search_elsewhere(struct search *search)
 					     CURE_BY_ID };
 	else if (!found->miss.kind && query->path_is_shared)
 		found->miss = (struct miss){
-			MISS_NOT_FOUND, "several files had this path, and no build id tells them apart",
+			MISS_NOT_FOUND,
+			"several files had this path, and no build id tells them apart",
 			CURE_BY_PATH " and the container with --ns"
 		};
 	else if (!found->miss.kind)
@@ -384,7 +392,8 @@ struct error *finder_find(struct finder *finder, const struct file_query *query,
 	if (!is_saved)
 		owner_add_identity(&question, finder, &query->owner);
 	if (query->id_by_path)
-		buf_add_char(&question, (char)(query->owner.state->task->process->ended == TIME_MAX));
+		buf_add_char(&question,
+			     (char)(query->owner.state->task->process->ended == TIME_MAX));
 	*found = search.found = finder_answer(finder, &question, &is_new);
 	if (!search.found)
 		return error_oom();

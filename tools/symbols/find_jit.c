@@ -4,8 +4,8 @@
 #include "symbols/finder_internal.h"
 #include "symbols/open.h"
 
-#define MAKE_ONE                                                                          \
-	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, java "         \
+#define MAKE_ONE                                                                  \
+	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, java " \
 	"-XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1"
 /* A map may be written when the process ends, which can be some time after the stream does. */
 #define END_SLACK (2 * NSEC_PER_SEC)
@@ -98,7 +98,8 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 		return found ? NULL : error_oom();
 	if (is_saved)
 		return parse(found, &stored->data, "capture");
-	found->miss = (struct miss){ MISS_NO_JIT_MAP, "no JIT map was found for this code", MAKE_ONE };
+	found->miss =
+		(struct miss){ MISS_NO_JIT_MAP, "no JIT map was found for this code", MAKE_ONE };
 	/* What the recorder refused to read is not read now either. */
 	if (stored && stored->miss > NSD_MISS_GONE) {
 		found->miss.reason = finder_text(finder, "its JIT map was not saved: %s",

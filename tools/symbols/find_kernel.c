@@ -65,7 +65,8 @@ static bool is_running_build(const struct build_id *wanted)
 		const char *name = notes.data + at + sizeof(note);
 
 		memcpy(&note, notes.data + at, sizeof(note));
-		at += sizeof(note) + ALIGN_UP((u64)note.n_namesz, 4) + ALIGN_UP((u64)note.n_descsz, 4);
+		at += sizeof(note) + ALIGN_UP((u64)note.n_namesz, 4) +
+		      ALIGN_UP((u64)note.n_descsz, 4);
 		if (at <= notes.len && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
 		    !memcmp(name, "GNU", 4))
 			build_id_set(&id, name + 4, note.n_descsz);

@@ -221,7 +221,8 @@ int finder_open_symfs(const struct finder *finder, const char *path)
 struct miss finder_stored_miss(struct finder *finder, const struct stored_file *file)
 {
 	static const struct miss misses[] = {
-		[NSD_MISS_NONE] = { MISS_NOT_FOUND, "its data in the capture is incomplete", SUPPLY },
+		[NSD_MISS_NONE] = { MISS_NOT_FOUND, "its data in the capture is incomplete",
+				    SUPPLY },
 		[NSD_MISS_GONE] = { MISS_NOT_FOUND, "it was gone before the recorder could copy it",
 				    "record as root with the module loaded, or " SUPPLY },
 		[NSD_MISS_CHANGED] = { MISS_OTHER_BUILD, "it was rewritten after it was mapped",
@@ -233,7 +234,8 @@ struct miss finder_stored_miss(struct finder *finder, const struct stored_file *
 		[NSD_MISS_TOO_LARGE] = { MISS_BAD_FILE, "it is too large", SUPPLY },
 		[NSD_MISS_MALFORMED] = { MISS_BAD_FILE, "it is malformed", SUPPLY },
 		[NSD_MISS_TIMEOUT] = { MISS_BAD_FILE, "copying it took too long", SUPPLY },
-		[NSD_MISS_UNFINISHED] = { MISS_NOT_FOUND, "the recording ended before it was copied",
+		[NSD_MISS_UNFINISHED] = { MISS_NOT_FOUND,
+					  "the recording ended before it was copied",
 					  "record for longer, or " SUPPLY },
 		[NSD_MISS_OVERLOAD] = { MISS_NOT_FOUND, "too many files were waiting to be copied",
 					"record less with --ns, or " SUPPLY },

@@ -131,8 +131,9 @@ static int look_up_in(const char *layer, const char *path, bool stacked, bool *h
 
 		snprintf(name, sizeof(name), "%.*s", (int)len, path);
 		path += len;
-		if (stacked && (attribute(dir_fd, "opaque") == 'y' || attribute(dir_fd, "redirect") ||
-				has_marker(dir_fd, ".wh..opq") || has_marker(dir_fd, name)))
+		if (stacked &&
+		    (attribute(dir_fd, "opaque") == 'y' || attribute(dir_fd, "redirect") ||
+		     has_marker(dir_fd, ".wh..opq") || has_marker(dir_fd, name)))
 			*hides = true;
 		fd = openat(dir_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		if (fd < 0 && errno != ENOENT)

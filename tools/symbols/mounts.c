@@ -88,8 +88,8 @@ static bool add_host_mounts(struct mounts *mounts, struct libmnt_fs *fs,
 		if (!is_same_file_system(fs, *other) || mounts->sources.len == limit)
 			continue;
 		inside = path_below(mnt_fs_get_root(fs), mnt_fs_get_root(*other));
-		if (inside &&
-		    !add_directory(mounts, mnt_fs_get_target(fs), mnt_fs_get_target(*other), inside))
+		if (inside && !add_directory(mounts, mnt_fs_get_target(fs),
+					     mnt_fs_get_target(*other), inside))
 			return false;
 	}
 	return true;
@@ -142,7 +142,8 @@ static bool add_mount(struct mounts *mounts, struct libmnt_fs *fs, const struct 
 		return false;
 	if (!strcmp(target, "/") && text_skip_prefix(type, "fuse"))
 		return add_podman(mounts, facts, host);
-	if (!strcmp(type, "overlay") && !layers_add_overlay(&layers, mnt_fs_get_fs_options(fs) ?: ""))
+	if (!strcmp(type, "overlay") &&
+	    !layers_add_overlay(&layers, mnt_fs_get_fs_options(fs) ?: ""))
 		return false;
 	/* Even with no layers: it keeps what lies under the mount point from being found. */
 	return add_source(mounts, target, mnt_fs_get_root(fs), &layers);

@@ -81,8 +81,8 @@ const char *path_below(const char *path, const char *directory)
 
 size_t ostree_prefix_len(const char *path)
 {
-	const char *at = text_skip_prefix(text_skip_prefix(path, "/sysroot") ?: path,
-					  "/ostree/deploy/");
+	const char *at =
+		text_skip_prefix(text_skip_prefix(path, "/sysroot") ?: path, "/ostree/deploy/");
 
 	at = at ? text_skip_prefix(strchrnul(at, '/'), "/deploy/") : NULL;
 	at = at ? strchr(at, '/') : NULL;

@@ -69,7 +69,8 @@ static const char *target_name(const struct functions *functions, const struct e
 	if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_AARCH64_JUMP_SLOT)
 		return NULL;
 	if (!elf_file_section(file, relocations->header.sh_link, &table) ||
-	    !gelf_getsym(elf_getdata(table.scn, NULL), (int)GELF_R_SYM(relocation->r_info), &symbol))
+	    !gelf_getsym(elf_getdata(table.scn, NULL), (int)GELF_R_SYM(relocation->r_info),
+			 &symbol))
 		return NULL;
 	return elf_strptr(file->elf, table.header.sh_link, symbol.st_name);
 }
@@ -82,7 +83,8 @@ static void read_relocations(const struct functions *functions, const struct elf
 	GElf_Rela relocation;
 
 	for (size_t i = data ? data->d_size / sizeof(Elf64_Rela) : 0;
-	     i-- && slots->names.len < MAX_FUNCTION_NAMES && gelf_getrela(data, (int)i, &relocation);) {
+	     i-- && slots->names.len < MAX_FUNCTION_NAMES &&
+	     gelf_getrela(data, (int)i, &relocation);) {
 		u64 type = GELF_R_TYPE(relocation.r_info);
 		const char *name;
 
@@ -113,8 +115,8 @@ static void name_stubs(struct functions *functions, const struct elf_file *file,
 		struct function stub = { .address = section->header.sh_addr + at,
 					 .size = x86 ? step : ARM64_STUB_SIZE,
 					 .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) };
-		u64 slot = (x86 ? x86_slot : arm64_slot)(code.data + at, code.size - at,
-							 stub.address);
+		u64 slot =
+			(x86 ? x86_slot : arm64_slot)(code.data + at, code.size - at, stub.address);
 		u64 name = slot ? table_get(&slots->by_address, slot) : 0;
 
 		if (name)

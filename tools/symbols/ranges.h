@@ -21,7 +21,8 @@ MUST_CHECK bool ranges_add(struct ranges *ranges, u64 start, u64 length, u64 val
 /* Orders the list by start and then by value. Needed after any change, before a search. */
 void ranges_sort(struct ranges *ranges);
 /* Stores up to @max, those that start last first, and returns how many it stored. */
-size_t ranges_find(const struct ranges *ranges, u64 address, const struct range **found, size_t max);
+size_t ranges_find(const struct ranges *ranges, u64 address, const struct range **found,
+		   size_t max);
 void ranges_deinit(struct ranges *ranges);
 
 #endif

@@ -202,8 +202,8 @@ static enum sandbox_outcome exchange(const struct sandbox *sandbox, const struct
 
 	if (!send_message(socket, call))
 		return SANDBOX_DIED;
-	outcome = transfer(socket, POLLOUT, (void *)call->payload.data, call->payload.size,
-			   deadline);
+	outcome =
+		transfer(socket, POLLOUT, (void *)call->payload.data, call->payload.size, deadline);
 	if (!outcome)
 		outcome = transfer(socket, POLLIN, &size, sizeof(size), deadline);
 	if (outcome)

@@ -11,8 +11,9 @@ static int compare_functions(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
 
-	return compare(a->address, b->address) ?: compare(b->size, a->size) ?:
-							  compare(a->name, b->name);
+	return compare(a->address, b->address)	 ?:
+		       compare(b->size, a->size) ?:
+						   compare(a->name, b->name);
 }
 
 static u64 section_end(const struct elf_file *file, u64 address)
