@@ -57,8 +57,8 @@ agrees_with_nm() {
 		begin
 		rec task pid=7
 		echo 'static void __attribute__((used)) a(void) {} void b(void) {}' >ab.c
-		clang --target=$target -fuse-ld=lld -nostdlib -shared -fPIC -o ab.so ab.c \
-			$([[ $target != powerpc* ]] || echo -mabi=elfv2)
+		[[ $target == powerpc* ]] && abi=-mabi=elfv2 || abi=-O0
+		clang --target=$target -fuse-ld=lld -nostdlib -shared -fPIC -w -o ab.so ab.c "$abi"
 		agrees_with_nm ab.so ab.so
 	done
 }
@@ -104,7 +104,7 @@ agrees_with_nm() {
 		while read -r start name; do
 			sample 7 $((BASE + 0x$start + 1))
 		done <stubs
-		assert_contains "$(<stubs)" clock@plt
+		assert_contains "$(<stubs)" strtol@plt
 		assert_equal "$(leaves)" "$(cut -d' ' -f2 stubs | LC_ALL=C sort | paste -sd ' ')"
 	done
 }
@@ -123,9 +123,9 @@ agrees_with_nm() {
 	local symbol symbols=(_ZN6shapes4GridIiE4fillEv _ZNSt6vectorIiSaIiEE9push_backERKi
 		_RNvNtCs1234_7mycrate3foo3bar _Znot_mangled)
 
-	printf 'void f_%s(void) __asm__("%s"); void f_%s(void) {}\n' \
-		$(for symbol in "${symbols[@]}"; do echo "$symbol $symbol $symbol"; done) >names.c
-	echo 'void g(void) __asm__("_ZN4core3fmt5write17h0123456789abcdefE"); void g(void) {}' >>names.c
+	for symbol in "${symbols[@]}" _ZN4core3fmt5write17h0123456789abcdefE; do
+		echo "void f$symbol(void) __asm__(\"$symbol\"); void f$symbol(void) {}"
+	done >names.c
 	cc -shared -fPIC -o names.so names.c
 	saved names.so
 	for symbol in "${symbols[@]}" _ZN4core3fmt5write17h0123456789abcdefE; do
@@ -264,7 +264,7 @@ for block in re.split(r"^0x", sys.stdin.read(), flags=re.M)[1:]:
 	at=$(address small one_hidden 16)
 	for seed in {1..60}; do
 		rec task "pid=$((100 + seed))" name=bad
-		rec map "pid=$((100 + seed))" start=$BASE length=0x4000 "file_id=$seed" path=/bad
+		rec map "pid=$((100 + seed))" "start=$BASE" length=0x4000 "file_id=$seed" path=/bad
 		rec save "file_id=$seed" "from=bad$seed" flags=3 "kind=$((seed % 3 != 0))"
 		sample $((100 + seed)) "$at"
 	done

@@ -12,17 +12,17 @@ setup() {
 # perf_record OPTION... COMMAND...: of that command alone.
 perf_record() {
 	perf record -N -e cpu-clock:u -o probe.data true 2>/dev/null || skip "this user may not run perf record"
-	perf record -N -e cpu-clock:u -F 199 --buildid-mmap "$@"
+	perf record -N -e cpu-clock:u -F 999 --buildid-mmap "$@"
 }
 
 @test "C++ without frame pointers, through the C library and a signal frame" {
-	perf_record --call-graph dwarf,32768 "$BUILT/shapes" 400
+	perf_record --call-graph dwarf,32768 "$BUILT/shapes" 600
 	assert_mostly perf.data shapes "$SHAPES_STACK"
 	nsdump report -i perf.data --json | jq -e '.cut_samples * 10 < .samples'
 }
 
 @test "a stack that is deeper than its copy is counted as cut, and gets no invented caller" {
-	perf_record --call-graph dwarf,64 "$BUILT/shapes" 400
+	perf_record --call-graph dwarf,64 "$BUILT/shapes" 600
 	assert_mostly perf.data shapes ';shapes;([^;]*libc[^;]*;|__restore_rt;)?shapes::on_signal;shapes::Grid<int>::fill '
 	assert_contains "$(<summary)" "Unwinding stopped early"
 }

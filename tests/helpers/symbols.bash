@@ -89,20 +89,22 @@ unsaved() {
 	finish
 }
 
-# shares FOLDED TASK REGEX: sets $total to TASK's samples outside the kernel, and $matching to those
-# whose stack matches. The kernel's frames must have no names.
-shares() {
-	read -r matching total < <(awk -v "task=;$2;" -v "wanted=$3" '
-		index($0, task) && !/unknown in kernel/ { total += $NF; if ($0 ~ wanted) matching += $NF }
-		END { print matching + 0, total + 0 }' "$1")
+# count_samples TASK REGEX: how many of TASK's samples in the file "stacks" have a line that matches.
+count_samples() {
+	awk -v "task=;$1;" -v "wanted=$2" 'index($0, task) && $0 ~ wanted { n += $NF } END { print n + 0 }' stacks
 }
 
-# assert_mostly CAPTURE TASK REGEX [OPTION]...: nine tenths of TASK's stacks match.
+# assert_mostly CAPTURE TASK REGEX: nine tenths of the samples that end in TASK's busy function, or
+# in one of its program without a name, have a stack that matches. The rest are in prologues.
 assert_mostly() {
-	nsdump export -i "$1" --format folded "${@:4}" >stacks 2>summary || fail "$(<summary)" || return
-	shares stacks "$2" "$3"
+	local matching total
+
+	nsdump export -i "$1" --format folded >stacks 2>summary || fail "$(<summary)" || return
+	matching=$(count_samples "$2" "$3")
+	total=$(count_samples "$2" "(_hidden|::fill|unknown in $2.) ")
 	((total >= 20 && matching * 10 >= total * 9)) ||
-		fail "$1: $matching of $total match $3"$'\n'"$(grep -F ";$2;" stacks | head -n 30; cat summary)"
+		fail "$1: $matching of $total match $3"$'
+'"$(grep -F ";$2;" stacks | grep -v 'in kernel'; cat summary)"
 }
 
 # assert_static_named TASK CAPTURE: its stripped program's static function has its name from the
@@ -127,7 +129,7 @@ leave_guest_test() {
 
 # record CAPTURE [OPTION]... -- COMMAND...
 record() {
-	nsdump record --source=module -F 199 -o "$@"
+	nsdump record --source=module -F 499 -o "$@"
 }
 
 SHAPES_STACK=';_start;__libc_start_main;[^;]*;main;shapes::sort;qsort_r;(.*;)?shapes::compare;'

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Spends the milliseconds of CPU time that it is given in a static function. Builds with another
+ * Runs a static function as many times as it is told. Builds with another
  * -DBUILD have the same layout and other names.
  */
 #include <stdlib.h>
-#include <time.h>
 
 #define PASTE(a, b) a##_##b
 #define JOIN(a, b) PASTE(a, b)
@@ -29,11 +28,11 @@ static __attribute__((noinline)) void NAME(hidden)(void)
 		NAME(outer)(i);
 }
 
-void NAME(public)(long milliseconds);
+void NAME(public)(long rounds);
 
-__attribute__((noinline)) void NAME(public)(long milliseconds)
+__attribute__((noinline)) void NAME(public)(long rounds)
 {
-	while (clock() / (CLOCKS_PER_SEC / 1000) < milliseconds)
+	while (rounds--)
 		NAME(hidden)();
 }
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Spends the milliseconds of CPU time that it is given at the end of a known chain of calls, which
+// Runs a loop as many times as it is told, at the end of a known chain of calls, which
 // passes through the C library, a signal handler and a frame of variable size.
 #include <alloca.h>
 #include <csignal>
 #include <cstdlib>
-#include <ctime>
 
 #define KEEP __attribute__((noipa))
 
 static volatile unsigned long sink;
-static long milliseconds;
+static long rounds;
 
 namespace shapes
 {
@@ -25,7 +24,7 @@ KEEP static void on_signal(int)
 {
 	Grid<int> grid;
 
-	while (clock() / (CLOCKS_PER_SEC / 1000) < milliseconds)
+	while (rounds--)
 		grid.fill();
 }
 
@@ -49,7 +48,7 @@ KEEP void sort()
 
 int main(int argc, char **argv)
 {
-	milliseconds = argc > 1 ? atol(argv[1]) : 0;
+	rounds = argc > 1 ? atol(argv[1]) : 0;
 	signal(SIGUSR1, shapes::on_signal);
 	shapes::sort();
 	return static_cast<int>(sink);

@@ -51,6 +51,7 @@ struct trace {
 struct weight {
 	u64 samples;
 	u64 period;
+	u64 first_time, last_time;
 };
 
 /* A mapping as a process got it. */
@@ -78,6 +79,8 @@ struct profile_builder {
 	struct table named_locations; /* by frame id */
 	struct intern traces;
 	VEC(struct weight) weights; /* of each trace */
+	struct table recent; /* see struct fingerprint */
+	u64 file_pieces; /* so far; each can change what a JIT address means */
 	struct trace *trace; /* the one being made */
 	u32 depth;
 

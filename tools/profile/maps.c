@@ -17,86 +17,6 @@ struct tracked {
 /* Stands in a table for several mappings that disagree. */
 static struct mapping conflict;
 
-struct space *space_get(struct space *space)
-{
-	if (space)
-		space->users++;
-	return space;
-}
-
-void space_put(struct space *space)
-{
-	if (!space || --space->users)
-		return;
-	vec_deinit(&space->extents);
-	free(space);
-}
-
-/* The index of the first extent that ends after @address. */
-static size_t position(const struct space *space, u64 address)
-{
-	size_t low = 0, high = space->extents.len;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->extents.at[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-struct mapping *space_find(const struct space *space, u64 address)
-{
-	size_t at = space ? position(space, address) : 0;
-
-	if (!space || at == space->extents.len || space->extents.at[at].start > address)
-		return NULL;
-	return space->extents.at[at].mapping;
-}
-
-/* Gives the process a space of its own, with room for an insertion. */
-static bool make_writable(struct tracked *process)
-{
-	struct space *old = process->space, *own;
-	size_t count = old ? old->extents.len : 0;
-
-	if (old && old->users == 1)
-		return vec_reserve(&old->extents, 2);
-	own = space_get(calloc(1, sizeof(*own)));
-	if (!own || !vec_reserve(&own->extents, count + 2)) {
-		space_put(own);
-		return false;
-	}
-	if (count)
-		memcpy(own->extents.at, old->extents.at, count * sizeof(struct extent));
-	own->extents.len = count;
-	space_put(old);
-	process->space = own;
-	return true;
-}
-
-static void insert(struct space *space, struct extent extent)
-{
-	size_t first = position(space, extent.start), last = first, count = 0;
-	struct extent *at = space->extents.at, pieces[3];
-
-	while (last < space->extents.len && at[last].start < extent.end)
-		last++;
-	if (first < last && at[first].start < extent.start)
-		pieces[count++] =
-			(struct extent){ at[first].start, extent.start, at[first].mapping };
-	pieces[count++] = extent;
-	if (first < last && at[last - 1].end > extent.end)
-		pieces[count++] =
-			(struct extent){ extent.end, at[last - 1].end, at[last - 1].mapping };
-	memmove(at + first + count, at + last, (space->extents.len - last) * sizeof(*at));
-	memcpy(at + first, pieces, count * sizeof(*at));
-	space->extents.len += count - (last - first);
-}
-
 static bool start_image(struct maps *maps, struct tracked *process, struct space *space,
 			const struct view *view)
 {
@@ -234,14 +154,17 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (map->start + map->length <= map->start)
 		return NULL;
 	mapping = create_mapping(maps, map, process->image);
-	if (!mapping || !index_mapping(maps, mapping) || !make_writable(process))
+	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
 	old = space_find(process->space, map->start);
 	if (old && is_twin(old, mapping)) {
 		mapping->file_id = old->file_id;
 		mapping->jit_id = old->jit_id;
 	}
-	insert(process->space, (struct extent){ map->start, map->start + map->length, mapping });
+	if (!space_insert(&process->space,
+			  (struct extent){ map->start, map->start + map->length, mapping }))
+		return error_oom();
+	process->space->version = maps->mappings.len;
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 #ifndef NSDUMP_PROFILE_MAPS_H
 #define NSDUMP_PROFILE_MAPS_H
 
+#include "profile/space.h"
 #include "symbols/finder.h"
 
 /* A process from one birth or exec to the next. Its view may be told after its first mappings. */
@@ -30,18 +31,6 @@ struct mapping {
 	const struct found *found;
 };
 
-/* What is left of a mapping where others have replaced parts of it. */
-struct extent {
-	u64 start, end;
-	struct mapping *mapping;
-};
-
-/* Does not change while it is shared. */
-struct space {
-	size_t users;
-	VEC(struct extent) extents;
-};
-
 struct maps {
 	struct table by_pid;
 	VEC(struct mapping *) mappings;
@@ -64,10 +53,5 @@ struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
 /* What is known of a mapping's file, counting what another source said of the same mapping. */
 void maps_describe(const struct maps *maps, const struct mapping *mapping,
 		   const struct model *model, struct file_query *query, u64 *jit_id);
-
-/* These take NULL. */
-struct mapping *space_find(const struct space *space, u64 address);
-struct space *space_get(struct space *space);
-void space_put(struct space *space);
 
 #endif

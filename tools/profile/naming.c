@@ -35,6 +35,13 @@ struct error *builder_find(struct profile_builder *builder, const struct model *
 	return finder_find(&builder->finder, &query, &mapping->found);
 }
 
+static u32 file_of(struct profile *profile, const struct mapping *mapping)
+{
+	if (mapping->number)
+		return profile->mappings.at[mapping->number - 1].file;
+	return builder_file(profile, mapping->anonymous ? "[jit]" : mapping->path, mapping->found);
+}
+
 static struct error *add_plain_frame(struct profile *profile, struct location *location, u32 file,
 				     const char *function, const struct miss *miss)
 {
@@ -76,7 +83,7 @@ static struct error *name_jit(struct profile *profile, struct location *location
 		found->jit ? find_in_jit_map(profile->builder, location, found->jit, &ambiguous) :
 			     NULL;
 
-	return add_plain_frame(profile, location, builder_file(profile, "[jit]", found), name,
+	return add_plain_frame(profile, location, file_of(profile, location->mapping), name,
 			       found->jit ? &misses[ambiguous] : &found->miss);
 }
 
@@ -118,13 +125,15 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 	} else if (found->binary->fault) {
 		miss.kind = MISS_BAD_FILE;
 		miss.reason = found->binary->fault;
+	} else if (!strcmp(location->mapping->path, "[vdso]")) {
+		miss.reason = "the kernel gives only the names of the vDSO's entry points";
+		miss.cure = "name the directory of the kernel's debug files with --binaries";
 	} else if (found->warning[0]) {
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
 	}
 	return err   ?:
-		       add_plain_frame(profile, location,
-				       builder_file(profile, location->mapping->path, found), name,
+		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,
 				       &miss);
 }
 
@@ -153,7 +162,7 @@ static struct error *name_stray(struct profile *profile, struct location *locati
 static struct error *give_names(struct batch *batch, struct location *location)
 {
 	struct profile *profile = batch->profile;
-	u32 file = builder_file(profile, location->mapping->path, location->mapping->found);
+	u32 file = file_of(profile, location->mapping);
 	struct error *err = NULL;
 
 	for (size_t i = 0; i < batch->names.len && !err; i++)

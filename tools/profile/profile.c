@@ -44,6 +44,7 @@ static void destroy_builder(struct profile_builder *builder)
 	table_deinit(&builder->kernel_locations[0]);
 	table_deinit(&builder->kernel_locations[1]);
 	table_deinit(&builder->kernel_mappings);
+	table_deinit(&builder->recent);
 	table_deinit(&builder->stray_locations);
 	table_deinit(&builder->named_locations);
 	intern_deinit(&builder->traces);
@@ -104,6 +105,7 @@ struct error *profile_feed(void *context, const struct model *model, const struc
 		return builder_add_frame(builder, record_as(rec, nsd_frame));
 	case NSD_FILE:
 	case NSD_FILE_DATA:
+		builder->file_pieces++;
 		return store_apply(&builder->finder.store, rec);
 	case NSD_KERNEL_SYMBOL:
 		return kernel_finder_apply(&builder->kernel, rec);
@@ -133,6 +135,15 @@ static bool is_in_scope(const struct profile *profile, const struct trace *trace
 	return scope_contains(profile->model, &profile->scope, model_settle(trace->state));
 }
 
+static void want(struct location *location, const struct weight *weight)
+{
+	location->wanted = true;
+	if (location->kind != LOCATION_KERNEL)
+		return;
+	location->first_time = min(location->first_time, weight->first_time);
+	location->last_time = max(location->last_time, weight->last_time);
+}
+
 static void mark_wanted(struct profile *profile)
 {
 	struct profile_builder *builder = profile->builder;
@@ -141,7 +152,7 @@ static void mark_wanted(struct profile *profile)
 		const struct trace *trace = intern_get(&builder->traces, i);
 
 		for (size_t j = is_in_scope(profile, trace) ? depth_of(builder, i) : 0; j--;)
-			builder->locations.at[trace->locations[j]].wanted = true;
+			want(&builder->locations.at[trace->locations[j]], &builder->weights.at[i]);
 	}
 }
 

@@ -132,7 +132,7 @@ struct error *profile_create(const struct profile_options *options, struct profi
 void profile_destroy(struct profile *profile);
 
 /* A load_visitor, with the profile as its context. */
-struct error *profile_feed(void *profile, const struct model *model, const struct nsd_header *rec,
+struct error *profile_feed(void *context, const struct model *model, const struct nsd_header *rec,
 			   const struct task_state *state);
 
 /* Finds the files, names the frames and fills the arrays. Once, after the stream's end. */

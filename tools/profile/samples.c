@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "capture/record.h"
 #include "profile/builder.h"
 
@@ -60,25 +61,17 @@ bool builder_push_user(struct profile_builder *builder, const struct sample_cont
 							     .is_return = is_return }));
 }
 
-static bool push_kernel(struct profile_builder *builder, u64 address, bool is_return, u64 time)
+static bool push_kernel(struct profile_builder *builder, u64 address, bool is_return)
 {
 	struct table *table = &builder->kernel_locations[is_return];
-	u64 number = table_get(table, address);
-	struct location *location;
+	struct location location = { .address = address,
+				     .first_time = TIME_MAX,
+				     .kind = LOCATION_KERNEL,
+				     .is_return = is_return,
+				     .in_kernel = true };
 
-	if (!number)
-		number = add_location(builder, table, address,
-				      (struct location){ .address = address,
-							 .first_time = time,
-							 .kind = LOCATION_KERNEL,
-							 .is_return = is_return,
-							 .in_kernel = true });
-	if (!number)
-		return false;
-	location = &builder->locations.at[number - 1];
-	location->first_time = min(location->first_time, time);
-	location->last_time = max(location->last_time, time);
-	return push(builder, number);
+	return push(builder,
+		    table_get(table, address) ?: add_location(builder, table, address, location));
 }
 
 struct error *builder_add_frame(struct profile_builder *builder, const struct nsd_frame *frame)
@@ -116,32 +109,40 @@ static bool push_chain(struct profile_builder *builder, const struct nsd_sample 
 		if (sample->flags & NSD_SAMPLE_NAMED)
 			ok = push_named(builder, chain[i], i < sample->nr_kernel);
 		else if (i < sample->nr_kernel)
-			ok = push_kernel(builder, chain[i], i > 0, sample->header.timestamp);
+			ok = push_kernel(builder, chain[i], i > 0);
 		else if (chain[i] || i + 1 < to) /* a last 0 marks the outermost frame */
 			ok = builder_push_user(builder, context, chain[i], i > sample->nr_kernel);
 	}
 	return ok;
 }
 
-static struct error *count_trace(struct profile *profile, const struct nsd_sample *sample,
-				 const struct sample_context *context)
+static void count(struct profile *profile, const struct nsd_sample *sample,
+		  const struct sample_context *context, u32 trace)
 {
-	struct profile_builder *builder = profile->builder;
+	struct weight *weight = &profile->builder->weights.at[trace];
+
+	weight->samples++;
+	weight->period += sample->period;
+	weight->first_time = min(weight->first_time, sample->header.timestamp);
+	weight->last_time = max(weight->last_time, sample->header.timestamp);
+	if (profile->builder->options.timeline)
+		profile->samples.at[context->slot].stack = trace;
+}
+
+/* Returns the trace's number, or INTERN_NONE without memory. */
+static u32 end_trace(struct profile_builder *builder, const struct task_state *state)
+{
 	u32 number;
 
 	if (!builder->depth && !builder_push_user(builder, &(struct sample_context){ 0 }, 0, false))
-		return error_oom();
-	builder->trace->state = context->state;
+		return INTERN_NONE;
+	builder->trace->state = state;
 	number = intern_add(&builder->traces, builder->trace,
 			    offsetof(struct trace, locations) + builder->depth * sizeof(u32));
-	if (number == INTERN_NONE ||
-	    (number == builder->weights.len && !vec_push(&builder->weights, (struct weight){ 0 })))
-		return error_oom();
-	builder->weights.at[number].samples++;
-	builder->weights.at[number].period += sample->period;
-	if (builder->options.timeline)
-		profile->samples.at[context->slot].stack = number;
-	return NULL;
+	if (number == builder->weights.len &&
+	    !vec_push(&builder->weights, (struct weight){ .first_time = TIME_MAX }))
+		return INTERN_NONE;
+	return number;
 }
 
 static struct error *spool(struct profile_builder *builder, const struct nsd_sample *sample,
@@ -168,35 +169,79 @@ static struct error *spool(struct profile_builder *builder, const struct nsd_sam
 	return NULL;
 }
 
-static struct error *add_trace(struct profile *profile, const struct model *model,
-			       const struct nsd_sample *sample,
-			       const struct sample_context *context, bool at_end)
+static struct error *add_unwound(struct profile *profile, const struct model *model,
+				 const struct nsd_sample *sample,
+				 const struct sample_context *context, bool at_end)
 {
 	struct profile_builder *builder = profile->builder;
-	size_t count = sample->chain.size / sizeof(u64);
-	size_t done = min(count, (size_t)sample->nr_kernel);
+	size_t length = sample->chain.size / sizeof(u64);
+	size_t kernel = min(length, (size_t)sample->nr_kernel);
+	bool put_off = false;
+	struct error *err;
+	u32 trace;
 
-	builder->depth = 0;
-	builder->trace->cut = false;
-	if (!push_chain(builder, sample, context, 0, done))
+	builder->depth = builder->trace->cut = 0;
+	if (!push_chain(builder, sample, context, 0, kernel))
 		return error_oom();
-	if (builder_can_unwind(builder, model, sample)) {
-		u32 kernel_depth = builder->depth;
-		bool put_off = false;
-		struct error *err =
-			builder_unwind(builder, model, sample, context, at_end, &put_off);
+	err = builder_unwind(builder, model, sample, context, at_end, &put_off);
+	if (err || put_off)
+		return err ?: spool(builder, sample, context);
+	/* Frame pointers may have got further than no unwind table at all. */
+	if (builder->depth == kernel + 1 &&
+	    !push_chain(builder, sample, context, kernel + 1, length))
+		return error_oom();
+	trace = end_trace(builder, context->state);
+	if (trace == INTERN_NONE)
+		return error_oom();
+	count(profile, sample, context, trace);
+	return NULL;
+}
 
-		if (err || put_off)
-			return err ?: spool(builder, sample, context);
-		/* Frame pointers may have got further than no unwind table at all. */
-		if (builder->depth > kernel_depth + 1 || count <= done + 1)
-			done = count;
-		else
-			builder->depth = kernel_depth;
+/*
+ * Looking up each address costs a cache miss, and most chains have been seen before. So traces are
+ * also found by 96 bits of hash of the chain and of all that its meaning depends on.
+ */
+struct fingerprint {
+	u64 key;
+	u32 check;
+};
+
+static struct fingerprint take_fingerprint(const struct profile_builder *builder,
+					   const struct nsd_sample *sample,
+					   const struct sample_context *context)
+{
+	u64 setting[] = { (uintptr_t)context->state, context->space ? context->space->version : 0,
+			  builder->file_pieces, table_key(sample->nr_kernel, sample->flags) };
+	const void *chain = record_bytes(sample, sample->chain);
+
+	return (struct fingerprint){
+		hash_bytes(chain, sample->chain.size, hash_bytes(setting, sizeof(setting), 0)),
+		(u32)hash_bytes(chain, sample->chain.size, hash_bytes(setting, sizeof(setting), 1)),
+	};
+}
+
+static struct error *add_chain(struct profile *profile, const struct nsd_sample *sample,
+			       const struct sample_context *context)
+{
+	struct profile_builder *builder = profile->builder;
+	struct fingerprint print = take_fingerprint(builder, sample, context);
+	u64 known = table_get(&builder->recent, print.key);
+	u32 trace = (u32)known - 1;
+
+	if (!known || known >> 32 != print.check) {
+		builder->depth = builder->trace->cut = 0;
+		if (!push_chain(builder, sample, context, 0, sample->chain.size / sizeof(u64)))
+			return error_oom();
+		trace = end_trace(builder, context->state);
+		/* Every new mapping leaves entries that nothing will match again. */
+		if (builder->recent.len > 2 * builder->weights.len)
+			table_deinit(&builder->recent);
+		if (trace == INTERN_NONE ||
+		    !table_put(&builder->recent, print.key, table_key(print.check, trace + 1)))
+			return error_oom();
 	}
-	if (!push_chain(builder, sample, context, done, count))
-		return error_oom();
-	return count_trace(profile, sample, context);
+	count(profile, sample, context, trace);
+	return NULL;
 }
 
 struct error *builder_add_sample(struct profile *profile, const struct model *model,
@@ -221,7 +266,9 @@ struct error *builder_add_sample(struct profile *profile, const struct model *mo
 		profile->frequency = event->frequency;
 		profile->event_period = event->period;
 	}
-	return add_trace(profile, model, sample, &context, false);
+	if (builder_can_unwind(builder, model, sample))
+		return add_unwound(profile, model, sample, &context, false);
+	return add_chain(profile, sample, &context);
 }
 
 struct error *builder_drain_spool(struct profile *profile)
@@ -239,8 +286,8 @@ struct error *builder_drain_spool(struct profile *profile)
 		if (fread(rec, sizeof(*rec), 1, file) != 1 ||
 		    fread(rec + 1, rec->size - sizeof(*rec), 1, file) != 1)
 			return error_errno(SPOOL);
-		err = add_trace(profile, profile->model, record_as(rec, nsd_sample), &context,
-				true);
+		err = add_unwound(profile, profile->model, record_as(rec, nsd_sample), &context,
+				  true);
 	}
 	return err ?: ferror(file) ? error_errno(SPOOL) : NULL;
 }

@@ -202,9 +202,8 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 
 		if (!mapping && depth)
 			break;
-		if (!builder_push_user(builder, context, walk.pc, walk.is_return))
-			return error_oom();
 		if (mapping && !mapping->anonymous) {
+			mapping->state = mapping->state ?: context->state;
 			*put_off =
 				!at_end && !mapping->found && !has_arrived(builder, model, mapping);
 			if (!*put_off)
@@ -213,6 +212,10 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 			if (err || *put_off)
 				return err;
 		}
+		/* A signal handler returns to the start of its trampoline, not to behind a call. */
+		if (!builder_push_user(builder, context, walk.pc,
+				       walk.is_return && !(rule && rule->is_signal)))
+			return error_oom();
 		/* A JIT's helpers in its own program follow its convention. */
 		in_jit = mapping && (mapping->anonymous || (in_jit && !rule));
 		outcome = rule	 ? step(&walk, rule) :

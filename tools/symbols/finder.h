@@ -85,7 +85,7 @@ struct error *finder_find(struct finder *finder, const struct file_query *query,
 			  const struct found **found);
 /* The JIT map with @jit_id, or else the one that the owner left in its /tmp. */
 struct error *finder_find_jit(struct finder *finder, const struct owner *owner, u64 jit_id,
-			      const struct found **found);
+			      const struct found **ret);
 
 /* Whether the stream comes from this machine, and from this boot of it. */
 bool finder_same_machine(const struct finder *finder, const struct model *model);

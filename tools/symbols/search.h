@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The search for one mapped file: checking a candidate, and taking it if it is right. */
+#ifndef NSDUMP_SYMBOLS_SEARCH_H
+#define NSDUMP_SYMBOLS_SEARCH_H
+
+#include "symbols/finder_internal.h"
+
+#define CURE_BY_ID "name a directory that has this build with --binaries, or use --debuginfod"
+#define CURE_BY_PATH                                                                      \
+	"record with nsdump record or perf record --buildid-mmap, or name a copy of the " \
+	"process's root with --symfs"
+
+struct search {
+	struct finder *finder;
+	const struct file_query *query;
+	const struct stored_file *stored; /* what the recorder knew, or NULL */
+	const struct mounts *mounts; /* NULL for a process of the host */
+	struct found *found;
+	struct error *err;
+};
+
+static inline bool search_is_over(const struct search *search)
+{
+	return search->err || search->found->binary;
+}
+
+/* Notes why a candidate was not taken. The first reason stays. */
+void search_refuse(struct search *search, enum profile_miss kind, const char *where,
+		   const char *why);
+
+/* Whether the user has supplied debug files, whose DWARF is then worth reading. */
+bool search_wants_lines(const struct symbol_options *options);
+/* False on a miss or an error. */
+bool search_extract(struct search *search, int fd, u32 flags, struct extract_result *result);
+
+/* @file may be NULL. */
+void search_try_stored(struct search *search, const struct stored_file *file);
+/* Takes @fd over, which may be -1 with errno. Checks found->build_id, if that is set. */
+void search_try_file(struct search *search, int fd, const char *origin);
+
+#endif
