@@ -212,6 +212,9 @@ overlay() {
 	has_view
 	runs "build_id=$(build_id "$ONE")"
 	assert_equal "$(leaves)" one_hidden
+	mv deployed/files deployed/other
+	sed -i 's/files$/other/' flatpak
+	assert_equal "$(leaves)" "$UNKNOWN"
 }
 
 @test "a root in an OSTree deployment" {

@@ -67,3 +67,18 @@ cleanup() {
 	rm disk/shapes
 	assert_mostly capture shapes "$SHAPES_STACK"
 }
+
+@test "node's JIT code, after its container and its /tmp have gone" {
+	echo "0 7fffffffffff stale" >/tmp/perf-1.map
+	record capture -- bwrap --unshare-all --as-pid-1 --ro-bind / / --tmpfs /tmp --dev /dev \
+		--proc /proc --chdir /tmp --file 0 /tmp/hot.js \
+		node --perf-basic-prof --no-turbo-inlining hot.js <"$NSDUMP_TOP/tests/symbols/hot.js"
+	rm /tmp/perf-1.map
+	nsdump export -i capture --format folded >stacks
+	refute_contains "$(<stacks)" stale
+	early=$(count_samples node 'hotEarly[^;]*$')
+	late=$(count_samples node 'hotLate[^;]*$')
+	unnamed=$(count_samples node 'unknown in jit. ')
+	((early >= 50 && late >= 50 && unnamed * 100 <= early + late)) ||
+		fail "$early early, $late late and $unnamed unnamed"
+}

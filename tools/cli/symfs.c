@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/intern.h"
 #include "base/output.h"
 #include "cli/load.h"
 #include "symbols/store.h"
@@ -115,6 +116,25 @@ static struct error *fill(const char *directory, const struct store *store, stru
 	return err;
 }
 
+/* perf 6.1 tells such files apart when it reads them, but not when it sums its rows. */
+static void warn_of_namesakes(const struct store *store)
+{
+	CLEANUP(intern_deinit) struct intern paths = { 0 };
+
+	vec_for_each(at, &store->files) {
+		const struct stored_file *file = *at;
+		size_t known = paths.entries.len;
+
+		if (file == store_find_build(store, &file->build_id) &&
+		    intern_add_str(&paths, file->path) < known) {
+			cli_warn("several builds had the path %s; add pid to perf's --sort, or it "
+				 "may merge their functions",
+				 file->path);
+			return;
+		}
+	}
+}
+
 static struct error *convert(const struct load_options *options, const char *directory)
 {
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
@@ -133,6 +153,7 @@ static struct error *convert(const struct load_options *options, const char *dir
 				 "%s: has no symbols with a build id; nsdump record --no-samples "
 				 "saves them while perf runs",
 				 options->input);
+	warn_of_namesakes(&store);
 	err = add_other_names(directory);
 	if (!err)
 		cli_warn("%s: %llu written, %llu there already; give it to perf --buildid-dir",

@@ -43,6 +43,7 @@ static struct error *open_left_map(struct finder *finder, const struct owner *ow
 	struct error *err;
 
 	*fd = finder_open_symfs(finder, path);
+	found->origin = finder_text(finder, "%s%s", *fd < 0 ? "" : finder->options->symfs, path);
 	if (*fd >= 0 || !finder_same_machine(finder, owner->model))
 		return NULL;
 	err = finder_mounts(finder, owner, &mounts);
@@ -80,7 +81,7 @@ static struct error *find_left_map(struct finder *finder, const struct owner *ow
 		return NULL;
 	}
 	found->unverified = true;
-	return parse(found, &text, path);
+	return parse(found, &text, found->origin);
 }
 
 struct error *finder_find_jit(struct finder *finder, const struct owner *owner, u64 jit_id,
@@ -90,6 +91,7 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 	bool is_saved = stored && stored->data.len, is_new;
 	CLEANUP(buf_deinit) struct buf question = { 0 };
 	struct found *found;
+	struct error *err;
 
 	buf_printf(&question, "jit %llu %p", jit_id,
 		   is_saved ? NULL : (void *)owner->state->task->leader);
@@ -107,5 +109,8 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 		if (stored->miss != NSD_MISS_UNFINISHED && stored->miss != NSD_MISS_DENIED)
 			return NULL;
 	}
-	return finder->options->verified_only ? NULL : find_left_map(finder, owner, found);
+	err = finder->options->verified_only ? NULL : find_left_map(finder, owner, found);
+	if (!found->jit)
+		found->origin = "";
+	return err;
 }

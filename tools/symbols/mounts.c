@@ -149,6 +149,13 @@ static bool add_mount(struct mounts *mounts, struct libmnt_fs *fs, const struct 
 	return add_source(mounts, target, mnt_fs_get_root(fs), &layers);
 }
 
+/* Any container can have this file, so it may not point at just any directory of the host. */
+static bool add_deployment(struct mounts *mounts, const char *target, const char *path)
+{
+	return path[0] != '/' || strcmp(strrchr(path, '/'), "/files") != 0 ||
+	       add_directory(mounts, target, path, "");
+}
+
 static bool add_flatpak(struct mounts *mounts, const char *info)
 {
 	AUTO_FREE char *copy = strdup(info);
@@ -158,10 +165,10 @@ static bool add_flatpak(struct mounts *mounts, const char *info)
 	for (char *rest = copy, *line; ok && (line = strsep(&rest, "\n"));) {
 		if (*line == '[')
 			in_instance = !strcmp(line, "[Instance]");
-		else if (in_instance && (path = text_skip_prefix(line, "app-path=/")))
-			ok = add_directory(mounts, "/app", path - 1, "");
-		else if (in_instance && (path = text_skip_prefix(line, "runtime-path=/")))
-			ok = add_directory(mounts, "/usr", path - 1, "");
+		else if (in_instance && (path = text_skip_prefix(line, "app-path=")))
+			ok = add_deployment(mounts, "/app", path);
+		else if (in_instance && (path = text_skip_prefix(line, "runtime-path=")))
+			ok = add_deployment(mounts, "/usr", path);
 	}
 	return ok;
 }

@@ -108,7 +108,7 @@ void search_try_stored(struct search *search, const struct stored_file *file)
 	binary = binary ?:
 			  remember(search, key, (struct bytes){ file->data.data, file->data.len },
 				   &result);
-	search->found->warning = file->detail;
+	search->found->warning = finder_text(search->finder, "%s", file->detail);
 	adopt(search, binary, "capture");
 	if (search->found->binary && file->build_id.size)
 		search->found->build_id = file->build_id;

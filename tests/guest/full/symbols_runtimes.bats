@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
-# Names with the real node, perf, flatpak, ostree and fuse-overlayfs.
+# kernels: 6.12
+# Names with the real perf, flatpak, ostree and fuse-overlayfs.
 
 load ../../helpers/guest
 load ../../helpers/symbols
@@ -16,23 +16,8 @@ setup() {
 }
 
 cleanup() {
-	umount -R "$BATS_TEST_TMPDIR/disk"
+	umount -Rl "$BATS_TEST_TMPDIR/disk"
 	leave_guest_test
-}
-
-@test "node's JIT code, after its container and its /tmp have gone" {
-	echo "0 7fffffffffff stale" >/tmp/perf-1.map
-	record capture -- bwrap --unshare-all --as-pid-1 --ro-bind / / --tmpfs /tmp --dev /dev \
-		--proc /proc --chdir /tmp --file 0 /tmp/hot.js \
-		node --perf-basic-prof --no-turbo-inlining hot.js <"$NSDUMP_TOP/tests/symbols/hot.js"
-	rm /tmp/perf-1.map
-	nsdump export -i capture --format folded >stacks
-	refute_contains "$(<stacks)" stale
-	early=$(count_samples node 'hotEarly[^;]*$')
-	late=$(count_samples node 'hotLate[^;]*$')
-	unnamed=$(count_samples node 'unknown in jit. ')
-	((early >= 50 && late >= 50 && unnamed * 100 <= early + late)) ||
-		fail "$early early, $late late and $unnamed unnamed"
 }
 
 @test "perf names two containers' programs from nsdump symfs, and neither without it" {
@@ -43,11 +28,11 @@ cleanup() {
 		sh -c 'for root in one two; do bwrap --unshare-all --bind disk/$root / /app/x 100; done'
 	rm -r disk/one disk/two
 	refute_contains "$(perf report --stdio --sort symbol -g none)" _hidden
-	nsdump symfs -i capture symbols
+	assert_contains "$(nsdump symfs -i capture symbols 2>&1)" "several builds had the path /app/x"
 	for command in "--buildid-dir $PWD/symbols report" "report --symfs $PWD/symbols"; do
 		# shellcheck disable=SC2086
-		perf $command --stdio --no-children -g none -F sample,symbol |
-			awk '/_hidden/ { print $3, $1 }' | sort >theirs
+		perf $command --stdio --no-children -g none -F sample,pid,symbol |
+			awk '/_hidden/ { print $4, $1 }' | sort >theirs
 		nsdump report -i capture --samples perf.data --sort function |
 			awk '/_hidden/ { print $4, $3 }' | sort >ours
 		assert_equal "$(cut -d' ' -f1 theirs | paste -sd ' ')" "one_hidden two_hidden"
@@ -102,8 +87,11 @@ cleanup() {
 	assert_static_named direct by-path
 }
 
+is_unmounted() {
+	[[ $(</proc/mounts) != *fuse-overlayfs* ]]
+}
+
 @test "podman on fuse-overlayfs, after the container has stopped" {
-	grep -qw fuse /proc/filesystems || insmod "${NSDUMP_KDIR%/*}"/modules/kernel/fs/fuse/fuse.ko*
 	export CONTAINERS_STORAGE_CONF=$PWD/storage.conf
 	cat >storage.conf <<-EOF
 		[storage]
@@ -118,6 +106,6 @@ cleanup() {
 	rm -r image
 	podman import image.tar fused
 	record capture -- podman run fused /app/fused 100
-	refute_contains "$(</proc/mounts)" fuse-overlayfs
+	wait_until is_unmounted
 	assert_static_named fused capture
 }
