@@ -3,12 +3,13 @@
 
 import struct
 import subprocess
+from pathlib import Path
 
-from common import BUILD, NSDUMP, Case, play
+from common import NSDUMP, Case, play
 from perf_writer import Writer
 
 # The sanitizers reserve terabytes of address space.
-CAP = "" if "sanitize" in BUILD.parts else "ulimit -v 400000;"
+CAP = "" if b"__asan_init" in Path(NSDUMP).read_bytes() else "ulimit -v 400000;"
 
 
 class Limits(Case):

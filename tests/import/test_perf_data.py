@@ -122,6 +122,9 @@ class PerfData(Case):
         self.save("all/data", writer.as_file())
         self.assertEqual([sample[0][0] for sample in self.stream("sample", "all")], list("1234"))
         self.assertIn("name the folder", self.refusal("info", "-i", "all/data"))
+        # For --kcore, the folder's one file is an ordinary one.
+        self.save("all/data", three_samples().as_file())
+        self.assertEqual(len(self.stream("sample", "all")), 3)
 
     def test_both_kinds_of_compressed_record(self) -> None:
         expected = self.samples(three_samples().as_file())
