@@ -127,10 +127,10 @@ files() {
 }
 
 @test "export: a capture without samples, or cut short, still exports" {
-	"$NSDUMP_BUILD/tests/export/scene" empty >empty
+	"$NSDUMP_BUILD/tests/export/scene" empty >idle
 	long_capture >short
 	for format in "${FORMATS[@]}"; do
-		nsdump export --format "$format" -i empty -o "empty.$format"
+		nsdump export --format "$format" -i idle -o "empty.$format"
 		run -0 nsdump export --format "$format" -i short -o "short.$format"
 		assert_contains "$output" 'cut short'
 	done

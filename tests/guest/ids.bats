@@ -161,9 +161,9 @@ pick() {
 
 @test "ids: a recording's tree has the busy process under its parent, with its samples" {
 	record_briefly busy.nsdump "$WORKLOADS/ids-life" 3 reuse >log
-	nsdump tree -i busy.nsdump --json >tree
+	nsdump tree -i busy.nsdump --json >tree.json
 	assert_equal "$(jq -r '.. | objects | select(.ids | length == 4) | .children[] |
-		select(.name == "first" and .samples > 0) | .ids | join(" ")' tree)" \
+		select(.name == "first" and .samples > 0) | .ids | join(" ")' tree.json)" \
 		"$(sed -n 's/^first,.*,//p' log)"
 }
 

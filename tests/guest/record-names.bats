@@ -101,7 +101,7 @@ setup_file() {
 	boxed two --ro-bind "$SPIN-b" /app/spin /app/spin "$MS"
 	wait $!
 	/app/spin "$MS"
-	'./x (deleted)' "$MS"
+	env './x (deleted)' "$MS"
 	./short "$MS"
 	boxed ghost --bind / / "$WORKLOADS/record-memfd" "$SPIN-c" "$MS"
 	"$NSDUMP_BUILD/tests/record/load" "$MS" "$SPIN-a.so" "$SPIN-b.so" >addresses

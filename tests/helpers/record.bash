@@ -57,6 +57,7 @@ stop_recording() {
 }
 
 # fold_capture [OPTION...]: the capture's stacks, into $work/folded.
+# shellcheck disable=SC2120
 fold_capture() {
 	nsdump export -i "$work/capture" --format folded "$@" >"$work/folded" 2>"$work/fold-messages" ||
 		fail "$(<"$work/fold-messages")"

@@ -22,6 +22,7 @@ struct command {
 	enum status (*run)(int argc, char **argv); /* argv[0] is the name */
 };
 
+/* Weak, because the static recorder is linked with only some of them. */
 #define COMMAND __attribute__((weak))
 extern const struct command annotate_command COMMAND;
 extern const struct command check_command COMMAND;
