@@ -5,6 +5,7 @@
 #include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/utsname.h>
@@ -25,6 +26,14 @@ static bool holding = true;
 module_param(holding, bool, 0644);
 MODULE_PARM_DESC(holding, "Let new sessions hold mapped files (default: on)");
 
+/*
+ * Room to draft a record outside every lock: a path below thousands of stacked mounts takes long to
+ * find, and must not keep other tasks waiting. No probe runs in an interrupt.
+ */
+struct draft {
+	u64 words[NSD_READ_MIN / sizeof(u64)];
+};
+
 struct nsd_mappings {
 	const struct nsd_scope *scope;
 	struct nsd_feed *feed;
@@ -32,8 +41,7 @@ struct nsd_mappings {
 	struct path own_root;
 	struct kretprobe probe;
 	struct nsd_holds holds;
-	/* Under holds.lock. Paths take locks that may not nest in the channel's. */
-	u64 scratch[NSD_READ_MIN / sizeof(u64)];
+	struct draft __percpu *drafts;
 };
 
 static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
@@ -50,10 +58,14 @@ static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
 	return nsd_holds_take_root(&mappings->holds, flags);
 }
 
-/* Sends the record in the scratch buffer, or gives up the holds that only it would tell of. */
-static void send(struct nsd_mappings *mappings, u32 flags, u64 file_id, u64 root_id)
+/*
+ * Sends @record, or gives up the holds that only it would tell of. It needs holds.lock, so that no
+ * other record uses a hold's id before this one has announced it.
+ */
+static void send(struct nsd_mappings *mappings, const void *record, u32 flags, u64 file_id,
+		 u64 root_id)
 {
-	const struct nsd_event *draft = (void *)mappings->scratch;
+	const struct nsd_event *draft = record;
 	struct nsd_feed *feed = mappings->feed;
 	unsigned long irq_flags;
 	struct nsd_event *event;
@@ -90,13 +102,12 @@ static u32 put_path(struct nsd_mapped *record, struct file *file)
 
 static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_struct *vma)
 {
-	struct nsd_mapped *record = (void *)mappings->scratch;
+	struct nsd_mapped *record = (void *)get_cpu_ptr(mappings->drafts);
 	struct file *file = vma->vm_file;
 	struct nsd_file_key key;
 	u32 size;
 
 	nsd_file_key_init(&key, file_inode(file));
-	spin_lock(&mappings->holds.lock);
 	*record = (struct nsd_mapped){
 		.tid = nsd_scope_id(mappings->scope, task_pid(current)),
 		.pid = nsd_scope_id(mappings->scope, task_tgid(current)),
@@ -111,12 +122,15 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 		.nlink = file_inode(file)->i_nlink,
 	};
 	size = sizeof(*record) + put_path(record, file);
+	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), size, 0);
+
+	spin_lock(&mappings->holds.lock);
 	record->file_id =
 		nsd_holds_take_file(&mappings->holds, &file->f_path, &key, &record->flags);
 	record->root_id = take_root(mappings, &record->flags);
-	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), size, 0);
-	send(mappings, record->flags, record->file_id, record->root_id);
+	send(mappings, record, record->flags, record->file_id, record->root_id);
 	spin_unlock(&mappings->holds.lock);
+	put_cpu_ptr(mappings->drafts);
 }
 
 /* NULL while the probe is being removed. */
@@ -203,9 +217,8 @@ static void put_cgroup(struct nsd_program *record)
 
 static void report_program(struct nsd_mappings *mappings, const struct nsd_snapshot *snapshot)
 {
-	struct nsd_program *record = (void *)mappings->scratch;
+	struct nsd_program *record = (void *)get_cpu_ptr(mappings->drafts);
 
-	spin_lock(&mappings->holds.lock);
 	*record = (struct nsd_program){ .task = { sizeof(*record), snapshot->size } };
 	nsd_header_set(&record->header, NSD_PROGRAM, sizeof(*record),
 		       sizeof(*record) + snapshot->size, 0);
@@ -214,9 +227,12 @@ static void report_program(struct nsd_mappings *mappings, const struct nsd_snaps
 	put_argv(record, current->mm);
 	put_hostname(record);
 	put_cgroup(record);
+
+	spin_lock(&mappings->holds.lock);
 	record->root_id = take_root(mappings, &record->flags);
-	send(mappings, record->flags, 0, record->root_id);
+	send(mappings, record, record->flags, 0, record->root_id);
 	spin_unlock(&mappings->holds.lock);
+	put_cpu_ptr(mappings->drafts);
 }
 
 static void on_program(void *data, struct task_struct *task, pid_t old_pid,
@@ -275,6 +291,11 @@ struct nsd_mappings *nsd_mappings_create(const struct nsd_scope *scope, struct n
 	mappings->scope = scope;
 	mappings->feed = feed;
 	mappings->flags = args->flags;
+	mappings->drafts = alloc_percpu_gfp(struct draft, GFP_KERNEL_ACCOUNT);
+	if (!mappings->drafts) {
+		err = -ENOMEM;
+		goto free;
+	}
 	err = nsd_holds_init(&mappings->holds, args->max_holds, args->timeout_ms);
 	if (err)
 		goto free;
@@ -288,6 +309,7 @@ put:
 	path_put(&mappings->own_root);
 	nsd_holds_deinit(&mappings->holds);
 free:
+	free_percpu(mappings->drafts);
 	kvfree(mappings);
 	return ERR_PTR(err);
 }
@@ -299,6 +321,7 @@ void nsd_mappings_destroy(struct nsd_mappings *mappings)
 	unregister_kretprobe(&mappings->probe);
 	path_put(&mappings->own_root);
 	nsd_holds_deinit(&mappings->holds);
+	free_percpu(mappings->drafts);
 	kvfree(mappings);
 }
 

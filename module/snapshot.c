@@ -45,7 +45,14 @@ static struct pid *tgid_of(const struct task_struct *task)
 	return READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
 }
 
-static void find_parent(struct nsd_snapshot *snapshot)
+/* A task's parent process, or zeros if that is out of sight. */
+struct parent {
+	const struct pid *tgid;
+	u64 start_time;
+};
+
+/* Call it once the record has its time, or the record could name a parent that was gone by then. */
+static __always_inline struct parent find_parent(const struct nsd_snapshot *snapshot)
 {
 	struct task_struct *parent;
 	struct pid *tgid = NULL;
@@ -55,13 +62,9 @@ static void find_parent(struct nsd_snapshot *snapshot)
 		parent = rcu_dereference(snapshot->task->real_parent);
 		tgid = tgid_of(parent);
 	}
-	if (nsd_scope_id(snapshot->scope, tgid)) {
-		snapshot->parent_tgid = tgid;
-		snapshot->ppid_start_time = READ_ONCE(parent->group_leader)->start_time;
-	} else {
-		snapshot->parent_tgid = NULL;
-		snapshot->ppid_start_time = 0;
-	}
+	if (!nsd_scope_id(snapshot->scope, tgid))
+		return (struct parent){};
+	return (struct parent){ tgid, READ_ONCE(parent->group_leader)->start_time };
 }
 
 bool nsd_snapshot_take(struct nsd_snapshot *snapshot, const struct nsd_scope *scope,
@@ -82,7 +85,6 @@ bool nsd_snapshot_take(struct nsd_snapshot *snapshot, const struct nsd_scope *sc
 	snapshot->pid_start_time = READ_ONCE(task->group_leader)->start_time;
 	snapshot->size = sizeof(struct nsd_task) +
 			 (pid->level - scope->level + 1) * sizeof(struct nsd_level);
-	find_parent(snapshot);
 	return true;
 }
 
@@ -122,7 +124,8 @@ static pid_t id_in(const struct pid *pid, unsigned int level, const struct pid_n
 }
 
 /* Returns false if a namespace has lost its pid 1, which is the last of its tasks to be reaped. */
-static bool write_levels(const struct nsd_snapshot *snapshot, struct nsd_level *out)
+static bool write_levels(const struct nsd_snapshot *snapshot, const struct pid *parent_tgid,
+			 struct nsd_level *out)
 {
 	const struct nsd_scope *scope = snapshot->scope;
 	const struct pid *pid = snapshot->pid;
@@ -135,7 +138,7 @@ static bool write_levels(const struct nsd_snapshot *snapshot, struct nsd_level *
 
 		out->vtid = pid->numbers[level].nr;
 		out->vpid = snapshot->tgid->numbers[level].nr;
-		out->vppid = id_in(snapshot->parent_tgid, level, ns);
+		out->vppid = id_in(parent_tgid, level, ns);
 		out->level = index;
 		out->ns_inum = ns->ns.inum;
 		out->parent_ns_inum = parent_inum;
@@ -182,7 +185,7 @@ static struct nsd_level *levels_of(struct nsd_task *record)
 
 /* The levels have been written. */
 static __always_inline void write_task(const struct nsd_snapshot *snapshot, struct nsd_task *record,
-				       u64 timestamp)
+				       u64 timestamp, u64 ppid_start_time)
 {
 	const struct nsd_level *levels = levels_of(record);
 	unsigned int last = snapshot->pid->level - snapshot->scope->level;
@@ -200,7 +203,7 @@ static __always_inline void write_task(const struct nsd_snapshot *snapshot, stru
 	record->start_time = task->start_time;
 	record->start_boottime = task->start_boottime;
 	record->pid_start_time = snapshot->pid_start_time;
-	record->ppid_start_time = snapshot->ppid_start_time;
+	record->ppid_start_time = ppid_start_time;
 	record->cgroup_id = cgroup_id_of(task);
 	record->pid_ns = levels[last].ns_inum;
 	record->user_ns = cred->user_ns->ns.inum;
@@ -238,24 +241,27 @@ static __always_inline void write_namespaces(struct nsd_task *record, const stru
 void nsd_snapshot_write(const struct nsd_snapshot *snapshot, struct nsd_task *record, u64 timestamp,
 			const struct nsproxy *nsproxy)
 {
-	write_levels(snapshot, levels_of(record));
-	write_task(snapshot, record, timestamp);
+	struct parent parent = find_parent(snapshot);
+
+	write_levels(snapshot, parent.tgid, levels_of(record));
+	write_task(snapshot, record, timestamp, parent.start_time);
 	write_namespaces(record, nsproxy);
 }
 
 bool nsd_snapshot_write_other(const struct nsd_snapshot *snapshot, struct nsd_task *record,
 			      u64 timestamp, struct nsd_snapshot_cache *cache)
 {
+	struct parent parent = find_parent(snapshot);
 	struct task_struct *task = snapshot->task;
 
-	if (cache->tgid == snapshot->tgid && cache->parent_tgid == snapshot->parent_tgid)
+	if (cache->tgid == snapshot->tgid && cache->parent_tgid == parent.tgid)
 		copy_levels(snapshot, levels_of(record), cache->levels);
-	else if (write_levels(snapshot, levels_of(record)))
-		*cache = (struct nsd_snapshot_cache){ snapshot->tgid, snapshot->parent_tgid,
+	else if (write_levels(snapshot, parent.tgid, levels_of(record)))
+		*cache = (struct nsd_snapshot_cache){ snapshot->tgid, parent.tgid,
 						      levels_of(record) };
 	else if (!pid_alive(task))
 		return false;
-	write_task(snapshot, record, timestamp);
+	write_task(snapshot, record, timestamp, parent.start_time);
 
 	/* Our own cannot go away, and most tasks share it. */
 	if (READ_ONCE(task->nsproxy) == current->nsproxy) {

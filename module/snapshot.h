@@ -39,9 +39,7 @@ struct nsd_snapshot {
 	struct task_struct *task;
 	struct pid *pid;
 	struct pid *tgid;
-	struct pid *parent_tgid; /* NULL if out of sight */
 	u64 pid_start_time;
-	u64 ppid_start_time;
 	u32 size; /* of the record */
 };
 
@@ -59,8 +57,9 @@ bool nsd_snapshot_take(struct nsd_snapshot *snapshot, const struct nsd_scope *sc
 		       struct task_struct *task);
 
 /*
- * Fills snapshot->size bytes, and takes no lock. @nsproxy is the task's, which the caller keeps
- * from being freed, or NULL to leave those namespaces unknown.
+ * Fills snapshot->size bytes, and takes no lock. The parent is the one that the task has now.
+ * @nsproxy is the task's, which the caller keeps from being freed, or NULL to leave those
+ * namespaces unknown.
  */
 void nsd_snapshot_write(const struct nsd_snapshot *snapshot, struct nsd_task *record, u64 timestamp,
 			const struct nsproxy *nsproxy);

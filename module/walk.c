@@ -52,25 +52,35 @@ static void finish(struct nsd_walk *walk, u64 now)
 	walk->running = false;
 }
 
+/*
+ * A snapshot of the task that has @pid, or -ESRCH. -EAGAIN if an exec from a second thread is
+ * giving the pid to another task, which must not be missed.
+ */
+static __always_inline int take_holder(struct nsd_snapshot *snapshot, const struct nsd_scope *scope,
+				       struct pid *pid)
+{
+	struct task_struct *task = pid_task(pid, PIDTYPE_PID);
+
+	if (!task)
+		return -ESRCH;
+	if (!nsd_snapshot_take(snapshot, scope, task))
+		return pid_task(pid, PIDTYPE_PID) == task ? -ESRCH : -EAGAIN;
+	return snapshot->pid == pid ? 0 : -EAGAIN;
+}
+
 /* Returns false if @pid has to be visited again. */
 static bool visit(struct nsd_walk *walk, struct section *section, struct pid *pid)
 {
-	struct task_struct *task = pid_task(pid, PIDTYPE_PID);
 	struct nsd_snapshot snapshot;
 	struct nsd_task *record;
+	int err = take_holder(&snapshot, walk->scope, pid);
 
-	if (!task)
-		return true;
-	/* An exec from a second thread gives the pid to another task, which must not be missed. */
-	if (!nsd_snapshot_take(&snapshot, walk->scope, task))
-		return pid_task(pid, PIDTYPE_PID) == task;
-	if (snapshot.pid != pid)
-		return false;
-
+	if (err)
+		return err == -ESRCH;
 	record = nsd_channel_reserve(walk->channel, snapshot.size);
 	if (!record)
 		return false;
-	if (unlikely(task->start_time > section->now))
+	if (unlikely(snapshot.task->start_time > section->now))
 		section->now = ktime_get_ns();
 	if (nsd_snapshot_write_other(&snapshot, record, section->now, &section->cache)) {
 		nsd_channel_commit(walk->channel, snapshot.size);
@@ -146,20 +156,28 @@ void nsd_walk_get_stats(const struct nsd_walk *walk, struct nsd_stats *stats)
 	stats->rcu_max_ns = walk->max_section_ns;
 }
 
-void nsd_walk_one(const struct nsd_scope *scope, pid_t tid, struct nsd_refresh *refresh)
+static int write_one(const struct nsd_scope *scope, struct nsd_refresh *refresh, u64 now)
 {
 	struct nsd_snapshot_cache cache = {};
 	struct nsd_snapshot snapshot;
-	struct task_struct *task;
+	int err;
+
+	rcu_read_lock();
+	err = take_holder(&snapshot, scope, find_pid_ns(refresh->tid, scope->ns));
+	if (!err && nsd_snapshot_write_other(&snapshot, (void *)(refresh + 1), now, &cache))
+		refresh->task = (struct nsd_span){ sizeof(*refresh), snapshot.size };
+	rcu_read_unlock();
+	return err;
+}
+
+void nsd_walk_one(const struct nsd_scope *scope, pid_t tid, struct nsd_refresh *refresh)
+{
 	u64 now = ktime_get_ns();
 
 	*refresh = (struct nsd_refresh){ .tid = tid };
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(tid, scope->ns), PIDTYPE_PID);
-	if (task && nsd_snapshot_take(&snapshot, scope, task) &&
-	    nsd_snapshot_write_other(&snapshot, (struct nsd_task *)(refresh + 1), now, &cache))
-		refresh->task = (struct nsd_span){ sizeof(*refresh), snapshot.size };
-	rcu_read_unlock();
+	/* The exchange of pids is a few stores with interrupts off. */
+	while (write_one(scope, refresh, now) == -EAGAIN)
+		cond_resched();
 	nsd_header_set(&refresh->header, NSD_REFRESH, sizeof(*refresh),
 		       sizeof(*refresh) + refresh->task.size, now);
 }

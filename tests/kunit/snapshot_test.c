@@ -143,6 +143,26 @@ static void visitor_has_no_parent_inside(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, levels[1].vpid == 2 && levels[1].vppid == 0);
 }
 
+/* An event waits for the channel between the two steps, and gets its time only then. */
+static void parent_is_that_of_the_moment_of_writing(struct kunit *test)
+{
+	struct nsd_task *record = world_alloc(test, NSD_TASK_SIZE_MAX);
+	struct chain *chain = make_chain(test, 1);
+	struct task_struct *parent = world_process(test, chain->ns[0], chain->init[0]);
+	struct task_struct *orphan = world_process(test, chain->ns[0], parent);
+	struct nsd_scope *scope = world_scope(test, chain->ns[0]);
+	struct nsd_snapshot snapshot;
+
+	rcu_read_lock();
+	if (nsd_snapshot_take(&snapshot, scope, orphan)) {
+		rcu_assign_pointer(orphan->real_parent, chain->init[0]);
+		nsd_snapshot_write(&snapshot, record, 1, NULL);
+	}
+	rcu_read_unlock();
+	KUNIT_EXPECT_EQ(test, record->ppid, 1);
+	KUNIT_EXPECT_EQ(test, record->ppid_start_time, chain->init[0]->start_time);
+}
+
 static void reaped_task_has_no_record(struct kunit *test)
 {
 	struct chain *chain = make_chain(test, 2);
@@ -200,6 +220,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(namespace_for_children_is_not_the_tasks_own),
 	KUNIT_CASE(parent_is_a_process_even_if_a_thread_forked),
 	KUNIT_CASE(visitor_has_no_parent_inside),
+	KUNIT_CASE(parent_is_that_of_the_moment_of_writing),
 	KUNIT_CASE(reaped_task_has_no_record),
 	KUNIT_CASE(every_byte_of_a_task_is_written),
 	KUNIT_CASE(names_end_in_zeros),
