@@ -36,7 +36,7 @@ pick() {
 
 @test "ids: every field at every level equals /proc's, at depths 0, 1, 3 and 32" {
 	assert_rows family <dump
-	assert_equal "$(pick '$2 == 0 && $28 ~ /^de/' '$8' | tr ' ' '\n' | sort -n | xargs)" \
+	assert_equal "$(pick '$2 == 0 && $28 ~ /^(depth-.|deepest)$/' '$8' | tr ' ' '\n' | sort -n | xargs)" \
 		'1 1 1 2 2 2 4 4 4 33 33 33'
 	assert_equal "$(pick '$2 && $28 == "stranger"' '$20 "," $21')" 1000000000005,1234
 }
