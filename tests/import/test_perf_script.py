@@ -82,9 +82,33 @@ class PerfScript(Case):
         self.assertIn("line 6 has no end", self.stderr)
 
     def test_fields_after_the_frame_are_no_part_of_it(self) -> None:
-        for rest in "insn: 48 89 e5", "ilen: 3 insn: 48", "0x40/0x50/P/-/-/0", "ABI:2  AX:0x1":
-            self.save("x", f"sh 5 1.0: cycles: {0x400100:16x} main+0x1 (/bin/sh) {rest}\n")
-            self.assertEqual(self.stream("frame", "x"), [["main", "/bin/sh"]])
+        frame = f"{0x400100:16x} f<void (int)>+0x1 (/bin/sh (deleted))"
+        data = f"{0x7000:16x} table (/bin/sh) "
+        for before, rest in itertools.product(["", data], [
+                "", " insn: 48 89 e5", " ilen: 3 insn: 48", " 0x40/0x50/P/-/-/0", " ABI:2  AX:0x1",
+                "f+0x1(/bin/sh)/g+0x0(/bin/sh)/P/-/-/4/", f" {0x1234:16x}"]):
+            with self.subTest(before=before, rest=rest):
+                self.save("x", f"sh 5 1.0: cycles: {before}{frame}{rest}\n")
+                self.assertEqual(self.stream("frame", "x"),
+                                 [["f<void (int)>", "/bin/sh (deleted)"]])
+
+    def test_the_latency_layout_is_refused_since_its_cpu_would_pass_for_a_tid(self) -> None:
+        writer = p.Writer()
+        writer.found(11, 1, "hot")
+        writer.sample(1, 11)
+        for fields in "+cpu", "+cpu,+pid", "tid,cpu,time", "comm,tid,cpu,period,event":
+            with self.subTest(fields=fields):
+                self.save("x", self.perf_script(writer.as_file(), "-L", "-F", fields))
+                self.assertIn("without -L", self.refusal("info", "-i", "x"))
+        for name in "job 12345", "12345", "pool 1000/200", "1000/20":
+            for line in f"{name:>16} {11:5} 1.0: cycles:\n", f"{name} 11 1.0: cycles:\n":
+                self.assertEqual(self.stream("sample", self.save("x", line))[0][1], "11/11")
+
+    def test_perfs_own_names_come_with_a_warning(self) -> None:
+        self.view("report", "-i", self.save("x", TEXT))
+        self.assertIn("function names are perf's", self.stderr)
+        self.view("report", "-i", self.save("x", TEXT[:TEXT.index("\t  ")]))
+        self.assertNotIn("function names", self.stderr)
 
     def test_modifiers_do_not_make_another_event(self) -> None:
         events = ["cycles:u", "cycles:k", "cycles", "sched:a", "sched:b"]

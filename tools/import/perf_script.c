@@ -7,6 +7,7 @@
 #include "import/script_events.h"
 #include "import/script_frames.h"
 #include "import/script_header.h"
+#include "import/script_line.h"
 
 /* Of lines such as a shell's prompt or perf's warnings, before the first sample. */
 #define MAX_PREAMBLE 32
@@ -141,6 +142,11 @@ static struct error *take_content(struct perf_script *ps, struct slice line)
 
 	if (kind == SCRIPT_FRAME)
 		return take_frame(ps, line);
+	if (kind == SCRIPT_HEADING && heading.is_latency)
+		return error_new(ENOTSUP,
+				 "%s: line %llu is in the layout of 'perf script -L', which cuts "
+				 "names short; run it without -L",
+				 ps->in->name, ps->line_number);
 	if (ps->bare_line.len)
 		skip_line(ps, ps->line_number - 1);
 	ps->bare_line.len = 0;
@@ -193,6 +199,39 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 	return NULL;
 }
 
+static void explain(struct perf_script *ps)
+{
+	const char *name = ps->in->name;
+	struct buf *out = &ps->queue.buf;
+
+	if (ps->alone)
+		record_put_note(out, ps->time, "%s: " TASKS_LACK_NOTE, name);
+	if (ps->alone && ps->lacks_pid)
+		record_put_note(out, ps->time,
+				"%s: gives no pids, so each thread counts as a process; run 'perf "
+				"script -F +pid'",
+				name);
+	if (ps->frames.has_user_names)
+		record_put_note(out, ps->time,
+				"%s: its function names are perf's, which may be another file's "
+				"where a container ran; give perf.data to have them checked",
+				name);
+	if (ps->skipped)
+		record_put_note(out, ps->time,
+				"%s: lines that are no part of a sample were skipped: %llu, from "
+				"line %llu",
+				name, ps->skipped, ps->first_skipped);
+	if (ps->late)
+		record_put_note(out, ps->time,
+				"%s: samples out of order, which were given a later time: %llu",
+				name, ps->late);
+	if (ps->lacks_tid)
+		record_put_note(out, ps->time,
+				"%s: gives no tids, so its samples belong to no task; run 'perf "
+				"script -F +pid,+tid'",
+				name);
+}
+
 static void finish(struct perf_script *ps)
 {
 	const char *name = ps->in->name;
@@ -211,27 +250,7 @@ static void finish(struct perf_script *ps)
 	start_stream(ps, 0);
 	close_sample(ps);
 	tasks_flush(&ps->tasks);
-	if (ps->alone)
-		record_put_note(out, ps->time, "%s: " TASKS_LACK_NOTE, name);
-	if (ps->alone && ps->lacks_pid)
-		record_put_note(out, ps->time,
-				"%s: gives no pids, so each thread counts as a process; run 'perf "
-				"script -F +pid'",
-				name);
-	if (ps->skipped)
-		record_put_note(out, ps->time,
-				"%s: lines that are no part of a sample were skipped: %llu, from "
-				"line %llu",
-				name, ps->skipped, ps->first_skipped);
-	if (ps->late)
-		record_put_note(out, ps->time,
-				"%s: samples out of order, which were given a later time: %llu",
-				name, ps->late);
-	if (ps->lacks_tid)
-		record_put_note(out, ps->time,
-				"%s: gives no tids, so its samples belong to no task; run 'perf "
-				"script -F +pid,+tid'",
-				name);
+	explain(ps);
 	if (ps->cut)
 		record_put_note(out, ps->time, "%s: line %llu has no end, and may be cut short",
 				name, ps->line_number);

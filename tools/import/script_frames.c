@@ -4,10 +4,67 @@
 #include <string.h>
 
 #include "capture/record.h"
+#include "import/script_words.h"
 
 #define KERNEL_HALF 0xff00000000000000ULL
 #define INLINE_MARK "->"
 #define MAX_INLINED 256
+
+struct script_frame {
+	u64 address;
+	struct slice function; /* empty if it is not known */
+	struct slice path;
+};
+
+/* Splits off the last group in parentheses, which may hold more, as in "(/bin/x (deleted))". */
+static struct slice take_path(struct slice *text)
+{
+	const char *end = slice_end(*text);
+	size_t depth = 0;
+
+	if (!slice_ends(*text, ")"))
+		return (struct slice){ end };
+	for (const char *at = end; at > text->at;) {
+		depth += *--at == ')';
+		if (*at != '(' || --depth)
+			continue;
+		if (at > text->at && at[-1] != ' ')
+			break;
+		*text = slice_trim(slice_between(text->at, at));
+		return slice_between(at + 1, end - 1);
+	}
+	return (struct slice){ end };
+}
+
+static struct slice without_offset(struct slice text)
+{
+	const char *plus = text.len ? memrchr(text.at, '+', text.len) : NULL;
+	u64 offset;
+
+	if (plus && slice_starts(slice_between(plus, slice_end(text)), "+0x") &&
+	    parse_number(slice_between(plus + 3, slice_end(text)), 16, &offset))
+		return slice_between(text.at, plus);
+	return text;
+}
+
+static struct slice unless(struct slice text, const char *placeholder)
+{
+	return slice_is(text, placeholder) ? (struct slice){ text.at } : text;
+}
+
+/* @text starts with an address. */
+static struct script_frame parse_frame(struct slice text)
+{
+	struct script_frame frame = { 0 };
+	struct word address;
+
+	take_word(&text, &address);
+	parse_number(address.text, 16, &frame.address);
+	text = slice_trim(text);
+	frame.path = unless(unless(without_offset(take_path(&text)), "[unknown]"), "inlined");
+	frame.function = unless(without_offset(text), "[unknown]");
+	return frame;
+}
 
 static struct nsd_span add_slice(struct buf *out, size_t at, struct slice text)
 {
@@ -55,13 +112,13 @@ static bool has_inlined_java(const struct script_frame *frame)
 static struct frame_range put_frames(struct script_frames *frames, struct slice line, u64 time)
 {
 	struct frame_range range = { .first_id = frames->last_id + 1, .count = 1 };
-	struct script_frame frame = { 0 };
+	struct script_frame frame = parse_frame(line);
 	struct slice rest;
 	const char *mark;
 	bool split;
 
-	script_parse_frame(line, &frame);
 	range.in_kernel = in_kernel(&frame);
+	frames->has_user_names |= frame.function.len && !range.in_kernel;
 	split = has_inlined_java(&frame);
 	rest = frame.function;
 	while (split && range.count < MAX_INLINED && (mark = slice_find(rest, INLINE_MARK))) {

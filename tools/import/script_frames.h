@@ -5,7 +5,7 @@
 
 #include "base/buf.h"
 #include "base/intern.h"
-#include "import/script_line.h"
+#include "base/slice.h"
 
 #define SCRIPT_MAX_FRAMES 65535
 
@@ -24,6 +24,7 @@ struct script_frames {
 	u64 last_id;
 	VEC(u64) chain; /* the caller empties it */
 	size_t nr_kernel;
+	bool has_user_names;
 };
 
 /* Adds the frames of a line to the chain. False if that would pass SCRIPT_MAX_FRAMES. */

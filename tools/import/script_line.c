@@ -4,53 +4,23 @@
 #include <string.h>
 
 #include "base/times.h"
+#include "import/script_words.h"
 
 /* A name has at most 8 words, and fewer than 8 fields follow it. */
 #define MAX_WORDS 20
 #define MAX_ID (1 << 22)
 /* The columns that perf pads these to, which tells one number from another. */
+#define ID_WIDTH 5 /* at least */
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 16
-
-struct word {
-	struct slice text;
-	size_t width; /* with its padding, but not the one space that ends the field before it */
-};
+#define LATENCY_NAME_WIDTH 8
+#define LATENCY_CPU_WIDTH 3
 
 struct words {
+	const char *start; /* of the line */
 	struct word at[MAX_WORDS];
 	size_t len;
 };
-
-static bool take_word(struct slice *text, struct word *word)
-{
-	const char *at = text->at, *end = slice_end(*text), *start;
-
-	while (at < end && is_blank_char(*at))
-		at++;
-	for (start = at; at < end && !is_blank_char(*at);)
-		at++;
-	*word = (struct word){ slice_between(start, at),
-			       (size_t)(at - text->at) - (start > text->at) };
-	*text = slice_between(at, end);
-	return word->text.len;
-}
-
-static bool parse_number(struct slice text, unsigned int base, u64 *value)
-{
-	*value = 0;
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.at[i];
-		unsigned int digit = c >= 'a' && c <= 'f' ? c - 'a' + 10 :
-				     c >= '0' && c <= '9' ? c - '0' :
-							    16;
-
-		if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
-		    __builtin_add_overflow(*value, digit, value))
-			return false;
-	}
-	return text.len;
-}
 
 static bool parse_id(struct slice text, s32 *id)
 {
@@ -127,10 +97,26 @@ static size_t drop_extras(const struct words *words, size_t count)
 	return count;
 }
 
+/* -L prints the CPU without brackets, and only the padding tells that from a name and a tid. */
+static bool ends_in_bare_cpu(const struct words *words, size_t count)
+{
+	const struct word *ids = &words->at[count - 2], *last = ids + 1;
+	const char *slash = memchr(ids->text.at, '/', ids->text.len);
+	struct script_heading ignored;
+	u64 cpu;
+
+	if (slash ? slash - words->start <= LATENCY_NAME_WIDTH + ID_WIDTH :
+		    last->width >= ID_WIDTH || ids->width + (count == 2) < ID_WIDTH)
+		return false;
+	return last->width >= LATENCY_CPU_WIDTH && last->width > last->text.len &&
+	       parse_number(last->text, 10, &cpu) && parse_ids(ids->text, &ignored);
+}
+
 /* A name can hold anything, so the first @count words are taken apart from their end. */
 static void parse_front(const struct words *words, size_t count, struct script_heading *heading)
 {
 	count = drop_extras(words, count);
+	heading->is_latency = count > 1 && ends_in_bare_cpu(words, count);
 	if (count && parse_cpu(words->at[count - 1].text, &heading->cpu))
 		count--;
 	if (count && parse_ids(words->at[count - 1].text, heading))
@@ -169,7 +155,6 @@ static bool parse_timed(const struct words *words, struct slice line,
 	for (size_t i = 0; i < words->len; i++) {
 		if (!parse_time(words->at[i].text, &heading->time))
 			continue;
-		heading->has_time = true;
 		parse_front(words, i, heading);
 		parse_after_time(slice_between(slice_end(words->at[i].text), slice_end(line)),
 				 heading);
@@ -252,6 +237,7 @@ enum script_line script_classify(struct slice line, struct script_heading *headi
 	starts_as_frame = parse_number(words.at[0].text, 16, &address);
 	if (*line.at == '\t')
 		return starts_as_frame ? SCRIPT_FRAME : SCRIPT_OTHER;
+	words.start = line.at;
 	for (words.len = 1; words.len < MAX_WORDS && take_word(&rest, &words.at[words.len]);)
 		words.len++;
 
@@ -268,20 +254,38 @@ enum script_line script_classify(struct slice line, struct script_heading *headi
 	return SCRIPT_BARE_HEADING;
 }
 
-/* Fields such as insn, brstack and uregs follow the frame. */
+/* The end of the first "(FILE)" in @frame, or NULL. A C++ name has parentheses too. */
+static const char *end_of_path(struct slice frame)
+{
+	const char *file = slice_find(frame, " (/"), *pseudo = slice_find(frame, " ([");
+	const char *at = file && (!pseudo || file < pseudo) ? file : pseudo;
+
+	for (size_t depth = 0; at && at < slice_end(frame); at++) {
+		depth += *at == '(';
+		if (*at == ')' && !--depth)
+			return at + 1;
+	}
+	return NULL;
+}
+
+/* Fields such as insn, brstack and uregs follow the frame, some without a space. */
 static struct slice without_later_fields(struct slice frame)
 {
 	static const char *const openings[] = { " ilen: ", " insn: ", " ABI:", " 0x" };
+	const char *end;
 
 	if (slice_ends(frame, ")"))
 		return frame;
+	end = end_of_path(frame);
+	if (end)
+		return slice_between(frame.at, end);
 	for (size_t i = 0; i < ARRAY_SIZE(openings); i++)
 		if (slice_find(frame, openings[i]))
 			frame = slice_between(frame.at, slice_find(frame, openings[i]));
 	return frame;
 }
 
-/* A data address or a tracepoint's fields may come first. */
+/* A data address or a tracepoint's fields may come first, and a physical address last. */
 struct slice script_inline_frame(const struct script_heading *heading)
 {
 	struct slice rest = heading->rest, frame = { 0 };
@@ -289,57 +293,14 @@ struct slice script_inline_frame(const struct script_heading *heading)
 	struct word word;
 	u64 address;
 
-	for (; take_word(&rest, &word); first = false)
-		if (is_address(&word) ||
-		    (first && slice_ends(rest, ")") && parse_number(word.text, 16, &address)))
-			frame = slice_between(word.text.at, slice_end(rest));
-	return without_later_fields(frame);
-}
-
-/* Splits off the last group in parentheses, which may hold more, as in "(/bin/x (deleted))". */
-static struct slice take_path(struct slice *text)
-{
-	const char *end = slice_end(*text);
-	size_t depth = 0;
-
-	if (!slice_ends(*text, ")"))
-		return (struct slice){ end };
-	for (const char *at = end; at > text->at;) {
-		depth += *--at == ')';
-		if (*at != '(' || --depth)
+	for (; take_word(&rest, &word); first = false) {
+		if (!is_address(&word) &&
+		    !(first && slice_ends(rest, ")") && parse_number(word.text, 16, &address)))
 			continue;
-		if (at > text->at && at[-1] != ' ')
+		if (frame.len && !end_of_path(rest) &&
+		    end_of_path(slice_between(frame.at, word.text.at)))
 			break;
-		*text = slice_trim(slice_between(text->at, at));
-		return slice_between(at + 1, end - 1);
+		frame = slice_between(word.text.at, slice_end(rest));
 	}
-	return (struct slice){ end };
-}
-
-static struct slice without_offset(struct slice text)
-{
-	const char *plus = text.len ? memrchr(text.at, '+', text.len) : NULL;
-	u64 offset;
-
-	if (plus && slice_starts(slice_between(plus, slice_end(text)), "+0x") &&
-	    parse_number(slice_between(plus + 3, slice_end(text)), 16, &offset))
-		return slice_between(text.at, plus);
-	return text;
-}
-
-static struct slice unless(struct slice text, const char *placeholder)
-{
-	return slice_is(text, placeholder) ? (struct slice){ text.at } : text;
-}
-
-bool script_parse_frame(struct slice text, struct script_frame *frame)
-{
-	struct word address;
-
-	if (!take_word(&text, &address) || !parse_number(address.text, 16, &frame->address))
-		return false;
-	text = slice_trim(text);
-	frame->path = unless(unless(without_offset(take_path(&text)), "[unknown]"), "inlined");
-	frame->function = unless(without_offset(text), "[unknown]");
-	return true;
+	return without_later_fields(frame);
 }

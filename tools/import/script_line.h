@@ -18,14 +18,8 @@ struct script_heading {
 	u64 time;
 	u64 period; /* 0 if it is not given */
 	s32 pid, tid, cpu; /* -1 if they are not given */
-	bool has_time;
 	bool has_id;
-};
-
-struct script_frame {
-	u64 address;
-	struct slice function; /* empty if it is not known */
-	struct slice path;
+	bool is_latency; /* the layout of -L, in which the other fields cannot be trusted */
 };
 
 enum script_line {
@@ -40,6 +34,5 @@ enum script_line script_classify(struct slice line, struct script_heading *headi
 
 /* The frame at the end of a heading, or an empty slice. */
 struct slice script_inline_frame(const struct script_heading *heading);
-bool script_parse_frame(struct slice text, struct script_frame *frame);
 
 #endif
