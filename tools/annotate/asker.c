@@ -47,8 +47,9 @@ struct error *asker_init(struct asker *asker, const struct feed *feed)
 	if (err || !options->at)
 		return err;
 	asker->reading = (struct reading){ ROW_CLOCK_HOST, 1 };
-	return error_wrap(scope_parse_time(feed->model, options->at, &asker->question.stamp.digits),
-			  "--at");
+	return error_wrap(
+		scope_parse_time(feed->model, options->at, &asker->question.stamp.value.digits),
+		"--at");
 }
 
 static void forget_names(struct asker *asker)
@@ -127,7 +128,7 @@ static struct error *ask_model(struct asker *asker, struct answer *answer)
 	struct error *err = update_places(asker);
 
 	if (!err && question->has_time && (!reading.clock || !reading.unit))
-		err = who_settle_reading(asker->feed, question, &reading);
+		err = question_settle_reading(asker->feed, question, &reading);
 	if (err)
 		return err;
 	if (question->has_time && (question->stamp.is_date || reading.clock == ROW_CLOCK_EPOCH) &&
@@ -151,7 +152,7 @@ struct error *asker_ask(struct asker *asker, struct answer *answer)
 	struct error *err;
 
 	if (recent && recent->id == id && recent->answer.holds.to &&
-	    who_asks_when(asker->feed, &asker->question, asker->reading, &when) &&
+	    question_when(asker->feed, &asker->question, asker->reading, &when) &&
 	    when.from >= recent->answer.holds.from && when.to <= recent->answer.holds.to) {
 		*answer = recent->answer;
 		return NULL;

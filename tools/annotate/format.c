@@ -13,6 +13,37 @@ const char *const cell_names[CELLS] = {
 	[CELL_STATUS] = "status",
 };
 
+static struct slice skip_filler(struct slice text)
+{
+	for (;;) {
+		if (text.len && (is_blank_char(*text.at) || *text.at == '_' || *text.at == '-'))
+			text = slice_from(text, 1);
+		else if (slice_starts(text, "\xc2\xa0"))
+			text = slice_from(text, 2);
+		else
+			return text;
+	}
+}
+
+static char lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+int name_likeness(struct slice name, struct slice wanted)
+{
+	if (name.len == wanted.len && !memcmp(name.at, wanted.at, name.len))
+		return 2;
+	for (;; name = slice_from(name, 1), wanted = slice_from(wanted, 1)) {
+		name = skip_filler(name);
+		wanted = skip_filler(wanted);
+		if (!name.len || !wanted.len)
+			return !name.len && !wanted.len;
+		if (lower(*name.at) != lower(*wanted.at))
+			return 0;
+	}
+}
+
 bool is_cell_name(const struct annotate_options *options, struct slice name)
 {
 	size_t len = strlen(options->prefix);

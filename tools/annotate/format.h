@@ -81,6 +81,9 @@ struct error *log_create(const struct annotate_options *options, struct format *
 struct error *format_detect(const struct annotate_options *options, const struct rows *rows,
 			    struct format **ret);
 
+/* 2 for the same name, 1 if only case, spaces, "_" and "-" differ, else 0. */
+int name_likeness(struct slice name, struct slice wanted);
+
 /* Whether @name is one of those that we add. */
 bool is_cell_name(const struct annotate_options *options, struct slice name);
 

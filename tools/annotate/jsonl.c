@@ -4,7 +4,6 @@
  * numbers and reject its stray bytes.
  */
 #include "annotate/format.h"
-#include "annotate/values.h"
 #include "base/text.h"
 
 #define MAX_DEPTH 256

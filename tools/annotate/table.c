@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "annotate/format.h"
+#include "annotate/numbers.h"
 #include "annotate/split.h"
-#include "annotate/values.h"
 #include "base/text.h"
 
 #define DELIMITERS ",\t;|"

@@ -89,6 +89,11 @@ const struct pidns *model_namespace(const struct model *model, u32 ns_id);
 const struct task *model_last_holder(const struct model *model, const struct pidns *ns, s32 id,
 				     u64 time);
 
+/* Every task that has held @id in @ns, the latest first. */
+#define model_for_each_holder(task, model, ns, id)                                       \
+	for (const struct task *task = model_last_holder(model, ns, id, TIME_MAX); task; \
+	     task = task->ids[(ns)->level].older)
+
 /* The leader of the parent process at @time; NULL if it has none at level 0, or was not seen. */
 const struct task *model_parent(const struct model *model, const struct task *task, u64 time);
 

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ids, times and field names, as programs and spreadsheets write them. */
-#ifndef NSDUMP_ANNOTATE_VALUES_H
-#define NSDUMP_ANNOTATE_VALUES_H
+/* Times, as programs and spreadsheets write them. */
+#ifndef NSDUMP_ANNOTATE_STAMPS_H
+#define NSDUMP_ANNOTATE_STAMPS_H
 
-#include "base/slice.h"
+#include "annotate/numbers.h"
 
-/* A time whose unit and clock may not be known yet: digits * 10^exponent units. */
+/* A time whose unit and clock may not be known yet. */
 struct stamp {
-	u64 digits;
-	int exponent;
+	struct number value;
 	u64 unit; /* in nanoseconds, if the text names it; else 0 */
 	bool is_date; /* and so since the epoch, in seconds */
+	bool is_local; /* a date without a zone */
 	bool to_the_minute;
 };
 
@@ -19,8 +19,6 @@ struct date_cache {
 	char text[48];
 	u64 epoch_ns;
 };
-
-bool parse_row_id(struct slice text, s32 *id);
 
 /* @decimal_comma: "1,234" is a fraction. Otherwise it could be either, and is refused. */
 bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
@@ -31,8 +29,5 @@ bool stamp_to_ns(const struct stamp *stamp, u64 unit, u64 *ns, u64 *step);
 
 /* The nanoseconds of "s", "ms", "us" or "ns"; else 0. */
 u64 unit_by_name(struct slice name);
-
-/* 2 for the same name, 1 if only case, spaces, "_" and "-" differ, else 0. */
-int name_likeness(struct slice name, struct slice wanted);
 
 #endif
