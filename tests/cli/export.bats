@@ -58,6 +58,12 @@ files() {
 	assert_contains "$output" 'host;web;server;main;serve;parse 60'
 }
 
+@test "export: --samples stands alone where there is no capture, as in report" {
+	rm nsdump.data
+	printf 'sh 5 1.0: cycles:\n\t1 main (/bin/sh)\n' >samples.txt
+	assert_equal "$(nsdump export --format folded --samples samples.txt)" 'host;sh;main 1'
+}
+
 @test "export: binary data never goes to a terminal" {
 	for format in pprof perfetto sysprof; do
 		for name in - /dev/tty; do

@@ -9,7 +9,7 @@
  *	TIME exec|rename TID NAME
  *	TIME exit TID
  *	TIME offset SECONDS				the time namespace of the tasks that follow
- *	TIME container INODE NAME
+ *	TIME container INODE NAME [ID]
  *
  * A task of a dump began at 1 s.
  */
@@ -156,6 +156,7 @@ static void put_container(u64 time)
 
 	container.ns_start_time = table_get(&namespace_starts, container.ns_inum);
 	container.name = record_add_text(&out, at, word());
+	container.id = record_add_text(&out, at, word());
 	record_end(&out, at, &container, time);
 }
 

@@ -12,6 +12,7 @@ import subprocess
 import time
 from typing import IO, Union
 
+import perf_writer as p
 from common import NSDUMP, PLAY, TIMEOUT, Case, play
 
 WEB, DB, JOB, NESTED, SHIFTED = range(4026532201, 4026532206)
@@ -83,6 +84,53 @@ class Annotate(Case):
         self.assertEqual(self.who(",1,web ,1,db ,1,nobody ,1,", "--id=tid", "--from-field=ns"),
                          ["20", "30", "unknown", "bad-row"])
 
+    def test_a_rows_namespace_as_spreadsheets_write_it(self) -> None:
+        rows = [f',1,"{text}"' for text in (f"{WEB:,}", f"{WEB}.0", f"pid:[{WEB}]", "4.02653E+09")]
+        self.assertEqual(self.who(" ".join(rows), "--id=tid", "--from-field=ns"),
+                         ["20", "20", "20", "unknown"])
+
+    def test_a_rows_word_is_not_taken_for_the_start_of_a_container_id(self) -> None:
+        self.save("ids", play(STORY.replace(f"{DB} db", f"{DB} store db41f0aa55cc77ee")))
+        self.assertEqual(self.who(",1,db ,1,db41f0aa55cc ,1,store", "--id=tid", "--from-field=ns"),
+                         ["unknown", "30", "30"])
+        self.assertEqual(self.who(",1", "--id=tid", "--from=db"), ["30"])
+
+    def test_a_guess_that_puts_a_time_outside_the_capture_is_told(self) -> None:
+        cases: list[tuple[str, list[str], str]] = [
+                ("60.5", [], "line 2: its time was taken as s on the monotonic clock"),
+                ("46023.0116", [], "taken as ms"), ("2026-01-01T02:16:41", [], "set TZ"),
+                ("60.5", ["--unit=s", "--clock=monotonic"], ""), ("1001.5", [], ""),
+                ("2026-01-01T00:16:41", [], ""), ("2026-01-01T00:01:00Z", [], "")]
+        for time_text, options, doubt in cases:
+            with self.subTest(time=time_text):
+                self.command("env", "TZ=UTC", NSDUMP, "annotate", "-i", "ids", *TIMED, *options,
+                             stdin=f"time,tid\n{time_text},1\n{time_text},1234\n".encode())
+                self.assertIn(doubt, self.stderr)
+                self.assertEqual(self.stderr.count("outside the capture"), bool(doubt))
+
+    def test_perfs_own_clock_is_not_taken_for_the_monotonic_one_silently(self) -> None:
+        for clockid in None, 1:
+            writer = p.Writer(p.Event(clockid=clockid))
+            writer.found(7, 1, "hot")
+            writer.sample(50, 7)
+            self.save("ids", writer.as_file())
+            self.assertEqual(self.who("50,7", *TIMED, "--from=host"), ["7"])
+            self.assertEqual("-k mono" in self.stderr, clockid is None)
+
+    def test_the_first_bad_value_is_shown(self) -> None:
+        self.annotate("time,tid\n1001.5,5\n1/1/26 0:16,5\n1001.5,n/a\n", *TIMED)
+        self.assertIn("1 bad-time, first at line 3 ('1/1/26 0:16')", self.stderr)
+        self.assertIn("1 bad-id, first at line 4 ('n/a')", self.stderr)
+
+    def test_rows_can_be_replaced_but_no_input_is_harmed(self) -> None:
+        self.save("rows", "tid\n1234\n")
+        for output in "-o ids", ">>ids", ">>rows":
+            self.command("sh", "-c", f'"$0" annotate -i ids --id tid rows {output}', NSDUMP,
+                         status=1)
+            self.assertIn("would overwrite the input", self.stderr)
+        self.command(NSDUMP, "annotate", "-i", "ids", "--id=tid", "-o", "rows", "rows")
+        self.assertEqual((self.folder / "rows").read_text(), f"tid,{ADDED}\n1234,{WORKER}\n")
+
     def test_time_picks_among_reused_ids_in_any_order(self) -> None:
         self.assertEqual(self.who("1002.60,5 1001.5,5 1002.25,5 1002,5 1000.50,5", *TIMED),
                          ["41", "40", "unknown", "ambiguous", "unknown"])
@@ -104,6 +152,12 @@ class Annotate(Case):
         text = self.annotate("time,tid\n1010.0,1\n1100.0,1\n1010000.0,1\n", *TIMED)
         self.assertEqual([line.split(",")[-1] for line in text.split()[1:]],
                          ["ok", "presumed", "bad-time"])
+
+    def test_a_time_before_the_capture(self) -> None:
+        for text in "60.5", "60", "60500", "60500000", "1767225660", "2026-01-01T00:01:00Z":
+            self.assertEqual(self.who(f"{text},1234", *TIMED), ["21"])
+        self.assertEqual(self.who("2025-12-31T23:00:00Z,1234 1001.5,1234", *TIMED),
+                         ["bad-time", "21"])
 
     def test_every_way_to_write_a_time(self) -> None:
         for text in ["1001.5", "1001500", "1001500000", "1001500000000", "1767226601.5",

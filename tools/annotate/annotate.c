@@ -78,6 +78,33 @@ static struct error *answer_row(struct job *job, size_t size, struct answer *ans
 	return err;
 }
 
+/* Waiting may have moved the row's text, so it is parsed anew. */
+static void note_first(struct job *job, enum row_status status)
+{
+	struct first_row *first = &job->counts->first[status];
+	struct slice value;
+	struct row row;
+
+	job->format->ops->parse(job->format, &job->rows, &row);
+	value = row.fields[status == ROW_BAD_TIME ? FIELD_OF_TIME : FIELD_OF_ID];
+	first->line = job->rows.line + 1;
+	if (status != ROW_BAD_ROW && value.len)
+		memcpy(first->value, value.at, min(value.len, sizeof(first->value) - 1));
+}
+
+static struct error *tell_doubt(struct job *job)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	buf_printf(&text, "%s: line %llu: %s", job->rows.in->name, job->rows.line + 1,
+		   buf_str(&job->asker.doubt));
+	job->asker.doubt.len = 0;
+	if (text.failed)
+		return error_oom();
+	job->options->warn(buf_str(&text));
+	return NULL;
+}
+
 static struct error *judge_row(struct job *job, const struct row *row, struct answer *answer)
 {
 	struct error *err = NULL;
@@ -92,8 +119,8 @@ static struct error *judge_row(struct job *job, const struct row *row, struct an
 	if (err)
 		return error_wrap(err, "%s: line %llu", job->rows.in->name, job->rows.line + 1);
 	if (!job->counts->rows[answer->status]++)
-		job->counts->first_line[answer->status] = job->rows.line + 1;
-	return NULL;
+		note_first(job, answer->status);
+	return job->asker.doubt.len ? tell_doubt(job) : NULL;
 }
 
 static struct error *copy_row(struct job *job, const struct row *row)

@@ -60,9 +60,14 @@ struct annotate_options {
 	void (*warn)(const char *text);
 };
 
+struct first_row {
+	u64 line;
+	char value[48]; /* the start of its id or, if that is what is bad, of its time */
+};
+
 struct annotate_counts {
 	u64 rows[ROW_STATUSES];
-	u64 first_line[ROW_STATUSES];
+	struct first_row first[ROW_STATUSES];
 	u64 lost_events; /* by the capture */
 };
 

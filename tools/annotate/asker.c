@@ -5,6 +5,8 @@
 
 #define MAX_NAMES 4096 /* that are remembered at a time */
 #define NAME_MAX_LEN 256
+/* Every namespace has an inode from here on. */
+#define LEAST_INODE 0xe0000000U
 #define RECENT (1 << 16)
 
 struct recent_answer {
@@ -44,6 +46,12 @@ struct error *asker_init(struct asker *asker, const struct feed *feed)
 	err = check_places(&asker->from, feed, "--from");
 	if (!err)
 		err = check_places(&asker->to, feed, "--to");
+	if (!err && options->fields[FIELD_OF_TIME] && options->clock != ROW_CLOCK_EPOCH &&
+	    feed->model->info.clock != NSD_CLOCK_MONOTONIC &&
+	    feed->model->info.clock != NSD_CLOCK_REALTIME)
+		options->warn(
+			"the times of -i are not known to be monotonic, and the rows' are taken "
+			"to be on the same clock; record with 'perf record -k mono'");
 	if (err || !options->at)
 		return err;
 	asker->reading = (struct reading){ ROW_CLOCK_HOST, 1 };
@@ -67,12 +75,21 @@ void asker_deinit(struct asker *asker)
 	places_deinit(&asker->to);
 	forget_names(asker);
 	free(asker->recent);
+	buf_deinit(&asker->doubt);
 }
 
 static struct error *take_namespace(struct asker *asker, struct slice name, enum row_status *status)
 {
+	char digits[sizeof("4294967295")];
 	u32 number;
+	u64 inode;
 
+	/* A spreadsheet makes 4,026,532,201 or 4026532201.0 of it. */
+	if (name.len >= sizeof(digits) && parse_whole(name, &inode) && inode >= LEAST_INODE &&
+	    inode <= UINT32_MAX) {
+		snprintf(digits, sizeof(digits), "%u", (u32)inode);
+		name = slice_of(digits);
+	}
 	/* A row is not to make us open files. */
 	if (!name.len || name.len > NAME_MAX_LEN || memchr(name.at, '/', name.len) ||
 	    memchr(name.at, 0, name.len)) {
@@ -84,7 +101,7 @@ static struct error *take_namespace(struct asker *asker, struct slice name, enum
 	number = intern_add(&asker->names, name.at, name.len);
 	if (number == INTERN_NONE ||
 	    (number == asker->named.len &&
-	     !vec_push(&asker->named, (struct places){ intern_get(&asker->names, number) })))
+	     !vec_push(&asker->named, (struct places){ intern_get(&asker->names, number), true })))
 		return error_oom();
 	asker->asked = &asker->named.at[number];
 	return NULL;
@@ -121,6 +138,35 @@ static struct error *update_places(struct asker *asker)
 	return err ? err : places_update(&asker->to, asker->feed);
 }
 
+/*
+ * Seconds since a program's start, or a container's UTC taken for our own zone, can still fall near
+ * the capture. So if the first time lies outside it, what was assumed is told.
+ */
+static void check_reading(struct asker *asker, struct reading reading)
+{
+	const struct annotate_options *options = asker->feed->options;
+	const struct stamp *stamp = &asker->question.stamp;
+	enum fit fit;
+
+	reading = reading_completed(reading, stamp);
+	if (!reading.clock || !reading.unit)
+		return;
+	fit = question_fit(asker->feed, &asker->question, reading);
+	asker->has_checked_reading = fit != FIT_NONE;
+	if (stamp->is_local && fit != FIT_CLOSE) {
+		asker->has_checked_reading = true;
+		buf_add_str(&asker->doubt,
+			    "its time has no zone, and as local time lies outside the "
+			    "capture; if it is in another zone, set TZ, as in TZ=UTC");
+	} else if (fit == FIT_NEAR && (!options->clock || !(options->unit || stamp->unit))) {
+		buf_printf(
+			&asker->doubt,
+			"its time was taken as %s on the monotonic clock, and so lies outside the "
+			"capture; check that, and give --unit and --clock",
+			unit_name(reading.unit));
+	}
+}
+
 static struct error *ask_model(struct asker *asker, struct answer *answer)
 {
 	const struct question *question = &asker->question;
@@ -137,6 +183,9 @@ static struct error *ask_model(struct asker *asker, struct answer *answer)
 				 "its time is on the wall clock, which the capture does not "
 				 "record; leave --time out");
 	who_is(asker->feed, question, reading, answer);
+	if (asker->feed->options->fields[FIELD_OF_TIME] && !asker->has_checked_reading &&
+	    (asker->feed->source->ended || answer->time <= asker->feed->known_until))
+		check_reading(asker, reading);
 	/* One row that has joined settles how all are read. */
 	if (answer->state && answer->time <= asker->feed->known_until)
 		asker->reading = reading;

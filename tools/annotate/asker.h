@@ -16,6 +16,8 @@ struct asker {
 	struct intern names; /* of namespaces that rows have named */
 	VEC(struct places) named; /* by the number of the name */
 	struct reading reading;
+	bool has_checked_reading;
+	struct buf doubt; /* what the user should be told about this row; the caller empties it */
 	struct date_cache dates;
 	struct question question;
 	struct places *asked; /* question.from */

@@ -5,6 +5,9 @@
 
 #include "base/text.h"
 
+/* What container runtimes print, and give a container as its host name. */
+#define SHORT_ID_LEN 12
+
 static u64 start_of(const struct scope *scope)
 {
 	return scope->ns->parent ? scope->ns->start_time : 0;
@@ -31,12 +34,29 @@ static bool holds_only_now(const struct places *places, const struct feed *feed)
 	       (strchr(places->name, '/') || text_skip_prefix(places->name, "task:"));
 }
 
+/* Nobody chose a row's "db" to be short for the container db41f0...: that would be chance. */
+static void drop_chance_matches(struct places *places, const struct model *model)
+{
+	size_t kept = 0;
+
+	vec_for_each(scope, &places->scopes) {
+		const struct container *its = scope->container ?: pidns_container(model, scope->ns);
+		const char *rest = its ? text_skip_prefix(its->id, places->name) : NULL;
+
+		if (!rest || !*rest || !strcmp(its->name, places->name))
+			places->scopes.at[kept++] = *scope;
+	}
+	places->scopes.len = kept;
+}
+
 static struct error *match(struct places *places, const struct feed *feed)
 {
 	struct error *err =
 		scope_match(feed->model, *places->pinned ? places->pinned : places->name, 0,
 			    TIME_MAX, &places->scopes);
 
+	if (!err && places->is_from_row && strlen(places->name) < SHORT_ID_LEN)
+		drop_chance_matches(places, feed->model);
 	if (!err && places->scopes.len && holds_only_now(places, feed)) {
 		snprintf(places->pinned, sizeof(places->pinned), "id:%u",
 			 places->scopes.at->ns->id);

@@ -6,9 +6,10 @@
 #include "annotate/feed.h"
 #include "model/scope.h"
 
-/* Set `name`, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 struct places {
 	const char *name; /* NULL: every namespace */
+	bool is_from_row;
 	char pinned[16]; /* replaces a name that only holds for now */
 	u64 generation;
 	struct scope_list scopes; /* by start time */

@@ -29,8 +29,10 @@ static bool interval_of(const struct feed *feed, const struct stamp *stamp, stru
 {
 	u64 ns, step;
 
-	if (!stamp_to_ns(stamp, reading.unit, &ns, &step) ||
-	    (reading.clock == ROW_CLOCK_EPOCH && !model_from_realtime(feed->model, ns, &ns)))
+	if (!stamp_to_ns(stamp, reading.unit, &ns, &step))
+		return false;
+	/* A time before the boot comes back as 0. */
+	if (reading.clock == ROW_CLOCK_EPOCH && (!model_from_realtime(feed->model, ns, &ns) || !ns))
 		return false;
 	ns = min(ns, (u64)INT64_MAX);
 	when->from = stamp->is_date ? ns : ns - min(ns, step / 2);
@@ -45,7 +47,7 @@ enum fit fit_of(const struct feed *feed, struct interval when, enum row_clock cl
 	if (when.to + CLOSE >= first && when.from <= last + CLOSE && when.to)
 		return FIT_CLOSE;
 	if (clock == ROW_CLOCK_EPOCH)
-		return when.to && when.from <= last + NEAR_ON_WALL ? FIT_NEAR_ON_WALL : FIT_NONE;
+		return when.from <= last + NEAR_ON_WALL ? FIT_NEAR_ON_WALL : FIT_NONE;
 	return when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last ? FIT_NEAR :
 										   FIT_NONE;
 }

@@ -16,6 +16,13 @@ u64 unit_by_name(struct slice name)
 	return slice_is(name, "ns");
 }
 
+const char *unit_name(u64 unit)
+{
+	if (unit == NSEC_PER_SEC)
+		return "s";
+	return unit == NSEC_PER_MSEC ? "ms" : unit == NSEC_PER_USEC ? "us" : "ns";
+}
+
 static bool parse_minute(struct slice minute, struct slice zone, struct date_cache *cache)
 {
 	char text[sizeof(cache->text)] = "";

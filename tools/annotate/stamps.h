@@ -29,5 +29,6 @@ bool stamp_to_ns(const struct stamp *stamp, u64 unit, u64 *ns, u64 *step);
 
 /* The nanoseconds of "s", "ms", "us" or "ns"; else 0. */
 u64 unit_by_name(struct slice name);
+const char *unit_name(u64 unit);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "cli/annotate_request.h"
+#include "cli/protect.h"
 #include "collect/live.h"
 
 static volatile sig_atomic_t stopped;
@@ -62,11 +63,14 @@ static void report(const struct annotate_counts *counts)
 	if (joined < total)
 		cli_warn("%llu of %llu rows could not be joined; they are kept, and marked",
 			 total - joined, total);
-	for (enum row_status status = 0; status < ROW_STATUSES; status++)
+	for (enum row_status status = 0; status < ROW_STATUSES; status++) {
+		const struct first_row *first = &counts->first[status];
+
 		if (counts->rows[status] && meanings[status])
-			cli_warn("%llu %s, first at line %llu: %s", counts->rows[status],
-				 row_status_name(status), counts->first_line[status],
-				 meanings[status]);
+			cli_warn("%llu %s, first at line %llu%s%s%s: %s", counts->rows[status],
+				 row_status_name(status), first->line, *first->value ? " ('" : "",
+				 first->value, *first->value ? "')" : "", meanings[status]);
+	}
 	if (counts->lost_events)
 		cli_warn("%llu lifecycle events were lost: short-lived tasks may be missing",
 			 counts->lost_events);
@@ -93,7 +97,8 @@ static enum status run(int argc, char **argv)
 							 .wait = 2 * NSEC_PER_SEC,
 							 .history = 300 * NSEC_PER_SEC,
 							 .stop = &stopped,
-							 .warn = warn } };
+							 .warn = warn },
+					    .output = "-" };
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	CLEANUP(output_deinit) struct output out = { 0 };
 	struct annotate_counts counts = { 0 };
@@ -101,7 +106,12 @@ static enum status run(int argc, char **argv)
 	struct error *err;
 
 	annotate_request_parse(argc, argv, &request);
-	err = input_open(request.path, &in);
+	err = protect_input(request.load.input, request.output);
+	/* A named output takes the rows' place only once it is whole. */
+	if (!err && is_dash(request.output))
+		err = protect_input(request.path, request.output);
+	if (!err)
+		err = input_open(request.path, &in);
 	if (!err)
 		err = open_source(&request, in, &source);
 	if (!err)
@@ -110,7 +120,7 @@ static enum status run(int argc, char **argv)
 		catch_signals();
 		err = annotate(&request.options, source, in, &out, &counts);
 		/* A file that was left unfinished must not take the place of a whole one. */
-		if (!err && stopped && in->seekable && !in->eof && request.output)
+		if (!err && stopped && in->seekable && !in->eof && !is_dash(request.output))
 			err = error_new(EINTR, "stopped; %s was not written", request.output);
 		err = err ? error_first(err, output_flush(&out)) : output_commit(&out);
 		report(&counts);

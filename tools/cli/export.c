@@ -4,8 +4,10 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/slice.h"
 #include "cli/export_output.h"
 #include "cli/load_profile.h"
+#include "cli/protect.h"
 
 static const char help[] =
 	"Usage: nsdump export [-i FILE] [--ns NS] --format FORMAT [-o OUT]\n"
@@ -35,13 +37,6 @@ static const struct exporter *const exporters[] = {
 	&perfetto_exporter, &sysprof_exporter, &ctf_exporter,
 };
 
-static bool ends_with(const char *text, const char *suffix)
-{
-	size_t len = strlen(text), suffix_len = strlen(suffix);
-
-	return len >= suffix_len && !strcmp(text + len - suffix_len, suffix);
-}
-
 /* NULL for the one format that a build can lack. */
 static const struct exporter *find_exporter(const char *format, const char *path)
 {
@@ -49,10 +44,10 @@ static const struct exporter *find_exporter(const char *format, const char *path
 		const struct exporter *exporter = exporters[i];
 
 		if (exporter && (format ? !strcmp(format, exporter->name) :
-					  path && ends_with(path, exporter->suffix)))
+					  path && slice_ends(slice_of(path), exporter->suffix)))
 			return exporter;
 	}
-	if (format ? !strcmp(format, "sysprof") : path && ends_with(path, ".syscap"))
+	if (format ? !strcmp(format, "sysprof") : path && slice_ends(slice_of(path), ".syscap"))
 		return NULL;
 	if (format)
 		cli_usage("unknown format '%s'; use " FORMAT_NAMES, format);
@@ -148,17 +143,22 @@ static struct error *write_folder(struct loaded_profile *lp, const struct export
 	return err;
 }
 
+static const char *named_input(const struct load_options *load)
+{
+	return load->input ?: load->samples ?: DEFAULT_CAPTURE;
+}
+
 static struct error *export_to(struct loaded_profile *lp, const struct exporter *exporter,
 			       const char *path)
 {
 	CLEANUP(buf_deinit) struct buf title = { 0 };
 	struct export_job job = { .progress = show_progress };
-	struct error *err = export_protect_input(lp->load.input, path);
+	struct error *err = protect_input(lp->load.input ?: DEFAULT_CAPTURE, path);
 
-	err = err ?: export_protect_input(lp->load.samples, path);
+	err = err ?: protect_input(lp->load.samples, path);
 	if (err)
 		return err;
-	export_add_title(&title, lp->load.input);
+	export_add_title(&title, named_input(&lp->load));
 	job.title = buf_str(&title);
 	lp->options.timeline = exporter->flags & EXPORT_TIMED;
 	err = exporter->sink ? write_folder(lp, exporter->sink, &job, path) :
@@ -167,7 +167,7 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 	if (err)
 		return err;
 	load_profile_print_summary(lp->profile);
-	if (strcmp(path, "-") != 0)
+	if (!is_dash(path))
 		cli_warn("wrote %s", path);
 	return NULL;
 }
@@ -183,7 +183,7 @@ static enum status run(int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ 0 },
 	};
-	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { .load.input = DEFAULT_CAPTURE };
+	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { 0 };
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const char *format = NULL, *path = NULL;
 	const struct exporter *exporter;
@@ -204,8 +204,8 @@ static enum status run(int argc, char **argv)
 	if (!exporter)
 		return cli_finish(error_new(ENOTSUP, "this build has no Sysprof export; install "
 						     "libsysprof-capture and build it again"));
-	path = path ?: export_default_output(&name, exporter, lp.load.input);
-	if (exporter->sink && !strcmp(path, "-"))
+	path = path ?: export_default_output(&name, exporter, named_input(&lp.load));
+	if (exporter->sink && is_dash(path))
 		cli_usage("%s is a folder and cannot go to standard output; name it with -o",
 			  exporter->name);
 	return cli_finish(name.failed ? error_oom() : export_to(&lp, exporter, path));

@@ -12,7 +12,4 @@ void export_add_title(struct buf *buf, const char *input);
 const char *export_default_output(struct buf *name, const struct exporter *exporter,
 				  const char *input);
 
-/* Fails if writing @output would harm @input, which may be NULL. Compares files, not names. */
-struct error *export_protect_input(const char *input, const char *output);
-
 #endif
