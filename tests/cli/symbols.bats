@@ -91,6 +91,14 @@ agrees_with_nm() {
 	assert_equal "$(folded)" "host;app;one_hidden;one_public 1"
 }
 
+@test "a pointer to a function is no call from the sizeless one before it" {
+	saved "$ONE"
+	sample 7 "$(address "$ONE" one_public),$(address "$ONE" __do_global_dtors_aux)"
+	sample 7 "$(address "$ONE" register_tm_clones 8)"
+	assert_equal "$(folded)" $'host;app;[unknown in x];one_public 1\nhost;app;register_tm_clones 1'
+	assert_contains "$(<summary)" "false callers"
+}
+
 @test "PLT stubs have objdump's names, with each linker's layout" {
 	local options start name
 

@@ -131,6 +131,10 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 	} else if (found->warning[0]) {
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
+	} else if (location->is_return) {
+		miss.reason = "it is stripped, or these are false callers: no symbol covers them";
+		miss.cure = "supply its debug file with --binaries or --debuginfod; false callers "
+			    "come of code without frame pointers, and go with --call-graph dwarf";
 	}
 	return err   ?:
 		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,

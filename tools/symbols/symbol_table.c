@@ -6,6 +6,7 @@
 #include <libiberty/demangle.h>
 
 #define MAX_ALIASES 64
+#define FUNCTION_ALIGN 16
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -27,6 +28,19 @@ static u64 section_end(const struct elf_file *file, u64 address)
 	return address;
 }
 
+/*
+ * Where a function without a size is taken to end. The byte before an aligned function is left out
+ * as padding: a walk of frame pointers that strays takes pointers to functions for return addresses.
+ */
+static u64 guess_end(const struct elf_file *file, u64 start, const struct function *next)
+{
+	u64 end = section_end(file, start);
+
+	if (!next || next->address > end)
+		return end;
+	return next->address - (next->address % FUNCTION_ALIGN == 0 && next->address - start > 1);
+}
+
 bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
 {
 	const struct function *list;
@@ -44,11 +58,8 @@ bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
 			next++;
 		covered = max(covered, end);
 		/* A label inside a function that has a size is not a function. */
-		if (end == start && start >= covered) {
-			end = section_end(file, start);
-			if (next < count)
-				end = min(end, list[next].address);
-		}
+		if (end == start && start >= covered)
+			end = guess_end(file, start, next < count ? &list[next] : NULL);
 		if (!ranges_add(&table->ranges, start, end - start, i))
 			return false;
 	}
