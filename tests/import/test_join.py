@@ -126,6 +126,14 @@ class Join(Case):
             self.assertIn("5 of 6 samples (83.3%) are of tasks that the capture does not know",
                           self.stderr)
 
+    def test_a_reaped_task_is_not_blamed_on_the_capture(self) -> None:
+        writer = host_perf()
+        writer.sample(101.4, -1)
+        story = "100 start follow" + DUMP + EVENTS
+        self.assertEqual(self.join(story, writer.as_file()), self.JOINED)
+        self.assertIn("1 of 7 samples name no task", self.stderr)
+        self.assertNotIn("does not know", self.stderr)
+
     def test_an_id_reused_after_a_snapshot_is_another_task(self) -> None:
         writer = host_perf()
         writer.exit(102, 30, 1)

@@ -101,6 +101,10 @@ void join_put_notes(const struct join_rewrite *rw, const struct join_summary *su
 		record_put_note(rw->out, time,
 				"the capture's own %llu samples were left out in favour of %s",
 				rw->capture->own_samples, name);
+	if (rw->without_id)
+		record_put_note(rw->out, time,
+				"%s: %llu of %llu samples name no task, as when it had been reaped",
+				name, rw->without_id, rw->samples);
 	if (rw->unknown)
 		record_put_note(
 			rw->out, time, "%s: %llu of %llu samples (%.1f%%) are of tasks %s", name,

@@ -63,7 +63,8 @@ static void rewrite_sample(struct join_rewrite *rw, const struct nsd_header *rec
 		sample->pid = task_pid(task);
 		return;
 	}
-	rw->unknown++;
+	rw->without_id += sample->tid < 0;
+	rw->unknown += sample->tid >= 0;
 	if (keeps_ids(rw, sample->tid))
 		return;
 	rw->ambiguous += rw->match->timeless && count_holders(rw, sample->tid, &task) > 1;

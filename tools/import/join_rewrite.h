@@ -17,6 +17,7 @@ struct join_rewrite {
 	struct table superseded; /* the samples' id -> the task that perf knows it has left */
 	u64 samples; /* all but the idle CPUs' */
 	u64 unknown; /* of tasks that the capture does not know */
+	u64 without_id;
 	u64 ambiguous; /* with no time, and an id that was reused */
 	u64 uncovered; /* taken while the capture was not following */
 };
