@@ -27,6 +27,7 @@ test-full: ## the debug kernel, KUnit, the other kernels, sanitizers, checkpatch
 	@$(BUILD) tools test-programs
 	@$(BUILD) tools test-programs SANITIZE=1 O=$(O)/sanitize
 	@MAKEFLAGS= scripts/trixie make -s -j$$(nproc) tools test-programs WERROR=1 O=$(O)/trixie
+	@$(BUILD) static
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests full sanitize trixie
 

@@ -9,7 +9,7 @@ static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_6
 # scripts/static sets this. Commands are weak references, so those left out are simply absent.
 ifdef STATIC
 LAYERS := base capture model collect import symbols record
-STATIC_COMMANDS := record record_run info check cell load
+STATIC_COMMANDS := record record_run info check check_module check_system cell load
 
 $(O)/nsdump: $(call objects,$(patsubst %,tools/cli/%.c,main cli $(STATIC_COMMANDS))) $(ARCHIVE)
 	$(LINK) -static -s -lelf -llzma -lz -lzstd
