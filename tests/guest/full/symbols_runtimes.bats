@@ -64,6 +64,7 @@ cleanup() {
 	flatpak --user install -y --noninteractive local org.example.App org.example.App.Debug
 	mv disk/app disk/debug disk/repo .
 	XDG_RUNTIME_DIR=$PWD/disk record capture -- flatpak --user run org.example.App 100
+	assert_matches "$(nsdump list -i capture -o name,runtime,container)" 'packed +flatpak +org.example.App'
 	assert_static_named packed capture
 }
 
