@@ -32,7 +32,7 @@ enum {
 #define HELP_SYMBOLS \
 	"Naming frames:\n" \
 	"      --binaries DIR     look for programs and debug files by build id below DIR\n" \
-	"      --symfs DIR        look for files by path below DIR, as if it were the root\n" \
+	"      --symfs DIR        look for files by path below DIR, taken as the root\n" \
 	"      --buildid-dir DIR  perf's build-id cache (default: ~/.debug)\n" \
 	"      --kallsyms FILE    the kernel's symbols, if the input has none\n" \
 	"      --debuginfod       ask the servers in DEBUGINFOD_URLS\n" \

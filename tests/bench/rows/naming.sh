@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash disable=SC2154
+# The share of a container's samples that get the right name, with perf recording the same run
+
+CASES=(running exited shadowed brief twin-a twin-b node)
+
+# contain TASK DIRECTORY BUILD MILLISECONDS: DIRECTORY/spin is that build, in the container only.
+contain() {
+	bwrap --unshare-all --die-with-parent --ro-bind "spin-$3" "$2/spin" --symlink spin "$2/$1" \
+		"$2/$1" "$4"
+}
+
+run_cases() {
+	contain exited /exited a 300
+	contain shadowed /shadowed a 300
+	for _ in {1..200}; do
+		contain brief /brief a 20
+	done
+	bwrap --unshare-all --as-pid-1 --ro-bind / / --tmpfs /tmp --dev /dev --proc /proc \
+		--chdir /tmp node --perf-basic-prof --no-turbo-inlining "$PWD/hot.js"
+	# These outlive the recording and the reports.
+	: >go
+	read -r _ <started
+	sleep 3
+}
+
+# Reads lines of "COUNT TASK FUNCTION". spin_b is right for twin-b, and spin_a for the others.
+judge() {
+	local name right wrong
+
+	awk '{ total[$2] += $1 }
+		$3 ~ /^\[unknown/ { next }
+		$3 ~ /^spin_/ && $3 != ($2 == "twin-b" ? "spin_b" : "spin_a") { wrong[$2] += $1; next }
+		{ right[$2] += $1 }
+		END { for (t in total) print t, 100 * right[t] / total[t], 100 * wrong[t] / total[t] }' |
+		sort | while read -r name right wrong; do
+		[[ " ${CASES[*]} " == *" $name "* ]] || continue
+		figure "$name.$1.right" "$right" %
+		figure "$name.$1.wrong" "$wrong" %
+	done
+}
+
+# Only samples in user space count, and of node's only those in its JIT code.
+our_samples() {
+	nsdump report -i capture --json --sort name,file,function 2>log | jq -r '.rows[] |
+		select(.file | . == "[jit]" or endswith("/spin")) |
+		"\(.self) \(.name) \(if .named then .function else "[unknown]" end)"'
+}
+
+perfs_samples() {
+	perf script -G -F comm,ip,sym,dso 2>log |
+		awk '$NF ~ /\/spin\)$|perf-[0-9]+\.map\)$/ { print 1, $1, $3 }'
+}
+
+record_cases() {
+	local lasting
+
+	cp "$build"/tests/record/spin-{a,b,c} "$top/tests/symbols/hot.js" .
+	keep_in_memory perf bwrap
+	mkdir -p "/lib/modules/$(uname -r)"
+	mount -t tmpfs none "/lib/modules/$(uname -r)"
+	nsdump record --source=module -o idle -d 10 2>log
+	figure idle.size "$(compute "$(stat -c %s idle) / 1e6")" MB
+	install -D spin-c /shadowed/spin
+	mkfifo go started
+	set -m
+	{
+		: <go
+		contain running /running a 0 &
+		contain twin-a /twin a 0 &
+		contain twin-b /twin b 0 &
+		echo >started
+		wait
+	} &
+	lasting=$!
+	set +m
+	export -f contain run_cases
+	HOME=$PWD nsdump record --source=module -o capture -F 499 -- \
+		perf record -q -a -g -F 499 -e cpu-clock bash -ec run_cases 2>log
+	kill -STOP -- "-$lasting"
+	our_samples | judge ours
+	HOME=$PWD perfs_samples | judge perf
+	kill -KILL -- "-$lasting"
+}
+
+row() {
+	local name
+
+	need perf bwrap node jq
+	in_guest --memory 3G -- record_cases
+	for name in "${CASES[@]}"; do
+		target "$name: named rightly, in %" "$name.ours.right" 1 '>=' 99
+		target "$name: named wrongly, in %" "$name.ours.wrong" 1 '<=' 0
+	done
+	target '10 s of an idle guest, in MB' idle.size 1 '<=' 10
+}
