@@ -4,17 +4,27 @@
 
 CASES=(running exited shadowed brief twin-a twin-b node)
 
-# contain TASK DIRECTORY BUILD MILLISECONDS: DIRECTORY/spin is that build, in the container only.
+# Each case has a build id of its own, so that perf's mistake in one does not spoil another.
+build_programs() {
+	local name
+
+	for name in running exited shadowed brief twin-a twin-b host; do
+		cc -static -fno-omit-frame-pointer -Wl,--build-id=uuid "-DSPIN=spin_${name/-/_}" \
+			-o "spin-$name" "$top/tests/record/spin.c"
+	done
+}
+
+# contain CASE DIRECTORY MILLISECONDS: the case's program is DIRECTORY/spin, and its task CASE.
 contain() {
-	bwrap --unshare-all --die-with-parent --ro-bind "spin-$3" "$2/spin" --symlink spin "$2/$1" \
-		"$2/$1" "$4"
+	bwrap --unshare-all --die-with-parent --ro-bind "spin-$1" "$2/spin" --symlink spin "$2/$1" \
+		"$2/$1" "$3"
 }
 
 run_cases() {
-	contain exited /exited a 300
-	contain shadowed /shadowed a 300
+	contain exited /exited 300
+	contain shadowed /shadowed 300
 	for _ in {1..200}; do
-		contain brief /brief a 20
+		contain brief /brief 20
 	done
 	bwrap --unshare-all --as-pid-1 --ro-bind / / --tmpfs /tmp --dev /dev --proc /proc \
 		--chdir /tmp node --perf-basic-prof --no-turbo-inlining "$PWD/hot.js"
@@ -24,13 +34,14 @@ run_cases() {
 	sleep 3
 }
 
-# Reads lines of "COUNT TASK FUNCTION". spin_b is right for twin-b, and spin_a for the others.
+# Reads lines of "COUNT TASK FUNCTION".
 judge() {
 	local name right wrong
 
 	awk '{ total[$2] += $1 }
 		$3 ~ /^\[unknown/ { next }
-		$3 ~ /^spin_/ && $3 != ($2 == "twin-b" ? "spin_b" : "spin_a") { wrong[$2] += $1; next }
+		{ own = "spin_" $2; sub(/-/, "_", own) }
+		$3 ~ /^spin_/ && $3 != own { wrong[$2] += $1; next }
 		{ right[$2] += $1 }
 		END { for (t in total) print t, 100 * right[t] / total[t], 100 * wrong[t] / total[t] }' |
 		sort | while read -r name right wrong; do
@@ -48,35 +59,36 @@ our_samples() {
 }
 
 perfs_samples() {
-	perf script -G -F comm,ip,sym,dso 2>log |
+	perf script -i perf.data -G -F comm,ip,sym,dso 2>log |
 		awk '$NF ~ /\/spin\)$|perf-[0-9]+\.map\)$/ { print 1, $1, $3 }'
 }
 
 record_cases() {
 	local lasting
 
-	cp "$build"/tests/record/spin-{a,b,c} "$top/tests/symbols/hot.js" .
+	cp "$NSDUMP_SHARE"/spin-* "$top/tests/symbols/hot.js" .
 	keep_in_memory perf bwrap
 	mkdir -p "/lib/modules/$(uname -r)"
 	mount -t tmpfs none "/lib/modules/$(uname -r)"
 	nsdump record --source=module -o idle -d 10 2>log
 	figure idle.size "$(compute "$(stat -c %s idle) / 1e6")" MB
-	install -D spin-c /shadowed/spin
+	install -D spin-host /shadowed/spin
 	mkfifo go started
 	set -m
 	{
 		: <go
-		contain running /running a 0 &
-		contain twin-a /twin a 0 &
-		contain twin-b /twin b 0 &
+		contain running /running 0 &
+		contain twin-a /twin 0 &
+		contain twin-b /twin 0 &
 		echo >started
 		wait
 	} &
 	lasting=$!
+	disown
 	set +m
 	export -f contain run_cases
 	HOME=$PWD nsdump record --source=module -o capture -F 499 -- \
-		perf record -q -a -g -F 499 -e cpu-clock bash -ec run_cases 2>log
+		perf record -q -a -g -F 499 -e cpu-clock -o perf.data bash -ec run_cases 2>log
 	kill -STOP -- "-$lasting"
 	our_samples | judge ours
 	HOME=$PWD perfs_samples | judge perf
@@ -87,6 +99,7 @@ row() {
 	local name
 
 	need perf bwrap node jq
+	build_programs
 	in_guest --memory 3G -- record_cases
 	for name in "${CASES[@]}"; do
 		target "$name: named rightly, in %" "$name.ours.right" 1 '>=' 99
