@@ -23,7 +23,7 @@ LAYERS := base capture model collect events import symbols profile record annota
 
 # What the fragments add to: libraries that the layers need, sources to leave out, further
 # things for `make tools` to build.
-NSD_LIBS := -lzstd -lsmartcols
+NSD_LIBS := -llz4 -lzstd -lsmartcols
 NSD_EXCLUDE :=
 NSD_TOOLS := $(O)/bin/nsdump
 

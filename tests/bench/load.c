@@ -4,7 +4,7 @@
  *
  *   read FILE    opens a device or an iterator and reads it to its end: ms, and bytes. For our
  *                device also the most pids in an RCU section, and the longest one in us
- *   spawn N      fork, exec and exit: ns each
+ *   spawn N      fork, exec and exit: the mean and the median, in ns
  *   getppid N    ns each
  *   storm N      starts and joins threads on every CPU for N seconds: how many
  *   latency N    renames itself N times, and waits for each on standard input: the worst, in ms
@@ -41,18 +41,30 @@ static void read_all(const char *path)
 	putchar('\n');
 }
 
+static int compare_times(const void *a, const void *b)
+{
+	return compare(*(const double *)a, *(const double *)b);
+}
+
 static void spawn(const char *count)
 {
+	static double times[10000];
+	size_t len = min((size_t)number(count), ARRAY_SIZE(times));
 	u64 start = times_now(CLOCK_MONOTONIC);
+	double mean;
 
-	for (int i = number(count); i; i--) {
+	for (size_t i = 0; i < len; i++) {
+		u64 before = times_now(CLOCK_MONOTONIC);
 		pid_t child = must(fork());
 
 		if (!child)
 			must(execl("/proc/self/exe", "load", NULL));
 		reap(child);
+		times[i] = since(before);
 	}
-	printf("%.1f\n", since(start) / number(count));
+	mean = since(start) / (double)len;
+	qsort(times, len, sizeof(*times), compare_times);
+	printf("%.1f %.1f\n", mean, times[len / 2]);
 }
 
 static void ask_parent(const char *count)

@@ -18,7 +18,7 @@ localize_programs() {
 	cp "$WORKLOADS/record-jit" "$LOCAL_PROGRAMS"
 	SPIN=$LOCAL_PROGRAMS/spin JIT=$LOCAL_PROGRAMS/record-jit
 	/run/busybox cat "$NSDUMP_BUILD/bin/nsdump" /usr/bin/{bwrap,touch} \
-		/usr/lib/*/lib{c.so.6,elf.so.1,lzma.so.5,z.so.1,zstd.so.1} >/dev/null
+		/usr/lib/*/lib{c.so.6,elf.so.1,lz4.so.1,lzma.so.5,z.so.1,zstd.so.1} >/dev/null
 }
 
 # load_stock_module PATH: one of the guest kernel's own, such as fs/fuse/fuse.

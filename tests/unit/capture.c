@@ -103,6 +103,32 @@ static void a_cut_at_any_byte_reads_up_to_the_cut(void **state)
 	}
 }
 
+static void samples_are_packed_by_lz4_and_come_back_the_same(void **state)
+{
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
+	CLEANUP(world_deinit) struct world world;
+	const struct nsd_header *rec, *written;
+	struct chunk_header header;
+	size_t at = sizeof(struct capture_preamble);
+
+	world_init(&world, 100, 0);
+	for (s32 tid = 1; tid <= 5000; tid++, world.now += 1000)
+		world_samples(&world, tid, 1, 3);
+	world_mark(&world, NSD_STREAM_END);
+	save(&world, 1, &bytes);
+	memcpy(&header, bytes.data + at, sizeof(header));
+	memcpy(&header, bytes.data + at + sizeof(header) + header.stored_size, sizeof(header));
+	assert_int_equal(header.flags, CHUNK_LZ4);
+	must_succeed(open_bytes(bytes.data, bytes.len, &source));
+	for (at = 0; (written = world_next(&world, &at));) {
+		must_succeed(source_read(source, &rec));
+		must(rec && rec->size == written->size);
+		assert_memory_equal(rec, written, rec->size);
+	}
+	must(!read_bytes(bytes.data, bytes.len - 100).has_end);
+}
+
 static void damage_costs_only_its_chunk_and_is_told(void **state)
 {
 	CLEANUP(buf_deinit) struct buf bytes = { 0 };
@@ -214,19 +240,22 @@ static void merging_keeps_time_order_and_one_frame(void **state)
 		CLEANUP(world_deinit) struct world world;
 
 		world_init(&world, (u64)(3 - lane), 0);
-		for (world.now = 10 + (u64)lane; world.now < 40; world.now += 3)
-			world_samples(&world, lane, lane, 1);
+		/* The same seed for each lane deals the times out among them, in runs. */
+		for (u64 seed = 1, time = 10; time < 400; time++) {
+			world.now = time;
+			world_samples(&world, lane, lane, random_below(&seed, 3) == (u32)lane);
+		}
 		world_mark(&world, NSD_STREAM_END);
 		save(&world, 0, &bytes);
 		must_succeed(open_bytes(bytes.data, bytes.len, &sources[lane]));
 	}
 	must_succeed(merge_create(sources, 3, &merged));
-	for (u64 time = 9; time <= 40; time++) {
+	for (u64 time = 9; time <= 400; time++) {
 		must_succeed(source_read(merged, &rec));
 		must(rec);
-		assert_int_equal(rec->id, time == 9 ? NSD_STREAM_START :
-					  time < 40 ? NSD_SAMPLE :
-						      NSD_STREAM_END);
+		assert_int_equal(rec->id, time == 9  ? NSD_STREAM_START :
+					  time < 400 ? NSD_SAMPLE :
+						       NSD_STREAM_END);
 		must(rec->id != NSD_SAMPLE || rec->timestamp == time);
 	}
 	must_succeed(source_read(merged, &rec));
@@ -237,6 +266,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cut_at_any_byte_reads_up_to_the_cut),
+		cmocka_unit_test(samples_are_packed_by_lz4_and_come_back_the_same),
 		cmocka_unit_test(damage_costs_only_its_chunk_and_is_told),
 		cmocka_unit_test(missing_bytes_are_told),
 		cmocka_unit_test(what_is_not_ours_is_refused),

@@ -6,7 +6,7 @@
 
 #include "base/vec.h"
 
-char *buf_reserve(struct buf *buf, size_t size)
+char *buf_grow(struct buf *buf, size_t size)
 {
 	if (buf->failed)
 		return NULL;

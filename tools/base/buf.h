@@ -15,8 +15,15 @@ struct buf {
 	bool failed;
 };
 
+/* The slow way of buf_reserve(). */
+char *buf_grow(struct buf *buf, size_t size);
+
 /* Room for @size more bytes, at data + len; the caller then advances len. NULL on failure. */
-char *buf_reserve(struct buf *buf, size_t size);
+static inline char *buf_reserve(struct buf *buf, size_t size)
+{
+	return buf->cap - buf->len > size && !buf->failed ? buf->data + buf->len :
+							    buf_grow(buf, size);
+}
 
 void buf_add(struct buf *buf, const void *data, size_t size);
 void buf_add_zeros(struct buf *buf, size_t size);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "capture/format.h"
+#include <lz4.h>
+
 #include "capture/reader.h"
 
 /* As large as a chunk: a frame that asks for a larger window is not ours. */
@@ -98,14 +100,22 @@ static struct error *unpack(struct chunks *chunks, const struct chunk_header *he
 	ZSTD_outBuffer to = { .size = header->size };
 
 	chunks->records.len = 0;
-	if (!(header->flags & CHUNK_ZSTD)) {
+	if (!header->flags) {
 		buf_add(&chunks->records, from.src, size);
 		return chunks->records.failed ? error_oom() : NULL;
 	}
+	to.dst = buf_reserve(&chunks->records, header->size);
+	if (!to.dst)
+		return error_oom();
+	if (header->flags == CHUNK_LZ4) {
+		int len = LZ4_decompress_safe(from.src, to.dst, (int)size, (int)to.size);
+
+		chunks->records.len = (size_t)max(len, 0);
+		return NULL;
+	}
 	if (!chunks->zstd)
 		chunks->zstd = ZSTD_createDCtx();
-	to.dst = buf_reserve(&chunks->records, header->size);
-	if (!chunks->zstd || !to.dst)
+	if (!chunks->zstd)
 		return error_oom();
 	ZSTD_DCtx_reset(chunks->zstd, ZSTD_reset_session_only);
 	ZSTD_DCtx_setParameter(chunks->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG);
@@ -128,7 +138,7 @@ static struct error *take(struct chunks *chunks, const struct chunk_header *head
 		resynchronize(chunks);
 		return NULL;
 	}
-	if (header->flags & ~CHUNK_ZSTD)
+	if (header->flags > CHUNK_LZ4)
 		return error_new(ENOTSUP,
 				 "%s: uses an encoding of a newer release; upgrade nsstatedump",
 				 chunks->in->name);

@@ -15,6 +15,8 @@ struct merge {
 	struct source source;
 	struct nsd_stream_end end;
 	u64 last_time;
+	struct lane *leader; /* the last to give a record. Those before `lead` need no choosing */
+	u64 lead;
 	bool started;
 	bool finished;
 	size_t count;
@@ -66,7 +68,7 @@ static struct error *refill(struct merge *merge, struct lane *lane)
 static struct error *choose(struct merge *merge, bool retry, struct lane **ret)
 {
 	struct lane *first = NULL;
-	u64 horizon = UINT64_MAX;
+	u64 horizon = UINT64_MAX, second = UINT64_MAX;
 
 	for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
 		struct error *err = retry || !lane->starved ? refill(merge, lane) : NULL;
@@ -75,14 +77,20 @@ static struct error *choose(struct merge *merge, bool retry, struct lane **ret)
 			return err;
 		if (!lane->head && !lane->source->ended)
 			horizon = min(horizon, lane->source->horizon);
+		if (lane->head && first)
+			second = min(second, max(lane->head->timestamp, first->head->timestamp));
 		if (lane->head && (!first || lane->head->timestamp < first->head->timestamp))
 			first = lane;
 	}
 	merge->source.horizon = horizon;
-	if (merge->lanes->head && merge->lanes->head->id == NSD_STREAM_START)
+	merge->leader = first;
+	merge->lead = min(horizon, second);
+	if (merge->lanes->head && merge->lanes->head->id == NSD_STREAM_START) {
 		*ret = merge->lanes;
-	else
+		merge->leader = NULL;
+	} else {
 		*ret = first && first->head->timestamp <= horizon ? first : NULL;
+	}
 	return NULL;
 }
 
@@ -113,9 +121,11 @@ static struct error *rest(struct merge *merge, const struct nsd_header **rec)
 static struct error *merge_next(struct source *source, const struct nsd_header **rec)
 {
 	struct merge *merge = container_of(source, struct merge, source);
-	struct lane *lane = NULL;
-	struct error *err = choose(merge, false, &lane);
+	struct lane *lane = merge->leader;
+	struct error *err = lane ? refill(merge, lane) : NULL;
 
+	if (!err && !(lane && lane->head && lane->head->timestamp < merge->lead))
+		err = choose(merge, false, &lane);
 	if (!err && !lane)
 		err = choose(merge, true, &lane);
 	if (err || !lane)

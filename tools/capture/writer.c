@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include <lz4.h>
 #include <zstd.h>
 
 #include "base/output.h"
@@ -20,6 +21,7 @@ struct capture_writer {
 	/* Both start with room for the chunk's header, so that a chunk is one write. */
 	struct buf plain;
 	struct buf packed;
+	size_t chain_bytes; /* of the samples in `plain` that have no stack */
 	u32 index;
 	u64 size;
 	u64 last_time;
@@ -62,23 +64,32 @@ static size_t records_size(const struct capture_writer *writer)
 	return writer->plain.len - sizeof(struct chunk_header);
 }
 
-/* False when that does not make the chunk smaller. */
-static bool compress(struct capture_writer *writer)
+/*
+ * Gives the chunk's flags: 0 if it would not get smaller. Call chains are a recording's steady
+ * cost, and LZ4 packs them with a fifth of zstd's work.
+ */
+static u32 compress(struct capture_writer *writer)
 {
+	const char *from = writer->plain.data + sizeof(struct chunk_header);
 	struct buf *packed = &writer->packed;
 	size_t size = records_size(writer);
+	char *to;
 
 	packed->len = 0;
 	buf_add_zeros(packed, sizeof(struct chunk_header));
-	if (!buf_reserve(packed, size))
-		return false;
-	size = ZSTD_compressCCtx(writer->zstd, packed->data + packed->len, size,
-				 writer->plain.data + sizeof(struct chunk_header), size,
-				 writer->zstd_level);
+	to = buf_reserve(packed, LZ4_COMPRESSBOUND(size));
+	if (!to)
+		return 0;
+	if (writer->chain_bytes > size / 4 * 3) {
+		packed->len += (size_t)LZ4_compress_default(from, to, (int)size,
+							    (int)LZ4_COMPRESSBOUND(size));
+		return packed->len < writer->plain.len ? CHUNK_LZ4 : 0;
+	}
+	size = ZSTD_compressCCtx(writer->zstd, to, size, from, size, writer->zstd_level);
 	if (ZSTD_isError(size))
-		return false;
+		return 0;
 	packed->len += size;
-	return true;
+	return CHUNK_ZSTD;
 }
 
 static struct error *emit(struct capture_writer *writer, const void *data, size_t size)
@@ -100,10 +111,9 @@ struct error *capture_writer_flush(struct capture_writer *writer)
 
 	if (!records_size(writer))
 		return NULL;
-	if (writer->zstd && compress(writer)) {
-		header.flags = CHUNK_ZSTD;
+	header.flags = writer->zstd ? compress(writer) : 0;
+	if (header.flags)
 		chunk = &writer->packed;
-	}
 	header.index = writer->index++;
 	header.size = (u32)records_size(writer);
 	header.stored_size = (u32)(chunk->len - sizeof(header));
@@ -115,6 +125,7 @@ struct error *capture_writer_flush(struct capture_writer *writer)
 	if (!err)
 		err = emit(writer, chunk->data, chunk->len);
 	writer->plain.len = sizeof(header);
+	writer->chain_bytes = 0;
 	return err;
 }
 
@@ -126,6 +137,8 @@ struct error *capture_writer_add(struct capture_writer *writer, const struct nsd
 		return error_oom();
 	memcpy(copy, rec, rec->size);
 	writer->plain.len += rec->size;
+	if (rec->id == NSD_SAMPLE && !record_as(rec, nsd_sample)->stack.size)
+		writer->chain_bytes += rec->size;
 	writer->last_time = max(writer->last_time, rec->timestamp);
 	copy->timestamp = writer->last_time;
 	/* In a chunk of its own, the start record outlives damage to the records after it. */

@@ -206,7 +206,7 @@ static struct error *record(struct run *run)
 	struct error *err = NULL;
 
 	while (!err && recorder_phase(run->recorder) != RECORDER_DONE) {
-		err = take_signals(run) ?: recorder_step(run->recorder, run->signals);
+		err = take_signals(run) ?: recorder_step(run->recorder, run->signals, run->stop_at);
 		if (!err && !run->started && recorder_phase(run->recorder) != RECORDER_STARTING)
 			err = announce(run);
 		if (!err && run->started && live_now() >= run->stop_at)

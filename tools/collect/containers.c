@@ -268,7 +268,7 @@ static struct error *containers_next(struct source *source, const struct nsd_hea
 	err = source_next(self->inner, rec);
 	if (err)
 		return err;
-	if (*rec)
+	if (*rec && (*rec)->id != NSD_SAMPLE)
 		inspect(self, *rec);
 	source->horizon = self->inner->horizon;
 	source->ended = self->inner->ended && !self->added.buf.len;

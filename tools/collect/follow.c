@@ -238,7 +238,7 @@ static void follow_destroy(struct source *source)
 static const struct source_ops follow_ops = { follow_next, follow_stop, follow_destroy };
 
 /* Events first: every task is then in the dump, in the events, or in both. */
-static struct error *start(struct follow *follow, u32 buffer_size)
+static struct error *start(struct follow *follow, u32 buffer_size, bool beats)
 {
 	struct error *err = device_open(&follow->events);
 
@@ -247,7 +247,7 @@ static struct error *start(struct follow *follow, u32 buffer_size)
 	if (!err)
 		err = device_start_following(&follow->events, buffer_size);
 	if (!err)
-		err = ticker_init(&follow->ticker, follow->events.fd);
+		err = ticker_init(&follow->ticker, follow->events.fd, beats);
 	/* A dump loses nothing, so it needs no more than its default. */
 	if (!err)
 		err = start_dump(follow, min(buffer_size, NSD_DUMP_BUFFER_DEFAULT), NSD_DUMP_ASKED);
@@ -260,7 +260,7 @@ static struct error *start(struct follow *follow, u32 buffer_size)
 	return follow->own.buf.failed ? error_oom() : NULL;
 }
 
-struct error *follow_open(u32 buffer_size, struct source **ret)
+struct error *follow_open(u32 buffer_size, bool beats, struct source **ret)
 {
 	struct follow *follow = calloc(1, sizeof(*follow));
 	struct error *err;
@@ -270,7 +270,7 @@ struct error *follow_open(u32 buffer_size, struct source **ret)
 	follow->events = DEVICE_NONE;
 	follow->dumps = DEVICE_NONE;
 	follow->ticker = TICKER_NONE;
-	err = start(follow, buffer_size);
+	err = start(follow, buffer_size, beats);
 	if (err) {
 		follow_destroy(&follow->source);
 		return err;

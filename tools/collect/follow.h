@@ -6,8 +6,9 @@
 
 /*
  * A whole stream from the module: a statedump, and lifecycle events until it is stopped. Every
- * loss of events is followed by another statedump, at the latest before the stream ends.
+ * loss of events is followed by another statedump, at the latest before the stream ends. @beats
+ * is the opposite of live_options' `caller_beats`.
  */
-struct error *follow_open(u32 buffer_size, struct source **ret);
+struct error *follow_open(u32 buffer_size, bool beats, struct source **ret);
 
 #endif

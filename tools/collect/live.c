@@ -50,7 +50,8 @@ static struct error *open_tasks(const struct live_options *options, struct sourc
 					 "leave out --source=procfs");
 	if (options->source == LIVE_PROCFS)
 		return procfs_open(options->follow, NULL, ret);
-	err = (options->follow ? follow_open : snapshot_open)(options->buffer_size, ret);
+	err = options->follow ? follow_open(options->buffer_size, !options->caller_beats, ret) :
+				snapshot_open(options->buffer_size, ret);
 	if (!err || options->source == LIVE_MODULE)
 		return err;
 	if (needs_module)

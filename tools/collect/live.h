@@ -21,6 +21,8 @@ struct live_options {
 	 * source_stop() all the same, and has further statedumps in place of events.
 	 */
 	bool follow_may_poll;
+	/* The caller asks for records a few times a second, and need be woken only for events. */
+	bool caller_beats;
 	/* Leave out the NSD_CONTAINER records, for a caller that adds them itself. */
 	bool no_containers;
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
@@ -34,8 +36,8 @@ bool live_source_parse(const char *text, enum live_source *source);
  * NSD_NOTE. An error from the module names its cause and cure, and has the code ENOENT (not
  * loaded), EPERM (no permission) or EPROTO (another ABI) where one of these applies.
  *
- * The descriptor of a following source becomes readable at least every 50 ms, and its horizon
- * moves on.
+ * Without `caller_beats`, the descriptor of a following source becomes readable at least every
+ * 50 ms, and its horizon moves on.
  */
 struct error *live_open(const struct live_options *options, struct source **ret);
 

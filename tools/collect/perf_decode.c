@@ -49,22 +49,23 @@ struct raw_lost {
 	u64 id, count;
 };
 
+/* @chain has room for one more than the raw words. */
 static size_t take_chain(const struct raw_sample *raw, u64 *chain, u16 *nr_kernel)
 {
 	bool in_kernel =
 		(raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+	const u64 *word = raw->words, *end = word + min(raw->nr, (u64)CHAIN_MAX);
 	size_t len = 0;
 
-	for (u64 i = 0; i < raw->nr && len < CHAIN_MAX; i++) {
-		if (raw->words[i] >= (u64)PERF_CONTEXT_MAX) {
-			in_kernel = raw->words[i] == (u64)PERF_CONTEXT_KERNEL;
-			continue;
-		}
+	for (; word < end; word++) {
+		while (word < end && *word < (u64)PERF_CONTEXT_MAX)
+			chain[len++] = *word++;
+		if (in_kernel)
+			*nr_kernel = (u16)len;
 		/* Junk in a user chain can look like a marker. Kernel frames only come first. */
-		if (in_kernel && len != *nr_kernel)
+		if (word == end || (*word == (u64)PERF_CONTEXT_KERNEL && len != *nr_kernel))
 			break;
-		chain[len++] = raw->words[i];
-		*nr_kernel += in_kernel;
+		in_kernel = *word == (u64)PERF_CONTEXT_KERNEL;
 	}
 	if (!len) {
 		chain[len++] = raw->ip;
@@ -92,23 +93,33 @@ static void add_user_state(const struct perf_decoder *decoder, const u64 *words,
 			record_add_bytes(out, at, words, min(room, words[room / sizeof(u64)]));
 }
 
+/* Built in place: this is most of a recording's own work. */
 static void put_sample(struct perf_decoder *decoder, const struct raw_sample *raw, struct buf *out)
 {
-	struct nsd_sample sample = {
+	struct nsd_sample *sample = (void *)buf_reserve(out, sizeof(*sample) + raw->header.size);
+	size_t at = out->len;
+
+	if (!sample)
+		return;
+	*sample = (struct nsd_sample){
+		.header = { NSD_SAMPLE, sizeof(*sample), .timestamp = raw->time },
 		.tid = raw->tid,
 		.pid = raw->pid,
 		.period = raw->period,
 		.cpu = (u16)decoder->cpu,
+		.chain.offset = sizeof(*sample),
 	};
-	u64 chain[CHAIN_MAX];
-	size_t len = take_chain(raw, chain, &sample.nr_kernel);
-	size_t at = record_begin(out, NSD_SAMPLE);
-
-	sample.chain = record_add_bytes(out, at, chain, len * sizeof(*chain));
-	if (decoder->attr->sample_stack_user)
-		add_user_state(decoder, raw->words + raw->nr, &sample, out, at);
-	record_end(out, at, &sample, raw->time);
+	sample->chain.size =
+		(u32)(take_chain(raw, (u64 *)(sample + 1), &sample->nr_kernel) * sizeof(u64));
+	sample->header.size = sizeof(*sample) + sample->chain.size;
+	out->len += sample->header.size;
 	decoder->last_time = raw->time;
+	if (decoder->attr->sample_stack_user) {
+		struct nsd_sample fixed = *sample;
+
+		add_user_state(decoder, raw->words + raw->nr, &fixed, out, at);
+		record_end(out, at, &fixed, raw->time);
+	}
 }
 
 /* Another profiler's request can set the flag for a build id here. Ours never has one. */

@@ -146,7 +146,7 @@ struct error *procfs_open(bool repeat, const char *note, struct source **ret)
 		err = error_new(ENOENT, "/proc belongs to another PID namespace; "
 					"run under: unshare --mount-proc");
 	if (!err && repeat)
-		err = ticker_init(&procfs->ticker, -1);
+		err = ticker_init(&procfs->ticker, -1, true);
 	procfs->source = (struct source){ &procfs_ops, procfs->ticker.fd };
 	if (err) {
 		procfs_destroy(&procfs->source);

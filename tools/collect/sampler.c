@@ -16,7 +16,10 @@ struct lane {
 	struct perf_set *set; /* NULL in the lane of our own remarks */
 	size_t index;
 	struct perf_decoder decoder;
-	struct record_queue queue;
+	struct buf fetched;
+	/* Taken over from `fetched` when it is used up, so that no pump moves a record that is out. */
+	struct buf giving;
+	size_t next;
 };
 
 struct head {
@@ -29,7 +32,6 @@ struct sampler {
 	struct perf_events events;
 	VEC(struct lane) lanes; /* the first is for remarks */
 	VEC(struct head) heap; /* the lanes that have a record, earliest first */
-	struct buf current; /* a pump may move the queues while a record is out */
 	struct perf_scratch scratch;
 	u64 fetched_until;
 	int epoll;
@@ -52,13 +54,35 @@ static void sift_down(struct sampler *sampler, size_t at)
 	heap[at] = moving;
 }
 
+static const struct nsd_header *peek(const struct lane *lane)
+{
+	if (lane->next < lane->giving.len)
+		return (const void *)(lane->giving.data + lane->next);
+	return lane->fetched.len ? (const void *)lane->fetched.data : NULL;
+}
+
+static const struct nsd_header *pop(struct lane *lane)
+{
+	const struct nsd_header *rec = peek(lane);
+
+	if (lane->next == lane->giving.len) {
+		struct buf spent = lane->giving;
+
+		lane->giving = lane->fetched;
+		lane->fetched = spent;
+		lane->fetched.len = lane->next = 0;
+	}
+	lane->next += rec->size;
+	return rec;
+}
+
 static void build_heap(struct sampler *sampler)
 {
 	sampler->heap.len = 0;
 	vec_for_each(lane, &sampler->lanes) {
-		const struct nsd_header *rec = record_queue_peek(&lane->queue);
+		const struct nsd_header *rec = peek(lane);
 
-		sampler->failed |= lane->queue.buf.failed;
+		sampler->failed |= lane->fetched.failed;
 		if (rec)
 			sampler->heap.at[sampler->heap.len++] =
 				(struct head){ rec->timestamp, lane };
@@ -74,11 +98,11 @@ static void drain(struct sampler *sampler, struct lane *lane, u64 now)
 
 	perf_ring_begin(ring);
 	while ((rec = perf_ring_next(ring, &sampler->scratch)))
-		perf_decode(&lane->decoder, rec, &lane->queue.buf);
+		perf_decode(&lane->decoder, rec, &lane->fetched);
 	perf_ring_end(ring);
 	if (lane->decoder.throttled && !sampler->told_throttle) {
 		record_put_note(
-			&sampler->lanes.at->queue.buf, now,
+			&sampler->lanes.at->fetched, now,
 			"the kernel paused sampling at times because it took too long; lower -F");
 		sampler->told_throttle = true;
 	}
@@ -90,7 +114,7 @@ void sampler_pump(struct sampler *sampler)
 	u64 now;
 
 	vec_for_each(lane, &sampler->lanes)
-		backlog += lane->queue.buf.len - lane->queue.next;
+		backlog += lane->fetched.len + lane->giving.len - lane->next;
 	if (sampler->stopped || backlog > BACKLOG_MAX)
 		return;
 	now = live_now();
@@ -105,7 +129,7 @@ static struct error *sampler_next(struct source *source, const struct nsd_header
 {
 	struct sampler *sampler = container_of(source, struct sampler, source);
 	struct head *first = sampler->heap.at;
-	const struct nsd_header *taken, *after;
+	const struct nsd_header *after;
 
 	if (sampler->failed)
 		return error_oom();
@@ -114,17 +138,14 @@ static struct error *sampler_next(struct source *source, const struct nsd_header
 	source->horizon = sampler->fetched_until;
 	if (!sampler->heap.len || first->time > source->horizon)
 		return NULL;
-	taken = record_queue_pop(&first->lane->queue);
-	sampler->current.len = 0;
-	buf_add(&sampler->current, taken, taken->size);
-	after = record_queue_peek(&first->lane->queue);
+	*rec = pop(first->lane);
+	after = peek(first->lane);
 	if (after)
 		first->time = after->timestamp;
 	else
 		*first = sampler->heap.at[--sampler->heap.len];
 	sift_down(sampler, 0);
-	*rec = (const void *)sampler->current.data;
-	return sampler->current.failed ? error_oom() : NULL;
+	return NULL;
 }
 
 static void sampler_stop(struct source *source)
@@ -147,7 +168,7 @@ static void sampler_stop(struct source *source)
 		lost = perf_set_lost(lane->set, lane->index);
 		if (lost > lane->decoder.lost)
 			perf_decode_loss(&lane->decoder, lost - lane->decoder.lost, now,
-					 &lane->queue.buf);
+					 &lane->fetched);
 	}
 	build_heap(sampler);
 	sampler->stopped = true;
@@ -159,11 +180,12 @@ static void sampler_destroy(struct source *source)
 	struct sampler *sampler = container_of(source, struct sampler, source);
 
 	perf_events_close(&sampler->events);
-	vec_for_each(lane, &sampler->lanes)
-		buf_deinit(&lane->queue.buf);
+	vec_for_each(lane, &sampler->lanes) {
+		buf_deinit(&lane->fetched);
+		buf_deinit(&lane->giving);
+	}
 	vec_deinit(&sampler->lanes);
 	vec_deinit(&sampler->heap);
-	buf_deinit(&sampler->current);
 	close_fd(&sampler->epoll);
 	free(sampler);
 }
@@ -205,9 +227,9 @@ static struct error *set_up(struct sampler *sampler, const struct sampler_option
 	if (!vec_push(&sampler->lanes, (struct lane){ 0 }))
 		return error_oom();
 	err = perf_events_open(&sampler->events, options->frequency, options->stack_size,
-			       &sampler->lanes.at->queue.buf);
+			       &sampler->lanes.at->fetched);
 	if (!err && options->frequency)
-		describe_event(&sampler->events.sampling.attr, &sampler->lanes.at->queue.buf);
+		describe_event(&sampler->events.sampling.attr, &sampler->lanes.at->fetched);
 	if (!err)
 		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
 	if (!err)

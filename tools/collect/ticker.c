@@ -5,13 +5,16 @@
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 
+#define PERIOD (40 * NSEC_PER_MSEC)
+
 static int watch(int epoll, int fd)
 {
 	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
 }
 
-struct error *ticker_init(struct ticker *ticker, int other)
+struct error *ticker_init(struct ticker *ticker, int other, bool steady)
 {
+	ticker->period = steady ? PERIOD : 0;
 	ticker->fd = epoll_create1(EPOLL_CLOEXEC);
 	ticker->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (ticker->fd < 0 || ticker->timer < 0 || watch(ticker->fd, ticker->timer) ||
@@ -37,7 +40,7 @@ void ticker_clear(struct ticker *ticker)
 
 void ticker_hurry(struct ticker *ticker)
 {
-	struct itimerspec beat = { .it_value.tv_nsec = 1, .it_interval.tv_nsec = TICKER_PERIOD };
+	struct itimerspec beat = { .it_value.tv_nsec = 1, .it_interval.tv_nsec = ticker->period };
 
 	timerfd_settime(ticker->timer, 0, &beat, NULL);
 }

@@ -5,17 +5,19 @@
 
 #include "base/error.h"
 
-#define TICKER_PERIOD (40 * NSEC_PER_MSEC)
-
 struct ticker {
 	int fd; /* to poll */
 	int timer;
+	long period;
 };
 
 #define TICKER_NONE ((struct ticker){ -1, -1 })
 
-/* @other is the other descriptor, or -1. Needs ticker_deinit() on failure too. */
-struct error *ticker_init(struct ticker *ticker, int other);
+/*
+ * @other is the other descriptor, or -1. Unless @steady, it beats only when hurried. Needs
+ * ticker_deinit() on failure too.
+ */
+struct error *ticker_init(struct ticker *ticker, int other, bool steady);
 void ticker_deinit(struct ticker *ticker);
 
 /* Forgets the beats so far. */

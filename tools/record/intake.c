@@ -12,6 +12,7 @@ static struct error *open_tasks(struct intake *intake, enum live_source source, 
 		.source = source,
 		.follow = true,
 		.follow_may_poll = true,
+		.caller_beats = true,
 		.no_containers = true,
 	};
 	const struct nsd_header *rec;
@@ -109,6 +110,12 @@ struct error *intake_pump(struct intake *intake, bool *more)
 	if (intake->sampler)
 		sampler_pump(intake->sampler);
 	return prefetch_pump(&intake->tasks, more) ?: prefetch_pump(&intake->held, more);
+}
+
+bool intake_is_calm(const struct intake *intake)
+{
+	return intake->hold &&
+	       max(intake->tasks.last_time, intake->held.last_time) <= intake->stream->horizon;
 }
 
 void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS])

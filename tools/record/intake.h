@@ -32,6 +32,8 @@ void intake_deinit(struct intake *intake);
 
 /* Fetches what the kernel has, for `stream` to give. Sets *@more if it had to leave some. */
 struct error *intake_pump(struct intake *intake, bool *more);
+/* Whether only samples can be waiting, and a descriptor will tell of anything more pressing. */
+bool intake_is_calm(const struct intake *intake);
 void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS]);
 
 #endif

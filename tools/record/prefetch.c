@@ -76,6 +76,7 @@ struct error *prefetch_pump(struct prefetch *prefetch, bool *more)
 					      rec ? rec->timestamp : prefetch->inner->horizon);
 		if (!rec)
 			break;
+		prefetch->last_time = rec->timestamp;
 		buf_add(&prefetch->queue.buf, rec, rec->size);
 		if (count % RECORDS_PER_CHECK)
 			continue;

@@ -16,6 +16,7 @@ struct prefetch {
 	struct record_queue queue;
 	struct buf current;
 	u64 fetched_until;
+	u64 last_time; /* of the last record that was fetched */
 	bool abrupt; /* on a stop, end at once, and do not wait for what @inner would add */
 	bool cut;
 };

@@ -232,22 +232,33 @@ static void advance(struct recorder *recorder)
 		finish(recorder);
 }
 
-static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, bool more)
+static int beat_ms(const struct recorder *recorder, u64 until)
 {
-	bool hasty = recorder->phase == RECORDER_STARTING || recorder->phase == RECORDER_DRAINING;
+	u64 now = live_now();
+
+	if (recorder->phase == RECORDER_STARTING || recorder->phase == RECORDER_DRAINING)
+		return HASTY_BEAT_MS;
+	if (recorder->phase != RECORDER_RUNNING || !intake_is_calm(&recorder->intake))
+		return BEAT_MS;
+	until = min(until, recorder->next_poll);
+	return until > now ? (int)((until - now) / NSEC_PER_MSEC) + 1 : 0;
+}
+
+static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, int timeout_ms)
+{
 	struct pollfd fds[POOL_HELPERS + INTAKE_FDS + 1];
 	struct pool *pool = &recorder->store.pool;
 
 	pool_prepare(pool, fds);
 	intake_fds(&recorder->intake, fds + POOL_HELPERS);
 	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ hurry_fd, POLLIN };
-	if (poll(fds, ARRAY_SIZE(fds), more ? 0 : hasty ? HASTY_BEAT_MS : BEAT_MS) < 0)
+	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
 		return errno == EINTR ? NULL : error_errno("cannot wait for events");
 	pool_collect(pool, fds);
 	return NULL;
 }
 
-struct error *recorder_step(struct recorder *recorder, int hurry_fd)
+struct error *recorder_step(struct recorder *recorder, int hurry_fd, u64 until)
 {
 	struct sink *sink = &recorder->store.sink;
 	bool starting = recorder->phase == RECORDER_STARTING, more = false;
@@ -260,7 +271,7 @@ struct error *recorder_step(struct recorder *recorder, int hurry_fd)
 	/* Whoever waits for the start is told before any helper is. */
 	if (!err && recorder->phase != RECORDER_DONE &&
 	    starting == (recorder->phase == RECORDER_STARTING))
-		err = wait_for_work(recorder, hurry_fd, more);
+		err = wait_for_work(recorder, hurry_fd, more ? 0 : beat_ms(recorder, until));
 	if (!err && sink->error)
 		err = error_new(sink->error->code, "%s", sink->error->message);
 	return err;

@@ -33,10 +33,11 @@ struct error *recorder_create(const struct record_options *options, int fd, cons
 void recorder_destroy(struct recorder *recorder);
 
 /*
- * Does what there is to do, waiting up to 50 ms for it. @hurry_fd becomes readable when the caller
- * has a signal to look at. After an error, only recorder_totals() and recorder_destroy() are left.
+ * Does what there is to do, waiting up to 250 ms for it, and at most 50 ms past @until. @hurry_fd
+ * becomes readable when the caller has a signal to look at. After an error, only recorder_totals()
+ * and recorder_destroy() are left.
  */
-struct error *recorder_step(struct recorder *recorder, int hurry_fd);
+struct error *recorder_step(struct recorder *recorder, int hurry_fd, u64 until);
 enum recorder_phase recorder_phase(const struct recorder *recorder);
 
 /* Ends sampling. With @hurry, the file is finished within a second, whatever is then missed. */

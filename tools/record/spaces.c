@@ -28,6 +28,7 @@ static void remove_space(struct spaces *spaces, struct space *space)
 {
 	space_clear(space, &spaces->files);
 	table_remove(&spaces->by_pid, (u32)space->pid);
+	spaces->sampled = NULL;
 	free(space);
 }
 
@@ -229,11 +230,12 @@ void spaces_convert(struct spaces *spaces, const struct nsd_header *rec)
 
 void spaces_add_sample(struct spaces *spaces, const struct nsd_sample *sample)
 {
-	struct space *space;
+	struct space *space = spaces->sampled;
 
 	if (sample->pid <= 0 || sample->chain.size / sizeof(u64) == sample->nr_kernel)
 		return;
-	space = spaces_get(spaces, sample->pid);
+	if (!space || space->pid != sample->pid)
+		space = spaces->sampled = spaces_get(spaces, sample->pid);
 	if (!space)
 		return;
 	learn(spaces, space, NULL);

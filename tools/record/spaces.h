@@ -12,6 +12,7 @@ struct spaces {
 	struct roots roots;
 	struct files files;
 	struct table by_pid;
+	struct space *sampled; /* the last sample's, or NULL */
 	struct buf text;
 	u32 own_mnt_ns;
 	u64 last_generation;
