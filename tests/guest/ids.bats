@@ -137,7 +137,7 @@ pick() {
 
 @test "ids: amid forks and exits no task has only some of its levels" {
 	for _ in 1 2 3 4; do
-		spawn "$WORKLOADS/ids-life" 3 storm 0
+		spawn nice "$WORKLOADS/ids-life" 3 storm 0
 	done
 	# Counts the storm's tasks, and prints each event that does not continue its task.
 	count_storm() {

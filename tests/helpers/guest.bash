@@ -11,6 +11,13 @@ fi
 # shellcheck source=tests/helpers/common.bash
 . "${BASH_SOURCE[0]%/*}/common.bash"
 
+# Only a hang may reach these, on however slow a host.
+# shellcheck disable=SC2034
+case $NSDUMP_KERNEL in
+debug) WAIT_TIMEOUT=900 BATS_TEST_TIMEOUT=2400 ;;
+*) WAIT_TIMEOUT=300 BATS_TEST_TIMEOUT=1200 ;;
+esac
+
 # load_module [PARAMETER=VALUE...]: afterwards the module is loaded with just these parameters.
 # shellcheck disable=SC2120
 load_module() {

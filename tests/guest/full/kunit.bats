@@ -4,9 +4,6 @@
 
 load ../../helpers/guest
 
-# shellcheck disable=SC2034
-BATS_TEST_TIMEOUT=1200
-
 cleanup() {
 	[[ ! -d /sys/module/nsstatedump_test ]] || rmmod nsstatedump_test
 }

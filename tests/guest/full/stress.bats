@@ -4,9 +4,6 @@
 
 load ../../helpers/guest
 
-# shellcheck disable=SC2034
-BATS_TEST_TIMEOUT=1200
-
 setup() {
 	load_module
 }

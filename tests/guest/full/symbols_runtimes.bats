@@ -6,8 +6,6 @@
 load ../../helpers/guest
 load ../../helpers/symbols
 
-BATS_TEST_TIMEOUT=900
-
 setup() {
 	enter_guest_test
 	mkdir disk
