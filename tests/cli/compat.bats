@@ -37,10 +37,11 @@ opens_whole() {
 
 @test "each kept capture opens whole" {
 	assert_equal "$(cd "$NSDUMP_TOP/tests/fixtures" && echo *.nsdump)" \
-		'v1-follow.nsdump v1-profile.nsdump v1-snapshot.nsdump'
+		'v1-chains.nsdump v1-follow.nsdump v1-profile.nsdump v1-snapshot.nsdump'
 	opens_whole v1-snapshot '112 16 0 0 0'
 	opens_whole v1-follow '98 11 0 77 0'
 	opens_whole v1-profile '74 4 2 48 425'
+	opens_whole v1-chains '8 1 0 13 656'
 }
 
 @test "a kept recording keeps its names" {

@@ -75,10 +75,11 @@ static bool set_name(struct profile_builder *builder, struct profile_frame *fram
 }
 
 static bool set_miss(struct profile_builder *builder, struct profile_frame *frame,
-		     struct profile_file *file, const struct miss *miss)
+		     struct profile_file *file, const struct miss *miss, bool is_caller)
 {
 	frame->function = unknown_name(builder, file->path);
-	if (!file->miss) {
+	/* A caller may be a false one, so it tells less about the file. */
+	if (!file->miss || (file->miss == miss->kind && !is_caller)) {
 		file->miss = miss->kind;
 		file->reason = builder_text(builder, miss->reason);
 		file->cure = builder_text(builder, miss->cure);
@@ -98,9 +99,9 @@ struct error *builder_frame(struct profile *profile, struct location *location, 
 				       .kernel = location->in_kernel };
 	u64 key[2] = { file };
 
-	if (file == PROFILE_NONE ||
-	    !(name ? set_name(builder, &frame, name) :
-		     set_miss(builder, &frame, &profile->files.at[file], miss)))
+	if (file == PROFILE_NONE || !(name ? set_name(builder, &frame, name) :
+					     set_miss(builder, &frame, &profile->files.at[file],
+						      miss, location->is_return)))
 		return error_oom();
 	if (location->kind == LOCATION_USER && location->mapping) {
 		frame.mapping = builder_mapping(profile, location->mapping, file);
