@@ -38,6 +38,8 @@ cleanup() {
 @test "stress: every allocation and copy fails in turn" {
 	local knobs=/sys/kernel/debug
 
+	# Its own allocation fails in turn too.
+	allow_kernel_log "kmemleak: Cannot allocate a scan area"
 	echo N >$knobs/failslab/ignore-gfp-wait
 	echo N >$knobs/fail_page_alloc/ignore-gfp-wait
 	echo N >$knobs/fail_page_alloc/ignore-gfp-highmem
