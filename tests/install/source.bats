@@ -26,7 +26,8 @@ in_clone() {
 	in_clone 'scripts/deps build optional && sudo make -j"$(nproc)" install'
 	# Compiling is slow in a guest, and the packages' test does it there.
 	git clone --quiet nsstatedump.git clone
-	make -s -C clone module KDIR="$(clone/scripts/kernel path 6.12)/build"
+	# Installed headers would bring pahole, for BTF. These are only unpacked.
+	make -s -C clone module KDIR="$(clone/scripts/kernel path 6.12)/build" CONFIG_DEBUG_INFO_BTF_MODULES=
 	minimal_root root.tar --include=babeltrace2,kmod "${clone[@]}" \
 		--customize-hook='copy-in clone/nsstatedump.ko /srv'
 	in_guest_root "$PWD/root.tar" "
