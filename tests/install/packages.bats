@@ -24,13 +24,14 @@ setup_file() {
 }
 
 @test "DKMS builds the module, the tools work, and removal leaves nothing" {
-	# The dependencies are installed here, at full speed, and our packages in the guest.
-	minimal_root root.tar --include=babeltrace2 \
+	# The dependencies are installed here, at full speed, and our packages in the guest. Installed
+	# headers would bring pahole; the guest's are only unpacked.
+	minimal_root root.tar --include=babeltrace2,pahole \
 		--customize-hook="copy-in $(echo libnsdump{0,-dev}_*.deb nsstatedump{,-dkms}_*.deb) /srv" \
 		--customize-hook='chroot "$1" sh -c "apt-get install -y /srv/*.deb &&
 			dpkg --purge nsstatedump nsstatedump-dkms libnsdump0 libnsdump-dev"'
 	in_guest_root "$PWD/root.tar" "
-		dpkg --install /srv/*.deb
+		dpkg --install /srv/*.deb || { cat /var/lib/dkms/nsstatedump/*/build/make.log && false; }
 		dkms status | grep 'nsstatedump/$VERSION.*installed'
 		[[ \$(modinfo --field version nsstatedump) == $VERSION ]]
 		modprobe nsstatedump
