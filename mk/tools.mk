@@ -9,8 +9,14 @@ tools: $(NSD_TOOLS) ## the programs, the library and the plugin
 $(O)/obj/%.o: %.c VERSION
 	$(call say,CC) $(CC) $(NSD_CPPFLAGS) $(CPPFLAGS) $(NSD_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# Its name changes when an optional library comes or goes.
+PARTS := $(O)/obj/parts-$(firstword $(shell echo $(NSD_EXCLUDE) | cksum))
+.PHONY: $(if $(wildcard $(PARTS)),,$(PARTS))
+$(PARTS):
+	@mkdir -p $(@D) && rm -f $(@D)/parts-* && touch $@
+
 # Depending on the folders notices a source that was removed.
-$(ARCHIVE): $(call objects,$(LAYERS:%=tools/%/*.c)) $(wildcard $(LAYERS:%=tools/%))
+$(ARCHIVE): $(call objects,$(LAYERS:%=tools/%/*.c)) $(wildcard $(LAYERS:%=tools/%)) $(PARTS)
 	$(call say,AR) rm -f $@; $(AR) qcsT $@ $(filter %.o,$^)
 
 $(O)/bin/nsdump: $(call objects,tools/cli/*.c) $(ARCHIVE)

@@ -30,3 +30,16 @@ setup() {
 	run -0 grep -rlE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' module include tests/kunit
 	assert_equal "$output" module/compat.h
 }
+
+@test "a library that is installed after the first build gets its part built" {
+	local out=$BATS_TEST_TMPDIR/build
+
+	mkdir "$out"
+	cp -a "$NSDUMP_BUILD"/{obj,gen} "$out"
+	rm "$out"/obj/tools/import/lttng_convert.o
+	make -s "O=$out" BABELTRACE=no "$out/obj/layers.a"
+	refute_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	make -s "O=$out" "$out/obj/layers.a"
+	assert_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	make -q "O=$out" "$out/obj/layers.a"
+}
