@@ -11,7 +11,8 @@ setup() {
 
 # perf_record OPTION... COMMAND...: of that command alone.
 perf_record() {
-	perf record -N -e cpu-clock:u -o probe.data true 2>/dev/null || skip "this user may not run perf record"
+	perf record -N -e cpu-clock:u --call-graph dwarf -o probe.data true 2>/dev/null ||
+		skip "this user may not run perf record --call-graph dwarf"
 	perf record -N -e cpu-clock:u -F 999 --buildid-mmap "$@"
 }
 

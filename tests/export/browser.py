@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The page of the HTML export in headless Chromium, used as a person would: by mouse and keys."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -24,8 +23,8 @@ class Browser:
                      "disable-background-networking", "disable-component-update",
                      "disable-dev-shm-usage", "host-resolver-rules=MAP * ~NOTFOUND"):
             options.add_argument(f"--{flag}")
-        if os.geteuid() == 0:
-            options.add_argument("--no-sandbox")
+        # It cannot be set up for root, in a chroot or without user namespaces. The page is ours.
+        options.add_argument("--no-sandbox")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         service = Service(shutil.which("chromedriver") or "chromedriver")
         self.driver = webdriver.Chrome(service=service, options=options)

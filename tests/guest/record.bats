@@ -132,7 +132,7 @@ info() {
 	stop_recording
 	fold_capture
 	assert_equal "$(grep -vc '^host;chosen;' folded)" 0
-	assert_matches "$(<folded)" 'host;chosen;pid:\[[0-9]+\];spin-a;[^ ]*spin_a '
+	assert_matches "$(<folded)" 'host;chosen;pid:\[[0-9]+\];spin-a;[^0-9]*;spin_a '
 }
 
 @test "a file system that never answers stalls neither other files nor the end" {

@@ -37,11 +37,13 @@ function ticks(ns) {
 }
 
 # The machine has not slept, so the two clocks differ only by the moment between their readings.
+# A tick can fall in that moment, so another task's start is looked up at the end, in its own record.
 function add_ticks() {
 	field["ticks"] = ticks(field["start_boottime"])
-	field["pid_ticks"] = ticks(field["pid_start_time"])
-	field["ppid_ticks"] = ticks(field["ppid_start_time"])
-	field["ns_ticks"] = ticks(field["ns_start_time"])
+	ticks_of["@" field["start_time"]] = field["ticks"]
+	field["pid_ticks"] = "@" field["pid_start_time"]
+	field["ppid_ticks"] = "@" field["ppid_start_time"]
+	field["ns_ticks"] = "@" field["ns_start_time"]
 	if (field["ns_level"] != field["level"] ||
 	    (field["start_boottime"] - field["start_time"]) ^ 2 > 1e18)
 		field["level"] = "inconsistent"
@@ -61,5 +63,15 @@ function add_ticks() {
 	row = ""
 	for (i = 1; i <= nr_columns; i++)
 		row = row (columns[i] in field ? field[columns[i]] : "missing") " "
-	print row decode(name) | "sort -k1,1n -k2,2n"
+	rows[++nr_rows] = row decode(name)
+}
+
+END {
+	for (n = 1; n <= nr_rows; n++) {
+		$0 = rows[n]
+		for (i = 25; i <= 27; i++)
+			if ($i ~ /^@/)
+				$i = $i in ticks_of ? ticks_of[$i] : ticks(substr($i, 2))
+		print | "sort -k1,1n -k2,2n"
+	}
 }
