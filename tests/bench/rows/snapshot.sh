@@ -57,11 +57,11 @@ contend() {
 		measure "$1.ps" ps -eLo tid,pid,ppid,pidns,comm >shown
 		walks "$1"
 	done
-	sed -i '/\.\(cpu\|rss\)\t/d' "$FIGURES"
+	sed -i '/\.rss\t/d' "$FIGURES"
 }
 
 row() {
-	local clock
+	local clock kind
 
 	need ps
 	prepare_lttng
@@ -71,10 +71,12 @@ row() {
 	# Instruction counts repeat, so one round is enough.
 	ROUNDS=1 in_guest --icount -- contend insn
 	for clock in time insn; do
-		target "$clock: /proc reader / nsdump-read" $clock.{proc,nsdump-read}.wall '>=' 20
-		target "$clock: BPF iterator / nsdump-read" $clock.{iterator,nsdump-read}.wall '>=' 3
+		# A wait is no instruction. LTTng works in its daemons, so it is always timed whole.
+		[[ $clock == time ]] && kind=wall || kind=cpu
+		target "$clock: /proc reader / nsdump-read" $clock.{proc,nsdump-read}.$kind '>=' 20
+		target "$clock: BPF iterator / nsdump-read" $clock.{iterator,nsdump-read}.$kind '>=' 3
 		target "$clock: LTTng / nsdump-read" $clock.{lttng,nsdump-read}.wall '>=' 15
-		target "$clock: ps -eL / nsdump-read" $clock.{ps,nsdump-read}.wall '>=' 100
+		target "$clock: ps -eL / nsdump-read" $clock.{ps,nsdump-read}.$kind '>=' 100
 		target "$clock: our walk and copy / the iterator's" $clock.walk.{ours,iterator} '<=' 1
 		target "$clock: our walk and copy / a bare walk" $clock.walk.{ours,bare} '<=' 1.5
 	done
