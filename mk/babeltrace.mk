@@ -18,7 +18,7 @@ NSD_LIBS += -ldl
 $(O)/obj/tools/babeltrace/plugin.o: NSD_CFLAGS += -fvisibility=default
 
 $(PLUGIN): $(call objects,tools/babeltrace/*.c) $(ARCHIVE)
-	$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -llz4 -lzstd $(shell $(PKG_CONFIG) --libs babeltrace2)
+	$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) $(CAPTURE_LIBS) $(shell $(PKG_CONFIG) --libs babeltrace2)
 else
 NSD_TOOLS += no-babeltrace
 NSD_EXCLUDE += $(patsubst %,tools/import/lttng_%.c,bt convert fields library)
@@ -31,7 +31,7 @@ endif
 NSD_TEST_PROGRAMS += $(O)/tests/events/story
 
 $(O)/tests/events/story: $(O)/obj/tests/events/story.o $(ARCHIVE)
-	$(LINK) -llz4 -lzstd
+	$(LINK) $(CAPTURE_LIBS)
 
 # The tests find this babeltrace2 first, which can load a sanitized plugin.
 ifdef SANITIZE

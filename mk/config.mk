@@ -21,9 +21,12 @@ endif
 # Every .c file of these folders goes into one archive, and each program takes what it uses.
 LAYERS := base capture model collect events import symbols profile record annotate export lib
 
+# What any program needs that reads or writes a capture.
+CAPTURE_LIBS := -llz4 -lzstd
+
 # What the fragments add to: libraries that the layers need, sources to leave out, further
 # things for `make tools` to build.
-NSD_LIBS := -llz4 -lzstd -lsmartcols
+NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols
 NSD_EXCLUDE :=
 NSD_TOOLS := $(O)/bin/nsdump
 

@@ -26,7 +26,7 @@ $(O)/lib/$(SONAME): $(O)/obj/libnsdump.o $(LIBRARY_MAP)
 $(O)/lib/libnsdump.so: $(O)/lib/$(SONAME)
 	$(call say,LN) ln -sf $(SONAME) $@
 
-LIBRARY_LIBS := -llz4 -lzstd
+LIBRARY_LIBS := $(CAPTURE_LIBS)
 
 $(O)/examples/%: examples/%.c include/nsdump.h $(O)/lib/libnsdump.so
 	$(call say,CC) $(CC) -Iinclude -Wall -Wextra $(CFLAGS) $(NSD_LDFLAGS) -o $@ $< -L$(O)/lib \

@@ -4,4 +4,4 @@
 NSD_TOOLS += $(O)/bin/nsdump-read
 
 $(O)/bin/nsdump-read: $(call objects,tools/read/*.c tools/cli/cli.c) $(ARCHIVE)
-	$(LINK) -llz4 -lzstd
+	$(LINK) $(CAPTURE_LIBS)

@@ -12,7 +12,7 @@ LAYERS := base capture model collect import symbols record
 STATIC_COMMANDS := record record_run info check check_module check_system cell load
 
 $(O)/nsdump: $(call objects,$(patsubst %,tools/cli/%.c,main cli $(STATIC_COMMANDS))) $(ARCHIVE)
-	$(LINK) -static -s -lelf -llzma -lz -llz4 -lzstd
+	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
 endif
 
 SPIN_FLAGS = -D_GNU_SOURCE -DSPIN=spin_$* -O0 -Wall -Wextra -fno-omit-frame-pointer

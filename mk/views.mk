@@ -5,4 +5,4 @@ VIEW_TEST_PROGRAMS := $(O)/tests/scenes/scene $(O)/tests/compat/layout
 NSD_TEST_PROGRAMS += $(VIEW_TEST_PROGRAMS)
 
 $(VIEW_TEST_PROGRAMS): $(O)/%: $(O)/obj/%.o $(O)/obj/tests/support/world.o $(ARCHIVE)
-	$(LINK) -llz4 -lzstd
+	$(LINK) $(CAPTURE_LIBS)

@@ -86,9 +86,7 @@ finish_early() {
 setup_file() {
 	mkdir -p "$work"/{brief,rewritten,disguised,lower,upper,scratch,merged,fifo,huge,link} /app
 	cd "$work" || return
-	load_module
-	hide_kernel_names
-	localize_programs
+	prepare_to_record
 	cp "$SPIN-c" /app/spin
 	cp "$SPIN-b" 'x (deleted)'
 	cp "$SPIN-a" x

@@ -9,9 +9,7 @@ load ../helpers/guest
 load ../helpers/record
 
 setup_file() {
-	load_module
-	hide_kernel_names
-	localize_programs
+	prepare_to_record
 }
 
 teardown_file() {

@@ -35,6 +35,13 @@ show_kernel_names() {
 	[[ ! -c /proc/kallsyms ]] || /run/busybox umount /proc/kallsyms
 }
 
+# For setup_file. Its teardown_file calls show_kernel_names.
+prepare_to_record() {
+	load_module
+	hide_kernel_names
+	localize_programs
+}
+
 is_ready() {
 	[[ -e $work/ready ]] || ! kill -0 "$recorder" 2>/dev/null
 }

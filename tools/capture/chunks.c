@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "capture/format.h"
 #include <lz4.h>
 
+#include "capture/format.h"
 #include "capture/reader.h"
 
 /* As large as a chunk: a frame that asks for a larger window is not ours. */

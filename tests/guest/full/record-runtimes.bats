@@ -38,9 +38,7 @@ setup_file() {
 	mkdir -p "$work" /app
 	mount -t tmpfs work "$work"
 	cd "$work" || return
-	load_module
-	hide_kernel_names
-	localize_programs
+	prepare_to_record
 	cp "$SPIN-c" /app/spin
 	load_stock_module fs/fuse/fuse
 	chmod 666 /dev/fuse
