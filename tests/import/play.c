@@ -3,7 +3,8 @@
  * Turns a story on standard input into a capture on standard output, line by line, so that it can
  * stand for a live pipe too. Times are seconds, and the machine booted at 2026-01-01T00:00:00Z.
  *
- *	TIME start follow|snapshot|procfs [LOCAL]	what perf's default clock is ahead by
+ *	TIME start follow|snapshot|procfs [LOCAL [BOOT]]
+ *		LOCAL is what perf's default clock is ahead by, and BOOT another date of the boot
  *	TIME dump | dumped | end
  *	TIME task|fork TID PID PPID NAME [INODE:VTID:VPID]...	%XX in a name is a byte
  *	TIME exec|rename TID NAME
@@ -135,9 +136,10 @@ static void put_start(u64 time)
 	const char *kind = word();
 	bool procfs = !strcmp(kind, "procfs");
 	size_t at = record_begin(&out, NSD_STREAM_START);
+	s64 local = seconds(), boot = seconds();
 	struct nsd_stream_start start = {
-		.realtime_offset = BOOT,
-		.local_offset = seconds(),
+		.realtime_offset = boot ?: (s64)BOOT,
+		.local_offset = local,
 		.source = procfs ? NSD_SOURCE_PROCFS : NSD_SOURCE_MODULE,
 		.flags = NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME |
 			 (procfs ? 0 : NSD_STREAM_HAS_LOCAL) |

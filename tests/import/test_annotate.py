@@ -179,6 +179,22 @@ class Annotate(Case):
         self.assertIn("line 2: its time fits the capture in more than one unit", self.stderr)
         self.assertEqual(self.who("1001500,5", *TIMED, "--unit=ms"), ["40"])
 
+    def test_a_capture_from_just_after_the_boot(self) -> None:
+        # Any time in too small a unit is close to it, and so is today's date in nanoseconds.
+        for start in 1.5, 3, 6:
+            self.save("ids", play(OPENING.replace("1000 ", f"{start} ") + "8 end"))
+            for text in "6.5", "6500", "6500000", "1767225606.5", "1767225606500":
+                with self.subTest(start=start, text=text):
+                    self.assertEqual(self.who(f"{text},1234", *TIMED), ["21"])
+                    self.assertEqual(self.stderr, "")
+
+    def test_a_wall_clock_that_was_never_set_is_not_preferred(self) -> None:
+        self.save("ids", play(STORY.replace("start follow", "start follow 0 1.5")))
+        self.annotate("time,tid\n1003.25,5\n", *TIMED, status=1)
+        self.assertIn("give --unit and --clock", self.stderr)
+        self.assertEqual(self.who("1003.25,5", *TIMED, "--clock=epoch"), ["40"])
+        self.assertEqual(self.who("1003.25,5", *TIMED, "--clock=monotonic"), ["41"])
+
     def test_a_time_namespace(self) -> None:
         for offset in 86400, -900, 1:
             self.save("ids", play(OPENING + f"""1001 offset {offset}

@@ -153,7 +153,7 @@ static void check_reading(struct asker *asker, struct reading reading)
 		return;
 	fit = question_fit(asker->feed, &asker->question, reading);
 	asker->has_checked_reading = fit != FIT_NONE;
-	if (stamp->is_local && fit != FIT_CLOSE) {
+	if (stamp->is_local && fit < FIT_CLOSE) {
 		asker->has_checked_reading = true;
 		buf_add_str(&asker->doubt,
 			    "its time has no zone, and as local time lies outside the "

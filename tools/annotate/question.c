@@ -8,6 +8,7 @@
 /* It fits at all within this factor, whose square is less than that between two units. */
 #define NEAR_FACTOR 30
 #define NEAR_ON_WALL (30ULL * 24 * 3600 * NSEC_PER_SEC)
+#define YEAR_2001 (978307200ULL * NSEC_PER_SEC)
 
 static u64 minus(u64 time, s64 offset)
 {
@@ -40,16 +41,28 @@ static bool interval_of(const struct feed *feed, const struct stamp *stamp, stru
 	return true;
 }
 
+/* A wall clock that nobody set counts from about the boot, as the monotonic one does. */
+static bool wall_clock_is_set(const struct feed *feed)
+{
+	u64 since_boot;
+
+	return model_from_realtime(feed->model, YEAR_2001, &since_boot) && !since_boot;
+}
+
 enum fit fit_of(const struct feed *feed, struct interval when, enum row_clock clock)
 {
 	u64 first = feed->model->info.first_time, last = feed->known_until;
+	bool close = when.to + CLOSE >= first && when.from <= last + CLOSE && when.to;
+	bool near = when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last;
 
-	if (when.to + CLOSE >= first && when.from <= last + CLOSE && when.to)
-		return FIT_CLOSE;
+	if (clock == ROW_CLOCK_EPOCH && close)
+		return wall_clock_is_set(feed) ? FIT_CLOSE_ON_WALL : FIT_CLOSE;
 	if (clock == ROW_CLOCK_EPOCH)
 		return when.from <= last + NEAR_ON_WALL ? FIT_NEAR_ON_WALL : FIT_NONE;
-	return when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last ? FIT_NEAR :
-										   FIT_NONE;
+	/* Just after the boot, any time is close if it is read in too small a unit. */
+	if (close && near)
+		return FIT_CLOSE;
+	return close || near ? FIT_NEAR : FIT_NONE;
 }
 
 enum fit question_fit(const struct feed *feed, const struct question *question,

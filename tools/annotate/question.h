@@ -30,6 +30,7 @@ enum fit {
 	FIT_NEAR,
 	FIT_NEAR_ON_WALL, /* a far narrower coincidence */
 	FIT_CLOSE,
+	FIT_CLOSE_ON_WALL,
 };
 
 /* On the host's clock, where @when is on one that is @offset ahead. */
