@@ -18,7 +18,11 @@ run_unobserved() {
 	cp "$SPIN-b" brief/spin
 	cp "$SPIN-a" rewritten/spin
 	cp -p "$SPIN-a" disguised/spin
+	cp "$SPIN-c" kept/spin
+	cp "$SPIN-b" jail/jailed
 	kill -STOP "$recorder"
+	boxed kept --ro-bind kept /app /app/spin "$MS"
+	/run/busybox chroot jail /jailed "$MS"
 	boxed brief --ro-bind brief /app /app/spin "$MS"
 	boxed rewritten --ro-bind rewritten /app /app/spin "$MS"
 	boxed disguised --ro-bind disguised /app /app/spin "$MS"
@@ -84,7 +88,7 @@ finish_early() {
 }
 
 setup_file() {
-	mkdir -p "$work"/{brief,rewritten,disguised,lower,upper,scratch,merged,fifo,huge,link} /app
+	mkdir -p "$work"/{brief,kept,jail,rewritten,disguised,lower,upper,scratch,merged,fifo,huge,link} /app
 	cd "$work" || return
 	prepare_to_record
 	cp "$SPIN-c" /app/spin
@@ -126,6 +130,18 @@ teardown_file() {
 
 @test "a container that ran and was deleted while the recorder was stopped is named" {
 	assert_named 'brief;spin' spin_b
+}
+
+@test "the mounts of a container and a chroot that ended meanwhile lead to their files" {
+	local whole=$work/capture work=$BATS_TEST_TMPDIR
+
+	cp "${whole%/*}/messages" "$work"
+	# A copy that has none of the mapped files.
+	printf 'copy\tfrom=%s\n' "$whole" | "$NSDUMP_BUILD/tests/symbols/stage" >"$work/capture"
+	fold_capture
+	assert_named 'kept;spin' spin_c
+	assert_named jailed spin_b
+	assert_unnamed 'brief;spin'
 }
 
 @test "a program that was replaced, has no path, or only seems deleted keeps its names" {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "record/mountinfo.h"
 #include "record/roots.h"
 #include "symbols/open.h"
 
@@ -40,13 +41,13 @@ static void give_file(int fd, size_t limit, struct job_result *result)
 
 static void read_mountinfo(const struct job_args *args, const char *path, struct job_result *result)
 {
-	AUTO_CLOSE int fd = open_of_process(args->pid, "mountinfo", O_RDONLY);
-	AUTO_CLOSE int root = open_of_process(args->pid, "root", O_PATH);
+	AUTO_CLOSE int fd = mountinfo_open(args);
 
-	/* The process may have ended, or moved to other mounts. */
-	if (root < 0 || root_key_of(root) != args->hash)
-		return job_miss(result, NSD_MISS_GONE, "");
-	give_file(fd, MOUNTINFO_LIMIT, result);
+	if (fd >= 0)
+		give_file(fd, MOUNTINFO_LIMIT, result);
+	/* A root that has been unmounted sees no mount. */
+	if (!result->miss && !result->size)
+		job_miss(result, NSD_MISS_GONE, "");
 }
 
 static void read_flatpak_info(const struct job_args *args, const char *path,
@@ -116,9 +117,9 @@ static void describe(struct roots *roots, struct root *root, s32 pid,
 	what->job = (struct job){
 		.work = mounts ? read_mountinfo : read_flatpak_info,
 		.done = described,
-		.args = { .fd = -1, .root_fd = root->fd, .hash = root->key, .pid = pid },
+		.args = { -1, root->fd, root->ns_fd, .hash = root->key, .pid = pid },
 		.path = mounts ? "/proc/self/mountinfo" : "/.flatpak-info",
-		.group = mounts ? 0 : root->key,
+		.group = root->key,
 	};
 	pool_submit(&roots->store->pool, &what->job);
 }

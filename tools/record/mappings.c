@@ -144,7 +144,7 @@ void mappings_scan(struct spaces *spaces, struct space *space, struct table *see
 		return;
 	spaces_find_root(spaces, space);
 	/* /proc gives paths from our root, where perf gives them from the process's. */
-	programs_read_root(space->pid, root);
+	programs_read_root(space->pid, NULL, root);
 	while (maps_next(&at, &entry)) {
 		const char *below = root[1] ? text_skip_prefix(entry.path, root) : NULL;
 		struct mapping mapping = { space->pid,

@@ -15,12 +15,15 @@ struct question {
 	u64 generation;
 };
 
-void programs_read_root(s32 pid, char root[PATH_MAX])
+void programs_read_root(s32 pid, const struct root *held, char root[PATH_MAX])
 {
 	char path[32];
 	ssize_t len;
 
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	if (held)
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", held->fd);
+	else
+		snprintf(path, sizeof(path), "/proc/%d/root", pid);
 	len = readlink(path, root, PATH_MAX - 1);
 	if (len > 0)
 		root[len] = '\0';
@@ -60,7 +63,7 @@ static void put_process(struct spaces *spaces, struct nsd_process rec, struct ro
 		rec.flatpak_info_id = root->flatpak_info_id;
 	}
 	if (root != spaces->roots.own)
-		programs_read_root(pid, path);
+		programs_read_root(pid, root, path);
 	sink_begin(sink, NSD_PROCESS);
 	rec.root = sink_text(sink, path);
 	rec.cgroup = sink_text(sink, cgroup);

@@ -49,7 +49,7 @@ void root_assign(struct root **user, struct root *root);
  */
 void roots_describe(struct roots *roots, struct root *root, s32 pid,
 		    const struct nsd_level *innermost);
-/* For describe.c. */
+/* For mountinfo.c. */
 u64 root_key_of(int fd);
 int open_of_process(s32 pid, const char *name, int flags);
 

@@ -50,6 +50,7 @@ void mappings_scan(struct spaces *spaces, struct space *space, struct table *see
 void programs_add_held(struct spaces *spaces, const struct nsd_program *rec);
 void programs_ask(struct spaces *spaces, struct space *space);
 void programs_add_host(struct spaces *spaces);
-void programs_read_root(s32 pid, char root[PATH_MAX]);
+/* The path of the process's root, as we see it. @held, unless NULL, gives it after the process. */
+void programs_read_root(s32 pid, const struct root *held, char root[PATH_MAX]);
 
 #endif
