@@ -168,7 +168,8 @@ has_note() {
 	exec {feed}>lines
 	echo one >&"$feed"
 	wait_until has_note one
-	seq 2000 >&"$feed"
+	# The trace may fill up, and the pipe close, before the last line is written.
+	seq 2000 >&"$feed" || (($? == 141))
 	wait "$writer" || status=$?
 	assert_equal "$status" 1
 	babeltrace2 trace >events
