@@ -35,9 +35,10 @@ test-install: ## packages, DKMS, `make install` and the README's commands, from 
 	@scripts/deps install
 	@scripts/run-tests install
 
-soak: ## the long stress tests, and the rest of the guest tests on the debug kernel
+soak: ## the long stress tests, and container runtimes on the debug kernel
 	@scripts/deps full
 	@$(BUILD) tools test-programs
+	@$(BUILD) static
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests soak
 

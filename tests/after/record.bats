@@ -6,7 +6,7 @@
 load ../helpers/common
 
 @test "a report on another machine names the frames of a guest's containers" {
-	local capture=$NSDUMP_SHARE-record-names.bats/record-names.nsdump pair
+	local capture=$NSDUMP_SHARE-counted/record-names.nsdump pair
 
 	for pair in one=spin_a two=spin_b brief=spin_b jit1=jit_one jit2=jit_two; do
 		run -0 --separate-stderr nsdump report -i "$capture" --ns "${pair%=*}"

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nsdump annotate on the running system, with no capture.
-# kernels: 6.1 6.12
 
 load ../helpers/guest
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.12
+# kernels: 6.12 debug
 # The devlib collector with the real recorder and module, and a stand-in for devlib.
 
 load ../helpers/guest

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest
+# kernels: 5.10 6.1 6.12 newest debug
 # A statedump against /proc, by every route to the user. tests/workloads/ids-family.c is the cast.
 
 load ../helpers/guest

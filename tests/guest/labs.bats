@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.12
+# kernels: 6.12 debug
+# boot: counted --icount
 # The labs print what their pages say. The fourth needs a build: see tests/full/lab.bats.
 
 load ../helpers/guest
@@ -14,7 +15,7 @@ check_lab() {
 }
 
 no_container_is_left() {
-	! pgrep -x 'database|server|worker' >/dev/null
+	! pgrep -x 'database|server' >/dev/null && ! pgrep -x worker >/dev/null
 }
 
 cleanup() {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Real perf beside us. Its files are compared with perf script's reading in tests/after/perf.bats.
-# kernels: 6.12
+# kernels: 6.12 debug
 
 load ../helpers/guest
 

@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
 # The /proc source where /proc is not the whole truth, and the choice between it and the module.
 
 load ../helpers/guest

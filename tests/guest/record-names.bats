@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
-# boot: --icount
+# boot: counted --icount
 # shellcheck disable=SC2154
 # Containers' frames get the names of the build that ran, or none. One recording holds every case,
 # and is read only after all the programs are deleted. The guest's clock counts instructions, so

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
 # Names of real containers' frames: from the capture, and from their mounts after they have gone.
 
 load ../helpers/guest

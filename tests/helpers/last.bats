@@ -16,6 +16,8 @@ find_leaks() {
 	if [[ $NSDUMP_KERNEL == debug ]]; then
 		# Lockdep turns itself off at its first report, or when it runs out of room.
 		grep -E 'debug_locks: +1' /proc/lockdep_stats
+		# Lockdown shuts kmemleak's file.
+		[[ $(</sys/kernel/security/lockdown) != *'[confidentiality]'* ]] || return 0
 		find_leaks >"$BATS_TEST_TMPDIR/leaks"
 		assert_equal "$(<"$BATS_TEST_TMPDIR/leaks")" ""
 	fi

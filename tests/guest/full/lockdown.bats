@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
-# boot: --memory 1G
+# boot: lockdown --memory 1G
 # Lockdown cannot be undone, so this file has a boot of its own. The kernel would refuse an unsigned
 # module afterwards, so the module is loaded first.
 

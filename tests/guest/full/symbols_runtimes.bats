@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.12
+# kernels: 6.1 6.12
 # Names with the real perf, flatpak, ostree and fuse-overlayfs.
 
 load ../../helpers/guest
