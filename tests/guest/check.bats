@@ -12,6 +12,10 @@ setup() {
 	release_regex=${release//+/.}
 }
 
+cleanup() {
+	[[ -z ${switch:-} ]] || echo 1 >"$switch"
+}
+
 # check_after MOCK [OPTION...]: with an empty /lib/modules, and no babeltrace2, which is slow.
 check_after() {
 	run unshare --mount sh -ec "mount -t tmpfs none /lib/modules; $1"'
@@ -28,7 +32,21 @@ assert_finding() {
 	run -0 nsdump check
 	assert_matches "$output" 'ok +module +version [0-9.]+ is loaded'
 	assert_matches "$output" 'ok +babeltrace2 +it finds the plugin'
+	refute_contains "$output" holding
 	assert_equal "${lines[-1]}" 'This machine can record.'
+}
+
+@test "check: a switch that silences the probe of mappings is named, here and by the recorder" {
+	load_module
+	for switch in /proc/sys/kernel/ftrace_enabled /sys/kernel/debug/kprobes/enabled; do
+		echo 0 >"$switch"
+		check_after true
+		assert_finding holding limited "unnamed.*echo 1 >$switch"
+		run -0 unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
+			exec nsdump record --source=module -F 1 -- /run/busybox true'
+		assert_matches "$output" "unnamed.*echo 1 >$switch"
+		echo 1 >"$switch"
+	done
 }
 
 @test "check: a user without privilege learns about the device and perf_event_paranoid" {

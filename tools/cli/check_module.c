@@ -8,6 +8,7 @@
 
 #include "cli/check.h"
 #include "collect/device.h"
+#include "collect/hold.h"
 
 #define MODULE_FILE NSD_DEVICE_NAME ".ko"
 #define MODULES "/lib/modules/"
@@ -24,6 +25,7 @@ struct module_file {
 static void report_loaded(struct checkup *checkup, const struct nsd_info *info)
 {
 	int len = (int)strnlen(info->version, sizeof(info->version));
+	const char *off = hold_silenced_by();
 
 	if (strncmp(info->version, NSDUMP_VERSION, sizeof(info->version)) != 0)
 		check_report(checkup, VERDICT_LIMITED, "module",
@@ -41,6 +43,11 @@ static void report_loaded(struct checkup *checkup, const struct nsd_info *info)
 		check_report(checkup, VERDICT_LIMITED, "holding",
 			     "the programs of short-lived containers may go unnamed; use a kernel "
 			     "with CONFIG_KPROBES, and load the module with holding switched on");
+	else if (off)
+		check_report(checkup, VERDICT_LIMITED, "holding",
+			     "the programs of short-lived containers may go unnamed, because the "
+			     "kernel's probes are switched off; run 'echo 1 >%s'",
+			     off);
 }
 
 static char *find_installed(const char *release)

@@ -2,10 +2,12 @@
 #include "collect/hold.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "collect/device.h"
 #include "collect/live.h"
+#include "collect/proc_file.h"
 
 #define BUFFER_SIZE (4U << 20)
 
@@ -108,4 +110,16 @@ u64 hold_shortfall(struct hold *hold)
 
 	ioctl(hold->device.fd, NSD_IOC_STATS, &stats);
 	return stats.holds_refused + stats.holds_expired + stats.missed_mappings;
+}
+
+const char *hold_silenced_by(void)
+{
+	static const char *const switches[] = { "/proc/sys/kernel/ftrace_enabled",
+						"/sys/kernel/debug/kprobes/enabled" };
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		if (!proc_read(AT_FDCWD, switches[i], &text) && *buf_str(&text) == '0')
+			return switches[i];
+	return NULL;
 }

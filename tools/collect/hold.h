@@ -23,4 +23,10 @@ void hold_release(struct hold *hold, u64 id);
 /* How many holds were refused at the cap, or ran out before they were opened. */
 u64 hold_shortfall(struct hold *hold);
 
+/*
+ * The path of a switch of the kernel's that is off, or NULL. The module's probe then registers as
+ * usual, but on most kernels never runs, and nothing counts what it misses.
+ */
+const char *hold_silenced_by(void);
+
 #endif

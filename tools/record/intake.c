@@ -34,7 +34,13 @@ static struct error *open_tasks(struct intake *intake, enum live_source source, 
 static void open_hold(struct intake *intake, struct sink *sink)
 {
 	struct error *err = hold_create(&intake->hold);
+	const char *off = err ? NULL : hold_silenced_by();
 
+	if (off)
+		sink_note(sink,
+			  "short-lived containers may go unnamed, because the kernel's probes are "
+			  "switched off; run 'echo 1 >%s'",
+			  off);
 	if (err)
 		sink_note(
 			sink,
