@@ -2,6 +2,7 @@
 # nsdump check. Each fault is made for real, or mocked in a mount namespace of its own.
 
 load ../helpers/guest
+load ../helpers/ids
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -42,8 +43,7 @@ assert_finding() {
 		echo 0 >"$switch"
 		check_after true
 		assert_finding holding limited "unnamed.*echo 1 >$switch"
-		run -0 unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
-			exec nsdump record --source=module -F 1 -- /run/busybox true'
+		run -0 record_briefly capture /run/busybox true
 		assert_matches "$output" "unnamed.*echo 1 >$switch"
 		echo 1 >"$switch"
 	done
