@@ -70,12 +70,27 @@
 #if defined(CONFIG_KRETPROBES) && defined(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API) && \
 	defined(CONFIG_PERF_EVENTS) && !defined(CONFIG_PREEMPT_RT)
 #define NSD_CAN_PROBE true
-#define nsd_first_argument(regs) ((void *)regs_get_kernel_argument(regs, 0))
+#define nsd_argument(regs, n) regs_get_kernel_argument(regs, n)
 #define nsd_kretprobe_of(instance) get_kretprobe(instance)
 #else
 #define NSD_CAN_PROBE false
-#define nsd_first_argument(regs) ((void)(regs), NULL)
+#define nsd_argument(regs, n) ((void)(regs), 0UL)
 #define nsd_kretprobe_of(instance) ((void)(instance), NULL)
+#endif
+
+/* One for each CPU, and more for tasks that sleep on their way to a probe's return. */
+#define NSD_PROBE_INSTANCES (2 * num_possible_cpus() + 64)
+
+/*
+ * What mremap() calls to grow a mapping in place. It returns the mapping, which has either grown,
+ * or is about to grow to nsd_growth_end() of the arguments.
+ */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#define NSD_GROWTH_FUNCTION "vma_to_resize"
+#define nsd_growth_end(regs) (nsd_argument(regs, 0) + nsd_argument(regs, 2))
+#else
+#define NSD_GROWTH_FUNCTION "vma_merge_extend"
+#define nsd_growth_end(regs) ((void)(regs), 0UL)
 #endif
 
 #endif

@@ -129,7 +129,7 @@ static long hold(struct nsd_session *session, union arguments *args)
 {
 	struct nsd_hold_args *hold = &args->hold;
 
-	if (hold->flags & ~(NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_PROGRAMS) ||
+	if (hold->flags & ~(NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_PROGRAMS | NSD_HOLD_MOVES) ||
 	    !settle_buffer_size(&hold->buffer_size, NSD_HOLD_BUFFER_DEFAULT) ||
 	    !settle_latency(&hold->latency_ms) ||
 	    !settle_value(&hold->max_holds, NSD_HOLDS_DEFAULT, 1, NSD_HOLDS_MAX) ||

@@ -14,6 +14,7 @@
 #include "compat.h"
 #include "hooks.h"
 #include "mappings.h"
+#include "moves.h"
 
 #define ARGV_MAX 4096
 #define CGROUP_PATH_MAX 2048
@@ -37,9 +38,10 @@ struct draft {
 struct nsd_mappings {
 	const struct nsd_scope *scope;
 	struct nsd_feed *feed;
-	u32 flags; /* NSD_HOLD_NO_* */
+	u32 flags; /* NSD_HOLD_NO_*, NSD_HOLD_MOVES */
 	struct path own_root;
 	struct kretprobe probe;
+	struct nsd_moves moves;
 	struct nsd_holds holds;
 	struct draft __percpu *drafts;
 };
@@ -100,7 +102,19 @@ static u32 put_path(struct nsd_mapped *record, struct file *file)
 	return nsd_padded(record->path.size);
 }
 
-static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_struct *vma)
+static bool maps_regular_file(const struct vm_area_struct *vma)
+{
+	return vma->vm_file && S_ISREG(file_inode(vma->vm_file)->i_mode);
+}
+
+static bool is_wanted(const struct nsd_mappings *mappings, const struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_EXEC && vma->vm_mm == current->mm && current->fs &&
+	       nsd_scope_id(mappings->scope, task_pid(current));
+}
+
+static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_struct *vma,
+			   unsigned long end, u32 flags)
 {
 	struct nsd_mapped *record = (void *)get_cpu_ptr(mappings->drafts);
 	struct file *file = vma->vm_file;
@@ -112,7 +126,7 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 		.tid = nsd_scope_id(mappings->scope, task_pid(current)),
 		.pid = nsd_scope_id(mappings->scope, task_tgid(current)),
 		.start = vma->vm_start,
-		.length = vma->vm_end - vma->vm_start,
+		.length = end - vma->vm_start,
 		.file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT,
 		.device = key.device,
 		.inode = key.inode,
@@ -120,6 +134,7 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 		.mtime = key.mtime,
 		.ctime = key.ctime,
 		.nlink = file_inode(file)->i_nlink,
+		.flags = flags,
 	};
 	size = sizeof(*record) + put_path(record, file);
 	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), size, 0);
@@ -145,28 +160,47 @@ static struct nsd_mappings *mappings_of(struct kretprobe_instance *instance)
 static int before_mmap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct nsd_mappings *mappings = mappings_of(instance);
-	const struct vm_area_struct *vma = nsd_first_argument(regs);
+	const struct vm_area_struct *vma = (void *)nsd_argument(regs, 0);
 
-	if (!(vma->vm_flags & VM_EXEC) || !vma->vm_file || vma->vm_mm != current->mm ||
-	    !S_ISREG(file_inode(vma->vm_file)->i_mode) || !current->fs || !mappings ||
-	    !nsd_scope_id(mappings->scope, task_pid(current)))
+	if (!mappings || !maps_regular_file(vma) || !is_wanted(mappings, vma))
 		return 1;
 	/* Without ftrace a probe is a breakpoint, which x86 counts as an NMI. A return is not. */
 	if (in_nmi()) {
 		*(const struct vm_area_struct **)instance->data = vma;
 		return 0;
 	}
-	report_mapping(mappings, vma);
+	report_mapping(mappings, vma, vma->vm_end, 0);
 	return 1;
 }
 
 static int after_mmap(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct nsd_mappings *mappings = mappings_of(instance);
+	const struct vm_area_struct *vma = *(const struct vm_area_struct **)instance->data;
 
 	if (mappings)
-		report_mapping(mappings, *(const struct vm_area_struct **)instance->data);
+		report_mapping(mappings, vma, vma->vm_end, 0);
 	return 0;
+}
+
+static void report_move(struct nsd_moves *moves, const struct vm_area_struct *vma,
+			unsigned long end)
+{
+	struct nsd_mappings *mappings = container_of(moves, struct nsd_mappings, moves);
+	struct nsd_mapped record = {
+		.start = vma->vm_start,
+		.length = end - vma->vm_start,
+		.flags = NSD_HOLD_MOVED,
+	};
+
+	if (!is_wanted(mappings, vma))
+		return;
+	if (maps_regular_file(vma))
+		return report_mapping(mappings, vma, end, NSD_HOLD_MOVED);
+	record.tid = nsd_scope_id(mappings->scope, task_pid(current));
+	record.pid = nsd_scope_id(mappings->scope, task_tgid(current));
+	nsd_header_set(&record.header, NSD_MAPPED, sizeof(record), sizeof(record), 0);
+	send(mappings, &record, 0, 0, 0);
 }
 
 /* These three append to @record at its size, and add to that. */
@@ -264,8 +298,7 @@ static int attach(struct nsd_mappings *mappings)
 	mappings->probe.entry_handler = before_mmap;
 	mappings->probe.handler = after_mmap;
 	mappings->probe.data_size = sizeof(struct vm_area_struct *);
-	/* One for each CPU, and more for tasks that sleep on their way to after_mmap(). */
-	mappings->probe.maxactive = 2 * num_possible_cpus() + 64;
+	mappings->probe.maxactive = NSD_PROBE_INSTANCES;
 	err = register_kretprobe(&mappings->probe);
 	if (err)
 		return err == -ENOMEM ? err : -EOPNOTSUPP;
@@ -300,11 +333,18 @@ struct nsd_mappings *nsd_mappings_create(const struct nsd_scope *scope, struct n
 	if (err)
 		goto free;
 	get_fs_root(current->fs, &mappings->own_root);
-	err = attach(mappings);
+	mappings->moves.report = report_move;
+	err = mappings->flags & NSD_HOLD_MOVES ? nsd_moves_attach(&mappings->moves) : 0;
 	if (err)
 		goto put;
+	err = attach(mappings);
+	if (err)
+		goto detach;
 	return mappings;
 
+detach:
+	if (mappings->flags & NSD_HOLD_MOVES)
+		nsd_moves_detach(&mappings->moves);
 put:
 	path_put(&mappings->own_root);
 	nsd_holds_deinit(&mappings->holds);
@@ -318,6 +358,8 @@ void nsd_mappings_destroy(struct nsd_mappings *mappings)
 {
 	if (!(mappings->flags & NSD_HOLD_NO_PROGRAMS))
 		nsd_hooks_detach(&program_probes, mappings);
+	if (mappings->flags & NSD_HOLD_MOVES)
+		nsd_moves_detach(&mappings->moves);
 	unregister_kretprobe(&mappings->probe);
 	path_put(&mappings->own_root);
 	nsd_holds_deinit(&mappings->holds);
@@ -333,6 +375,7 @@ struct nsd_holds *nsd_mappings_borrow_holds(struct nsd_mappings *mappings)
 void nsd_mappings_get_stats(struct nsd_mappings *mappings, struct nsd_stats *stats)
 {
 	nsd_holds_get_stats(&mappings->holds, stats);
-	stats->missed_mappings =
-		READ_ONCE(mappings->probe.nmissed) + READ_ONCE(mappings->probe.kp.nmissed);
+	stats->missed_mappings = READ_ONCE(mappings->probe.nmissed) +
+				 READ_ONCE(mappings->probe.kp.nmissed) +
+				 nsd_moves_missed(&mappings->moves);
 }

@@ -201,6 +201,8 @@ struct nsd_stats {
 
 #define NSD_HOLD_NO_ROOTS 0x1 /* hold files only */
 #define NSD_HOLD_NO_PROGRAMS 0x2 /* leave out NSD_PROGRAM */
+/* Record an NSD_MAPPED also for code that mremap() moves or grows, or fail with EOPNOTSUPP. */
+#define NSD_HOLD_MOVES 0x4
 
 #define NSD_HOLDS_DEFAULT 1024
 #define NSD_HOLDS_MAX 8192
@@ -208,7 +210,7 @@ struct nsd_stats {
 
 struct nsd_hold_args {
 	__u32 size;
-	__u32 flags; /* NSD_HOLD_NO_* */
+	__u32 flags; /* NSD_HOLD_NO_*, NSD_HOLD_MOVES */
 	__u32 buffer_size;
 	__u32 latency_ms;
 	__u32 max_holds; /* files and roots together */

@@ -26,6 +26,8 @@
  */
 #define NSD_MAP_EXEC 0x2
 #define NSD_MAP_ID_BY_PATH 0x4 /* build_id was read from the path afterwards, as perf does */
+/* It came unseen, at some earlier time. So samples in what it replaces may have been in it. */
+#define NSD_MAP_LATE 0x8
 
 /* What a file's data is. */
 enum nsd_file_kind {

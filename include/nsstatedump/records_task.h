@@ -29,6 +29,8 @@ enum nsd_task_type {
 #define NSD_HOLD_OWN_ROOT 0x4 /* the root is the reader's own, so root_id is 0 */
 #define NSD_HOLD_REFUSED 0x8 /* an id is 0 because too much is held already */
 #define NSD_HOLD_CUT 0x10 /* the path did not fit and is empty, or argv is cut short */
+/* mremap() put it there, and perf has no record of it. With inode 0, it is of no regular file. */
+#define NSD_HOLD_MOVED 0x20
 
 enum nsd_dump_reason {
 	NSD_DUMP_ASKED = 0,

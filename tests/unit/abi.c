@@ -39,6 +39,7 @@ static void constants(void **state)
 	assert_int_equal(NSD_INFO_CAN_HOLD, 4);
 	assert_int_equal(NSD_HOLD_NO_ROOTS, 1);
 	assert_int_equal(NSD_HOLD_NO_PROGRAMS, 2);
+	assert_int_equal(NSD_HOLD_MOVES, 4);
 	assert_int_equal(NSD_OPEN_MOUNT_NS, 1);
 }
 

@@ -15,6 +15,7 @@ struct hold {
 	struct source source;
 	struct device device;
 	u64 stopped_at;
+	bool sees_moves;
 };
 
 static struct error *hold_next(struct source *source, const struct nsd_header **rec)
@@ -49,15 +50,18 @@ static void hold_destroy(struct source *source)
 	free(hold);
 }
 
-static struct error *start(struct device *device)
+static struct error *start(struct hold *hold)
 {
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
+		.flags = NSD_HOLD_MOVES,
 		.buffer_size = BUFFER_SIZE,
 		.max_holds = NSD_HOLDS_MAX,
 	};
 
-	if (!ioctl(device->fd, NSD_IOC_HOLD, &args))
+	hold->sees_moves = !ioctl(hold->device.fd, NSD_IOC_HOLD, &args);
+	args.flags &= ~NSD_HOLD_MOVES;
+	if (hold->sees_moves || !ioctl(hold->device.fd, NSD_IOC_HOLD, &args))
 		return NULL;
 	if (errno == EPERM)
 		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
@@ -76,7 +80,8 @@ struct error *hold_create(struct hold **ret)
 	if (!hold)
 		return error_oom();
 	hold->device = DEVICE_NONE;
-	err = device_open(&hold->device) ?: start(&hold->device);
+	err = device_open(&hold->device) ?: start(hold);
+	hold->sees_moves &= !hold_silenced_by();
 	hold->source = (struct source){ &ops, hold->device.fd };
 	if (err)
 		hold_destroy(&hold->source);
@@ -88,6 +93,11 @@ struct error *hold_create(struct hold **ret)
 struct source *hold_source(struct hold *hold)
 {
 	return &hold->source;
+}
+
+bool hold_sees_moves(const struct hold *hold)
+{
+	return hold && hold->sees_moves;
 }
 
 int hold_open(struct hold *hold, u64 id, u32 flags)

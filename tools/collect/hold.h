@@ -15,6 +15,8 @@ struct hold;
 struct error *hold_create(struct hold **ret);
 /* Destroying the source destroys the session. Its descriptor has no regular beat. */
 struct source *hold_source(struct hold *hold);
+/* Whether it tells of code that mremap() moves. False for NULL. */
+bool hold_sees_moves(const struct hold *hold);
 
 /* A descriptor for a file_id or root_id, with NSD_OPEN_* @flags; -1 if the hold has ended. */
 int hold_open(struct hold *hold, u64 id, u32 flags);

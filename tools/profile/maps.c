@@ -139,6 +139,26 @@ static bool is_twin(const struct mapping *saved, const struct mapping *bare)
 	       (!saved->inode || !bare->inode || saved->inode == bare->inode);
 }
 
+/* Notes which parts of the mappings under @late may have been gone when they were sampled. */
+static void doubt_replaced(const struct space *space, const struct mapping *late)
+{
+	const struct placement *place = &late->place;
+
+	for (size_t i = 0; space && i < space->extents.len; i++) {
+		const struct extent *extent = &space->extents.at[i];
+		u64 start = max(extent->start, place->start);
+		u64 end = min(extent->end, place->start + place->length);
+		struct mapping *old = extent->mapping;
+
+		if (start >= end ||
+		    (old->file_id == late->file_id && old->inode == late->inode &&
+		     old->place.start - old->place.offset == place->start - place->offset))
+			continue;
+		old->doubt_start = old->doubt_end ? min(old->doubt_start, start) : start;
+		old->doubt_end = max(old->doubt_end, end);
+	}
+}
+
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
 	struct tracked *process = track(maps, map->pid);
@@ -156,6 +176,8 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	mapping = create_mapping(maps, map, process->image);
 	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
+	if (map->flags & NSD_MAP_LATE)
+		doubt_replaced(process->space, mapping);
 	old = space_find(process->space, map->start);
 	if (old && is_twin(old, mapping)) {
 		mapping->file_id = old->file_id;

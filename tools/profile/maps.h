@@ -22,6 +22,8 @@ struct mapping {
 	s32 pid; /* likewise */
 	bool id_by_path;
 	bool anonymous;
+	u64 doubt_start,
+		doubt_end; /* other code took these addresses, at a time that is not known */
 
 	/* For the profile's use. */
 	u32 number; /* in profile->mappings, plus 1 */

@@ -163,6 +163,16 @@ static struct error *name_stray(struct profile *profile, struct location *locati
 			       NULL, &miss);
 }
 
+static struct error *name_replaced(struct profile *profile, struct location *location)
+{
+	static const struct miss miss = {
+		MISS_AMBIGUOUS, "other code was moved to these addresses, at an unknown time",
+		"record with the module, which sees such moves; nsdump check tells if it can"
+	};
+
+	return add_plain_frame(profile, location, file_of(profile, location->mapping), NULL, &miss);
+}
+
 static struct error *give_names(struct batch *batch, struct location *location)
 {
 	struct profile *profile = batch->profile;
@@ -220,17 +230,21 @@ static struct error *name_batch(struct profile *profile, const struct lookup *fi
 static struct error *name_user(struct profile *profile, struct location *location,
 			       struct lookup *lookup)
 {
+	u64 address = location->address - location->is_return;
 	struct mapping *mapping = location->mapping;
 	struct error *err;
 
 	if (!mapping)
 		return name_stray(profile, location);
 	err = builder_find(profile->builder, profile->model, mapping);
-	if (err || mapping->anonymous)
-		return err ?: name_jit(profile, location);
+	if (err)
+		return err;
+	if (address >= mapping->doubt_start && address < mapping->doubt_end)
+		return name_replaced(profile, location);
+	if (mapping->anonymous)
+		return name_jit(profile, location);
 	if (!mapping->found->binary ||
-	    !binary_address(mapping->found->binary, &mapping->place,
-			    location->address - location->is_return, &lookup->address))
+	    !binary_address(mapping->found->binary, &mapping->place, address, &lookup->address))
 		return name_without_symbol(profile, location);
 	lookup->binary = mapping->found->binary;
 	return NULL;

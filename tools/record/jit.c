@@ -87,6 +87,7 @@ static void read_done(struct job *job, struct job_result *result)
 	if (!result->miss) {
 		job->args.stamp = result->stamp;
 		job->args.hash = result->hash;
+		jit->file.mtime = result->stamp.mtime;
 	}
 	/* A map that is removed with its container has served. */
 	if (result->miss == NSD_MISS_GONE && size)

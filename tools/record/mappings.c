@@ -30,13 +30,14 @@ static u64 jit_id(struct spaces *spaces, struct space *space)
 	return space->jit ? jit_file_id(space->jit) : 0;
 }
 
-static void put_map(struct spaces *spaces, struct space *space, const struct mapping *mapping,
-		    u64 file_id)
+void mappings_put(struct spaces *spaces, struct space *space, const struct mapping *mapping,
+		  u64 file_id, u32 flags)
 {
 	struct region region = { mapping->start, mapping->start + mapping->length, file_id };
 	struct sink *sink = &spaces->store->sink;
 	struct nsd_map rec = {
 		.pid = mapping->pid,
+		.flags = flags,
 		.start = mapping->start,
 		.length = mapping->length,
 		.file_offset = mapping->file_offset,
@@ -51,8 +52,15 @@ static void put_map(struct spaces *spaces, struct space *space, const struct map
 	sink_begin(sink, NSD_MAP);
 	rec.path = sink_text(sink, mapping->path);
 	sink_end(sink, &rec);
-	if (!space_add_region(space, &spaces->files, region))
+	if (!space_add_region(space, &spaces->files, region) ||
+	    (!hold_sees_moves(spaces->store->hold) && !moves_add(&space->moves, mapping, file_id)))
 		sink_fail(sink, error_oom());
+}
+
+static void put_map(struct spaces *spaces, struct space *space, const struct mapping *mapping,
+		    u64 file_id)
+{
+	mappings_put(spaces, space, mapping, file_id, 0);
 }
 
 static u64 identify(struct spaces *spaces, struct space *space, struct mapping *mapping)
@@ -110,7 +118,10 @@ void mappings_add_held(struct spaces *spaces, const struct nsd_mapped *rec)
 		return;
 	if (mapping.root)
 		root_assign(&space->root, mapping.root);
-	space->recent[space->next_recent++ % SPACE_RECENT] = rec->start;
+	if (!(rec->flags & NSD_HOLD_MOVED))
+		space->recent[space->next_recent++ % SPACE_RECENT] = rec->start;
+	else if (!rec->inode)
+		mapping.path = "//anon";
 	if (is_anonymous(mapping.path)) {
 		hold_release(spaces->store->hold, rec->file_id);
 		return put_map(spaces, space, &mapping, 0);

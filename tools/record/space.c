@@ -63,7 +63,7 @@ bool space_inherit(struct space *space, const struct space *creator, const struc
 			return false;
 	space->known = creator->known;
 	space->announced = creator->announced;
-	return true;
+	return moves_inherit(&space->moves, &creator->moves);
 }
 
 void space_add_sample(struct space *space, struct files *files, const struct nsd_sample *sample)
@@ -71,6 +71,7 @@ void space_add_sample(struct space *space, struct files *files, const struct nsd
 	const u64 *chain = record_bytes(sample, sample->chain);
 	size_t len = sample->chain.size / sizeof(*chain);
 
+	space->moves.sampled = true;
 	if (space->jit)
 		jit_touch(space->jit);
 	/* Which files an unwinder will go through is not known yet. */
@@ -85,6 +86,7 @@ void space_clear(struct space *space, struct files *files)
 	vec_for_each(region, &space->idle)
 		files_leave(files, region->file_id, space->pid);
 	vec_deinit(&space->idle);
+	moves_clear(&space->moves);
 	if (space->jit)
 		jit_finish(space->jit);
 	space->jit = NULL;

@@ -5,6 +5,7 @@
 
 #include "record/files.h"
 #include "record/jit.h"
+#include "record/moves.h"
 
 #define SPACE_RECENT 4
 
@@ -28,6 +29,7 @@ struct space {
 	bool in_exec; /* perf has told of an exec, and its event is still to come */
 	struct root *root; /* or NULL */
 	struct jit *jit; /* NULL until it maps anonymous code */
+	struct moves moves;
 	/* The mappings whose files no sample has needed so far, by address. */
 	VEC(struct region) idle;
 	/* Addresses of the latest mappings that the module reported, and perf will report again. */

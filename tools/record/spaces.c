@@ -250,6 +250,7 @@ void spaces_poll(struct spaces *spaces)
 
 	for_each_space(space, spaces)
 	{
+		moves_poll(spaces, space);
 		if (space->ended && now - space->ended > AFTERLIFE && vec_push(&gone, space))
 			continue;
 		if (space->jit)
@@ -271,6 +272,8 @@ void spaces_finish(struct spaces *spaces)
 {
 	for_each_space(space, spaces)
 	{
+		space->moves.sampled = false;
+		moves_poll(spaces, space);
 		if (space->jit)
 			jit_finish(space->jit);
 		space->jit = NULL;

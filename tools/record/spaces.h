@@ -43,6 +43,8 @@ void spaces_finish(struct spaces *spaces);
 /* Between spaces.c, mappings.c and programs.c. The first gives NULL without memory. */
 struct space *spaces_get(struct spaces *spaces, s32 pid);
 struct root *spaces_find_root(struct spaces *spaces, struct space *space);
+void mappings_put(struct spaces *spaces, struct space *space, const struct mapping *mapping,
+		  u64 file_id, u32 flags);
 void mappings_add(struct spaces *spaces, const struct nsd_map *rec);
 void mappings_add_held(struct spaces *spaces, const struct nsd_mapped *rec);
 /* @seen, unless NULL, remembers files from one process to the next. */
