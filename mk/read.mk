@@ -3,5 +3,5 @@
 
 NSD_TOOLS += $(O)/bin/nsdump-read
 
-$(O)/bin/nsdump-read: $(call objects,tools/read/*.c tools/cli/cli.c) $(ARCHIVE)
+$(O)/bin/nsdump-read: $(call objects,tools/read/*.c tools/cli/cli.c tools/cli/protect.c) $(ARCHIVE)
 	$(LINK) $(CAPTURE_LIBS)

@@ -75,7 +75,7 @@ setup() {
 @test "read: its input is not its output" {
 	cp "$SNAPSHOT" copy
 	run -1 sh -c 'nsdump-read -i copy >>copy'
-	assert_contains "$output" 'copy is also the output'
+	assert_contains "$output" 'would overwrite the input'
 	cmp copy "$SNAPSHOT"
 }
 

@@ -114,7 +114,7 @@ class Annotate(Case):
             writer.found(7, 1, "hot")
             writer.sample(50, 7)
             self.save("ids", writer.as_file())
-            self.assertEqual(self.who("50,7", *TIMED, "--from=host"), ["7"])
+            self.assertEqual(self.who("50,7", *TIMED[2:], "--from=host"), ["7"])
             self.assertEqual("-k mono" in self.stderr, clockid is None)
 
     def test_the_first_bad_value_is_shown(self) -> None:
@@ -144,8 +144,8 @@ class Annotate(Case):
         self.assertEqual(self.who(" ".join(rows), *TIMED), alone)
 
     def test_time_picks_among_reused_inodes(self) -> None:
-        self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED, "--from", str(JOB)), ["51", "50"])
-        self.assertEqual(self.who("1005.1,51 1004.1,50 1004.1,1", *TIMED, "--from=host", "--to",
+        self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED[2:], "--from", str(JOB)), ["51", "50"])
+        self.assertEqual(self.who("1005.1,51 1004.1,50 1004.1,1", *TIMED[2:], "--from=host", "--to",
                                   str(JOB)), ["1", "1", "no-id"])
 
     def test_a_time_after_the_capture(self) -> None:
@@ -203,7 +203,7 @@ class Annotate(Case):
                 1002.9 exit 81
                 1003 fork 82 82 80 b {SHIFTED}:2:2
                 1010 end"""))
-            options = [*TIMED, "--from", str(SHIFTED)]
+            options = [*TIMED[2:], "--from", str(SHIFTED)]
             self.assertEqual(self.who(f"{1002.5 + offset},2 {1003.5 + offset},2", *options),
                              ["81", "82"])
             self.assertEqual(self.who("1767226602.5,2", *options), ["81"])

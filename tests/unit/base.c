@@ -138,7 +138,7 @@ static void a_file_is_replaced_whole_or_not_at_all(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		CLEANUP(output_deinit) struct output out = { 0 };
 
-		must_succeed(output_open(&out, path, 0600));
+		must_succeed(output_open(&out, path, OUTPUT_PRIVATE));
 		buf_add_str(&out.buf, texts[i]);
 		must_succeed(i ? output_flush(&out) : output_commit(&out));
 	}

@@ -14,7 +14,7 @@
 
 static double weigh(const char *path)
 {
-	char magic[CAPTURE_MAGIC_SIZE];
+	char magic[MAGIC_SIZE];
 	AUTO_CLOSE int fd = -1;
 	struct stat st;
 	ssize_t got;

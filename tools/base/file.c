@@ -35,3 +35,25 @@ struct error *file_read_at(int dirfd, const char *path, size_t limit, struct buf
 
 	return fd < 0 ? error_errno("%s", path) : file_read_fd(fd, path, limit, buf);
 }
+
+/* A byte that no file reaches, since some network file systems enforce locks. */
+static struct flock writer_lock(short type)
+{
+	return (struct flock){
+		.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1
+	};
+}
+
+void file_mark_being_written(int fd)
+{
+	struct flock lock = writer_lock(F_WRLCK);
+
+	fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+bool file_is_being_written(int fd)
+{
+	struct flock lock = writer_lock(F_RDLCK);
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}

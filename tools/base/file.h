@@ -13,4 +13,8 @@ struct error *file_read_at(int dirfd, const char *path, size_t limit, struct buf
 /* The same from an open descriptor, from its position on. */
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct buf *buf);
 
+/* Tells readers that the file grows, until the last copy of @fd is closed. It stops nobody. */
+void file_mark_being_written(int fd);
+bool file_is_being_written(int fd);
+
 #endif

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
+
 #define READ_SIZE ((size_t)128 << 10)
 
 static struct error *describe(struct input *in)
@@ -125,6 +127,15 @@ struct error *input_fill(struct input *in, size_t size)
 struct error *input_try_fill(struct input *in, size_t size)
 {
 	return fill(in, size, false);
+}
+
+bool input_is_being_written(const struct input *in)
+{
+	struct stat st;
+
+	return in->seekable &&
+	       (file_is_being_written(in->fd) ||
+		(!fstat(in->fd, &st) && (u64)st.st_size > in->offset + input_len(in)));
 }
 
 static struct error *skip_to(struct input *in, u64 offset)

@@ -50,6 +50,9 @@ struct error *input_fill(struct input *in, size_t size);
  */
 struct error *input_try_fill(struct input *in, size_t size);
 
+/* At the end of a file: whether its writer is still at work, or was when the end was met. */
+bool input_is_being_written(const struct input *in);
+
 /* Forwards on any input, backwards only on a seekable one. Stops at the end of a pipe. */
 struct error *input_seek(struct input *in, u64 offset);
 

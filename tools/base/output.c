@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define DRAIN_SIZE ((size_t)64 << 10)
@@ -75,24 +76,29 @@ static struct error *name_temporary(struct output *out, mode_t mode)
 	}
 }
 
-struct error *output_open(struct output *out, const char *path, mode_t mode)
+static struct error *open_in_place(struct output *out, const char *path, unsigned int flags)
 {
-	struct stat st;
-	bool exists;
+	*out = (struct output){ .fd = -1, .name = strdup(path), .owns_fd = true };
+	if (!out->name)
+		return error_oom();
+	out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	return out->fd < 0 ? error_errno("cannot write %s", path) :
+			     output_adopt(out->fd, path, flags);
+}
 
-	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
-		return output_from_fd(out, STDOUT_FILENO, "standard output");
+/* @old is the file that is there, or NULL. */
+static struct error *open_beside(struct output *out, const char *path, const struct stat *old,
+				 unsigned int flags)
+{
+	/* An earlier capture is kept under another name, so the new one takes nothing from it. */
+	bool replaces = old && !(flags & OUTPUT_CAPTURE);
+	mode_t mode = output_mode(replaces ? OUTPUT_PRIVATE : flags);
+	struct error *err;
+	struct stat st;
+
 	*out = (struct output){ .fd = -1, .owns_fd = true };
-	exists = !stat(path, &st);
-	if (exists && (!S_ISREG(st.st_mode) || text_skip_prefix(path, "/dev/fd/"))) {
-		out->name = strdup(path);
-		if (!out->name)
-			return error_oom();
-		out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-		return out->fd < 0 ? error_errno("cannot write %s", path) : NULL;
-	}
 	/* Replace what a symbolic link points at, not the link. */
-	if (exists && !lstat(path, &st) && S_ISLNK(st.st_mode))
+	if (old && !lstat(path, &st) && S_ISLNK(st.st_mode))
 		out->name = realpath(path, NULL);
 	else
 		out->name = strdup(path);
@@ -100,7 +106,44 @@ struct error *output_open(struct output *out, const char *path, mode_t mode)
 		return error_errno("cannot create %s", path);
 	out->fd = open_unnamed(out->name, mode);
 	out->unnamed = out->fd >= 0;
-	return out->unnamed ? NULL : name_temporary(out, mode);
+	err = out->unnamed ? NULL : name_temporary(out, mode);
+	if (err)
+		return err;
+	if (replaces)
+		return output_own_replacement(out->fd, out->name, old, flags);
+	output_own_new(out->fd);
+	return NULL;
+}
+
+static struct error *open_path(struct output *out, const char *path, unsigned int flags)
+{
+	struct error *err;
+	struct stat st;
+
+	if (stat(path, &st))
+		return open_beside(out, path, NULL, flags);
+	err = output_check_replace(path, flags);
+	if (err)
+		return err;
+	if (!S_ISREG(st.st_mode) || text_skip_prefix(path, "/dev/fd/"))
+		return open_in_place(out, path, flags);
+	return open_beside(out, path, &st, flags);
+}
+
+struct error *output_open(struct output *out, const char *path, unsigned int flags)
+{
+	struct error *err;
+
+	*out = (struct output){ .fd = -1 };
+	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
+		err = output_adopt(STDOUT_FILENO, "standard output", flags) ?:
+			      output_from_fd(out, STDOUT_FILENO, "standard output");
+	else
+		err = open_path(out, path, flags);
+	out->flags = flags;
+	if (!err && (flags & OUTPUT_CAPTURE))
+		file_mark_being_written(out->fd);
+	return err;
 }
 
 struct error *output_flush(struct output *out)
@@ -122,6 +165,9 @@ struct error *output_commit(struct output *out)
 {
 	struct error *err = output_flush(out);
 
+	/* A recording may have been given the name meanwhile. */
+	if (!err && (out->unnamed || out->temporary))
+		err = output_check_replace(out->name, out->flags);
 	if (!err && out->unnamed)
 		err = name_temporary(out, 0);
 	if (err || !out->owns_fd)

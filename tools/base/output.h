@@ -3,25 +3,24 @@
 #ifndef NSDUMP_BASE_OUTPUT_H
 #define NSDUMP_BASE_OUTPUT_H
 
-#include <sys/types.h>
-
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/output_rules.h"
 
 struct output {
 	struct buf buf; /* append here, and call output_drain() now and then */
 	int fd;
 	char *name;
 	char *temporary; /* renamed to `name` by output_commit() */
+	unsigned int flags;
 	bool unnamed;
 	bool owns_fd;
 };
 
 /*
  * NULL or "-" is standard output. A regular file is written beside @path and takes its place on
- * commit; a device or FIFO is written directly. @mode is subject to the umask.
+ * commit; a device or FIFO is written directly. @flags are OUTPUT_*.
  */
-struct error *output_open(struct output *out, const char *path, mode_t mode);
+struct error *output_open(struct output *out, const char *path, unsigned int flags);
 /* Writes to @fd, which stays the caller's. */
 struct error *output_from_fd(struct output *out, int fd, const char *name);
 

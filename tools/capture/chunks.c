@@ -12,11 +12,6 @@
 /* As large as a chunk: a frame that asks for a larger window is not ours. */
 #define ZSTD_WINDOW_LOG 22
 
-bool capture_has_magic(const void *data, size_t size)
-{
-	return size && !memcmp(data, CAPTURE_MAGIC, min(size, (size_t)CAPTURE_MAGIC_SIZE));
-}
-
 struct error *chunks_init(struct chunks *chunks, struct input *in)
 {
 	struct capture_preamble preamble;
@@ -25,6 +20,9 @@ struct error *chunks_init(struct chunks *chunks, struct input *in)
 	*chunks = (struct chunks){ .in = in };
 	if (err)
 		return err;
+	if (input_len(in) < sizeof(preamble) && input_is_being_written(in))
+		return error_new(EAGAIN, "%s: is still being written, and has no record yet",
+				 in->name);
 	if (!input_len(in))
 		return error_new(EINVAL, "%s: is empty, not a capture", in->name);
 	if (!capture_has_magic(input_data(in), input_len(in)))

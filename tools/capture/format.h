@@ -4,9 +4,8 @@
 #define NSDUMP_CAPTURE_FORMAT_H
 
 #include "base/hash.h"
+#include "base/magic.h"
 
-/* The last two bytes catch a transfer that rewrote line endings. */
-#define CAPTURE_MAGIC "NSDUMP\r\n"
 #define CAPTURE_BYTE_ORDER 0x01020304
 #define CAPTURE_VERSION 1
 

@@ -58,6 +58,16 @@ static struct error *report_trailing(struct reader *reader)
 	return err;
 }
 
+static void report_no_end(struct reader *reader)
+{
+	const struct input *in = reader->chunks.in;
+
+	record_put_note(&reader->reports.buf, reader->last_time,
+			"%s: incomplete: %s at byte %llu, and read up to there", in->name,
+			input_is_being_written(in) ? "still being written" : "cut short",
+			in->offset);
+}
+
 /* The next record of the chunk, or NULL if it is not one to pass on. */
 static struct error *take_record(struct reader *reader, const struct nsd_header **ret)
 {
@@ -101,9 +111,7 @@ static struct error *take_chunk(struct reader *reader, bool *wait)
 	report_skipped(reader);
 	reader->cut = result == CHUNK_CUT;
 	if (result == CHUNK_EOF) {
-		record_put_note(&reader->reports.buf, reader->last_time,
-				"%s: incomplete: cut short at byte %llu, and read up to there",
-				reader->chunks.in->name, reader->chunks.in->offset);
+		report_no_end(reader);
 		reader->done = true;
 	}
 	return NULL;

@@ -4,18 +4,14 @@
 #define NSDUMP_CAPTURE_READER_H
 
 #include "base/input.h"
+#include "base/magic.h"
 #include "capture/source.h"
-
-#define CAPTURE_MAGIC_SIZE 8
-
-/* Whether these first bytes of an input are, as far as they go, those of a capture. */
-bool capture_has_magic(const void *data, size_t size);
 
 /*
  * Takes @in over, also on failure. Waits for the first 16 bytes, and never after that.
  *
- * Damage is skipped and reported as NSD_LOST_BYTES with a note. A cut capture is read up to the
- * cut, and ends with a note instead of its end record.
+ * Damage is skipped and reported as NSD_LOST_BYTES with a note. A capture that is cut, or still
+ * being written, is read as far as it goes and ends with a note instead of its end record.
  */
 struct error *capture_reader_create(struct input *in, struct source **ret);
 

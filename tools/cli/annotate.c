@@ -115,18 +115,20 @@ static enum status run(int argc, char **argv)
 	if (!err)
 		err = open_source(&request, in, &source);
 	if (!err)
-		err = output_open(&out, request.output, 0666);
+		err = output_open(&out, request.output,
+				  output_flags_for_input(request.load.input) |
+					  output_flags_for_input(request.path));
 	if (!err) {
 		catch_signals();
 		err = annotate(&request.options, source, in, &out, &counts);
 		/* A file that was left unfinished must not take the place of a whole one. */
 		if (!err && stopped && in->seekable && !in->eof && !is_dash(request.output))
 			err = error_new(EINTR, "stopped; %s was not written", request.output);
-		err = err ? error_first(err, output_flush(&out)) : output_commit(&out);
+		err = error_first(err, output_flush(&out));
 		report(&counts);
+		err = err ?: check_counts(&counts, in->name);
+		err = err ?: output_commit(&out);
 	}
-	if (!err)
-		err = check_counts(&counts, in->name);
 	input_close(in);
 	return cli_finish(err);
 }

@@ -45,7 +45,7 @@ static enum row_clock parse_clock(void)
 
 static void parse_format(struct annotate_options *options)
 {
-	if (!strcmp(optarg, "tsv"))
+	if (!strcmp(optarg, "tsv") && !options->delimiter)
 		options->delimiter = '\t';
 	if (!strcmp(optarg, "csv") || !strcmp(optarg, "tsv"))
 		options->format = FORMAT_TABLE;

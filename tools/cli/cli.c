@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "base/vec.h"
 
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
 #define PROGRESS_INTERVAL (100 * NSEC_PER_MSEC)
@@ -15,6 +16,13 @@
 static const char *program = "nsdump";
 static const struct command *current;
 static bool progress_shown;
+
+struct given_value {
+	int option;
+	char *text;
+};
+
+static VEC(struct given_value) given;
 
 void cli_set_program(const char *name, const char *help)
 {
@@ -123,6 +131,26 @@ static _Noreturn void reject_option(char **argv, int result)
 	cli_usage("unknown or ambiguous option %s", word);
 }
 
+static void refuse_second_value(int option, const struct option *longs)
+{
+	while (longs->name && longs->val != option)
+		longs++;
+	vec_for_each(earlier, &given) {
+		if (earlier->option != option || !strcmp(earlier->text, optarg))
+			continue;
+		cli_usage("%s%s takes one value, but was given '%s' and '%s'",
+			  longs->name ? "--" : "-", longs->name ?: (char[]){ (char)option, '\0' },
+			  earlier->text, optarg);
+	}
+	if (!vec_push(&given, (struct given_value){ .option = option, .text = optarg }))
+		exit((int)cli_finish(error_oom()));
+}
+
+char *cli_list_value(void)
+{
+	return given.at[--given.len].text;
+}
+
 int cli_next_option(int argc, char **argv, const char *shorts, const struct option *longs)
 {
 	bool in_order = *shorts == '+';
@@ -131,9 +159,12 @@ int cli_next_option(int argc, char **argv, const char *shorts, const struct opti
 
 	/* The colon makes getopt_long() keep quiet, and tell a missing value from a wrong option. */
 	snprintf(quiet, sizeof(quiet), "%s:%s", in_order ? "+" : "", shorts + in_order);
+	optarg = NULL;
 	result = getopt_long(argc, argv, quiet, longs, NULL);
 	if (result == '?' || result == ':')
 		reject_option(argv, result);
+	if (result != -1 && optarg)
+		refuse_second_value(result, longs);
 	return result;
 }
 

@@ -50,8 +50,13 @@ enum status cli_finish(struct error *err);
 /* Prints the complaint and where help is, and exits with STATUS_USAGE. */
 _Noreturn void cli_usage(const char *fmt, ...) PRINTF(1, 2);
 
-/* getopt_long() that deals with -h, --help and wrong options itself. -1 after the last. */
+/*
+ * getopt_long() that deals with -h, --help and wrong options itself, and refuses an option that
+ * comes again with another value. -1 after the last.
+ */
 int cli_next_option(int argc, char **argv, const char *shorts, const struct option *longs);
+/* In place of optarg, once, for an option that may come again because its values add up. */
+char *cli_list_value(void);
 /* A usage error if arguments are left after the options. */
 void cli_no_operands(int argc, char **argv);
 /* The value of @option, or a usage error. */

@@ -69,12 +69,24 @@ static struct error *load_job(struct loaded_profile *lp, struct export_job *job)
 	return err;
 }
 
+static unsigned int output_flags(const struct load_options *load)
+{
+	const char *capture = load->input ?: DEFAULT_CAPTURE;
+
+	if (!load->samples)
+		return output_flags_for_input(capture);
+	/* Outside samples can stand alone. */
+	if (!load->input && access(capture, F_OK))
+		return output_flags_for_input(load->samples);
+	return output_flags_for_input(capture) | output_flags_for_input(load->samples);
+}
+
 static struct error *write_file(struct loaded_profile *lp, const struct exporter *exporter,
 				struct export_job *job, const char *path)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
 	/* First, so that a wrong path is known before the long work. */
-	struct error *err = output_open(&out, path, 0666);
+	struct error *err = output_open(&out, path, output_flags(&lp->load));
 
 	if (err)
 		return err;
@@ -132,7 +144,7 @@ static struct error *write_folder(struct loaded_profile *lp, const struct export
 	lp->visit = feed_record;
 	lp->context = &feed;
 	catch_signals();
-	err = ops->create(path, &feed.sink);
+	err = ops->create(path, output_flags(&lp->load), &feed.sink);
 	err = err ?: load_job(lp, job);
 	err = err ?: check_signals();
 	err = err ?: ops->finish(feed.sink, job);
@@ -202,8 +214,9 @@ static enum status run(int argc, char **argv)
 		cli_usage("-o needs a name");
 	exporter = find_exporter(format, path);
 	if (!exporter)
-		return cli_finish(error_new(ENOTSUP, "this build has no Sysprof export; install "
-						     "libsysprof-capture and build it again"));
+		return cli_finish(error_new(
+			ENOTSUP, "this build has no Sysprof export; install "
+				 "the development files of sysprof-capture-4 and build it again"));
 	path = path ?: export_default_output(&name, exporter, named_input(&lp.load));
 	if (exporter->sink && is_dash(path))
 		cli_usage("%s is a folder and cannot go to standard output; name it with -o",

@@ -13,7 +13,7 @@ bool load_profile_option(struct loaded_profile *lp, int option)
 
 	switch (option) {
 	case OPTION_BINARIES:
-		if (!vec_push(&symbols->binaries, optarg))
+		if (!vec_push(&symbols->binaries, cli_list_value()))
 			exit((int)cli_finish(error_oom()));
 		return true;
 	case OPTION_SYMFS:

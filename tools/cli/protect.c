@@ -32,7 +32,7 @@ struct error *protect_input(const char *input, const char *output)
 		return NULL;
 	if (S_ISDIR(in.st_mode) ? same_file(&in, &out) || lies_in(output, &in) :
 				  S_ISREG(in.st_mode) && same_file(&in, &out))
-		return error_new(EEXIST, "%s: would overwrite the input; name another with -o",
+		return error_new(EEXIST, "%s: would overwrite the input; write to another file",
 				 is_dash(output) ? "standard output" : output);
 	return NULL;
 }

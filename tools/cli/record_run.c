@@ -126,11 +126,12 @@ static struct error *prepare_ready_file(struct run *run)
 		if (st.st_size > (off_t)strlen(READY_LINE))
 			return error_new(EEXIST,
 					 "%s holds other data; give --ready-file a new name", path);
+		err = output_check_replace(path, 0);
+		if (err)
+			return err;
 		unlink(path);
 	}
-	err = output_open(&run->ready, path, 0644);
-	if (!err && (run->ready.unnamed || run->ready.temporary))
-		destination_hand_over(run->ready.fd);
+	err = output_open(&run->ready, path, 0);
 	buf_add_str(&run->ready.buf, READY_LINE);
 	return err;
 }

@@ -90,7 +90,7 @@ static void parse(int argc, char **argv, struct request *request)
 
 	while ((option = cli_next_option(argc, argv, "i:s:n:", options)) != -1) {
 		if (option == 's')
-			add_keys(request, optarg);
+			add_keys(request, cli_list_value());
 		else if (option == 'n')
 			request->limit = cli_number("--limit", optarg, 0, UINT32_MAX);
 		else if (option == OPTION_JSON)

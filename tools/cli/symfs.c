@@ -2,7 +2,6 @@
 /* nsdump symfs: a capture's symbols as a build-id directory, for perf and other tools. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/intern.h"
 #include "base/output.h"
@@ -21,7 +20,7 @@ static struct error *visit(void *store, const struct model *model, const struct 
 	return store_apply(store, rec);
 }
 
-static struct error *make_parents(struct buf *path)
+static struct error *make_parents(struct buf *path, unsigned int flags)
 {
 	char *text = (char *)buf_str(path);
 
@@ -29,33 +28,33 @@ static struct error *make_parents(struct buf *path)
 		return error_oom();
 	for (char *slash = text; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		if (mkdir(text, 0777) && errno != EEXIST)
+		if (output_mkdir(text, flags) && errno != EEXIST)
 			return error_errno("cannot create %s", text);
 	}
 	return NULL;
 }
 
-static struct error *make_link(struct buf *path, const char *target)
+static struct error *make_link(struct buf *path, const char *target, unsigned int flags)
 {
-	struct error *err = make_parents(path);
+	struct error *err = make_parents(path, flags);
 
-	if (!err && symlink(target, buf_str(path)) && errno != EEXIST)
+	if (!err && output_symlink(target, buf_str(path)) && errno != EEXIST)
 		return error_errno("cannot create %s", buf_str(path));
 	return err;
 }
 
-static struct error *write_file(struct buf *path, const struct buf *data)
+static struct error *write_file(struct buf *path, const struct buf *data, unsigned int flags)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
-	struct error *err = make_parents(path) ?: output_open(&out, buf_str(path), 0666);
+	struct error *err = make_parents(path, flags) ?: output_open(&out, buf_str(path), flags);
 
 	err = err ?: write_all(out.fd, buf_str(path), data->data, data->len);
 	return err ?: output_commit(&out);
 }
 
 /* What is there already stays: in perf's own cache it is the whole program. */
-static struct error *add_file(const char *directory, const struct stored_file *file,
-			      struct tally *tally)
+static struct error *add_file(const char *directory, unsigned int flags,
+			      const struct stored_file *file, struct tally *tally)
 {
 	CLEANUP(buf_deinit) struct buf target = { 0 };
 	CLEANUP(buf_deinit) struct buf path = { 0 };
@@ -72,7 +71,7 @@ static struct error *add_file(const char *directory, const struct stored_file *f
 		tally->present++;
 		return NULL;
 	}
-	err = write_file(&path, &file->data);
+	err = write_file(&path, &file->data, flags);
 	if (err)
 		return err;
 	tally->written++;
@@ -81,23 +80,24 @@ static struct error *add_file(const char *directory, const struct stored_file *f
 	buf_printf(&path, "%s/", directory);
 	build_id_add_path(&path, &file->build_id);
 	buf_add_str(&path, ".debug");
-	return make_link(&path, buf_str(&target));
+	return make_link(&path, buf_str(&target), flags);
 }
 
 /* One directory then serves as a cache, as a root for perf --symfs, and as a root for gdb. */
-static struct error *add_other_names(const char *directory)
+static struct error *add_other_names(const char *directory, unsigned int flags)
 {
 	CLEANUP(buf_deinit) struct buf path = { 0 };
 	struct error *err;
 
 	buf_printf(&path, "%s/.debug/.build-id", directory);
-	err = make_link(&path, "../.build-id");
+	err = make_link(&path, "../.build-id", flags);
 	path.len = 0;
 	buf_printf(&path, "%s/usr/lib/debug/.build-id", directory);
-	return err ?: make_link(&path, "../../../.build-id");
+	return err ?: make_link(&path, "../../../.build-id", flags);
 }
 
-static struct error *fill(const char *directory, const struct store *store, struct tally *tally)
+static struct error *fill(const char *directory, unsigned int flags, const struct store *store,
+			  struct tally *tally)
 {
 	struct error *err = NULL;
 
@@ -111,7 +111,7 @@ static struct error *fill(const char *directory, const struct store *store, stru
 		else if (file->build_id.size < 2)
 			tally->without_id++;
 		else if (file == store_find_build(store, &file->build_id))
-			err = add_file(directory, file, tally);
+			err = add_file(directory, flags, file, tally);
 	}
 	return err;
 }
@@ -140,9 +140,10 @@ static struct error *convert(const struct load_options *options, const char *dir
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	CLEANUP(store_deinit) struct store store = { 0 };
 	struct error *err = load(options, visit, &store, &loaded);
+	unsigned int flags = output_flags_for_input(options->input);
 	struct tally tally = { 0 };
 
-	err = err ?: fill(directory, &store, &tally);
+	err = err ?: fill(directory, flags, &store, &tally);
 	if (err)
 		return err;
 	if (tally.without_id || tally.missed)
@@ -154,7 +155,7 @@ static struct error *convert(const struct load_options *options, const char *dir
 				 "saves them while perf runs",
 				 options->input);
 	warn_of_namesakes(&store);
-	err = add_other_names(directory);
+	err = add_other_names(directory, flags);
 	if (!err)
 		cli_warn("%s: %llu written, %llu there already; give it to perf --buildid-dir",
 			 directory, tally.written, tally.present);

@@ -37,10 +37,10 @@ struct ctf_writer {
 	u64 written;
 };
 
-struct error *ctf_writer_create(const char *path, struct ctf_writer **ret)
+struct error *ctf_writer_create(const char *path, unsigned int flags, struct ctf_writer **ret)
 {
 	struct ctf_writer *writer = calloc(1, sizeof(*writer));
-	struct error *err = writer ? ctf_folder_init(&writer->folder, path) : error_oom();
+	struct error *err = writer ? ctf_folder_init(&writer->folder, path, flags) : error_oom();
 
 	if (err)
 		ctf_writer_destroy(writer);

@@ -8,8 +8,8 @@
 
 struct ctf_writer;
 
-/* The folder @path must be absent or empty. */
-struct error *ctf_writer_create(const char *path, struct ctf_writer **ret);
+/* The folder @path must be absent or empty. @flags are OUTPUT_*. */
+struct error *ctf_writer_create(const char *path, unsigned int flags, struct ctf_writer **ret);
 /* Removes the trace unless it has been flushed. */
 void ctf_writer_destroy(struct ctf_writer *writer);
 

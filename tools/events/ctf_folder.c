@@ -5,9 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#define FILE_MODE 0666
 
 static struct error *occupied(const char *path)
 {
@@ -36,11 +33,11 @@ static char *join(const char *folder, const char *name)
 	return asprintf(&path, "%s/%s", folder, name) < 0 ? NULL : path;
 }
 
-struct error *ctf_folder_init(struct ctf_folder *folder, const char *path)
+struct error *ctf_folder_init(struct ctf_folder *folder, const char *path, unsigned int flags)
 {
 	struct error *err = NULL;
 
-	*folder = (struct ctf_folder){ .fd = -1 };
+	*folder = (struct ctf_folder){ .fd = -1, .flags = flags };
 	if (!path || !strcmp(path, "-"))
 		return error_new(
 			EINVAL,
@@ -50,10 +47,10 @@ struct error *ctf_folder_init(struct ctf_folder *folder, const char *path)
 	folder->stream_path = join(path, "stream");
 	if (!folder->path || !folder->metadata_path || !folder->stream_path)
 		return error_oom();
-	folder->created = !mkdir(path, 0777);
+	folder->created = !output_mkdir(path, flags);
 	if (!folder->created)
 		err = errno == EEXIST ? check_empty(path) : error_errno("cannot create %s", path);
-	err = err ?: output_open(&folder->unpublished, folder->stream_path, FILE_MODE);
+	err = err ?: output_open(&folder->unpublished, folder->stream_path, flags);
 	if (err)
 		return err;
 	/* Publishing closes the output's own descriptor, and the stream goes on growing. */
@@ -83,7 +80,7 @@ static struct error *write_metadata(struct ctf_folder *folder)
 		return error_oom();
 	if (folder->metadata_written == folder->metadata.len)
 		return NULL;
-	err = output_open(&out, folder->metadata_path, FILE_MODE);
+	err = output_open(&out, folder->metadata_path, folder->flags);
 	if (err)
 		return err;
 	buf_add(&out.buf, folder->metadata.data, folder->metadata.len);

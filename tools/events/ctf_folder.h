@@ -13,6 +13,7 @@ struct ctf_folder {
 	char *metadata_path;
 	char *stream_path;
 	struct output unpublished;
+	unsigned int flags;
 	int fd;
 	u64 size;
 	size_t metadata_written;
@@ -21,7 +22,7 @@ struct ctf_folder {
 };
 
 /* @path must be absent or an empty folder. Needs ctf_folder_deinit() on failure too. */
-struct error *ctf_folder_init(struct ctf_folder *folder, const char *path);
+struct error *ctf_folder_init(struct ctf_folder *folder, const char *path, unsigned int flags);
 /* Takes back what was not published. */
 void ctf_folder_deinit(struct ctf_folder *folder);
 

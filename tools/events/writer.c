@@ -13,7 +13,7 @@ struct event_writer {
 	struct output out;
 };
 
-struct error *event_writer_create(enum event_format format, const char *path,
+struct error *event_writer_create(enum event_format format, const char *path, unsigned int flags,
 				  struct event_writer **ret)
 {
 	struct event_writer *writer = calloc(1, sizeof(*writer));
@@ -23,9 +23,9 @@ struct error *event_writer_create(enum event_format format, const char *path,
 		return error_oom();
 	writer->add_line = format == EVENT_FORMAT_JSON ? event_add_json : event_add_text;
 	if (format == EVENT_FORMAT_CTF)
-		err = ctf_writer_create(path, &writer->ctf);
+		err = ctf_writer_create(path, flags, &writer->ctf);
 	else
-		err = output_open(&writer->out, path, 0666);
+		err = output_open(&writer->out, path, flags);
 	if (err)
 		event_writer_destroy(writer);
 	else

@@ -16,8 +16,9 @@ struct event_writer;
 /*
  * Text and JSON go to the file @path; NULL or "-" is standard output. CTF goes to the folder
  * @path, which must be absent or empty. The folder is readable from the first flush on.
+ * @flags are OUTPUT_*.
  */
-struct error *event_writer_create(enum event_format format, const char *path,
+struct error *event_writer_create(enum event_format format, const char *path, unsigned int flags,
 				  struct event_writer **ret);
 
 /*

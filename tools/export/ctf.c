@@ -78,7 +78,7 @@ static struct error *open_spool(struct ctf_sink *sink, const char *folder)
 	return capture_writer_create(sink->spool_fd, folder, SPOOL_ZSTD_LEVEL, &sink->spool);
 }
 
-static struct error *sink_create(const char *path, void **ret)
+static struct error *sink_create(const char *path, unsigned int flags, void **ret)
 {
 	struct ctf_sink *sink = calloc(1, sizeof(*sink));
 	struct error *err;
@@ -86,7 +86,8 @@ static struct error *sink_create(const char *path, void **ret)
 	if (!sink)
 		return error_oom();
 	sink->spool_fd = -1;
-	err = ctf_writer_create(path, &sink->trace) ?: open_spool(sink, path);
+	err = ctf_writer_create(path, flags | OUTPUT_COMMAND_LINES, &sink->trace) ?:
+		      open_spool(sink, path);
 	if (err)
 		sink_destroy(sink);
 	else

@@ -26,7 +26,7 @@ struct export_job {
  * at the path unless finish() succeeds.
  */
 struct export_sink_ops {
-	struct error *(*create)(const char *path, void **sink);
+	struct error *(*create)(const char *path, unsigned int output_flags, void **sink);
 	struct error *(*add)(void *sink, const struct nsd_header *rec);
 	struct error *(*finish)(void *sink, const struct export_job *job);
 	void (*destroy)(void *sink); /* takes NULL */

@@ -101,7 +101,7 @@ bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 	bool done;
 
 	if (!model_complete(profile->model))
-		tell_text(&facts, "gap", "The capture is incomplete: cut short or damaged");
+		tell_text(&facts, "gap", "The capture is incomplete: it has no end, or is damaged");
 	tell_gap(&facts, "Lost samples", info->lost_samples);
 	tell_gap(&facts, "Lost task events", info->lost_events);
 	tell_gap(&facts, "Lost mappings", info->lost_mappings);

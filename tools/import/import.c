@@ -71,6 +71,8 @@ struct error *import_from_input(struct input *in, bool alone, struct source **re
 {
 	struct error *err = input_fill(in, PERF_MAGIC_SIZE);
 
+	if (!err && !input_len(in) && input_is_being_written(in))
+		return capture_reader_create(in, ret);
 	if (!err && !input_len(in) && alone && !is_named_as_text(in))
 		err = error_new(ENODATA,
 				"%s: is empty, so the command that wrote it may have failed; "

@@ -10,9 +10,9 @@
 
 #include <linux/perf_event.h>
 
-#include "base/util.h"
+#include "base/magic.h"
 
-#define PERF_MAGIC_SIZE 8
+#define PERF_MAGIC_SIZE MAGIC_SIZE
 #define PERF_HEADER_SIZE 8 /* of a record */
 
 enum {

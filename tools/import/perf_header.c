@@ -7,10 +7,6 @@
 #include "base/output.h"
 #include "base/temporary.h"
 
-#define MAGIC_LITTLE "PERFILE2"
-#define MAGIC_BIG "2ELIFREP"
-#define MAGIC_VERSION_1 "PERFFILE"
-
 #define PIPE_HEADER_SIZE 16
 #define FILE_HEADER_SIZE_BARE 72 /* from before there were features */
 #define FILE_HEADER_SIZE 104
@@ -26,13 +22,6 @@ struct reading {
 	struct perf_header *header;
 	struct perf_meta *meta;
 };
-
-bool perf_has_magic(const void *data, size_t size)
-{
-	return size >= PERF_MAGIC_SIZE && (!memcmp(data, MAGIC_LITTLE, PERF_MAGIC_SIZE) ||
-					   !memcmp(data, MAGIC_BIG, PERF_MAGIC_SIZE) ||
-					   !memcmp(data, MAGIC_VERSION_1, PERF_MAGIC_SIZE));
-}
 
 static struct error *copy_all(struct input *in, int fd, const char *name)
 {

@@ -15,9 +15,6 @@ struct perf_header {
 	bool features_cut;
 };
 
-/* Whether an input that starts with these bytes is perf.data, of any version and byte order. */
-bool perf_has_magic(const void *data, size_t size);
-
 /*
  * Fills @header and @meta, and leaves *@in at the first record. File mode keeps its names and build
  * ids at its end, so if it comes through a pipe, *@in is replaced by a temporary copy.

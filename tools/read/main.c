@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include <nsstatedump/abi.h>
 
+#include "base/output.h"
 #include "capture/reader.h"
 #include "cli/cli.h"
+#include "cli/protect.h"
 #include "collect/live.h"
 #include "read/pump.h"
 
@@ -133,56 +134,43 @@ static void parse_options(struct options *options, int argc, char **argv)
 		cli_usage("--ctf takes the name of a folder");
 }
 
-/* Appending to the input would never end. */
-static bool is_standard_output(const struct input *in)
-{
-	struct stat from, to;
-
-	return in->seekable && !fstat(in->fd, &from) && !fstat(STDOUT_FILENO, &to) &&
-	       from.st_dev == to.st_dev && from.st_ino == to.st_ino;
-}
-
 static struct error *open_source(const struct options *options, struct source **ret)
 {
 	struct input *in;
-	struct error *err;
 
 	if (options->live.follow)
 		pump_stop_on_signal();
 	if (!options->input)
 		return live_open(&options->live, ret);
-	err = input_open(options->input, &in);
-	if (err)
-		return err;
-	if (!is_standard_output(in))
-		return capture_reader_create(in, ret);
-	err = error_new(EINVAL, "%s is also the output; write to another file", in->name);
-	input_close(in);
-	return err;
+	return input_open(options->input, &in) ?: capture_reader_create(in, ret);
 }
 
 static struct error *open_sink(const struct options *options, struct sink *sink)
 {
+	unsigned int flags = output_flags_for_input(options->input) | OUTPUT_COMMAND_LINES;
+	CLEANUP(output_deinit) struct output out = { 0 };
+
 	sink->to_stdout = !options->folder;
 	/* Or the next file that we open would take its place. */
 	if (sink->to_stdout && fcntl(STDOUT_FILENO, F_GETFD) < 0)
 		return error_errno("cannot write standard output");
 	if (options->format_option)
-		return event_writer_create(options->format, options->folder, &sink->events);
+		return event_writer_create(options->format, options->folder, flags, &sink->events);
 	if (isatty(STDOUT_FILENO))
-		return event_writer_create(EVENT_FORMAT_TEXT, NULL, &sink->events);
-	return capture_writer_create(STDOUT_FILENO, "standard output", 0, &sink->capture);
+		return event_writer_create(EVENT_FORMAT_TEXT, NULL, flags, &sink->events);
+	return output_open(&out, NULL, flags | OUTPUT_CAPTURE) ?:
+		       capture_writer_create(out.fd, out.name, 0, &sink->capture);
 }
 
 static struct error *run(const struct options *options)
 {
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	CLEANUP(sink_deinit) struct sink sink = { 0 };
-	struct error *err = open_sink(options, &sink);
+	struct error *err = protect_input(options->input, options->folder ?: "-");
 
-	if (!err)
-		err = open_source(options, &source);
-	return err ? err : pump(source, &sink);
+	err = err ?: open_sink(options, &sink);
+	err = err ?: open_source(options, &source);
+	return err ? err : pump(source, &sink, !options->input);
 }
 
 int main(int argc, char **argv)

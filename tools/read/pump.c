@@ -89,13 +89,12 @@ static void notice(struct report *report, const struct nsd_header *rec)
 	}
 }
 
-static void tell_losses(const struct report *report, const struct sink *sink)
+static void tell_losses(const struct report *report, const struct sink *sink, bool live)
 {
 	if (report->lost[NSD_LOST_EVENTS])
-		cli_warn(
-			"lost events: %llu%s; a larger --buffer-size or a faster reader avoids that",
-			report->lost[NSD_LOST_EVENTS],
-			report->healed ? " (a new statedump followed)" : "");
+		cli_warn("lost events: %llu%s%s", report->lost[NSD_LOST_EVENTS],
+			 report->healed ? " (a new statedump followed)" : "",
+			 live ? "; a larger --buffer-size or a faster reader avoids that" : "");
 	if (report->lost[NSD_LOST_SAMPLES])
 		cli_warn("lost samples: %llu", report->lost[NSD_LOST_SAMPLES]);
 	if (report->lost[NSD_LOST_MAPPINGS])
@@ -123,7 +122,7 @@ static struct error *wait_for_more(struct source *source, bool to_stdout)
 	return error_errno("cannot write standard output");
 }
 
-struct error *pump(struct source *source, struct sink *sink)
+struct error *pump(struct source *source, struct sink *sink, bool live)
 {
 	struct report report = { 0 };
 	struct error *err = NULL;
@@ -147,6 +146,6 @@ struct error *pump(struct source *source, struct sink *sink)
 	}
 	if (!err)
 		err = sink_finish(sink);
-	tell_losses(&report, sink);
+	tell_losses(&report, sink, live);
 	return err;
 }

@@ -9,6 +9,6 @@
 void pump_stop_on_signal(void);
 
 /* Moves the whole stream and finishes the sink. Tells the user its notes and losses. */
-struct error *pump(struct source *source, struct sink *sink);
+struct error *pump(struct source *source, struct sink *sink, bool live);
 
 #endif

@@ -4,27 +4,28 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/text.h"
+#include "base/magic.h"
 
-static bool id_from_sudo(const char *name, u64 *id)
-{
-	const char *text = secure_getenv(name);
-
-	return text && text_parse_u64(text, UINT32_MAX - 1, id);
-}
-
-void destination_hand_over(int fd)
-{
-	u64 uid, gid;
-
-	/* Some file systems have no owners, and the file is of use all the same. */
-	if (!geteuid() && id_from_sudo("SUDO_UID", &uid) && id_from_sudo("SUDO_GID", &gid))
-		(void)!fchown(fd, (uid_t)uid, (gid_t)gid);
-}
+#define FLAGS (OUTPUT_PRIVATE | OUTPUT_COMMAND_LINES | OUTPUT_CAPTURE)
 
 static bool is_new_file(const struct output *output)
 {
 	return output->unnamed || output->temporary;
+}
+
+/* The file that takes the place of @old need not be a capture. */
+static struct error *check_old(const char *path, const char *old)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char start[MAGIC_SIZE];
+	bool is_capture;
+
+	if (fd < 0)
+		return NULL;
+	is_capture = read(fd, start, sizeof(start)) == MAGIC_SIZE &&
+		     capture_has_magic(start, MAGIC_SIZE);
+	return error_wrap(output_check_replace(old, is_capture ? OUTPUT_CAPTURE : 0),
+			  "cannot keep the earlier %s", path);
 }
 
 struct error *destination_open(struct destination *destination, const char *path)
@@ -33,31 +34,33 @@ struct error *destination_open(struct destination *destination, const char *path
 	struct error *err;
 
 	*destination = (struct destination){ .fd = -1 };
-	err = output_open(output, path, 0600);
+	err = output_open(output, path, FLAGS);
 	if (err)
 		return err;
 	if (isatty(output->fd))
 		return error_new(EINVAL, "%s is a terminal; redirect it, or name a file with -o",
 				 output->name);
-	if (is_new_file(output))
-		destination_hand_over(output->fd);
 	destination->fd = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
-	return destination->fd < 0 ? error_errno("cannot write %s", output->name) : NULL;
+	if (destination->fd < 0)
+		return error_errno("cannot write %s", output->name);
+	if (!is_new_file(output))
+		return NULL;
+	if (asprintf(&destination->old, "%s.old", output->name) < 0) {
+		destination->old = NULL;
+		return error_oom();
+	}
+	return check_old(output->name, destination->old);
 }
 
 struct error *destination_publish(struct destination *destination)
 {
 	struct output *output = &destination->output;
-	AUTO_FREE char *old = NULL;
+	const char *old = destination->old;
 	struct error *err;
 	bool moved;
 
 	if (!is_new_file(output))
 		return output_commit(output);
-	if (asprintf(&old, "%s.old", output->name) < 0) {
-		old = NULL;
-		return error_oom();
-	}
 	moved = !rename(output->name, old);
 	if (!moved && errno != ENOENT)
 		return error_errno("cannot keep %s as %s", output->name, old);
@@ -79,4 +82,6 @@ void destination_deinit(struct destination *destination)
 {
 	close_fd(&destination->fd);
 	output_deinit(&destination->output);
+	free(destination->old);
+	destination->old = NULL;
 }

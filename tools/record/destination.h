@@ -6,7 +6,8 @@
 #include "base/output.h"
 
 struct destination {
-	int fd;
+	int fd; /* readers see that the file still grows until every copy of this is closed */
+	char *old; /* the name for an earlier file */
 	struct output output; /* its name is for messages */
 };
 
@@ -17,8 +18,5 @@ struct error *destination_publish(struct destination *destination);
 struct error *destination_close(struct destination *destination);
 /* Removes a file that was not published. */
 void destination_deinit(struct destination *destination);
-
-/* Under sudo, gives a file that we created to the caller. */
-void destination_hand_over(int fd);
 
 #endif
