@@ -10,7 +10,9 @@
  *	TIME exec|rename TID NAME
  *	TIME exit TID
  *	TIME offset SECONDS				the time namespace of the tasks that follow
- *	TIME container INODE NAME [ID]
+ *	TIME cgroup NUMBER				the cgroup of the tasks that follow
+ *	TIME container INODE|cgroup:NUMBER NAME [ID]
+ *	TIME sample TID
  *
  * A task of a dump began at 1 s.
  */
@@ -18,6 +20,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "base/text.h"
 #include "base/times.h"
 #include "capture/writer.h"
 
@@ -32,6 +35,7 @@ struct actor {
 static struct table actors, namespace_starts;
 static struct buf out;
 static s64 time_offset;
+static u64 cgroup_id;
 static char *rest;
 
 static char *word(void)
@@ -100,6 +104,7 @@ static struct actor *create(u64 start_time)
 					 .ppid = ppid,
 					 .start_time = start_time,
 					 .monotonic_offset = time_offset,
+					 .cgroup_id = cgroup_id,
 					 .pid_ns = HOST_INODE,
 					 .state = 'S',
 					 .nr_levels = 1 };
@@ -153,13 +158,26 @@ static void put_start(u64 time)
 
 static void put_container(u64 time)
 {
-	struct nsd_container container = { .ns_inum = (u32)strtoul(word(), NULL, 10) };
+	const char *place = word(), *cgroup = text_skip_prefix(place, "cgroup:");
+	struct nsd_container container = { .ns_inum = (u32)strtoul(place, NULL, 10) };
 	size_t at = record_begin(&out, NSD_CONTAINER);
 
+	container.cgroup_id = cgroup ? strtoull(cgroup, NULL, 10) : 0;
 	container.ns_start_time = table_get(&namespace_starts, container.ns_inum);
 	container.name = record_add_text(&out, at, word());
 	container.id = record_add_text(&out, at, word());
 	record_end(&out, at, &container, time);
+}
+
+static void put_sample(u64 time)
+{
+	struct nsd_sample sample = { .tid = number(), .period = 1 };
+	size_t at = record_begin(&out, NSD_SAMPLE);
+	u64 address = 0x1000;
+
+	sample.pid = sample.tid;
+	sample.chain = record_add_bytes(&out, at, &address, sizeof(address));
+	record_end(&out, at, &sample, time);
 }
 
 static void play(u64 time, const char *verb)
@@ -170,7 +188,8 @@ static void play(u64 time, const char *verb)
 		[NSD_DUMP_START] = "dump",     [NSD_DUMP_END] = "dumped",
 		[NSD_STREAM_END] = "end",      [NSD_TASK] = "task",
 		[NSD_STREAM_START] = "start",  [NSD_CLOCKS] = "offset",
-		[NSD_CONTAINER] = "container",
+		[NSD_CONTAINER] = "container", [NSD_SAMPLE] = "sample",
+		[NSD_PROCESS] = "cgroup",
 	};
 	enum nsd_record_id id = 0;
 	const struct actor *actor;
@@ -184,6 +203,10 @@ static void play(u64 time, const char *verb)
 		time_offset = seconds();
 	} else if (id == NSD_CONTAINER) {
 		put_container(time);
+	} else if (id == NSD_PROCESS) {
+		cgroup_id = (u64)number();
+	} else if (id == NSD_SAMPLE) {
+		put_sample(time);
 	} else if (id == NSD_TASK) {
 		actor = create(NSEC_PER_SEC);
 		record_put_task(&out, &actor->task, actor->levels, time);

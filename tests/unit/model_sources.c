@@ -160,7 +160,38 @@ static void a_container_is_forgotten_with_its_tasks(void **state)
 	must_fail(scope_resolve(f->model, "gone", TIME_ANY, &scope));
 	/* The namespace inside it is not a second match. */
 	must_succeed(scope_resolve(f->model, "stays", TIME_ANY, &scope));
-	assert_int_equal(scope.ns->inum, WORLD_FIRST_INUM + 1);
+	assert_int_equal(model_namespace(f->model, scope.ns_id)->inum, WORLD_FIRST_INUM + 1);
+}
+
+static const struct task *run_web(struct fixture *f, u32 number, const char *id,
+				  struct world_task **init)
+{
+	*init = start_container(f, f->init, WORLD_FIRST_INUM + number);
+	(*init)->cgroup_id = 10 + number;
+	world_dump(&f->world);
+	world_container(&f->world, 10 + number, "containerd", id, "web");
+	return catch_up(f, (*init)->ids[0]);
+}
+
+static void a_scope_covers_later_runs_and_no_namesake(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *first, *other;
+	const struct task *task;
+	struct scope scope;
+
+	run_web(f, 0, "aa", &first);
+	must_succeed(scope_resolve(f->model, "web", TIME_ANY, &scope));
+	world_event(&f->world, NSD_EXIT, first);
+	f->world.now += NSEC_PER_SEC;
+	catch_up(f, 0);
+	model_prune(f->model, f->world.now);
+	assert_int_equal(f->model->containers.len, 0);
+
+	task = run_web(f, 1, "bb", &other);
+	assert_true(scope_contains(f->model, &scope, task->state));
+	task = run_web(f, 2, "cc", &other);
+	assert_false(scope_contains(f->model, &scope, task->state));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -175,6 +206,7 @@ int main(void)
 		TEST(without_inodes_a_namespace_follows_the_parent),
 		TEST(a_better_source_completes_a_task),
 		TEST(a_container_is_forgotten_with_its_tasks),
+		TEST(a_scope_covers_later_runs_and_no_namesake),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

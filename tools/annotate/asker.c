@@ -91,7 +91,8 @@ static struct error *take_namespace(struct asker *asker, struct slice name, enum
 		name = slice_of(digits);
 	}
 	/* A row is not to make us open files. */
-	if (!name.len || name.len > NAME_MAX_LEN || memchr(name.at, '/', name.len) ||
+	if (!name.len || name.len > NAME_MAX_LEN ||
+	    (strchr("./", *name.at) && memchr(name.at, '/', name.len)) ||
 	    memchr(name.at, 0, name.len)) {
 		*status = ROW_BAD_ROW;
 		return NULL;

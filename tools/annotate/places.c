@@ -8,7 +8,7 @@
 /* What container runtimes print, and give a container as its host name. */
 #define SHORT_ID_LEN 12
 
-static u64 start_of(const struct scope *scope)
+static u64 start_of(const struct scope_run *scope)
 {
 	return scope->ns->parent ? scope->ns->start_time : 0;
 }
@@ -18,20 +18,11 @@ static int by_start(const void *a, const void *b)
 	return compare(start_of(a), start_of(b));
 }
 
-static struct error *match_all(const struct model *model, struct scope_list *scopes)
-{
-	scopes->len = 0;
-	vec_for_each(ns, &model->namespaces)
-		if (!vec_push(scopes, (struct scope){ *ns }))
-			return error_oom();
-	return NULL;
-}
-
 /* On the live system a path or a pid means what it does now, however soon that task ends. */
 static bool holds_only_now(const struct places *places, const struct feed *feed)
 {
 	return feed->options->is_this_machine && !*places->pinned &&
-	       (strchr(places->name, '/') || text_skip_prefix(places->name, "task:"));
+	       (scope_is_path(places->name) || text_skip_prefix(places->name, "task:"));
 }
 
 /* Nobody chose a row's "db" to be short for the container db41f0...: that would be chance. */
@@ -74,7 +65,7 @@ struct error *places_update(struct places *places, const struct feed *feed)
 		return NULL;
 	places->generation = feed->generation;
 	places->ended.len = 0;
-	err = places->name ? match(places, feed) : match_all(feed->model, &places->scopes);
+	err = places->name ? match(places, feed) : scope_match_all(feed->model, &places->scopes);
 	if (!err && !vec_reserve(&places->ended, places->scopes.len))
 		err = error_oom();
 	if (err)
@@ -93,7 +84,7 @@ void places_deinit(struct places *places)
 	vec_deinit(&places->ended);
 }
 
-static const struct scope *last_alive(const struct places *places, size_t count, u64 from)
+static const struct scope_run *last_alive(const struct places *places, size_t count, u64 from)
 {
 	while (count-- && places->ended.at[count] >= from)
 		if (places->scopes.at[count].ns->ended >= from)
@@ -101,7 +92,7 @@ static const struct scope *last_alive(const struct places *places, size_t count,
 	return NULL;
 }
 
-const struct scope *places_first(const struct places *places, u64 from, u64 to)
+const struct scope_run *places_first(const struct places *places, u64 from, u64 to)
 {
 	size_t low = 0, high = places->scopes.len;
 
@@ -116,7 +107,8 @@ const struct scope *places_first(const struct places *places, u64 from, u64 to)
 	return last_alive(places, low, from);
 }
 
-const struct scope *places_next(const struct places *places, const struct scope *after, u64 from)
+const struct scope_run *places_next(const struct places *places, const struct scope_run *after,
+				    u64 from)
 {
 	return last_alive(places, (size_t)(after - places->scopes.at), from);
 }

@@ -21,11 +21,12 @@ struct error *places_update(struct places *places, const struct feed *feed);
 void places_deinit(struct places *places);
 
 /* Goes through those that were alive at some moment from @from to @to. */
-#define places_for_each(scope, places, from, to)                                \
-	for (const struct scope *scope = places_first(places, from, to); scope; \
+#define places_for_each(scope, places, from, to)                                    \
+	for (const struct scope_run *scope = places_first(places, from, to); scope; \
 	     scope = places_next(places, scope, from))
 
-const struct scope *places_first(const struct places *places, u64 from, u64 to);
-const struct scope *places_next(const struct places *places, const struct scope *after, u64 from);
+const struct scope_run *places_first(const struct places *places, u64 from, u64 to);
+const struct scope_run *places_next(const struct places *places, const struct scope_run *after,
+				    u64 from);
 
 #endif

@@ -7,18 +7,17 @@
 struct candidates {
 	const struct task_state *state;
 	struct interval when;
-	bool several;
+	struct meaning meaning;
 };
 
-static void consider(const struct feed *feed, const struct scope *scope, const struct task *task,
-		     struct interval when, struct candidates *found)
+static void consider(const struct feed *feed, const struct scope_run *scope,
+		     const struct task *task, struct interval when, struct candidates *found)
 {
 	const struct task_state *state = task_state_at(task, when.to);
 
-	if (scope->container && !scope_contains(feed->model, scope, state))
+	if ((scope->container && model_container(feed->model, state) != scope->container) ||
+	    !meaning_add(&found->meaning, task, when.from))
 		return;
-	/* One task can have the same id at two levels. */
-	found->several |= found->state && found->state->task != task;
 	found->state = state;
 	found->when = when;
 }
@@ -26,15 +25,13 @@ static void consider(const struct feed *feed, const struct scope *scope, const s
 static void find_on_our_clock(const struct feed *feed, const struct question *question,
 			      struct interval when, struct candidates *found)
 {
-	places_for_each(scope, question->from, when.from, when.to) {
-		const struct task *task =
-			model_last_holder(feed->model, scope->ns, question->id, when.to);
-
-		for (; task && task_held_until(task) >= when.from && !found->several;
-		     task = task->ids[scope->ns->level].older)
+	places_for_each(scope, question->from, grace_before(when.from), when.to) {
+		model_for_each_meant(task, feed->model, scope->ns, question->id, when.from,
+				     when.to) {
 			consider(feed, scope, task, when, found);
-		if (found->several)
-			return;
+			if (found->meaning.count > 1 && !found->meaning.ended)
+				return;
+		}
 	}
 }
 
@@ -47,7 +44,7 @@ static void find_on_their_clocks(const struct feed *feed, const struct question 
 			struct interval when =
 				interval_shifted(stamped, task->state->monotonic_offset);
 
-			if (task->start_time <= when.to && task_held_until(task) >= when.from)
+			if (task->start_time <= when.to)
 				consider(feed, scope, task, when, found);
 		}
 	}
@@ -61,8 +58,9 @@ static void find(const struct feed *feed, const struct question *question, enum 
 		return;
 	}
 	find_on_our_clock(feed, question, when, found);
-	if (found->state || clock != ROW_CLOCK_EPOCH)
+	if ((found->state && !found->meaning.ended) || clock != ROW_CLOCK_EPOCH)
 		return;
+	*found = (struct candidates){ 0 };
 	when.from -= min(when.from, WALL_CLOCK_ERROR);
 	when.to += WALL_CLOCK_ERROR;
 	find_on_our_clock(feed, question, when, found);
@@ -73,8 +71,8 @@ static enum row_status find_destination(const struct question *question,
 					const struct candidates *found, struct answer *answer)
 {
 	const struct task *task = found->state->task;
-	u64 from = max(found->when.from, task->start_time);
 	u64 to = min(found->when.to, task_held_until(task));
+	u64 from = min(max(found->when.from, task->start_time), to);
 	size_t alive = 0;
 
 	if (task->flags & NSD_TASK_NO_INNER && question->to->scopes.len &&
@@ -132,8 +130,8 @@ void who_is(const struct feed *feed, const struct question *question, struct rea
 	reading.clock = question->has_time ? reading_completed(reading, &question->stamp).clock :
 					     ROW_CLOCK_HOST;
 	find(feed, question, reading.clock, when, &found);
-	if (!found.state || found.several) {
-		answer->status = found.several ? ROW_AMBIGUOUS : ROW_UNKNOWN;
+	if (found.meaning.count != 1) {
+		answer->status = found.meaning.count ? ROW_AMBIGUOUS : ROW_UNKNOWN;
 		return;
 	}
 	/* A long-lived task would match a time in the wrong unit too. */

@@ -9,9 +9,6 @@
 #include "events/names.h"
 #include "events/trace_info.h"
 
-/* A task is still traced for a moment after its exit event. */
-#define EXIT_GRACE (100 * NSEC_PER_MSEC)
-
 static struct error *read_capture(struct model *model, const char *path)
 {
 	CLEANUP(source_cleanup) struct source *source = NULL;
@@ -202,33 +199,21 @@ static bool find_id(const struct join *join, const bt_event *event, struct quest
 }
 
 struct answer {
-	const struct task *task;
+	struct meaning meaning;
 	u64 time;
-	size_t count;
-	bool alive;
 };
 
 static void ask(const struct join *join, const struct pidns *ns, const struct question *question,
 		struct answer *answer)
 {
-	const struct task *task;
-	u64 time = question->time;
-	size_t count;
-	bool alive;
+	u64 time = question->time, from;
 
 	if (time != TIME_ANY && question->own_clock && ns->init)
 		time -= (u64)ns->init->state->monotonic_offset;
-	count = model_lookup(join->model, ns, (s32)question->id,
-			     time == TIME_ANY ? 0 : time - min(time, EXIT_GRACE), time, &task, 1);
-	if (!count)
-		return;
-	alive = time == TIME_ANY || task_held_until(task) >= time;
-	if (answer->alive && !alive)
-		return;
-	if (alive && !answer->alive)
-		answer->count = 0;
-	*answer = (struct answer){ task, time, answer->count + (time == TIME_ANY ? count : 1),
-				   alive };
+	from = time == TIME_ANY ? 0 : time;
+	model_for_each_meant(task, join->model, ns, (s32)question->id, from, time)
+		if (meaning_add(&answer->meaning, task, from))
+			answer->time = time;
 }
 
 static bool is_kernel_trace(const bt_stream *stream)
@@ -242,15 +227,16 @@ static bool is_kernel_trace(const bt_stream *stream)
 
 static struct joined judge(const struct model *model, const struct answer *answer)
 {
+	const struct task *task = answer->meaning.task;
 	bool covered;
 
-	if (answer->count != 1)
-		return (struct joined){ answer->count ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
-	covered = answer->time <= answer->task->seen || ((model->info.flags & NSD_STREAM_FOLLOW) &&
-							 answer->time <= model->info.last_time &&
-							 !(answer->task->flags & TASK_END_GUESSED));
+	if (answer->meaning.count != 1)
+		return (struct joined){ task ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
+	covered = answer->time <= task->seen ||
+		  ((model->info.flags & NSD_STREAM_FOLLOW) &&
+		   answer->time <= model->info.last_time && !(task->flags & TASK_END_GUESSED));
 	return (struct joined){ covered ? MATCH_EXACT : MATCH_ASSUMED,
-				task_state_at(answer->task, answer->time) };
+				task_state_at(task, answer->time) };
 }
 
 struct joined join_event(const struct join *join, const bt_message *message)

@@ -58,28 +58,33 @@ static struct cell get_cell(void *context, size_t column)
 }
 
 /* With --ns, the chain above it too: that is where its tasks have their other ids. */
-static bool is_shown(const struct loaded *loaded, const struct pidns *ns)
+static bool find_shown(const struct loaded *loaded, struct table *shown)
 {
-	const struct pidns *chosen = loaded->scope.ns;
+	const struct model *model = loaded->model;
 
-	if (!pidns_shown_at(ns, loaded->time))
-		return false;
-	return pidns_ancestor(ns, chosen->level) == chosen ||
-	       pidns_ancestor(chosen, ns->level) == ns;
+	vec_for_each(task, &model->tasks) {
+		if (!scope_contains(model, &loaded->scope, task_state_at(*task, loaded->time)))
+			continue;
+		for (const struct pidns *ns = (*task)->leader->ns; ns; ns = ns->parent)
+			if (!table_put(shown, ns->id, 1))
+				return false;
+	}
+	return table_put(shown, model->root->id, 1);
 }
 
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
 	const struct model *model = loaded->model;
-	struct scope everything = { .ns = model->root };
+	struct scope everything = { .ns_id = model->root->id };
 	AUTO_FREE struct census_entry *census = census_take(model, &everything, loaded->time);
-	struct error *err = census ? NULL : error_oom();
+	CLEANUP(table_deinit) struct table shown = { 0 };
+	struct error *err = census && find_shown(loaded, &shown) ? NULL : error_oom();
 
 	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
 		const struct pidns *ns = model->namespaces.at[i];
 		struct row row = { ns, &census[ns->id], pidns_container(model, ns), loaded->time };
 
-		if (is_shown(loaded, ns))
+		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
 			err = columns_add_row(columns, &row);
 	}
 	return err;

@@ -20,17 +20,19 @@ static void add_share(struct buf *buf, const char *name, u64 part, u64 whole)
 		add_field(buf, name, CELL(NONE, 0));
 }
 
-static void add_place(struct buf *buf, const struct model *model, const struct task_state *state)
+static void add_place(struct buf *buf, const struct model *model, const struct hot_row *row)
 {
+	const struct task_state *state = row->stack->state;
 	const struct container *container = model_container(model, state);
 	const struct pidns *ns = state->task->ns;
 	bool placed = !ns->inum || profile_pid_ns(state) == ns->inum;
 
-	add_field(buf, "ns", CELL_KNOWN(NUMBER, profile_pid_ns(state)));
-	add_field(buf, "ns_id", placed ? CELL(NUMBER, ns->id) : CELL(NONE, 0));
+	add_field(buf, "ns", CELL_KNOWN(NUMBER, row->several_ns ? 0 : profile_pid_ns(state)));
+	add_field(buf, "ns_id", placed && !row->several_ns ? CELL(NUMBER, ns->id) : CELL(NONE, 0));
 	add_field(buf, "level", placed ? CELL(NUMBER, ns->level) : CELL(NONE, 0));
 	add_field(buf, "container", cell_text(container ? container_label(container) : NULL));
-	add_field(buf, "container_id", cell_text(container ? container->id : NULL));
+	add_field(buf, "container_id",
+		  cell_text(container && !row->several_ids ? container->id : NULL));
 }
 
 static void add_ids(struct buf *buf, const struct task *task, bool of_thread)
@@ -59,7 +61,7 @@ static void add_row(struct buf *buf, const struct report *report, const struct h
 	add_field(buf, "self_period", CELL(NUMBER, row->self_period));
 	add_field(buf, "total_period", CELL(NUMBER, row->total_period));
 	if (report->keys & HOT_PLACE)
-		add_place(buf, profile->model, row->stack->state);
+		add_place(buf, profile->model, row);
 	if (report->keys & HOT_PROCESS)
 		add_ids(buf, row->stack->state->task, false);
 	if (report->keys & HOT_THREAD)

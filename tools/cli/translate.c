@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* nsdump translate: ids from one PID namespace to another, through libnsdump. */
+/* nsdump translate: ids from one PID namespace to another. */
 #include <errno.h>
 
 #include "base/output.h"
@@ -17,8 +17,9 @@ enum {
 
 struct translation {
 	struct nsdump *session;
-	u32 from; /* 0: any namespace */
-	u32 to;
+	struct scope_list from; /* without --from, every namespace */
+	struct scope_list to;
+	const char *advice; /* what would choose among candidates */
 	u64 time;
 	struct output out;
 	enum status status;
@@ -26,10 +27,8 @@ struct translation {
 
 /* The tasks that an id may mean. */
 struct candidates {
-	size_t count;
+	struct meaning meaning;
 	struct buf list;
-	struct nsdump_task last;
-	u32 last_ns;
 };
 
 static struct error *library_error(const struct nsdump *session, int result)
@@ -37,47 +36,47 @@ static struct error *library_error(const struct nsdump *session, int result)
 	return result < 0 ? error_new(-result, "%s", nsdump_error(session)) : NULL;
 }
 
-static void describe(struct buf *list, u32 ns_id, const struct nsdump_task *task)
+static void describe(struct buf *list, const struct pidns *ns, const struct task *task, u64 time)
 {
-	buf_printf(list, "\n  in id:%u  ", ns_id);
-	for (u32 level = 0; level <= task->level; level++)
-		buf_printf(list, level ? "/%d" : "%d", task->tid[level]);
+	buf_printf(list, "\n  in id:%u  ", ns->id);
+	for (u32 level = 0; level <= task->ns->level; level++)
+		buf_printf(list, level ? "/%d" : "%d", task->ids[level].vtid);
 	buf_add_str(list, "  from ");
 	times_add_seconds(list, task->start_time);
-	if (task->end_time != NSDUMP_NOT_ENDED) {
+	if (task_held_until(task) != TIME_MAX) {
 		buf_add_str(list, " to ");
-		times_add_seconds(list, task->end_time);
+		times_add_seconds(list, task_held_until(task));
 	}
 	buf_add_str(list, "  ");
-	text_add_printable(list, task->name);
-}
-
-static void gather(const struct translation *job, u32 ns_id, s32 id, struct candidates *found)
-{
-	struct nsdump_task task = { .size = sizeof(task) };
-
-	for (int i = 0; i < nsdump_lookup(job->session, ns_id, id, job->time, (size_t)i, &task);
-	     i++) {
-		/* One task can have the same id at two levels. */
-		if (found->count && task.tid[0] == found->last.tid[0] &&
-		    task.start_time == found->last.start_time)
-			continue;
-		if (found->count++ < MOST_LISTED)
-			describe(&found->list, ns_id, &task);
-		found->last = task;
-		found->last_ns = ns_id;
-	}
+	text_add_printable(list, task_state_at(task, time)->name);
 }
 
 static void find_candidates(const struct translation *job, s32 id, struct candidates *found)
 {
-	struct nsdump_namespace ns = { .size = sizeof(ns) };
-	size_t cursor = 0;
+	u64 from = job->time == TIME_ANY ? 0 : job->time;
 
-	if (job->from)
-		gather(job, job->from, id, found);
-	while (!job->from && nsdump_next_namespace(job->session, job->time, &cursor, &ns) > 0)
-		gather(job, ns.ns_id, id, found);
+	vec_for_each(run, &job->from) {
+		model_for_each_meant(task, job->session->model, run->ns, id, from, job->time) {
+			if (!meaning_add(&found->meaning, task, from))
+				continue;
+			if (found->meaning.count == 1)
+				found->list.len = 0;
+			if (found->meaning.count <= MOST_LISTED)
+				describe(&found->list, run->ns, task, job->time);
+		}
+	}
+}
+
+/* In whichever run the task was. 0 if it has none. */
+static s32 id_there(const struct translation *job, const struct task *task)
+{
+	vec_for_each(run, &job->to) {
+		const struct task_id *ids = task_ids_in(task, run->ns);
+
+		if (ids)
+			return ids->vtid;
+	}
+	return 0;
 }
 
 static struct error *translate(struct translation *job, s32 id)
@@ -87,20 +86,20 @@ static struct error *translate(struct translation *job, s32 id)
 	s32 result = 0;
 
 	find_candidates(job, id, &found);
-	if (found.count == 1)
-		result = nsdump_translate(job->session, found.last_ns, job->to, id, job->time);
-	if (found.count > 1) {
+	if (found.meaning.count == 1)
+		result = id_there(job, found.meaning.task);
+	if (found.meaning.count > 1) {
 		cli_warn("%d is ambiguous: it has meant %zu tasks; choose with %s:%s%s", id,
-			 found.count, job->from ? "--at TIME" : "--from NS or --at TIME",
-			 buf_str(&found.list), found.count > MOST_LISTED ? "\n  and more" : "");
+			 found.meaning.count, job->advice, buf_str(&found.list),
+			 found.meaning.count > MOST_LISTED ? "\n  and more" : "");
 		buf_add_str(buf, "?\n");
 		job->status = STATUS_AMBIGUOUS;
 	} else if (result > 0) {
 		buf_printf(buf, "%d\n", result);
 	} else {
-		if (!found.count)
+		if (!found.meaning.count)
 			cli_warn("no task is known to have had the id %d there%s", id,
-				 job->time == NSDUMP_ANY_TIME ? "" : " at that time");
+				 job->time == TIME_ANY ? "" : " at that time");
 		buf_add_str(buf, "-\n");
 		job->status = max(job->status, (enum status)STATUS_NO_ID);
 	}
@@ -131,10 +130,12 @@ static struct error *load_session(struct translation *job, const struct load_opt
 	return error_wrap(err, "--at");
 }
 
-static struct error *find_namespace(struct translation *job, const char *name, u32 *ns_id)
+static struct error *find_runs(const struct translation *job, const char *name,
+			       struct scope_list *runs)
 {
-	return library_error(job->session,
-			     nsdump_find_namespace(job->session, name, job->time, ns_id));
+	const struct model *model = job->session->model;
+
+	return name ? scope_find_runs(model, name, job->time, runs) : scope_match_all(model, runs);
 }
 
 static struct error *translate_all(struct translation *job, char **ids)
@@ -156,7 +157,7 @@ static enum status run(int argc, char **argv)
 		{ "to", required_argument, NULL, OPTION_TO },
 		{ NULL },
 	};
-	struct translation job = { .time = NSDUMP_ANY_TIME };
+	struct translation job = { .time = TIME_ANY };
 	struct load_options options = { 0 };
 	const char *from = NULL, *to = "host";
 	struct error *err;
@@ -172,16 +173,19 @@ static enum status run(int argc, char **argv)
 
 	job.session = nsdump_new();
 	err = job.session ? load_session(&job, &options) : error_oom();
-	if (!err && from)
-		err = error_wrap(find_namespace(&job, from, &job.from), "--from");
+	job.advice = from ? "--at TIME" : options.at ? "--from NS" : "--from NS or --at TIME";
 	if (!err)
-		err = error_wrap(find_namespace(&job, to, &job.to), "--to");
+		err = error_wrap(find_runs(&job, from, &job.from), "--from");
+	if (!err)
+		err = error_wrap(find_runs(&job, to, &job.to), "--to");
 	if (!err)
 		err = translate_all(&job, argv + optind);
 	if (err)
 		job.status = err->code == ENOTUNIQ ? STATUS_AMBIGUOUS : STATUS_FAILED;
 	cli_finish(err);
 	output_deinit(&job.out);
+	vec_deinit(&job.from);
+	vec_deinit(&job.to);
 	nsdump_free(job.session);
 	return job.status;
 }

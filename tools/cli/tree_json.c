@@ -25,7 +25,7 @@ static void add_ids(struct buf *buf, const char *name, const struct task *task, 
 /* Opens the object of a process or a thread, with what both have. */
 static void open_task(struct tree *tree, const char *id_name, const struct task *task, u64 ended)
 {
-	u32 level = tree->loaded->scope.ns->level;
+	u32 level = tree->loaded->scope.level;
 	struct buf *buf = &tree->out.buf;
 	u64 time = tree->loaded->time;
 

@@ -14,6 +14,7 @@ struct drawing {
 	const struct model *model;
 	const struct forest_node *nodes;
 	u64 time;
+	const struct pidns *top; /* looked from: a restarted container has one for each run */
 	struct outline outline;
 	struct buf word;
 	int count_width;
@@ -58,7 +59,7 @@ static PRINTF(2, 3) void add_word(struct drawing *drawing, const char *fmt, ...)
 
 static void add_ids(struct drawing *drawing, const struct task *task)
 {
-	u32 first = drawing->tree->loaded->scope.ns->level;
+	u32 first = drawing->tree->loaded->scope.level;
 
 	for (u32 level = first; level <= task->ns->level; level++) {
 		buf_add_s64(&drawing->word, task->ids[level].vtid);
@@ -89,30 +90,47 @@ static void add_namespace(struct drawing *drawing, const struct pidns *ns)
 	}
 }
 
-/* The namespace that is looked from, after the chain of those above it. */
-static void draw_top(struct drawing *drawing)
+static const struct pidns *top_of(const struct drawing *drawing, u32 node)
 {
 	const struct scope *scope = &drawing->tree->loaded->scope;
 
-	for (u32 level = 0; level <= scope->ns->level; level++) {
-		const struct pidns *ns = pidns_ancestor(scope->ns, level);
-		bool own = ns == scope->ns;
+	if (!node)
+		return model_namespace(drawing->model, scope->ns_id);
+	return scope_namespace(drawing->model, scope,
+			       task_state_at(drawing->nodes[node].leader, drawing->time));
+}
 
+/* The namespace from which the root @node is seen, after the chain of those above it. */
+static void draw_top(struct drawing *drawing, u32 node)
+{
+	const struct task *leader = drawing->nodes[node].leader;
+	const struct pidns *top = top_of(drawing, node), *previous = drawing->top;
+	const struct container *guest = NULL;
+
+	if (leader && drawing->tree->loaded->scope.shares_ns)
+		guest = model_container(drawing->model, task_state_at(leader, drawing->time));
+	for (u32 level = 0; level <= top->level; level++) {
+		const struct pidns *ns = pidns_ancestor(top, level);
+		bool own = ns == top;
+
+		if (!own && previous && pidns_ancestor(previous, level) == ns)
+			continue;
 		add_margin(drawing, own ? drawing->tree->census[ns->id].samples_below : 0);
 		outline_begin(&drawing->outline, 0, true, own,
 			      own ? OUTLINE_BOUNDARY : OUTLINE_FADED);
 		if (!own)
 			add_word(drawing, "within");
 		add_namespace(drawing, ns);
-		if (own)
-			add_container(drawing, scope->container);
+		if (own && guest != pidns_container(drawing->model, ns))
+			add_container(drawing, guest);
 		outline_end(&drawing->outline);
 	}
+	drawing->top = top;
 }
 
 static const struct pidns *ns_of(const struct drawing *drawing, u32 node)
 {
-	return node ? drawing->nodes[node].leader->ns : drawing->tree->loaded->scope.ns;
+	return node ? drawing->nodes[node].leader->ns : drawing->top;
 }
 
 /* Above the siblings from @node on that share a namespace. Its samples stand where its init does. */
@@ -147,7 +165,7 @@ static void add_remarks(struct drawing *drawing, const struct forest_node *node)
 		add_word(drawing, "in pid:[%u]", state->pid_ns);
 	/* A container that has no PID namespace of its own has no boundary line either. */
 	if (container && container != pidns_container(drawing->model, leader->ns) &&
-	    container != drawing->tree->loaded->scope.container &&
+	    !scope_names(&drawing->tree->loaded->scope, container) &&
 	    (!parent ||
 	     container != model_container(drawing->model, task_state_at(parent, drawing->time)))) {
 		add_word(drawing, "in");
@@ -201,6 +219,13 @@ static struct error *draw_process(struct drawing *drawing, const struct forest_n
 	return draw_threads(drawing, depth + 1, node->first_child) ?: output_drain(&tree->out);
 }
 
+static bool is_last(const struct drawing *drawing, u32 at)
+{
+	const struct forest_node *node = &drawing->nodes[at];
+
+	return !node->next || (!node->parent && top_of(drawing, node->next) != drawing->top);
+}
+
 static struct error *draw_forest(struct drawing *drawing)
 {
 	u32 at = 0, previous = 0;
@@ -212,9 +237,12 @@ static struct error *draw_forest(struct drawing *drawing)
 	while (!err && (at = forest_step(&drawing->tree->forest, at, &generation))) {
 		const struct forest_node *node = &drawing->nodes[at];
 		const struct pidns *ns = node->leader->ns;
-		bool crosses = ns != ns_of(drawing, node->parent);
 		size_t depth = drawing->depths.at[generation - 1];
+		bool crosses;
 
+		if (!node->parent && top_of(drawing, at) != drawing->top)
+			draw_top(drawing, at);
+		crosses = ns != ns_of(drawing, node->parent);
 		/* Climb from the last line to the sibling before this one, if there is one. */
 		for (; drawing->depths.len > generation + 1; drawing->depths.len--)
 			previous = drawing->nodes[previous].parent;
@@ -224,7 +252,8 @@ static struct error *draw_forest(struct drawing *drawing)
 		if (!vec_push(&drawing->depths, depth + crosses + 1))
 			return error_oom();
 		err = draw_process(drawing, node, depth + crosses,
-				   !node->next || (crosses && ns_of(drawing, node->next) != ns));
+				   is_last(drawing, at) ||
+					   (crosses && ns_of(drawing, node->next) != ns));
 		previous = at;
 	}
 	return err;
@@ -252,7 +281,7 @@ struct error *tree_print_text(struct tree *tree)
 	if (margin)
 		buf_printf(&tree->out.buf,
 			   "%*s" SAMPLES_HEADING "PROCESS and its pid at each level\n", extra, "");
-	draw_top(&drawing);
+	draw_top(&drawing, drawing.nodes->first_child);
 	err = draw_forest(&drawing);
 	draw_total(&drawing, tree->other_samples, "(processes outside this view)");
 	draw_total(&drawing, tree->idle_samples, "(idle)");

@@ -43,29 +43,46 @@ int nsdump_get_status(const struct nsdump *session, struct nsdump_status *status
 
 int nsdump_find_namespace(struct nsdump *session, const char *name, uint64_t time, uint32_t *ns_id)
 {
-	struct scope scope;
-	struct error *err = scope_resolve(session->model, name, session_time(time), &scope);
+	struct scope_list runs = { 0 };
+	struct error *err = scope_find_runs(session->model, name, session_time(time), &runs);
+	const struct pidns *latest = NULL;
 
-	if (!err)
-		*ns_id = scope.ns->id;
+	for (size_t i = 0; !err && i < runs.len; i++) {
+		const struct pidns *ns = runs.at[i].ns;
+
+		if (latest && latest != ns &&
+		    (time == NSDUMP_ANY_TIME || min(ns->ended, latest->ended) >= time))
+			err = error_new(
+				ENOTUNIQ,
+				"'%s' has had several PID namespaces; give a time, or use id:N",
+				name);
+		if (!latest || ns->ended > latest->ended)
+			latest = ns;
+	}
+	if (!err && latest)
+		*ns_id = latest->id;
+	vec_deinit(&runs);
 	return session_fail(session, err);
 }
 
 /* How many tasks the id meant, with the latest in *@task; or a negative errno value. */
 static int candidates(const struct nsdump *session, const struct pidns *ns, s32 id, u64 time,
-		      const struct task **task)
+		      const struct task **latest)
 {
 	bool any = time == NSDUMP_ANY_TIME;
-	size_t count;
+	struct meaning meaning = { 0 };
+	u64 from = any ? 0 : time;
 
 	if (!any && time > session->known_until && !has_ended(session))
 		return -EAGAIN;
 	if (!ns)
 		return -ENOENT;
-	count = model_lookup(session->model, ns, id, any ? 0 : time, time, task, 1);
-	if (!count)
-		return time < session->forgotten_before ? -ESTALE : -ESRCH;
-	return (int)min(count, (size_t)INT32_MAX);
+	model_for_each_meant(task, session->model, ns, id, from, time)
+		meaning_add(&meaning, task, from);
+	*latest = meaning.task;
+	if (!meaning.count)
+		return grace_before(time) < session->forgotten_before ? -ESTALE : -ESRCH;
+	return (int)min(meaning.count, (size_t)INT32_MAX);
 }
 
 int32_t nsdump_translate(const struct nsdump *session, uint32_t from, uint32_t to, int32_t id,

@@ -5,9 +5,15 @@
 #include "base/hash.h"
 #include "model/internal.h"
 
-static u64 identity(const char *runtime, const char *id)
+/* Without an id, a container is the cgroup or the namespace that @rec names. */
+static u64 identity(const struct nsd_container *rec, const struct pidns *ns)
 {
-	return hash_bytes(id, strlen(id), hash_bytes(runtime, strlen(runtime), 0));
+	const char *runtime = record_text(rec, rec->runtime), *id = record_text(rec, rec->id);
+	u64 seed = hash_bytes(runtime, strlen(runtime), 0);
+	u64 place[] = { rec->cgroup_id, ns ? ns->id : 0 };
+
+	return (*id ? hash_bytes(id, strlen(id), seed) : hash_bytes(place, sizeof(place), seed)) ?:
+												   1;
 }
 
 static void container_free(struct container *container)
@@ -18,12 +24,15 @@ static void container_free(struct container *container)
 	free(container);
 }
 
-static struct container *container_create(struct model *model, const char *runtime, const char *id)
+static struct container *container_create(struct model *model, u64 key, const char *runtime,
+					  const char *id)
 {
 	struct container *container = calloc(1, sizeof(*container));
 
 	if (!container)
 		return NULL;
+	container->identity = container->lineage = key;
+	container->activity = ACTIVITY_NONE;
 	container->runtime = strdup(runtime);
 	container->id = strdup(id);
 	container->name = strdup("");
@@ -32,9 +41,7 @@ static struct container *container_create(struct model *model, const char *runti
 		container_free(container);
 		return NULL;
 	}
-	if (*id && !table_put_ptr(&model->by_container_id, identity(runtime, id), container))
-		return NULL;
-	return container;
+	return table_put_ptr(&model->by_container_id, key, container) ? container : NULL;
 }
 
 bool containers_apply(struct model *model, const struct nsd_container *rec)
@@ -42,31 +49,47 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 	const char *runtime = record_text(rec, rec->runtime);
 	const char *name = record_text(rec, rec->name);
 	const char *id = record_text(rec, rec->id);
-	struct container *container = NULL;
+	struct container *container;
 	struct pidns *ns = NULL;
+	struct cgroup *cgroup;
+	char *copy;
+	u64 key;
 
 	if (!rec->cgroup_id)
 		ns = pidns_find(model, rec->ns_inum, rec->ns_start_time, 0);
 	if ((!rec->cgroup_id && !ns) || (!*id && !*name))
 		return true;
 	/* One container has many cgroups. */
-	if (*id)
-		container = table_get_ptr(&model->by_container_id, identity(runtime, id));
-	container = container ?: container_create(model, runtime, id);
+	key = identity(rec, ns);
+	container = table_get_ptr(&model->by_container_id, key) ?:
+			    container_create(model, key, runtime, id);
 	if (!container)
 		return false;
 	container->seen = rec->header.timestamp;
-	if (*name) {
-		char *copy = strdup(name);
-
-		if (!copy)
-			return false;
-		free(container->name);
-		container->name = copy;
-	}
-	if (ns)
+	if (ns) {
 		ns->label = container;
-	return ns || table_put_ptr(&model->by_cgroup, rec->cgroup_id, container);
+		container->ns_id = ns->id;
+	} else {
+		cgroup = cgroup_get(model, rec->cgroup_id);
+		if (!cgroup)
+			return false;
+		cgroup_assign(cgroup, container);
+	}
+	if (!*name || !strcmp(name, container->name))
+		return true;
+	copy = strdup(name);
+	if (!copy)
+		return false;
+	free(container->name);
+	container->name = copy;
+	return runs_claim_name(model, container);
+}
+
+static const struct container *container_of_cgroup(const struct model *model, u64 id)
+{
+	const struct cgroup *cgroup = table_get_ptr(&model->by_cgroup, id);
+
+	return cgroup ? cgroup->container : NULL;
 }
 
 /* A runtime moves the init into the container's cgroup some time after its birth. */
@@ -75,8 +98,8 @@ static const struct container *container_of_init(const struct model *model, cons
 	const struct task_state *state = ns->init ? ns->init->state : NULL;
 	const struct container *container = NULL;
 
-	for (; state && !container && model->by_cgroup.len; state = state->older)
-		container = table_get_ptr(&model->by_cgroup, state->cgroup_id);
+	for (; state && !container && model->containers.len; state = state->older)
+		container = container_of_cgroup(model, state->cgroup_id);
 	return container;
 }
 
@@ -92,7 +115,7 @@ const struct container *pidns_container(const struct model *model, const struct 
 
 const struct container *model_container(const struct model *model, const struct task_state *state)
 {
-	const struct container *container = table_get_ptr(&model->by_cgroup, state->cgroup_id);
+	const struct container *container = container_of_cgroup(model, state->cgroup_id);
 	const struct pidns *ns = state->task->leader->ns;
 
 	for (; ns && !container; ns = ns->parent)
@@ -119,23 +142,27 @@ static bool prune_cgroups(struct model *model, u64 time)
 		return false;
 	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
 		const struct table_slot *slot = &model->by_cgroup.slots[i];
-		const struct container *container = slot->pointer;
+		const struct cgroup *cgroup = slot->pointer;
 
-		if (!slot->value || (!table_get(&in_use, slot->key) && container->seen <= time))
+		if (!cgroup || !(table_get(&in_use, slot->key) ||
+				 (cgroup->container && cgroup->container->seen > time)))
 			continue;
 		if (!table_put(&kept, slot->key, slot->value)) {
 			table_deinit(&kept);
 			return false;
 		}
 	}
+	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
+		const struct table_slot *slot = &model->by_cgroup.slots[i];
+		struct cgroup *cgroup = slot->pointer;
+
+		if (cgroup && !table_get(&kept, slot->key))
+			free(cgroup);
+		else if (cgroup && cgroup->container)
+			cgroup->container->seen = max(cgroup->container->seen, time);
+	}
 	table_deinit(&model->by_cgroup);
 	model->by_cgroup = kept;
-	for (size_t i = 0; i < kept.cap; i++) {
-		struct container *container = kept.slots[i].pointer;
-
-		if (container)
-			container->seen = max(container->seen, time);
-	}
 	return true;
 }
 
@@ -143,7 +170,7 @@ void containers_prune(struct model *model, u64 time)
 {
 	size_t kept = 0;
 
-	if (!model->containers.len || !prune_cgroups(model, time))
+	if (!prune_cgroups(model, time))
 		return;
 	vec_for_each(ns, &model->namespaces)
 		if ((*ns)->label)
@@ -155,7 +182,8 @@ void containers_prune(struct model *model, u64 time)
 			model->containers.at[kept++] = container;
 			continue;
 		}
-		table_remove(&model->by_container_id, identity(container->runtime, container->id));
+		table_remove(&model->by_container_id, container->identity);
+		runs_drop_name(model, container);
 		container_free(container);
 	}
 	model->containers.len = kept;
@@ -166,6 +194,9 @@ void containers_deinit(struct model *model)
 	vec_for_each(container, &model->containers)
 		container_free(*container);
 	vec_deinit(&model->containers);
+	for (size_t i = 0; i < model->by_cgroup.cap; i++)
+		free(model->by_cgroup.slots[i].pointer);
 	table_deinit(&model->by_cgroup);
+	table_deinit(&model->by_lineage);
 	table_deinit(&model->by_container_id);
 }

@@ -29,6 +29,7 @@ void task_end(struct task *task, u64 time, bool guessed)
 	if (was_live && !--process->live_threads) {
 		process->ended = task->ended;
 		pidns_leave(task->leader->ns, task->ended);
+		cgroup_count(process->cgroup, -1, task->ended);
 	} else if (!process->live_threads) {
 		process->ended = max(process->ended, task->ended);
 		for (struct pidns *ns = task->leader->ns; ns->ended < task->ended; ns = ns->parent)
@@ -51,6 +52,7 @@ static void count_live(struct task *task)
 	if (!task->process->live_threads++) {
 		task->process->ended = TIME_MAX;
 		pidns_enter(task->leader->ns);
+		cgroup_count(task->process->cgroup, 1, task->seen);
 	}
 }
 

@@ -64,6 +64,25 @@ struct task *stand_in_create(struct model *model, s32 tid, s32 pid);
 /* Gives a new task the samples that came before its first record. */
 void samples_adopt(struct model *model, struct task *task);
 
+/* runs.c */
+#define ACTIVITY_NONE ((struct activity){ .began = TIME_MAX })
+
+struct cgroup {
+	struct activity activity;
+	struct container *container; /* or NULL */
+};
+
+/* Found or made. */
+struct cgroup *cgroup_get(struct model *model, u64 id);
+/* It has @change more live processes from @time on. @cgroup may be NULL. */
+void cgroup_count(struct cgroup *cgroup, int change, u64 time);
+void cgroup_assign(struct cgroup *cgroup, struct container *container);
+/* Moves the process to the cgroup of its latest state. */
+bool cgroup_follow(struct model *model, struct task *leader, u64 time);
+/* Makes the container a run of its new name, unless it ran at the same time as the last one. */
+bool runs_claim_name(struct model *model, struct container *container);
+void runs_drop_name(struct model *model, struct container *container);
+
 /* containers.c */
 bool containers_apply(struct model *model, const struct nsd_container *rec);
 void containers_prune(struct model *model, u64 time);

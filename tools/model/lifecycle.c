@@ -84,6 +84,7 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 	}
 	task->seen = time;
 	return task_update_state(task, rec, filename, time) &&
+	       (task != task->leader || cgroup_follow(model, task, time)) &&
 	       task_update_parent(model, task, rec, time);
 }
 

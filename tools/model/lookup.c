@@ -47,6 +47,21 @@ size_t model_lookup(const struct model *model, const struct pidns *ns, s32 id, u
 	return count;
 }
 
+bool meaning_add(struct meaning *meaning, const struct task *task, u64 from)
+{
+	const struct task *rival = meaning->task;
+	bool ended = task_held_until(task) < from;
+
+	if (task == rival || task_held_until(task) < grace_before(from))
+		return false;
+	if (rival && ended && (!meaning->ended || rival->start_time > task_held_until(task)))
+		return false;
+	if (!rival || (meaning->ended && (!ended || task->start_time > task_held_until(rival))))
+		*meaning = (struct meaning){ .task = task, .ended = ended };
+	meaning->count++;
+	return true;
+}
+
 const struct task *model_parent(const struct model *model, const struct task *task, u64 time)
 {
 	const struct parentage *parentage = task_parentage_at(task, time);

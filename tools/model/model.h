@@ -46,8 +46,9 @@ struct model {
 	/* Private. */
 	struct table by_id; /* (ns_id, vtid) -> its latest holder */
 	struct table by_inum; /* inode -> the latest namespace */
-	struct table by_cgroup; /* cgroup id -> container */
+	struct table by_cgroup; /* cgroup id -> struct cgroup */
 	struct table by_container_id; /* a hash of runtime and id -> container */
+	struct table by_lineage; /* a hash of runtime and name -> its latest run */
 	struct table strangers_by_tid;
 	VEC(struct task *) strangers; /* sampled before any record named them */
 	VEC(struct clock_step) clock_steps;
@@ -81,6 +82,33 @@ u64 model_unmatched_samples(const struct model *model);
  */
 size_t model_lookup(const struct model *model, const struct pidns *ns, s32 id, u64 from, u64 to,
 		    const struct task **found, size_t max);
+
+/*
+ * What a user or a trace means by an id. Logs and tracers still name a task for a moment after its
+ * exit, so the id means its last holder for this long, unless it was reused.
+ */
+#define EXIT_GRACE (100 * NSEC_PER_MSEC)
+
+static inline u64 grace_before(u64 time)
+{
+	return time - min(time, (u64)EXIT_GRACE);
+}
+
+/* All zeros is none. */
+struct meaning {
+	const struct task *task; /* the first that was found of the `count` */
+	size_t count;
+	bool ended; /* before the time that was asked about */
+};
+
+/* Weighs one more holder of the id, for a time from @from on. True if it counts. */
+bool meaning_add(struct meaning *meaning, const struct task *task, u64 from);
+
+/* The holders that are worth weighing, the latest first. */
+#define model_for_each_meant(task, model, ns, id, from, to)                  \
+	for (const struct task *task = model_last_holder(model, ns, id, to); \
+	     task && task_held_until(task) >= grace_before(from);            \
+	     task = task->ids[(ns)->level].older)
 
 /* NULL if there is no such ns_id, or no longer. */
 const struct pidns *model_namespace(const struct model *model, u32 ns_id);

@@ -3,181 +3,12 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
-
-#include <linux/magic.h>
 
 #include "base/text.h"
 #include "base/times.h"
 
 #define SHORT_ID_LEN 12
 #define MOST_LISTED 20
-
-struct search {
-	const struct model *model;
-	u64 from;
-	u64 to;
-	struct scope_list *matches;
-	struct table added;
-	bool failed;
-};
-
-static void add_match(struct search *search, const struct pidns *ns,
-		      const struct container *container)
-{
-	u64 key = (uintptr_t)container * 0x10001ULL + ns->id;
-
-	if (ns->ended < search->from || (ns->parent && ns->start_time > search->to) ||
-	    table_get(&search->added, key))
-		return;
-	if (!table_put(&search->added, key, 1) ||
-	    !vec_push(search->matches, (struct scope){ ns, container }))
-		search->failed = true;
-}
-
-static void match_inode(struct search *search, u64 inum)
-{
-	const struct pidns *ns = table_get_ptr(&search->model->by_inum, inum);
-
-	for (; ns; ns = ns->older)
-		add_match(search, ns, NULL);
-}
-
-static void match_task(struct search *search, s32 tid)
-{
-	const struct model *model = search->model;
-	const struct task *task = model_last_holder(model, model->root, tid, search->to);
-
-	for (; task && task_held_until(task) >= search->from; task = task->ids[0].older)
-		add_match(search, task->leader->ns, NULL);
-}
-
-static bool is_called(const struct container *container, const char *text, bool by_name)
-{
-	if (!container)
-		return false;
-	return by_name ? !strcmp(container->name, text) : !!text_skip_prefix(container->id, text);
-}
-
-/* A container with no PID namespace of its own is its tasks, in the outermost one they use. */
-static void match_sharing_container(struct search *search, const struct container *container)
-{
-	const struct pidns *outermost = NULL;
-
-	vec_for_each(it, &search->model->tasks) {
-		const struct task *task = *it;
-
-		if (task->start_time > search->to || task_held_until(task) < search->from ||
-		    model_container(search->model, task->state) != container)
-			continue;
-		if (!outermost || task->leader->ns->level < outermost->level)
-			outermost = task->leader->ns;
-	}
-	if (outermost)
-		add_match(search, outermost, container);
-}
-
-static void match_container(struct search *search, const char *text, bool by_name)
-{
-	const struct model *model = search->model;
-	CLEANUP(table_deinit) struct table has_ns = { 0 };
-
-	vec_for_each(ns, &model->namespaces) {
-		const struct container *container = pidns_container(model, *ns);
-
-		if (!is_called(container, text, by_name))
-			continue;
-		add_match(search, *ns, NULL);
-		search->failed |= !table_put(&has_ns, (uintptr_t)container, 1);
-	}
-	vec_for_each(container, &model->containers)
-		if (is_called(*container, text, by_name) &&
-		    !table_get(&has_ns, (uintptr_t)*container))
-			match_sharing_container(search, *container);
-}
-
-/* A whole name beats a prefix of an id. */
-static void match_name(struct search *search, const char *text)
-{
-	size_t before = search->matches->len;
-
-	match_container(search, text, true);
-	if (search->matches->len == before)
-		match_container(search, text, false);
-}
-
-static struct error *match_path(struct search *search, const char *path)
-{
-	struct statfs fs;
-	struct stat st;
-
-	if (stat(path, &st) || statfs(path, &fs))
-		return error_errno("namespace %s", path);
-	if (fs.f_type != NSFS_MAGIC)
-		return error_new(EINVAL, "%s is not a namespace; try a path like /proc/1/ns/pid",
-				 path);
-	match_inode(search, st.st_ino);
-	return NULL;
-}
-
-static bool parse_bracketed(const char *text, u64 *inum)
-{
-	size_t len = strlen(text);
-	char digits[16] = "";
-
-	if (len < 2 || len > sizeof(digits) || text[len - 1] != ']')
-		return false;
-	memcpy(digits, text, len - 1);
-	return text_parse_u64(digits, UINT32_MAX, inum);
-}
-
-static struct error *match(struct search *search, const char *spec)
-{
-	const struct pidns *ns;
-	const char *rest;
-	u64 number;
-
-	if (!spec || !strcmp(spec, "host")) {
-		add_match(search, search->model->root, NULL);
-	} else if ((rest = text_skip_prefix(spec, "name:")) && *rest) {
-		match_name(search, rest);
-	} else if ((rest = text_skip_prefix(spec, "task:")) &&
-		   text_parse_u64(rest, INT32_MAX, &number)) {
-		match_task(search, (s32)number);
-	} else if ((rest = text_skip_prefix(spec, "id:")) &&
-		   text_parse_u64(rest, UINT32_MAX, &number)) {
-		ns = model_namespace(search->model, (u32)number);
-		if (ns)
-			add_match(search, ns, NULL);
-	} else if ((rest = text_skip_prefix(spec, "pid:[")) && parse_bracketed(rest, &number)) {
-		match_inode(search, number);
-	} else if (text_parse_u64(spec, UINT32_MAX, &number)) {
-		match_inode(search, number);
-	} else if (*spec == '/' || text_skip_prefix(spec, "./") || text_skip_prefix(spec, "../")) {
-		return match_path(search, spec);
-	} else if (*spec && !strchr(spec, ':')) {
-		match_name(search, spec);
-	} else {
-		return error_new(
-			EINVAL,
-			"'%s' does not name a namespace; use host, an inode number, task:PID, id:N, a path or name:CONTAINER",
-			spec);
-	}
-	return NULL;
-}
-
-struct error *scope_match(const struct model *model, const char *spec, u64 from, u64 to,
-			  struct scope_list *matches)
-{
-	struct search search = { model, from, to, matches };
-	struct error *err;
-
-	matches->len = 0;
-	err = match(&search, spec);
-	table_deinit(&search.added);
-	return search.failed ? error_first(err, error_oom()) : err;
-}
 
 static struct error *ambiguous(const struct model *model, const char *spec,
 			       const struct scope_list *matches)
@@ -186,7 +17,7 @@ static struct error *ambiguous(const struct model *model, const char *spec,
 	CLEANUP(buf_deinit) struct buf label = { 0 };
 
 	for (size_t i = 0; i < matches->len && i < MOST_LISTED; i++) {
-		const struct scope *scope = &matches->at[i];
+		const struct scope_run *scope = &matches->at[i];
 
 		label.len = 0;
 		if (scope->container)
@@ -207,36 +38,135 @@ static struct error *ambiguous(const struct model *model, const char *spec,
 			   matches->len - MOST_LISTED);
 	return error_new(
 		ENOTUNIQ,
-		"'%s' is ambiguous: it matches %zu namespaces; choose one with id:N, or give a time with --at:%s",
+		"'%s' is ambiguous: it matches %zu namespaces; choose one with id:N or by its container's id:%s",
 		spec, matches->len, buf_str(&list));
+}
+
+static const struct container *container_of_run(const struct model *model,
+						const struct scope_list *runs,
+						const struct scope_run *run)
+{
+	return run->container			    ?:
+		       runs->basis >= SCOPE_BY_NAME ? pidns_container(model, run->ns) :
+						      NULL;
+}
+
+static bool is_by_name(const struct scope_list *runs)
+{
+	return runs->basis == SCOPE_BY_NAME || runs->basis == SCOPE_BY_POD;
+}
+
+static bool are_runs_of_one(const struct model *model, const struct scope_list *runs)
+{
+	const struct container *first = container_of_run(model, runs, runs->at);
+
+	for (size_t i = 1; i < runs->len; i++) {
+		const struct container *other = container_of_run(model, runs, &runs->at[i]);
+
+		if (!first || !other ||
+		    (other != first && !(is_by_name(runs) && other->lineage == first->lineage)))
+			return false;
+	}
+	return true;
+}
+
+static struct error *find_runs(const struct model *model, const char *spec, u64 from, u64 time,
+			       struct scope_list *runs)
+{
+	bool any = time == TIME_ANY;
+	struct error *err = scope_match(model, spec, any ? 0 : from, any ? TIME_MAX : time, runs);
+
+	if (err)
+		return err;
+	if (!runs->len)
+		return error_new(
+			ENOENT,
+			"no PID namespace or container matches '%s'%s; 'nsdump namespaces' lists them",
+			spec, any ? "" : " at that time");
+	return are_runs_of_one(model, runs) ? NULL : ambiguous(model, spec, runs);
+}
+
+struct error *scope_find_runs(const struct model *model, const char *spec, u64 time,
+			      struct scope_list *runs)
+{
+	struct error *err = find_runs(model, spec, grace_before(time), time, runs);
+
+	/* What has ended gives way to what took its inode or its name. */
+	if (err && err->code == ENOTUNIQ) {
+		struct error *again = find_runs(model, spec, time, time, runs);
+
+		if (again)
+			return error_first(err, again);
+		error_free(err);
+		return NULL;
+	}
+	return err;
+}
+
+static void add_run(struct scope *scope, const struct model *model, const struct scope_list *runs,
+		    const struct scope_run *run)
+{
+	const struct container *container = container_of_run(model, runs, run);
+
+	scope->level = scope->ns_id ? min(scope->level, run->ns->level) : run->ns->level;
+	scope->ns_id = run->ns->id;
+	if (!container)
+		return;
+	scope->identity = container->identity;
+	scope->lineage = is_by_name(runs) ? container->lineage : 0;
+	*(run->container ? &scope->shares_ns : &scope->owns_ns) = true;
 }
 
 struct error *scope_resolve(const struct model *model, const char *spec, u64 time,
 			    struct scope *scope)
 {
-	struct scope_list matches = { 0 };
-	bool any = time == TIME_ANY;
-	struct error *err =
-		scope_match(model, spec, any ? 0 : time, any ? TIME_MAX : time, &matches);
+	struct scope_list runs = { 0 };
+	struct error *err = find_runs(model, spec, time, time, &runs);
+	struct scope found = { 0 };
 
-	if (!err && !matches.len)
+	for (size_t i = 0; !err && i < runs.len; i++)
+		add_run(&found, model, &runs, &runs.at[i]);
+	if (!err && runs.basis == SCOPE_BY_TASK && !scope_is_narrow(&found))
 		err = error_new(
-			ENOENT,
-			"no PID namespace or container matches '%s'%s; 'nsdump namespaces' lists them",
-			spec, any ? "" : " at that time");
-	else if (!err && matches.len > 1)
-		err = ambiguous(model, spec, &matches);
-	else if (!err)
-		*scope = matches.at[0];
-	vec_deinit(&matches);
+			EINVAL,
+			"%s is in no container, so its PID namespace holds every process; to see them all, use --ns host",
+			spec);
+	if (!err)
+		*scope = found;
+	vec_deinit(&runs);
 	return err;
 }
 
-bool scope_contains(const struct model *model, const struct scope *scope,
-		    const struct task_state *state)
+bool scope_names(const struct scope *scope, const struct container *container)
 {
-	return pidns_ancestor(state->task->leader->ns, scope->ns->level) == scope->ns &&
-	       (!scope->container || model_container(model, state) == scope->container);
+	return container &&
+	       (container->identity == scope->identity || container->lineage == scope->lineage);
+}
+
+const struct pidns *scope_namespace(const struct model *model, const struct scope *scope,
+				    const struct task_state *state)
+{
+	const struct pidns *own = state->task->leader->ns;
+	const struct pidns *top = pidns_ancestor(own, scope->level);
+
+	if (!scope->identity)
+		return top && top->id == scope->ns_id ? top : NULL;
+	for (const struct pidns *ns = own; scope->owns_ns && ns; ns = ns->parent)
+		if (scope_names(scope, pidns_container(model, ns)))
+			return ns;
+	return scope->shares_ns && scope_names(scope, model_container(model, state)) ? top : NULL;
+}
+
+void container_add_label(struct buf *buf, const struct container *container)
+{
+	if (!*container->name)
+		buf_printf(buf, "%.*s", SHORT_ID_LEN, container->id);
+	else if (container->lineage != container->identity)
+		buf_add_str(buf, container->name);
+	else if (*container->id)
+		buf_printf(buf, "%s[%.*s]", container->name, SHORT_ID_LEN, container->id);
+	else
+		buf_printf(buf, "%s[id:%u]", container->name, container->ns_id);
 }
 
 void pidns_add_label(struct buf *buf, const struct model *model, const struct pidns *ns)
@@ -245,10 +175,8 @@ void pidns_add_label(struct buf *buf, const struct model *model, const struct pi
 
 	if (!ns->parent)
 		buf_add_str(buf, "host");
-	else if (container && *container->name)
-		buf_add_str(buf, container->name);
 	else if (container)
-		buf_printf(buf, "%.*s", SHORT_ID_LEN, container->id);
+		container_add_label(buf, container);
 	else if (ns->inum)
 		buf_printf(buf, "pid:[%u]", ns->inum);
 	else

@@ -15,11 +15,25 @@
 /* As a moment: the user named none. Later than any record. */
 #define TIME_ANY (TIME_MAX - 1)
 
+/* When the processes of a cgroup or a container ran. */
+struct activity {
+	u64 began;
+	u64 ended; /* the last of those that have */
+	int live;
+};
+
 struct container {
 	char *runtime; /* any of these may be empty */
 	char *id;
 	char *name;
-	u64 seen; /* private */
+	/* Neither is 0, and both stay the same if it is forgotten and comes back. */
+	u64 identity; /* stands for its runtime and id */
+	u64 lineage; /* the same for all runs of a name; `identity` if the name is another's */
+
+	/* Private. */
+	u64 seen;
+	struct activity activity; /* of its cgroups */
+	u32 ns_id; /* of the last namespace that it labelled */
 };
 
 struct pidns {
@@ -62,6 +76,7 @@ struct parentage {
 /* What the threads of a process share. */
 struct process {
 	struct parentage *parentage;
+	struct cgroup *cgroup; /* private */
 	u64 ended;
 	u64 last_exec; /* 0 if none was seen */
 	u32 live_threads;

@@ -11,16 +11,13 @@ static u32 who(struct intern *set, const struct profile *profile, const struct p
 {
 	const struct task_state *state = stack->state;
 	struct {
-		const void *ns, *container, *process, *thread;
-		u64 inode;
+		const void *process, *thread;
+		struct place_key place;
 		char name[2 * NSD_COMM_LEN];
 	} key = { 0 };
 
-	if (keys & HOT_PLACE) {
-		key.ns = state->task->ns;
-		key.inode = profile_pid_ns(state);
-		key.container = model_container(profile->model, state);
-	}
+	if (keys & HOT_PLACE)
+		key.place = profile_place_key(profile, state);
 	if (keys & HOT_PROCESS)
 		key.process = state->task->leader;
 	if (keys & HOT_THREAD)
@@ -54,6 +51,8 @@ static u32 what(struct intern *set, const struct profile *profile,
 static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct profile *profile,
 		      const struct profile_stack *stack, u32 task, const u32 *whats)
 {
+	const struct container *container = model_container(profile->model, stack->state);
+
 	for (u32 i = 0; i < stack->nr_frames; i++) {
 		u64 key = table_key(task, whats[stack->frames[i]]), number = table_get(by_key, key);
 		struct hot_row *row;
@@ -67,6 +66,10 @@ static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct p
 				return false;
 		}
 		row = &hot->rows.at[number - 1];
+		row->several_ns |=
+			stack->state->task->ns != row->stack->state->task->ns ||
+			profile_pid_ns(stack->state) != profile_pid_ns(row->stack->state);
+		row->several_ids |= container != model_container(profile->model, row->stack->state);
 		if (!i) {
 			row->self += stack->samples;
 			row->self_period += stack->period;

@@ -23,6 +23,7 @@ struct hot_row {
 	u64 total; /* samples with any frame here, each once */
 	u64 self_period;
 	u64 total_period;
+	bool several_ns, several_ids; /* it sums runs of a container that differ in these */
 	const struct profile_stack *counted; /* private */
 };
 

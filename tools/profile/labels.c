@@ -3,8 +3,6 @@
 
 #include "profile/profile.h"
 
-#define SHORT_ID_LEN 12
-
 const char *profile_miss_name(enum profile_miss miss)
 {
 	static const char *const names[] = {
@@ -59,10 +57,21 @@ void profile_add_place(struct buf *buf, const struct profile *profile,
 		pidns_add_label(buf, profile->model, ns);
 	else if (!container)
 		buf_printf(buf, "pid:[%u]", state->pid_ns);
-	else if (container->name[0])
-		buf_add_str(buf, container->name);
 	else
-		buf_printf(buf, "%.*s", SHORT_ID_LEN, container->id);
+		container_add_label(buf, container);
+}
+
+struct place_key profile_place_key(const struct profile *profile, const struct task_state *state)
+{
+	const struct container *container = model_container(profile->model, state);
+	const struct pidns *ns = state->task->ns;
+	const struct container *owner = ns->parent ? pidns_container(profile->model, ns) : NULL;
+
+	return (struct place_key){
+		.ns = owner ? owner->lineage : ns->id,
+		.container = container ? container->lineage : 0,
+		.inode = container ? 0 : profile_pid_ns(state),
+	};
 }
 
 const char *profile_task_name(const struct profile_stack *stack)

@@ -245,7 +245,7 @@ struct error *profile_finish(struct profile *profile, const struct model *model,
 
 	profile->model = model;
 	profile->scope = *scope;
-	builder->finder.narrowed = scope->ns->parent || scope->container;
+	builder->finder.narrowed = scope_is_narrow(scope);
 	err = builder_drain_spool(profile);
 	if (err)
 		return err;

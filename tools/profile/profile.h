@@ -149,6 +149,13 @@ u32 profile_nr_places(const struct profile *profile, const struct task_state *st
 void profile_add_place(struct buf *buf, const struct profile *profile,
 		       const struct task_state *state, u32 index);
 
+/* Equal for tasks in the same place. The runs of a container are one place. */
+struct place_key {
+	u64 ns, container, inode;
+};
+
+struct place_key profile_place_key(const struct profile *profile, const struct task_state *state);
+
 /* The inode of the task's own PID namespace, or 0. */
 u32 profile_pid_ns(const struct task_state *state);
 

@@ -53,7 +53,7 @@ static bool is_in_scope(const struct router *router, const struct nsd_sample *sa
 	if (!router->scope_spec)
 		return true;
 	task = model_last_holder(model, model->root, sample->tid, sample->header.timestamp);
-	return task && router->scope.ns && scope_contains(model, &router->scope, task->state);
+	return task && scope_contains(model, &router->scope, task->state);
 }
 
 static void add_sample(struct router *router, const struct nsd_sample *sample)
@@ -161,22 +161,6 @@ struct error *router_add(struct router *router, const struct nsd_header *rec)
 	return births_complete(&router->births, router->model, &rec) ?: pass_on(router, rec);
 }
 
-/* Pruning frees a namespace or a container that has ended. */
-static void check_scope(struct router *router)
-{
-	const struct model *model = router->model;
-
-	if (!router->scope.ns)
-		return;
-	vec_for_each(task, &model->tasks)
-		if ((*task)->ended == TIME_MAX &&
-		    scope_contains(model, &router->scope, (*task)->state))
-			return;
-	router->scope = (struct scope){ 0 };
-	sink_note(&router->store->sink, "%s has no tasks left, so no more samples are kept",
-		  router->scope_spec);
-}
-
 void router_poll(struct router *router, bool thorough)
 {
 	u64 now = router->store->sink.now;
@@ -187,10 +171,8 @@ void router_poll(struct router *router, bool thorough)
 		return;
 	if (router->has_mappings)
 		kernel_poll(&router->kernel);
-	if (router->model && now > MODEL_MEMORY) {
-		check_scope(router);
+	if (router->model && now > MODEL_MEMORY)
 		model_prune(router->model, now - MODEL_MEMORY);
-	}
 }
 
 void router_finish(struct router *router)
