@@ -70,6 +70,44 @@ class PageTest(unittest.TestCase):
         self.page.press(Keys.ESCAPE, "/", "early", Keys.ENTER)
         self.assert_shows("#flame-status", "^3 samples.*early")
 
+    def test_search_counts_only_functions(self) -> None:
+        for query, result in (("server", "^0 samples"), ("web", "^0 samples"),
+                              ("serve", r"^60 samples \(30.0%\)")):
+            self.page.press(Keys.ESCAPE, "/", query)
+            self.assert_shows("#matches", result)
+
+    def test_search_counts_within_the_zoom(self) -> None:
+        self.page.press("/", "main")
+        self.assert_shows("#matches", r"^131 samples \(65.5%\)")
+        self.page.at_frame(IN_WEB, 1).click().perform()
+        self.assert_shows("#matches", r"^80 samples \(66.7% of the zoom\)")
+        for samples in (60, 20, 60):
+            self.page.find("#search").send_keys(Keys.ENTER)
+            self.assert_shows("#matches", rf"^{samples} samples \(100.0% of the zoom\)")
+        self.page.at_frame(0.5, 5).click().perform()
+        self.assert_shows("#flame-status", "parse")
+        self.assert_shows("#matches", "^60 samples")
+        self.page.find("#unzoom").click()
+        self.assert_shows("#matches", "^131 samples")
+
+    def test_after_back_the_controls_say_what_is_shown(self) -> None:
+        Select(self.page.find("#viewpoint")).select_by_visible_text("web")
+        self.page.find("#merge").click()
+        self.page.find("#search").send_keys("parse")
+        self.page.find("#filter").send_keys("server")
+        self.page.open("empty.html")
+        self.page.driver.back()
+        self.page.settle()
+        viewpoint = Select(self.page.find("#viewpoint")).first_selected_option.text
+        self.assertEqual(self.page.rows()["server"][0], {"host": "100", "web": "1"}[viewpoint])
+        self.assertEqual(bool(self.page.find("#search").get_property("value")),
+                         bool(self.page.text("#matches")))
+        self.assertEqual(bool(self.page.find("#filter").get_property("value")),
+                         "agent" not in self.page.rows())
+        self.page.at_frame(0.5, 0).perform()
+        self.assertEqual(self.page.find("#merge").is_selected(),
+                         self.page.text("#flame-status").endswith("all"))
+
     def test_ids_as_each_namespace_sees_them(self) -> None:
         for viewpoint, ids in (("host", ["100", "200", "300"]), ("web", ["1", "2", "–"]),
                                ("pid:[4026532002]", ["–", "1", "–"]), ("first", ["–", "–", "–"]),

@@ -68,33 +68,50 @@ class Flame {
     }
   }
 
-  // A sample counts once, however many of its frames match.
+  // Finds the outermost frames that match, so that a sample counts once however many of its do.
   search(query) {
     const { parents, labels } = this.tree;
     const matches = query && this.matcher(query);
-    this.query = query;
-    this.found = [];
-    this.matched = null;
+    Object.assign(this, { query, found: [], matched: null, tour: null });
     if (matches) {
       const covered = new Uint8Array(parents.length);
-      this.matched = new Uint8Array(this.capture.data.labels.length / 3)
-        .map((_, label) => matches(this.capture.nameOf(label)));
+      this.matched = new Uint8Array(this.capture.data.labels.length / 3).map((_, label) =>
+        this.capture.kindOf(label) > KIND.TASK && matches(this.capture.nameOf(label)));
       for (let node = 0; node < parents.length; node++) {
         if (this.matched[labels[node]] && !covered[parents[node]] && this.totals[node])
           this.found.push(node);
         covered[node] = covered[parents[node]] | this.matched[labels[node]];
       }
     }
-    const sum = this.found.reduce((total, node) => total + this.totals[node], 0);
-    byId('matches').textContent = !query ? '' : !matches ? 'Not a regular expression'
-      : `${plural(sum, 'sample')} (${percent(sum, this.totals[0])})`;
     this.layOut();
   }
 
+  liesIn(node, outer) {
+    while (node > outer)
+      node = this.tree.parents[node];
+    return node === outer;
+  }
+
+  // Those below the zoomed frame, or that frame itself if it or one of its callers matches.
+  foundInZoom() {
+    if (this.found.some(node => this.liesIn(this.zoomed, node)))
+      return [this.zoomed];
+    return this.found.filter(node => this.liesIn(node, this.zoomed));
+  }
+
+  countMatches() {
+    const sum = this.foundInZoom().reduce((total, node) => total + this.totals[node], 0);
+    const share = percent(sum, this.totals[this.zoomed]) + (this.zoomed ? ' of the zoom' : '');
+    byId('matches').textContent = !this.query ? '' : !this.matched ? 'Not a regular expression'
+      : `${plural(sum, 'sample')} (${share})`;
+  }
+
+  // Goes round the matches of the zoom in which it began.
   toNextMatch() {
-    this.found.sort((a, b) => this.totals[b] - this.totals[a]);
-    if (this.found.length)
-      this.zoom(this.found[(this.found.indexOf(this.zoomed) + 1) % this.found.length]);
+    if (!this.tour || !this.tour.includes(this.zoomed))
+      this.tour = this.foundInZoom().sort((a, b) => this.totals[b] - this.totals[a]);
+    if (this.tour.length)
+      this.zoom(this.tour[(this.tour.indexOf(this.zoomed) + 1) % this.tour.length]);
   }
 
   zoom(node) {
@@ -153,6 +170,7 @@ class Flame {
       for (let row; (row = this.rowBelow(this.rows[this.rows.length - 1], scale)).length;)
         this.rows.push(row);
     }
+    this.countMatches();
     byId('unzoom').hidden = !this.zoomed;
     this.draw();
   }
