@@ -144,7 +144,7 @@ class Annotate(Case):
         self.assertEqual(self.who(" ".join(rows), *TIMED), alone)
 
     def test_time_picks_among_reused_inodes(self) -> None:
-        self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED[2:], "--from", str(JOB)), ["51", "50"])
+        self.assertEqual(self.who("1005.1,1 1004.1,1", *TIMED[2:], f"--from={JOB}"), ["51", "50"])
         self.assertEqual(self.who("1005.1,51 1004.1,50 1004.1,1", *TIMED[2:], "--from=host", "--to",
                                   str(JOB)), ["1", "1", "no-id"])
 
@@ -278,6 +278,45 @@ class Annotate(Case):
             self.annotate(rows, "--id=tid", *options, status=1)
             self.assertIn(text, self.stderr)
         self.assertEqual(self.annotate("\n", "--id=tid"), "\n")
+
+    def test_each_limit_is_named_and_what_is_within_it_works(self) -> None:
+        def nested(depth: int) -> str:
+            return '{"tid":1234,"a":' + "[" * depth + "]" * depth + "}\n"
+
+        for within, past, limit in [
+                ("title\n" * 199 + "tid\n1234\n", "title\n" * 200 + "tid\n1234\n", "200 lines"),
+                ("tid" + ",a" * 65535 + "\n1234\n", "tid" + ",a" * 65536 + "\n", "65536 columns"),
+                (nested(256), nested(257), "256 levels"),
+                ("tid,a\n1234," + "x" * (3 << 20), "tid,a\n1234," + "x" * (5 << 20), "4 MiB")]:
+            with self.subTest(limit=limit):
+                self.assertIn("worker", self.annotate(within, "--id=tid"))
+                self.annotate(past, "--id=tid", status=1)
+                self.assertIn(f"the limit of {limit}", self.stderr)
+        self.annotate("a" * 60 + "b 1234\n", "--id=1", r"--regex=^(?:a+a+)+ (\d+)", status=1)
+        self.assertIn("limit on backtracking", self.stderr)
+        self.assertIn("worker", self.annotate("ab" * 50000 + " 1234\n", "--id=2",
+                                              r"--regex=^(a|b)* (\d+)"))
+
+    def test_the_cures_that_messages_name_work(self) -> None:
+        late = '{"a":1}\n' * 200 + '{"tid":1234}\n'
+        for rows, options, cure in [("tid,tid\n1234,1\n", ["--id=tid"], ["--id=1"]),
+                                    ("tid,nsdump_tid\n1234,1\n", ["--id=tid"],
+                                     ["--id=tid", "--prefix=x_"]),
+                                    (late, ["--id=tid"], ["--id=tid", "--format=jsonl"])]:
+            self.annotate(rows, *options, status=1)
+            self.assertIn("worker", self.annotate(rows, *cure))
+        array = '[\n{\n"tid": 1234\n}]'
+        self.annotate(array, "--id=tid", status=1)
+        self.assertIn("jq -c '.[]'", self.stderr)
+        self.assertIn("worker", self.annotate(
+            self.command("jq", "-c", ".[]", stdin=array.encode()).decode(), "--id=tid"))
+
+    def test_dates_without_a_zone_are_utc_if_only_that_fits(self) -> None:
+        for zone in "CET-1", "EST5":
+            self.assertIn(OLD, self.command(
+                "env", f"TZ={zone}", NSDUMP, "annotate", "-i", "ids", *TIMED,
+                stdin=b"time,tid\n2026-01-01T00:16:41,1\n2026-01-01T00:16:41.5,5\n").decode())
+            self.assertIn("taken as UTC", self.stderr)
 
     def test_the_live_system(self) -> None:
         text = self.command(NSDUMP, "annotate", "--source=procfs", "--from=host", "--id=tid",

@@ -22,6 +22,7 @@ struct job {
 	struct rows rows;
 	struct format *format;
 	struct marks marks;
+	bool told_limit;
 };
 
 /* Takes in what has come on both inputs. If that is no text, waits a little for either first. */
@@ -110,6 +111,10 @@ static struct error *judge_row(struct job *job, const struct row *row, struct an
 	struct error *err = NULL;
 
 	*answer = (struct answer){ ROW_BAD_ROW };
+	if (row->limit && !job->told_limit)
+		buf_printf(&job->asker.doubt, "%s; such rows are copied, and counted as bad-row",
+			   row->limit);
+	job->told_limit |= !!row->limit;
 	if (row->kind == KIND_ANNOTATED)
 		err = error_new(EEXIST, ANNOTATED_ALREADY);
 	if (row->kind == KIND_DATA)
@@ -162,8 +167,10 @@ static struct error *find_format(struct job *job)
 
 static struct error *too_long(const struct job *job)
 {
-	return error_new(E2BIG, "%s: line %llu: a row is longer than %zu bytes", job->rows.in->name,
-			 job->rows.line + 1, ROW_MAX);
+	return error_new(
+		E2BIG,
+		"%s: line %llu: a row is longer than the limit of %zu MiB; shorten it, or close its quote",
+		job->rows.in->name, job->rows.line + 1, ROW_MAX >> 20);
 }
 
 /* Copies every row that is complete. */

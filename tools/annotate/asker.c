@@ -108,6 +108,36 @@ static struct error *take_namespace(struct asker *asker, struct slice name, enum
 	return NULL;
 }
 
+static bool date_is_close(const struct asker *asker, const struct stamp *stamp)
+{
+	struct question question = { .has_time = true, .stamp = *stamp };
+
+	return question_fit(asker->feed, &question, reading_completed(asker->reading, stamp)) >=
+	       FIT_CLOSE;
+}
+
+/* A container's log is often in UTC without saying so. The first date decides for all. */
+static bool take_time(struct asker *asker, struct slice text, bool decimal_comma)
+{
+	struct stamp *stamp = &asker->question.stamp, in_utc;
+	struct date_cache utc = { .utc = true };
+
+	if (!parse_stamp(text, decimal_comma, &asker->dates, stamp))
+		return false;
+	if (!stamp->is_local || asker->has_chosen_zone)
+		return true;
+	asker->has_chosen_zone = true;
+	if (date_is_close(asker, stamp) || !parse_stamp(text, decimal_comma, &utc, &in_utc) ||
+	    !date_is_close(asker, &in_utc))
+		return true;
+	asker->dates = utc;
+	*stamp = in_utc;
+	buf_add_str(
+		&asker->doubt,
+		"its time has no zone, and fits the capture as UTC but not as local time, so all such times are taken as UTC");
+	return true;
+}
+
 struct error *asker_take(struct asker *asker, const struct format *format, const struct row *row,
 			 enum row_status *status)
 {
@@ -118,8 +148,7 @@ struct error *asker_take(struct asker *asker, const struct format *format, const
 	if (!parse_row_id(row->fields[FIELD_OF_ID], &question->id))
 		*status = ROW_BAD_ID;
 	else if (wanted[FIELD_OF_TIME] &&
-		 !parse_stamp(row->fields[FIELD_OF_TIME], format->decimal_comma, &asker->dates,
-			      &question->stamp))
+		 !take_time(asker, row->fields[FIELD_OF_TIME], format->decimal_comma))
 		*status = ROW_BAD_TIME;
 	else if (wanted[FIELD_OF_NS])
 		return take_namespace(asker, slice_trim(row->fields[FIELD_OF_NS]), status);
@@ -158,7 +187,7 @@ static void check_reading(struct asker *asker, struct reading reading)
 		asker->has_checked_reading = true;
 		buf_add_str(&asker->doubt,
 			    "its time has no zone, and as local time lies outside the "
-			    "capture; if it is in another zone, set TZ, as in TZ=UTC");
+			    "capture; if it is in another zone, set TZ, as in TZ=Asia/Tokyo");
 	} else if (fit == FIT_NEAR && (!options->clock || !(options->unit || stamp->unit))) {
 		buf_printf(
 			&asker->doubt,

@@ -17,6 +17,7 @@ struct asker {
 	VEC(struct places) named; /* by the number of the name */
 	struct reading reading;
 	bool has_checked_reading;
+	bool has_chosen_zone;
 	struct buf doubt; /* what the user should be told about this row; the caller empties it */
 	struct date_cache dates;
 	struct question question;

@@ -69,7 +69,8 @@ struct slice row_take_line(const struct rows *rows, struct row *row)
 	return line;
 }
 
-static struct error *not_found(const struct annotate_options *options, struct slice first)
+static struct error *not_found(const struct annotate_options *options, struct slice first,
+			       bool gave_up)
 {
 	CLEANUP(buf_deinit) struct buf names = { 0 };
 
@@ -85,9 +86,11 @@ static struct error *not_found(const struct annotate_options *options, struct sl
 		if (options->fields[i])
 			buf_printf(&names, "%s'%s'", names.len ? " and " : "", options->fields[i]);
 	return error_new(EINVAL,
-			 "no header or JSON object near its start has %s; it begins '%.*s'. "
-			 "Give a field's name or a column's number, or %s",
+			 "no header or JSON object%s has %s; it begins '%.*s'. "
+			 "%s a field's name or a column's number, or %s",
+			 gave_up ? " within the limit of " STRING(MAX_PREAMBLE_LINES) " lines" : "",
 			 buf_str(&names), (int)min(first.len, (size_t)QUOTED_MAX), first.at,
+			 gave_up ? "Remove the lines above it, or give" : "Give",
 			 slice_starts(first, "{") ? "--format jsonl if it comes later" :
 						    "--regex for log lines");
 }
@@ -125,5 +128,10 @@ struct error *format_detect(const struct annotate_options *options, const struct
 			first = slice_trim(line);
 		start += line.len;
 	}
-	return not_found(options, first);
+	if (start >= ROW_MAX)
+		return error_new(
+			E2BIG,
+			"no header or JSON object within the limit of %zu MiB; remove the lines above it",
+			ROW_MAX >> 20);
+	return not_found(options, first, lines == MAX_PREAMBLE_LINES);
 }

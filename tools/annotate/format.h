@@ -9,6 +9,9 @@
 #define ANNOTATED_ALREADY \
 	"has fields with the names that would be added; choose others with --prefix"
 
+#define STRING_(number) #number
+#define STRING(number) STRING_(number)
+
 enum row_kind {
 	KIND_INCOMPLETE, /* more text must come first */
 	KIND_DATA,
@@ -23,6 +26,7 @@ struct row {
 	enum row_kind kind;
 	size_t size; /* with its ending */
 	size_t lines;
+	const char *limit; /* for a bad row: the limit that it is past, if that is why */
 	size_t insert_at; /* where our fields go */
 	size_t padding; /* how many of the format's `pad` go before them */
 	struct slice fields[ROW_FIELDS]; /* empty if absent; valid until the next fill or parse */

@@ -20,6 +20,7 @@ struct scan {
 	struct slice found[ROW_FIELDS];
 	int likeness[ROW_FIELDS];
 	bool annotated;
+	bool too_deep;
 };
 
 /* What is left of each wanted name, such as "id" of "thread.id" inside "thread". */
@@ -117,7 +118,8 @@ static bool scan_value(struct scan *scan, const struct wanted *wanted, unsigned 
 	const char *start;
 
 	*text = (struct slice){ 0 };
-	if (depth > MAX_DEPTH)
+	scan->too_deep = depth > MAX_DEPTH;
+	if (scan->too_deep)
 		return false;
 	if (next_is(scan, '"'))
 		return scan_string(scan, text);
@@ -186,6 +188,9 @@ static void jsonl_parse(struct format *format, const struct rows *rows, struct r
 		return;
 	brace = scan_line(format->options, line, &scan);
 	if (!brace || scan.annotated) {
+		if (scan.too_deep)
+			row->limit =
+				"is nested deeper than the limit of " STRING(MAX_DEPTH) " levels";
 		row->kind = brace ? KIND_ANNOTATED : KIND_FOREIGN;
 		return;
 	}
@@ -227,8 +232,9 @@ struct error *jsonl_probe(const struct annotate_options *options, struct slice l
 	struct scan scan;
 
 	/* A stream may open with many objects of other kinds, so --format jsonl takes any. */
-	if (!scan_line(options, line, &scan) ||
-	    (!scan.likeness[FIELD_OF_ID] && options->format != FORMAT_JSON))
+	if (scan_line(options, line, &scan) ?
+		    !scan.likeness[FIELD_OF_ID] && options->format != FORMAT_JSON :
+		    !scan.too_deep)
 		return NULL;
 	jsonl = calloc(1, sizeof(*jsonl));
 	if (!jsonl)

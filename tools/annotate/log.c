@@ -20,11 +20,20 @@ static void log_parse(struct format *format, const struct rows *rows, struct row
 	struct log_format *log = container_of(format, struct log_format, format);
 	struct slice line = row_take_line(rows, row);
 	const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(log->match);
+	int result;
 
 	if (row->kind != KIND_DATA)
 		return;
 	line = slice_without(line, BYTE_ORDER_MARK);
-	if (pcre2_match(log->code, (PCRE2_SPTR)line.at, line.len, 0, 0, log->match, NULL) <= 0) {
+	result = pcre2_match(log->code, (PCRE2_SPTR)line.at, line.len, 0, 0, log->match, NULL);
+	/* The compiled pattern has a small stack, which a long line can exhaust. */
+	if (result == PCRE2_ERROR_JIT_STACKLIMIT)
+		result = pcre2_match(log->code, (PCRE2_SPTR)line.at, line.len, 0, PCRE2_NO_JIT,
+				     log->match, NULL);
+	if (result <= 0) {
+		if (result == PCRE2_ERROR_MATCHLIMIT || result == PCRE2_ERROR_DEPTHLIMIT ||
+		    result == PCRE2_ERROR_HEAPLIMIT)
+			row->limit = "takes --regex past PCRE2's limit on backtracking";
 		row->kind = KIND_BAD;
 		return;
 	}

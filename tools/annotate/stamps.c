@@ -31,7 +31,7 @@ static bool parse_minute(struct slice minute, struct slice zone, struct date_cac
 	zone = slice_trim(zone);
 	if (slice_find(zone, " "))
 		zone = slice_between(zone.at, slice_find(zone, " "));
-	if (slice_is(zone, "UTC") || slice_is(zone, "GMT"))
+	if (slice_is(zone, "UTC") || slice_is(zone, "GMT") || (!zone.len && cache->utc))
 		zone = slice_of("Z");
 	if (minute.len + zone.len >= sizeof(text) || memchr(minute.at, 0, minute.len))
 		return false;

@@ -18,6 +18,7 @@ struct stamp {
 struct date_cache {
 	char text[48];
 	u64 epoch_ns;
+	bool utc; /* take dates without a zone as UTC, not as local time */
 };
 
 /* @decimal_comma: "1,234" is a fraction. Otherwise it could be either, and is refused. */

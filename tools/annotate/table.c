@@ -238,6 +238,11 @@ struct error *table_probe(const struct annotate_options *options, const struct r
 
 		split_start(&s, rows, slice_from(rows_pending(rows), start), *delimiter);
 		fits = try_layout(options, &s, &layout);
+		if (layout.is_header && layout.nr_columns == MAX_COLUMNS && !s.done)
+			return error_new(
+				E2BIG,
+				"its header has more than the limit of %d columns; remove some, as with cut -f",
+				MAX_COLUMNS);
 		*incomplete |= s.incomplete;
 		if (fits && layout.nr_columns > best.nr_columns)
 			best = layout;

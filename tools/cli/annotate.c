@@ -53,8 +53,8 @@ static void report(const struct annotate_counts *counts)
 			"the field of --time is missing, is neither a number nor ISO 8601, or "
 			"is far from the capture's time; see --unit and --clock",
 		[ROW_BAD_ROW] =
-			"it does not fit the header, --regex or --from-field, or is not a JSON "
-			"object",
+			"it does not fit the header, --regex or --from-field, is not a JSON "
+			"object, or is past a limit",
 	};
 	u64 total = 0, joined = counts->rows[ROW_OK] + counts->rows[ROW_PRESUMED];
 
