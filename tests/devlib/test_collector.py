@@ -126,6 +126,7 @@ class CollectorTest(unittest.TestCase):
         with self.assertLogs("NsdumpCollector", "WARNING") as logs:
             collector.get_data()
         self.assertIn("lost_samples is 7", logs.output[0])
+        self.assertIn("lost_mappings is 7", logs.output[1])
 
     def test_damaged_transfer_keeps_the_earlier_output(self) -> None:
         collector = self.recorded()
@@ -135,6 +136,25 @@ class CollectorTest(unittest.TestCase):
         self.assertRaisesRegex(RecorderError, "damaged in transfer", collector.get_data)
         self.assertEqual(self.output.read_text(), "earlier")
         self.assertEqual(os.listdir(self.host), ["nsdump.data"])
+
+    def test_pulled_capture_is_private(self) -> None:
+        collector = self.recorded()
+        for path in self.work.glob("nsdump-*/nsdump.data"):
+            path.chmod(0o644)
+        for _ in range(2):
+            collector.get_data()
+            self.assertEqual(self.output.stat().st_mode & 0o777, 0o600)
+            self.output.chmod(0o666)
+
+    def test_perfs_data_and_a_read_only_file_are_not_replaced(self) -> None:
+        collector = self.recorded()
+        for text, mode, cause in (("PERFILE2", 0o644, "perf's data"), ("x", 0o444, "read-only")):
+            self.output.write_text(text)
+            self.output.chmod(mode)
+            self.assertRaisesRegex(HostError, cause, collector.get_data)
+            self.assertEqual(self.output.read_text(), text)
+        self.output.unlink()
+        collector.get_data()
 
     def test_teardown_leaves_nothing(self) -> None:
         collector = self.collector()

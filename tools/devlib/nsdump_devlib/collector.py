@@ -3,10 +3,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
 import shlex
+import stat
 import subprocess
 import tempfile
 import time
@@ -18,6 +20,7 @@ from devlib.exception import HostError, TargetStableError
 
 CAPTURE = "nsdump.data"
 MODULE = "nsstatedump"
+PERF_MAGICS = (b"PERFILE2", b"2ELIFREP", b"PERFFILE")
 POLL_SECONDS = 0.05
 
 
@@ -155,7 +158,7 @@ class NsdumpCollector(CollectorBase):
         if not self.info["complete"]:
             raise self._failure(f"left an incomplete capture, kept as {self.output_path}",
                                 IncompleteCaptureError)
-        for key in ("lost_events", "lost_samples"):
+        for key in ("lost_events", "lost_samples", "lost_mappings"):
             if self.info[key]:
                 self.logger.warning("%s: %s is %d", self.output_path, key, self.info[key])
         return CollectorOutput([CollectorOutputEntry(self.output_path, "file")])
@@ -226,12 +229,19 @@ class NsdumpCollector(CollectorBase):
 
     def _pull(self, destination: str) -> None:
         source = self._path(CAPTURE)
+        destination = os.path.realpath(destination)
+        old = _check_replace(destination)
+        if self.as_root and self.target.needs_su:
+            # To pull as root, devlib would leave a copy on the target that all can read.
+            user = self.target.execute(shlex.join([self.target.busybox, "id", "-u"])).strip()
+            self._busybox("chown", user, self._folder, source, check=False)
         expected = self._busybox("sha256sum", source).split()[0]
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(destination))) as new:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(destination)) as new:
             staged = os.path.join(new, CAPTURE)
-            self.target.pull(source, staged, as_root=self.as_root and self.target.needs_su)
+            self.target.pull(source, staged, as_root=False)
             if _digest(staged) != expected:
                 raise RecorderError(f"{source} was damaged in transfer; call get_data() again")
+            _make_private(staged, old)
             os.replace(staged, destination)
 
 
@@ -239,6 +249,33 @@ def _host_file(path: str | os.PathLike[str]) -> str:
     if not os.path.isfile(path):
         raise HostError(f"{os.fspath(path)}: no such file on the host")
     return os.path.abspath(path)
+
+
+def _check_replace(path: str) -> os.stat_result | None:
+    """The status of the file that is there. These two follow tools/base/output_rules.c."""
+    if not os.path.exists(path):
+        return None
+    old = os.stat(path)
+    cure = "call set_output() with another path, or remove it first"
+    if not stat.S_ISREG(old.st_mode):
+        raise HostError(f"{path}: is not a regular file; {cure}")
+    if not old.st_mode & stat.S_IWUSR or not os.access(path, os.W_OK):
+        raise HostError(f"{path}: is read-only; {cure}")
+    with open(path, "rb") as file:
+        if file.read(8) in PERF_MAGICS:
+            raise HostError(f"{path}: holds perf's data; {cure}")
+    return old
+
+
+def _make_private(path: str, old: os.stat_result | None) -> None:
+    os.chmod(path, 0o600)
+    uid, gid = (os.environ.get(name, "") for name in ("SUDO_UID", "SUDO_GID"))
+    # Only root can give a file away, and some file systems have no owners.
+    with contextlib.suppress(OSError):
+        if old:
+            os.chown(path, old.st_uid, old.st_gid)
+        elif os.geteuid() == 0 and uid.isdecimal() and gid.isdecimal():
+            os.chown(path, int(uid), int(gid))
 
 
 def _digest(path: str) -> str:
