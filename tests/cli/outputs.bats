@@ -87,6 +87,21 @@ as_root() {
 	done
 }
 
+@test "outputs: one that replaces a file keeps its access list, and gives its group no more" {
+	# user::rw- user:OURS:r-- group::--- mask::r-- other::---
+	local python='import os, struct, sys
+name = "system.posix_acl_access"
+entries = (1, 6, -1), (2, 4, os.getuid()), (4, 0, -1), (16, 4, -1), (32, 0, -1)
+acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+os.setxattr("out", name, acl) if sys.argv[1] == "set" else sys.exit(os.getxattr("out", name) != acl)'
+
+	touch out
+	python3 -c "$python" set || skip 'this file system has no access lists'
+	nsdump export -i capture --format folded -o out
+	[[ -s out ]]
+	python3 -c "$python" check
+}
+
 @test "outputs: a file that was there is narrowed when it gets command lines" {
 	local format
 

@@ -5,6 +5,7 @@
  *   scene          the containers and samples in small()
  *   scene large    10,000 tasks in 500 containers, and 100,000 distinct stacks
  *   scene empty    a task, and no samples
+ *   scene private  what a recorder saves of processes in two containers and outside them
  */
 #include <err.h>
 #include <string.h>
@@ -267,6 +268,72 @@ static void large(const struct actor *init)
 	}
 }
 
+/* Its program, command line, cgroup and file all have @word in them. Every file is the same one. */
+static void run_program(struct actor it, const char *word)
+{
+	struct nsd_process process = { .pid = it.task.pid };
+	struct nsd_cmdline cmdline = { .pid = it.task.pid };
+	struct nsd_map map = {
+		.pid = it.task.pid, .start = 0x1000, .length = 0x1000, .file_id = 1
+	};
+	struct nsd_file file = { .file_id = 1, .kind = NSD_FILE_ELF, .miss = NSD_MISS_GONE };
+	struct nsd_exec exec = { .old_tid = it.task.tid };
+	size_t at = record_begin(&buf, NSD_EXEC);
+	static bool has_file;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/%s", word);
+	exec.task = record_add_task(&buf, at, &it.task, it.levels, now);
+	exec.filename = record_add_text(&buf, at, path);
+	emit(record_end(&buf, at, &exec, now));
+	at = record_begin(&buf, NSD_CMDLINE);
+	cmdline.args = record_add_text(&buf, at, word);
+	emit(record_end(&buf, at, &cmdline, now));
+	at = record_begin(&buf, NSD_PROCESS);
+	process.cgroup = record_add_text(&buf, at, path);
+	emit(record_end(&buf, at, &process, now));
+	at = record_begin(&buf, NSD_MAP);
+	map.path = record_add_text(&buf, at, path);
+	emit(record_end(&buf, at, &map, now));
+	if (!has_file) {
+		at = record_begin(&buf, NSD_FILE);
+		file.path = record_add_text(&buf, at, path);
+		emit(record_end(&buf, at, &file, now));
+	}
+	has_file = true;
+	sample_chain((struct nsd_sample){ .pid = it.task.pid, .tid = it.task.tid }, &map.start, 1,
+		     1);
+	sample(it.task.pid, it.task.tid, word, 1);
+}
+
+/* "secret" is in all that neither container may show. One pid is used outside, inside and outside. */
+static void private(const struct actor *init)
+{
+	struct actor runtime = child_of(init, 50, "runtime"), it;
+
+	runtime.task.uid = 4242;
+	dump(runtime);
+	emit(record_put(&buf, NSD_DUMP_END, &(struct nsd_dump_end){ .nr_tasks = 2 }, now));
+	run_program(runtime, "secret-of-ancestor");
+	runtime.task.uid = 0;
+	for (u32 i = 0; i < 3; i++) {
+		wait_until(100 + 100 * i);
+		it = child_of(&runtime, 100, i == 1 ? "server" : "secret-task");
+		it = i ? unshared(it, 1) : it;
+		birth(it);
+		if (i)
+			name_container(&it, 0, i == 1 ? "web" : "secret-box");
+		run_program(it, i == 1 ? "word-of-web" : "secret-of-other");
+		death(it);
+	}
+	wait_until(500);
+	it = child_of(&runtime, 300, "agent");
+	it.task.cgroup_id = 77;
+	birth(it);
+	name_container(&it, 77, "sidecar");
+	run_program(it, "word-of-sidecar");
+}
+
 static void begin(void)
 {
 	struct nsd_stream_start start = {
@@ -300,6 +367,8 @@ int main(int argc, char **argv)
 		small(&init);
 	else if (!strcmp(argv[1], "large"))
 		large(&init);
+	else if (!strcmp(argv[1], "private"))
+	private(&init);
 	wait_until(1000);
 	emit(record_put(&buf, NSD_STREAM_END, &(struct nsd_stream_end){ 0 }, now));
 	if (capture_writer_flush(writer))

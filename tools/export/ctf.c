@@ -11,6 +11,7 @@
 #include "capture/writer.h"
 #include "events/ctf.h"
 #include "export/export.h"
+#include "export/selection.h"
 #include "profile/profile.h"
 
 #define SPOOL_ZSTD_LEVEL 1
@@ -95,7 +96,7 @@ static struct error *sink_create(const char *path, unsigned int flags, void **re
 	return err;
 }
 
-/* The spool is ended in rewind_spool(), whether the stream has an end or not. */
+/* The spool is ended in end_spool(), whether the stream has an end or not. */
 static struct error *sink_add(void *context, const struct nsd_header *rec)
 {
 	struct ctf_sink *sink = context;
@@ -179,36 +180,57 @@ static struct error *add_samples_before(struct ctf_sink *sink, const struct expo
 	return err;
 }
 
-static struct error *rewind_spool(struct ctf_sink *sink, u64 last_time, struct source **ret)
+static struct error *end_spool(struct ctf_sink *sink, u64 last_time)
 {
 	struct nsd_stream_end end = { { NSD_STREAM_END, sizeof(end), sizeof(end), last_time } };
-	struct error *err = capture_writer_add(sink->spool, &end.header);
-	int fd = sink->spool_fd;
+
+	return capture_writer_add(sink->spool, &end.header) ?: capture_writer_flush(sink->spool);
+}
+
+static struct error *read_spool(struct ctf_sink *sink, struct source **ret)
+{
+	int fd =
+		lseek(sink->spool_fd, 0, SEEK_SET) ? -1 : fcntl(sink->spool_fd, F_DUPFD_CLOEXEC, 3);
 	struct input *in;
 
-	err = err ?: capture_writer_flush(sink->spool);
-	if (!err && lseek(fd, 0, SEEK_SET))
-		err = error_errno("cannot read a temporary file");
-	if (err)
-		return err;
-	sink->spool_fd = -1;
+	if (fd < 0)
+		return error_errno("cannot read a temporary file");
 	return input_from_fd(fd, "a temporary file", &in) ?: capture_reader_create(in, ret);
+}
+
+static struct error *learn_selection(struct ctf_sink *sink, const struct export_job *job,
+				     struct selection *selection)
+{
+	CLEANUP(source_cleanup) struct source *spooled = NULL;
+	struct error *err = selection_init(selection, job->model, job->scope);
+	const struct nsd_header *rec;
+
+	err = err ?: read_spool(sink, &spooled);
+	while (!err && !(err = source_read(spooled, &rec)) && rec)
+		err = selection_learn(selection, rec);
+	return err;
 }
 
 static struct error *sink_finish(void *context, const struct export_job *job)
 {
 	CLEANUP(source_cleanup) struct source *spooled = NULL;
+	CLEANUP(selection_deinit) struct selection selection = { 0 };
 	const struct stream_info *info = &job->model->info;
 	struct ctf_sink *sink = context;
-	struct error *err = rewind_spool(sink, info->last_time, &spooled);
+	struct error *err = end_spool(sink, info->last_time);
 	const struct nsd_header *rec;
 
+	if (!err && scope_is_narrow(job->scope))
+		err = learn_selection(sink, job, &selection);
+	err = err ?: read_spool(sink, &spooled);
 	while (!err && !(err = source_read(spooled, &rec)) && rec) {
 		bool is_end = rec->id == NSD_STREAM_END;
 
 		if (rec->id != NSD_STREAM_START)
 			err = add_samples_before(sink, job, is_end ? TIME_MAX : rec->timestamp);
-		if (!err && (!is_end || info->has_end))
+		if (!err && scope_is_narrow(job->scope))
+			err = selection_filter(&selection, &rec);
+		if (!err && rec && (!is_end || info->has_end))
 			err = ctf_writer_add(sink->trace, rec);
 	}
 	return err ?: ctf_writer_flush(sink->trace);

@@ -22,8 +22,8 @@ struct export_job {
 };
 
 /*
- * For a format that takes every record, whatever the scope, and then the profile. Nothing is left
- * at the path unless finish() succeeds.
+ * For a format that takes every record, and then the profile with the scope that selects among
+ * them. Nothing is left at the path unless finish() succeeds.
  */
 struct export_sink_ops {
 	struct error *(*create)(const char *path, unsigned int output_flags, void **sink);

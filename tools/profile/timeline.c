@@ -91,6 +91,19 @@ static u32 list_mapping(struct profile *profile, struct mapping *mapping)
 		builder_file(profile, mapping->anonymous ? "[jit]" : mapping->path, &found));
 }
 
+/* A container's first process inherits its creator's mappings, which tell what that one runs. */
+static bool is_from_outside(const struct profile *profile, const struct mapping *mapping, s32 pid)
+{
+	const struct model *model = profile->model;
+	const struct task *maker;
+
+	if (mapping->pid == pid || mapping->number || !scope_is_narrow(&profile->scope))
+		return false;
+	maker = model_last_holder(model, model->root, mapping->pid,
+				  max(mapping->time, model->info.first_time));
+	return !maker || !scope_contains(model, &profile->scope, maker->state);
+}
+
 static struct error *add_map_events(struct profile *profile, struct table *last_sampled)
 {
 	const struct model *model = profile->model;
@@ -102,7 +115,9 @@ static struct error *add_map_events(struct profile *profile, struct table *last_
 		if (!event.process)
 			event.process = model_last_holder(model, model->root, arrival->pid,
 							  max(event.time, model->info.first_time));
-		if (!event.process || !scope_contains(model, &profile->scope, event.process->state))
+		if (!event.process ||
+		    !scope_contains(model, &profile->scope, event.process->state) ||
+		    is_from_outside(profile, arrival->mapping, arrival->pid))
 			continue;
 		event.process = event.process->leader;
 		event.mapping = list_mapping(profile, arrival->mapping);

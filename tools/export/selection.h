@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The part of a stream that --ns selects: all about the tasks in scope, the names and ids of their
+ * ancestors, and nothing about any other task.
+ */
+#ifndef NSDUMP_EXPORT_SELECTION_H
+#define NSDUMP_EXPORT_SELECTION_H
+
+#include "base/intern.h"
+#include "capture/record.h"
+#include "model/scope.h"
+
+/* All of it is private. It starts as all zeros, and needs selection_deinit() on failure too. */
+struct selection {
+	const struct model *model;
+	const struct scope *scope;
+	struct table named; /* the tasks that were ever in scope, and their ancestors */
+	struct table namespaces; /* of those, by inode and start time */
+	struct table cgroups; /* that tasks had while in scope */
+	struct table files; /* a file_id -> 1 + the number of its path, as a task in scope saw it */
+	struct intern paths;
+	struct buf copy;
+	u32 dumped;
+};
+
+/* @model has seen the whole stream. */
+struct error *selection_init(struct selection *selection, const struct model *model,
+			     const struct scope *scope);
+void selection_deinit(struct selection *selection);
+
+/* The first pass over the stream, which finds the files that tasks in scope used. */
+struct error *selection_learn(struct selection *selection, const struct nsd_header *rec);
+
+/* The second. Leaves *@rec, or makes it NULL, or a reduced copy that lasts until the next call. */
+struct error *selection_filter(struct selection *selection, const struct nsd_header **rec);
+
+#endif
