@@ -27,3 +27,11 @@ $(O)/tests/record/spin-%: tests/record/spin.c
 
 $(O)/tests/record/load: tests/record/load.c
 	$(call say,CC) $(CC) -D_GNU_SOURCE -O1 -Wall -Wextra -fno-omit-frame-pointer -o $@ $< -ldl
+
+NSD_TEST_PROGRAMS += $(O)/tests/record/deep $(O)/tests/record/mute.so
+
+$(O)/tests/record/deep: tests/record/deep.c
+	$(call say,CC) $(CC) $(SPIN_FLAGS) -static -o $@ $<
+
+$(O)/tests/record/mute.so: tests/record/mute.c
+	$(call say,CC) $(CC) -D_GNU_SOURCE -O1 -Wall -Wextra -fPIC -shared -o $@ $< -ldl

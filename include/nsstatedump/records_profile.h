@@ -18,6 +18,9 @@
 
 #define NSD_SAMPLE_NAMED 0x1 /* the chain holds the ids of frame records, not addresses */
 #define NSD_SAMPLE_REGS_32 0x2 /* regs are those of a 32-bit task */
+#define NSD_SAMPLE_CUT 0x4 /* the chain reached the kernel's limit, and lacks its outer frames */
+#define NSD_SAMPLE_IN_GUEST 0x8 /* a virtual machine was running, whose frames are left out */
+#define NSD_SAMPLE_PAUSED 0x10 /* no chain: it stands for time in which an idle CPU was throttled */
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
 /*

@@ -61,7 +61,7 @@ enum nsd_loss {
 #define NSD_STREAM_END_FIELDS(F)
 
 #define NSD_LOST_FIELDS(F) \
-	F(U64, count) \
+	F(U64, count)		/* 0 if it is not known */ \
 	F(U64, since)		/* the loss lies between this time and the timestamp */ \
 	F(U32, kind)		/* enum nsd_loss */ \
 	F(S32, cpu)		/* or -1 */

@@ -43,16 +43,16 @@ pprof() {
 
 @test "export: every format has the same samples, stacks and namespaces" {
 	assert_all_agree 200
-	assert_equal "$stacks" 'host/first|main|early 3
+	assert_equal "$stacks" '[idle]|sys_idle 15
+[unknown]|stray 4
+host/first|main|early 3
 host/second|main|late 4
 host/sidecar|? 10
 host/sidecar|main|watch 30
 host/web/pid:[4026532002]|main|crunch|crunch 20
 host/web|main|serve|parse 60
 host/web|start_thread|reply|sys_write 40
-host|main|? 14
-host|stray 4
-host|sys_idle 15'
+host|main|? 14'
 }
 
 @test "export: every format agrees on a namespace" {
@@ -158,7 +158,7 @@ host|sys_idle 15'
 	assert_matches "$output" 'process\|1000000.\|second \(host/second, pid 400/1\)'
 	assert_contains "$output" 'mark|400|1000000|first namespace=host/first container=first '
 	assert_contains "$output" 'pid=100 tid=101 vpid=1 vtid=7 pids=100/1 tids=101/7'
-	assert_contains "$output" 'mark|999|3000|[unknown task] namespace=host pid=999 tid=999'
+	assert_contains "$output" 'mark|999|3000|[unknown task] namespace=[unknown] pid=999 tid=999'
 	assert_contains "$output" 'map|300|7000000|7002000|/app/gone.so'
 }
 

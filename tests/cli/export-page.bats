@@ -12,5 +12,7 @@ BATS_TEST_TIMEOUT=600
 	"$scene" | nsdump export -i - -o small.html
 	"$scene" large | nsdump export -i - -o large.html
 	"$scene" empty | nsdump export -i - -o empty.html
+	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
+		nsdump export -i - -o periods.html
 	HOME=$PWD /usr/bin/python3 -B "$NSDUMP_TOP/tests/export/test_page.py"
 }

@@ -20,6 +20,10 @@ cases() {
 	cases test_recorded
 }
 
+@test "shares agree with perf report, idle stands apart, and cut chains are marked" {
+	cases test_shares
+}
+
 @test "a join maps clocks and levels, and refuses another boot" {
 	cases test_join
 }

@@ -146,13 +146,13 @@ three_tasks() {
 	finish
 	nsdump report --json >json
 	assert_equal "$(jq -c '[.samples, .named_samples, .idle_samples, .unmatched_samples]' json)" "[6,4,1,1]"
-	assert_equal "$(jq -c '.rows[0] | [.function, .self, .container, .pid, .vpid, .ids]' json)" \
+	assert_equal "$(jq -c '.rows[1] | [.function, .self, .container, .pid, .vpid, .ids]' json)" \
 		'["two_hidden",2,"web",8,1,[8,1]]'
 	assert_equal "$(jq -c '.rows[] | select(.function == "one_public") | [.self, .total, .self_period]' json)" \
 		"[1,2,5]"
 	run -0 nsdump report
 	assert_matches "${lines[0]}" "SELF +TOTAL +SAMPLES +NAMESPACE +PID +VPID +NAME +FILE +FUNCTION"
-	assert_matches "${lines[1]}" "33.33% +33.33% +2 +web +8 +1 +inside +x +two_hidden"
+	assert_matches "${lines[2]}" "20.00% +20.00% +2 +web +8 +1 +inside +x +two_hidden"
 	assert_contains "$output" "Named 66.6% of 6 samples"
 }
 
@@ -160,8 +160,9 @@ three_tasks() {
 	three_tasks
 	finish
 	run -0 nsdump report --sort sym,total -n 1
-	assert_matches "${lines[1]}" "0.00% +66.67% +0 +main$"
-	assert_equal "$(nsdump report --sort ns --json | jq -c '[.rows[].self]')" "[4,2]"
+	assert_matches "${lines[1]}" "0.00% +80.00% +0 +busy +main$"
+	assert_equal "$(nsdump report --sort ns --json | jq -c '[.rows[] | [.self, .level, .idle]]')" \
+		"[[2,0,false],[2,1,false],[1,null,true],[1,null,false]]"
 	assert_equal "$(folded --ns web)" "host;web;inside;main;two_hidden 2"
 	assert_contains "$(<summary)" "Named 100.0% of 2 samples"
 	run -2 nsdump report --sort pid,colour
@@ -170,9 +171,9 @@ three_tasks() {
 
 @test "folded lines keep idle and unmatched samples" {
 	three_tasks
-	assert_equal "$(folded)" "host;[idle];[unknown in kernel] 1
-host;[unknown task];[unknown] 1
-host;first;main;one_public 1
+	assert_equal "$(folded)" "[idle];[idle];[unknown in kernel] 1
+[unknown];[unknown task];[unknown] 1
+host;first;main;one_public 5
 host;first;main;one_public;one_public;one_hidden 1
 host;web;inside;main;two_hidden 2"
 }

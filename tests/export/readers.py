@@ -44,7 +44,7 @@ def fields(data: bytes) -> Message:
 def read_perfetto(path: str) -> Samples:
     """As Perfetto does: in order, with things interned before use and a pid's latest holder."""
     interned: dict[int, dict[int, Message]] = defaultdict(dict)
-    places = {}
+    places = {0: "[idle]"}
     with open(path, "rb") as file:
         packets = [fields(packet) for packet in fields(file.read())[1]]
     for packet in packets:
@@ -57,7 +57,7 @@ def read_perfetto(path: str) -> Samples:
             if not sample[17]:
                 frames = [interned[6][iid] for iid in interned[7][sample[4][0]][2]]
                 names = [interned[5][frame[2][0]][2][0].decode() for frame in frames]
-                yield places.get(sample[2][0], "host"), names, 1
+                yield places.get(sample[2][0], "[unknown]"), names, 1
 
 
 def read_sysprof(path: str) -> Samples:
@@ -66,7 +66,7 @@ def read_sysprof(path: str) -> Samples:
     for line in run(reader, path).splitlines():
         kind, pid, text, *names = line.split("\t")
         if kind == "process":
-            places[pid] = re.findall(r" \((host.*), pid [-\d/]+\)$", text)[0]
+            places[pid] = re.findall(r" \((host.*|\[\w+\]), pid [-\d/]+\)$", text)[0]
         elif kind == "sample":
             yield places[pid], names, 1
 
@@ -80,7 +80,7 @@ def read_html(path: str) -> Samples:
             label = data["nodes"][2 * node + 1]
             names.append((data["labels"][3 * label + 1], data["names"][data["labels"][3 * label]]))
             node -= data["nodes"][2 * node]
-        yield ("/".join(name for kind, name in names[::-1] if kind == 0),
+        yield ("/".join(name for kind, name in names[::-1] if kind == 0).removeprefix("all/"),
                [name for kind, name in names[::-1] if kind > 1], count)
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Uses small.html, large.html and empty.html of the current folder, made from scene.c."""
+"""Uses the pages that export-page.bats makes in the current folder."""
 
 import unittest
 
@@ -33,7 +33,9 @@ class PageTest(unittest.TestCase):
         self.assert_shows("#summary", "^200 samples .* 1 s .* 5 namespaces")
         rows = self.page.rows()
         self.assertEqual([rows[name][1] for name in ("host", "web", "sidecar", "server", "job")],
-                         ["200", "120", "40", "100", "20"])
+                         ["181", "120", "40", "100", "20"])
+        self.assertEqual([rows[name][1] for name in ("all", "[idle]", "[unknown]")],
+                         ["200", "15", "4"])
         self.page.find("#gaps-button").click()
         self.assertIn("Lost samples: 9", self.page.find("#gaps").text)
         self.assertEqual(self.page.driver.execute_script(
@@ -45,23 +47,23 @@ class PageTest(unittest.TestCase):
         self.assert_shows("#selection", r"^worker: 40 samples \(20.0%\)")
         self.assertEqual(self.page.texts("#details td"),
                          ["host", "100", "101", "1", "web", "1", "7", "–"])
-        self.page.at_frame(0.1, 5).perform()
+        self.page.at_frame(0.1, 6).perform()
         self.assert_shows("#flame-status", r"^40 samples \(100.0%\).* 40 own .*sys_write")
 
     def test_zoom_by_clicking(self) -> None:
-        self.page.at_frame(IN_PARSE, 5).click().perform()
-        self.page.at_frame(0.02, 5).perform()
+        self.page.at_frame(IN_PARSE, 6).click().perform()
+        self.page.at_frame(0.02, 6).perform()
         self.assert_shows("#flame-status", r"^60 samples \(30.0%\).*parse .*/app/program")
         self.page.find("#unzoom").click()
-        self.page.at_frame(0.02, 1).perform()
+        self.page.at_frame(0.02, 2).perform()
         self.assertNotIn("web", self.page.text("#flame-status"))
         self.assertFalse(self.page.find("#unzoom").is_displayed())
 
     def test_search_counts_a_sample_once_and_marks_it(self) -> None:
-        before = self.page.colour("flame", IN_PARSE, 101), self.page.colour("flame", IN_WEB, 21)
+        before = self.page.colour("flame", IN_PARSE, 121), self.page.colour("flame", IN_WEB, 41)
         self.page.press("/", "PARSE")
-        self.assertNotEqual(self.page.colour("flame", IN_PARSE, 101), before[0])
-        self.assertEqual(self.page.colour("flame", IN_WEB, 21), before[1])
+        self.assertNotEqual(self.page.colour("flame", IN_PARSE, 121), before[0])
+        self.assertEqual(self.page.colour("flame", IN_WEB, 41), before[1])
         for query, result in (("crunch", "^20 samples"), ("/^(early|late)$/", "^7 samples"),
                               ("[unknown in", "^10 samples"), ("/(/", "^Not a regular"),
                               ("absent", "^0 samples")):
@@ -126,25 +128,25 @@ class PageTest(unittest.TestCase):
     def test_dragging_narrows_the_time(self) -> None:
         held = self.page.point("timeline", 0.2, 30).click_and_hold()
         self.page.point("timeline", 0.3, 30, held).release().perform()
-        self.assert_shows("#selection", "^host: 3 samples")
-        self.page.at_frame(0.5, 4).perform()
+        self.assert_shows("#selection", "^all: 3 samples")
+        self.page.at_frame(0.5, 5).perform()
         self.assert_shows("#flame-status", "early")
         self.page.find("#whole").click()
-        self.assert_shows("#selection", "^host: 200 samples")
+        self.assert_shows("#selection", "^all: 200 samples")
 
     def test_keyboard_alone(self) -> None:
-        self.page.press("1", Keys.DOWN, "v")
+        self.page.press("1", Keys.DOWN, Keys.DOWN, "v")
         self.assert_shows("#selection", "^web: 120")
         self.assertEqual(self.page.rows()["job"][0], "2")
         self.page.press(Keys.LEFT)
         self.assertNotIn("job", self.page.rows())
-        self.page.press("2", Keys.DOWN, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+        self.page.press("2", Keys.DOWN, Keys.DOWN, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
         self.assert_shows("#flame-status", "^40 samples.*worker")
         self.page.press(Keys.ESCAPE, Keys.ESCAPE, "3", "+", Keys.RIGHT)
         self.assert_shows("#range", "^0.375 s to 0.875 s")
-        self.assert_shows("#selection", "^host: 97 samples")
+        self.assert_shows("#selection", "^all: 97 samples")
         self.page.press(Keys.ESCAPE, "f", "200", Keys.ENTER)
-        self.assertEqual(list(self.page.rows()), ["host", "web", "pid:[4026532002]", "job"])
+        self.assertEqual(list(self.page.rows()), ["all", "host", "web", "pid:[4026532002]", "job"])
         self.assert_shows("#selection", "^job: 20")
         self.page.press("?")
         self.assertTrue(self.page.find("#help").is_displayed())
@@ -157,13 +159,13 @@ class PageTest(unittest.TestCase):
                      "</script><i>"):
             self.page.click_row(name)
             self.assertEqual(self.page.text("#details h2"), name)
-        self.page.at_frame(0.5, 3).perform()
+        self.page.at_frame(0.5, 4).perform()
         self.assertIn(r'<!--<script>"&amp;\xff\x0a', self.page.text("#flame-status"))
         self.assertEqual(self.page.texts("b, i"), [])
 
     def test_light_and_dark(self) -> None:
         def brightness() -> int:
-            return sum(self.page.colour("flame", IN_PARSE, 101)[:3])
+            return sum(self.page.colour("flame", IN_PARSE, 121)[:3])
 
         light = brightness()
         self.page.open("small.html", "dark")
@@ -183,6 +185,11 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.page.texts("#details td")[:2], ["host", "10999"])
         self.page.press("/", "99999", Keys.ENTER)
         self.assert_shows("#flame-status", r"^1 sample \(10.0%\).*leaf_99999")
+
+    def test_samples_are_weighed_by_their_periods(self) -> None:
+        self.page.open("periods.html")
+        self.page.click_row("slow")
+        self.assert_shows("#selection", r"^slow: .*\(80.0%\)")
 
     def test_capture_without_samples(self) -> None:
         self.page.open("empty.html")

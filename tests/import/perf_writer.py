@@ -25,6 +25,7 @@ class Event:
     read_format: int = 0
     branch_type: int = 0
     clockid: Optional[int] = 1
+    max_stack: int = 0
 
 
 def ns(seconds: float) -> int:
@@ -107,13 +108,14 @@ class Writer:
         return self.words(2, *index, 0x500, 0x600, 0, 0x700, 0x800, 0, *counters)
 
     def sample(self, time: float, tid: int, chain: Sequence[int] = (IN_USER, 0x400100, 0x400200),
-               which: int = 0, counters: Optional[Mapping[int, int]] = None, misc: int = 2) -> None:
+               which: int = 0, counters: Optional[Mapping[int, int]] = None, misc: int = 2,
+               period: int = 1000) -> None:
         event, filler = self.events[which], self.words(FILLER)
         sample_id = self.words(event.sample_id)
         fields = {
             IDENTIFIER: sample_id, IP: self.words(0x400100), TID: self.pack("ii", tid, tid),
             TIME: self.words(ns(time)), ADDR: filler, ID: sample_id, STREAM_ID: filler,
-            CPU: self.pack("II", 3, 0), PERIOD: self.words(1000),
+            CPU: self.pack("II", 3, 0), PERIOD: self.words(period),
             READ: self.counters(event, counters or {event.sample_id: 1000}),
             CALLCHAIN: self.words(len(chain), *chain), RAW: self.pack("I", 12) + b"Z" * 12,
             BRANCH_STACK: self.branches(event), REGS_USER: self.words(2, 0xa, 0xb, 0xc),
@@ -143,6 +145,7 @@ class Writer:
         data = self.pack("IIQQQQ", 1, self.attr_size, event.config, 999, event.sample_type,
                          event.read_format) + flags + bytes(24)
         data += self.pack("QQIiQ", event.branch_type, 0b10101, 32, event.clockid or 0, 0b11)
+        data += self.pack("IH", 0, event.max_stack)
         return data.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def as_pipe(self) -> bytes:

@@ -30,6 +30,7 @@ def fold(text: str, skipped: int) -> Counter[tuple[str, ...]]:
         stack, count = line.rsplit(" ", 1)
         name, *frames = stack.split(";")[skipped:]
         name = name.replace(" ", "_").replace("[idle]", "swapper")
+        frames = [frame for frame in frames if frame != "[stack cut]"]
         stacks[(name, *map(plain, frames))] += int(count)
     return stacks
 
@@ -57,7 +58,7 @@ class Public(Case):
         periods = [int(row[3]) for row in self.stream("sample", str(source)) if row[4] == "0"]
         folded = self.command(NSDUMP, "export", "-i", str(source), "--format=folded")
         ours = fold(folded.decode(), 1)
-        self.assertEqual(ours.total(), len(periods))
+        self.assertEqual(ours.total(), len(periods) if len(set(periods)) == 1 else sum(periods))
         # They weigh by period, and may drop a last sample that no blank line follows.
         dropped = 0 if sum(periods) == theirs.total() else 1
         self.assertFalse(dropped and source.read_text().endswith("\n\n"))
@@ -66,4 +67,6 @@ class Public(Case):
         if len(set(periods)) == 1:
             theirs = Counter({stack: weight // periods[0] for stack, weight in theirs.items()})
             self.assertEqual(((ours - theirs).total(), (theirs - ours).total()), (dropped, 0))
+        else:
+            self.assertFalse(theirs - ours)
         self.assertLessEqual(len(ours.keys() - theirs.keys()), dropped)

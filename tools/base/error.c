@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/resource.h>
 
 struct error error_no_memory = { ENOMEM, "out of memory" };
 
@@ -39,6 +40,17 @@ struct error *error_new(int code, const char *fmt, ...)
 	return err;
 }
 
+static const char *describe(int code, char *text, size_t size)
+{
+	struct rlimit limit;
+
+	if (code != EMFILE || getrlimit(RLIMIT_NOFILE, &limit))
+		return strerror_r(code, text, size);
+	snprintf(text, size, "Too many open files; raise 'ulimit -n' above %llu",
+		 (u64)limit.rlim_cur);
+	return text;
+}
+
 struct error *error_errno(const char *fmt, ...)
 {
 	int code = errno;
@@ -47,7 +59,7 @@ struct error *error_errno(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	err = error_format(code, strerror_r(code, cause, sizeof(cause)), fmt, args);
+	err = error_format(code, describe(code, cause, sizeof(cause)), fmt, args);
 	va_end(args);
 	return err;
 }

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <spawn.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <linux/capability.h>
@@ -13,17 +12,12 @@
 
 #include "cli/check.h"
 #include "collect/clocks.h"
+#include "collect/perf_access.h"
+#include "collect/perf_events.h"
 #include "collect/proc_file.h"
 #include "collect/proc_tree.h"
 
 #define PLUGIN_FILE "babeltrace-plugin-nsstatedump.so"
-
-static bool is_in_user_ns(void)
-{
-	u32 inum = proc_ns_inum(AT_FDCWD, "/proc/self/ns/user");
-
-	return inum && inum != INITIAL_USER_NS;
-}
 
 void check_container(struct checkup *checkup)
 {
@@ -47,39 +41,31 @@ void check_container(struct checkup *checkup)
 	else
 		check_report(checkup, VERDICT_OK, "container",
 			     "all of the host's tasks are in view");
-	if (is_in_user_ns())
+	if (in_user_ns())
 		check_report(checkup, VERDICT_LIMITED, "container",
 			     "this is inside a user namespace, whose root may not use the module; "
 			     "run as the host's root, or in a container that is not rootless");
 	error_free(err);
 }
 
-static bool may_monitor(void)
-{
-	CLEANUP(buf_deinit) struct buf status = { 0 };
-	const char *set = proc_value(check_read("/proc/self/status", &status), "\nCapEff:");
-
-	return set && !is_in_user_ns() &&
-	       strtoull(set, NULL, 16) & (1ULL << CAP_PERFMON | 1ULL << CAP_SYS_ADMIN);
-}
-
-/* 0 or an errno value. */
-static int try_sampling(void)
+/* Of all tasks on one CPU, or only of this one in user space. 0 or an errno value. */
+static int try_sampling(bool all)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.disabled = 1,
+		.exclude_kernel = !all,
 	};
-	AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &attr, -1, max(sched_getcpu(), 0), -1,
-					 PERF_FLAG_FD_CLOEXEC);
+	AUTO_CLOSE int fd = perf_open(&attr, all ? -1 : 0, max(sched_getcpu(), 0));
 
 	return fd < 0 ? errno : 0;
 }
 
 static void check_kernel_symbols(struct checkup *checkup)
 {
+	CLEANUP(buf_deinit) struct buf cure = { 0 };
 	FILE *symbols = fopen("/proc/kallsyms", "re");
 	bool shown = false;
 	char line[256];
@@ -89,38 +75,40 @@ static void check_kernel_symbols(struct checkup *checkup)
 		shown = strtoull(line, NULL, 16);
 	if (symbols)
 		fclose(symbols);
-	if (!shown)
-		check_report(
-			checkup, VERDICT_LIMITED, "symbols",
-			"/proc/kallsyms hides its addresses, so kernel frames get no names; run "
-			"as root, after 'sysctl kernel.kptr_restrict=1'");
+	if (shown)
+		return;
+	if (perf_setting("kptr_restrict", 0) > 1)
+		buf_add_str(&cure, "run 'sysctl kernel.kptr_restrict=1'");
+	if (!has_capability(CAP_SYSLOG))
+		buf_printf(&cure, "%s%s", cure.len ? ", and " : "", privilege_cure());
+	check_report(checkup, VERDICT_LIMITED, "symbols",
+		     "/proc/kallsyms shows no addresses, so kernel frames get no names; %s",
+		     cure.len ? buf_str(&cure) :
+				"mount nothing over it, and use a kernel with CONFIG_KALLSYMS");
 }
 
 void check_sampling(struct checkup *checkup)
 {
-	CLEANUP(buf_deinit) struct buf text = { 0 };
-	const char *paranoid = check_read("/proc/sys/kernel/perf_event_paranoid", &text);
-	int code = try_sampling();
-	bool denied = code == EACCES || code == EPERM;
+	bool has_perf = !access("/proc/sys/kernel/perf_event_paranoid", F_OK);
+	int code = try_sampling(true);
+	struct error *err = NULL;
 
 	if (!code) {
 		check_report(checkup, VERDICT_OK, "sampling", "all CPUs can be sampled");
 		check_kernel_symbols(checkup);
-	} else if (denied && strtol(paranoid, NULL, 10) > 0 && !may_monitor()) {
-		check_report(
-			checkup, VERDICT_FAILED, "sampling",
-			"kernel.perf_event_paranoid is %s, which keeps this user from sampling "
-			"all CPUs; run as root, or run 'sysctl kernel.perf_event_paranoid=0'",
-			paranoid);
-	} else if (denied || (code == ENOSYS && *paranoid)) {
-		check_report(checkup, VERDICT_FAILED, "sampling",
-			     "seccomp or a security module forbids perf_event_open; start the "
-			     "container with '--privileged', or run on the host");
+	} else if (code == EACCES || code == EPERM || (code == ENOSYS && has_perf)) {
+		bool own = !try_sampling(false);
+
+		err = perf_refusal();
+		check_report(checkup, own ? VERDICT_LIMITED : VERDICT_FAILED, "sampling", "%s%s",
+			     own ? "only your own processes can be sampled: " : "", err->message);
 	} else {
-		check_report(checkup, VERDICT_FAILED, "sampling",
-			     "perf_event_open: %s; use a kernel with CONFIG_PERF_EVENTS",
-			     strerror(code));
+		errno = code;
+		err = error_errno("perf_event_open");
+		check_report(checkup, VERDICT_FAILED, "sampling", "%s%s", err->message,
+			     has_perf ? "" : "; use a kernel with CONFIG_PERF_EVENTS");
 	}
+	error_free(err);
 }
 
 /* Its wait status, or -1 if it could not be started. */

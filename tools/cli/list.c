@@ -44,6 +44,7 @@ struct row {
 	C(end_guessed, false, "its exit was missed: it ended by end_time", \
 	  CELL(BOOL, !!(task->flags & TASK_END_GUESSED))) \
 	C(samples, true, "the thread's samples", CELL(NUMBER, task->samples)) \
+	C(period, true, "the sum of their periods", CELL(NUMBER, task->period)) \
 	C(container, false, "container's name, else its id", \
 	  cell_text(row->container ? container_label(row->container) : NULL)) \
 	C(container_id, false, "container's id", CONTAINER(id)) \

@@ -184,6 +184,7 @@ static void add_unverified(struct buf *buf, const struct profile *profile, size_
 static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)
 {
 	const struct profile_summary *summary = &profile->summary;
+	u64 unwound_in_part = summary->cut - summary->cut_by_kernel;
 
 	if (!summary->samples) {
 		buf_add_str(buf,
@@ -198,12 +199,17 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	buf_printf(buf, " of %llu sample%s, and ", summary->samples, plural(summary->samples));
 	add_share(buf, summary->named_frames, summary->frames);
 	buf_printf(buf, " of their %llu frame%s.\n", summary->frames, plural(summary->frames));
-	if (summary->cut)
+	if (summary->cut_by_kernel)
+		buf_printf(buf,
+			   "The kernel cut the stacks of %llu sample%s at its limit; raise "
+			   "kernel.perf_event_max_stack with sysctl, and record again.\n",
+			   summary->cut_by_kernel, plural(summary->cut_by_kernel));
+	if (unwound_in_part)
 		buf_printf(
 			buf,
 			"Unwinding stopped early in %llu sample%s: the stack was deeper than its "
 			"copy, or a file has no unwind table.\n",
-			summary->cut, plural(summary->cut));
+			unwound_in_part, plural(unwound_in_part));
 	add_unverified(buf, profile, limit);
 	add_misses(buf, profile, limit);
 }

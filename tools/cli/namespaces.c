@@ -4,7 +4,7 @@
 #include "model/census.h"
 
 struct row {
-	const struct pidns *ns;
+	const struct pidns *ns; /* NULL in the row of idle CPUs */
 	const struct census_entry *counts;
 	const struct container *container;
 	u64 time;
@@ -25,6 +25,7 @@ struct row {
 	C(samples, true, "their samples", CELL(NUMBER, row->counts->samples)) \
 	C(total_samples, true, "with those of the namespaces below", \
 	  CELL(NUMBER, row->counts->samples_below)) \
+	C(period, true, "the sum of the periods of its samples", CELL(NUMBER, row->counts->period)) \
 	C(pid, true, "pid of its init at level 0", \
 	  CELL_KNOWN(SIGNED, ns->init ? task_pid(ns->init) : 0)) \
 	C(name, false, "name of its init", \
@@ -45,11 +46,20 @@ enum {
 	COLUMNS(COLUMN_NUMBER)
 };
 
+static bool is_sum(size_t column)
+{
+	return column == COLUMN_samples || column == COLUMN_total_samples ||
+	       column == COLUMN_period;
+}
+
 static struct cell get_cell(void *context, size_t column)
 {
 	const struct row *row = context;
 	const struct pidns *ns = row->ns;
 
+	if (!ns && !is_sum(column))
+		return cell_text(column == COLUMN_name || column == COLUMN_container ? "[idle]" :
+										       NULL);
 	switch (column) {
 		COLUMNS(COLUMN_CASE)
 	default:
@@ -72,6 +82,25 @@ static bool find_shown(const struct loaded *loaded, struct table *shown)
 	return table_put(shown, model->root->id, 1);
 }
 
+/* Only where -o asked for samples: otherwise every row is a namespace. */
+static struct error *add_idle_row(const struct loaded *loaded, struct columns *columns)
+{
+	const struct task *idle = loaded->model->idle;
+	struct census_entry counts = {
+		.samples = idle->samples,
+		.samples_below = idle->samples,
+		.period = idle->period,
+	};
+
+	if (!idle->samples || columns->chosen.len == columns->count ||
+	    !scope_contains(loaded->model, &loaded->scope, idle->state))
+		return NULL;
+	vec_for_each(column, &columns->chosen)
+		if (is_sum(*column))
+			return columns_add_row(columns, &(struct row){ .counts = &counts });
+	return NULL;
+}
+
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
 	const struct model *model = loaded->model;
@@ -87,7 +116,7 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
 			err = columns_add_row(columns, &row);
 	}
-	return err;
+	return err ?: add_idle_row(loaded, columns);
 }
 
 static enum status run(int argc, char **argv)

@@ -236,7 +236,7 @@ static void tell_totals(const struct run *run)
 	add_count(&line, totals.samples, "sample", "");
 	add_count(&line, totals.tasks, "task", "");
 	if (totals.lost_samples)
-		add_count(&line, totals.lost_samples, "sample", " lost (lower -F)");
+		add_count(&line, totals.lost_samples, "sample", " lost");
 	if (totals.lost_events)
 		add_count(&line, totals.lost_events, "event", " lost");
 	if (!totals.lost_samples && !totals.lost_events)

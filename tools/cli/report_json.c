@@ -20,14 +20,16 @@ static void add_share(struct buf *buf, const char *name, u64 part, u64 whole)
 		add_field(buf, name, CELL(NONE, 0));
 }
 
-static void add_place(struct buf *buf, const struct model *model, const struct hot_row *row)
+static void add_place(struct buf *buf, const struct profile *profile, const struct hot_row *row)
 {
 	const struct task_state *state = row->stack->state;
-	const struct container *container = model_container(model, state);
+	const struct container *container = model_container(profile->model, state);
 	const struct pidns *ns = state->task->ns;
-	bool placed = !ns->inum || profile_pid_ns(state) == ns->inum;
+	bool apart = profile_place_apart(profile, state);
+	bool placed = !apart && (!ns->inum || profile_pid_ns(state) == ns->inum);
 
-	add_field(buf, "ns", CELL_KNOWN(NUMBER, row->several_ns ? 0 : profile_pid_ns(state)));
+	add_field(buf, "ns",
+		  CELL_KNOWN(NUMBER, apart || row->several_ns ? 0 : profile_pid_ns(state)));
 	add_field(buf, "ns_id", placed && !row->several_ns ? CELL(NUMBER, ns->id) : CELL(NONE, 0));
 	add_field(buf, "level", placed ? CELL(NUMBER, ns->level) : CELL(NONE, 0));
 	add_field(buf, "container", cell_text(container ? container_label(container) : NULL));
@@ -56,12 +58,13 @@ static void add_row(struct buf *buf, const struct report *report, const struct h
 
 	add_field(buf, "self", CELL(NUMBER, row->self));
 	add_field(buf, "total", CELL(NUMBER, row->total));
-	add_share(buf, "self_percent", row->self, profile->summary.samples);
-	add_share(buf, "total_percent", row->total, profile->summary.samples);
+	add_share(buf, "self_percent", row->self_period, profile->summary.period);
+	add_share(buf, "total_percent", row->total_period, profile->summary.period);
 	add_field(buf, "self_period", CELL(NUMBER, row->self_period));
 	add_field(buf, "total_period", CELL(NUMBER, row->total_period));
+	add_field(buf, "idle", CELL(BOOL, row->stack->idle));
 	if (report->keys & HOT_PLACE)
-		add_place(buf, profile->model, row);
+		add_place(buf, profile, row);
 	if (report->keys & HOT_PROCESS)
 		add_ids(buf, row->stack->state->task, false);
 	if (report->keys & HOT_THREAD)

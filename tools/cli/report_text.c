@@ -13,10 +13,10 @@ struct row {
 	struct buf text;
 };
 
-static struct cell share(struct row *row, u64 samples)
+static struct cell share(struct row *row, u64 period)
 {
 	buf_printf(&row->text, "%.2f%%",
-		   100.0 * (double)samples / (double)row->report->profile->summary.samples);
+		   100.0 * (double)period / (double)row->report->profile->summary.period);
 	return cell_text(buf_str(&row->text));
 }
 
@@ -57,9 +57,10 @@ static struct cell inner_id(const struct task *task, s32 id)
 
 /* clang-format off */
 #define COLUMNS(C) \
-	C(self, true, "", share(row, row->hot->self)) \
-	C(total, true, "", share(row, row->hot->total)) \
+	C(self, true, "", share(row, row->hot->self_period)) \
+	C(total, true, "", share(row, row->hot->total_period)) \
 	C(samples, true, "", CELL(NUMBER, row->hot->self)) \
+	C(cpu, false, "", cell_text(row->hot->stack->idle ? "[idle]" : "busy")) \
 	C(namespace, false, "", place(row)) \
 	C(pid, true, "", CELL(SIGNED, task_pid(task))) \
 	C(vpid, true, "", inner_id(task, task->ids[task->ns->level].vpid)) \
@@ -106,6 +107,9 @@ static struct error *write_table(const struct report *report)
 	struct error *err;
 
 	buf_add_str(&chosen, "self,total,samples");
+	/* No other column would tell the rows of idle CPUs from the rest. */
+	if (report->profile->summary.idle && !(report->keys & (HOT_PLACE | HOT_NAME)))
+		buf_add_str(&chosen, ",cpu");
 	for (u32 i = 0; i < report->nr_keys; i++)
 		buf_printf(&chosen, ",%s", columns_of(report->order[i]));
 	columns.defaults = buf_str(&chosen);
@@ -135,6 +139,8 @@ struct error *report_write_text(const struct report *report)
 		text_add_printable(&text, profile->event);
 		if (profile->frequency)
 			buf_printf(&text, " at %llu Hz", profile->frequency);
+		if (profile->periods_vary)
+			buf_add_str(&text, ", weighed by period");
 		buf_printf(&text, "; idle samples: %llu.\n", profile->summary.idle);
 	}
 	load_profile_add_summary(&text, profile);

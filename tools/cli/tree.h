@@ -20,6 +20,7 @@ struct tree {
 	u64 idle_samples;
 	u64 unmatched_samples;
 	u64 other_samples; /* of processes that the view leaves out */
+	u64 other_period;
 };
 
 struct error *tree_print_text(struct tree *tree);

@@ -56,6 +56,7 @@ static struct error *add_threads(struct tree *tree, const struct task *leader)
 		buf_add_str(buf, i ? ",\n" : ", \"threads\": [");
 		open_task(tree, "tid", task, task->ended);
 		add_field(buf, "samples", CELL(NUMBER, task->samples));
+		add_field(buf, "period", CELL(NUMBER, task->period));
 		buf_add_char(buf, '}');
 		err = output_drain(&tree->out);
 	}
@@ -85,6 +86,7 @@ static struct error *open_process(struct tree *tree, const struct forest_node *n
 	add_container(buf, model_container(tree->loaded->model, state));
 	add_field(buf, "cmdline", cell_text(state->cmdline));
 	add_field(buf, "samples", CELL(NUMBER, node->samples));
+	add_field(buf, "period", CELL(NUMBER, node->period));
 	err = tree->threads ? add_threads(tree, leader) : NULL;
 	buf_add_str(buf, ", \"children\": [");
 	return err ?: output_drain(&tree->out);
@@ -110,6 +112,8 @@ static void add_namespaces(struct tree *tree)
 		add_container(buf, pidns_container(model, ns));
 		add_field(buf, "samples", CELL(NUMBER, counts->samples));
 		add_field(buf, "total_samples", CELL(NUMBER, counts->samples_below));
+		add_field(buf, "period", CELL(NUMBER, counts->period));
+		add_field(buf, "total_period", CELL(NUMBER, counts->period_below));
 		buf_add_char(buf, '}');
 		separator = ",";
 	}
@@ -141,6 +145,8 @@ struct error *tree_print_json(struct tree *tree)
 	add_field(buf, "idle_samples", CELL(NUMBER, tree->idle_samples));
 	add_field(buf, "unmatched_samples", CELL(NUMBER, tree->unmatched_samples));
 	add_field(buf, "other_samples", CELL(NUMBER, tree->other_samples));
+	add_field(buf, "total_period", CELL(NUMBER, tree->loaded->model->info.period));
+	add_field(buf, "idle_period", CELL(NUMBER, tree->loaded->model->idle->period));
 	buf_add_str(buf, "}\n");
 	return NULL;
 }

@@ -22,16 +22,25 @@ struct drawing {
 	VEC(size_t) depths;
 };
 
-static void add_margin(struct drawing *drawing, u64 samples)
+static void add_margin(struct drawing *drawing, u64 samples, u64 period)
 {
 	struct buf *buf = drawing->outline.buf;
-	u64 total = drawing->model->info.samples;
+	u64 total = drawing->model->info.period;
 
 	if (samples)
 		buf_printf(buf, "%*llu %5.1f%%  ", drawing->count_width, samples,
-			   100.0 * (double)samples / (double)total);
+			   100.0 * (double)period / (double)total);
 	else if (total)
 		buf_printf(buf, "%*s", (int)drawing->outline.margin, "");
+}
+
+/* With the samples of @ns and of those below it, if it is not NULL. */
+static void add_namespace_margin(struct drawing *drawing, const struct pidns *ns)
+{
+	const struct census_entry *census = drawing->tree->census;
+
+	add_margin(drawing, ns ? census[ns->id].samples_below : 0,
+		   ns ? census[ns->id].period_below : 0);
 }
 
 static void put_word(struct drawing *drawing, char separator)
@@ -115,7 +124,7 @@ static void draw_top(struct drawing *drawing, u32 node)
 
 		if (!own && previous && pidns_ancestor(previous, level) == ns)
 			continue;
-		add_margin(drawing, own ? drawing->tree->census[ns->id].samples_below : 0);
+		add_namespace_margin(drawing, own ? ns : NULL);
 		outline_begin(&drawing->outline, 0, true, own,
 			      own ? OUTLINE_BOUNDARY : OUTLINE_FADED);
 		if (!own)
@@ -141,7 +150,7 @@ static void draw_boundary(struct drawing *drawing, u32 node, size_t depth)
 
 	for (; node && ns_of(drawing, node) == ns; node = drawing->nodes[node].next)
 		home |= drawing->nodes[node].leader == ns->init;
-	add_margin(drawing, home ? drawing->tree->census[ns->id].samples_below : 0);
+	add_namespace_margin(drawing, home ? ns : NULL);
 	outline_begin(&drawing->outline, depth, !node, true, OUTLINE_BOUNDARY);
 	add_namespace(drawing, ns);
 	if (!home)
@@ -184,7 +193,7 @@ static struct error *draw_threads(struct drawing *drawing, size_t depth, bool ch
 		const struct task *task = threads->at[i];
 		bool ended = task->ended < drawing->time;
 
-		add_margin(drawing, task->samples);
+		add_margin(drawing, task->samples, task->period);
 		outline_begin(&drawing->outline, depth, i + 1 == threads->len && !children_follow,
 			      false, ended ? OUTLINE_FADED : OUTLINE_PLAIN);
 		buf_add_char(&drawing->word, '{');
@@ -208,7 +217,7 @@ static struct error *draw_process(struct drawing *drawing, const struct forest_n
 
 	if (tree->threads && !forest_threads(node->leader, drawing->time, &tree->thread_list))
 		return error_oom();
-	add_margin(drawing, node->samples);
+	add_margin(drawing, node->samples, node->period);
 	outline_begin(&drawing->outline, depth, last, node->first_child || tree->thread_list.len,
 		      node->leader->process->ended < drawing->time ? OUTLINE_FADED : OUTLINE_PLAIN);
 	text_add_printable(&drawing->word, *name ? name : "?");
@@ -259,11 +268,11 @@ static struct error *draw_forest(struct drawing *drawing)
 	return err;
 }
 
-static void draw_total(struct drawing *drawing, u64 samples, const char *what)
+static void draw_total(struct drawing *drawing, u64 samples, u64 period, const char *what)
 {
 	if (!samples)
 		return;
-	add_margin(drawing, samples);
+	add_margin(drawing, samples, period);
 	buf_printf(drawing->outline.buf, "%s\n", what);
 }
 
@@ -283,9 +292,11 @@ struct error *tree_print_text(struct tree *tree)
 			   "%*s" SAMPLES_HEADING "PROCESS and its pid at each level\n", extra, "");
 	draw_top(&drawing, drawing.nodes->first_child);
 	err = draw_forest(&drawing);
-	draw_total(&drawing, tree->other_samples, "(processes outside this view)");
-	draw_total(&drawing, tree->idle_samples, "(idle)");
-	draw_total(&drawing, tree->unmatched_samples, "(no matching task)");
+	draw_total(&drawing, tree->other_samples, tree->other_period,
+		   "(processes outside this view)");
+	draw_total(&drawing, tree->idle_samples, model->idle->period, "(idle)");
+	draw_total(&drawing, tree->unmatched_samples, model_unmatched_period(model),
+		   "(no matching task)");
 	tree->out.buf.failed |= drawing.word.failed;
 	outline_deinit(&drawing.outline);
 	buf_deinit(&drawing.word);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "capture/record.h"
 #include "collect/device.h"
 #include "collect/live.h"
 #include "collect/proc_file.h"
@@ -15,8 +16,29 @@ struct hold {
 	struct source source;
 	struct device device;
 	u64 stopped_at;
+	u64 next_look; /* at the kernel's switches; UINT64_MAX once one was found off */
+	struct buf note;
 	bool sees_moves;
 };
+
+/* A note, the first time that a switch is found off. */
+static const struct nsd_header *look_at_switches(struct hold *hold, u64 now)
+{
+	const char *off;
+
+	if (now < hold->next_look)
+		return NULL;
+	off = hold_silenced_by();
+	hold->next_look = off ? UINT64_MAX : now + NSEC_PER_SEC;
+	if (!off)
+		return NULL;
+	hold->sees_moves = false;
+	record_put_note(&hold->note, now,
+			"short-lived containers may go unnamed, because the kernel's probes were "
+			"switched off during the recording; run 'echo 1 >%s'",
+			off);
+	return hold->note.failed ? NULL : (const void *)hold->note.data;
+}
 
 static struct error *hold_next(struct source *source, const struct nsd_header **rec)
 {
@@ -31,6 +53,9 @@ static struct error *hold_next(struct source *source, const struct nsd_header **
 			return err;
 		source->horizon = now;
 		next = device_peek(&hold->device);
+		*rec = next ? NULL : look_at_switches(hold, now);
+		if (*rec)
+			return NULL;
 	}
 	source->ended = hold->stopped_at &&
 			(!next || (next->timestamp > hold->stopped_at && next->id != NSD_LOST));
@@ -39,7 +64,11 @@ static struct error *hold_next(struct source *source, const struct nsd_header **
 
 static void hold_stop(struct source *source)
 {
-	container_of(source, struct hold, source)->stopped_at = live_now();
+	struct hold *hold = container_of(source, struct hold, source);
+
+	hold->stopped_at = live_now();
+	if (hold->next_look != UINT64_MAX)
+		hold->next_look = 0;
 }
 
 static void hold_destroy(struct source *source)
@@ -47,6 +76,7 @@ static void hold_destroy(struct source *source)
 	struct hold *hold = container_of(source, struct hold, source);
 
 	device_close(&hold->device);
+	buf_deinit(&hold->note);
 	free(hold);
 }
 
@@ -81,7 +111,8 @@ struct error *hold_create(struct hold **ret)
 		return error_oom();
 	hold->device = DEVICE_NONE;
 	err = device_open(&hold->device) ?: start(hold);
-	hold->sees_moves &= !hold_silenced_by();
+	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
+	hold->sees_moves &= !hold->next_look;
 	hold->source = (struct source){ &ops, hold->device.fd };
 	if (err)
 		hold_destroy(&hold->source);

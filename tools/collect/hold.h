@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A session in which the module holds newly mapped files: a source of NSD_MAPPED, NSD_PROGRAM and
- * NSD_LOST, without a start or end record. See NSD_IOC_HOLD.
+ * A session in which the module holds newly mapped files: a source of NSD_MAPPED, NSD_PROGRAM,
+ * NSD_LOST and NSD_NOTE, without a start or end record. See NSD_IOC_HOLD.
  */
 #ifndef NSDUMP_COLLECT_HOLD_H
 #define NSDUMP_COLLECT_HOLD_H

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#define CHAIN_MAX 2048
-
 /* The layouts of <linux/perf_event.h>, for our sample types. */
 struct raw_sample {
 	struct perf_event_header header;
@@ -50,26 +48,36 @@ struct raw_lost {
 };
 
 /* @chain has room for one more than the raw words. */
-static size_t take_chain(const struct raw_sample *raw, u64 *chain, u16 *nr_kernel)
+static size_t take_chain(const struct perf_decoder *decoder, const struct raw_sample *raw,
+			 u64 *chain, struct nsd_sample *sample)
 {
-	bool in_kernel =
-		(raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-	const u64 *word = raw->words, *end = word + min(raw->nr, (u64)CHAIN_MAX);
-	size_t len = 0;
+	u16 mode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool in_kernel = mode != PERF_RECORD_MISC_USER;
+	size_t len = 0, walked = 0;
 
-	for (; word < end; word++) {
-		while (word < end && *word < (u64)PERF_CONTEXT_MAX)
-			chain[len++] = *word++;
-		if (in_kernel)
-			*nr_kernel = (u16)len;
-		/* Junk in a user chain can look like a marker. Kernel frames only come first. */
-		if (word == end || (*word == (u64)PERF_CONTEXT_KERNEL && len != *nr_kernel))
-			break;
-		in_kernel = *word == (u64)PERF_CONTEXT_KERNEL;
+	/* Its addresses would be named from this machine's code. */
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
+		sample->flags |= NSD_SAMPLE_IN_GUEST;
+		return 0;
 	}
+	for (const u64 *word = raw->words; word < raw->words + raw->nr; word++) {
+		/* Among the user's frames, what looks like a marker is junk from the stack. */
+		if (len == sample->nr_kernel &&
+		    (*word == (u64)PERF_CONTEXT_KERNEL || *word == (u64)PERF_CONTEXT_USER)) {
+			in_kernel = *word == (u64)PERF_CONTEXT_KERNEL;
+			continue;
+		}
+		walked++;
+		if (*word >= (u64)PERF_CONTEXT_MAX)
+			continue;
+		chain[len++] = *word;
+		sample->nr_kernel += in_kernel;
+	}
+	if (walked >= decoder->attr->sample_max_stack)
+		sample->flags |= NSD_SAMPLE_CUT;
 	if (!len) {
 		chain[len++] = raw->ip;
-		*nr_kernel = in_kernel;
+		sample->nr_kernel = mode != PERF_RECORD_MISC_USER;
 	}
 	return len;
 }
@@ -110,11 +118,13 @@ static void put_sample(struct perf_decoder *decoder, const struct raw_sample *ra
 		.chain.offset = sizeof(*sample),
 	};
 	sample->chain.size =
-		(u32)(take_chain(raw, (u64 *)(sample + 1), &sample->nr_kernel) * sizeof(u64));
+		(u32)(take_chain(decoder, raw, (u64 *)(sample + 1), sample) * sizeof(u64));
 	sample->header.size = sizeof(*sample) + sample->chain.size;
 	out->len += sample->header.size;
 	decoder->last_time = raw->time;
-	if (decoder->attr->sample_stack_user) {
+	decoder->was_idle = !raw->tid;
+	decoder->samples++;
+	if (decoder->attr->sample_stack_user && !(sample->flags & NSD_SAMPLE_IN_GUEST)) {
 		struct nsd_sample fixed = *sample;
 
 		add_user_state(decoder, raw->words + raw->nr, &fixed, out, at);
@@ -191,17 +201,66 @@ static void put_kernel_symbol(const struct raw_ksymbol *raw, u64 time, struct bu
 	record_end(out, at, &symbol, time);
 }
 
-void perf_decode_loss(struct perf_decoder *decoder, u64 count, u64 time, struct buf *out)
+static void put_lost(const struct perf_decoder *decoder, u64 count, u64 since, u64 time,
+		     struct buf *out)
 {
 	struct nsd_lost lost = {
 		.count = count,
-		.since = min(decoder->last_time, time),
+		.since = since,
 		.kind = decoder->attr->mmap ? NSD_LOST_MAPPINGS : NSD_LOST_SAMPLES,
 		.cpu = decoder->cpu,
 	};
 
-	decoder->lost += count;
 	record_put(out, NSD_LOST, &lost, time);
+}
+
+void perf_decode_loss(struct perf_decoder *decoder, u64 count, u64 time, struct buf *out)
+{
+	decoder->lost += count;
+	decoder->lost_since = min(decoder->last_time, time);
+	/* The record that ended a pause may be among them. */
+	decoder->paused_at = 0;
+	put_lost(decoder, count, decoder->lost_since, time, out);
+}
+
+static u64 period_of(const struct perf_decoder *decoder)
+{
+	return NSEC_PER_SEC / decoder->attr->sample_freq;
+}
+
+/* Nobody knows how many mappings were made, but the record has them read again. */
+void perf_decode_gap(const struct perf_decoder *decoder, u64 since, u64 time, struct buf *out)
+{
+	put_lost(decoder, decoder->attr->mmap ? 0 : (time - since) / period_of(decoder) + 1, since,
+		 time, out);
+}
+
+/* The events of several tasks share a ring, and their pauses take in the time that they sleep. */
+static void begin_pause(struct perf_decoder *decoder, u64 time)
+{
+	decoder->throttled |= !decoder->was_idle;
+	if (!decoder->attr->inherit)
+		decoder->paused_at = time;
+}
+
+/*
+ * The kernel pauses an event that has fired too often since the last tick, until the next. An idle
+ * CPU has no tick, so it is paused at any frequency, and work would soon have ended the pause.
+ */
+void perf_decode_end_pause(struct perf_decoder *decoder, u64 time, struct buf *out)
+{
+	struct nsd_sample idle = { .cpu = (u16)decoder->cpu, .flags = NSD_SAMPLE_PAUSED };
+	u64 since = decoder->paused_at, missed;
+
+	decoder->paused_at = 0;
+	if (!since || time <= since)
+		return;
+	idle.period = period_of(decoder);
+	missed = (time - since + idle.period / 2) / idle.period;
+	if (!decoder->was_idle && missed)
+		put_lost(decoder, missed, since, time, out);
+	for (; decoder->was_idle && missed; missed--)
+		record_put(out, NSD_SAMPLE, &idle, time);
 }
 
 static void decode_tracking(struct perf_decoder *decoder, const struct perf_event_header *rec,
@@ -241,7 +300,9 @@ void perf_decode(struct perf_decoder *decoder, const struct perf_event_header *r
 		perf_decode_loss(decoder, ((const struct raw_lost *)(const void *)rec)->count, time,
 				 out);
 	else if (rec->type == PERF_RECORD_THROTTLE)
-		decoder->throttled = true;
+		begin_pause(decoder, time);
+	else if (rec->type == PERF_RECORD_UNTHROTTLE)
+		perf_decode_end_pause(decoder, time, out);
 	else if (decoder->attr->mmap)
 		decode_tracking(decoder, rec, time, out);
 	decoder->last_time = time;

@@ -2,18 +2,18 @@
 #include "collect/perf_events.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "collect/proc_file.h"
+#include "collect/perf_access.h"
 
 #define TRACKING_RING ((size_t)256 << 10)
 #define SAMPLING_RING_MIN ((size_t)512 << 10)
 #define SAMPLING_RING_MAX ((size_t)16 << 20)
+#define SMALLEST_RING ((size_t)16 << 10)
 #define USUAL_SAMPLE_SIZE 256
+#define CHAIN_MAX 2048L
 #define FORMAT_LOST (1U << 4)
 
 #if defined(__x86_64__)
@@ -24,87 +24,101 @@
 #define REGS_MASK 0
 #endif
 
-static long read_setting(const char *name, long fallback)
-{
-	CLEANUP(buf_deinit) struct buf text = { 0 };
-	char path[64];
+/* What read() gives. Before Linux 6.0 it ends before `lost`. */
+struct counts {
+	u64 value, time_enabled, lost;
+};
 
-	snprintf(path, sizeof(path), "/proc/sys/kernel/%s", name);
-	return proc_read(AT_FDCWD, path, &text) ? fallback : strtol(text.data, NULL, 10);
-}
-
-static int open_event(struct perf_event_attr *attr, pid_t tid, int cpu)
+int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu)
 {
 	for (;;) {
 		int fd =
 			(int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-		if (fd >= 0 || errno != EINVAL || !attr->read_format)
+		if (fd >= 0 || errno != EINVAL || !(attr->read_format & FORMAT_LOST))
 			return fd;
-		attr->read_format = 0;
+		attr->read_format &= ~(u64)FORMAT_LOST;
 	}
 }
 
-static void close_set(struct perf_set *set)
+static void close_cpu(struct perf_set *set, size_t cpu)
 {
-	vec_for_each(extra, &set->extras)
-		close(extra->fd);
-	vec_for_each(cpu, &set->cpus) {
-		perf_ring_unmap(&cpu->ring);
-		close(cpu->fd);
-	}
-	vec_deinit(&set->extras);
-	vec_deinit(&set->cpus);
+	if (cpu >= set->cpus.len)
+		return;
+	perf_ring_unmap(&set->cpus.at[cpu].ring);
+	close_fd(&set->cpus.at[cpu].fd);
 }
 
-/* With @own_tasks, these events follow this process and all that it starts. */
-static struct error *open_set(struct perf_set *set, bool own_tasks, size_t ring_size)
+/* An event that is inherited follows this process and all that it starts. */
+static struct error *open_cpu(struct perf_set *set, size_t cpu)
 {
-	long count = sysconf(_SC_NPROCESSORS_CONF);
+	struct perf_cpu *it;
 
-	close_set(set);
+	if (cpu >= set->cpus.len)
+		return NULL;
+	it = &set->cpus.at[cpu];
+	set->attr.disabled = !set->running;
+	set->attr.wakeup_watermark = (u32)(set->ring_size / 4);
+	it->fd = perf_open(&set->attr, set->attr.inherit ? 0 : -1, (int)cpu);
+	return it->fd < 0 ? error_errno("perf_event_open") :
+			    perf_ring_map(&it->ring, it->fd, set->ring_size);
+}
+
+void perf_events_close_cpu(struct perf_events *events, size_t cpu)
+{
+	close_cpu(&events->sampling, cpu);
+	close_cpu(&events->tracking, cpu);
+}
+
+struct error *perf_events_open_cpu(struct perf_events *events, size_t cpu)
+{
+	struct error *err = open_cpu(&events->tracking, cpu) ?: open_cpu(&events->sampling, cpu);
+
+	if (err)
+		perf_events_close_cpu(events, cpu);
+	return err;
+}
+
+static struct error *open_all_cpus(struct perf_events *events)
+{
+	bool any = false;
+
+	for (size_t cpu = 0; cpu < events->tracking.cpus.len; cpu++)
+		perf_events_close_cpu(events, cpu);
+	for (size_t cpu = 0; cpu < events->tracking.cpus.len; cpu++) {
+		struct error *err = perf_events_open_cpu(events, cpu);
+
+		if (err && err->code != ENODEV)
+			return err;
+		any |= !err;
+		error_free(err);
+	}
+	return any ? NULL : error_new(ENODEV, "perf_event_open: no CPU has this event");
+}
+
+static bool prepare_set(struct perf_set *set, size_t ring_size)
+{
 	set->attr.size = sizeof(set->attr);
-	set->attr.read_format = FORMAT_LOST;
+	set->attr.type = PERF_TYPE_SOFTWARE;
+	set->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | FORMAT_LOST;
 	set->attr.use_clockid = 1;
 	set->attr.clockid = CLOCK_MONOTONIC;
 	set->attr.sample_id_all = 1;
-	set->attr.inherit = own_tasks;
 	set->attr.watermark = 1;
-	set->attr.wakeup_watermark = (u32)(ring_size / 4);
-	for (int cpu = 0; cpu < count; cpu++) {
-		int fd = open_event(&set->attr, own_tasks ? 0 : -1, cpu);
-		struct error *err;
-
-		if (fd < 0 && errno == ENODEV)
-			continue; /* offline */
-		if (fd < 0)
-			return error_errno("perf_event_open");
-		if (!vec_push(&set->cpus, (struct perf_cpu){ cpu, fd })) {
-			close(fd);
-			return error_oom();
-		}
-		err = perf_ring_map(&set->cpus.at[set->cpus.len - 1].ring, fd, ring_size);
-		if (err)
-			return err;
-	}
-	return set->cpus.len ? NULL : error_new(ENODEV, "perf_event_open: no CPU has this event");
+	set->ring_size = ring_size;
+	for (long count = sysconf(_SC_NPROCESSORS_CONF); count > 0; count--)
+		if (!vec_push(&set->cpus, (struct perf_cpu){ .fd = -1 }))
+			return false;
+	return true;
 }
 
-static bool refused(const struct error *err)
+static bool prepare_tracking(struct perf_set *set)
 {
-	return err && (err->code == EACCES || err->code == EPERM);
-}
-
-static struct error *open_tracking(struct perf_events *events)
-{
-	struct error *err;
-
 	/*
 	 * No build ids in mappings: many kernels then leak the flag that announces them into the
 	 * records of every other profiler.
 	 */
-	events->tracking.attr = (struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
+	set->attr = (struct perf_event_attr){
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.exclude_kernel = 1,
@@ -115,164 +129,119 @@ static struct error *open_tracking(struct perf_events *events)
 		.task = 1,
 		.ksymbol = 1,
 	};
-	err = open_set(&events->tracking, false, TRACKING_RING);
-	if (refused(err)) {
-		error_free(err);
-		events->own_tasks_only = true;
-		err = open_set(&events->tracking, true, TRACKING_RING);
-	}
-	if (!refused(err))
-		return err;
-	error_free(err);
-	return error_new(
-		EACCES,
-		"sampling is not allowed (kernel.perf_event_paranoid is %ld); run as root, or lower that setting",
-		read_setting("perf_event_paranoid", 2));
+	set->running = true;
+	return prepare_set(set, TRACKING_RING);
 }
 
-/* About a second's worth. */
-static size_t sampling_ring_size(u32 frequency, u32 stack_size)
+/*
+ * The clock, even where there is a PMU: each of its samples stands for the same time, whereas cycles
+ * stop in idle and so favour whatever wakes up. The ring holds about a second's worth.
+ */
+static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size)
 {
 	size_t size = SAMPLING_RING_MIN;
 
-	while (size < SAMPLING_RING_MAX &&
-	       size < (size_t)frequency * (USUAL_SAMPLE_SIZE + stack_size))
-		size *= 2;
-	return size;
-}
-
-static struct error *open_sampling(struct perf_events *events, u32 frequency, u32 stack_size)
-{
-	struct perf_event_attr *attr = &events->sampling.attr;
-
-	if (stack_size && !REGS_MASK)
-		return error_new(ENOTSUP,
-				 "--call-graph dwarf works only on x86-64 and arm64; use fp");
-	*attr = (struct perf_event_attr){
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
+	set->attr = (struct perf_event_attr){
+		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = frequency,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
 			       (stack_size ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
-		.disabled = 1,
 		.freq = 1,
-		.exclude_guest = 1,
 		.sample_regs_user = stack_size ? REGS_MASK : 0,
 		.sample_stack_user = stack_size,
+		.sample_max_stack = (u16)min(
+			perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), CHAIN_MAX),
 	};
-	for (;;) {
-		struct error *err = open_set(&events->sampling, events->own_tasks_only,
-					     sampling_ring_size(frequency, stack_size));
-
-		if (refused(err) && !attr->exclude_kernel) {
-			attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel =
-				1;
-		} else if (err && attr->type == PERF_TYPE_HARDWARE) {
-			attr->type = PERF_TYPE_SOFTWARE;
-			attr->config = PERF_COUNT_SW_CPU_CLOCK;
-			attr->exclude_guest = 0;
-		} else {
-			return err;
-		}
-		error_free(err);
-	}
+	while (size < SAMPLING_RING_MAX &&
+	       size < (size_t)frequency * (USUAL_SAMPLE_SIZE + stack_size))
+		size *= 2;
+	return prepare_set(set, size);
 }
 
-/* False if the task is gone or another user's. */
-static bool attach(struct perf_set *set, s32 tid)
+/* What may be locked is shared with the user's other profilers, so only trying tells. */
+static bool shrink_rings(struct perf_events *events)
 {
-	for (size_t i = 0; i < set->cpus.len; i++) {
-		int fd = open_event(&set->attr, tid, set->cpus.at[i].cpu);
+	struct perf_set *sampling = &events->sampling, *tracking = &events->tracking;
+	size_t least = max(SMALLEST_RING, (size_t)getpagesize());
+	bool may_halve =
+		sampling->ring_size / 2 >= max(least, 2 * (size_t)sampling->attr.sample_stack_user);
 
-		if (fd < 0)
-			return false;
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, set->cpus.at[i].fd) ||
-		    !vec_push(&set->extras, (struct perf_extra){ i, fd })) {
-			close(fd);
-			return false;
-		}
-	}
+	if (may_halve && sampling->ring_size > tracking->ring_size)
+		sampling->ring_size /= 2;
+	else if (tracking->ring_size > least)
+		tracking->ring_size /= 2;
+	else
+		return false;
+	events->small_rings = true;
 	return true;
 }
 
-struct tids {
-	s32 *at;
-	size_t len, cap;
-};
-
-static void list_threads(s32 pid, struct tids *tids)
+/* Gives up the other users' tasks, and then the kernel. */
+static bool ask_for_less(struct perf_events *events)
 {
-	char path[32];
-	DIR *dir;
+	struct perf_event_attr *attr = &events->sampling.attr;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	dir = opendir(path);
-	if (!dir)
-		return;
-	for (s32 tid; (tid = proc_next_id(dir)) && vec_push(tids, tid);)
-		;
-	closedir(dir);
+	if (attr->exclude_kernel)
+		return false;
+	if (events->own_tasks_only)
+		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+	events->own_tasks_only = true;
+	attr->inherit = events->tracking.attr.inherit = 1;
+	return true;
 }
 
-/* The list is made first: a task that is born later inherits its events, and must not get two. */
-static void attach_own_tasks(struct perf_events *events, struct buf *notes)
+static struct error *open_what_is_allowed(struct perf_events *events)
 {
-	size_t each = events->tracking.cpus.len + events->sampling.cpus.len, left_out = 0;
-	struct rlimit limit = { 0 };
-	DIR *proc = opendir("/proc");
-	struct tids tids = { 0 };
+	for (;;) {
+		struct error *err = open_all_cpus(events);
+		bool refused = err && (err->code == EACCES || err->code == EPERM);
 
-	for (s32 pid; proc && (pid = proc_next_id(proc));) {
-		char path[32];
-
-		snprintf(path, sizeof(path), "%d/ns/pid", pid);
-		if (pid != getpid() && proc_ns_inum(dirfd(proc), path))
-			list_threads(pid, &tids);
+		if (!refused && !(err && err->code == ENOMEM && shrink_rings(events)))
+			return err;
+		error_free(err);
+		if (refused && !ask_for_less(events))
+			return error_wrap(perf_refusal(), "sampling is not allowed");
 	}
-	if (proc)
-		closedir(proc);
-	getrlimit(RLIMIT_NOFILE, &limit);
-	vec_for_each(tid, &tids) {
-		if (events->tracking.extras.len + events->sampling.extras.len + each >
-		    limit.rlim_cur / 4)
-			left_out++;
-		else if (attach(&events->tracking, *tid))
-			attach(&events->sampling, *tid);
-	}
-	vec_deinit(&tids);
-	if (left_out)
-		record_put_note(
-			notes, 0,
-			"%zu running threads are not sampled, for want of descriptors; raise 'ulimit -Hn'",
-			left_out);
 }
 
 struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 stack_size,
 			       struct buf *notes)
 {
-	long highest = read_setting("perf_event_max_sample_rate", frequency);
-	struct error *err = open_tracking(events);
+	long highest = perf_setting("perf_event_max_sample_rate", frequency);
+	struct error *err;
 
-	if (!err && frequency > highest) {
+	if (stack_size && !REGS_MASK)
+		return error_new(ENOTSUP,
+				 "--call-graph dwarf works only on x86-64 and arm64; use fp");
+	if (frequency > highest) {
 		record_put_note(
 			notes, 0,
 			"sampling at %ld Hz, not %u: kernel.perf_event_max_sample_rate allows no more",
 			highest, frequency);
 		frequency = (u32)highest;
 	}
-	if (!err && frequency)
-		err = open_sampling(events, frequency, stack_size);
-	if (err)
+	if (!prepare_tracking(&events->tracking) ||
+	    (frequency && !prepare_sampling(&events->sampling, frequency, stack_size)))
+		return error_oom();
+	err = open_what_is_allowed(events);
+	if (err || !events->own_tasks_only)
 		return err;
-	if (events->own_tasks_only) {
-		record_put_note(
-			notes, 0,
-			"only your own processes are sampled%s; run as root to sample the whole system",
-			events->sampling.attr.exclude_kernel ? ", and not in the kernel" : "");
-		attach_own_tasks(events, notes);
-	}
+	record_put_note(notes, 0, "only your own processes are sampled%s; for the whole system, %s",
+			events->sampling.attr.exclude_kernel ? ", and not in the kernel" : "",
+			privilege_cure());
+	perf_events_attach_own_tasks(events, notes);
 	return NULL;
+}
+
+static void close_set(struct perf_set *set)
+{
+	vec_for_each(extra, &set->extras)
+		close(extra->fd);
+	for (size_t cpu = 0; cpu < set->cpus.len; cpu++)
+		close_cpu(set, cpu);
+	vec_deinit(&set->extras);
+	vec_deinit(&set->cpus);
 }
 
 void perf_events_close(struct perf_events *events)
@@ -281,32 +250,48 @@ void perf_events_close(struct perf_events *events)
 	close_set(&events->tracking);
 }
 
+void perf_set_resume(const struct perf_set *set, size_t cpu)
+{
+	ioctl(set->cpus.at[cpu].fd, PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(set->cpus.at[cpu].fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
 struct error *perf_set_switch(struct perf_set *set, bool on)
 {
 	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 
+	set->running = on;
 	vec_for_each(cpu, &set->cpus)
-		if (ioctl(cpu->fd, request, 0))
-			return error_errno("cannot switch sampling on CPU %d", cpu->cpu);
+		if (cpu->fd >= 0 && ioctl(cpu->fd, request, 0))
+			return error_errno("cannot switch sampling on CPU %td", cpu - set->cpus.at);
 	vec_for_each(extra, &set->extras)
 		if (ioctl(extra->fd, request, 0))
 			return error_errno("cannot switch sampling");
 	return NULL;
 }
 
-static u64 read_lost(int fd)
+static struct counts read_counts(int fd)
 {
-	u64 values[2];
+	struct counts counts = { 0 };
 
-	return read(fd, values, sizeof(values)) == sizeof(values) ? values[1] : 0;
+	return read(fd, &counts, sizeof(counts)) > 0 ? counts : (struct counts){ 0 };
 }
 
-u64 perf_set_lost(const struct perf_set *set, size_t index)
+/* An event that has lost its CPU gives no error, but its time stands still. */
+bool perf_events_cpu_works(const struct perf_events *events, size_t cpu)
 {
-	u64 lost = read_lost(set->cpus.at[index].fd);
+	int fd = events->tracking.cpus.at[cpu].fd;
+	u64 before = read_counts(fd).time_enabled;
+
+	return read_counts(fd).time_enabled != before;
+}
+
+u64 perf_set_lost(const struct perf_set *set, size_t cpu)
+{
+	u64 lost = read_counts(set->cpus.at[cpu].fd).lost;
 
 	vec_for_each(extra, &set->extras)
-		if (extra->index == index)
-			lost += read_lost(extra->fd);
+		if (extra->cpu == cpu)
+			lost += read_counts(extra->fd).lost;
 	return lost;
 }

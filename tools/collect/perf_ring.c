@@ -8,20 +8,15 @@
 struct error *perf_ring_map(struct perf_ring *ring, int fd, size_t size)
 {
 	size_t page_size = (size_t)getpagesize();
+	void *map = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
-	for (; size >= page_size; size /= 2) {
-		void *map = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-
-		if (map != MAP_FAILED) {
-			*ring = (struct perf_ring){ map, (char *)map + page_size, size };
-			return NULL;
-		}
-		if (errno != EPERM && errno != ENOMEM)
-			return error_errno("cannot map a buffer for samples");
-	}
-	return error_new(
-		ENOMEM,
-		"cannot lock memory for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb");
+	if (map == MAP_FAILED && errno == EPERM)
+		return error_new(ENOMEM, "cannot lock memory for samples; raise 'ulimit -l' or "
+					 "kernel.perf_event_mlock_kb");
+	if (map == MAP_FAILED)
+		return error_errno("cannot map a buffer for samples");
+	*ring = (struct perf_ring){ .page = map, .data = (char *)map + page_size, .size = size };
+	return NULL;
 }
 
 void perf_ring_unmap(struct perf_ring *ring)

@@ -20,7 +20,7 @@ struct perf_ring {
 	u64 tail;
 };
 
-/* Takes @size bytes, a power of two, or less if that much memory may not be locked. */
+/* Takes @size bytes, a power of two, or gives ENOMEM if that much may not be locked. */
 struct error *perf_ring_map(struct perf_ring *ring, int fd, size_t size);
 void perf_ring_unmap(struct perf_ring *ring);
 

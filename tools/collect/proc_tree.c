@@ -22,7 +22,10 @@ struct error *proc_view_open(struct proc_view *view)
 	*view = (struct proc_view){ .fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
 	if (view->fd < 0)
 		return error_errno("cannot open /proc");
-	if (proc_read(view->fd, "self/status", &status)) {
+	errno = proc_read(view->fd, "self/status", &status);
+	if (errno == EMFILE || errno == ENFILE)
+		return error_errno("cannot read /proc/self/status");
+	if (errno) {
 		char target[16];
 
 		/* In another namespace's /proc the link exists, and leads nowhere. */

@@ -4,41 +4,12 @@
 #include <sys/epoll.h>
 
 #include "collect/live.h"
-#include "collect/perf_decode.h"
-#include "collect/perf_events.h"
+#include "collect/sampler_internal.h"
 
 /* The kernel stamps a record before it writes it. This is the time allowed in between. */
 #define WRITE_DELAY (10 * NSEC_PER_MSEC)
 /* Past this the rings are left to overflow, which the kernel counts. */
 #define BACKLOG_MAX ((size_t)256 << 20)
-
-struct lane {
-	struct perf_set *set; /* NULL in the lane of our own remarks */
-	size_t index;
-	struct perf_decoder decoder;
-	struct buf fetched;
-	/* Taken over from `fetched` when it is used up, so that no pump moves a record that is out. */
-	struct buf giving;
-	size_t next;
-};
-
-struct head {
-	u64 time;
-	struct lane *lane;
-};
-
-struct sampler {
-	struct source source;
-	struct perf_events events;
-	VEC(struct lane) lanes; /* the first is for remarks */
-	VEC(struct head) heap; /* the lanes that have a record, earliest first */
-	struct perf_scratch scratch;
-	u64 fetched_until;
-	int epoll;
-	bool stopped;
-	bool told_throttle;
-	bool failed;
-};
 
 static void sift_down(struct sampler *sampler, size_t at)
 {
@@ -91,21 +62,17 @@ static void build_heap(struct sampler *sampler)
 		sift_down(sampler, i);
 }
 
-static void drain(struct sampler *sampler, struct lane *lane, u64 now)
+void sampler_drain(struct sampler *sampler, struct lane *lane)
 {
-	struct perf_ring *ring = &lane->set->cpus.at[lane->index].ring;
+	struct perf_ring *ring = &lane->set->cpus.at[lane->decoder.cpu].ring;
 	const struct perf_event_header *rec;
 
+	if (!ring->page)
+		return;
 	perf_ring_begin(ring);
 	while ((rec = perf_ring_next(ring, &sampler->scratch)))
 		perf_decode(&lane->decoder, rec, &lane->fetched);
 	perf_ring_end(ring);
-	if (lane->decoder.throttled && !sampler->told_throttle) {
-		record_put_note(
-			&sampler->lanes.at->fetched, now,
-			"the kernel paused sampling at times because it took too long; lower -F");
-		sampler->told_throttle = true;
-	}
 }
 
 void sampler_pump(struct sampler *sampler)
@@ -120,7 +87,8 @@ void sampler_pump(struct sampler *sampler)
 	now = live_now();
 	vec_for_each(lane, &sampler->lanes)
 		if (lane->set)
-			drain(sampler, lane, now);
+			sampler_drain(sampler, lane);
+	sampler_review(sampler, now);
 	sampler->fetched_until = now - WRITE_DELAY;
 	build_heap(sampler);
 }
@@ -151,25 +119,18 @@ static struct error *sampler_next(struct source *source, const struct nsd_header
 static void sampler_stop(struct source *source)
 {
 	struct sampler *sampler = container_of(source, struct sampler, source);
-	u64 now;
 
 	if (sampler->stopped)
 		return;
+	/* A CPU may have come since the last look. */
+	sampler->stopping = true;
+	sampler_pump(sampler);
 	error_free(perf_set_switch(&sampler->events.sampling, false));
 	error_free(perf_set_switch(&sampler->events.tracking, false));
-	now = live_now();
-	vec_for_each(lane, &sampler->lanes) {
-		u64 lost;
-
-		if (!lane->set)
-			continue;
-		drain(sampler, lane, now);
-		/* The kernel reports a loss with the next record, so not the last one. */
-		lost = perf_set_lost(lane->set, lane->index);
-		if (lost > lane->decoder.lost)
-			perf_decode_loss(&lane->decoder, lost - lane->decoder.lost, now,
-					 &lane->fetched);
-	}
+	vec_for_each(lane, &sampler->lanes)
+		if (lane->set)
+			sampler_settle(sampler, lane);
+	sampler_explain(sampler, live_now());
 	build_heap(sampler);
 	sampler->stopped = true;
 	sampler->fetched_until = UINT64_MAX;
@@ -192,15 +153,35 @@ static void sampler_destroy(struct source *source)
 
 static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bool lifecycle)
 {
-	struct epoll_event readable = { .events = EPOLLIN };
+	struct lane lane = {
+		.set = set,
+		.decoder = { .attr = &set->attr, .lifecycle = lifecycle, .last_time = live_now() },
+	};
 
-	for (size_t i = 0; i < set->cpus.len; i++) {
-		struct lane lane = { set, i, { &set->attr, set->cpus.at[i].cpu, lifecycle } };
-
-		lane.decoder.last_time = live_now();
+	for (; (size_t)lane.decoder.cpu < set->cpus.len; lane.decoder.cpu++)
 		if (!vec_push(&sampler->lanes, lane))
 			return error_oom();
-		if (epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, set->cpus.at[i].fd, &readable))
+	return NULL;
+}
+
+struct cpu_lanes sampler_lanes_of(struct sampler *sampler, size_t cpu)
+{
+	struct cpu_lanes lanes = { 0 };
+
+	for (size_t i = 1 + cpu; i < sampler->lanes.len; i += sampler->events.tracking.cpus.len)
+		lanes.at[lanes.len++] = &sampler->lanes.at[i];
+	return lanes;
+}
+
+struct error *sampler_watch_cpu(struct sampler *sampler, size_t cpu)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	struct cpu_lanes lanes = sampler_lanes_of(sampler, cpu);
+
+	for (size_t i = 0; i < lanes.len; i++) {
+		int fd = lanes.at[i]->set->cpus.at[cpu].fd;
+
+		if (fd >= 0 && epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, fd, &readable))
 			return error_errno("cannot watch for samples");
 	}
 	return NULL;
@@ -212,8 +193,7 @@ static void describe_event(const struct perf_event_attr *attr, struct buf *out)
 					  .regs_mask = attr->sample_regs_user };
 	size_t at = record_begin(out, NSD_SAMPLE_EVENT);
 
-	event.name =
-		record_add_text(out, at, attr->type == PERF_TYPE_HARDWARE ? "cycles" : "cpu-clock");
+	event.name = record_add_text(out, at, "cpu-clock");
 	record_end(out, at, &event, 0);
 }
 
@@ -234,6 +214,9 @@ static struct error *set_up(struct sampler *sampler, const struct sampler_option
 		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
 	if (!err)
 		err = add_lanes(sampler, &sampler->events.sampling, false);
+	for (size_t cpu = 0; !err && cpu < sampler->events.tracking.cpus.len; cpu++)
+		err = sampler_watch_cpu(sampler, cpu);
+	sampler->drained_at = sampler->reviewed_at = live_now();
 	return err || vec_reserve(&sampler->heap, sampler->lanes.len) ? err : error_oom();
 }
 
@@ -261,6 +244,7 @@ struct source *sampler_source(struct sampler *sampler)
 
 struct error *sampler_start(struct sampler *sampler)
 {
+	sampler->started_at = live_now();
 	return perf_set_switch(&sampler->events.sampling, true);
 }
 

@@ -136,6 +136,7 @@ static struct error *add_sample(struct ctf_sink *sink, const struct profile *pro
 	const struct profile_stack *stack = &profile->stacks.at[sample->stack];
 	const struct container *container = model_container(profile->model, stack->state);
 	const struct task *task = stack->state->task;
+	bool apart = profile_place_apart(profile, stack->state);
 	u64 nr_levels = task->ns->level + 1;
 	const struct event_value values[ARRAY_SIZE(sample_fields)] = {
 		{ (u64)task_tid(task) },
@@ -146,8 +147,8 @@ static struct error *add_sample(struct ctf_sink *sink, const struct profile *pro
 		{ nr_levels },
 		{ nr_levels, &task->ids[0].vtid, sizeof(task->ids[0]) },
 		{ nr_levels, &task->ids[0].vpid, sizeof(task->ids[0]) },
-		{ stack->unmatched ? 0 : task->ns->inum },
-		{ stack->unmatched ? 0 : task->ns->id },
+		{ apart ? 0 : task->ns->inum },
+		{ apart ? 0 : task->ns->id },
 		{ .data = container ? container_label(container) : "" },
 		{ .data = container ? container->id : "" },
 		{ nr_kernel },

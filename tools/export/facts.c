@@ -102,9 +102,12 @@ bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 
 	if (!model_complete(profile->model))
 		tell_text(&facts, "gap", "The capture is incomplete: it has no end, or is damaged");
+	if (profile->periods_vary)
+		tell_text(&facts, "gap", "Periods vary, so samples are weighed by them");
 	tell_gap(&facts, "Lost samples", info->lost_samples);
 	tell_gap(&facts, "Lost task events", info->lost_events);
 	tell_gap(&facts, "Lost mappings", info->lost_mappings);
+	tell_gap(&facts, "Samples whose stack is cut", profile->summary.cut);
 	tell_gap(&facts, "Samples of unknown tasks", profile->summary.unmatched);
 	tell_gap(&facts, "Samples whose function has no name",
 		 profile->summary.samples - profile->summary.named);

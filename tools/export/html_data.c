@@ -69,6 +69,8 @@ static void add_place(struct writer *w, u32 i)
 	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level, place->inode,
 		   place->ns->id);
 	add_life(w, &life);
+	if (place->apart)
+		buf_add_str(w->buf, ",\"apart\":1");
 	if (container) {
 		add_text_field(w, "runtime", container->runtime);
 		add_text_field(w, "container", container->id);
@@ -121,6 +123,11 @@ static void add_sample(struct writer *w, u32 i)
 	add_pair(w, microseconds(w, sample->time) - before, sample->stack);
 }
 
+static void add_period(struct writer *w, u32 i)
+{
+	buf_add_u64(w->buf, w->job->profile->samples.at[i].period);
+}
+
 static void add_gap(void *context, const char *key, const char *text, s64 unused)
 {
 	struct writer *w = context;
@@ -168,6 +175,8 @@ static struct error *add_arrays(struct writer *w, struct output *out)
 		{ "nodes", w->index.nodes.len, add_node },
 		{ "stacks", w->index.stacks.len, add_stack },
 		{ "samples", w->job->profile->samples.len, add_sample },
+		{ "periods", w->job->profile->periods_vary ? w->job->profile->samples.len : 0,
+		  add_period },
 	};
 	struct error *err = NULL;
 

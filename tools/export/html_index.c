@@ -38,11 +38,28 @@ static u32 place_within(struct html_index *index, u32 parent, const struct pidns
 	return number;
 }
 
+static u32 place_apart(struct html_index *index, const char *name)
+{
+	struct html_place place = { .ns = index->profile->model->root,
+				    .apart = true,
+				    .parent = index->top };
+	u32 number = intern_add_str(&index->place_keys, name);
+
+	if (number < index->places.len)
+		return number;
+	place.label = label_of(index, name, HTML_PLACE, number);
+	index->failed |= number == INTERN_NONE || !vec_push(&index->places, place);
+	return number;
+}
+
 static u32 place_of(struct html_index *index, const struct task_state *state)
 {
 	const struct pidns *ns = state->task->ns;
-	u32 count = profile_nr_places(index->profile, state), place = HTML_NONE;
+	u32 count = profile_nr_places(index->profile, state), place = index->top;
+	const char *apart = profile_place_apart(index->profile, state);
 
+	if (apart)
+		return place_apart(index, apart);
 	for (u32 depth = 0; depth < count; depth++)
 		place = place_within(index, place, pidns_ancestor(ns, depth) ?: ns, state, depth);
 	return place;
@@ -115,7 +132,10 @@ struct error *html_index_build(struct html_index *index, const struct profile *p
 	if (err)
 		return err;
 	index->profile = profile;
-	place_within(index, HTML_NONE, profile->model->root, NULL, 0);
+	index->top = HTML_NONE;
+	if (profile->summary.idle || profile->summary.unmatched)
+		index->top = place_apart(index, "all");
+	place_within(index, index->top, profile->model->root, NULL, 0);
 	vec_for_each(life, &index->lives.list)
 		member_of(index, life->task, place_of(index, life->state));
 	vec_for_each(stack, &profile->stacks) {

@@ -16,6 +16,7 @@ struct html_place {
 	const struct pidns *ns;
 	const struct container *container; /* or NULL */
 	bool guest;
+	bool apart; /* no namespace: idle CPUs, unknown tasks, or the root above those and the host */
 	u32 inode;
 	u32 parent;
 	u32 label;
@@ -63,6 +64,7 @@ struct html_index {
 	VEC(struct html_stack) stacks; /* one for each of the profile's */
 
 	/* Private. */
+	u32 top; /* the place above the host, or HTML_NONE */
 	struct intern place_keys;
 	struct table member_keys, node_keys, function_labels;
 	bool failed;

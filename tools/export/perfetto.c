@@ -214,7 +214,6 @@ static void add_sample(struct perfetto *trace, struct interned *has,
 	pb_int(buf, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
 	if (first_use(&has->stacks[sample->stack]))
 		intern_stack(trace, has, sample->stack);
-	has->counts[cpu] += sample->period;
 	begun = pb_begin(buf, PACKET_PERF_SAMPLE);
 	if (sample->cpu != CPU_UNKNOWN)
 		pb_int(buf, SAMPLE_CPU, cpu);
@@ -229,6 +228,15 @@ static void add_sample(struct perfetto *trace, struct interned *has,
 	pb_end(buf, packet);
 }
 
+/* Perfetto's flame graph counts samples. The event's count grows by the periods all the same. */
+static void add_even_samples(struct perfetto *trace, struct interned *has,
+			     const struct profile_sample *sample, double *carry)
+{
+	has->counts[sample->cpu == CPU_UNKNOWN ? 0 : sample->cpu] += sample->period;
+	for (u64 n = profile_even_samples(trace->profile, sample, carry); n; n--)
+		add_sample(trace, has, sample);
+}
+
 /* The importer sorts by time and keeps the order of equal times: births go before samples. */
 static struct error *add_timeline(struct perfetto *trace, struct interned *has,
 				  const struct export_job *job, struct output *out)
@@ -236,6 +244,7 @@ static struct error *add_timeline(struct perfetto *trace, struct interned *has,
 	const struct profile *profile = trace->profile;
 	size_t lives = trace->lives.list.len, samples = profile->samples.len;
 	struct error *err = NULL;
+	double carry = 0;
 
 	for (size_t born = 0, sampled = 0; !err && born + sampled < lives + samples;) {
 		job->progress(born + sampled, lives + samples);
@@ -244,7 +253,7 @@ static struct error *add_timeline(struct perfetto *trace, struct interned *has,
 		     trace->lives.list.at[born].from <= profile->samples.at[sampled].time))
 			perfetto_add_birth(trace, &trace->lives.list.at[born++]);
 		else
-			add_sample(trace, has, &profile->samples.at[sampled++]);
+			add_even_samples(trace, has, &profile->samples.at[sampled++], &carry);
 		err = output_drain(out);
 	}
 	for (size_t i = 0; !err && i < lives; i++) {

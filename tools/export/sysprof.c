@@ -175,6 +175,7 @@ static struct error *add_all(struct sysprof *capture, const struct export_job *j
 {
 	const struct profile *profile = capture->profile;
 	struct error *err = lives_collect(&capture->lives, profile);
+	double carry = 0;
 
 	if (err)
 		return err;
@@ -187,7 +188,8 @@ static struct error *add_all(struct sysprof *capture, const struct export_job *j
 			add_map(capture, event);
 	for (size_t i = 0; i < profile->samples.len && !capture->failed; i++) {
 		job->progress(i, profile->samples.len);
-		add_sample(capture, &profile->samples.at[i]);
+		for (u64 n = profile_even_samples(profile, &profile->samples.at[i], &carry); n; n--)
+			add_sample(capture, &profile->samples.at[i]);
 	}
 	capture->failed |= !facts_visit_gaps(profile, add_gap, capture);
 	err = add_names(capture);

@@ -24,6 +24,7 @@ struct perf_convert {
 	struct tasks tasks;
 	struct table counters; /* sample id -> its last value */
 	struct table deferred; /* cookie -> the user part of a call chain */
+	size_t longest_chain; /* so far */
 	struct perf_tally tally;
 };
 

@@ -53,6 +53,8 @@ static struct perf_event parse_attr(struct cursor c)
 	cursor_u32(&c); /* sample_stack_user */
 	event.clockid = (s32)cursor_u32(&c);
 	event.regs_intr = cursor_u64(&c);
+	cursor_u32(&c); /* aux_watermark */
+	event.max_stack = cursor_u16(&c);
 
 	event.inherited = attr_flag(&flags, ATTR_INHERIT);
 	event.by_frequency = attr_flag(&flags, ATTR_FREQ);

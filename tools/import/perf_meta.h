@@ -23,6 +23,7 @@ struct perf_event {
 	u64 regs_intr;
 	u32 type;
 	s32 clockid; /* -1 is perf's default clock */
+	u16 max_stack; /* 0 if it was left to the kernel's setting */
 	bool inherited;
 	bool by_frequency;
 	bool sample_id_all;

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include <linux/perf_event.h>
+
 #include "import/script_events.h"
 #include "import/script_frames.h"
 #include "import/script_header.h"
@@ -56,6 +58,8 @@ static void close_sample(struct perf_script *ps)
 				  ps->time);
 	at = record_begin(out, NSD_SAMPLE);
 	ps->sample.nr_kernel = (u16)frames->nr_kernel;
+	if (frames->chain.len == PERF_MAX_STACK_DEPTH)
+		ps->sample.flags |= NSD_SAMPLE_CUT;
 	ps->sample.chain =
 		record_add_bytes(out, at, frames->chain.at, frames->chain.len * sizeof(u64));
 	record_end(out, at, &ps->sample, ps->time);

@@ -14,6 +14,8 @@ struct chain {
 	u64 *at;
 	size_t len;
 	size_t nr_kernel;
+	size_t walked; /* entries that count against the kernel's limit */
+	bool is_cut;
 	u64 cookie;
 	bool is_deferred;
 	bool of_guest;
@@ -73,20 +75,41 @@ static inline void add_frame(struct chain *chain, u64 context, u64 address)
 	chain->at[chain->len++] = address;
 }
 
+static bool is_context(u64 word)
+{
+	return word == PERF_CONTEXT_KERNEL || word == PERF_CONTEXT_USER ||
+	       word == PERF_CONTEXT_HV || word == PERF_CONTEXT_GUEST ||
+	       word == PERF_CONTEXT_GUEST_KERNEL || word == PERF_CONTEXT_GUEST_USER;
+}
+
+/* The user's frames come last. Among them, what looks like a marker is junk from the stack. */
 static void add_frames(struct chain *chain, u64 context, struct cursor c)
 {
 	while (c.left) {
+		bool may_switch = chain->len == chain->nr_kernel;
 		u64 word = cursor_u64(&c);
 
-		if (word < PERF_CONTEXT_MAX) {
-			add_frame(chain, context, word);
-		} else if (word == CONTEXT_USER_DEFERRED) {
+		if (may_switch && word == CONTEXT_USER_DEFERRED) {
 			chain->cookie = cursor_u64(&c);
 			chain->is_deferred = true;
-		} else {
+		} else if (may_switch && is_context(word)) {
 			context = word;
+		} else {
+			chain->walked++;
+			if (word < PERF_CONTEXT_MAX)
+				add_frame(chain, context, word);
 		}
 	}
+}
+
+/* A file does not hold the kernel's setting. That is the default, unless some chain is longer. */
+static bool reached_limit(struct perf_convert *convert, const struct perf_event *event,
+			  size_t walked)
+{
+	convert->longest_chain = max(convert->longest_chain, walked);
+	if (event->max_stack)
+		return walked >= event->max_stack;
+	return walked == PERF_MAX_STACK_DEPTH && walked == convert->longest_chain;
 }
 
 /* The processor's record of calls stands in for the user frames above the first. */
@@ -105,7 +128,8 @@ static void add_calls(struct chain *chain, struct cursor c)
 }
 
 static bool build_chain(struct perf_convert *convert, const struct perf_record *rec,
-			const struct perf_sample *sample, struct chain *chain)
+			const struct perf_sample *sample, const struct perf_event *event,
+			struct chain *chain)
 {
 	/* The sample's chain or calls and its own address, and then a deferred chain. */
 	size_t room = rec->body.left + 2 * WORD + (convert->deferred.len ? UINT16_MAX : 0);
@@ -116,6 +140,7 @@ static bool build_chain(struct perf_convert *convert, const struct perf_record *
 	if (!chain->at)
 		return false;
 	add_frames(chain, context, sample->chain);
+	chain->is_cut = reached_limit(convert, event, chain->walked) && !sample->calls.left;
 	/* For unwinding later, perf leaves the user's chain empty. */
 	if (!chain->len && sample->ip)
 		add_frame(chain, context, sample->ip);
@@ -157,11 +182,13 @@ static void put_sample(struct perf_convert *convert, const struct perf_record *r
 	};
 	struct chain chain;
 
-	if (build_chain(convert, rec, sample, &chain) && chain.len) {
+	if (build_chain(convert, rec, sample, event, &chain) && chain.len) {
 		fixed.chain = (struct nsd_span){ (u32)(out->len - at), (u32)(chain.len * WORD) };
 		fixed.nr_kernel = (u16)chain.nr_kernel;
 		out->len += fixed.chain.size;
 	}
+	fixed.flags |=
+		(chain.is_cut ? NSD_SAMPLE_CUT : 0) | (chain.of_guest ? NSD_SAMPLE_IN_GUEST : 0);
 	if (sample->regs.left && !chain.of_guest) {
 		fixed.regs = add_regs(out, at, sample->regs);
 		if (sample->stack.left)

@@ -14,6 +14,7 @@ struct census_entry *census_take(const struct model *model, const struct scope *
 		if (!scope_contains(model, scope, task_state_at(task->leader, time)))
 			continue;
 		entry->samples += task->samples;
+		entry->period += task->period;
 		if (task_shown_at(task, time)) {
 			entry->tasks++;
 			entry->processes += task == task->leader;
@@ -23,8 +24,11 @@ struct census_entry *census_take(const struct model *model, const struct scope *
 		const struct pidns *ns = model->namespaces.at[i];
 
 		census[ns->id].samples_below += census[ns->id].samples;
-		if (ns->parent)
-			census[ns->parent->id].samples_below += census[ns->id].samples_below;
+		census[ns->id].period_below += census[ns->id].period;
+		if (!ns->parent)
+			continue;
+		census[ns->parent->id].samples_below += census[ns->id].samples_below;
+		census[ns->parent->id].period_below += census[ns->id].period_below;
 	}
 	return census;
 }

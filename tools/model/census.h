@@ -10,6 +10,7 @@ struct census_entry {
 	u64 tasks;
 	u64 samples;
 	u64 samples_below; /* with those of the namespaces below it */
+	u64 period, period_below; /* the weights of those */
 };
 
 /*

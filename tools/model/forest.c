@@ -27,8 +27,11 @@ static bool collect(struct forest *forest, const struct model *model, const stru
 		    (task->type == NSD_TYPE_KERNEL && !with_kernel) ||
 		    !scope_contains(model, scope, task_state_at(task, time)))
 			continue;
-		for (; task; task = task->next_thread)
+		for (; task; task = task->next_thread) {
 			node.samples += task->samples;
+			node.period += task->period;
+		}
+		forest->period += node.period;
 		forest->samples += node.samples;
 		if (!vec_push(&forest->nodes, node))
 			return false;

@@ -23,6 +23,7 @@ struct stream_info {
 	u64 dumps; /* finished ones */
 	u64 events; /* lifecycle events */
 	u64 samples; /* all that were applied, the idle and unmatched ones too */
+	u64 period; /* the sum of their weights */
 	u64 lost_events;
 	u64 lost_samples;
 	u64 lost_mappings;
@@ -52,7 +53,7 @@ struct model {
 	struct table strangers_by_tid;
 	VEC(struct task *) strangers; /* sampled before any record named them */
 	VEC(struct clock_step) clock_steps;
-	u64 unmatched_samples;
+	u64 unmatched_samples, unmatched_period;
 	u32 last_ns_id;
 	u64 dump_started;
 	u64 last_loss;
@@ -75,6 +76,13 @@ struct error *model_apply_sample(struct model *model, const struct nsd_sample *s
 /* The state that @state turned out to be. If its task is TASK_UNSEEN, the sample matched none. */
 const struct task_state *model_settle(const struct task_state *state);
 u64 model_unmatched_samples(const struct model *model);
+u64 model_unmatched_period(const struct model *model);
+
+/* Every share is one of these weights, as in perf report. */
+static inline u64 sample_weight(const struct nsd_sample *sample)
+{
+	return sample->period ?: 1;
+}
 
 /*
  * The tasks that @id meant in @ns at any moment from @from to @to, latest first. Stores up to @max

@@ -67,7 +67,12 @@ struct error *model_apply_sample(struct model *model, const struct nsd_sample *s
 		return error_oom();
 	task->samples++;
 	model->info.samples++;
-	model->unmatched_samples += !!(task->flags & TASK_UNSEEN);
+	task->period += sample_weight(sample);
+	model->info.period += sample_weight(sample);
+	if (task->flags & TASK_UNSEEN) {
+		model->unmatched_samples++;
+		model->unmatched_period += sample_weight(sample);
+	}
 	model_note_time(model, sample->header.timestamp);
 	*state = task_state_at(task, sample->header.timestamp);
 	return NULL;
@@ -84,7 +89,9 @@ void samples_adopt(struct model *model, struct task *task)
 		return;
 	stand_in->same_as = task;
 	task->samples += stand_in->samples;
+	task->period += stand_in->period;
 	model->unmatched_samples -= stand_in->samples;
+	model->unmatched_period -= stand_in->period;
 }
 
 const struct task_state *model_settle(const struct task_state *state)
@@ -95,4 +102,9 @@ const struct task_state *model_settle(const struct task_state *state)
 u64 model_unmatched_samples(const struct model *model)
 {
 	return model->unmatched_samples;
+}
+
+u64 model_unmatched_period(const struct model *model)
+{
+	return model->unmatched_period;
 }

@@ -95,6 +95,7 @@ struct task {
 	u64 ended; /* of this thread; see task_held_until() */
 	u64 seen; /* the time of its last record */
 	u64 samples;
+	u64 period; /* the sum of their weights */
 	struct pidns *ns; /* its own; ns->level + 1 is the number of ids */
 	struct task *leader; /* itself, for the main thread */
 	struct task *next_thread; /* the leader heads this list */

@@ -37,14 +37,19 @@ struct location {
 	u8 kind; /* enum location_kind */
 	bool is_return : 1;
 	bool in_kernel : 1;
+	bool is_mark : 1; /* named by us, and no code */
 	bool has_spare : 1; /* the frame after its own is for when it was interrupted */
 	bool wanted : 1; /* by a trace in scope */
 };
 
+/* Why a trace lacks its outermost frames. */
+#define CUT_IN_UNWINDING 0x1
+#define CUT_BY_KERNEL 0x2
+
 /* Interned, with as many locations as it has. */
 struct trace {
 	const struct task_state *state;
-	u32 cut;
+	u32 cut; /* CUT_* */
 	u32 locations[];
 };
 
@@ -77,6 +82,8 @@ struct profile_builder {
 	VEC(struct location) locations;
 	struct table kernel_locations[2], stray_locations; /* by address */
 	struct table named_locations; /* by frame id */
+	struct table marks; /* locations by the NSD_SAMPLE_* that they show */
+	u64 last_period;
 	struct intern traces;
 	VEC(struct weight) weights; /* of each trace */
 	struct table recent; /* see struct fingerprint */

@@ -11,11 +11,13 @@ static u32 who(struct intern *set, const struct profile *profile, const struct p
 {
 	const struct task_state *state = stack->state;
 	struct {
-		const void *process, *thread;
+		const void *apart, *process, *thread;
 		struct place_key place;
 		char name[2 * NSD_COMM_LEN];
 	} key = { 0 };
 
+	if (stack->idle || (keys & HOT_PLACE))
+		key.apart = profile_place_apart(profile, state);
 	if (keys & HOT_PLACE)
 		key.place = profile_place_key(profile, state);
 	if (keys & HOT_PROCESS)
@@ -95,7 +97,8 @@ static int compare_rest(const struct hot_row *a, const struct hot_row *b)
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
-	int order = compare(b->self, a->self) ?: compare(b->total, a->total);
+	int order = compare(b->self_period, a->self_period) ?:
+			    compare(b->total_period, a->total_period);
 
 	return order ?: compare_rest(a, b);
 }
@@ -104,7 +107,7 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
 
-	return compare(b->total, a->total) ?: compare_by_self(a, b);
+	return compare(b->total_period, a->total_period) ?: compare_by_self(a, b);
 }
 
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,

@@ -32,7 +32,7 @@ struct hot_rows {
 	VEC(struct hot_row) rows;
 };
 
-/* Hottest first: by self and then total, or the other way round. */
+/* Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own. */
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,
 			     bool by_total);
 void hot_rows_deinit(struct hot_rows *hot);

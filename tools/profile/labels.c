@@ -38,12 +38,21 @@ u32 profile_pid_ns(const struct task_state *state)
 	return state->pid_ns ?: state->task->ns->inum;
 }
 
+const char *profile_place_apart(const struct profile *profile, const struct task_state *state)
+{
+	if (state->task == profile->model->idle)
+		return "[idle]";
+	return state->task->flags & TASK_UNSEEN ? "[unknown]" : NULL;
+}
+
 u32 profile_nr_places(const struct profile *profile, const struct task_state *state)
 {
 	const struct pidns *ns = state->task->ns;
 	/* perf.data can name a task's own namespace without saying where that lies. */
 	bool unplaced = ns->inum && profile_pid_ns(state) != ns->inum;
 
+	if (profile_place_apart(profile, state))
+		return 1;
 	return ns->level + 1 + (unplaced || extra_container(profile->model, state));
 }
 
@@ -52,8 +61,11 @@ void profile_add_place(struct buf *buf, const struct profile *profile,
 {
 	const struct pidns *ns = pidns_ancestor(state->task->ns, index);
 	const struct container *container = model_container(profile->model, state);
+	const char *apart = profile_place_apart(profile, state);
 
-	if (ns)
+	if (apart)
+		buf_add_str(buf, apart);
+	else if (ns)
 		pidns_add_label(buf, profile->model, ns);
 	else if (!container)
 		buf_printf(buf, "pid:[%u]", state->pid_ns);

@@ -146,7 +146,8 @@ static struct error *name_imported(struct profile *profile, struct location *loc
 	static const struct miss miss = { MISS_UNNAMED_INPUT, "perf script gave no name",
 					  "use the perf.data file, or record with nsdump record" };
 	static const struct found text = { .origin = "perf script" };
-	u32 file = builder_file(profile, location->path[0] ? location->path : "[unknown]", &text);
+	u32 file = builder_file(profile, location->path[0] ? location->path : "[unknown]",
+				location->is_mark ? &nowhere : &text);
 
 	return add_plain_frame(profile, location, file,
 			       location->function[0] ? location->function : NULL, &miss);

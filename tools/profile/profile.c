@@ -47,6 +47,7 @@ static void destroy_builder(struct profile_builder *builder)
 	table_deinit(&builder->recent);
 	table_deinit(&builder->stray_locations);
 	table_deinit(&builder->named_locations);
+	table_deinit(&builder->marks);
 	intern_deinit(&builder->traces);
 	intern_deinit(&builder->text);
 	intern_deinit(&builder->file_keys);
@@ -206,6 +207,7 @@ static struct error *add_stacks(struct profile *profile, u32 *stack_of_trace)
 		profile->stacks.at[stack_of_trace[i]].samples += weight->samples;
 		profile->stacks.at[stack_of_trace[i]].period += weight->period;
 		profile->summary.cut += trace->cut ? weight->samples : 0;
+		profile->summary.cut_by_kernel += trace->cut & CUT_BY_KERNEL ? weight->samples : 0;
 	}
 	return NULL;
 }

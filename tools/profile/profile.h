@@ -59,7 +59,7 @@ struct profile_stack {
 	bool idle; /* the state is that of model->idle */
 	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
 	u64 samples;
-	u64 period; /* their sum */
+	u64 period; /* the sum of their weights, which shares are of */
 };
 
 struct profile_sample {
@@ -94,7 +94,8 @@ struct profile_summary {
 	u64 unverified; /* of those: from a file that was found by its path alone */
 	u64 frames; /* at any depth, once for each sample */
 	u64 named_frames;
-	u64 cut; /* unwinding stopped before their outermost frame */
+	u64 cut; /* they lack their outermost frames */
+	u64 cut_by_kernel; /* of those: at its limit for a chain */
 };
 
 struct profile_options {
@@ -118,6 +119,7 @@ struct profile {
 	const char *event;
 	u64 frequency;
 	u64 event_period;
+	bool periods_vary; /* counting samples would then give wrong shares */
 
 	/* With `timeline`: in time order, and only for processes in scope. */
 	VEC(struct profile_sample) samples;
@@ -139,12 +141,22 @@ struct error *profile_feed(void *context, const struct model *model, const struc
 struct error *profile_finish(struct profile *profile, const struct model *model,
 			     const struct scope *scope);
 
+/*
+ * For formats whose samples all weigh the same: how many of those stand for @sample. That is 1
+ * unless periods vary. Call it for each sample in turn, with a *@carry that starts at 0.
+ */
+u64 profile_even_samples(const struct profile *profile, const struct profile_sample *sample,
+			 double *carry);
+
 const char *profile_miss_name(enum profile_miss miss);
 
 /*
  * Where a task belongs, outermost first: "host", the label of each PID namespace down to its own,
  * and then its container if that has no PID namespace. profile_add_place() appends one of them.
+ * Idle CPUs and unknown tasks are not the host's: each has one place of its own, whose label
+ * profile_place_apart() gives. For any other task that gives NULL.
  */
+const char *profile_place_apart(const struct profile *profile, const struct task_state *state);
 u32 profile_nr_places(const struct profile *profile, const struct task_state *state);
 void profile_add_place(struct buf *buf, const struct profile *profile,
 		       const struct task_state *state, u32 index);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a sample to a trace: the work that is done for every sample. */
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -24,7 +25,7 @@ static bool push(struct profile_builder *builder, u64 number)
 	if (builder->depth < MAX_DEPTH)
 		builder->trace->locations[builder->depth++] = (u32)number - 1;
 	else
-		builder->trace->cut = true;
+		builder->trace->cut |= CUT_IN_UNWINDING;
 	return number;
 }
 
@@ -99,6 +100,32 @@ static bool push_named(struct profile_builder *builder, u64 id, bool in_kernel)
 	return push(builder, number);
 }
 
+/* A frame that is no code, but shows the sample's @flag if it has that. */
+static bool push_mark(struct profile_builder *builder, const struct nsd_sample *sample, u16 flag,
+		      const char *name)
+{
+	struct location mark = { .kind = LOCATION_NAMED, .is_mark = true };
+	u64 number;
+
+	if (!(sample->flags & flag))
+		return true;
+	number = table_get(&builder->marks, flag);
+	if (number)
+		return push(builder, number);
+	mark.function = mark.path = builder_text(builder, name);
+	return mark.path && push(builder, add_location(builder, &builder->marks, flag, mark));
+}
+
+static bool push_marks(struct profile_builder *builder, const struct nsd_sample *sample)
+{
+	if (sample->flags & NSD_SAMPLE_CUT)
+		builder->trace->cut |= CUT_BY_KERNEL;
+	return push_mark(builder, sample, NSD_SAMPLE_CUT, "[stack cut]") &&
+	       (builder->depth ||
+		(push_mark(builder, sample, NSD_SAMPLE_IN_GUEST, "[virtual machine]") &&
+		 push_mark(builder, sample, NSD_SAMPLE_PAUSED, "[no tick]")));
+}
+
 static bool push_chain(struct profile_builder *builder, const struct nsd_sample *sample,
 		       const struct sample_context *context, size_t from, size_t to)
 {
@@ -122,7 +149,7 @@ static void count(struct profile *profile, const struct nsd_sample *sample,
 	struct weight *weight = &profile->builder->weights.at[trace];
 
 	weight->samples++;
-	weight->period += sample->period;
+	weight->period += sample_weight(sample);
 	weight->first_time = min(weight->first_time, sample->header.timestamp);
 	weight->last_time = max(weight->last_time, sample->header.timestamp);
 	if (profile->builder->options.timeline)
@@ -188,7 +215,8 @@ static struct error *add_unwound(struct profile *profile, const struct model *mo
 		return err ?: spool(builder, sample, context);
 	/* Frame pointers may have got further than no unwind table at all. */
 	if (builder->depth == kernel + 1 &&
-	    !push_chain(builder, sample, context, kernel + 1, length))
+	    !(push_chain(builder, sample, context, kernel + 1, length) &&
+	      push_marks(builder, sample)))
 		return error_oom();
 	trace = end_trace(builder, context->state);
 	if (trace == INTERN_NONE)
@@ -230,7 +258,8 @@ static struct error *add_chain(struct profile *profile, const struct nsd_sample 
 
 	if (!known || known >> 32 != print.check) {
 		builder->depth = builder->trace->cut = 0;
-		if (!push_chain(builder, sample, context, 0, sample->chain.size / sizeof(u64)))
+		if (!push_chain(builder, sample, context, 0, sample->chain.size / sizeof(u64)) ||
+		    !push_marks(builder, sample))
 			return error_oom();
 		trace = end_trace(builder, context->state);
 		/* Every new mapping leaves entries that nothing will match again. */
@@ -251,14 +280,21 @@ struct error *builder_add_sample(struct profile *profile, const struct model *mo
 	const struct task *leader = state->task->leader;
 	struct sample_context context = { state, NULL, profile->samples.len };
 
+	if (model->info.period < sample_weight(sample))
+		return error_new(EOVERFLOW,
+				 "the input is damaged: its periods add up past 64 bits");
 	if (state->task != model->idle)
 		context.space =
 			maps_find(&builder->maps, sample->pid > 0 ? sample->pid : task_pid(leader),
 				  leader->start_time);
 	if (builder->options.timeline &&
-	    !vec_push(&profile->samples, (struct profile_sample){ sample->header.timestamp,
-								  sample->period, 0, sample->cpu }))
+	    !vec_push(&profile->samples,
+		      (struct profile_sample){ sample->header.timestamp, sample_weight(sample), 0,
+					       sample->cpu }))
 		return error_oom();
+	profile->periods_vary |=
+		builder->last_period && builder->last_period != sample_weight(sample);
+	builder->last_period = sample_weight(sample);
 	if (!builder->traces.entries.len && sample->number < builder->events.len) {
 		const struct event_facts *event = &builder->events.at[sample->number];
 

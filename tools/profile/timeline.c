@@ -5,6 +5,9 @@
 #include "capture/record.h"
 #include "profile/builder.h"
 
+/* Enough for shares that are right to a fraction of a percent. */
+#define FEWEST_EVEN_SAMPLES 10000ULL
+
 static bool note(struct profile_builder *builder, const struct model *model, s32 pid, u64 time,
 		 struct mapping *mapping)
 {
@@ -148,4 +151,17 @@ struct error *builder_finish_timeline(struct profile *profile, const u32 *stack_
 			err = add_roots(profile, *task, mapping);
 	}
 	return err;
+}
+
+u64 profile_even_samples(const struct profile *profile, const struct profile_sample *sample,
+			 double *carry)
+{
+	u64 all = max(profile->summary.samples, FEWEST_EVEN_SAMPLES), count;
+
+	if (!profile->periods_vary)
+		return 1;
+	*carry += (double)all * (double)sample->period / (double)profile->summary.period;
+	count = (u64)(*carry + 0.5);
+	*carry -= (double)count;
+	return count;
 }

@@ -4,6 +4,7 @@
 //   nodes    distance back to the parent, label; node N is place N while there are places
 //   stacks   task, node of the leaf
 //   samples  time since the one before, stack
+//   periods  of each sample; empty if they are all alike
 /* exported Capture, KIND */
 
 const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4 };
@@ -31,6 +32,7 @@ class Capture {
     this.places = data.places;
     this.items = [];
     this.processes = [];
+    this.host = this.places.find(place => !place.apart);
     this.places.forEach((place, index) => this.addPlace(place, index));
     this.root = this.places[0];
     this.addTasks();
@@ -38,6 +40,12 @@ class Capture {
     this.times = new Float64Array(data.samples.length / 2);
     for (let i = 0, time = 0; i < this.times.length; i++)
       this.times[i] = time += data.samples[2 * i];
+    this.meanPeriod = data.periods.reduce((sum, period) => sum + period, 0) / data.periods.length;
+  }
+
+  // In samples of the mean period.
+  weightOf(sample) {
+    return this.data.periods.length ? this.data.periods[sample] / this.meanPeriod : 1;
   }
 
   addItem(item, parent) {
@@ -52,7 +60,7 @@ class Capture {
   addPlace(place, index) {
     Object.assign(place, { kind: 'place', index, place, name: this.nameOf(place.label) });
     this.addItem(place, this.places[place.parent]);
-    place.namespace = place.guest ? place.parent : place;
+    place.namespace = place.apart ? this.host : place.guest ? place.parent : place;
     place.unplaced = place.inode !== place.namespace.inode;
   }
 
@@ -142,7 +150,7 @@ class Capture {
     this.window = [this.sampleAt(from), this.sampleAt(to)];
     this.weights = new Float64Array(stacks.length / 2);
     for (let i = this.window[0]; i < this.window[1]; i++)
-      this.weights[samples[2 * i + 1]]++;
+      this.weights[samples[2 * i + 1]] += this.weightOf(i);
     for (const item of this.items)
       item.samples = 0;
     this.weights.forEach((weight, stack) => this.itemOfTask[stacks[2 * stack]].samples += weight);
@@ -176,14 +184,14 @@ class Capture {
     const bins = new Float64Array(count);
     for (let i = this.window[0]; i < this.window[1]; i++)
       bins[Math.floor((this.times[i] - from) / (to - from) * count)] +=
-        this.selectedStacks[this.data.samples[2 * i + 1]];
+        this.weightOf(i) * this.selectedStacks[this.data.samples[2 * i + 1]];
     return bins;
   }
 
   // The namespaces of an item, from level 0 to its own.
   namespacesOf(item) {
     const chain = [];
-    for (let place = item.place.namespace; place; place = place.parent)
+    for (let place = item.place.namespace; place && !place.apart; place = place.parent)
       chain.unshift(place);
     return chain;
   }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The flame graph of the selection, with callers above what they call.
-/* global byId, clamp, plural, percent, hash, theme, Surface, onKeys, KIND */
+/* global byId, clamp, number, plural, percent, hash, theme, Surface, onKeys, KIND */
 /* exported Flame */
 
 const FLAME_ROW = 20;
@@ -246,7 +246,7 @@ class Flame {
       const total = this.totals[node];
       const own = this.children(node).reduce((left, child) => left - this.totals[child], total);
       const detail = this.capture.detailOf(this.tree.labels[node]);
-      text = [`${plural(total, 'sample')} (${percent(total, this.totals[0])})`, `${own} own`,
+      text = [`${plural(total, 'sample')} (${percent(total, this.totals[0])})`, `${number(own)} own`,
         this.name(node), typeof detail === 'string' && detail].filter(Boolean).join('  ·  ');
     }
     if (byId('flame-status').textContent !== text)

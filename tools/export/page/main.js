@@ -7,7 +7,8 @@ const OWN_IDS = 'own';
 class View {
   constructor(capture) {
     this.capture = capture;
-    this.selection = this.viewpoint = capture.root;
+    this.selection = capture.root;
+    this.viewpoint = capture.host;
     this.range = this.whole = { from: 0, to: capture.data.duration + 1 };
     this.tree = new Tree(capture, this);
     this.flame = new Flame(capture);
@@ -87,7 +88,7 @@ class View {
 
 function fillHeader(capture) {
   const { data } = capture;
-  const namespaces = capture.places.filter(place => !place.guest);
+  const namespaces = capture.places.filter(place => !place.guest && !place.apart);
   // One that moved between containers is listed in each.
   const processes = new Set(capture.processes.filter(process => process.ids[0][0] > 0)
     .map(process => `${process.ids[0][0]} ${process.from}`));
@@ -123,7 +124,7 @@ function bindControls(view) {
     '/': () => byId('search').select(),
     '?': showHelp,
     f: () => byId('filter').select(),
-    i: () => view.setViewpoint(view.viewpoint === view.capture.root ? OWN_IDS : 0),
+    i: () => view.setViewpoint(view.viewpoint === view.capture.host ? OWN_IDS : view.capture.host.index),
     v: () => view.setViewpoint(view.selection.place.namespace.index),
     m: () => byId('merge').click(),
     t: switchTheme,

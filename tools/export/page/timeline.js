@@ -145,7 +145,8 @@ class Timeline {
         inside.add(place);
     this.laidOutFor = this.surface.width;
     this.lanes = [
-      ...this.pack('Namespaces and containers', [...inside].filter(place => place.parent)),
+      ...this.pack('Namespaces and containers',
+        [...inside].filter(place => place.parent && !place.parent.apart)),
       ...this.pack('Threads', process.kind === 'process' ? process.children : []),
       ...this.pack('Processes', capture.processes.filter(each => inside.has(each.place))),
     ];

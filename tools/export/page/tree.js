@@ -13,7 +13,7 @@ class Tree {
       const inner = place.children.filter(child => child.kind === 'place');
       inner.forEach(child => child.open = inner.length <= OPEN_SIBLINGS);
     }
-    capture.root.open = true;
+    capture.root.open = capture.host.open = true;
     this.box.addEventListener('scroll', () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.box);
     this.list.addEventListener('click', event => this.click(event));
@@ -152,7 +152,7 @@ class Tree {
       ['Started', item.born && `at +${duration(item.from)}`],
       ['Program', item.program],
       ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
-      ['Namespace', [place.inode && `pid:[${place.inode}]`,
+      ['Namespace', !place.apart && [place.inode && `pid:[${place.inode}]`,
         !place.unplaced && `id:${place.id}, level ${place.level}`].filter(Boolean).join(', ')],
     ].filter(([, value]) => value);
     const list = element('dl', '',

@@ -13,8 +13,8 @@ function element(tag, className, ...children) {
 }
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
-const number = value => value.toLocaleString('en-US');
-const plural = (count, one, many = one + 's') => `${number(count)} ${count === 1 ? one : many}`;
+const number = value => Math.round(Math.max(value, 0)).toLocaleString('en-US');
+const plural = (count, one, many = one + 's') => `${number(count)} ${Math.round(count) === 1 ? one : many}`;
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 
 function duration(microseconds) {
