@@ -6,7 +6,8 @@ import itertools
 import perf_writer as p
 from common import Case
 
-NAMES = {11: "hot", 12: "a b 1", 13: "dd", 14: "x: y", 15: "Web Content"}
+NAMES = {11: "hot", 12: "a b 1", 13: "dd", 14: "x: y", 15: "Web Content",
+         16: "kube-proxy", 17: "2024-01-31"}
 TEXT = """\
 # hostname : box
 hot 10/11 [002] 5.000001: 250000 cpu-clock:pppH:

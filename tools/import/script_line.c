@@ -81,14 +81,21 @@ static bool is_event(struct slice text)
 	return text.len > 1 && slice_ends(text, ":") && !slice_starts(text, "PERF_RECORD_");
 }
 
+/* As in 2024-01-31 23:59:59.123456. */
+static bool is_time_of_day(struct slice date, struct slice time)
+{
+	return date.len == 10 && date.at[4] == '-' && date.at[7] == '-' &&
+	       consists_of(date, "0123456789-") && time.len > 2 && time.at[2] == ':' &&
+	       consists_of(time, "0123456789:.");
+}
+
 /* The fields misc and tod, which lie between the ids and the time. */
 static size_t drop_extras(const struct words *words, size_t count)
 {
 	struct script_heading ignored;
 	const struct word *at = words->at;
 
-	if (count > 1 && at[count - 2].text.len == 10 && at[count - 2].text.at[4] == '-' &&
-	    consists_of(at[count - 1].text, "0123456789:."))
+	if (count > 1 && is_time_of_day(at[count - 2].text, at[count - 1].text))
 		count -= 2;
 	if (count > 1 && consists_of(at[count - 1].text, "KUHGgMESp") &&
 	    (parse_cpu(at[count - 2].text, &ignored.cpu) ||
