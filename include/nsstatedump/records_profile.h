@@ -102,7 +102,8 @@ enum nsd_miss {
 
 /*
  * The outcome for a file_id. It follows the data of all but a JIT map, which keeps growing. If it
- * comes again, the last one counts. A JIT map's data is good even if it ends with a miss.
+ * comes again, the last one counts. A JIT map's data is good even if it ends with a miss. Its
+ * mtime is that of the reading that gave the pieces since the last such record.
  */
 #define NSD_FILE_FIELDS(F) \
 	F(U64, file_id) \

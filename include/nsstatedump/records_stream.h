@@ -26,6 +26,7 @@ enum nsd_clock {
 #define NSD_STREAM_HAS_REALTIME 0x4 /* realtime_offset is known */
 #define NSD_STREAM_HAS_BOOTTIME 0x8 /* boottime_offset is known */
 #define NSD_STREAM_HAS_LOCAL 0x10 /* local_offset is known */
+#define NSD_STREAM_BY_ROOT 0x100 /* root made it, so advice need not suggest that */
 
 enum nsd_loss {
 	NSD_LOST_EVENTS = 1, /* lifecycle events */

@@ -38,7 +38,8 @@ agrees_with_nm() {
 		listed = {(int(l.split()[0], 16), l.split()[3]) for l in open("listed")}
 		rows = json.load(open("report.json"))["rows"]
 		assert {r["tid"] - 10 for r in rows} == {start for start, _ in listed} and listed
-		wrong = [r for r in rows if (r["tid"] - 10, r["function"]) not in listed]
+		wrong = [r for r in rows for name in r["function"].split(" or ")
+		         if (r["tid"] - 10, name) not in listed and name != "others"]
 		assert not wrong, wrong[:5]
 	EOF
 }

@@ -7,6 +7,7 @@
  *   task|fork|exec|exit  pid= [vpid=] [mnt_ns=] [name=] [creator=]
  *   save  file_id= from=FILE [kind=] [root=DIR path=] [flags=]     a file's data and its record
  *   copy  from=CAPTURE          its records, as if no mapped file had been saved in time
+ *   pause ms=                   time passes
  */
 #include <err.h>
 #include <fcntl.h>
@@ -190,6 +191,8 @@ static void run_line(void)
 		save();
 	else if (!strcmp(words[0], "copy"))
 		copy();
+	else if (!strcmp(words[0], "pause"))
+		now += number("ms") * NSEC_PER_MSEC;
 	else
 		errx(1, "unknown line: %s", words[0]);
 }

@@ -172,14 +172,15 @@ static void jit_map_skips_what_is_malformed(void **state)
 				   "10 8 a name \r\n\n0x20\t0X8\tb\nzz 8 c\n30 -8 d\n30 8\n"
 				   "ffffffffffffffff 8 wraps\n10000000000000030 8 e\n40 8 unended";
 	CLEANUP(jit_map_deinit) struct jit_map map = { 0 };
+	struct jit_moment any = { .last = UINT64_MAX, .unwritten = UINT64_MAX };
 	bool ambiguous;
 
 	must_succeed(jit_map_parse(&map, text, sizeof(text) - 1));
 	assert_int_equal(map.bad_lines, 4);
 	assert_int_equal(map.ranges.list.len, 2);
-	assert_string_equal(jit_map_find(&map, 0x17, 0, UINT64_MAX, &ambiguous), "a name");
-	assert_string_equal(jit_map_find(&map, 0x20, 0, UINT64_MAX, &ambiguous), "b");
-	assert_null(jit_map_find(&map, 0x18, 0, UINT64_MAX, &ambiguous));
+	assert_string_equal(jit_map_find(&map, 0x17, &any, &ambiguous), "a name");
+	assert_string_equal(jit_map_find(&map, 0x20, &any, &ambiguous), "b");
+	assert_null(jit_map_find(&map, 0x18, &any, &ambiguous));
 }
 
 static void overlay_options_give_layers_in_order(void **state)

@@ -26,4 +26,9 @@ bool times_parse_iso(const char *text, u64 *ns, u64 *step);
 void times_add_iso(struct buf *buf, u64 epoch_ns); /* 2026-01-02T03:04:05.678901234Z */
 void times_add_seconds(struct buf *buf, u64 ns); /* 812.250000, as perf prints it */
 
+static inline s64 timespec_ns(struct timespec time)
+{
+	return (s64)((u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec);
+}
+
 #endif

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/load_profile.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
 #include "base/intern.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "base/times.h"
 
 #define FILES_SHOWN 10
 
@@ -47,6 +51,15 @@ static struct error *feed(void *context, const struct model *model, const struct
 	return err ?: profile_feed(lp->profile, model, rec, state);
 }
 
+static s64 time_written(const char *path)
+{
+	struct stat status;
+
+	if (strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status))
+		return 0;
+	return S_ISREG(status.st_mode) ? timespec_ns(status.st_mtim) : 0;
+}
+
 struct error *load_profile(struct loaded_profile *lp)
 {
 	const char *kallsyms = lp->options.symbols.kallsyms;
@@ -60,6 +73,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	lp->load.input = lp->load.input ?: DEFAULT_CAPTURE;
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
+	lp->options.symbols.input_written = time_written(lp->load.input);
 	err = profile_create(&lp->options, &lp->profile);
 	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
 	if (err)

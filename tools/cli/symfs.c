@@ -6,12 +6,13 @@
 #include "base/intern.h"
 #include "base/output.h"
 #include "cli/load.h"
+#include "symbols/open.h"
 #include "symbols/store.h"
 
 #define PERF_ID_SIZE 20
 
 struct tally {
-	u64 written, present, without_id, missed;
+	u64 written, present, without_id, missed, with_shared_id;
 };
 
 static struct error *visit(void *store, const struct model *model, const struct nsd_header *rec,
@@ -54,7 +55,8 @@ static struct error *write_file(struct buf *path, const struct buf *data, unsign
 
 /* What is there already stays: in perf's own cache it is the whole program. */
 static struct error *add_file(const char *directory, unsigned int flags,
-			      const struct stored_file *file, struct tally *tally)
+			      struct extractor *extractor, const struct stored_file *file,
+			      struct tally *tally)
 {
 	CLEANUP(buf_deinit) struct buf target = { 0 };
 	CLEANUP(buf_deinit) struct buf path = { 0 };
@@ -68,8 +70,15 @@ static struct error *add_file(const char *directory, unsigned int flags,
 	len = path.len;
 	buf_add_str(&path, strcmp(file->path, "[vdso]") ? "/elf" : "/vdso");
 	if (!access(buf_str(&path), F_OK) || errno == ENOTDIR) {
+		AUTO_CLOSE int fd = open_regular(-1, buf_str(&path));
+
 		tally->present++;
-		return NULL;
+		if (fd < 0 || !stored_file_differs(file, extractor, fd))
+			return NULL;
+		return error_new(
+			EEXIST,
+			"%s is another program with the build id of %s; name a new directory",
+			buf_str(&path), file->path);
 	}
 	err = write_file(&path, &file->data, flags);
 	if (err)
@@ -99,7 +108,8 @@ static struct error *add_other_names(const char *directory, unsigned int flags)
 static struct error *fill(const char *directory, unsigned int flags, const struct store *store,
 			  struct tally *tally)
 {
-	struct error *err = NULL;
+	struct extractor *extractor;
+	struct error *err = extractor_create(0, &extractor);
 
 	for (size_t i = 0; i < store->files.len && !err; i++) {
 		const struct stored_file *file = store->files.at[i];
@@ -110,9 +120,12 @@ static struct error *fill(const char *directory, unsigned int flags, const struc
 			tally->missed += !store_find_build(store, &file->build_id);
 		else if (file->build_id.size < 2)
 			tally->without_id++;
+		else if (store_id_is_shared(store, extractor, &file->build_id))
+			tally->with_shared_id++;
 		else if (file == store_find_build(store, &file->build_id))
-			err = add_file(directory, flags, file, tally);
+			err = add_file(directory, flags, extractor, file, tally);
 	}
+	extractor_destroy(extractor);
 	return err;
 }
 
@@ -149,6 +162,11 @@ static struct error *convert(const struct load_options *options, const char *dir
 	if (tally.without_id || tally.missed)
 		cli_warn("left out: %llu without a build id, %llu that the recorder could not copy",
 			 tally.without_id, tally.missed);
+	if (tally.with_shared_id)
+		cli_warn(
+			"left out: %llu different programs that share build ids, which perf cannot "
+			"tell apart; nsdump report --samples can",
+			tally.with_shared_id);
 	if (!tally.written && !tally.present)
 		return error_new(ENOENT,
 				 "%s: has no symbols with a build id; nsdump record --no-samples "

@@ -23,6 +23,7 @@ const struct nsd_header *stream_start_put(struct buf *buf, struct nsd_stream_sta
 		start.kernel_release = record_add_text(buf, at, names.release);
 		start.hostname = record_add_text(buf, at, names.nodename);
 	}
+	start.flags |= geteuid() ? 0 : NSD_STREAM_BY_ROOT;
 	start.producer = record_add_text(buf, at, "nsstatedump " NSDUMP_VERSION);
 	return record_end(buf, at, &start, timestamp);
 }

@@ -23,7 +23,9 @@ struct location {
 	union {
 		struct {
 			struct mapping *mapping; /* or NULL */
-			size_t epoch; /* how many pieces of its JIT map had come */
+			/* Of its first sample. In JIT code, the others are alike in these. */
+			const struct task *leader;
+			u64 time;
 		};
 		struct {
 			u64 first_time, last_time; /* in the kernel */
@@ -105,6 +107,7 @@ struct sample_context {
 	const struct task_state *state;
 	struct space *space;
 	size_t slot; /* in profile->samples */
+	u64 time;
 };
 
 /* Text that lasts as long as the profile; NULL without memory. */
@@ -141,6 +144,11 @@ struct error *builder_find(struct profile_builder *builder, const struct model *
 			   struct mapping *mapping);
 /* Gives frames to the wanted locations. */
 struct error *builder_name(struct profile *profile);
+
+/* jit_frames.c */
+/* Sets *@name from the JIT map of the location's process, or else to NULL, and then *@miss. */
+struct error *builder_find_jit_name(struct profile *profile, const struct location *location,
+				    const char **name, struct miss *miss);
 
 /* kernel_frames.c */
 struct error *builder_name_kernel(struct profile *profile, struct location *location);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/slice.h"
 #include "base/text.h"
 #include "capture/record.h"
 
@@ -30,6 +31,17 @@ static bool start_image(struct maps *maps, struct tracked *process, struct space
 	space_get(space);
 	space_put(process->space);
 	*process = (struct tracked){ space, image };
+	return true;
+}
+
+static bool start_program(struct maps *maps, struct tracked *process, u64 time)
+{
+	struct image *old = process->image;
+
+	if (!start_image(maps, process, NULL, old->view))
+		return false;
+	old->replaced = time;
+	process->image->earlier_jit = old->has_jit ? old : old->earlier_jit;
 	return true;
 }
 
@@ -167,7 +179,7 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (!process)
 		return error_oom();
 	if (map->flags & NSD_MAP_EXEC) {
-		if (!start_image(maps, process, NULL, process->image->view))
+		if (!start_program(maps, process, map->header.timestamp))
 			return error_oom();
 		process->in_exec = true;
 	}
@@ -176,6 +188,8 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	mapping = create_mapping(maps, map, process->image);
 	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
+	process->image->has_jit |= mapping->anonymous || mapping->jit_id;
+	process->image->jit_id = mapping->jit_id ?: process->image->jit_id;
 	if (map->flags & NSD_MAP_LATE)
 		doubt_replaced(process->space, mapping);
 	old = space_find(process->space, map->start);
@@ -211,14 +225,37 @@ static bool apply_fork(struct maps *maps, s32 pid, s32 creator_pid)
 				      creator ? creator->image->view : NULL);
 }
 
-static bool apply_exec(struct maps *maps, s32 pid)
+static bool apply_exec(struct maps *maps, s32 pid, u64 time)
 {
 	struct tracked *process = track(maps, pid);
 
 	if (!process || !process->in_exec)
-		return process && start_image(maps, process, NULL, process->image->view);
+		return process && start_program(maps, process, time);
 	process->in_exec = false;
 	return true;
+}
+
+/* Of -XX:+NAME and -XX:-NAME, the last counts. */
+static void note_switch(struct slice word, const char *off, bool *is_off)
+{
+	if (slice_starts(word, "-XX:") && word.len == strlen(off) &&
+	    slice_ends(word, off + strlen("-XX:-")))
+		*is_off = slice_is(word, off);
+}
+
+static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
+{
+	const struct tracked *process = table_get_ptr(&maps->by_pid, (u32)rec->pid);
+	const char *args = record_bytes(rec, rec->args);
+
+	for (size_t at = 0; process && at < rec->args.size;) {
+		struct slice word = { .at = args + at,
+				      .len = strnlen(args + at, rec->args.size - at) };
+
+		note_switch(word, JAVA_KEEP_METHODS, &process->image->keeps_methods);
+		note_switch(word, JAVA_KEEP_CLASSES, &process->image->keeps_classes);
+		at += word.len + 1;
+	}
 }
 
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
@@ -227,12 +264,14 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 	struct tracked *process;
 	bool ok = true;
 
+	if (rec->id == NSD_CMDLINE)
+		apply_cmdline(maps, record_as(rec, nsd_cmdline));
 	if (!task)
 		return NULL;
 	if (rec->id == NSD_FORK && task->tid == task->pid) {
 		ok = apply_fork(maps, task->pid, record_as(rec, nsd_fork)->creator_pid);
 	} else if (rec->id == NSD_EXEC) {
-		ok = apply_exec(maps, task->pid);
+		ok = apply_exec(maps, task->pid, rec->timestamp);
 	} else if (rec->id == NSD_EXIT && (record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)) {
 		process = table_get_ptr(&maps->by_pid, (u32)task->pid);
 		if (process)

@@ -9,6 +9,11 @@
 /* A process from one birth or exec to the next. Its view may be told after its first mappings. */
 struct image {
 	const struct view *view;
+	u64 jit_id; /* or 0 */
+	bool has_jit; /* it mapped code that a JIT map could be about */
+	bool keeps_methods, keeps_classes; /* as a JVM, by its command line */
+	u64 replaced; /* when it called exec, or 0 */
+	const struct image *earlier_jit; /* the process's last image that had one, or NULL */
 };
 
 struct mapping {
@@ -45,7 +50,7 @@ struct maps {
 /* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
 struct error *maps_map(struct maps *maps, const struct nsd_map *map);
 struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view);
-/* Takes births, execs and exits, and ignores other records. */
+/* Takes births, execs, exits and command lines, and ignores other records. */
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec);
 void maps_deinit(struct maps *maps);
 

@@ -50,91 +50,62 @@ static struct error *add_plain_frame(struct profile *profile, struct location *l
 	return builder_frame(profile, location, file, function ? &name : NULL, miss);
 }
 
-static const char *find_in_jit_map(const struct profile_builder *builder,
-				   const struct location *location, const struct jit_map *map,
-				   bool *ambiguous)
-{
-	const struct mapping *mapping = location->mapping;
-	const struct stored_file *saved = store_find(&builder->finder.store, mapping->jit_id);
-	u64 written = 0, unwritten = UINT64_MAX;
-
-	/* A piece enters the stream some time after it was read, so two can straddle a sample. */
-	if (mapping->anonymous && mapping->jit_id && saved) {
-		if (location->epoch && location->epoch <= saved->piece_ends.len)
-			written = saved->piece_ends.at[location->epoch - 1];
-		if (location->epoch + 1 < saved->piece_ends.len)
-			unwritten = saved->piece_ends.at[location->epoch + 1];
-	}
-	return jit_map_find(map, location->address - location->is_return, written, unwritten,
-			    ambiguous);
-}
-
 static struct error *name_jit(struct profile *profile, struct location *location)
 {
-	static const struct miss misses[] = {
-		{ MISS_NO_SYMBOL, "the JIT map has no line for this code",
-		  "have the runtime list all its code, and flush the map as it goes" },
-		{ MISS_AMBIGUOUS, "the JIT put different functions at one address",
-		  "keep the runtime from reusing code memory, or record once it has warmed up" },
-	};
-	const struct found *found = location->mapping->found;
-	bool ambiguous = false;
-	const char *name =
-		found->jit ? find_in_jit_map(profile->builder, location, found->jit, &ambiguous) :
-			     NULL;
+	struct miss miss;
+	const char *name;
+	struct error *err = builder_find_jit_name(profile, location, &name, &miss);
 
-	return add_plain_frame(profile, location, file_of(profile, location->mapping), name,
-			       found->jit ? &misses[ambiguous] : &found->miss);
+	return err   ?:
+		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,
+				       &miss);
 }
 
-/* Some JITs keep their code in a file, and list that too. */
-static struct error *find_jit_name(struct profile *profile, const struct location *location,
-				   const char **name)
+/* Whether the stacks were copied, so that advice to do that would be of no use. */
+static bool has_copied_stacks(const struct profile_builder *builder)
 {
-	struct profile_builder *builder = profile->builder;
-	const struct stored_file *saved;
-	const struct found *found;
-	struct file_query query;
-	struct error *err;
-	bool ambiguous;
-	u64 jit_id;
-
-	*name = NULL;
-	maps_describe(&builder->maps, location->mapping, profile->model, &query, &jit_id);
-	saved = jit_id ? store_find(&builder->finder.store, jit_id) : NULL;
-	if (!(saved && saved->data.len) && strncmp(query.path, "/memfd:", strlen("/memfd:")) != 0)
-		return NULL;
-	err = finder_find_jit(&builder->finder, &query.owner, jit_id, &found);
-	if (!err && found->jit)
-		*name = find_in_jit_map(builder, location, found->jit, &ambiguous);
-	return err;
+	vec_for_each(event, &builder->events)
+		if (event->regs_mask)
+			return true;
+	return false;
 }
 
 static struct error *name_without_symbol(struct profile *profile, struct location *location)
 {
-	struct miss miss = { MISS_NO_SYMBOL, "it is stripped: no symbol covers these addresses",
-			     "install its debug file beside it before recording, or supply that "
-			     "with --binaries or --debuginfod" };
 	const struct found *found = location->mapping->found;
+	struct miss miss = {
+		.kind = MISS_NO_SYMBOL,
+		.reason = "it is stripped: no symbol covers these addresses",
+		.cure = found->build_id.size ?
+				"install its debug file beside it before recording, or "
+				"supply that with --binaries or --debuginfod" :
+				"install its debug file beside it before recording",
+	};
 	CLEANUP(buf_deinit) struct buf reason = { 0 };
+	CLEANUP(buf_deinit) struct buf cure = { 0 };
+	struct miss of_jit;
 	const char *name;
-	struct error *err = find_jit_name(profile, location, &name);
+	struct error *err = builder_find_jit_name(profile, location, &name, &of_jit);
 
 	if (!found->binary) {
 		miss = found->miss;
 	} else if (found->binary->fault) {
 		miss.kind = MISS_BAD_FILE;
 		miss.reason = found->binary->fault;
+		miss.cure = "record again with a file that readelf -s can read";
 	} else if (!strcmp(location->mapping->path, "[vdso]")) {
 		miss.reason = "the kernel gives only the names of the vDSO's entry points";
 		miss.cure = "name the directory of the kernel's debug files with --binaries";
 	} else if (found->warning[0]) {
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
-	} else if (location->is_return) {
+	} else if (location->is_return && !has_copied_stacks(profile->builder)) {
 		miss.reason = "it is stripped, or these are false callers: no symbol covers them";
-		miss.cure = "supply its debug file with --binaries or --debuginfod; false callers "
-			    "come of code without frame pointers, and go with --call-graph dwarf";
+		buf_printf(&cure,
+			   "%s; false callers come of code without frame pointers, and go with "
+			   "--call-graph dwarf",
+			   miss.cure);
+		miss.cure = buf_str(&cure);
 	}
 	return err   ?:
 		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,
@@ -155,11 +126,15 @@ static struct error *name_imported(struct profile *profile, struct location *loc
 
 static struct error *name_stray(struct profile *profile, struct location *location)
 {
-	static const struct miss miss = {
-		MISS_NO_MAPPING, "these addresses are in no known mapping",
-		"if they are callers, the code has no frame pointers: record with --call-graph dwarf"
-	};
+	struct miss miss = { .kind = MISS_NO_MAPPING,
+			     .reason = "these addresses are in no known mapping" };
 
+	if (!has_copied_stacks(profile->builder))
+		miss.cure =
+			"if they are callers, the code has no frame pointers: record with --call-graph dwarf";
+	else
+		miss.cure =
+			"if they are callers, the code has no unwind tables: build it with -fasynchronous-unwind-tables";
 	return add_plain_frame(profile, location, builder_file(profile, "[unknown]", &nowhere),
 			       NULL, &miss);
 }

@@ -30,13 +30,14 @@ static bool push(struct profile_builder *builder, u64 number)
 }
 
 /* When more of a JIT map arrives, an address may come to mean other code. */
-static void update_epoch(const struct profile_builder *builder, struct mapping *mapping)
+static void update_epoch(const struct profile_builder *builder, struct mapping *mapping, u64 time)
 {
 	const struct stored_file *map = store_find(&builder->finder.store, mapping->jit_id);
+	size_t epoch = map ? stored_pieces_at(map, time) : 0;
 
-	if (!map || map->piece_ends.len == mapping->epoch)
+	if (epoch == mapping->epoch)
 		return;
-	mapping->epoch = map->piece_ends.len;
+	mapping->epoch = epoch;
 	table_deinit(&mapping->locations[0]);
 	table_deinit(&mapping->locations[1]);
 }
@@ -46,19 +47,24 @@ bool builder_push_user(struct profile_builder *builder, const struct sample_cont
 {
 	struct mapping *mapping = space_find(context->space, address - is_return);
 	struct table *table = mapping ? &mapping->locations[is_return] : &builder->stray_locations;
-	u64 number;
+	const struct task *leader = mapping ? context->state->task->leader : NULL;
+	u64 key = address, number;
 
 	if (mapping && mapping->anonymous && mapping->jit_id)
-		update_epoch(builder, mapping);
-	number = table_get(table, address);
+		update_epoch(builder, mapping, context->time);
+	/* After a fork, each side can put its own code there. */
+	if (mapping && mapping->anonymous && task_pid(leader) != mapping->pid)
+		key = hash_bytes(&address, sizeof(address), (uintptr_t)leader);
+	number = table_get(table, key);
 	if (number)
 		return push(builder, number);
 	if (mapping && !mapping->state)
 		mapping->state = context->state;
-	return push(builder, add_location(builder, table, address,
+	return push(builder, add_location(builder, table, key,
 					  (struct location){ .address = address,
 							     .mapping = mapping,
-							     .epoch = mapping ? mapping->epoch : 0,
+							     .leader = leader,
+							     .time = context->time,
 							     .is_return = is_return }));
 }
 
@@ -278,7 +284,9 @@ struct error *builder_add_sample(struct profile *profile, const struct model *mo
 {
 	struct profile_builder *builder = profile->builder;
 	const struct task *leader = state->task->leader;
-	struct sample_context context = { state, NULL, profile->samples.len };
+	struct sample_context context = { .state = state,
+					  .slot = profile->samples.len,
+					  .time = sample->header.timestamp };
 
 	if (model->info.period < sample_weight(sample))
 		return error_new(EOVERFLOW,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "symbols/jit_map.h"
 #include "symbols/open.h"
 
 #define MAP_LIMIT ((u64)256 << 20)
@@ -33,6 +34,14 @@ static u64 hash_tail(int fd, u64 end)
 	return pread(fd, tail, size, (off_t)(end - size)) == (ssize_t)size ?
 		       hash_bytes(tail, size, 0) :
 		       0;
+}
+
+static bool is_snapshot(int fd)
+{
+	char head[64];
+	ssize_t got = pread(fd, head, sizeof(head), 0);
+
+	return got > 0 && jit_map_is_snapshot(head, (size_t)got);
 }
 
 /* Only whole lines, so that nothing is left dangling if the file is then written anew. */
@@ -69,6 +78,8 @@ static void read_map(const struct job_args *args, const char *path, struct job_r
 	if (now->mtime < args->time - STALE_MARGIN)
 		return job_miss(result, NSD_MISS_GONE, "the map there is older than the process");
 	appended = now->inode == args->stamp.inode && hash_tail(fd, args->stamp.size) == args->hash;
+	/* That a new snapshot has the same lines as the last is worth knowing. */
+	appended &= now->mtime == args->stamp.mtime || !is_snapshot(fd);
 	give_lines(fd, appended ? args->stamp.size : 0, result);
 }
 

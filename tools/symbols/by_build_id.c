@@ -7,6 +7,7 @@
 #include <fts.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "symbols/open.h"
 
 #define DEBUGINFOD_LIBRARY "libdebuginfod.so.1"
@@ -19,21 +20,11 @@ enum place {
 	PLACE_DEBUGINFOD
 };
 
-/* The best of each kind with one build id. */
 struct indexed_file {
-	char *paths[2]; /* the program, the debug file */
-	int scores[2];
+	struct indexed_file *next; /* with the same build id */
+	int scores[2]; /* as the program and as the debug file; 0 if it is of no use */
+	char path[];
 };
-
-static bool keep_best(struct indexed_file *file, bool debug, int score, const char *path)
-{
-	if (score <= file->scores[debug])
-		return true;
-	free(file->paths[debug]);
-	file->paths[debug] = strdup(path);
-	file->scores[debug] = score;
-	return file->paths[debug];
-}
 
 static struct error *index_file(struct id_search *search, const char *path)
 {
@@ -43,7 +34,6 @@ static struct error *index_file(struct id_search *search, const char *path)
 	struct indexed_file *file;
 	struct error *err;
 	char magic[4];
-	int score;
 
 	if (fd < 0 || read(fd, magic, sizeof(magic)) != sizeof(magic) ||
 	    memcmp(magic, "\177ELF", sizeof(magic)) != 0)
@@ -51,19 +41,79 @@ static struct error *index_file(struct id_search *search, const char *path)
 	err = extractor_run(search->extractor, &job, &result);
 	if (err || !result.build_id.size)
 		return err;
-	file = table_get_ptr(&search->index, build_id_key(&result.build_id));
-	if (!file) {
-		file = calloc(1, sizeof(*file));
-		if (!file || !table_put_ptr(&search->index, build_id_key(&result.build_id), file)) {
-			free(file);
-			return error_oom();
-		}
-	}
-	score = result.has_symtab + 2 * result.has_dwarf;
-	if (!keep_best(file, false, result.has_code ? score + 1 : 0, path) ||
-	    !keep_best(file, true, score, path))
+	file = calloc(1, sizeof(*file) + strlen(path) + 1);
+	if (!file)
 		return error_oom();
-	return NULL;
+	strcpy(file->path, path);
+	file->next = table_get_ptr(&search->index, build_id_key(&result.build_id));
+	file->scores[1] = result.has_symtab + 2 * result.has_dwarf;
+	file->scores[0] = result.has_code ? file->scores[1] + 1 : 0;
+	if (table_put_ptr(&search->index, build_id_key(&result.build_id), file))
+		return NULL;
+	free(file);
+	return error_oom();
+}
+
+static bool is_called(const struct indexed_file *file, const char *name)
+{
+	const char *rest = name ? text_skip_prefix(basename(file->path), name) : "";
+
+	return rest && (!*rest || !strcmp(rest, ".debug"));
+}
+
+/* Of the files with @name, unless that is NULL. The list has the first that was found last. */
+static const struct indexed_file *pick(const struct indexed_file *list, const char *name,
+				       bool debug)
+{
+	const struct indexed_file *best = NULL;
+
+	for (; list; list = list->next)
+		if (is_called(list, name) &&
+		    list->scores[debug] >= (best ? best->scores[debug] : 1))
+			best = list;
+	return best;
+}
+
+static bool are_one_build(struct id_search *search, const struct indexed_file *list,
+			  const char *name)
+{
+	const struct indexed_file *best = pick(list, name, true) ?: pick(list, name, false);
+	AUTO_CLOSE int fd = best ? open_regular(-1, best->path) : -1;
+
+	for (; best && list; list = list->next) {
+		bool compare = list != best && is_called(list, name);
+		AUTO_CLOSE int other = compare ? open_regular(-1, list->path) : -1;
+
+		if (compare && extractor_tells_apart(search->extractor, fd, other))
+			return false;
+	}
+	return best;
+}
+
+static int open_indexed(struct id_search *search, const struct build_id *id, const char *name,
+			bool debug, struct buf *path)
+{
+	const struct indexed_file *file = table_get_ptr(&search->index, build_id_key(id));
+	u64 key = build_id_key(id);
+
+	if (file && file->next && !table_get(&search->alike, key) &&
+	    !are_one_build(search, file, NULL)) {
+		if (!name || !are_one_build(search, file, name)) {
+			errno = ENOTUNIQ;
+			return -1;
+		}
+		file = pick(file, name, debug);
+	} else {
+		/* Without memory they are only compared again. */
+		if (file && file->next && !table_put(&search->alike, key, 1))
+			table_deinit(&search->alike);
+		file = pick(file, NULL, debug);
+	}
+	errno = ENOENT;
+	if (!file)
+		return -1;
+	buf_add_str(path, file->path);
+	return open_regular(-1, file->path);
 }
 
 static struct error *index_tree(struct id_search *search, const char *root)
@@ -132,12 +182,12 @@ void id_search_deinit(struct id_search *search)
 	for (size_t i = 0; i < search->index.cap; i++) {
 		struct indexed_file *file = search->index.slots[i].pointer;
 
-		if (!search->index.slots[i].value)
-			continue;
-		free(file->paths[0]);
-		free(file->paths[1]);
-		free(file);
+		for (struct indexed_file *next; search->index.slots[i].value && file; file = next) {
+			next = file->next;
+			free(file);
+		}
 	}
+	table_deinit(&search->alike);
 	table_deinit(&search->index);
 	table_deinit(&search->asked);
 }
@@ -201,22 +251,17 @@ static int open_system(struct buf *path, const char *root, const struct build_id
 	return open_regular(-1, buf_str(path));
 }
 
-int id_search_open(struct id_search *search, const struct build_id *id, bool debug, int place,
-		   struct buf *path)
+int id_search_open(struct id_search *search, const struct build_id *id, const char *name,
+		   bool debug, int place, struct buf *path)
 {
 	const struct symbol_options *options = search->options;
-	const struct indexed_file *file;
 	int fd;
 
 	path->len = 0;
 	errno = ENOENT;
 	switch (place) {
 	case PLACE_BINARIES:
-		file = table_get_ptr(&search->index, build_id_key(id));
-		if (!file || !file->paths[debug])
-			return -1;
-		buf_add_str(path, file->paths[debug]);
-		return open_regular(-1, buf_str(path));
+		return open_indexed(search, id, name, debug, path);
 	case PLACE_SYMFS:
 		if (!options->symfs)
 			return -1;

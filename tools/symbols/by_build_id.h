@@ -15,6 +15,7 @@ struct id_search {
 	struct extractor *extractor;
 
 	struct table index; /* of options->binaries: build_id_key() -> struct indexed_file */
+	struct table alike; /* the ids whose indexed files are known to be of one build */
 	struct table asked; /* of debuginfod, in vain */
 	void *library;
 	void *client;
@@ -29,9 +30,10 @@ void id_search_deinit(struct id_search *search);
 /*
  * Opens the program, or with @debug the debug file, that place number @place has for @id, and puts
  * its path in @path; or gives -1. The caller must still check the build id.
+ * If different programs there have the id, it takes the one called @name, or fails with ENOTUNIQ.
  */
-int id_search_open(struct id_search *search, const struct build_id *id, bool debug, int place,
-		   struct buf *path);
+int id_search_open(struct id_search *search, const struct build_id *id, const char *name,
+		   bool debug, int place, struct buf *path);
 
 /* Appends perf's build-id cache. */
 void id_search_add_cache(struct buf *path, const struct symbol_options *options);

@@ -18,6 +18,7 @@
 
 enum {
 	OP_PROBE,
+	OP_COMPARE,
 	OP_SLIM
 };
 
@@ -43,6 +44,8 @@ static void serve(struct sandbox_request *request, struct buf *reply)
 
 	if (request->op == OP_PROBE)
 		slim_probe(request->files[0], (u32)request->argument, &facts);
+	else if (request->op == OP_COMPARE)
+		slim_compare(request->files[0], request->files[1], &facts);
 	else
 		slim_make(request->files[0], request->files[1], (u32)request->argument, &facts,
 			  reply);
@@ -272,4 +275,24 @@ struct error *extractor_run(struct extractor *extractor, const struct extract_jo
 	if (err || result->miss)
 		buf_deinit(&result->blob);
 	return err;
+}
+
+bool extractor_tells_apart(struct extractor *extractor, int first, int second)
+{
+	struct sandbox_call call = { .op = OP_COMPARE, .nr_files = 2, .fds = { first, second } };
+	CLEANUP(buf_deinit) struct buf reply = { 0 };
+	struct slim_facts facts;
+	struct stat status;
+	struct error *err;
+	bool failed;
+
+	for (int i = 0; i < 2; i++) {
+		if (fstat(call.fds[i], &status))
+			return true;
+		call.sizes[i] = (u64)status.st_size;
+	}
+	err = ask(extractor, &call, &facts, &reply);
+	failed = err;
+	error_free(err);
+	return failed || facts.differ;
 }

@@ -53,4 +53,10 @@ void extractor_destroy(struct extractor *extractor);
 struct error *extractor_run(struct extractor *extractor, const struct extract_job *job,
 			    struct extract_result *result);
 
+/*
+ * Whether two files with one build id are different programs, as against one that was stripped or
+ * split. Also true if they cannot be read.
+ */
+bool extractor_tells_apart(struct extractor *extractor, int first, int second);
+
 #endif

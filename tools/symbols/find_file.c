@@ -50,13 +50,27 @@ static void try_paths_with_id(struct search *search, const char *path)
 		search_try_file(search, open_regular(-1, path), path);
 }
 
+static void refuse_shared_id(struct search *search)
+{
+	search->found->miss = (struct miss){
+		.kind = MISS_OTHER_BUILD,
+		.reason = "different programs have this build id",
+		.cure = CURE_BY_PATH,
+	};
+}
+
 static void search_by_id(struct search *search)
 {
 	const struct build_id *id = &search->found->build_id;
 	const char *path = search->query->path, *end = strstr(path, DELETED);
 	CLEANUP(buf_deinit) struct buf where = { 0 };
+	struct finder *finder = search->finder;
+	const struct stored_file *copy = store_find_build(&finder->store, id);
+	bool shared = store_id_is_shared(&finder->store, finder->by_id.extractor, id);
 
-	search_try_stored(search, store_find_build(&search->finder->store, id));
+	/* A file from the mapped path is the likelier, should two programs have one id. */
+	if (copy && !shared && !strcmp(copy->path, path))
+		search_try_stored(search, copy);
 	if (path[0] == '/')
 		try_paths_with_id(search, path);
 	if (path[0] == '/' && end && !strcmp(end, DELETED))
@@ -64,13 +78,18 @@ static void search_by_id(struct search *search)
 				  finder_text(search->finder, "%.*s", (int)(end - path), path));
 	if (!search_is_over(search) && !strcmp(path, "[vdso]"))
 		search_try_file(search, open_own_vdso(), "the running kernel's vDSO");
-	for (int i = 0; i < 2 * ID_SEARCH_PLACES && !search_is_over(search); i++) {
-		int fd = id_search_open(&search->finder->by_id, id, i >= ID_SEARCH_PLACES,
-					i % ID_SEARCH_PLACES, &where);
+	if (!shared)
+		search_try_stored(search, copy);
+	for (int i = 0; i < 2 * ID_SEARCH_PLACES && !shared && !search_is_over(search); i++) {
+		int fd = id_search_open(&finder->by_id, id, search_name(search),
+					i >= ID_SEARCH_PLACES, i % ID_SEARCH_PLACES, &where);
 
+		shared = fd < 0 && errno == ENOTUNIQ;
 		if (fd >= 0)
 			search_try_file(search, fd, buf_str(&where));
 	}
+	if (shared)
+		refuse_shared_id(search);
 }
 
 static bool is_mapped_inode(const struct file_query *query, int fd, const struct stat *status)
@@ -90,18 +109,19 @@ static bool looks_unchanged(const struct search *search, int fd, const struct st
 {
 	const struct file_query *query = search->query;
 	const struct stored_file *stored = search->stored;
-	s64 mapped = stream_wall_time(query->owner.model, query->time);
+	s64 mapped = finder_wall_time(search->finder, query->owner.model, query->time);
 
 	if (stored && stored->mtime)
 		return timespec_ns(status->st_mtim) == stored->mtime &&
 		       (u64)status->st_size == stored->size;
 	if (is_mapped_inode(query, fd, status))
-		return !mapped || timespec_ns(status->st_mtim) <= mapped;
+		return timespec_ns(status->st_mtim) <= mapped;
 	/* A process that passes for the host's may be in a container that the stream is blind to. */
 	if (!search->mounts)
 		return false;
 	/* An overlay's inode numbers need not be those of its layers. */
-	return mapped && timespec_ns(status->st_ctim) <= mapped;
+	return (query->owner.model->info.flags & NSD_STREAM_HAS_REALTIME) &&
+	       timespec_ns(status->st_ctim) <= mapped;
 }
 
 static void search_by_path(struct search *search)
@@ -152,9 +172,22 @@ static bool weigh_id_by_path(struct search *search)
 	if (fd < 0 || fstat(fd, &status) || !search_extract(search, fd, EXTRACT_ID_ONLY, &result) ||
 	    !build_id_matches(id, &result.build_id))
 		return true;
-	if (status.st_ino != search->query->inode)
+	if (status.st_ino != search->query->inode || !looks_unchanged(search, fd, &status))
 		*id = (struct build_id){ 0 };
-	return !id->size || !looks_unchanged(search, fd, &status);
+	return !id->size;
+}
+
+/* A rewritten file is never looked up by its path, so only a sure build id can find it. */
+static void note_unsaved(struct search *search)
+{
+	struct miss *miss = &search->found->miss;
+
+	*miss = finder_stored_miss(search->finder, search->query->owner.model, search->stored);
+	if (!miss->cure)
+		miss->cure = search_cure(search);
+	else if (miss->kind != MISS_OTHER_BUILD || !search->found->unverified)
+		miss->cure =
+			finder_text(search->finder, "%s, or %s", miss->cure, search_cure(search));
 }
 
 static void search_elsewhere(struct search *search)
@@ -164,35 +197,35 @@ static void search_elsewhere(struct search *search)
 	bool changed = stored && stored->miss == NSD_MISS_CHANGED;
 	struct found *found = search->found;
 
-	if (query->file_id && !found->miss.kind)
-		found->miss = finder_stored_miss(search->finder, stored);
 	if (stored && stored->build_id.size && !changed &&
 	    (!found->build_id.size || query->id_by_path))
 		found->build_id = stored->build_id;
 	else if (found->build_id.size && query->id_by_path)
 		found->unverified = weigh_id_by_path(search) || changed;
 	found->unverified |= !found->build_id.size;
-	if (found->unverified && (changed || search->finder->options->verified_only))
-		search_refuse(search, MISS_NOT_FOUND, "--verified-only", "it has no sure build id");
+	if (query->file_id && !found->miss.kind)
+		note_unsaved(search);
+	if (found->unverified && changed)
+		return;
+	if (found->unverified && search->finder->options->verified_only)
+		found->miss = (struct miss){ .kind = MISS_NOT_FOUND,
+					     .reason = "--verified-only: it has no sure build id",
+					     .cure = "leave that option out" };
 	else if (found->build_id.size)
 		search_by_id(search);
 	else if (query->path[0] == '/' && !search_is_over(search))
 		search_by_path(search);
-	if (!found->miss.kind && found->build_id.size)
-		found->miss = (struct miss){ MISS_NOT_FOUND, "no file with its build id was found",
-					     CURE_BY_ID };
-	else if (!found->miss.kind && query->path_is_shared)
-		found->miss = (struct miss){
-			MISS_NOT_FOUND,
-			"several files had this path, and no build id tells them apart",
-			CURE_BY_PATH " and the container with --ns"
-		};
-	else if (!found->miss.kind)
-		found->miss = (struct miss){
-			MISS_NOT_FOUND,
-			"it has no sure build id, and the process's own files are out of reach",
-			CURE_BY_PATH
-		};
+	if (found->miss.kind)
+		return;
+	found->miss = (struct miss){ .kind = MISS_NOT_FOUND, .cure = search_cure(search) };
+	if (found->build_id.size)
+		found->miss.reason = "no file with its build id was found";
+	else if (query->path_is_shared)
+		found->miss.reason =
+			"several files had this path, and no build id tells them apart";
+	else
+		found->miss.reason =
+			"it has no sure build id, and the process's own files are out of reach";
 }
 
 static void search_everywhere(struct search *search)

@@ -4,11 +4,13 @@
 #include "symbols/finder_internal.h"
 #include "symbols/open.h"
 
-#define MAKE_ONE                                                                  \
-	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, java " \
-	"-XX:+DumpPerfMapAtExit, python -X perf, DOTNET_PerfMapEnabled=1"
+#define MAKE_ONE                                                                            \
+	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf " \
+	"(from 3.12), DOTNET_PerfMapEnabled=1, or record to the end of " JAVA_FOR_A_MAP
 /* A map may be written when the process ends, which can be some time after the stream does. */
 #define END_SLACK (2 * NSEC_PER_SEC)
+/* Without a wall clock, times are late by as long as perf took to finish its file. */
+#define START_SLACK (60 * NSEC_PER_SEC)
 
 static struct error *parse(struct found *found, const struct buf *text, const char *origin)
 {
@@ -21,18 +23,21 @@ static struct error *parse(struct found *found, const struct buf *text, const ch
 }
 
 /* Pids are reused, and nobody removes these files. */
-static bool is_from_its_lifetime(const struct owner *owner, const struct stat *status)
+static bool is_from_its_lifetime(const struct finder *finder, const struct owner *owner,
+				 const struct stat *status)
 {
 	const struct model *model = owner->model;
 	const struct task *leader = owner->state->task->leader;
 	s64 written = timespec_ns(status->st_mtim);
 	u64 ended = leader->process->ended;
 
-	if (!stream_wall_time(model, 0))
-		return true;
-	return written + (s64)END_SLACK >=
-		       (s64)(leader->start_time + (u64)model->info.realtime_offset) &&
-	       (ended == TIME_MAX || written <= stream_wall_time(model, ended + END_SLACK));
+	if (ended != TIME_MAX && written > finder_wall_time(finder, model, ended) + (s64)END_SLACK)
+		return false;
+	if (model->info.flags & NSD_STREAM_HAS_REALTIME)
+		return written + (s64)END_SLACK >=
+		       (s64)(leader->start_time + (u64)model->info.realtime_offset);
+	return leader->start_time <= model->info.first_time ||
+	       written + (s64)START_SLACK >= finder_wall_time(finder, model, leader->start_time);
 }
 
 static struct error *open_left_map(struct finder *finder, const struct owner *owner,
@@ -50,10 +55,11 @@ static struct error *open_left_map(struct finder *finder, const struct owner *ow
 	if (err)
 		return err;
 	*fd = mounts ? mounts_open(mounts, path) : open_regular(-1, path);
-	if (*fd >= 0 && (fstat(*fd, &status) || !is_from_its_lifetime(owner, &status))) {
+	if (*fd >= 0 && (fstat(*fd, &status) || !is_from_its_lifetime(finder, owner, &status))) {
 		found->miss.reason = finder_text(finder, "%s is that of another process", path);
 		close_fd(fd);
 	}
+	found->jit_written = *fd < 0 ? 0 : timespec_ns(status.st_mtim);
 	return NULL;
 }
 
@@ -104,8 +110,9 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 		(struct miss){ MISS_NO_JIT_MAP, "no JIT map was found for this code", MAKE_ONE };
 	/* What the recorder refused to read is not read now either. */
 	if (stored && stored->miss > NSD_MISS_GONE) {
-		found->miss.reason = finder_text(finder, "its JIT map was not saved: %s",
-						 finder_stored_miss(finder, stored).reason);
+		found->miss.reason =
+			finder_text(finder, "its JIT map was not saved: %s",
+				    finder_stored_miss(finder, owner->model, stored).reason);
 		if (stored->miss != NSD_MISS_UNFINISHED && stored->miss != NSD_MISS_DENIED)
 			return NULL;
 	}

@@ -14,7 +14,7 @@
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define LIVE_KALLSYMS "/proc/kallsyms"
 #define MAX_NOTES_SIZE 65536
-#define CURE "record as root, or name a copy of that boot's /proc/kallsyms with --kallsyms"
+#define CURE "name a copy of that boot's /proc/kallsyms with --kallsyms"
 
 /* perf calls a module "[snd_pcm]" or ".../snd-pcm.ko.xz". */
 static struct error *add_module(struct kernel_finder *kernel, const struct nsd_map *map)
@@ -98,13 +98,12 @@ struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *
 	CLEANUP(buf_deinit) struct buf cached = { 0 };
 
 	ranges_sort(&kernel->modules);
-	kernel->miss = (struct miss){ MISS_NO_KERNEL_SYMBOLS,
-				      "the input has no symbols for this kernel code", CURE };
 	if (given && !try_list(kernel, given, true))
-		return error_new(EINVAL,
-				 "--kallsyms %s: no function with an address can be read from it; "
-				 "copy /proc/kallsyms as root",
-				 given);
+		return error_new(
+			EINVAL,
+			"--kallsyms %s: no function with an address can be read from it; "
+			"copy /proc/kallsyms as root while kernel.kptr_restrict is below 2",
+			given);
 	kernel->unverified = given;
 	/* A recording has every symbol that its samples touched. */
 	if (given || (model->info.source != NSD_SOURCE_PERF_DATA && !kernel->anchor_address))
@@ -122,9 +121,28 @@ struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *
 	return NULL;
 }
 
+static struct miss explain_miss(const struct kernel_finder *kernel)
+{
+	if (kernel->recorded.functions.len || (kernel->listed.functions.len && !kernel->shift))
+		return (struct miss){
+			.kind = MISS_NO_KERNEL_SYMBOLS,
+			.reason = "the kernel's list does not cover this code",
+			.cure = "keep modules and BPF programs loaded until the recording ends, "
+				"and set the sysctl net.core.bpf_jit_kallsyms to 1",
+		};
+	return (struct miss){
+		.kind = MISS_NO_KERNEL_SYMBOLS,
+		.reason = "the input has no symbols for this kernel code",
+		.cure = CURE
+		"; it has addresses if root reads it while kernel.kptr_restrict is below 2",
+	};
+}
+
 struct kernel_name kernel_finder_find(struct kernel_finder *kernel, u64 address, u64 from, u64 to)
 {
-	struct kernel_name name = { .module = "", .origin = "capture", .miss = kernel->miss };
+	struct kernel_name name = { .module = "",
+				    .origin = "capture",
+				    .miss = explain_miss(kernel) };
 	const struct range *module;
 
 	name.function = kernel_table_find(&kernel->recorded, address, from, to);

@@ -17,7 +17,6 @@ struct kernel_finder {
 	u64 shift; /* from the stream's addresses to those of `listed` */
 	const char *origin; /* of `listed`, or NULL */
 	bool unverified;
-	struct miss miss;
 };
 
 struct kernel_name {

@@ -116,11 +116,17 @@ bool finder_same_machine(const struct finder *finder, const struct model *model)
 	return finder_same_boot(finder, model) || !strcmp(model->info.hostname, finder->hostname);
 }
 
-s64 stream_wall_time(const struct model *model, u64 time)
+s64 finder_wall_time(const struct finder *finder, const struct model *model, u64 time)
 {
-	if (!(model->info.flags & NSD_STREAM_HAS_REALTIME))
-		return 0;
-	return (s64)(max(time, model->info.first_time) + (u64)model->info.realtime_offset);
+	const struct stream_info *info = &model->info;
+	struct timespec now;
+
+	time = max(time, info->first_time);
+	if (info->flags & NSD_STREAM_HAS_REALTIME)
+		return (s64)(time + (u64)info->realtime_offset);
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (s64)((u64)(finder->options->input_written ?: timespec_ns(now)) -
+		     (info->last_time - time));
 }
 
 static u32 host_mnt_ns(const struct finder *finder, const struct model *model)
@@ -216,36 +222,39 @@ int finder_open_symfs(const struct finder *finder, const char *path)
 	return root < 0 ? -1 : open_regular(root, path);
 }
 
-#define SUPPLY "name a directory that has this build with --binaries"
-
-struct miss finder_stored_miss(struct finder *finder, const struct stored_file *file)
+struct miss finder_stored_miss(struct finder *finder, const struct model *model,
+			       const struct stored_file *file)
 {
 	static const struct miss misses[] = {
-		[NSD_MISS_NONE] = { MISS_NOT_FOUND, "its data in the capture is incomplete",
-				    SUPPLY },
-		[NSD_MISS_GONE] = { MISS_NOT_FOUND, "it was gone before the recorder could copy it",
-				    "record as root with the module loaded, or " SUPPLY },
+		[NSD_MISS_NONE] = { MISS_NOT_FOUND, "its data in the capture is incomplete" },
+		[NSD_MISS_GONE] = { MISS_NOT_FOUND,
+				    "it was gone before the recorder could copy it" },
 		[NSD_MISS_CHANGED] = { MISS_OTHER_BUILD, "it was rewritten after it was mapped",
-				       SUPPLY },
-		[NSD_MISS_DENIED] = { MISS_NOT_FOUND, "the recorder was not allowed to read it",
-				      "record as root, or " SUPPLY },
-		[NSD_MISS_NOT_REGULAR] = { MISS_BAD_FILE, "it is not a regular file",
-					   "put a regular file in its place" },
-		[NSD_MISS_TOO_LARGE] = { MISS_BAD_FILE, "it is too large", SUPPLY },
-		[NSD_MISS_MALFORMED] = { MISS_BAD_FILE, "it is malformed", SUPPLY },
-		[NSD_MISS_TIMEOUT] = { MISS_BAD_FILE, "copying it took too long", SUPPLY },
+				       "while recording, replace files with mv and not cp" },
+		[NSD_MISS_DENIED] = { MISS_NOT_FOUND, "the recorder was not allowed to read it" },
+		[NSD_MISS_NOT_REGULAR] = { MISS_BAD_FILE, "it is not a regular file" },
+		[NSD_MISS_TOO_LARGE] = { MISS_BAD_FILE, "it is too large" },
+		[NSD_MISS_MALFORMED] = { MISS_BAD_FILE, "it is malformed" },
+		[NSD_MISS_TIMEOUT] = { MISS_BAD_FILE, "copying it took too long" },
 		[NSD_MISS_UNFINISHED] = { MISS_NOT_FOUND,
 					  "the recording ended before it was copied",
-					  "record for longer, or " SUPPLY },
-		[NSD_MISS_OVERLOAD] = { MISS_NOT_FOUND, "too many files were waiting to be copied",
-					"record less with --ns, or " SUPPLY },
-		[NSD_MISS_FAILED] = { MISS_NOT_FOUND, "the recorder could not copy it", SUPPLY },
+					  "let the recording end by itself, with -d or a command" },
+		[NSD_MISS_OVERLOAD] = { MISS_NOT_FOUND,
+					"too many files were waiting to be copied" },
+		[NSD_MISS_FAILED] = { MISS_NOT_FOUND, "the recorder could not copy it" },
 	};
+	bool had_module = model->info.source == NSD_SOURCE_MODULE;
+	bool was_root = had_module || (model->info.flags & NSD_STREAM_BY_ROOT);
 	struct miss miss;
 
 	if (!file || !file->has_outcome)
 		return misses[NSD_MISS_UNFINISHED];
 	miss = misses[min(file->miss, (u32)NSD_MISS_FAILED)];
+	if (file->miss == NSD_MISS_GONE && !had_module)
+		miss.cure = was_root ? "record with the module loaded" :
+				       "record as root with the module loaded";
+	if (file->miss == NSD_MISS_DENIED && !was_root)
+		miss.cure = "record as root";
 	if (file->miss && file->detail[0] && strcmp(file->detail, miss.reason) != 0)
 		miss.reason = finder_text(finder, "%s (%s)", miss.reason, file->detail);
 	return miss;

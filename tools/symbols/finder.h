@@ -45,6 +45,7 @@ struct file_query {
 struct found {
 	struct binary *binary; /* loaded; or NULL, and `miss` says why */
 	struct jit_map *jit; /* instead, for a JIT map */
+	s64 jit_written; /* of one that was left behind: its mtime; or 0 */
 	struct build_id build_id;
 	const char *origin;
 	const char *warning; /* such as why a debug file was refused; or empty */
@@ -90,5 +91,11 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 /* Whether the stream comes from this machine, and from this boot of it. */
 bool finder_same_machine(const struct finder *finder, const struct model *model);
 bool finder_same_boot(const struct finder *finder, const struct model *model);
+
+/*
+ * A time of the stream in nanoseconds since the epoch. For a stream without that clock it is the
+ * latest that it can have been, going by when the input was written.
+ */
+s64 finder_wall_time(const struct finder *finder, const struct model *model, u64 time);
 
 #endif

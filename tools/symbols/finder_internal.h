@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include "base/times.h"
 #include "symbols/finder.h"
 
 /* Text that lasts as long as the finder. Never NULL. */
@@ -21,15 +22,8 @@ void owner_add_identity(struct buf *buf, const struct finder *finder, const stru
 /* As open_regular(), below --symfs. */
 int finder_open_symfs(const struct finder *finder, const char *path);
 
-/* Why the recorder did not save @file, which may be NULL. */
-struct miss finder_stored_miss(struct finder *finder, const struct stored_file *file);
-
-/* A time of the stream in nanoseconds since the epoch, or 0 if that is not known. */
-s64 stream_wall_time(const struct model *model, u64 time);
-
-static inline s64 timespec_ns(struct timespec time)
-{
-	return (s64)((u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_nsec);
-}
+/* Why the recorder did not save @file, which may be NULL. The cure is for the next recording, or NULL. */
+struct miss finder_stored_miss(struct finder *finder, const struct model *model,
+			       const struct stored_file *file);
 
 #endif

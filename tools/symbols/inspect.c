@@ -7,6 +7,8 @@
 #include "symbols/lines.h"
 #include "symbols/symbol_table.h"
 
+#define FOLDED_SHOWN 3
+
 struct loaded_file {
 	struct buf image;
 	struct elf_file file;
@@ -85,14 +87,37 @@ static void add_frame(struct buf *reply, const struct source_frame *frame)
 	buf_printf(reply, "%s%c%u%c", frame->file ?: "", '\0', frame->line, '\0');
 }
 
+/* Any one name, and any source line, might be those of a function that never ran. */
+static void add_folded_frame(struct buf *reply, const char **symbols, size_t count)
+{
+	for (int mangled = 0; mangled < 2; mangled++) {
+		for (size_t i = 0; i < count; i++) {
+			buf_add_str(reply, i ? " or " : "");
+			(mangled ? buf_add_str : demangle)(reply, i < FOLDED_SHOWN ? symbols[i] :
+										     "others");
+		}
+		buf_add_char(reply, '\0');
+	}
+	buf_printf(reply, "%c0%c", '\0', '\0');
+}
+
 static void name(struct loaded_file *loaded, u64 address, bool with_lines, struct buf *reply)
 {
 	struct source_frame frames[MAX_INLINE_DEPTH];
-	size_t count = with_lines ? lines_find(loaded->lines, address, frames) : 0;
+	const char *symbols[FOLDED_SHOWN + 1];
+	size_t nr_symbols =
+		symbol_table_find(&loaded->symbols, address, symbols, ARRAY_SIZE(symbols));
+	size_t count;
 
+	if (nr_symbols > 1) {
+		add_folded_frame(reply, symbols, nr_symbols);
+		return buf_add_char(reply, '\0');
+	}
+	count = with_lines ? lines_find(loaded->lines, address, frames) : 0;
 	if (!count)
 		frames[count++] = (struct source_frame){ 0 };
-	frames[0].symbol = symbol_table_find(&loaded->symbols, address) ?: frames[0].symbol;
+	if (nr_symbols)
+		frames[0].symbol = symbols[0];
 	while (frames[0].symbol && frames[0].symbol[0] && count--)
 		if (frames[count].symbol[0])
 			add_frame(reply, &frames[count]);

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define MAX_OVERLAPS 1024
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -35,6 +37,13 @@ static bool add_line(struct jit_map *map, char *line, char *end)
 	return ranges_add(&map->ranges, start, size, (u64)(line + strspn(line, " \t") - map->text));
 }
 
+/* Only HotSpot pads both numbers, as in "0x00007f4d24ec7180 0x0000000000000078 name". */
+bool jit_map_is_snapshot(const char *text, size_t size)
+{
+	return size > 37 && !memcmp(text, "0x", 2) && !memcmp(text + 18, " 0x0000", 7) &&
+	       text[37] == ' ';
+}
+
 struct error *jit_map_parse(struct jit_map *map, const char *text, size_t size)
 {
 	char *line, *end;
@@ -47,6 +56,7 @@ struct error *jit_map_parse(struct jit_map *map, const char *text, size_t size)
 	if (!line)
 		return error_oom();
 	memcpy(line, text, size);
+	map->is_snapshot = jit_map_is_snapshot(text, size);
 	if (size >= 3 && !memcmp(line, BYTE_ORDER_MARK, 3))
 		line += 3;
 	for (; (end = memchr(line, '\n', size - (size_t)(line - map->text))); line = end + 1)
@@ -56,11 +66,9 @@ struct error *jit_map_parse(struct jit_map *map, const char *text, size_t size)
 	return NULL;
 }
 
-const char *jit_map_find(const struct jit_map *map, u64 address, u64 written, u64 unwritten,
-			 bool *ambiguous)
+static const char *find_in_log(const struct jit_map *map, const struct range **found, size_t count,
+			       u64 written, u64 unwritten, bool *ambiguous)
 {
-	const struct range *found[MAX_OVERLAPS];
-	size_t count = ranges_find(&map->ranges, address, found, MAX_OVERLAPS);
 	const char *name = NULL;
 	u64 first = JIT_MAP_MAX_SIZE;
 
@@ -71,7 +79,6 @@ const char *jit_map_find(const struct jit_map *map, u64 address, u64 written, u6
 	for (size_t i = 0; i < count; i++)
 		first = min(first, found[i]->value);
 	unwritten = max(unwritten, first + 1);
-	*ambiguous = count == MAX_OVERLAPS;
 	for (size_t i = 0; i < count; i++) {
 		if (found[i]->value < written || found[i]->value >= unwritten)
 			continue;
@@ -79,6 +86,54 @@ const char *jit_map_find(const struct jit_map *map, u64 address, u64 written, u6
 			*ambiguous = true;
 		name = map->text + found[i]->value;
 	}
+	return name;
+}
+
+/* A JVM makes these when it starts, and keeps them. */
+static bool is_permanent(const char *name)
+{
+	return !strcmp(name, "Interpreter") || text_skip_prefix(name, "StubRoutines");
+}
+
+/* Code may be freed and replaced at any time, so the snapshots on both sides must have it. */
+static const char *find_in_snapshots(const struct jit_map *map, const struct range **found,
+				     size_t count, u64 written, bool *ambiguous)
+{
+	const struct range *before = NULL, *after = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (is_permanent(map->text + found[i]->value))
+			return map->text + found[i]->value;
+		if (found[i]->value < written && (!before || found[i]->value > before->value))
+			before = found[i];
+		if (found[i]->value >= written && (!after || found[i]->value < after->value))
+			after = found[i];
+	}
+	if (before && after && before->start == after->start && before->end == after->end &&
+	    !strcmp(map->text + before->value, map->text + after->value))
+		return map->text + before->value;
+	*ambiguous = count;
+	return NULL;
+}
+
+const char *jit_map_find(const struct jit_map *map, u64 address, const struct jit_moment *moment,
+			 bool *ambiguous)
+{
+	const struct range *found[MAX_OVERLAPS];
+	size_t all = ranges_find(&map->ranges, address, found, MAX_OVERLAPS), count = 0;
+	const char *name;
+
+	for (size_t i = 0; i < all; i++)
+		if (found[i]->value >= moment->first && found[i]->value < moment->last)
+			found[count++] = found[i];
+	*ambiguous = all == MAX_OVERLAPS;
+	if (!map->is_snapshot)
+		name = find_in_log(map, found, count, moment->written, moment->unwritten,
+				   ambiguous);
+	else if (moment->code_stays)
+		name = find_in_log(map, found, count, 0, UINT64_MAX, ambiguous);
+	else
+		name = find_in_snapshots(map, found, count, moment->written, ambiguous);
 	return *ambiguous ? NULL : name;
 }
 

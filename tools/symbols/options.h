@@ -10,6 +10,7 @@ struct symbol_options {
 	const char *symfs; /* stands for the root of every process */
 	const char *buildid_dir; /* perf's cache; NULL is $PERF_BUILDID_DIR or ~/.debug */
 	const char *kallsyms;
+	s64 input_written; /* in nanoseconds since the epoch; 0 for a pipe */
 	bool debuginfod;
 	bool verified_only; /* use no file that was found by its path alone */
 	bool no_demangle;

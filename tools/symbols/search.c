@@ -2,9 +2,21 @@
 #include "symbols/search.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "symbols/open.h"
+
+const char *search_cure(const struct search *search)
+{
+	const struct file_query *query = search->query;
+
+	if (search->found->build_id.size)
+		return "name a directory that has this build with --binaries, or use --debuginfod";
+	if (query->path_is_shared)
+		return CURE_BY_PATH " and the container with --ns";
+	return query->file_id ? CURE_BY_PATH : "record with nsdump record, or " CURE_BY_PATH;
+}
 
 void search_refuse(struct search *search, enum profile_miss kind, const char *where,
 		   const char *why)
@@ -14,7 +26,12 @@ void search_refuse(struct search *search, enum profile_miss kind, const char *wh
 	if (!found->miss.kind)
 		found->miss =
 			(struct miss){ kind, finder_text(search->finder, "%s: %s", where, why),
-				       found->build_id.size ? CURE_BY_ID : CURE_BY_PATH };
+				       search_cure(search) };
+}
+
+const char *search_name(const struct search *search)
+{
+	return search->query->path_is_shared ? NULL : basename(search->query->path);
 }
 
 bool search_wants_lines(const struct symbol_options *options)
@@ -39,8 +56,12 @@ static int open_debug_by_id(void *context, const struct build_id *id)
 	const struct search *search = context;
 	int fd = -1;
 
-	for (int place = 0; place < ID_SEARCH_PLACES && fd < 0; place++)
-		fd = id_search_open(&search->finder->by_id, id, true, place, &path);
+	for (int place = 0; place < ID_SEARCH_PLACES && fd < 0; place++) {
+		fd = id_search_open(&search->finder->by_id, id, search_name(search), true, place,
+				    &path);
+		if (fd < 0 && errno == ENOTUNIQ)
+			break;
+	}
 	return fd;
 }
 

@@ -5,10 +5,7 @@
 
 #include "symbols/finder_internal.h"
 
-#define CURE_BY_ID "name a directory that has this build with --binaries, or use --debuginfod"
-#define CURE_BY_PATH                                                                      \
-	"record with nsdump record or perf record --buildid-mmap, or name a copy of the " \
-	"process's root with --symfs"
+#define CURE_BY_PATH "name a copy of the process's root with --symfs"
 
 struct search {
 	struct finder *finder;
@@ -24,6 +21,10 @@ static inline bool search_is_over(const struct search *search)
 	return search->err || search->found->binary;
 }
 
+/* The mapped file's name, or NULL if several files had its path. */
+const char *search_name(const struct search *search);
+/* How the user can supply the file, given what is known of it. */
+const char *search_cure(const struct search *search);
 /* Notes why a candidate was not taken. The first reason stays. */
 void search_refuse(struct search *search, enum profile_miss kind, const char *where,
 		   const char *why);

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "symbols/elf_writer.h"
+#include "symbols/same_build.h"
 
 /* What lines and inlined frames need. Locations, macros and indexes are most of the rest. */
 static const char *const line_sections[] = {
@@ -72,6 +73,15 @@ void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts)
 	read_debug_link(&file, facts);
 	if (flags & SLIM_WANT_CRC)
 		facts->crc = (u32)crc32_z(0, (const u8 *)image.data, image.size);
+}
+
+void slim_compare(struct bytes first, struct bytes second, struct slim_facts *facts)
+{
+	CLEANUP(elf_file_close) struct elf_file a = { 0 };
+	CLEANUP(elf_file_close) struct elf_file b = { 0 };
+
+	if (open_file(&a, first, facts) && open_file(&b, second, facts))
+		facts->differ = !may_be_same_build(&a, &b);
 }
 
 static void gather(const struct elf_file *file, const struct elf_file *debug,
@@ -165,6 +175,8 @@ void slim_make(struct bytes image, struct bytes debug_image, u32 flags, struct s
 		return;
 	if (elf_file_open(&debug, debug_image))
 		elf_file_close(&debug);
+	if (debug.elf && !may_be_same_build(&file, &debug))
+		return refuse(facts, NSD_MISS_MALFORMED, "it belongs to another build");
 	gather(&file, &debug, &functions);
 	if (functions.too_many) {
 		refuse(facts, NSD_MISS_TOO_LARGE,

@@ -16,12 +16,14 @@ struct slim_facts {
 	u8 has_symtab;
 	u8 has_dwarf;
 	u8 has_code; /* a separate debug file has none */
+	u8 differ; /* from slim_compare() */
 	u32 crc; /* of the whole file, with SLIM_WANT_CRC */
 	u32 link_crc;
 	char link[256]; /* the name in .gnu_debuglink, or empty */
 };
 
 void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts);
+void slim_compare(struct bytes first, struct bytes second, struct slim_facts *facts);
 
 /* Appends the slim ELF to @out, unless `facts->miss` is set. @debug may be empty. */
 void slim_make(struct bytes image, struct bytes debug, u32 flags, struct slim_facts *facts,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture/record.h"
+#include "symbols/open.h"
 #include "symbols/sandbox.h"
 
 #define MAX_SAME_AS 16
@@ -29,6 +30,21 @@ bool stored_file_is_whole(const struct stored_file *file)
 	       file->data.len == file->data_size;
 }
 
+size_t stored_pieces_at(const struct stored_file *file, u64 time)
+{
+	size_t low = 0, high = file->pieces.len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (file->pieces.at[middle].time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 static struct error *add_data(struct store *store, const struct nsd_file_data *piece)
 {
 	struct stored_file *file = store_file(store, piece->file_id);
@@ -42,8 +58,11 @@ static struct error *add_data(struct store *store, const struct nsd_file_data *p
 	if (file->has_gap)
 		return NULL;
 	buf_add(&file->data, record_bytes(piece, piece->data), piece->data.size);
-	return file->data.failed || !vec_push(&file->piece_ends, file->data.len) ? error_oom() :
-										   NULL;
+	if (file->data.failed ||
+	    !vec_push(&file->pieces,
+		      (struct piece){ .end = file->data.len, .time = piece->header.timestamp }))
+		return error_oom();
+	return NULL;
 }
 
 static struct error *add_outcome(struct store *store, const struct nsd_file *rec)
@@ -61,6 +80,8 @@ static struct error *add_outcome(struct store *store, const struct nsd_file *rec
 	file->data_size = rec->data_size;
 	file->size = rec->size;
 	file->mtime = rec->mtime;
+	for (size_t i = file->pieces.len; rec->mtime && i && !file->pieces.at[i - 1].mtime; i--)
+		file->pieces.at[i - 1].mtime = rec->mtime;
 	build_id_set(&file->build_id, record_bytes(rec, rec->build_id), rec->build_id.size);
 	free(file->path);
 	free(file->detail);
@@ -104,11 +125,38 @@ const struct stored_file *store_find_build(const struct store *store, const stru
 	return stored_file_is_whole(file) && build_id_matches(&file->build_id, id) ? file : NULL;
 }
 
+bool stored_file_differs(const struct stored_file *file, struct extractor *extractor, int fd)
+{
+	AUTO_CLOSE int own = open_in_memory(file->data.data, file->data.len);
+
+	return extractor_tells_apart(extractor, own, fd);
+}
+
+bool store_id_is_shared(const struct store *store, struct extractor *extractor,
+			const struct build_id *id)
+{
+	const struct stored_file *best = store_find_build(store, id);
+	AUTO_CLOSE int fd = -1;
+
+	for (size_t i = 0; best && i < store->files.len; i++) {
+		const struct stored_file *file = store->files.at[i];
+
+		if (file == best || !stored_file_is_whole(file) ||
+		    !build_id_matches(&file->build_id, id))
+			continue;
+		if (fd < 0)
+			fd = open_in_memory(best->data.data, best->data.len);
+		if (stored_file_differs(file, extractor, fd))
+			return true;
+	}
+	return false;
+}
+
 void store_deinit(struct store *store)
 {
 	vec_for_each(file, &store->files) {
 		buf_deinit(&(*file)->data);
-		vec_deinit(&(*file)->piece_ends);
+		vec_deinit(&(*file)->pieces);
 		free((*file)->path);
 		free((*file)->detail);
 		free(*file);

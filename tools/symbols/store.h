@@ -8,12 +8,18 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "symbols/build_id.h"
+#include "symbols/extract.h"
+
+struct piece {
+	u64 end; /* the length of the file's data with it */
+	u64 time; /* when it entered the stream */
+	s64 mtime; /* the file's, when the piece was read; or 0 */
+};
 
 struct stored_file {
 	u64 id;
 	struct buf data; /* does not change once the file is whole */
-	VEC(u64) piece_ends; /* the length of `data` after each piece */
+	VEC(struct piece) pieces;
 	bool has_gap;
 
 	/* From its file record. */
@@ -44,7 +50,14 @@ struct stored_file *store_file(struct store *store, u64 id);
 /* The file whose data serves for @id; NULL if there is no record of it. */
 const struct stored_file *store_find(const struct store *store, u64 id);
 const struct stored_file *store_find_build(const struct store *store, const struct build_id *id);
+/* Whether the store has different programs with @id. */
+bool store_id_is_shared(const struct store *store, struct extractor *extractor,
+			const struct build_id *id);
 
+/* Whether @fd is another program than @file. */
+bool stored_file_differs(const struct stored_file *file, struct extractor *extractor, int fd);
+/* How many of its pieces had come by @time. */
+size_t stored_pieces_at(const struct stored_file *file, u64 time);
 /* False for NULL. */
 bool stored_file_is_whole(const struct stored_file *file);
 

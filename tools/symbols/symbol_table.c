@@ -5,6 +5,8 @@
 
 #include <libiberty/demangle.h>
 
+#include "base/text.h"
+
 #define MAX_ALIASES 64
 #define FUNCTION_ALIGN 16
 
@@ -54,6 +56,8 @@ bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
 	for (size_t i = 0; i < count; i++) {
 		u64 start = list[i].address, end = start + list[i].size;
 
+		table->has_libc |=
+			!strcmp(table->functions.names.data + list[i].name, "__libc_start_main");
 		while (next < count && list[next].address <= start)
 			next++;
 		covered = max(covered, end);
@@ -79,20 +83,68 @@ static bool is_better(const char *names, const struct function *a, const struct 
 	return (order ?: strcmp(first, second)) < 0;
 }
 
-const char *symbol_table_find(const struct symbol_table *table, u64 address)
+/* As __libc_malloc is to malloc. */
+static bool is_private_name_of(const char *name, const char *public)
 {
+	size_t len = strlen(name), tail = strlen(public += strspn(public, "_"));
+
+	return name[0] == '_' && len > tail && name[len - tail - 1] == '_' &&
+	       !strcmp(name + len - tail, public);
+}
+
+/*
+ * Compilers and linkers fold functions with the same code into one, and leave no mark of it. So
+ * only the form of two names at one address can tell that they are of one function in the source.
+ */
+static bool is_alias(const char *names, const struct function *a, const struct function *b)
+{
+	const char *first = names + a->name, *second = names + b->name;
+	const char *suffix = text_skip_prefix(first, second) ?: text_skip_prefix(second, first);
+	CLEANUP(buf_deinit) struct buf one = { 0 };
+	CLEANUP(buf_deinit) struct buf other = { 0 };
+
+	if (!a->size || !b->size || (suffix && (!*suffix || *suffix == '.')))
+		return true;
+	demangle(&one, first);
+	demangle(&other, second);
+	/* In C++, every inline function is weak. */
+	if (strcmp(buf_str(&one), first) != 0 || strcmp(buf_str(&other), second) != 0)
+		return !strcmp(buf_str(&one), buf_str(&other));
+	return GELF_ST_BIND(a->info) == STB_WEAK || GELF_ST_BIND(b->info) == STB_WEAK ||
+	       is_private_name_of(first, second) || is_private_name_of(second, first);
+}
+
+size_t symbol_table_find(const struct symbol_table *table, u64 address, const char **symbols,
+			 size_t max)
+{
+	const struct function *here[MAX_ALIASES];
 	const struct range *found[MAX_ALIASES];
-	size_t count = ranges_find(&table->ranges, address, found, MAX_ALIASES);
+	size_t nr_found = ranges_find(&table->ranges, address, found, MAX_ALIASES);
 	const char *names = table->functions.names.data;
-	const struct function *best = NULL;
+	size_t count = 0, kept = 0;
 
-	for (size_t i = 0; i < count && found[i]->start == found[0]->start; i++) {
-		const struct function *function = &table->functions.list.at[found[i]->value];
+	for (; count < nr_found && found[count]->start == found[0]->start; count++) {
+		const struct function *function = &table->functions.list.at[found[count]->value];
+		size_t at = count;
 
-		if (!best || is_better(names, function, best))
-			best = function;
+		for (; at && is_better(names, function, here[at - 1]); at--)
+			here[at] = here[at - 1];
+		here[at] = function;
+		/* The C library's aliases follow no rule: cfree is free, and memcpy is memmove. */
+		if (table->has_libc && text_skip_prefix(names + function->name, "__"))
+			max = 1;
 	}
-	return best ? names + best->name : NULL;
+	for (size_t i = 0; i < count && kept < max; i++) {
+		size_t other = 0;
+
+		while (other < kept && !is_alias(names, here[other], here[i]))
+			other++;
+		if (other < kept)
+			continue;
+		here[kept] = here[i];
+		symbols[kept++] = names + here[i]->name;
+	}
+	return kept;
 }
 
 void symbol_table_deinit(struct symbol_table *table)
