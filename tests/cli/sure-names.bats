@@ -166,6 +166,18 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_contains "$(<summary)" "jcmd PID Compiler.perfmap before and after"
 }
 
+@test "anonymous code has the names beneath it in the program's text, and not in a library's" {
+	rec save file_id=1 "from=$ONE"
+	rec exec pid=7
+	map_code 7 "$ONE" file_id=1
+	BASE=0x10000000 map_code 7 "$ONE" file_id=1
+	copy=$(address "$ONE" one_hidden) reused=$(BASE=0x10000000 address "$ONE" one_hidden 1)
+	rec map pid=7 "start=$((copy & ~4095))" length=4096 path=//anon
+	rec map pid=7 "start=$((reused & ~4095))" length=4096 path=//anon
+	sample 7 "$copy,$reused"
+	assert_equal "$(folded)" "host;app;[unknown in jit];one_hidden 1"
+}
+
 @test "without a wall clock, a file that was written after the input is not the one that ran" {
 	begin flags=0
 	put "$ONE" x

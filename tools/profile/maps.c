@@ -41,6 +41,7 @@ static bool start_program(struct maps *maps, struct tracked *process, u64 time)
 	if (!start_image(maps, process, NULL, old->view))
 		return false;
 	old->replaced = time;
+	process->image->from_exec = true;
 	process->image->earlier_jit = old->has_jit ? old : old->earlier_jit;
 	return true;
 }
@@ -171,6 +172,15 @@ static void doubt_replaced(const struct space *space, const struct mapping *late
 	}
 }
 
+/* Huge-page loaders swap a program's text for a copy. A library's range may be free for a JIT. */
+static bool is_copy_of_program(const struct image *image, const struct nsd_map *map)
+{
+	const struct placement *text = image->program ? &image->program->place : NULL;
+
+	return text && map->start >= text->start &&
+	       map->start + map->length <= text->start + text->length;
+}
+
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
 	struct tracked *process = track(maps, map->pid);
@@ -188,6 +198,10 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	mapping = create_mapping(maps, map, process->image);
 	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
+	if (mapping->anonymous && is_copy_of_program(process->image, map))
+		return NULL;
+	if (process->image->from_exec && !process->image->program && !mapping->anonymous)
+		process->image->program = mapping;
 	process->image->has_jit |= mapping->anonymous || mapping->jit_id;
 	process->image->jit_id = mapping->jit_id ?: process->image->jit_id;
 	if (map->flags & NSD_MAP_LATE)

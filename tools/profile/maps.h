@@ -9,6 +9,8 @@
 /* A process from one birth or exec to the next. Its view may be told after its first mappings. */
 struct image {
 	const struct view *view;
+	bool from_exec;
+	const struct mapping *program; /* its first after the exec, or NULL */
 	u64 jit_id; /* or 0 */
 	bool has_jit; /* it mapped code that a JIT map could be about */
 	bool keeps_methods, keeps_classes; /* as a JVM, by its command line */
