@@ -81,12 +81,12 @@ class PageTest(unittest.TestCase):
     def test_search_counts_within_the_zoom(self) -> None:
         self.page.press("/", "main")
         self.assert_shows("#matches", r"^131 samples \(65.5%\)")
-        self.page.at_frame(IN_WEB, 1).click().perform()
+        self.page.at_frame(IN_WEB, 2).click().perform()
         self.assert_shows("#matches", r"^80 samples \(66.7% of the zoom\)")
         for samples in (60, 20, 60):
             self.page.find("#search").send_keys(Keys.ENTER)
             self.assert_shows("#matches", rf"^{samples} samples \(100.0% of the zoom\)")
-        self.page.at_frame(0.5, 5).click().perform()
+        self.page.at_frame(0.5, 6).click().perform()
         self.assert_shows("#flame-status", "parse")
         self.assert_shows("#matches", "^60 samples")
         self.page.find("#unzoom").click()
@@ -106,9 +106,9 @@ class PageTest(unittest.TestCase):
                          bool(self.page.text("#matches")))
         self.assertEqual(bool(self.page.find("#filter").get_property("value")),
                          "agent" not in self.page.rows())
-        self.page.at_frame(0.5, 0).perform()
-        self.assertEqual(self.page.find("#merge").is_selected(),
-                         self.page.text("#flame-status").endswith("all"))
+        self.page.at_frame(0.5, 1).perform()
+        self.assertNotEqual(self.page.find("#merge").is_selected(),
+                            self.page.text("#flame-status").endswith("host"))
 
     def test_ids_as_each_namespace_sees_them(self) -> None:
         for viewpoint, ids in (("host", ["100", "200", "300"]), ("web", ["1", "2", "–"]),

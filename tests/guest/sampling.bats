@@ -108,14 +108,24 @@ says() {
 
 @test "a stall is not blamed on the frequency" {
 	randomize_addresses
-	start_recording -F 499 --call-graph dwarf,61440
+	start_recording -F 131 --call-graph dwarf,61440
 	kill -STOP "$recorder"
-	run -124 timeout 1.5 "$SPIN-a" 0
+	run -124 timeout 2 "$SPIN-a" 0
 	kill -CONT "$recorder"
 	wait_until says 'while the recorder was held up'
 	stop_recording
 	assert_matches "$(<messages)" '[0-9]+ samples lost'
 	refute_contains "$(<messages)" 'lower -F'
+}
+
+@test "near the kernel's highest rate, throttling is named, with a frequency that avoids it" {
+	change $KERNEL/perf_event_max_sample_rate 1000
+	start_recording -F 1000
+	spawn "$SPIN-a" 0
+	wait_until says 'lower -F to 250'
+	stop_recording
+	nsdump record -F 250 -o capture -- "$SPIN-b" 40 2>messages
+	refute_contains "$(<messages)" 'paused'
 }
 
 has_paused_idle() {
@@ -144,16 +154,15 @@ has_paused_idle() {
 	stop_recording
 }
 
-@test "a low limit of descriptors is named" {
-	for limit in 6 9 12 15 18 24; do
-		run prlimit --nofile=$limit nsdump record -F 199 -o capture -- "$SPIN-a" 40
-		if ((status)) || [[ $output == *missed* ]]; then
-			assert_contains "$output" "raise 'ulimit -n'"
-		else
-			fold_capture
-			assert_named spin-a spin_a
-		fi
-	done
+@test "a low limit of descriptors is named, and the limit that is advised is enough" {
+	run -1 prlimit --nofile=10 nsdump record -o capture -- true
+	assert_contains "${lines[-1]}" "Too many open files; raise 'ulimit -n' above 10"
+	[[ $output =~ "raise 'ulimit -n' to "([0-9]+) ]] || fail "$output"
+	run -0 prlimit --nofile="${BASH_REMATCH[1]}" nsdump record -F 199 -o capture -- "$SPIN-a" 40
+	refute_contains "$output" ulimit
+	refute_contains "$output" missed
+	fold_capture
+	assert_named spin-a spin_a
 }
 
 @test "check's cures for sampling and kernel symbols work, and root is not told to be root" {

@@ -55,6 +55,9 @@ class Public(Case):
                              fold(result.read_text(), 0))
 
     def compare(self, source: Path, theirs: Counter[tuple[str, ...]]) -> None:
+        # They take events that differ in their modifiers for one.
+        text = source.read_bytes().replace(b"cycles:u:", b"cycles:")
+        source = self.folder / self.save(source.name, text)
         periods = [int(row[3]) for row in self.stream("sample", str(source)) if row[4] == "0"]
         folded = self.command(NSDUMP, "export", "-i", str(source), "--format=folded")
         ours = fold(folded.decode(), 1)

@@ -87,6 +87,15 @@ class Join(Case):
         self.join("100 start follow" + DUMP + EVENTS, host_perf(4).as_file())
         self.assertIn("CLOCK_MONOTONIC_RAW", self.stderr)
 
+    def test_another_clock_is_mapped_by_the_wall_clock(self) -> None:
+        for clockid, ahead in (4, 0.2), (11, 1767225637):
+            writer = host_perf(clockid, ahead)
+            writer.features[p.CLOCK_DATA] = writer.pack("IIQQ", 1, clockid, p.ns(1767225700),
+                                                        p.ns(100 + ahead))
+            self.assertEqual(self.join("100 start follow" + DUMP + EVENTS, writer.as_file()),
+                             self.JOINED)
+            self.assertEqual(self.stderr, "nsdump tree: 6 of 6 samples joined a task (100.0%)\n")
+
     def test_text_is_on_the_clock_that_fits(self) -> None:
         for clockid, ahead in (1, 0), (None, 0.2):
             text = self.perf_script(host_perf(clockid, ahead).as_file())

@@ -111,13 +111,14 @@ class PerfScript(Case):
         self.view("report", "-i", self.save("x", TEXT[:TEXT.index("\t  ")]))
         self.assertNotIn("function names", self.stderr)
 
-    def test_modifiers_do_not_make_another_event(self) -> None:
-        events = ["cycles:u", "cycles:k", "cycles", "sched:a", "sched:b"]
-        text = "".join(f"sh 5 1.0: {event}:\n" for event in events)
+    def test_modifiers_make_another_event(self) -> None:
+        events = ["cycles:u", "cycles:k", "cycles", "cycles", "sched:a"]
+        self.save("x", "".join(f"sh 5 1.0: {event}:\n" for event in events))
         self.assertEqual([(event["name"], event["samples"]) for event in
-                          self.view("info", "-i", self.save("x", text))["events"]],
-                         [("cycles:u", 3), ("sched:a", 1), ("sched:b", 1)])
-        self.assertIn("cycles:k count as those of cycles:u", self.stderr)
+                          self.view("info", "-i", "x")["events"]],
+                         [("cycles:u", 1), ("cycles:k", 1), ("cycles", 2), ("sched:a", 1)])
+        for wanted, chosen in ("cycles", "cycles:u"), ("cycles:", "cycles"), ("cycles:k",) * 2:
+            self.assertEqual(self.view("report", "-i", "x", "--event", wanted)["event"], chosen)
 
     def test_other_text_is_not_taken_for_it(self) -> None:
         for text in ["time,tid\n1.5,7\n", "main;work;spin 12\n", "a few words\n" * 100,

@@ -118,12 +118,15 @@ static struct loaded_event *event_of(struct loading *loading, u32 number, const 
 	return &loaded->events.at[loaded->events.len - 1];
 }
 
-/* "cycles" also picks "cycles:ppp". */
+/* "cycles" also picks "cycles:ppp", and "cycles:" only the one without modifiers. */
 static bool event_is_wanted(const struct loaded_event *event, const char *wanted)
 {
 	const char *rest = wanted ? text_skip_prefix(event->name, wanted) : "";
 
-	return rest && (!*rest || *rest == ':');
+	if (rest)
+		return !*rest || *rest == ':';
+	rest = text_skip_prefix(wanted, event->name);
+	return rest && !strcmp(rest, ":");
 }
 
 /* Leaves *@state NULL for a sample that is left out. */

@@ -16,6 +16,7 @@
 #include "record/recorder.h"
 
 #define READY_LINE "ready\n"
+#define SPARE_DESCRIPTORS 256
 
 struct run {
 	struct record_request *request;
@@ -59,6 +60,17 @@ static void prepare_descriptors(struct run *run)
 	getrlimit(RLIMIT_NOFILE, &run->files_limit);
 	raised = (struct rlimit){ run->files_limit.rlim_max, run->files_limit.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+/* The recorder keeps half for files, and the rest must do for two events a CPU and the helpers. */
+static void tell_of_few_descriptors(rlim_t limit)
+{
+	rlim_t enough = 4 * (rlim_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_DESCRIPTORS;
+
+	if (limit < enough && can_tell())
+		cli_warn(
+			"only %llu files may be open, so frames may go unnamed; raise 'ulimit -n' to %llu",
+			(u64)limit, (u64)enough);
 }
 
 static bool must_hurry(void)
@@ -256,6 +268,7 @@ enum status record_run(struct record_request *request)
 	request->options.tell = tell;
 	request->options.must_hurry = must_hurry;
 	prepare_descriptors(&run);
+	tell_of_few_descriptors(run.files_limit.rlim_max);
 	if (request->ready_file)
 		err = prepare_ready_file(&run);
 	if (!err)

@@ -116,7 +116,8 @@ static void review_cpus(struct sampler *sampler, u64 now)
 
 static void explain_loss(struct sampler *sampler, const struct lane *lane)
 {
-	if (lane->decoder.lost_since < sampler->stall_ended)
+	/* Catching up can overflow a ring once more. */
+	if (lane->decoder.lost_since < sampler->stall_ended + sampler->stall)
 		tell_once(
 			sampler, TOPIC_STALL,
 			"the kernel's buffers overflowed while the recorder was held up for %.1f s",

@@ -81,6 +81,10 @@ static struct error *begin(struct join *join, bool piped)
 				 join->name);
 	join->summary.start = start;
 	join->match.timeless = !join->opening_end;
+	if (start->clock == NSD_CLOCK_UNKNOWN &&
+	    start->flags & join->capture.model->info.flags & NSD_STREAM_HAS_REALTIME)
+		join->capture.other_offset = (s64)((u64)join->capture.clocks.realtime_offset -
+						   (u64)start->realtime_offset);
 	if (piped && !join->match.timeless)
 		join_capture_keep_up(&join->capture, join_map_time(&join->capture, start->clock,
 								   join->opening_end));
@@ -92,8 +96,8 @@ static u64 bound(const struct join *join, u64 time, bool most)
 {
 	u32 clock = join->summary.start->clock;
 	u64 mapped = join_map_time(&join->capture, clock, time);
-	u64 other = join_map_time(&join->capture,
-				  clock == NSD_CLOCK_UNKNOWN ? NSD_CLOCK_LOCAL : clock, time);
+	bool in_doubt = clock == NSD_CLOCK_UNKNOWN && !join->capture.other_offset;
+	u64 other = in_doubt ? join_map_time(&join->capture, NSD_CLOCK_LOCAL, time) : mapped;
 
 	if (join->match.timeless)
 		return TIME_MAX;

@@ -17,6 +17,7 @@ struct join_capture {
 	struct model *model;
 	struct record_queue ahead; /* what the model has seen, for the caller to pass on */
 	struct nsd_clocks clocks; /* the latest */
+	s64 other_offset; /* to the samples' clock, if only the wall clock relates the two; else 0 */
 	struct table births; /* tid -> about the time of its latest fork event */
 	u64 own_samples; /* which are left out */
 	bool ended;

@@ -36,7 +36,7 @@ static s64 clock_offset(const struct join_capture *capture, u32 clock)
 		return capture->clocks.boottime_offset;
 	if (clock == NSD_CLOCK_REALTIME && flags & NSD_STREAM_HAS_REALTIME)
 		return capture->clocks.realtime_offset;
-	return 0;
+	return clock == NSD_CLOCK_UNKNOWN ? capture->other_offset : 0;
 }
 
 u64 join_map_time(const struct join_capture *capture, u32 clock, u64 time)

@@ -10,22 +10,24 @@ static double seconds(u64 ns)
 	return (double)ns / NSEC_PER_SEC;
 }
 
-static const char *unmapped_clock(u32 clock, u32 flags)
+static const char *unmapped_clock(const struct join_capture *capture, u32 clock)
 {
+	u32 flags = capture->model->info.flags;
+
 	if (clock == NSD_CLOCK_LOCAL && !(flags & NSD_STREAM_HAS_LOCAL))
 		return "perf's default clock, the scheduler's, which only the module can map";
 	if (clock == NSD_CLOCK_BOOTTIME && !(flags & NSD_STREAM_HAS_BOOTTIME))
 		return "CLOCK_BOOTTIME, which the capture cannot map";
 	if (clock == NSD_CLOCK_REALTIME && !(flags & NSD_STREAM_HAS_REALTIME))
 		return "CLOCK_REALTIME, which the capture cannot map";
-	if (clock == NSD_CLOCK_UNKNOWN)
+	if (clock == NSD_CLOCK_UNKNOWN && !capture->other_offset)
 		return "a clock, such as CLOCK_MONOTONIC_RAW or CLOCK_TAI, that cannot be mapped";
 	return NULL;
 }
 
 static void explain_clock(const struct join_rewrite *rw, const char *name, u64 time)
 {
-	const char *clock = unmapped_clock(rw->match->clock, rw->capture->model->info.flags);
+	const char *clock = unmapped_clock(rw->capture, rw->match->clock);
 	u64 local = (u64)rw->capture->clocks.local_offset;
 
 	if (rw->match->timeless)

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Numbers the events of perf script. As for the flame graph tools that read this text, modifiers do
- * not make another event: cycles:u and cycles:k are one, under the name that comes first.
- */
+/* Numbers the events of perf script. As in perf report, cycles:u and cycles are two. */
 #ifndef NSDUMP_IMPORT_SCRIPT_EVENTS_H
 #define NSDUMP_IMPORT_SCRIPT_EVENTS_H
 
@@ -16,10 +13,7 @@
 /* Set `out`, and zero the rest. */
 struct script_events {
 	struct buf *out;
-	struct intern spellings;
-	VEC(u16) numbers; /* by spelling */
-	struct intern plain_names; /* an event's number is that of its name without modifiers */
-	VEC(const char *) names; /* by event */
+	struct intern names; /* by number */
 };
 
 /* @name may be empty. Appends a record if it is new. */
