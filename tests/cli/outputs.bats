@@ -111,6 +111,7 @@ os.setxattr("out", name, acl) if sys.argv[1] == "set" else sys.exit(os.getxattr(
 		nsdump-read -i capture $format >"out/copy$format"
 	done
 	nsdump-read --source procfs >out/live
+	nsdump record --source procfs --no-samples -o - true >out/recording
 	assert_equal "$(distinct out %y%m)" 'd755 f600'
 	chmod 644 capture
 	nsdump-read -i capture >public

@@ -356,6 +356,20 @@ class LivePipes(Case):
         self.rows.close()
         self.assertEqual(self.process.wait(TIMEOUT), 0)
 
+    def test_a_saved_capture_that_comes_slowly_is_waited_for(self) -> None:
+        self.start("--from=web", "--id=tid")
+        self.story.write(f"1005 fork 40 40 20 old {WEB}:5:5\n1006 exit 40\n".encode())
+        self.rows.write(b"tid\n5\n6\n")
+        for second in range(1010, 1160, 5):
+            self.story.write(f"{second} rename 21 worker\n".encode())
+            time.sleep(0.1)
+        self.story.write(f"""1200 fork 41 41 20 new {WEB}:5:5
+                             1201 fork 42 42 20 late {WEB}:6:6
+                             1202 end\n""".encode())
+        self.line()
+        self.assertIn("ambiguous", self.line())
+        self.assertIn("late", self.line())
+
     def test_waits_end_and_overlap(self) -> None:
         self.start(*TIMED, "--wait=0.5")
         self.rows.write(b"time,tid\n" + b"1001.5,5\n" * 2000)

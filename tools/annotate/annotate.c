@@ -59,7 +59,9 @@ static u64 settles_at(const struct job *job, const struct answer *answer, u64 ar
 	/* The module tells how far it has come, and a row is written after its task is born. */
 	if (job->options->is_this_machine && feed->model->info.flags & NSD_STREAM_FOLLOW)
 		return feed->known_until >= arrival ? 0 : TIME_MAX;
-	return arrival + (answer->state ? min(wait, PIPE_DELAY) : wait);
+	/* A capture that runs ahead of the clock is a saved one, and its end is worth waiting for. */
+	return max(arrival + (answer->state ? min(wait, PIPE_DELAY) : wait),
+		   feed->ran_ahead ? feed->ran_ahead + wait : 0);
 }
 
 static struct error *answer_row(struct job *job, size_t size, struct answer *answer)

@@ -6,6 +6,8 @@
 
 /* A damaged capture can have a note for every chunk. */
 #define MAX_NOTES 100
+/* More than the delays of a live pipe vary by. */
+#define LEAST_GAIN ((s64)NSEC_PER_SEC)
 
 u64 feed_now(const struct feed *feed)
 {
@@ -17,6 +19,8 @@ static struct error *apply(struct feed *feed, const struct nsd_header *rec)
 	const struct nsd_task *task = record_task(rec);
 
 	feed->known_until = max(feed->known_until, rec->timestamp);
+	if (rec->id == NSD_STREAM_START)
+		feed->lead = (s64)(rec->timestamp - feed->updated);
 	if (rec->id == NSD_SAMPLE)
 		return NULL;
 	if (rec->id == NSD_NOTE && feed->notes++ < MAX_NOTES)
@@ -38,6 +42,16 @@ static void prune(struct feed *feed)
 	feed->prune_due = feed->updated + feed->options->history;
 }
 
+static void note_pace(struct feed *feed)
+{
+	u64 lead = feed->known_until - feed->updated;
+
+	if (!feed->known_until || (s64)(lead - (u64)feed->lead) <= LEAST_GAIN)
+		return;
+	feed->lead = (s64)lead;
+	feed->ran_ahead = feed->updated;
+}
+
 struct error *feed_update(struct feed *feed)
 {
 	struct source *source = feed->source;
@@ -54,6 +68,7 @@ struct error *feed_update(struct feed *feed)
 	} while (!err && rec);
 	if (!source->ended) {
 		feed->known_until = max(feed->known_until, source->horizon);
+		note_pace(feed);
 		prune(feed);
 	}
 	return err;

@@ -17,6 +17,8 @@ struct feed {
 	u64 generation; /* from 1; when it moves, pointers into the model are no longer good */
 	u64 known_until; /* on the capture's clock */
 	u64 updated; /* feed_now() before the last update */
+	u64 ran_ahead; /* feed_now() when it last gained on our clock, as a saved capture does; or 0 */
+	s64 lead; /* of its clock over ours, then */
 	bool has_time_offsets; /* some task is in a time namespace */
 	u64 own_offset; /* undoes our own time namespace */
 	u64 prune_due;
