@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/binfmts.h>
+#include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/utsname.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -12,8 +14,14 @@
 /* execveat() puts "/dev/fd/N/" before a path. */
 #define FILENAME_MAX_LENGTH (PATH_MAX + 32)
 
+/* What tells which container the current task is in. A text that is not known is empty. */
+struct place {
+	char hostname[__NEW_UTS_LEN + 1];
+	char cgroup[512];
+};
+
 static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_exec) + NSD_TASK_SIZE_MAX +
-		      FILENAME_MAX_LENGTH + NSD_RECORD_ALIGN <=
+		      FILENAME_MAX_LENGTH + sizeof(struct place) + 3 * NSD_RECORD_ALIGN <=
 	      NSD_READ_MIN);
 
 /* How every event about a task begins. */
@@ -35,6 +43,32 @@ static void *begin_event(struct nsd_feed *feed, const struct nsd_snapshot *snaps
 	nsd_snapshot_write(snapshot, (void *)record + fixed_size, record->event.header.timestamp,
 			   nsproxy);
 	return record;
+}
+
+/* Call it outside the channel's lock. Returns the room that the texts take. */
+static u32 find_place(struct place *place)
+{
+	int length = -1;
+
+	/* The lock is not exported. The copy ends with a zero whatever changes meanwhile. */
+	memcpy(place->hostname, utsname()->nodename, __NEW_UTS_LEN);
+	place->hostname[__NEW_UTS_LEN] = '\0';
+#if defined(CONFIG_CGROUPS) && !defined(CONFIG_PREEMPT_RT)
+	/* This takes a lock that sleeps on a real-time kernel. */
+	length = cgroup_path(task_dfl_cgroup(current), place->cgroup, sizeof(place->cgroup));
+#endif
+	if (length < 0 || length >= sizeof(place->cgroup))
+		place->cgroup[0] = '\0';
+	return nsd_text_size(strlen(place->hostname)) + nsd_text_size(strlen(place->cgroup));
+}
+
+/* Puts @text at *@offset in @record, and moves that on. */
+static struct nsd_span append_text(void *record, u32 *offset, const char *text)
+{
+	struct nsd_span span = nsd_text_put(record, *offset, text, strlen(text));
+
+	*offset += nsd_padded(span.size);
+	return span;
 }
 
 static void write_pid_ns(struct nsd_feed *feed, const struct nsd_snapshot *init)
@@ -70,13 +104,19 @@ static void write_creator(struct nsd_fork *record, const struct nsd_scope *scope
 	}
 }
 
+/* Whether it is pid 1 of a namespace below level 0. */
+static bool is_inner_init(const struct nsd_snapshot *snapshot)
+{
+	return is_child_reaper(snapshot->pid) && snapshot->pid->level > snapshot->scope->level;
+}
+
 static void report_fork(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
 {
 	struct nsd_fork *record;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	if (is_child_reaper(snapshot->pid) && snapshot->pid->level > snapshot->scope->level)
+	if (is_inner_init(snapshot))
 		write_pid_ns(feed, snapshot);
 	/* The task has yet to run, so it cannot change its namespaces. */
 	record = begin_event(feed, snapshot, NSD_FORK, sizeof(*record), 0, snapshot->task->nsproxy);
@@ -100,15 +140,21 @@ static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 			const char *filename)
 {
 	u32 length = strnlen(filename, FILENAME_MAX_LENGTH);
+	u32 offset = sizeof(struct nsd_exec) + snapshot->size;
 	struct nsd_exec *record;
 	unsigned long flags;
+	struct place place;
+	u32 extra;
 
+	extra = nsd_text_size(length) + find_place(&place);
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	record = begin_event(feed, snapshot, NSD_EXEC, sizeof(*record), nsd_text_size(length),
+	record = begin_event(feed, snapshot, NSD_EXEC, sizeof(*record), extra,
 			     snapshot->task->nsproxy);
 	if (record) {
-		record->filename =
-			nsd_text_put(record, sizeof(*record) + snapshot->size, filename, length);
+		record->filename = nsd_text_put(record, offset, filename, length);
+		offset += nsd_text_size(length);
+		record->hostname = append_text(record, &offset, place.hostname);
+		record->cgroup = append_text(record, &offset, place.cgroup);
 		record->old_tid = old_tid(snapshot, old_pid);
 		record->flags = 0;
 		nsd_feed_commit(feed, &record->header);
@@ -147,16 +193,24 @@ static void report_exit(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 	const struct task_struct *task = snapshot->task;
 	const struct signal_struct *signal = task->signal;
 	bool group_exit = READ_ONCE(signal->flags) & SIGNAL_GROUP_EXIT;
+	u32 offset = sizeof(struct nsd_exit) + snapshot->size, extra = 0;
 	struct nsd_exit *record;
 	unsigned long flags;
+	struct place place;
 
+	/* The host name may have been set since the last exec. */
+	place.hostname[0] = place.cgroup[0] = '\0';
+	if (is_inner_init(snapshot) && task->nsproxy)
+		extra = find_place(&place);
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	record = begin_event(feed, snapshot, NSD_EXIT, sizeof(*record), 0, task->nsproxy);
+	record = begin_event(feed, snapshot, NSD_EXIT, sizeof(*record), extra, task->nsproxy);
 	if (record) {
 		record->exit_code = group_exit ? signal->group_exit_code : task->exit_code;
 		record->prio = task->prio - MAX_RT_PRIO;
 		record->flags = atomic_read(&signal->live) ? 0 : NSD_EXIT_GROUP_DEAD;
 		record->reserved = 0;
+		record->hostname = append_text(record, &offset, place.hostname);
+		record->cgroup = append_text(record, &offset, place.cgroup);
 		nsd_feed_commit(feed, &record->header);
 	}
 	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);

@@ -107,7 +107,9 @@ enum nsd_dump_reason {
 	F(TASK, task) \
 	F(TEXT, filename) \
 	F(S32, old_tid)		/* of the thread that called exec; 0 if not known */ \
-	F(U32, flags)		/* none yet */
+	F(U32, flags)		/* none yet */ \
+	F(TEXT, hostname)	/* these two tell its container after it has gone; may be empty */ \
+	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */
 
 #define NSD_RENAME_FIELDS(F) \
 	F(U64, seq) \
@@ -120,7 +122,9 @@ enum nsd_dump_reason {
 	F(S32, exit_code)	/* as wait() reports it */ \
 	F(S32, prio)		/* as LTTng reports it: the kernel's, less 100 */ \
 	F(U32, flags)		/* NSD_EXIT_* */ \
-	F(U32, reserved)
+	F(U32, reserved) \
+	F(TEXT, hostname)	/* as for an exec, but only for pid 1 of a namespace below level 0 */ \
+	F(TEXT, cgroup)
 
 /* Comes just before the birth of the namespace's pid 1. */
 #define NSD_PID_NS_FIELDS(F) \

@@ -127,6 +127,24 @@ static void docker_and_containerd_names(void **state)
 	expect("/kubepods/pod1/" B, 0, "containerd " B " shop-1/app");
 }
 
+static void pods_of_one_name_in_two_namespaces(void **state)
+{
+	put_file("/run/containerd/io.containerd.runtime.v2.task/k8s.io/" A "/config.json",
+		 "{\"annotations\":{\"io.kubernetes.cri.container-name\":\"db\","
+		 "\"io.kubernetes.cri.sandbox-name\":\"db-0\","
+		 "\"io.kubernetes.cri.sandbox-namespace\":\"prod\"}}");
+	put_file("/run/containerd/io.containerd.runtime.v2.task/k8s.io/" B "/config.json",
+		 "{\"annotations\":{\"io.kubernetes.cri.sandbox-namespace\":\"staging\","
+		 "\"io.kubernetes.cri.sandbox-name\":\"db-0\"}}");
+	expect("/cri-containerd-" A ".scope", 0, "containerd " A " prod/db-0/db");
+	expect("/cri-containerd-" B ".scope", 0, "containerd " B " staging/db-0");
+
+	put_file(STORE, "[{\"id\":\"" A "\",\"names\":[\"k8s_db_db-0_prod_12-34_7\"]},"
+			"{\"id\":\"" B "\",\"names\":[\"k8s_POD_db-0_staging_56-78_0\"]}]");
+	expect("/crio-" A ".scope", 0, "cri-o " A " prod/db-0/db");
+	expect("/crio-" B ".scope", 0, "cri-o " B " staging/db-0");
+}
+
 static void a_file_cut_anywhere_gives_the_name_or_none(void **state)
 {
 	static const char whole[] = "[{\"id\":\"" A "\",\"names\":[\"web\"";
@@ -167,6 +185,7 @@ int main(void)
 		TEST(podman_names),
 		TEST(rootless_names),
 		TEST(docker_and_containerd_names),
+		TEST(pods_of_one_name_in_two_namespaces),
 		TEST(a_file_cut_anywhere_gives_the_name_or_none),
 	};
 

@@ -86,6 +86,7 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 {
 	const struct nsd_program *program = AS(nsd_program, record);
 	const struct nsd_exec *exec = AS(nsd_exec, record);
+	const struct nsd_exit *end = AS(nsd_exit, record);
 	uint32_t at = record->fixed_size;
 
 	switch (record->id) {
@@ -97,13 +98,15 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 		return check_inner_task(record, AS(nsd_fork, record)->task);
 	case NSD_EXEC:
 		EQUAL(exec->flags, 0);
-		return check_text(record, check_inner_task(record, exec->task), exec->filename);
+		at = check_text(record, check_inner_task(record, exec->task), exec->filename);
+		return check_text(record, check_text(record, at, exec->hostname), exec->cgroup);
 	case NSD_RENAME:
 		check_comm(AS(nsd_rename, record)->old_name);
 		return check_inner_task(record, AS(nsd_rename, record)->task);
 	case NSD_EXIT:
-		EQUAL(AS(nsd_exit, record)->reserved, 0);
-		return check_inner_task(record, AS(nsd_exit, record)->task);
+		EQUAL(end->reserved, 0);
+		at = check_text(record, check_inner_task(record, end->task), end->hostname);
+		return check_text(record, at, end->cgroup);
 	case NSD_REFRESH:
 		if (!AS(nsd_refresh, record)->task.size)
 			return at;

@@ -5,7 +5,8 @@
 
 #include "base/util.h"
 
-#define CONTAINER_TEXT_MAX 256
+/* Room for the longest NAMESPACE/POD/CONTAINER. */
+#define CONTAINER_TEXT_MAX 384
 
 struct container_id {
 	const char *runtime;

@@ -181,18 +181,36 @@ static bool search_docker(struct search *search, u32 uid)
 		search_docker_root(search, home, "/.local/share/docker"));
 }
 
+/* Pods of one name can be in several Kubernetes namespaces. A pod's sandbox has no @name. */
+static void name_by_pod(struct container_id *container, const char *space, const char *pod,
+			const char *name)
+{
+	snprintf(container->name, sizeof(container->name), "%.63s%s%.253s%s%.63s", space,
+		 *space ? "/" : "", pod, *name ? "/" : "", name);
+}
+
+/* CRI-O and cri-dockerd call a container k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT. */
+static void shorten_pod_name(struct container_id *container)
+{
+	char name[64], pod[254], space[64];
+	int end = 0;
+
+	if (sscanf(container->name, "k8s_%63[^_]_%253[^_]_%63[^_]_%*[^_]_%*[0-9]%n", name, pod,
+		   space, &end) == 3 &&
+	    end && !container->name[end])
+		name_by_pod(container, space, pod, strcmp(name, "POD") ? name : "");
+}
+
 static bool take_annotations(struct search *search)
 {
-	char pod[CONTAINER_TEXT_MAX], name[CONTAINER_TEXT_MAX];
+	char space[CONTAINER_TEXT_MAX] = "", pod[CONTAINER_TEXT_MAX], name[CONTAINER_TEXT_MAX] = "";
 	const char *text = search->text.data;
-	char *out = search->container->name;
 
 	if (!take_string(find_member(text, "io.kubernetes.cri.sandbox-name"), pod))
-		return take_string(find_member(text, "nerdctl/name"), out);
-	if (take_string(find_member(text, "io.kubernetes.cri.container-name"), name))
-		snprintf(out, CONTAINER_TEXT_MAX, "%.190s/%.63s", pod, name);
-	else
-		strcpy(out, pod);
+		return take_string(find_member(text, "nerdctl/name"), search->container->name);
+	take_string(find_member(text, "io.kubernetes.cri.sandbox-namespace"), space);
+	take_string(find_member(text, "io.kubernetes.cri.container-name"), name);
+	name_by_pod(search->container, space, pod, name);
 	return true;
 }
 
@@ -231,5 +249,7 @@ void container_find_name(const char *root, u32 uid, struct container_id *contain
 		else if (search_docker(&search, 0))
 			container->runtime = "docker";
 	}
+	if (strcmp(runtime, "podman"))
+		shorten_pod_name(container);
 	buf_deinit(&search.text);
 }

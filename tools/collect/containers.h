@@ -4,12 +4,17 @@
 #define NSDUMP_COLLECT_CONTAINERS_H
 
 #include "capture/source.h"
+#include "collect/namer.h"
 
 /*
  * Passes @inner's records through, and adds an NSD_CONTAINER after the first task of each. The work
- * is done once per cgroup and PID namespace, and memory is bounded. If @inner has NSD_PROGRAM
- * records, containers that are already gone are named too. Takes @inner over, also on failure.
+ * is done once per cgroup and PID namespace, and memory is bounded. A stream that is stopped ends
+ * with a count of what could not be identified. Takes @inner over, also on failure.
+ *
+ * With @start, a child reads the runtimes' files, and a name may come in a later record. The first
+ * NSD_DUMP_END and the stream's end then wait briefly for names, and the caller must ask for
+ * records a few times a second.
  */
-struct error *containers_wrap(struct source *inner, struct source **ret);
+struct error *containers_wrap(struct source *inner, namer_starter start, struct source **ret);
 
 #endif

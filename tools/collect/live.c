@@ -67,7 +67,7 @@ struct error *live_open(const struct live_options *options, struct source **ret)
 	if (err)
 		return err;
 	if (!options->no_containers)
-		return containers_wrap(tasks, ret);
+		return containers_wrap(tasks, options->follow ? options->start_namer : NULL, ret);
 	*ret = tasks;
 	return NULL;
 }

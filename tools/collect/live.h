@@ -4,6 +4,7 @@
 #define NSDUMP_COLLECT_LIVE_H
 
 #include "capture/source.h"
+#include "collect/namer.h"
 
 enum live_source {
 	LIVE_AUTO,
@@ -25,6 +26,8 @@ struct live_options {
 	bool caller_beats;
 	/* Leave out the NSD_CONTAINER records, for a caller that adds them itself. */
 	bool no_containers;
+	/* With `follow`, namer_start_child keeps the runtimes' files from stalling the stream. */
+	namer_starter start_namer;
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
 };
 

@@ -175,7 +175,7 @@ static struct error *run(const struct options *options)
 
 int main(int argc, char **argv)
 {
-	struct options options = { 0 };
+	struct options options = { .live.start_namer = namer_start_child };
 
 	cli_set_program("nsdump-read", help);
 	/* A file size limit is then an error with a message, like a full disk. */
