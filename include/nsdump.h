@@ -61,7 +61,7 @@ enum nsdump_progress {
 
 /* For the caller's own poll loop; -1 if the session never has to wait. */
 int nsdump_fd(const struct nsdump *session);
-/* Takes in a bounded number of records without waiting. Returns an enum nsdump_progress. */
+/* Takes in a bounded number of records. Waits for no event. Returns an enum nsdump_progress. */
 int nsdump_poll(struct nsdump *session);
 /*
  * Polls and waits until everything up to @time is known, or the stream ends. NSDUMP_ANY_TIME is
@@ -90,12 +90,14 @@ const char *nsdump_note(const struct nsdump *session, size_t index);
 
 /*
  * The ns_id for "host", an inode number, task:PID, id:N, a path such as /proc/1/ns/pid, or a
- * container's name or id. -ENOENT if none matches at @time, -ENOTUNIQ if several do.
+ * container's name or id. -ENOENT if none matches at @time, -ENOTUNIQ if several do. Each run of a
+ * restarted container has its own ns_id, and @time chooses among them.
  */
 int nsdump_find_namespace(struct nsdump *session, const char *name, uint64_t time, uint32_t *ns_id);
 
 /*
  * The id in namespace @to of the task that had @id in namespace @from at @time. Pids and tids alike.
+ * For 100 ms after a task's exit its id still means it, unless another task has taken that.
  * Returns the id, or 0 if the task has none there, or:
  *
  *   -ESRCH     no task had that id then

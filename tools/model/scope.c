@@ -20,12 +20,17 @@ static struct error *ambiguous(const struct model *model, const char *spec,
 		const struct scope_run *scope = &matches->at[i];
 
 		label.len = 0;
-		if (scope->container)
-			buf_printf(&label, "%s %s", scope->container->id, scope->container->name);
-		else
+		if (scope->container) {
+			buf_printf(&label, "%s  %s", scope->container->id, scope->container->name);
+		} else {
+			buf_printf(&label, "id:%u  ", scope->ns->id);
 			pidns_add_label(&label, model, scope->ns);
-		buf_printf(&list, "\n  id:%u  ", scope->ns->id);
+		}
+		buf_add_str(&list, "\n  ");
 		text_add_printable(&list, buf_str(&label));
+		/* The namespace that it shares is more than this container, and lives longer. */
+		if (scope->container)
+			continue;
 		buf_add_str(&list, "  from ");
 		times_add_seconds(&list, scope->ns->start_time);
 		if (scope->ns->ended != TIME_MAX) {
@@ -38,7 +43,7 @@ static struct error *ambiguous(const struct model *model, const char *spec,
 			   matches->len - MOST_LISTED);
 	return error_new(
 		ENOTUNIQ,
-		"'%s' is ambiguous: it matches %zu namespaces; choose one with id:N or by its container's id:%s",
+		"'%s' is ambiguous: it has %zu matches; give the first word of one:%s",
 		spec, matches->len, buf_str(&list));
 }
 
@@ -81,7 +86,7 @@ static struct error *find_runs(const struct model *model, const char *spec, u64 
 	if (!runs->len)
 		return error_new(
 			ENOENT,
-			"no PID namespace or container matches '%s'%s; 'nsdump namespaces' lists them",
+			"no PID namespace or container matches '%s'%s; 'nsdump tree' shows them",
 			spec, any ? "" : " at that time");
 	return are_runs_of_one(model, runs) ? NULL : ambiguous(model, spec, runs);
 }
