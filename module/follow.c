@@ -57,7 +57,8 @@ static u32 find_place(struct place *place)
 	/* This takes a lock that sleeps on a real-time kernel. */
 	length = cgroup_path(task_dfl_cgroup(current), place->cgroup, sizeof(place->cgroup));
 #endif
-	if (length < 0 || length >= sizeof(place->cgroup))
+	/* Some kernels cut a long path off and return the length that is left. */
+	if (length < 0 || length >= sizeof(place->cgroup) - 1)
 		place->cgroup[0] = '\0';
 	return nsd_text_size(strlen(place->hostname)) + nsd_text_size(strlen(place->cgroup));
 }

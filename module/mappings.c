@@ -240,7 +240,7 @@ static void put_cgroup(struct nsd_program *record)
 	char *path = (char *)record + record->header.size;
 	int length = cgroup_path(task_dfl_cgroup(current), path, CGROUP_PATH_MAX);
 
-	if (length < 0 || length >= CGROUP_PATH_MAX) {
+	if (length < 0 || length >= CGROUP_PATH_MAX - 1) {
 		record->flags |= NSD_HOLD_CUT;
 		return;
 	}
