@@ -83,6 +83,11 @@ tids() {
 	assert_equal "$(tids --ns dddd)" '[31]'
 }
 
+@test "the page has one place for all runs" {
+	nsdump export -i story --ns web -o page.html 2>/dev/null
+	assert_equal "$(grep -o '"guest":0,"level":1' page.html | wc -l)" 1
+}
+
 @test "a pod needs its Kubernetes namespace only where its name is not unique" {
 	assert_equal "$(tids --ns staging/db-0/db)" '[41]'
 	assert_equal "$(tids --ns cache-0/redis)" '[42]'

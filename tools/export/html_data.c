@@ -63,17 +63,20 @@ static void add_place(struct writer *w, u32 i)
 	const struct html_place *place = &w->index.places.at[i];
 	const struct container *container = place->container;
 	struct life life = lives_of_namespace(&w->index.lives, place->ns);
+	struct life last = lives_of_namespace(&w->index.lives, place->last_ns);
 
+	life.to = last.to;
+	life.ended = last.ended;
 	buf_printf(w->buf, "{\"parent\":%d,\"label\":%u,\"guest\":%d", (s32)place->parent,
 		   place->label, place->guest);
 	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level, place->inode,
-		   place->ns->id);
+		   place->ns == place->last_ns ? place->ns->id : 0);
 	add_life(w, &life);
 	if (place->apart)
 		buf_add_str(w->buf, ",\"apart\":1");
 	if (container) {
 		add_text_field(w, "runtime", container->runtime);
-		add_text_field(w, "container", container->id);
+		add_text_field(w, "container", place->several_ids ? "" : container->id);
 	}
 	buf_add_char(w->buf, '}');
 }

@@ -11,24 +11,37 @@ static u32 label_of(struct html_index *index, const char *name, enum html_kind k
 	return number;
 }
 
+static void add_run(struct html_place *place, const struct html_place *run)
+{
+	if (run->ns->id < place->ns->id)
+		place->ns = run->ns;
+	if (run->ns->id > place->last_ns->id)
+		place->last_ns = run->ns;
+	if (run->inode != place->inode)
+		place->inode = 0;
+	place->several_ids |= run->container != place->container;
+}
+
 /* Place number @depth on the way to @state, which is needed only below the namespace @ns. */
 static u32 place_within(struct html_index *index, u32 parent, const struct pidns *ns,
 			const struct task_state *state, u32 depth)
 {
 	const struct model *model = index->profile->model;
-	struct html_place place = { .ns = ns, .parent = parent, .guest = depth > ns->level };
+	struct html_place place = { .ns = ns, .last_ns = ns, .parent = parent, .guest = depth > ns->level };
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	u64 key[3];
 	u32 number;
 
 	place.container = place.guest ? model_container(model, state) : pidns_container(model, ns);
 	place.inode = place.guest ? profile_pid_ns(state) : ns->inum;
-	key[0] = table_key(ns->id, place.guest);
-	key[1] = (uintptr_t)place.container;
-	key[2] = place.inode;
+	key[0] = table_key(parent, place.guest);
+	key[1] = place.container ? place.container->lineage : 0;
+	key[2] = place.container ? 0 : table_key(ns->id, place.inode);
 	number = intern_add(&index->place_keys, key, sizeof(key));
-	if (number < index->places.len)
+	if (number < index->places.len) {
+		add_run(&index->places.at[number], &place);
 		return number;
+	}
 	if (place.guest)
 		profile_add_place(&name, index->profile, state, depth);
 	else

@@ -12,9 +12,11 @@
  * A PID namespace, or a guest of one: a container without a namespace of its own, or a namespace
  * somewhere below it of which only the inode is known.
  */
+/* The runs of a container are one place. */
 struct html_place {
-	const struct pidns *ns;
+	const struct pidns *ns, *last_ns; /* of its first and its last run */
 	const struct container *container; /* or NULL */
+	bool several_ids; /* its runs had different ones */
 	bool guest;
 	bool apart; /* no namespace: idle CPUs, unknown tasks, or the root above those and the host */
 	u32 inode;

@@ -110,7 +110,7 @@ function fillHeader(capture) {
   namespaces.forEach(place => names.set(place.name, names.has(place.name)));
   for (const place of namespaces)
     byId('viewpoint').add(
-      new Option(place.name + (names.get(place.name) ? ` (id:${place.id})` : ''), place.index));
+      new Option(place.name + (names.get(place.name) && place.id ? ` (id:${place.id})` : ''), place.index));
   byId('viewpoint').add(new Option('each task’s own namespace', OWN_IDS), 1);
 }
 

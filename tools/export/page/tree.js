@@ -153,7 +153,8 @@ class Tree {
       ['Program', item.program],
       ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
       ['Namespace', !place.apart && [place.inode && `pid:[${place.inode}]`,
-        !place.unplaced && `id:${place.id}, level ${place.level}`].filter(Boolean).join(', ')],
+        !place.unplaced && (place.id ? `id:${place.id}` : 'one for each run'),
+        !place.unplaced && `level ${place.level}`].filter(Boolean).join(', ')],
     ].filter(([, value]) => value);
     const list = element('dl', '',
       ...facts.flatMap(([key, value]) => [element('dt', '', key), element('dd', '', value)]));
