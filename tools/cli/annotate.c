@@ -31,7 +31,9 @@ static void warn(const char *text)
 static struct error *open_source(const struct annotate_request *request, const struct input *in,
 				 struct source **source)
 {
-	struct live_options live = { .follow = !in->seekable, .follow_may_poll = true, .start_namer = namer_start_child };
+	struct live_options live = { .follow = !in->seekable,
+				     .follow_may_poll = true,
+				     .start_namer = namer_start_child };
 
 	if (request->load.input)
 		return load_open(&request->load, false, source);

@@ -16,7 +16,8 @@ struct container_finder {
 	/* Private. */
 	struct place_reader reader;
 	struct table cgroups; /* id -> enum knowledge */
-	struct table namespaces; /* a PID namespace with a UTS namespace -> that, or its label's hash */
+	struct table
+		namespaces; /* a PID namespace with a UTS namespace -> that, or its label's hash */
 	struct buf nameless; /* task records of those that may yet get a host name */
 	u64 unread; /* of those that the tables have forgotten */
 };

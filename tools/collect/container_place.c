@@ -66,7 +66,8 @@ static bool path_by_id(struct place_reader *reader, u64 id, char path[PATH_MAX])
 	return len > 0;
 }
 
-static bool path_by_task(struct place_reader *reader, const struct nsd_task *task, char path[PATH_MAX])
+static bool path_by_task(struct place_reader *reader, const struct nsd_task *task,
+			 char path[PATH_MAX])
 {
 	const char *line =
 		read_cgroup_file(reader, task->tid) ? strstr(reader->text.data, "0::/") : NULL;

@@ -27,7 +27,9 @@ static u32 place_within(struct html_index *index, u32 parent, const struct pidns
 			const struct task_state *state, u32 depth)
 {
 	const struct model *model = index->profile->model;
-	struct html_place place = { .ns = ns, .last_ns = ns, .parent = parent, .guest = depth > ns->level };
+	struct html_place place = {
+		.ns = ns, .last_ns = ns, .parent = parent, .guest = depth > ns->level
+	};
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	u64 key[3];
 	u32 number;

@@ -41,10 +41,9 @@ static struct error *ambiguous(const struct model *model, const char *spec,
 	if (matches->len > MOST_LISTED)
 		buf_printf(&list, "\n  and %zu more, which 'nsdump namespaces' lists",
 			   matches->len - MOST_LISTED);
-	return error_new(
-		ENOTUNIQ,
-		"'%s' is ambiguous: it has %zu matches; give the first word of one:%s",
-		spec, matches->len, buf_str(&list));
+	return error_new(ENOTUNIQ,
+			 "'%s' is ambiguous: it has %zu matches; give the first word of one:%s",
+			 spec, matches->len, buf_str(&list));
 }
 
 static const struct container *container_of_run(const struct model *model,

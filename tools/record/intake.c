@@ -101,7 +101,8 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		sources[count++] = &intake->held.source;
 	if (intake->sampler)
 		sources[count++] = sampler_source(intake->sampler);
-	return merge_create(sources, count, &merged) ?: containers_wrap(merged, namer_start_child, &intake->stream);
+	return merge_create(sources, count, &merged) ?:
+		       containers_wrap(merged, namer_start_child, &intake->stream);
 }
 
 void intake_deinit(struct intake *intake)
