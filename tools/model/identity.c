@@ -42,9 +42,13 @@ void task_end_others(struct task *task, u64 time, bool guessed)
 	u32 spared = task->ended == TIME_MAX;
 
 	for (struct task *other = task->leader; other && task->process->live_threads > spared;
-	     other = other->next_thread)
-		if (other != task && other->ended == TIME_MAX)
-			task_end(other, time, guessed);
+	     other = other->next_thread) {
+		if (other == task || other->ended != TIME_MAX)
+			continue;
+		task_end(other, time, guessed);
+		/* Only an exec is known to end other threads without their own events. */
+		other->flags |= guessed ? 0 : TASK_RETIRED;
+	}
 }
 
 static void count_live(struct task *task)
@@ -61,7 +65,7 @@ void task_revive(struct task *task)
 	if (task->ended == TIME_MAX)
 		return;
 	task->ended = TIME_MAX;
-	task->flags &= (u16)~TASK_END_GUESSED;
+	task->flags &= (u16) ~(TASK_END_GUESSED | TASK_RETIRED);
 	count_live(task);
 }
 

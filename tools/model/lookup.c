@@ -52,7 +52,8 @@ bool meaning_add(struct meaning *meaning, const struct task *task, u64 from)
 	const struct task *rival = meaning->task;
 	bool ended = task_held_until(task) < from;
 
-	if (task == rival || task_held_until(task) < grace_before(from))
+	if (task == rival || task_held_until(task) < grace_before(from) ||
+	    (ended && (task->flags & TASK_RETIRED)))
 		return false;
 	if (rival && ended && (!meaning->ended || rival->start_time > task_held_until(task)))
 		return false;
