@@ -56,6 +56,7 @@ static u32 place_within(struct html_index *index, u32 parent, const struct pidns
 static u32 place_apart(struct html_index *index, const char *name)
 {
 	struct html_place place = { .ns = index->profile->model->root,
+				    .last_ns = index->profile->model->root,
 				    .apart = true,
 				    .parent = index->top };
 	u32 number = intern_add_str(&index->place_keys, name);

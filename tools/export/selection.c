@@ -157,11 +157,15 @@ static const struct nsd_header *names_and_ids(struct selection *selection,
 		.levels = whole->levels,
 	};
 	memcpy(task->name, whole->name, sizeof(task->name));
-	if (rec->id == NSD_EXEC)
-		((struct nsd_exec *)copy)->filename = (struct nsd_span){ 0 };
-	if (rec->id == NSD_EXIT) {
-		((struct nsd_exit *)copy)->exit_code = 0;
-		((struct nsd_exit *)copy)->prio = 0;
+	if (rec->id == NSD_EXEC) {
+		struct nsd_exec *exec = (struct nsd_exec *)copy;
+
+		exec->filename = exec->hostname = exec->cgroup = (struct nsd_span){ 0 };
+	} else if (rec->id == NSD_EXIT) {
+		struct nsd_exit *end = (struct nsd_exit *)copy;
+
+		end->exit_code = end->prio = 0;
+		end->hostname = end->cgroup = (struct nsd_span){ 0 };
 	}
 	return copy;
 }
