@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 5.10 6.1 6.12 newest debug
 # shellcheck disable=SC2154
 # Following identifies every container, however brief, and a runtime's storage cannot stall it.
 
@@ -119,7 +120,7 @@ hang_docker_data() {
 # After the first container's name has hung, the rest must still be seen.
 assert_only_ids() {
 	assert_equal "$(containers container)" "$(seq -f %064g 3)"
-	assert_contains "$(<messages)" 'could not be read in time'
+	assert_contains "$(<messages)" 'could not be read in time: 3;'
 	assert_equal "$(nsdump info -i capture --json 2>/dev/null | jq .complete)" true
 }
 

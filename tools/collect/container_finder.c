@@ -42,6 +42,7 @@ void container_finder_deinit(struct container_finder *finder)
 {
 	namer_deinit(&finder->namer);
 	place_reader_deinit(&finder->reader);
+	table_deinit(&finder->awaited);
 	table_deinit(&finder->cgroups);
 	table_deinit(&finder->namespaces);
 	buf_deinit(&finder->found.buf);
@@ -86,12 +87,18 @@ static void add(struct container_finder *finder, const struct naming *naming)
 		remember(finder, &finder->cgroups, rec.cgroup_id, NAMED);
 }
 
+static u64 id_key(const struct naming *naming)
+{
+	return hash_bytes(naming->container.id, strlen(naming->container.id), 0);
+}
+
 bool container_finder_collect(struct container_finder *finder, int timeout_ms)
 {
 	struct naming answer;
 
 	if (!namer_take(&finder->namer, timeout_ms, &answer))
 		return false;
+	table_remove(&finder->awaited, id_key(&answer));
 	add(finder, &answer);
 	return true;
 }
@@ -107,6 +114,7 @@ static void announce(struct container_finder *finder, struct naming *naming)
 		while (container_finder_collect(finder, 0))
 			;
 		namer_ask(&finder->namer, naming);
+		finder->found.buf.failed |= !table_put(&finder->awaited, id_key(naming), 1);
 		if (finder->namer.unanswered == 1 &&
 		    container_finder_collect(finder, PROMPT_ANSWER_MS))
 			return;

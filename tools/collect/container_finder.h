@@ -12,6 +12,7 @@ struct container_finder {
 	struct record_queue found;
 	u64 now; /* the caller's: what is found is stamped with it */
 	struct namer namer;
+	struct table awaited; /* a hash of each container's id for which no answer has come yet */
 
 	/* Private. */
 	struct place_reader reader;

@@ -43,11 +43,11 @@ static void finish(struct containers *self)
 	while (now < deadline &&
 	       container_finder_collect(finder, (int)((deadline - now) / NSEC_PER_MSEC)))
 		now = times_now(CLOCK_MONOTONIC);
-	if (finder->namer.unanswered)
+	if (finder->awaited.len)
 		record_put_note(
 			&finder->found.buf, finder->now,
-			"containers that have only an id, because their runtime's files could not be read in time: %llu; see whether its storage hangs",
-			finder->namer.unanswered);
+			"containers that have only an id, because their runtime's files could not be read in time: %zu; see whether its storage hangs",
+			finder->awaited.len);
 	unread = self->stopped ? container_finder_unread(finder) : 0;
 	if (unread)
 		record_put_note(

@@ -110,7 +110,7 @@ struct task {
 #define TASK_UNSEEN 0x100 /* a stand-in, known only from samples: no name, no state */
 #define TASK_END_GUESSED 0x200 /* its exit was not seen: it ended at `ended` or before */
 #define TASK_INFERRED 0x400 /* a leader known only from its threads: no name, no state */
-#define TASK_RETIRED 0x800 /* it ended by an exec, without an exit: the caller takes its leader's id */
+#define TASK_RETIRED 0x800 /* it did not exit: an exec gave it its leader's id */
 
 static inline s32 task_tid(const struct task *task)
 {
