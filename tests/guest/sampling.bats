@@ -24,6 +24,7 @@ setup() {
 	mkdir -m 777 "$work"
 	cd "$work" || return
 	restore=()
+	ulimit -l 8192
 }
 
 cleanup() {
@@ -59,16 +60,18 @@ says() {
 	start_recording -F 199 --no-hold
 	switch_cpu 1 1
 	spawn taskset 2 "$SPIN-a" 0
+	spinner=$!
 	wait_until is_named spin-a spin_a
-	kill $!
+	kill "$spinner"
 	# Unseen, so that only the state of its events can tell.
 	kill -STOP "$recorder"
 	switch_cpu 1 0
 	switch_cpu 1 1
 	spawn taskset 2 "$SPIN-b" 0
+	spinner=$!
 	kill -CONT "$recorder"
 	wait_until is_named spin-b spin_b
-	kill $!
+	kill "$spinner"
 	stop_recording
 	assert_equal "$(field report event)" cpu-clock
 	assert_contains "$(<messages)" 'CPU 1 came online'
@@ -91,6 +94,22 @@ says() {
 	run -1 as_nobody prlimit --memlock=0 nsdump record -o capture -- true
 	assert_contains "$output" "raise 'ulimit -l'"
 	run -0 as_nobody prlimit --memlock=1000000 nsdump record -o capture -- true
+}
+
+@test "a user's own tasks are followed onto a new CPU, if there is memory for its rings" {
+	change $KERNEL/perf_event_paranoid 2
+	run -0 as_nobody prlimit --memlock=65536 nsdump record -o capture -- true
+	assert_contains "$output" "offline now will not be sampled; raise 'ulimit -l'"
+	mkfifo -m 666 go
+	spawn as_nobody nsdump record -F 199 -o capture --ready-file ready \
+		-- sh -c "read _ <go; taskset -c 9 $SPIN-a 40" 2>messages
+	recorder=$!
+	wait_until test -e ready
+	switch_cpu 9 1
+	echo >go
+	wait "$recorder" || fail "$(<messages)"
+	fold_capture
+	assert_named spin-a spin_a
 }
 
 @test "a chain at the kernel's limit is marked as cut, until the limit is raised" {

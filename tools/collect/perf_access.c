@@ -19,6 +19,26 @@ long perf_setting(const char *name, long fallback)
 	return proc_read(AT_FDCWD, path, &text) ? fallback : strtol(buf_str(&text), NULL, 10);
 }
 
+/* The list reads like "0-3,8". */
+bool cpu_is_online(size_t cpu)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	const char *at;
+	char *end;
+
+	if (proc_read(AT_FDCWD, "/sys/devices/system/cpu/online", &text))
+		return true;
+	for (at = buf_str(&text);; at = end + 1) {
+		size_t first = strtoul(at, &end, 10);
+		size_t last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		if (first <= cpu && cpu <= last)
+			return true;
+		if (*end != ',')
+			return false;
+	}
+}
+
 bool in_user_ns(void)
 {
 	u32 inum = proc_ns_inum(AT_FDCWD, "/proc/self/ns/user");

@@ -8,6 +8,9 @@
 /* The number in /proc/sys/kernel/@name. */
 long perf_setting(const char *name, long fallback);
 
+/* True if it cannot be told. */
+bool cpu_is_online(size_t cpu);
+
 bool in_user_ns(void);
 /* Whether this process has a CAP_* over the whole machine. */
 bool has_capability(unsigned int capability);

@@ -86,8 +86,11 @@ static struct error *open_all_cpus(struct perf_events *events)
 	for (size_t cpu = 0; cpu < events->tracking.cpus.len; cpu++)
 		perf_events_close_cpu(events, cpu);
 	for (size_t cpu = 0; cpu < events->tracking.cpus.len; cpu++) {
-		struct error *err = perf_events_open_cpu(events, cpu);
+		struct error *err;
 
+		if (events->online_only && !cpu_is_online(cpu))
+			continue;
+		err = perf_events_open_cpu(events, cpu);
 		if (err && err->code != ENODEV)
 			return err;
 		any |= !err;
@@ -133,14 +136,23 @@ static bool prepare_tracking(struct perf_set *set)
 	return prepare_set(set, TRACKING_RING);
 }
 
-/*
- * The clock, even where there is a PMU: each of its samples stands for the same time, whereas cycles
- * stop in idle and so favour whatever wakes up. The ring holds about a second's worth.
- */
-static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size)
+/* About a second's worth. */
+static size_t sampling_ring_size(const struct perf_event_attr *attr)
 {
 	size_t size = SAMPLING_RING_MIN;
 
+	while (size < SAMPLING_RING_MAX &&
+	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user))
+		size *= 2;
+	return size;
+}
+
+/*
+ * The clock, even where there is a PMU: each of its samples stands for the same time, whereas cycles
+ * stop in idle and so favour whatever wakes up.
+ */
+static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size)
+{
 	set->attr = (struct perf_event_attr){
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = frequency,
@@ -153,10 +165,7 @@ static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size
 		.sample_max_stack = (u16)min(
 			perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), CHAIN_MAX),
 	};
-	while (size < SAMPLING_RING_MAX &&
-	       size < (size_t)frequency * (USUAL_SAMPLE_SIZE + stack_size))
-		size *= 2;
-	return prepare_set(set, size);
+	return prepare_set(set, sampling_ring_size(&set->attr));
 }
 
 /* What may be locked is shared with the user's other profilers, so only trying tells. */
@@ -167,6 +176,16 @@ static bool shrink_rings(struct perf_events *events)
 	bool may_halve =
 		sampling->ring_size / 2 >= max(least, 2 * (size_t)sampling->attr.sample_stack_user);
 
+	/* A user's own tasks get rings for offline CPUs too, of which a guest can have hundreds. */
+	if (events->own_tasks_only && !events->online_only &&
+	    tracking->ring_size < TRACKING_RING / 2 &&
+	    sysconf(_SC_NPROCESSORS_ONLN) < (long)tracking->cpus.len) {
+		events->online_only = true;
+		events->small_rings = false;
+		tracking->ring_size = TRACKING_RING;
+		sampling->ring_size = sampling_ring_size(&sampling->attr);
+		return true;
+	}
 	if (may_halve && sampling->ring_size > tracking->ring_size)
 		sampling->ring_size /= 2;
 	else if (tracking->ring_size > least)
@@ -230,6 +249,10 @@ struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 st
 	record_put_note(notes, 0, "only your own processes are sampled%s; for the whole system, %s",
 			events->sampling.attr.exclude_kernel ? ", and not in the kernel" : "",
 			privilege_cure());
+	if (events->online_only)
+		record_put_note(
+			notes, 0,
+			"CPUs that are offline now will not be sampled; raise 'ulimit -l' for that");
 	perf_events_attach_own_tasks(events, notes);
 	return NULL;
 }

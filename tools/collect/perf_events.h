@@ -31,7 +31,9 @@ struct perf_events {
 	struct perf_set tracking; /* mappings, births and exits; running once opened */
 	struct perf_set sampling; /* stopped at first; without CPUs if the frequency is 0 */
 	bool own_tasks_only;
-	bool small_rings; /* for want of memory that may be locked */
+	/* Both for want of memory that may be locked. */
+	bool small_rings;
+	bool online_only;
 };
 
 /*
