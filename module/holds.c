@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/backing-dev-defs.h>
-#include <linux/cred.h>
-#include <linux/file.h>
 #include <linux/fs_struct.h>
 #include <linux/jhash.h>
 #include <linux/mm.h>
-#include <linux/proc_fs.h>
 #include <linux/proc_ns.h>
 #include <linux/slab.h>
 
 #include "compat.h"
 #include "holds.h"
 #include "mntns.h"
+#include "references.h"
 
 #define KNOWN_SETS 512
 #define KNOWN_WAYS 4
@@ -24,29 +22,27 @@ struct nsd_known_file {
 	struct nsd_file_key key;
 	u64 id; /* 0: unused */
 	u64 last_lookup;
-};
-
-struct references {
-	struct path path;
-	struct ns_common *mnt_ns; /* for a root, if the layout is known */
+	bool provisional; /* the reader may well drop its hold, so the id is not to be repeated */
 };
 
 struct nsd_hold {
 	struct list_head link; /* in unused or by_age */
 	struct hlist_node id_link; /* unhashed once cancelled */
 	struct hlist_node root_link;
-	struct references held;
+	struct list_head wide_link; /* in wide, or empty */
+	struct nsd_references held;
 	struct nsd_known_file *known; /* for a file; may have gone to another since */
 	u64 id;
 	unsigned long expires;
 	bool opened;
 };
 
-static void put_references(struct references *held)
+static void put_references(const struct nsd_holds *holds, const struct nsd_references *held)
 {
-	path_put(&held->path);
-	if (held->mnt_ns)
-		held->mnt_ns->ops->put(held->mnt_ns);
+	if (holds->narrow)
+		nsd_references_put_later(held);
+	else
+		nsd_references_put(held);
 }
 
 static struct nsd_hold *find(struct nsd_holds *holds, u64 id)
@@ -59,18 +55,24 @@ static struct nsd_hold *find(struct nsd_holds *holds, u64 id)
 	return NULL;
 }
 
+static bool owns_known_file(const struct nsd_hold *hold)
+{
+	return hold->known && hold->known->id == hold->id;
+}
+
 /* So that the file's next mapping gives the reader another chance. */
 static void forget_file(struct nsd_hold *hold)
 {
-	if (hold->known && hold->known->id == hold->id)
+	if (owns_known_file(hold))
 		*hold->known = (struct nsd_known_file){};
 }
 
 /* The caller puts the references, without the lock. */
-static struct references end_hold(struct nsd_holds *holds, struct nsd_hold *hold)
+static struct nsd_references end_hold(struct nsd_holds *holds, struct nsd_hold *hold)
 {
 	hash_del(&hold->id_link);
 	hash_del(&hold->root_link);
+	list_del_init(&hold->wide_link);
 	list_move(&hold->link, &holds->unused);
 	holds->count--;
 	return hold->held;
@@ -80,7 +82,7 @@ static struct references end_hold(struct nsd_holds *holds, struct nsd_hold *hold
 static bool expire_one(struct nsd_holds *holds, bool all)
 {
 	unsigned long now = jiffies;
-	struct references held;
+	struct nsd_references held;
 	struct nsd_hold *hold;
 
 	spin_lock(&holds->lock);
@@ -99,7 +101,7 @@ static bool expire_one(struct nsd_holds *holds, bool all)
 	held = end_hold(holds, hold);
 	spin_unlock(&holds->lock);
 
-	put_references(&held);
+	put_references(holds, &held);
 	return true;
 }
 
@@ -111,12 +113,62 @@ static void expire(struct work_struct *work)
 		cond_resched();
 }
 
-int nsd_holds_init(struct nsd_holds *holds, u32 max_holds, u32 timeout_ms)
+/*
+ * Following mounts may sleep, so a probe keeps the whole namespace for the moment until this.
+ * An @id of 0 is the hold that has waited longest.
+ */
+static void narrow_one(struct nsd_holds *holds, u64 id)
+{
+	struct nsd_references references = {};
+	struct nsd_hold *hold;
+	bool for_file;
+
+	lockdep_assert_held(&holds->narrowing_mutex);
+	spin_lock(&holds->lock);
+	hold = id ? find(holds, id) :
+		    list_first_entry_or_null(&holds->wide, struct nsd_hold, wide_link);
+	if (!hold || list_empty(&hold->wide_link)) {
+		spin_unlock(&holds->lock);
+		return;
+	}
+	list_del_init(&hold->wide_link);
+	swap(references.mounts[NSD_MOUNT_ROOT], hold->held.mounts[NSD_MOUNT_ROOT]);
+	swap(references.mnt_ns, hold->held.mnt_ns);
+	for_file = hold->held.path.mnt;
+	id = hold->id;
+	spin_unlock(&holds->lock);
+
+	nsd_references_narrow(&references, for_file);
+
+	spin_lock(&holds->lock);
+	hold = find(holds, id);
+	if (hold)
+		memcpy(hold->held.mounts, references.mounts, sizeof(references.mounts));
+	spin_unlock(&holds->lock);
+	if (!hold)
+		nsd_references_put_later(&references);
+}
+
+/* One at a time, since the block layer shares this queue's workers. */
+static void narrow(struct work_struct *work)
+{
+	struct nsd_holds *holds = container_of(work, struct nsd_holds, narrowing);
+
+	mutex_lock(&holds->narrowing_mutex);
+	narrow_one(holds, 0);
+	mutex_unlock(&holds->narrowing_mutex);
+	spin_lock(&holds->lock);
+	if (!list_empty(&holds->wide))
+		queue_work(system_highpri_wq, work);
+	spin_unlock(&holds->lock);
+}
+
+int nsd_holds_init(struct nsd_holds *holds, const struct nsd_hold_args *args)
 {
 	u32 i;
 
 	memset(holds, 0, sizeof(*holds));
-	holds->pool = kvcalloc(max_holds, sizeof(*holds->pool), GFP_KERNEL_ACCOUNT);
+	holds->pool = kvcalloc(args->max_holds, sizeof(*holds->pool), GFP_KERNEL_ACCOUNT);
 	holds->known = kvcalloc(KNOWN_SETS * KNOWN_WAYS, sizeof(*holds->known), GFP_KERNEL_ACCOUNT);
 	if (!holds->pool || !holds->known) {
 		kvfree(holds->pool);
@@ -127,17 +179,23 @@ int nsd_holds_init(struct nsd_holds *holds, u32 max_holds, u32 timeout_ms)
 	INIT_LIST_HEAD(&holds->unused);
 	INIT_LIST_HEAD(&holds->by_age);
 	INIT_DELAYED_WORK(&holds->expiry, expire);
-	holds->timeout = msecs_to_jiffies(timeout_ms);
-	for (i = 0; i < max_holds; i++)
+	INIT_LIST_HEAD(&holds->wide);
+	INIT_WORK(&holds->narrowing, narrow);
+	mutex_init(&holds->narrowing_mutex);
+	holds->timeout = msecs_to_jiffies(args->timeout_ms);
+	holds->narrow = args->flags & NSD_HOLD_NARROW;
+	for (i = 0; i < args->max_holds; i++)
 		list_add_tail(&holds->pool[i].link, &holds->unused);
 	return 0;
 }
 
 void nsd_holds_deinit(struct nsd_holds *holds)
 {
+	cancel_work_sync(&holds->narrowing);
 	cancel_delayed_work_sync(&holds->expiry);
 	while (expire_one(holds, true))
 		cond_resched();
+	mutex_destroy(&holds->narrowing_mutex);
 	kvfree(holds->pool);
 	kvfree(holds->known);
 }
@@ -147,13 +205,14 @@ static struct nsd_hold *new_hold(struct nsd_holds *holds, u32 *flags)
 {
 	struct nsd_hold *hold = list_first_entry_or_null(&holds->unused, struct nsd_hold, link);
 
-	if (!hold) {
+	if (!hold || (holds->narrow && nsd_references_are_backed_up())) {
 		holds->refused++;
 		*flags |= NSD_HOLD_REFUSED;
 		return NULL;
 	}
 	list_del(&hold->link);
 	*hold = (struct nsd_hold){ .id = ++holds->taken, .expires = jiffies + holds->timeout };
+	INIT_LIST_HEAD(&hold->wide_link);
 	list_add_tail(&hold->link, &holds->by_age);
 	hash_add(holds->by_id, &hold->id_link, hold->id);
 	holds->count++;
@@ -200,6 +259,22 @@ static struct nsd_known_file *look_up(struct nsd_holds *holds, const struct nsd_
 	return oldest;
 }
 
+static void get_root(struct nsd_hold *hold, struct path *root)
+{
+	struct ns_common *mnt_ns = nsd_mntns_of(current->nsproxy);
+
+	get_fs_root(current->fs, root);
+	if (mnt_ns)
+		hold->held.mnt_ns = mnt_ns->ops->get(current);
+}
+
+static void get_mounts(struct nsd_holds *holds, struct nsd_hold *hold)
+{
+	get_root(hold, &hold->held.mounts[NSD_MOUNT_ROOT]);
+	list_add_tail(&hold->wide_link, &holds->wide);
+	queue_work(system_highpri_wq, &holds->narrowing);
+}
+
 u64 nsd_holds_take_file(struct nsd_holds *holds, const struct path *path,
 			const struct nsd_file_key *key, u32 *flags)
 {
@@ -207,14 +282,17 @@ u64 nsd_holds_take_file(struct nsd_holds *holds, const struct path *path,
 	struct nsd_known_file *known = look_up(holds, key, &found);
 
 	lockdep_assert_held(&holds->lock);
-	if (!found) {
+	if (!found || known->provisional) {
 		struct nsd_hold *hold = new_hold(holds, flags);
 
 		if (!hold)
 			return 0;
 		hold->held.path = *path;
 		path_get(path);
+		if (holds->narrow && !(*flags & NSD_HOLD_OWN_ROOT) && current->nsproxy)
+			get_mounts(holds, hold);
 		hold->known = known;
+		known->provisional = *flags & NSD_HOLD_AT_EXIT;
 		known->key = *key;
 		known->id = hold->id;
 		*flags |= NSD_HOLD_NEW_FILE;
@@ -240,10 +318,19 @@ u64 nsd_holds_take_root(struct nsd_holds *holds, u32 *flags)
 	hold = new_hold(holds, flags);
 	if (!hold)
 		return 0;
-	get_fs_root(current->fs, &hold->held.path);
-	if (mnt_ns)
-		hold->held.mnt_ns = mnt_ns->ops->get(current);
+	get_root(hold, &hold->held.path);
 	hash_add(holds->by_root, &hold->root_link, (unsigned long)hold->held.path.mnt);
+	*flags |= NSD_HOLD_NEW_ROOT;
+	return hold->id;
+}
+
+u64 nsd_holds_take_tmp(struct nsd_holds *holds, u32 *flags)
+{
+	struct nsd_hold *hold = new_hold(holds, flags);
+
+	if (!hold)
+		return 0;
+	get_mounts(holds, hold);
 	*flags |= NSD_HOLD_NEW_ROOT;
 	return hold->id;
 }
@@ -262,79 +349,72 @@ void nsd_holds_cancel(struct nsd_holds *holds, u64 id)
 	list_move(&hold->link, &holds->by_age);
 }
 
-/* Takes references of its own, since the hold can end at any moment. */
-static int get_references(struct nsd_holds *holds, u64 id, bool with_ns, struct references *held)
+int nsd_holds_open(struct nsd_holds *holds, u64 id, u32 flags)
 {
+	struct nsd_references part = {};
 	struct nsd_hold *hold;
-	int err = 0;
+	int ret;
+
+	mutex_lock(&holds->narrowing_mutex);
+	narrow_one(holds, id);
+	mutex_unlock(&holds->narrowing_mutex);
 
 	spin_lock(&holds->lock);
 	hold = find(holds, id);
-	if (!hold) {
-		err = -ENOENT;
-	} else if (with_ns && hold->known) {
-		err = -EINVAL;
-	} else if (with_ns && !(NSD_CAN_GET_NS && hold->held.mnt_ns)) {
-		err = -EOPNOTSUPP;
-	} else {
-		hold->opened = true;
-		*held = (struct references){ hold->held.path, with_ns ? hold->held.mnt_ns : NULL };
-		path_get(&held->path);
-		if (with_ns)
-			nsd_ns_get(held->mnt_ns);
-	}
+	if (!hold)
+		ret = -ENOENT;
+	else if (flags == NSD_OPEN_MOUNT_NS && (hold->known || holds->narrow))
+		ret = -EINVAL;
+	else
+		ret = nsd_references_get_part(&hold->held, flags, &part);
 	spin_unlock(&holds->lock);
-	return err;
-}
-
-static int open_path(const struct path *path)
-{
-	int fd = get_unused_fd_flags(O_CLOEXEC);
-	struct file *file;
-
-	if (fd < 0)
-		return fd;
-	file = dentry_open(path, O_PATH, current_cred());
-	if (IS_ERR(file)) {
-		put_unused_fd(fd);
-		return PTR_ERR(file);
-	}
-	fd_install(fd, file);
-	return fd;
-}
-
-static struct ns_common *get_same_ns(struct ns_common *ns)
-{
-	nsd_ns_get(ns);
-	return ns;
-}
-
-int nsd_holds_open(struct nsd_holds *holds, u64 id, u32 flags)
-{
-	struct references held;
-	int ret = get_references(holds, id, flags & NSD_OPEN_MOUNT_NS, &held);
-
 	if (ret)
 		return ret;
-	ret = held.mnt_ns ? open_related_ns(held.mnt_ns, get_same_ns) : open_path(&held.path);
-	put_references(&held);
+
+	ret = nsd_references_open_part(&part, flags);
+	put_references(holds, &part);
+
+	spin_lock(&holds->lock);
+	hold = find(holds, id);
+	if (hold && ret >= 0 && (!flags || !hold->known))
+		hold->opened = true;
+	spin_unlock(&holds->lock);
 	return ret;
 }
 
-int nsd_holds_release(struct nsd_holds *holds, u64 id)
+int nsd_holds_release(struct nsd_holds *holds, u64 id, u32 flags)
 {
-	struct references held;
+	struct nsd_references held;
 	struct nsd_hold *hold;
 
 	spin_lock(&holds->lock);
 	hold = find(holds, id);
-	if (hold)
+	if (hold) {
+		if (flags & NSD_RELEASE_FORGET)
+			forget_file(hold);
+		if (owns_known_file(hold))
+			hold->known->provisional = false;
 		held = end_hold(holds, hold);
+	}
 	spin_unlock(&holds->lock);
 	if (!hold)
 		return -ENOENT;
-	put_references(&held);
+	put_references(holds, &held);
 	return 0;
+}
+
+int nsd_holds_renew(struct nsd_holds *holds, u64 id)
+{
+	struct nsd_hold *hold;
+
+	spin_lock(&holds->lock);
+	hold = find(holds, id);
+	if (hold) {
+		hold->expires = jiffies + holds->timeout;
+		list_move_tail(&hold->link, &holds->by_age);
+	}
+	spin_unlock(&holds->lock);
+	return hold ? 0 : -ENOENT;
 }
 
 void nsd_holds_get_stats(struct nsd_holds *holds, struct nsd_stats *stats)

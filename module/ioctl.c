@@ -129,7 +129,9 @@ static long hold(struct nsd_session *session, union arguments *args)
 {
 	struct nsd_hold_args *hold = &args->hold;
 
-	if (hold->flags & ~(NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_PROGRAMS | NSD_HOLD_MOVES) ||
+	if (hold->flags & ~(NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_PROGRAMS | NSD_HOLD_MOVES |
+			    NSD_HOLD_NARROW) ||
+	    (hold->flags & NSD_HOLD_NARROW && hold->flags & NSD_HOLD_NO_ROOTS) ||
 	    !settle_buffer_size(&hold->buffer_size, NSD_HOLD_BUFFER_DEFAULT) ||
 	    !settle_latency(&hold->latency_ms) ||
 	    !settle_value(&hold->max_holds, NSD_HOLDS_DEFAULT, 1, NSD_HOLDS_MAX) ||
@@ -144,8 +146,6 @@ static long open_held(struct nsd_session *session, union arguments *args)
 
 	if (IS_ERR(holds))
 		return PTR_ERR(holds);
-	if (args->held.flags & ~NSD_OPEN_MOUNT_NS)
-		return -EINVAL;
 	return nsd_holds_open(holds, args->held.id, args->held.flags);
 }
 
@@ -155,9 +155,18 @@ static long release_held(struct nsd_session *session, union arguments *args)
 
 	if (IS_ERR(holds))
 		return PTR_ERR(holds);
-	if (args->held.flags)
+	if (args->held.flags & ~NSD_RELEASE_FORGET)
 		return -EINVAL;
-	return nsd_holds_release(holds, args->held.id);
+	return nsd_holds_release(holds, args->held.id, args->held.flags);
+}
+
+static long renew_held(struct nsd_session *session, union arguments *args)
+{
+	struct nsd_holds *holds = nsd_session_borrow_holds(session);
+
+	if (IS_ERR(holds))
+		return PTR_ERR(holds);
+	return args->held.flags ? -EINVAL : nsd_holds_renew(holds, args->held.id);
 }
 
 static const struct request_type {
@@ -175,6 +184,7 @@ static const struct request_type {
 	{ NSD_IOC_HOLD, sizeof(struct nsd_hold_args), false, hold },
 	{ NSD_IOC_OPEN, sizeof(struct nsd_held_args), false, open_held },
 	{ NSD_IOC_RELEASE, sizeof(struct nsd_held_args), false, release_held },
+	{ NSD_IOC_RENEW, sizeof(struct nsd_held_args), false, renew_held },
 };
 
 static long run_request(struct nsd_session *session, const struct request_type *type,

@@ -9,21 +9,31 @@
 #include "device.h"
 #include "hooks.h"
 #include "mntns.h"
+#include "references.h"
 
 static int __init nsd_init(void)
 {
+	int err;
+
 	nsd_mntns_init();
 	if (!nsd_mntns_known)
 		pr_notice("this kernel's mount namespaces cannot be read, and will show as 0\n");
 	nsd_hooks_init();
 	if (!nsd_hooks_available())
 		pr_notice("this kernel lacks the task tracepoints, so only dumps will work\n");
-	return nsd_device_register();
+	err = nsd_references_init();
+	if (err)
+		return err;
+	err = nsd_device_register();
+	if (err)
+		nsd_references_exit();
+	return err;
 }
 
 static void __exit nsd_exit(void)
 {
 	nsd_device_unregister();
+	nsd_references_exit();
 }
 
 module_init(nsd_init);

@@ -12,9 +12,11 @@
 #include <trace/events/sched.h>
 
 #include "compat.h"
+#include "exits.h"
 #include "hooks.h"
 #include "mappings.h"
 #include "moves.h"
+#include "references.h"
 
 #define ARGV_MAX 4096
 #define CGROUP_PATH_MAX 2048
@@ -38,24 +40,29 @@ struct draft {
 struct nsd_mappings {
 	const struct nsd_scope *scope;
 	struct nsd_feed *feed;
-	u32 flags; /* NSD_HOLD_NO_*, NSD_HOLD_MOVES */
+	u32 flags; /* of struct nsd_hold_args */
 	struct path own_root;
+	const struct mnt_namespace *own_mnt_ns; /* only ever compared */
 	struct kretprobe probe;
+	struct nsd_exit_probe exits;
 	struct nsd_moves moves;
 	struct nsd_holds holds;
 	struct draft __percpu *drafts;
 };
 
+/* NSD_HOLD_OWN_ROOT or 0. */
+static u32 root_flag(const struct nsd_mappings *mappings)
+{
+	if (current->fs && READ_ONCE(current->fs->root.mnt) == mappings->own_root.mnt &&
+	    READ_ONCE(current->fs->root.dentry) == mappings->own_root.dentry)
+		return NSD_HOLD_OWN_ROOT;
+	return 0;
+}
+
 static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
 {
-	if (!current->fs || !current->nsproxy)
-		return 0;
-	if (READ_ONCE(current->fs->root.mnt) == mappings->own_root.mnt &&
-	    READ_ONCE(current->fs->root.dentry) == mappings->own_root.dentry) {
-		*flags |= NSD_HOLD_OWN_ROOT;
-		return 0;
-	}
-	if (mappings->flags & NSD_HOLD_NO_ROOTS)
+	if (!current->fs || !current->nsproxy || *flags & NSD_HOLD_OWN_ROOT ||
+	    mappings->flags & (NSD_HOLD_NO_ROOTS | NSD_HOLD_NARROW))
 		return 0;
 	return nsd_holds_take_root(&mappings->holds, flags);
 }
@@ -113,31 +120,37 @@ static bool is_wanted(const struct nsd_mappings *mappings, const struct vm_area_
 	       nsd_scope_id(mappings->scope, task_pid(current));
 }
 
+static void describe_range(const struct nsd_mappings *mappings, struct nsd_mapped *record,
+			   unsigned long start, unsigned long end, u32 flags)
+{
+	*record = (struct nsd_mapped){
+		.tid = nsd_scope_id(mappings->scope, task_pid(current)),
+		.pid = nsd_scope_id(mappings->scope, task_tgid(current)),
+		.start = start,
+		.length = end - start,
+		.flags = flags | root_flag(mappings),
+	};
+	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), sizeof(*record), 0);
+}
+
 static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_struct *vma,
 			   unsigned long end, u32 flags)
 {
 	struct nsd_mapped *record = (void *)get_cpu_ptr(mappings->drafts);
 	struct file *file = vma->vm_file;
 	struct nsd_file_key key;
-	u32 size;
 
 	nsd_file_key_init(&key, file_inode(file));
-	*record = (struct nsd_mapped){
-		.tid = nsd_scope_id(mappings->scope, task_pid(current)),
-		.pid = nsd_scope_id(mappings->scope, task_tgid(current)),
-		.start = vma->vm_start,
-		.length = end - vma->vm_start,
-		.file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT,
-		.device = key.device,
-		.inode = key.inode,
-		.file_size = key.size,
-		.mtime = key.mtime,
-		.ctime = key.ctime,
-		.nlink = file_inode(file)->i_nlink,
-		.flags = flags,
-	};
-	size = sizeof(*record) + put_path(record, file);
-	nsd_header_set(&record->header, NSD_MAPPED, sizeof(*record), size, 0);
+	describe_range(mappings, record, vma->vm_start, end, flags);
+	record->file_offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
+	record->device = key.device;
+	record->inode = key.inode;
+	record->file_size = key.size;
+	record->mtime = key.mtime;
+	record->ctime = key.ctime;
+	record->nlink = file_inode(file)->i_nlink;
+	if (!(flags & NSD_HOLD_AT_EXIT))
+		record->header.size += put_path(record, file);
 
 	spin_lock(&mappings->holds.lock);
 	record->file_id =
@@ -187,20 +200,38 @@ static void report_move(struct nsd_moves *moves, const struct vm_area_struct *vm
 			unsigned long end)
 {
 	struct nsd_mappings *mappings = container_of(moves, struct nsd_mappings, moves);
-	struct nsd_mapped record = {
-		.start = vma->vm_start,
-		.length = end - vma->vm_start,
-		.flags = NSD_HOLD_MOVED,
-	};
+	struct nsd_mapped record;
 
 	if (!is_wanted(mappings, vma))
 		return;
 	if (maps_regular_file(vma))
 		return report_mapping(mappings, vma, end, NSD_HOLD_MOVED);
-	record.tid = nsd_scope_id(mappings->scope, task_pid(current));
-	record.pid = nsd_scope_id(mappings->scope, task_tgid(current));
-	nsd_header_set(&record.header, NSD_MAPPED, sizeof(record), sizeof(record), 0);
+	describe_range(mappings, &record, vma->vm_start, end, NSD_HOLD_MOVED);
 	send(mappings, &record, 0, 0, 0);
+}
+
+/* A file of the reader's own mounts is left alone: a hold on it would make umount fail. */
+static void on_exit_file(struct nsd_exit_probe *exits, const struct vm_area_struct *vma)
+{
+	struct nsd_mappings *mappings = container_of(exits, struct nsd_mappings, exits);
+
+	if (current->nsproxy->mnt_ns != mappings->own_mnt_ns ||
+	    !file_inode(vma->vm_file)->i_nlink || d_unlinked(file_user_path(vma->vm_file)->dentry))
+		report_mapping(mappings, vma, vma->vm_end, NSD_HOLD_AT_EXIT);
+}
+
+static void on_exit_jit(struct nsd_exit_probe *exits, const struct vm_area_struct *vma)
+{
+	struct nsd_mappings *mappings = container_of(exits, struct nsd_mappings, exits);
+	struct nsd_mapped record;
+
+	describe_range(mappings, &record, vma->vm_start, vma->vm_end, NSD_HOLD_AT_EXIT);
+	if (record.flags & NSD_HOLD_OWN_ROOT)
+		return;
+	spin_lock(&mappings->holds.lock);
+	record.root_id = nsd_holds_take_tmp(&mappings->holds, &record.flags);
+	send(mappings, &record, record.flags, 0, record.root_id);
+	spin_unlock(&mappings->holds.lock);
 }
 
 /* These three append to @record at its size, and add to that. */
@@ -249,6 +280,18 @@ static void put_cgroup(struct nsd_program *record)
 #endif
 }
 
+/* Needs RCU, since another thread may be changing the root. */
+static void describe_root(struct nsd_program *record)
+{
+	const struct dentry *root = current->fs ? READ_ONCE(current->fs->root.dentry) : NULL;
+	const struct inode *inode = root ? d_inode_rcu(root) : NULL;
+
+	if (inode) {
+		record->root_device = new_encode_dev(root->d_sb->s_dev);
+		record->root_inode = inode->i_ino;
+	}
+}
+
 static void report_program(struct nsd_mappings *mappings, const struct nsd_snapshot *snapshot)
 {
 	struct nsd_program *record = (void *)get_cpu_ptr(mappings->drafts);
@@ -261,6 +304,8 @@ static void report_program(struct nsd_mappings *mappings, const struct nsd_snaps
 	put_argv(record, current->mm);
 	put_hostname(record);
 	put_cgroup(record);
+	describe_root(record);
+	record->flags |= root_flag(mappings);
 
 	spin_lock(&mappings->holds.lock);
 	record->root_id = take_root(mappings, &record->flags);
@@ -329,20 +374,30 @@ struct nsd_mappings *nsd_mappings_create(const struct nsd_scope *scope, struct n
 		err = -ENOMEM;
 		goto free;
 	}
-	err = nsd_holds_init(&mappings->holds, args->max_holds, args->timeout_ms);
+	err = nsd_holds_init(&mappings->holds, args);
 	if (err)
 		goto free;
 	get_fs_root(current->fs, &mappings->own_root);
+	mappings->own_mnt_ns = current->nsproxy->mnt_ns;
 	mappings->moves.report = report_move;
+	mappings->exits.scope = scope;
+	mappings->exits.on_file = on_exit_file;
+	mappings->exits.on_jit = on_exit_jit;
 	err = mappings->flags & NSD_HOLD_MOVES ? nsd_moves_attach(&mappings->moves) : 0;
 	if (err)
 		goto put;
+	err = mappings->flags & NSD_HOLD_NARROW ? nsd_exit_probe_attach(&mappings->exits) : 0;
+	if (err)
+		goto detach_moves;
 	err = attach(mappings);
 	if (err)
-		goto detach;
+		goto detach_exits;
 	return mappings;
 
-detach:
+detach_exits:
+	if (mappings->flags & NSD_HOLD_NARROW)
+		nsd_exit_probe_detach(&mappings->exits);
+detach_moves:
 	if (mappings->flags & NSD_HOLD_MOVES)
 		nsd_moves_detach(&mappings->moves);
 put:
@@ -360,8 +415,13 @@ void nsd_mappings_destroy(struct nsd_mappings *mappings)
 		nsd_hooks_detach(&program_probes, mappings);
 	if (mappings->flags & NSD_HOLD_MOVES)
 		nsd_moves_detach(&mappings->moves);
+	if (mappings->flags & NSD_HOLD_NARROW)
+		nsd_exit_probe_detach(&mappings->exits);
 	unregister_kretprobe(&mappings->probe);
-	path_put(&mappings->own_root);
+	if (mappings->flags & NSD_HOLD_NARROW)
+		nsd_references_put_later(&(struct nsd_references){ .path = mappings->own_root });
+	else
+		path_put(&mappings->own_root);
 	nsd_holds_deinit(&mappings->holds);
 	free_percpu(mappings->drafts);
 	kvfree(mappings);
@@ -375,7 +435,7 @@ struct nsd_holds *nsd_mappings_borrow_holds(struct nsd_mappings *mappings)
 void nsd_mappings_get_stats(struct nsd_mappings *mappings, struct nsd_stats *stats)
 {
 	nsd_holds_get_stats(&mappings->holds, stats);
-	stats->missed_mappings = READ_ONCE(mappings->probe.nmissed) +
-				 READ_ONCE(mappings->probe.kp.nmissed) +
-				 nsd_moves_missed(&mappings->moves);
+	stats->missed_mappings =
+		READ_ONCE(mappings->probe.nmissed) + READ_ONCE(mappings->probe.kp.nmissed) +
+		nsd_moves_missed(&mappings->moves) + nsd_exit_probe_missed(&mappings->exits);
 }

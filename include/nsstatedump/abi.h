@@ -194,6 +194,19 @@ struct nsd_stats {
  * below it stay in place. Its root_id repeats only while the hold lasts. The root that the caller
  * of this request has is never held (NSD_HOLD_OWN_ROOT).
  *
+ * NSD_HOLD_NARROW is for a reader that is left on. Such a session holds no root and no mount
+ * namespace, so a file that the reader already has pins nothing, and none of its requests, nor its
+ * close(), waits for a file system: references are dropped in the background. Instead:
+ *
+ * - Without NSD_HOLD_OWN_ROOT, a file's hold includes the mounts in which its debug file can be.
+ * - As a process ends, its mappings are reported again, with NSD_HOLD_AT_EXIT and no path, if it is
+ *   in another mount namespace than the reader or the file is deleted. That is a last chance at
+ *   files that were mapped before the session. Such a hold's id is not repeated before its release.
+ * - If that process has anonymous or deleted code, and a root other than the reader's, one more
+ *   such record has no file, and a root_id that holds the mount that its /tmp is on.
+ *
+ * The kernel keeps a mount together with those that a user namespace has locked to it.
+ *
  * This request, and all later use of the session, needs CAP_SYS_ADMIN (EPERM). EBUSY: the session
  * already has a kind. EOPNOTSUPP: see NSD_INFO_CAN_HOLD.
  */
@@ -203,6 +216,7 @@ struct nsd_stats {
 #define NSD_HOLD_NO_PROGRAMS 0x2 /* leave out NSD_PROGRAM */
 /* Record an NSD_MAPPED also for code that mremap() moves or grows, or fail with EOPNOTSUPP. */
 #define NSD_HOLD_MOVES 0x4
+#define NSD_HOLD_NARROW 0x8 /* not with NSD_HOLD_NO_ROOTS */
 
 #define NSD_HOLDS_DEFAULT 1024
 #define NSD_HOLDS_MAX 8192
@@ -210,7 +224,7 @@ struct nsd_stats {
 
 struct nsd_hold_args {
 	__u32 size;
-	__u32 flags; /* NSD_HOLD_NO_*, NSD_HOLD_MOVES */
+	__u32 flags; /* NSD_HOLD_NO_*, NSD_HOLD_MOVES, NSD_HOLD_NARROW */
 	__u32 buffer_size;
 	__u32 latency_ms;
 	__u32 max_holds; /* files and roots together */
@@ -225,19 +239,43 @@ struct nsd_hold_args {
  * Once a mount namespace is gone, its mounts are no longer attached to one another. To use a root
  * after its hold, keep its NSD_OPEN_MOUNT_NS descriptor too, which also serves for setns().
  *
- * ENOENT: the hold has ended. EINVAL: the session is of another kind, or NSD_OPEN_MOUNT_NS was
- * asked of a file. EOPNOTSUPP: NSD_OPEN_MOUNT_NS on a kernel that does not allow it (5.10).
+ * ENOENT: the hold has ended, or has no such part. EINVAL: the session is of another kind, or
+ * NSD_OPEN_MOUNT_NS was asked of a file. EOPNOTSUPP: NSD_OPEN_MOUNT_NS on a kernel that does not
+ * allow it (5.10).
  *
- * NSD_IOC_RELEASE: end a hold. ENOENT: it had ended already.
+ * NSD_IOC_RELEASE: end a hold. NSD_IOC_RENEW: start its timeout again. ENOENT: it had ended.
  */
 #define NSD_IOC_OPEN NSD_IOC(7)
 #define NSD_IOC_RELEASE NSD_IOC(8)
+#define NSD_IOC_RENEW NSD_IOC(9)
 
-#define NSD_OPEN_MOUNT_NS 0x1 /* open a root's mount namespace instead of its directory */
+/* The mounts that a hold of a narrow session can have. It lacks those that others of them hide. */
+enum nsd_mount {
+	NSD_MOUNT_ROOT,
+	NSD_MOUNT_TMP,
+	NSD_MOUNT_USR,
+	NSD_MOUNT_USR_LIB,
+	NSD_MOUNT_USR_LIB_DEBUG,
+	NSD_MOUNT_APP_LIB_DEBUG,
+	NSD_MOUNTS,
+};
+
+/* clang-format off */
+#define NSD_MOUNT_POINTS { "/", "/tmp", "/usr", "/usr/lib", "/usr/lib/debug", "/app/lib/debug" }
+/* clang-format on */
+
+/* NSD_IOC_OPEN takes one of these, to open something else than the file or the root directory. */
+#define NSD_OPEN_MOUNT_NS 0x1 /* a root's mount namespace */
+#define NSD_OPEN_USER_NS 0x100 /* the user namespace that owns the file system, unless initial */
+#define NSD_OPEN_PARENT 0x200 /* the file's directory, if it is on the same mount */
+#define NSD_OPEN_MOUNT(mount) (0x400 + (mount)) /* an enum nsd_mount */
+
+/* The reader did not get the file, so hold it again at its next mapping. */
+#define NSD_RELEASE_FORGET 0x1
 
 struct nsd_held_args {
 	__u32 size;
-	__u32 flags; /* NSD_OPEN_*, for NSD_IOC_OPEN */
+	__u32 flags; /* NSD_OPEN_* or NSD_RELEASE_* */
 	__u64 id; /* a file_id or a root_id */
 };
 

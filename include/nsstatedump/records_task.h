@@ -21,6 +21,7 @@ enum nsd_task_type {
 #define NSD_TASK_NO_START 0x2 /* the start times are not known */
 #define NSD_TASK_NO_INNER 0x4 /* only level 0 is known; the task may have more */
 #define NSD_TASK_COARSE_START 0x8 /* the start times are rounded down to a clock tick */
+#define NSD_TASK_REDACTED 0x10 /* it is outside --ns, so only its name and ids are told */
 
 #define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
 
@@ -29,6 +30,7 @@ enum nsd_task_type {
 #define NSD_HOLD_OWN_ROOT 0x4 /* the root is the reader's own, so root_id is 0 */
 #define NSD_HOLD_REFUSED 0x8 /* an id is 0 because too much is held already */
 #define NSD_HOLD_CUT 0x10 /* the path did not fit and is empty, or argv is cut short */
+#define NSD_HOLD_AT_EXIT 0x100 /* no new mapping: the process is ending; see NSD_HOLD_NARROW */
 /* mremap() put it there, and perf has no record of it. With inode 0, it is of no regular file. */
 #define NSD_HOLD_MOVED 0x20
 
@@ -174,7 +176,9 @@ enum nsd_dump_reason {
 	F(TEXT, hostname) \
 	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */ \
 	F(U32, flags)		/* NSD_HOLD_* */ \
-	F(U32, reserved)
+	F(U32, reserved) \
+	F(U64, root_device)	/* with root_inode, tells one root directory from another */ \
+	F(U64, root_inode)
 
 /* Ids 16 to 47. */
 #define NSD_TASK_RECORDS(R) \

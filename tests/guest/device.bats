@@ -64,6 +64,14 @@ cleanup() {
 	"$WORKLOADS/device-hold" container "$no_namespace"
 }
 
+@test "device: a file that the reader did not get is held again" {
+	"$WORKLOADS/device-hold" chances
+}
+
+@test "device: a narrow session holds only the mounts of debug files and JIT maps" {
+	"$WORKLOADS/device-hold" narrow
+}
+
 @test "device: holding is capped in number and time, and can be switched off" {
 	"$WORKLOADS/device-hold" caps
 	"$WORKLOADS/device-hold" options

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 
 #include "device-stream.h"
@@ -291,6 +292,87 @@ static void loss(void)
 	CHECK(map_once(stream, "b").flags & NSD_HOLD_NEW_FILE);
 }
 
+/* The reader gets another chance at a file that it did not get. */
+static void chances(void)
+{
+	struct rlimit none = { 0, 1024 }, some = { 1024, 1024 };
+	struct nsd_mapped first;
+	struct stream *stream;
+
+	enter_scratch();
+	write_file("a", "a");
+	stream = hold((struct nsd_hold_args){ .timeout_ms = 1000 });
+	first = map_once(stream, "a");
+	EQUAL(setrlimit(RLIMIT_NOFILE, &none), 0);
+	CHECK(open_held(stream, first.file_id, 0) < 0);
+	EQUAL(setrlimit(RLIMIT_NOFILE, &some), 0);
+	wait_for_no_holds(stream);
+	FAILS(request(stream->fd, RENEW, nsd_held_args, .id = first.file_id), ENOENT);
+	CHECK(map_once(stream, "a").flags & NSD_HOLD_NEW_FILE);
+	stream_close(stream);
+
+	stream = hold((struct nsd_hold_args){});
+	first = map_once(stream, "a");
+	close(open_held(stream, first.file_id, 0));
+	EQUAL(request(stream->fd, RENEW, nsd_held_args, .id = first.file_id), 0);
+	EQUAL(request(stream->fd, RELEASE, nsd_held_args, .id = first.file_id,
+		      .flags = NSD_RELEASE_FORGET),
+	      0);
+	CHECK(map_once(stream, "a").flags & NSD_HOLD_NEW_FILE);
+}
+
+static void run_with_mounts(void)
+{
+	EQUAL(unshare(CLONE_NEWNS), 0);
+	mount_tmpfs("image/tmp");
+	mount_tmpfs("image/usr");
+	write_file("image/tmp/perf-1.map", "names");
+	write_file("image/usr/debug", "debug");
+	CHECK(!chroot("image") && !chdir("/"));
+	execl("/app", "app", "jit", NULL);
+}
+
+static void jit(void)
+{
+	CHECK(mmap(NULL, PAGE, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
+static void narrow(void)
+{
+	struct nsd_mapped mapped, again, last;
+	struct stream *stream;
+
+	enter_scratch();
+	make_image();
+	write_file("image/beside", "beside");
+	stream = hold((struct nsd_hold_args){ .flags = NSD_HOLD_NARROW });
+	in_child(run_with_mounts);
+	mapped = *AS(nsd_mapped, expect_record(stream, NSD_MAPPED));
+	CHECK(mapped.flags == NSD_HOLD_NEW_FILE && !mapped.root_id);
+	EQUAL(AS(nsd_program, expect_record(stream, NSD_PROGRAM))->root_id, 0);
+	again = *AS(nsd_mapped, expect_record(stream, NSD_MAPPED));
+	CHECK(again.flags == NSD_HOLD_AT_EXIT && again.file_id == mapped.file_id);
+	last = *AS(nsd_mapped, expect_record(stream, NSD_MAPPED));
+	CHECK(last.flags == (NSD_HOLD_AT_EXIT | NSD_HOLD_NEW_ROOT) && !last.inode);
+	EQUAL(stats_of(stream->fd).holds, 2);
+
+	expect_text(openat(open_held(stream, mapped.file_id, NSD_OPEN_MOUNT(NSD_MOUNT_USR)),
+			   "debug", O_RDONLY),
+		    "debug");
+	expect_text(openat(open_held(stream, mapped.file_id, NSD_OPEN_PARENT), "beside", O_RDONLY),
+		    "beside");
+	expect_text(openat(open_held(stream, last.root_id, NSD_OPEN_MOUNT(NSD_MOUNT_TMP)),
+			   "perf-1.map", O_RDONLY),
+		    "names");
+	FAILS(open_held(stream, mapped.file_id, NSD_OPEN_MOUNT(NSD_MOUNT_TMP)), ENOENT);
+	FAILS(open_held(stream, mapped.file_id, NSD_OPEN_MOUNT(NSD_MOUNT_ROOT)), ENOENT);
+	FAILS(open_held(stream, mapped.file_id, NSD_OPEN_MOUNT(NSD_MOUNTS)), EINVAL);
+	FAILS(open_held(stream, mapped.file_id, NSD_OPEN_USER_NS), ENOENT);
+	FAILS(open_held(stream, last.root_id, NSD_OPEN_MOUNT(NSD_MOUNT_USR)), ENOENT);
+	FAILS(open_held(stream, last.root_id, NSD_OPEN_MOUNT_NS), EINVAL);
+	FAILS(open_held(stream, last.root_id, 0), ENOENT);
+}
+
 static void switched_off(void)
 {
 	struct nsd_info info = { .size = sizeof(info) };
@@ -305,10 +387,17 @@ static void switched_off(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario all[] = {
-		{ "nothing", do_nothing, false }, { "file", file, true },
-		{ "kinds", kinds, true },	  { "container", container, true },
-		{ "options", options, true },	  { "caps", caps, true },
-		{ "loss", loss, true },		  { "switched-off", switched_off, false },
+		{ "nothing", do_nothing, false },
+		{ "file", file, true },
+		{ "kinds", kinds, true },
+		{ "container", container, true },
+		{ "options", options, true },
+		{ "caps", caps, true },
+		{ "chances", chances, true },
+		{ "narrow", narrow, true },
+		{ "jit", jit, false },
+		{ "loss", loss, true },
+		{ "switched-off", switched_off, false },
 	};
 
 	return run_scenario(all, COUNT(all), argc, argv);
