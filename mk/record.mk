@@ -16,7 +16,8 @@ $(O)/nsdump: $(call objects,$(patsubst %,tools/cli/%.c,main cli $(STATIC_COMMAND
 endif
 
 SPIN_FLAGS = -D_GNU_SOURCE -DSPIN=spin_$* -O0 -Wall -Wextra -fno-omit-frame-pointer
-NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/record/spin-%,a b c a.so b.so) $(O)/tests/record/load
+NSD_TEST_PROGRAMS += $(patsubst %,$(O)/tests/record/spin-%,a b c a.so b.so) $(O)/tests/record/load \
+	$(O)/tests/record/plugin
 
 $(O)/tests/record/spin-%.so: tests/record/spin.c
 	$(call say,CC) $(CC) $(SPIN_FLAGS) -fPIC -shared -o $@ $<
@@ -25,7 +26,7 @@ $(O)/tests/record/spin-%.so: tests/record/spin.c
 $(O)/tests/record/spin-%: tests/record/spin.c
 	$(call say,CC) $(CC) $(SPIN_FLAGS) -static $(if $(filter c,$*),-Xlinker --build-id=none) -o $@ $<
 
-$(O)/tests/record/load: tests/record/load.c
+$(O)/tests/record/load $(O)/tests/record/plugin: $(O)/%: %.c
 	$(call say,CC) $(CC) -D_GNU_SOURCE -O1 -Wall -Wextra -fno-omit-frame-pointer -o $@ $< -ldl
 
 NSD_TEST_PROGRAMS += $(O)/tests/record/deep $(O)/tests/record/mute.so

@@ -131,16 +131,9 @@ teardown_file() {
 	assert_named 'brief;spin' spin_b
 }
 
-@test "the mounts of a container and a chroot that ended meanwhile lead to their files" {
-	local whole=$work/capture work=$BATS_TEST_TMPDIR
-
-	cp "${whole%/*}/messages" "$work"
-	# A copy that has none of the mapped files.
-	printf 'copy\tfrom=%s\n' "$whole" | "$NSDUMP_BUILD/tests/symbols/stage" >"$work/capture"
-	fold_capture
+@test "so are a container and a chroot whose files remain" {
 	assert_named 'kept;spin' spin_c
 	assert_named jailed spin_b
-	assert_unnamed 'brief;spin'
 }
 
 @test "a program that was replaced, has no path, or only seems deleted keeps its names" {

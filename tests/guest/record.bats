@@ -132,6 +132,28 @@ info() {
 	assert_matches "$(<folded)" 'host;chosen;pid:\[[0-9]+\];spin-a;[^0-9]*;spin_a '
 }
 
+@test "--ns leaves out all of other tasks but the names and ids of ancestors, and follows a restart" {
+	local run=(unshare --pid --fork --uts sh -c)
+
+	mkfifo go never
+	spawn sh -c 'read _ <never' bystander-secret
+	spawn sh -c '"$@"; true' ancestor-secret "${run[@]}" 'hostname chosen; : >named; read _ <go'
+	wait_until test -e named
+	start_recording --ns chosen
+	echo >go
+	wait "${spawned[1]}"
+	"$SPIN-b" 10
+	sh -c '"$@"; true' ancestor-secret "${run[@]}" "hostname chosen; $SPIN-a 40; true"
+	"${run[@]}" 'hostname other; /bin/true other-secret'
+	stop_recording
+	run -0 nsdump-read -i capture --text
+	assert_contains "$output" 'hostname chosen; : >named'
+	assert_equal "$(grep -aE 'secret|spin-b|"other"|kthreadd' <<<"$output")" ''
+	assert_matches "$(nsdump tree -i capture)" 'sh [0-9]+.*unshare [0-9]+.*chosen.*spin-a'
+	fold_capture
+	assert_named 'chosen;spin-a' spin_a
+}
+
 @test "a file system that never answers stalls neither other files nor the end" {
 	load_stock_module fs/fuse/fuse
 	mkdir stall

@@ -21,9 +21,13 @@ localize_programs() {
 		/usr/lib/*/lib{c.so.6,elf.so.1,lz4.so.1,lzma.so.5,z.so.1,zstd.so.1} >/dev/null
 }
 
-# load_stock_module PATH: one of the guest kernel's own, such as fs/fuse/fuse.
+# load_stock_module PATH...: the guest kernel's own, such as fs/fuse/fuse.
 load_stock_module() {
-	[[ -d /sys/module/${1##*/} ]] || insmod "${NSDUMP_KDIR%/*}/modules/kernel/$1".ko*
+	local path
+
+	for path; do
+		[[ -d /sys/module/${path##*/} ]] || insmod "${NSDUMP_KDIR%/*}/modules/kernel/$path".ko*
+	done
 }
 
 # Under emulation /proc/kallsyms takes seconds to read, at the end of every recording.

@@ -9,13 +9,16 @@
 #include <sys/wait.h>
 
 /* A child that is stuck must keep nothing of its parent's open: no pipe, no session, no mount. */
-static bool keep_only(int socket, const int *given)
+static bool keep_only(int socket, const struct child_options *options)
 {
-	int moved = given ? fcntl(*given, F_DUPFD, CHILD_GIVEN) : -1, null;
+	int kept[3], end = CHILD_GIVEN + options->nr_given, null;
 
-	if (dup2(socket, CHILD_SOCKET) < 0 || (given && dup2(moved, CHILD_GIVEN) < 0))
-		return false;
-	closefrom(given ? CHILD_GIVEN + 1 : CHILD_GIVEN);
+	for (int i = 0; i <= options->nr_given; i++)
+		kept[i] = fcntl(i ? options->given[i - 1] : socket, F_DUPFD, end);
+	for (int i = 0; i <= options->nr_given; i++)
+		if (dup2(kept[i], CHILD_SOCKET + i) < 0)
+			return false;
+	closefrom(end);
 	null = open("/dev/null", O_RDWR);
 	for (int fd = 0; fd < CHILD_SOCKET; fd++)
 		dup2(null >= 0 ? null : CHILD_SOCKET, fd);
@@ -33,7 +36,7 @@ static _Noreturn void run_child(const struct child_options *options, int socket,
 	prctl(PR_SET_NAME, options->name);
 	if (!options->outlives && (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent))
 		_exit(EXIT_FAILURE);
-	if (!keep_only(socket, options->given))
+	if (!keep_only(socket, options))
 		_exit(EXIT_FAILURE);
 	options->run(options->data);
 	_exit(EXIT_SUCCESS);

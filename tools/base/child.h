@@ -25,7 +25,8 @@ struct child_options {
 	int socket_type; /* SOCK_STREAM or SOCK_SEQPACKET */
 	void (*run)(void *data); /* the child exits when it returns */
 	void *data;
-	const int *given; /* unless NULL, the descriptor that becomes its CHILD_GIVEN */
+	const int *given; /* descriptors that become its CHILD_GIVEN and the next */
+	int nr_given; /* at most 2 */
 	bool outlives; /* it is not killed when its parent ends */
 };
 

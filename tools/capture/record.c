@@ -128,6 +128,47 @@ struct nsd_span record_add_task(struct buf *buf, size_t at, const struct nsd_tas
 	return (struct nsd_span){ (u32)(start - at), (u32)(buf->len - start) };
 }
 
+static void erase(struct nsd_header *rec, struct nsd_span *span)
+{
+	memset((char *)rec + span->offset, 0, span->size);
+	*span = (struct nsd_span){ 0 };
+}
+
+void record_redact(struct nsd_header *rec)
+{
+	struct nsd_task *task = (struct nsd_task *)record_task(rec), whole = *task;
+
+	*task = (struct nsd_task){
+		.header = whole.header,
+		.tid = whole.tid,
+		.pid = whole.pid,
+		.ppid = whole.ppid,
+		.uid = NSD_UID_UNKNOWN,
+		.start_time = whole.start_time,
+		.pid_start_time = whole.pid_start_time,
+		.ppid_start_time = whole.ppid_start_time,
+		.pid_ns = whole.pid_ns,
+		.flags = whole.flags | NSD_TASK_REDACTED,
+		.type = whole.type,
+		.nr_levels = whole.nr_levels,
+		.levels = whole.levels,
+	};
+	memcpy(task->name, whole.name, sizeof(task->name));
+	if (rec->id == NSD_EXEC) {
+		struct nsd_exec *exec = (struct nsd_exec *)rec;
+
+		erase(rec, &exec->filename);
+		erase(rec, &exec->hostname);
+		erase(rec, &exec->cgroup);
+	} else if (rec->id == NSD_EXIT) {
+		struct nsd_exit *end = (struct nsd_exit *)rec;
+
+		end->exit_code = end->prio = 0;
+		erase(rec, &end->hostname);
+		erase(rec, &end->cgroup);
+	}
+}
+
 const struct nsd_header *record_queue_peek(const struct record_queue *queue)
 {
 	return queue->next < queue->buf.len ? (const void *)(queue->buf.data + queue->next) : NULL;

@@ -35,6 +35,9 @@ static inline const struct nsd_level *record_level(const struct nsd_task *task, 
 /* The task of a task record, lifecycle event or refresh; NULL for any other. */
 const struct nsd_task *record_task(const struct nsd_header *rec);
 
+/* Leaves of a record that has a task only its names and ids. */
+void record_redact(struct nsd_header *rec);
+
 /*
  * Checks the record in the @size aligned bytes at *@rec. Returns what is wrong with it, or NULL.
  * A record from a release with fewer fields is widened into @scratch, and *@rec then points there;

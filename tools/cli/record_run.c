@@ -155,7 +155,8 @@ static struct error *announce(struct run *run)
 	struct error *err = request->command ? start_command(run) : NULL;
 
 	if (!err)
-		err = destination_publish(&run->destination);
+		err = destination_publish(&run->destination) ?:
+							       destination_close(&run->destination);
 	if (err)
 		return err;
 	run->started = true;
@@ -231,7 +232,7 @@ static struct error *record(struct run *run)
 		}
 	}
 	end_command(run);
-	return err ?: destination_close(&run->destination);
+	return err;
 }
 
 static void add_count(struct buf *line, u64 count, const char *thing, const char *fate)
@@ -257,6 +258,9 @@ static void tell_totals(const struct run *run)
 		add_count(&line, totals.missed_files, "file", " missed");
 	buf_printf(&line, "%.1f %s in %s", (double)totals.size / (large ? 1 << 20 : 1 << 10),
 		   large ? "MiB" : "KiB", run->destination.output.name);
+	if (totals.unwritten)
+		buf_printf(&line, "; nsdump-writer stays until that takes the last %llu bytes",
+			   totals.unwritten);
 	tell(buf_str(&line));
 }
 

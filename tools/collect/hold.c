@@ -84,7 +84,7 @@ static struct error *start(struct hold *hold)
 {
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
-		.flags = NSD_HOLD_MOVES,
+		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
 		.buffer_size = BUFFER_SIZE,
 		.max_holds = NSD_HOLDS_MAX,
 	};
@@ -95,6 +95,8 @@ static struct error *start(struct hold *hold)
 		return NULL;
 	if (errno == EPERM)
 		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
+	if (errno == EINVAL)
+		return error_new(EINVAL, "the module is older than this program; load its own");
 	if (errno == EOPNOTSUPP || errno == ENOTTY)
 		return error_new(errno,
 				 "it is switched off in the module, or this kernel lacks kprobes");
@@ -131,18 +133,28 @@ bool hold_sees_moves(const struct hold *hold)
 	return hold && hold->sees_moves;
 }
 
-int hold_open(struct hold *hold, u64 id, u32 flags)
+int hold_open(int session, u64 id, u32 flags)
 {
 	struct nsd_held_args args = { .size = sizeof(args), .flags = flags, .id = id };
 
-	return ioctl(hold->device.fd, NSD_IOC_OPEN, &args);
+	return id && session >= 0 ? ioctl(session, NSD_IOC_OPEN, &args) : -1;
 }
 
-void hold_release(struct hold *hold, u64 id)
+void hold_release(struct hold *hold, u64 id, bool forget)
 {
 	struct nsd_held_args args = { .size = sizeof(args), .id = id };
 
-	ioctl(hold->device.fd, NSD_IOC_RELEASE, &args);
+	args.flags = forget ? NSD_RELEASE_FORGET : 0;
+	if (id)
+		ioctl(hold->device.fd, NSD_IOC_RELEASE, &args);
+}
+
+void hold_renew(struct hold *hold, u64 id)
+{
+	struct nsd_held_args args = { .size = sizeof(args), .id = id };
+
+	if (id)
+		ioctl(hold->device.fd, NSD_IOC_RENEW, &args);
 }
 
 u64 hold_shortfall(struct hold *hold)

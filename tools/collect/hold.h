@@ -18,9 +18,11 @@ struct source *hold_source(struct hold *hold);
 /* Whether it tells of code that mremap() moves. False for NULL. */
 bool hold_sees_moves(const struct hold *hold);
 
-/* A descriptor for a file_id or root_id, with NSD_OPEN_* @flags; -1 if the hold has ended. */
-int hold_open(struct hold *hold, u64 id, u32 flags);
-void hold_release(struct hold *hold, u64 id);
+/* A descriptor for a hold, with NSD_OPEN_* @flags, or -1. @session is the source's descriptor. */
+int hold_open(int session, u64 id, u32 flags);
+/* These two never wait, and do nothing for the id 0. @forget is NSD_RELEASE_FORGET. */
+void hold_release(struct hold *hold, u64 id, bool forget);
+void hold_renew(struct hold *hold, u64 id);
 
 /* How many holds were refused at the cap, or ran out before they were opened. */
 u64 hold_shortfall(struct hold *hold);

@@ -134,39 +134,10 @@ static void *copy_of(struct selection *selection, const struct nsd_header *rec)
 static const struct nsd_header *names_and_ids(struct selection *selection,
 					      const struct nsd_header *rec)
 {
-	const struct nsd_task *whole = record_task(rec);
 	struct nsd_header *copy = copy_of(selection, rec);
-	struct nsd_task *task;
 
-	if (!copy)
-		return NULL;
-	task = (struct nsd_task *)record_task(copy);
-	*task = (struct nsd_task){
-		.header = whole->header,
-		.tid = whole->tid,
-		.pid = whole->pid,
-		.ppid = whole->ppid,
-		.uid = NSD_UID_UNKNOWN,
-		.start_time = whole->start_time,
-		.pid_start_time = whole->pid_start_time,
-		.ppid_start_time = whole->ppid_start_time,
-		.pid_ns = whole->pid_ns,
-		.flags = whole->flags,
-		.type = whole->type,
-		.nr_levels = whole->nr_levels,
-		.levels = whole->levels,
-	};
-	memcpy(task->name, whole->name, sizeof(task->name));
-	if (rec->id == NSD_EXEC) {
-		struct nsd_exec *exec = (struct nsd_exec *)copy;
-
-		exec->filename = exec->hostname = exec->cgroup = (struct nsd_span){ 0 };
-	} else if (rec->id == NSD_EXIT) {
-		struct nsd_exit *end = (struct nsd_exit *)copy;
-
-		end->exit_code = end->prio = 0;
-		end->hostname = end->cgroup = (struct nsd_span){ 0 };
-	}
+	if (copy)
+		record_redact(copy);
 	return copy;
 }
 

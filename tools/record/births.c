@@ -3,16 +3,36 @@
 
 #include <string.h>
 
-struct error *births_init(struct births *births)
+#include "collect/proc_dump.h"
+
+#define MODEL_MEMORY (5 * NSEC_PER_SEC)
+
+struct births {
+	struct source source;
+	struct source *inner;
+	struct model *model; /* NULL with the module */
+	struct proc_dump proc;
+	struct buf found;
+	struct record_queue made;
+};
+
+struct error *live_model_create(const struct nsd_stream_start *start, struct model **ret)
 {
-	return proc_dump_init(&births->proc);
+	struct nsd_stream_start bare = { .header = start->header };
+
+	memcpy(&bare, start, offsetof(struct nsd_stream_start, boot_id));
+	bare.header.size = sizeof(bare);
+	return model_create(ret) ?: model_apply(*ret, &bare.header);
 }
 
-void births_deinit(struct births *births)
+struct error *live_model_apply(struct model *model, const struct nsd_header *rec)
 {
-	proc_dump_deinit(&births->proc);
-	buf_deinit(&births->found);
-	buf_deinit(&births->event);
+	if (rec->id == NSD_SAMPLE)
+		return NULL;
+	if (rec->timestamp / NSEC_PER_SEC > model->info.last_time / NSEC_PER_SEC &&
+	    model->info.last_time > MODEL_MEMORY)
+		model_prune(model, model->info.last_time - MODEL_MEMORY);
+	return model_apply(model, rec);
 }
 
 static void copy_name(char name[NSD_COMM_LEN], const struct task *task)
@@ -75,18 +95,94 @@ static void put_event(struct buf *out, const struct nsd_header *rec, const struc
 	record_end(out, at, &event, rec->timestamp);
 }
 
-struct error *births_complete(struct births *births, const struct model *model,
-			      const struct nsd_header **rec)
+static struct error *complete(struct births *births, const struct nsd_header *rec)
 {
-	const struct nsd_task *task = record_task(*rec);
+	const struct nsd_task *task = record_task(rec);
+	struct buf *out = &births->made.buf;
 	struct error *err = NULL;
+	size_t at = out->len;
 
-	if ((*rec)->id == NSD_FORK || (*rec)->id == NSD_EXEC)
-		err = describe(births, *rec, &task);
+	if (rec->id == NSD_FORK || rec->id == NSD_EXEC)
+		err = describe(births, rec, &task);
 	if (err)
 		return err;
-	births->event.len = 0;
-	put_event(&births->event, *rec, task, model);
-	*rec = (const void *)births->event.data;
-	return births->event.failed ? error_oom() : NULL;
+	put_event(out, rec, task, births->model);
+	return out->failed ? NULL : live_model_apply(births->model, (const void *)(out->data + at));
+}
+
+/* The module numbers its events, and perf does not. */
+static bool is_perf_event(const struct nsd_header *rec)
+{
+	return (rec->id == NSD_FORK || rec->id == NSD_EXEC || rec->id == NSD_RENAME ||
+		rec->id == NSD_EXIT) &&
+	       !record_as(rec, nsd_fork)->seq;
+}
+
+static struct error *births_next(struct source *source, const struct nsd_header **rec)
+{
+	struct births *births = container_of(source, struct births, source);
+	struct error *err = NULL;
+
+	while (!err && !(*rec = record_queue_pop(&births->made))) {
+		err = source_next(births->inner, rec);
+		source->horizon = births->inner->horizon;
+		source->ended = !*rec && births->inner->ended;
+		if (err || !*rec)
+			return err;
+		if (!is_perf_event(*rec))
+			return births->model ? live_model_apply(births->model, *rec) : NULL;
+		if ((*rec)->id == NSD_EXEC)
+			record_put(&births->made.buf, NSD_MAP,
+				   &(struct nsd_map){ .pid = record_task(*rec)->pid,
+						      .flags = NSD_MAP_EXEC },
+				   (*rec)->timestamp);
+		err = births->model ? complete(births, *rec) : NULL;
+		if (!err && births->made.buf.failed)
+			err = error_oom();
+	}
+	return err;
+}
+
+static void births_stop(struct source *source)
+{
+	source_stop(container_of(source, struct births, source)->inner);
+}
+
+static void births_destroy(struct source *source)
+{
+	struct births *births = container_of(source, struct births, source);
+
+	source_destroy(births->inner);
+	if (births->model) {
+		model_destroy(births->model);
+		proc_dump_deinit(&births->proc);
+	}
+	buf_deinit(&births->found);
+	buf_deinit(&births->made.buf);
+	free(births);
+}
+
+struct error *births_wrap(struct source *inner, const struct nsd_stream_start *start,
+			  struct source **ret)
+{
+	static const struct source_ops ops = { .next = births_next,
+					       .stop = births_stop,
+					       .destroy = births_destroy };
+	struct births *births = calloc(1, sizeof(*births));
+	struct error *err = NULL;
+
+	if (!births) {
+		source_destroy(inner);
+		return error_oom();
+	}
+	births->source = (struct source){ .ops = &ops, .fd = inner->fd };
+	births->inner = inner;
+	if (start->source != NSD_SOURCE_MODULE)
+		err = error_first(proc_dump_init(&births->proc),
+				  live_model_create(start, &births->model));
+	if (err)
+		births_destroy(&births->source);
+	else
+		*ret = &births->source;
+	return err;
 }

@@ -1,23 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Without the module: makes lifecycle events of perf's, with what /proc and the model can add. */
+/*
+ * Settles perf's own lifecycle events. Each exec becomes an NSD_MAP with NSD_MAP_EXEC. Without the
+ * module, the events are also completed from /proc and passed on.
+ */
 #ifndef NSDUMP_RECORD_BIRTHS_H
 #define NSDUMP_RECORD_BIRTHS_H
 
-#include "collect/proc_dump.h"
+#include "capture/source.h"
 #include "model/model.h"
 
-struct births {
-	struct proc_dump proc;
-	struct buf found;
-	struct buf event;
-};
+/* Takes @inner over, also on failure. */
+struct error *births_wrap(struct source *inner, const struct nsd_stream_start *start,
+			  struct source **ret);
 
-/* @births starts as all zeros, and needs births_deinit() on failure too. */
-struct error *births_init(struct births *births);
-void births_deinit(struct births *births);
-
-/* Replaces *@rec, an event of the sampler's, by one that is valid until the next call. */
-struct error *births_complete(struct births *births, const struct model *model,
-			      const struct nsd_header **rec);
+/* A model of a live stream that has begun with @start. */
+struct error *live_model_create(const struct nsd_stream_start *start, struct model **ret);
+/* model_apply() in bounded memory, for any record but a sample. */
+struct error *live_model_apply(struct model *model, const struct nsd_header *rec);
 
 #endif

@@ -17,6 +17,7 @@
 
 #include <linux/nsfs.h>
 
+#include "collect/proc_file.h"
 #include "record/maps_file.h"
 #include "symbols/extract.h"
 #include "symbols/open.h"
@@ -38,7 +39,7 @@ static bool find_own_mapping(unsigned long address, struct maps_entry *entry)
 }
 
 /* On an overlay or btrfs, stat() and a mapping give different numbers for the same file. */
-static bool maps_as(int path_fd, const struct stamp *wanted)
+static bool maps_as(int path_fd, const struct job_args *wanted)
 {
 	AUTO_CLOSE int fd = open_regular_again(path_fd);
 	void *map = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
@@ -53,20 +54,81 @@ static bool maps_as(int path_fd, const struct stamp *wanted)
 	return same;
 }
 
+/* The link's path is seen from our root, and the mapping's from the process's. */
+static bool has_path(int fd, const char *path)
+{
+	char now[PATH_MAX];
+	const char *end;
+
+	path_of_fd(fd, now);
+	end = strstr(now, path);
+	return end && (!end[strlen(path)] || !strcmp(end + strlen(path), DELETED));
+}
+
+/* What is checked afterwards, by a stamp or a time, is left to the caller. */
+static bool is_mapped_file(int fd, const struct job_args *args, const char *path_at_address)
+{
+	const struct stamp *then = &args->stamp;
+	struct stamp now;
+
+	if (fd < 0 || !stamp_read(fd, false, &now))
+		return false;
+	return (now.device == args->device && now.inode == args->inode) ||
+	       (then->ctime && now.ctime == then->ctime && now.inode == then->inode) ||
+	       (path_at_address && has_path(fd, path_at_address)) || maps_as(fd, args);
+}
+
+/* A guess, where the process's root is not known: whatever is found this way is checked. */
+static int open_by_path(const struct job_args *args, const char *held_path, const char *path)
+{
+	struct origin origin = args->origin;
+
+	if (!origin.root && origin.mnt_ns == proc_ns_inum(AT_FDCWD, "/proc/self/ns/mnt"))
+		origin.root = "/";
+	return origin_open(&origin, &args->held, held_path, path, 0);
+}
+
+/*
+ * Gives an O_PATH descriptor, or -1 and a miss. By now the process may have mapped something else
+ * there. Only root may use map_files.
+ */
+static int reach(const struct job_args *args, const char *path, struct job_result *result)
+{
+	struct origin process = { .pid = args->origin.pid };
+	char name[64];
+	int *fd = &result->last_fd;
+
+	if (args->held.file >= 0)
+		return args->held.file;
+	snprintf(name, sizeof(name), "map_files/%llx-%llx", args->start,
+		 args->start + args->length);
+	*fd = origin_open_proc(&process, name, O_PATH);
+	if (is_mapped_file(*fd, args, path))
+		return *fd;
+	close_fd(fd);
+	*fd = open_by_path(args, NULL, path);
+	if (*fd < 0)
+		job_miss_errno(result);
+	else if (!is_mapped_file(*fd, args, NULL))
+		job_miss(result, NSD_MISS_CHANGED, "another file is at its path");
+	else
+		return *fd;
+	close_fd(fd);
+	*fd = origin_open_proc(&process, "exe", O_PATH);
+	if (!is_mapped_file(*fd, args, NULL))
+		return -1;
+	job_miss(result, NSD_MISS_NONE, "");
+	return *fd;
+}
+
 void copy_find(const struct job_args *args, const char *path, struct job_result *result)
 {
-	AUTO_CLOSE int fd = open_in_root(args->root_fd, path, 0);
-	struct stamp *stamp = &result->stamp;
+	int fd = reach(args, path, result);
 
-	if (fd < 0 || !stamp_read(fd, true, stamp))
-		return job_miss_errno(result);
-	if ((stamp->device != args->stamp.device || stamp->inode != args->stamp.inode) &&
-	    !maps_as(fd, &args->stamp))
-		return job_miss(result, NSD_MISS_CHANGED, "another file is at its path");
-	if (stamp_changed_since(stamp, args->time))
-		return job_miss(result, NSD_MISS_CHANGED, "");
-	result->fd = fd;
-	fd = -1;
+	if (fd >= 0 && !stamp_read(fd, true, &result->stamp))
+		job_miss_errno(result);
+	else if (fd >= 0 && stamp_changed_since(&result->stamp, args->time))
+		job_miss(result, NSD_MISS_CHANGED, "");
 }
 
 static size_t name_len(const char *name)
@@ -79,10 +141,10 @@ static size_t name_len(const char *name)
 static bool was_renamed(int fd, const char *path)
 {
 	const char *before = strrchr(path, '/'), *after;
-	char link[32], now[PATH_MAX] = "";
+	char now[PATH_MAX];
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	after = readlink(link, now, sizeof(now) - 1) > 0 ? strrchr(now, '/') : NULL;
+	path_of_fd(fd, now);
+	after = strrchr(now, '/');
 	return before && after &&
 	       (name_len(before) != name_len(after) || strncmp(before, after, name_len(after)));
 }
@@ -96,13 +158,34 @@ static bool is_unchanged(int fd, const struct stamp *then, const char *path)
 	       (now.ctime == then->ctime || now.nlink != then->nlink || was_renamed(fd, path));
 }
 
-static void extract(const struct extract_job *job, struct job_result *result)
+struct debug_search {
+	const struct job_args *args;
+	const char *path;
+};
+
+static int open_debug_file(void *context, const char *path)
+{
+	const struct debug_search *search = context;
+	AUTO_CLOSE int handle = open_by_path(search->args, search->path, path);
+
+	return handle < 0 ? -1 : open_regular_again(handle);
+}
+
+static void extract(int fd, const struct job_args *args, const char *path,
+		    struct job_result *result)
 {
 	struct error *err = extractor ? NULL : extractor_create(0, &extractor);
+	struct debug_search search = { .args = args, .path = path };
 	struct extract_result extracted = { 0 };
+	struct extract_job job = { .fd = fd,
+				   .root_fd = -1,
+				   .path = path,
+				   .flags = args->flags,
+				   .open_debug = open_debug_file,
+				   .context = &search };
 
 	if (!err)
-		err = extractor_run(extractor, job, &extracted);
+		err = extractor_run(extractor, &job, &extracted);
 	job_miss(result, err ? NSD_MISS_FAILED : extracted.miss,
 		 err ? err->message : extracted.detail);
 	result->build_id = extracted.build_id;
@@ -113,14 +196,17 @@ static void extract(const struct extract_job *job, struct job_result *result)
 }
 
 /* Runs in a process of its own, since there is no way back. Gives an enum nsd_miss. */
-static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path, int to)
+static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path, int handle,
+				   int to)
 {
-	int owner = ioctl(args->ns_fd, NS_GET_USERNS), from;
+	int owner = args->held.user_ns, from;
 
+	if (owner < 0)
+		owner = ioctl(origin_open_proc(&args->origin, "ns/mnt", O_RDONLY), NS_GET_USERNS);
 	prctl(PR_SET_DUMPABLE, 0);
 	if (owner < 0 || setgroups(0, NULL) || setns(owner, CLONE_NEWUSER) || setresgid(0, 0, 0) ||
 	    setresuid(0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) ||
-	    (from = open_regular_again(args->fd)) < 0)
+	    (from = open_regular_again(handle)) < 0)
 		return NSD_MISS_DENIED;
 	if (args->stamp.size > OWNER_COPY_LIMIT)
 		return NSD_MISS_TOO_LARGE;
@@ -133,7 +219,7 @@ static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path
 }
 
 /* A rootless container's FUSE mount, such as fuse-overlayfs, refuses even root from outside. */
-static void extract_as_owner(const struct job_args *args, const char *path,
+static void extract_as_owner(const struct job_args *args, const char *path, int handle,
 			     struct job_result *result)
 {
 	AUTO_CLOSE int copy = memfd_create("copy", MFD_CLOEXEC);
@@ -141,29 +227,34 @@ static void extract_as_owner(const struct job_args *args, const char *path,
 	int status;
 
 	if (!child)
-		_exit((int)copy_as_owner(args, path, copy));
+		_exit((int)copy_as_owner(args, path, handle, copy));
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return job_miss_errno(result);
 	if (status)
 		return job_miss(result, WIFEXITED(status) ? WEXITSTATUS(status) : NSD_MISS_FAILED,
 				"");
-	extract(&(struct extract_job){ copy, -1, path, args->flags }, result);
+	extract(copy, args, path, result);
 }
 
 void copy_symbols(const struct job_args *args, const char *path, struct job_result *result)
 {
-	AUTO_CLOSE int fd = open_regular_again(args->fd);
+	int handle = reach(args, path, result);
+	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
 
-	if (fd < 0 && errno == EACCES && args->ns_fd >= 0)
-		return extract_as_owner(args, path, result);
+	if (handle < 0)
+		return;
+	if (fd < 0 && errno == EACCES)
+		return extract_as_owner(args, path, handle, result);
 	if (fd < 0)
 		return job_miss_errno(result);
-	extract(&(struct extract_job){ fd, args->root_fd, path, args->flags }, result);
+	extract(fd, args, path, result);
 	if (is_unchanged(fd, &args->stamp, path))
 		return;
 	/* Even the build id is the newer file's. */
 	close_fd(&result->fd);
-	*result = (struct job_result){ .miss = NSD_MISS_CHANGED, .fd = -1 };
+	*result = (struct job_result){ .miss = NSD_MISS_CHANGED,
+				       .fd = -1,
+				       .last_fd = result->last_fd };
 }
 
 void copy_vdso(const struct job_args *args, const char *path, struct job_result *result)
@@ -177,7 +268,7 @@ void copy_vdso(const struct job_args *args, const char *path, struct job_result 
 	fd = open_in_memory((const void *)start, entry.length);
 	if (fd < 0)
 		return job_miss_errno(result);
-	extract(&(struct extract_job){ fd, args->root_fd, path, args->flags }, result);
+	extract(fd, args, path, result);
 }
 
 void copy_retire(void)

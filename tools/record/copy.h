@@ -6,16 +6,12 @@
 #include "record/job.h"
 
 /*
- * Finds @path below root_fd, if it is still the file with the stamp's device and inode, as perf
- * and /proc/PID/maps give them, and has not changed since `time` (unless that is 0). The result has
- * its O_PATH descriptor and stamp.
+ * Gives the stamp of the file that the origin has mapped, with this @path, range, device and inode,
+ * if it has not changed since `time`.
  */
 void copy_find(const struct job_args *args, const char *path, struct job_result *result);
 
-/*
- * Gives the symbols of the file at fd, which had this stamp and @path when it was mapped. `flags`
- * are EXTRACT_*. Debug files are looked for below root_fd.
- */
+/* Gives the symbols of that file, if it still has this stamp. `flags` are EXTRACT_*. */
 void copy_symbols(const struct job_args *args, const char *path, struct job_result *result);
 
 /* The same for the vDSO. */

@@ -1,155 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/helper.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
+#include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "base/hash.h"
 #include "collect/proc_file.h"
 #include "record/copy.h"
 
-#define FDS_MAX 3
-#define HELPER_SOCKET 3
+#define RETIRE_MS 200
 
 /* A helper is a fork of the recorder, so a function has the same address in both. */
 struct request {
 	job_work work;
 	struct job_args args;
-	char path[PATH_MAX];
+	int session;
+	char text[2 * PATH_MAX]; /* the path, and after its NUL the origin's root */
 };
 
 union control {
 	struct cmsghdr head;
-	char bytes[CMSG_SPACE(FDS_MAX * sizeof(int))];
+	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-/* @fds point into the message, at descriptors that travel with it unless they are -1. */
-static bool send_message(int socket, void *data, size_t size, int **fds, size_t nr_fds)
+/* @fd travels with the message, unless it is -1. */
+static bool send_message(int socket, void *data, size_t size, int fd)
 {
-	struct iovec iov = { data, size };
-	union control control = { 0 };
+	struct iovec iov = { .iov_base = data, .iov_len = size };
+	union control control = { .head = { .cmsg_len = CMSG_LEN(sizeof(fd)),
+					    .cmsg_level = SOL_SOCKET,
+					    .cmsg_type = SCM_RIGHTS } };
 	struct msghdr message = { .msg_iov = &iov, .msg_iovlen = 1 };
-	size_t len = 0;
 
-	for (size_t i = 0; i < nr_fds; i++) {
-		if (*fds[i] >= 0) {
-			memcpy(CMSG_DATA(&control.head) + len, fds[i], sizeof(int));
-			len += sizeof(int);
-		}
-	}
-	if (len) {
-		control.head.cmsg_len = CMSG_LEN(len);
-		control.head.cmsg_level = SOL_SOCKET;
-		control.head.cmsg_type = SCM_RIGHTS;
+	if (fd >= 0) {
+		memcpy(CMSG_DATA(&control.head), &fd, sizeof(fd));
 		message.msg_control = &control;
-		message.msg_controllen = CMSG_SPACE(len);
+		message.msg_controllen = sizeof(control);
 	}
 	return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)size;
 }
 
-static bool receive_message(int socket, void *data, size_t size, int **fds, size_t nr_fds)
+/* @fd is the place in @data that says whether a descriptor comes too, and then gets it. */
+static bool receive_message(int socket, void *data, size_t size, int *fd)
 {
-	struct iovec iov = { data, size };
+	struct iovec iov = { .iov_base = data, .iov_len = size };
 	union control control = { 0 };
 	struct msghdr message = { .msg_iov = &iov,
 				  .msg_iovlen = 1,
 				  .msg_control = &control,
 				  .msg_controllen = sizeof(control) };
-	const unsigned char *next = CMSG_DATA(&control.head);
 
-	if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) <= 0 || message.msg_flags & MSG_CTRUNC)
+	errno = EPIPE;
+	if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) <= 0)
 		return false;
-	for (size_t i = 0; i < nr_fds; i++) {
-		if (*fds[i] >= 0) {
-			memcpy(fds[i], next, sizeof(int));
-			next += sizeof(int);
-		}
-	}
-	return true;
+	errno = EMFILE;
+	if (*fd >= 0)
+		memcpy(fd, CMSG_DATA(&control.head), sizeof(*fd));
+	return !(message.msg_flags & MSG_CTRUNC);
 }
 
-/* A stuck helper must keep nothing of the recorder's open: no pipe, no session, no mount. */
-static void detach(int socket, pid_t recorder)
-{
-	sigset_t all;
-	int null;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != recorder ||
-	    dup2(socket, HELPER_SOCKET) < 0 || chdir("/"))
-		_exit(EXIT_FAILURE);
-	prctl(PR_SET_NAME, "nsdump-helper");
-	closefrom(HELPER_SOCKET + 1);
-	null = open("/dev/null", O_RDWR);
-	for (int fd = 0; fd < HELPER_SOCKET; fd++)
-		dup2(null >= 0 ? null : HELPER_SOCKET, fd);
-	close_fd(&null);
-}
-
-static _Noreturn void serve(void)
+static void serve(void *data)
 {
 	static struct request request;
-	int *given[] = { &request.args.fd, &request.args.root_fd, &request.args.ns_fd };
+	struct origin *origin = &request.args.origin;
 
-	while (receive_message(HELPER_SOCKET, &request, sizeof(request), given, FDS_MAX)) {
-		struct job_result result = { .fd = -1 };
+	while (receive_message(CHILD_SOCKET, &request, sizeof(request), &request.session)) {
+		struct job_result result = { .fd = -1, .last_fd = -1 };
 
-		request.work(&request.args, request.path, &result);
-		for (int i = 0; i < FDS_MAX; i++)
-			close_fd(given[i]);
-		if (!send_message(HELPER_SOCKET, &result, sizeof(result), &(int *){ &result.fd },
-				  1))
+		origin->root = origin->root ? strchr(request.text, 0) + 1 : NULL;
+		held_open(&request.args.held, request.session, origin->hold);
+		/* Before any call that can wait: a helper that is stuck must not keep the probes on. */
+		close_fd(&request.session);
+		request.work(&request.args, request.text, &result);
+		held_close(&request.args.held);
+		if (!send_message(CHILD_SOCKET, &result, sizeof(result), result.fd))
 			break;
 		close_fd(&result.fd);
+		if (result.last_fd >= 0) {
+			close(result.last_fd);
+			send_message(CHILD_SOCKET, "", 1, -1);
+		}
 	}
 	copy_retire();
-	_exit(EXIT_SUCCESS);
 }
 
-bool helper_start(struct helper *helper)
+struct error *helper_start(struct helper *helper)
 {
-	pid_t recorder = getpid(), pid;
-	int pair[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
-		return false;
-	pid = fork();
-	if (!pid) {
-		detach(pair[1], recorder);
-		serve();
-	}
-	close(pair[1]);
-	if (pid < 0) {
-		close(pair[0]);
-		return false;
-	}
-	*helper = (struct helper){ pid, pair[0] };
-	return true;
+	*helper = (struct helper){ 0 };
+	return child_start(&helper->child, &(struct child_options){ .name = "nsdump-helper",
+								    .socket_type = SOCK_SEQPACKET,
+								    .run = serve });
 }
 
-bool helper_send(struct helper *helper, const struct job *job)
+bool helper_send(struct helper *helper, const struct job *job, int session)
 {
 	struct request request;
-	int *given[] = { &request.args.fd, &request.args.root_fd, &request.args.ns_fd };
+	int len = snprintf(request.text, sizeof(request.text), "%.*s%c%.*s", PATH_MAX - 1,
+			   job->path ?: "", 0, PATH_MAX - 1, job->args.origin.root ?: "");
 
 	request.work = job->work;
 	request.args = job->args;
-	request.args.ns_fd = job->args.ns_fd ?: -1;
-	snprintf(request.path, sizeof(request.path), "%s", job->path ?: "");
-	return send_message(helper->socket, &request,
-			    offsetof(struct request, path) + strlen(request.path) + 1, given,
-			    FDS_MAX);
+	request.session = job->args.origin.hold ? session : -1;
+	return send_message(helper->child.socket, &request,
+			    offsetof(struct request, text) + (size_t)len + 1, request.session);
 }
 
 bool helper_receive(struct helper *helper, struct job_result *result)
 {
-	return receive_message(helper->socket, result, sizeof(*result), &(int *){ &result->fd }, 1);
+	*result = (struct job_result){ .fd = -1, .last_fd = -1 };
+	if (!receive_message(helper->child.socket, result, sizeof(*result), &result->fd))
+		return false;
+	helper->closing = result->last_fd >= 0;
+	return true;
 }
 
 /* Its stat file has its CPU time and page faults. False if it is running, or cannot be read. */
@@ -172,8 +138,10 @@ void helper_check(struct helper *helper)
 	u64 hash = 0;
 	bool idle;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", helper->pid, helper->pid);
-	idle = !proc_read(AT_FDCWD, path, &children) && add_activity(helper->pid, &text, &hash);
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", helper->child.pid,
+		 helper->child.pid);
+	idle = !proc_read(AT_FDCWD, path, &children) &&
+	       add_activity(helper->child.pid, &text, &hash);
 	at = children.data;
 	for (pid_t child; idle && (child = (pid_t)strtol(at, &at, 10));)
 		idle = add_activity(child, &text, &hash);
@@ -181,13 +149,19 @@ void helper_check(struct helper *helper)
 	helper->activity = hash;
 }
 
+void helper_retire(struct helper *helper)
+{
+	/* Not a mere close(): a helper that is just starting has a copy of this end too. */
+	if (helper->child.pid && helper_is_idle(helper))
+		shutdown(helper->child.socket, SHUT_WR);
+}
+
 void helper_end(struct helper *helper)
 {
-	if (helper->job)
-		kill(helper->pid, SIGKILL);
-	/* A helper that is just starting has a copy of this end too. */
-	shutdown(helper->socket, SHUT_RDWR);
-	close(helper->socket);
-	waitpid(helper->pid, NULL, helper->job ? WNOHANG : 0);
+	bool idle = helper_is_idle(helper);
+
+	if (idle)
+		poll(&(struct pollfd){ .fd = helper->child.socket }, 1, RETIRE_MS);
+	child_stop(&helper->child, idle ? 10 : 0);
 	*helper = (struct helper){ 0 };
 }

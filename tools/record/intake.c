@@ -5,6 +5,8 @@
 
 #include "capture/merge.h"
 #include "collect/containers.h"
+#include "record/births.h"
+#include "record/scope_filter.h"
 
 static struct error *open_tasks(struct intake *intake, enum live_source source, struct sink *sink)
 {
@@ -86,7 +88,7 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 {
 	struct error *err = check_proc() ?: open_tasks(intake, options->source, sink);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
-	struct source *merged;
+	struct source *stream;
 	size_t count = 1;
 
 	if (!err)
@@ -101,8 +103,13 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		sources[count++] = &intake->held.source;
 	if (intake->sampler)
 		sources[count++] = sampler_source(intake->sampler);
-	return merge_create(sources, count, &merged) ?:
-		       containers_wrap(merged, namer_start_child, &intake->stream);
+	err = merge_create(sources, count, &stream)		   ?:
+		      births_wrap(stream, &intake->start, &stream) ?:
+		      containers_wrap(stream, namer_start_child, &stream);
+	if (!err && options->ns)
+		err = scope_filter_wrap(stream, &intake->start, options->ns, intake->hold, &stream);
+	intake->stream = err ? NULL : stream;
+	return err;
 }
 
 void intake_deinit(struct intake *intake)

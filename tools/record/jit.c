@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "base/hash.h"
 #include "symbols/jit_map.h"
@@ -10,14 +11,18 @@
 
 #define MAP_LIMIT ((u64)256 << 20)
 #define TAIL_SIZE 256
+#define KEPT_TMP 16
+#define KEEPERS_MAX 64
 /* File times come from a clock that lags. */
 #define STALE_MARGIN ((s64)(250 * NSEC_PER_MSEC))
 
 struct jit {
-	struct job job; /* in its args, the stamp's size and the hash say how far we have read */
+	struct job job; /* the stamp's size and the hash say how far we read; flags is the keeper */
 	struct store *store;
-	struct root *root;
+	struct origin origin; /* for the next reading */
+	struct child keeper; /* or none */
 	struct nsd_file file;
+	bool broken; /* its map is not to be read */
 	bool touched;
 	bool ever_touched;
 	bool reading;
@@ -63,10 +68,32 @@ static void give_lines(int fd, u64 from, struct job_result *result)
 	result->hash = hash_tail(fd, from + size);
 }
 
+/* Without the module, this keeps a container's /tmp within reach for the last reading. */
+static void keep_tmp(void *data)
+{
+	AUTO_CLOSE int root = origin_open_proc(data, "root", O_PATH);
+	char byte;
+
+	dup2(open_in_root(root, "/tmp", 0), KEPT_TMP);
+	close_fd(&root);
+	(void)!read(CHILD_SOCKET, &byte, 1);
+}
+
+static int open_map(const struct job_args *args, const char *path)
+{
+	int fd = origin_open(&args->origin, &args->held, NULL, path, O_NOFOLLOW);
+	char kept[64];
+
+	if (fd >= 0 || !args->flags)
+		return fd;
+	snprintf(kept, sizeof(kept), "/proc/%u/fd/%d%s", args->flags, KEPT_TMP, strrchr(path, '/'));
+	return open(kept, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
 /* A link is not followed: where /tmp is the host's, it could lead root to any file. */
 static void read_map(const struct job_args *args, const char *path, struct job_result *result)
 {
-	AUTO_CLOSE int handle = open_in_root(args->root_fd, path, O_NOFOLLOW);
+	AUTO_CLOSE int handle = open_map(args, path);
 	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
 	const struct stamp *now = &result->stamp;
 	bool appended;
@@ -85,9 +112,13 @@ static void read_map(const struct job_args *args, const char *path, struct job_r
 
 static void jit_free(struct jit *jit)
 {
-	root_assign(&jit->root, NULL);
+	hold_release(jit->store->hold, jit->origin.hold, false);
+	jit->store->keepers -= !!jit->keeper.pid;
+	child_stop(&jit->keeper, 0);
 	free(jit);
 }
+
+static void read_more(struct jit *jit);
 
 static void read_done(struct job *job, struct job_result *result)
 {
@@ -110,12 +141,12 @@ static void read_done(struct job *job, struct job_result *result)
 	jit->reading = false;
 	/* Part of its data may be missing, so more would have a gap. */
 	if (result->miss && jit->file.data_size != size)
-		root_assign(&jit->root, NULL);
+		jit->broken = true;
 	if (jit->finishing)
-		jit_poll(jit);
+		read_more(jit);
 }
 
-struct jit *jit_create(struct store *store, struct root *root, s32 vpid, s64 started)
+struct jit *jit_create(struct store *store, s32 vpid, s64 started)
 {
 	struct jit *jit = calloc(1, sizeof(*jit));
 
@@ -126,19 +157,18 @@ struct jit *jit_create(struct store *store, struct root *root, s32 vpid, s64 sta
 	jit->store = store;
 	jit->file.file_id = sink_new_file_id(&store->sink);
 	jit->file.kind = NSD_FILE_JIT_MAP;
-	if (!root || !vpid) {
+	jit->broken = !vpid;
+	if (!vpid) {
 		store_put_file(store, jit->file, "",
 			       &(struct job_result){ NSD_MISS_GONE, "its process ended too soon" });
 		return jit;
 	}
 	snprintf(jit->path, sizeof(jit->path), "/tmp/perf-%d.map", vpid);
-	root_assign(&jit->root, root);
 	jit->job = (struct job){
 		.work = read_map,
 		.done = read_done,
-		.args = { .fd = -1, .root_fd = root->fd, .time = started },
+		.args.time = started,
 		.path = jit->path,
-		.group = root->key,
 	};
 	return jit;
 }
@@ -148,29 +178,50 @@ u64 jit_file_id(const struct jit *jit)
 	return jit->file.file_id;
 }
 
-void jit_touch(struct jit *jit)
+void jit_touch(struct jit *jit, struct origin origin)
 {
+	struct store *store = jit->store;
+
+	if (!jit->ever_touched && !store->hold && !origin.root && !jit->broken &&
+	    store->keepers < KEEPERS_MAX) {
+		error_free(child_start(&jit->keeper,
+				       &(struct child_options){ .name = "nsdump-keeper",
+								.socket_type = SOCK_STREAM,
+								.run = keep_tmp,
+								.data = &origin }));
+		store->keepers += !!jit->keeper.pid;
+		jit->job.args.flags = (u32)jit->keeper.pid;
+	}
 	jit->touched = jit->ever_touched = true;
 }
 
-void jit_poll(struct jit *jit)
+static void read_more(struct jit *jit)
 {
 	if (jit->reading)
 		return;
-	if (jit->store->everything && !jit->finishing)
-		jit_touch(jit);
-	if (jit->touched && jit->root && !jit->store->pool.closed) {
+	if (jit->touched && !jit->broken && !jit->store->pool.closed) {
 		jit->touched = false;
 		jit->reading = true;
+		jit->job.args.origin = jit->origin;
+		jit->job.group = jit->origin.mnt_ns;
 		pool_submit(&jit->store->pool, &jit->job);
 	} else if (jit->finishing) {
 		jit_free(jit);
 	}
 }
 
-void jit_finish(struct jit *jit)
+void jit_poll(struct jit *jit, struct origin origin)
+{
+	if (jit->store->everything)
+		jit_touch(jit, origin);
+	jit->origin = origin;
+	read_more(jit);
+}
+
+void jit_finish(struct jit *jit, struct origin origin)
 {
 	jit->finishing = true;
 	jit->touched = jit->ever_touched || jit->store->everything;
-	jit_poll(jit);
+	jit->origin = origin;
+	read_more(jit);
 }

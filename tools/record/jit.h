@@ -3,19 +3,19 @@
 #ifndef NSDUMP_RECORD_JIT_H
 #define NSDUMP_RECORD_JIT_H
 
-#include "record/roots.h"
+#include "record/store.h"
 
 struct jit;
 
-/* @root may be NULL. A map last written before @started (since the epoch) is another process's. */
-struct jit *jit_create(struct store *store, struct root *root, s32 vpid, s64 started);
+/* A map last written before @started (since the epoch) is another process's. */
+struct jit *jit_create(struct store *store, s32 vpid, s64 started);
 u64 jit_file_id(const struct jit *jit);
 
 /* The process has had a sample. The map of one that has none is never read. */
-void jit_touch(struct jit *jit);
+void jit_touch(struct jit *jit, struct origin origin);
 /* Saves what was appended, if there were samples since the last time. */
-void jit_poll(struct jit *jit);
-/* Saves the rest, and then frees it. */
-void jit_finish(struct jit *jit);
+void jit_poll(struct jit *jit, struct origin origin);
+/* Saves the rest, and then frees it and ends the origin's hold. */
+void jit_finish(struct jit *jit, struct origin origin);
 
 #endif

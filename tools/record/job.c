@@ -5,16 +5,11 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
-
-#include <linux/openat2.h>
 
 #include "base/hash.h"
 #include "base/times.h"
 #include "symbols/open.h"
-
-#define OPEN_TRIES 16
 
 void job_miss(struct job_result *result, enum nsd_miss miss, const char *detail)
 {
@@ -86,19 +81,4 @@ bool stamp_changed_since(const struct stamp *stamp, s64 time)
 {
 	/* Deleting a file moves its ctime. */
 	return time && is_since(stamp->nlink ? stamp->ctime : stamp->mtime, time);
-}
-
-int open_in_root(int root_fd, const char *path, int flags)
-{
-	struct open_how how = {
-		.flags = (u64)(O_PATH | O_CLOEXEC | flags),
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-	};
-	int fd, tries = OPEN_TRIES;
-
-	/* The kernel gives up on a ".." when anything is mounted or renamed meanwhile. */
-	do
-		fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-	while (fd < 0 && errno == EAGAIN && --tries);
-	return fd;
 }

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A job is work that a container's files could make slow or endless. It runs in a helper process,
- * which can be killed; the recorder itself only ever holds O_PATH descriptors of such files.
+ * which can be killed; the recorder itself never opens or closes such a file.
  */
 #ifndef NSDUMP_RECORD_JOB_H
 #define NSDUMP_RECORD_JOB_H
 
 #include <sys/queue.h>
 
-#include <nsstatedump/records.h>
-
+#include "record/origin.h"
 #include "symbols/build_id.h"
 
 /* Which file, in which state. The times are nanoseconds since the epoch. */
@@ -24,13 +23,15 @@ struct stamp {
 
 /* Each kind of work says which of these it uses. */
 struct job_args {
-	int fd; /* this and root_fd are -1 or stay the submitter's */
-	int root_fd;
-	int ns_fd; /* the root's mount namespace; here 0 means none too */
+	struct origin origin;
+	struct held held; /* the helper opens this from the origin's hold */
+	u64 start; /* these four are a mapping's */
+	u64 length;
+	u64 device;
+	u64 inode;
 	struct stamp stamp;
 	s64 time; /* nanoseconds since the epoch */
 	u64 hash;
-	s32 pid;
 	u32 flags;
 };
 
@@ -41,13 +42,18 @@ struct job_result {
 	struct stamp stamp;
 	u64 hash;
 	u64 size; /* of the data */
-	int fd; /* a memory file with the data, unless the work says otherwise; or -1 */
+	int fd; /* a memory file with the data, or -1 */
+	char *data; /* in the recorder: a private mapping of that, until `done` returns */
+	/* In the helper: closed only after the result is sent, since that may take long. Or -1. */
+	int last_fd;
+	bool stalled; /* its file system did not answer, but may later */
 };
 
 /* Runs in a helper. @result starts as zeros, with no descriptor. */
 typedef void (*job_work)(const struct job_args *args, const char *path, struct job_result *result);
 
 enum job_lane {
+	JOB_SCAN, /* what the stream waits for */
 	JOB_QUICK, /* small reads, often of a process that is about to end */
 	JOB_URGENT, /* what samples need */
 	JOB_SPARE, /* what they may come to need */
@@ -79,8 +85,5 @@ void job_give(struct job_result *result, const void *data, size_t size);
 bool stamp_read(int fd, bool fresh, struct stamp *stamp);
 /* Whether the file may have been written after @time. A @time of 0 is never. */
 bool stamp_changed_since(const struct stamp *stamp, s64 time);
-
-/* Opens a path below a process's root as O_PATH, with O_NOFOLLOW in @flags or not. */
-int open_in_root(int root_fd, const char *path, int flags);
 
 #endif

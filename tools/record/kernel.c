@@ -95,8 +95,10 @@ static void read_table(struct kernel *kernel)
 	if (kernel->table || kernel->reading || kernel->failed)
 		return;
 	kernel->reading = true;
-	kernel->job =
-		(struct job){ kallsyms_read, table_read, { -1, -1 }, "/proc/kallsyms", JOB_URGENT };
+	kernel->job = (struct job){ .work = kallsyms_read,
+				    .done = table_read,
+				    .path = "/proc/kallsyms",
+				    .lane = JOB_URGENT };
 	pool_submit(&kernel->store->pool, &kernel->job);
 }
 

@@ -21,6 +21,19 @@ char *maps_read(s32 pid, struct buf *text)
 	return err ? NULL : text->data;
 }
 
+void maps_add_code(s32 pid, struct buf *lines)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	char *at = maps_read(pid, &text);
+
+	for (const char *line; (line = strsep(&at, "\n"));) {
+		const char *mode = strchrnul(line, ' ');
+
+		if (strnlen(mode, 4) == 4 && mode[3] == 'x')
+			buf_printf(lines, "%s\n", line);
+	}
+}
+
 /* Also steps over the character after the number. */
 static u64 take_number(char **at, int base)
 {

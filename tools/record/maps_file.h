@@ -17,6 +17,8 @@ struct maps_entry {
 
 /* Gives the text, or NULL. */
 char *maps_read(s32 pid, struct buf *text);
+/* Appends the lines of executable mappings. */
+void maps_add_code(s32 pid, struct buf *lines);
 /* Takes the line at *@at, which it changes. False after the last. */
 bool maps_next(char **at, struct maps_entry *entry);
 

@@ -99,16 +99,9 @@ void moves_clear(struct moves *moves)
 static void read_code_lines(const struct job_args *args, const char *path,
 			    struct job_result *result)
 {
-	CLEANUP(buf_deinit) struct buf text = { 0 };
 	CLEANUP(buf_deinit) struct buf code = { 0 };
-	char *at = maps_read(args->pid, &text);
 
-	for (const char *line; (line = strsep(&at, "\n"));) {
-		const char *mode = strchrnul(line, ' ');
-
-		if (strnlen(mode, 4) == 4 && mode[3] == 'x')
-			buf_printf(&code, "%s\n", line);
-	}
+	maps_add_code(args->origin.pid, &code);
 	if (code.len && !code.failed)
 		job_give(result, code.data, code.len);
 }
@@ -116,14 +109,11 @@ static void read_code_lines(const struct job_args *args, const char *path,
 static void read_done(struct job *job, struct job_result *result)
 {
 	struct reading *reading = container_of(job, struct reading, job);
-	char *to;
 
 	if (reading->abandoned)
 		return reading_free(reading);
 	reading->ended = live_now();
-	to = result->miss || !result->size ? NULL : buf_reserve(&reading->text, result->size);
-	if (to && pread(result->fd, to, result->size, 0) == (ssize_t)result->size)
-		reading->text.len = result->size;
+	buf_add(&reading->text, result->data, result->size);
 }
 
 /* A mapping of the same file, or NULL. On an overlay, /proc and perf can differ on the inode. */
@@ -164,7 +154,7 @@ static void compare_reading(struct spaces *spaces, struct space *space)
 
 	while (moves->reading->text.len && !moves->reading->text.failed && maps_next(&at, &entry)) {
 		struct mapping mapping = {
-			.pid = space->pid,
+			.origin.pid = space->pid,
 			.start = entry.start,
 			.length = entry.length,
 			.file_offset = entry.file_offset,
@@ -205,7 +195,7 @@ void moves_poll(struct spaces *spaces, struct space *space)
 	moves->reading->job = (struct job){
 		.work = read_code_lines,
 		.done = read_done,
-		.args = { .fd = -1, .root_fd = -1, .pid = space->pid },
+		.args.origin.pid = space->pid,
 		.lane = JOB_QUICK,
 		.group = space->generation,
 	};

@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/pool.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
 #include "collect/live.h"
 
 /* After this a job gives its place up, though not to another of its group. */
 #define SLOW (500 * NSEC_PER_MSEC)
+#define SCAN_PATIENCE (2 * NSEC_PER_SEC)
 #define JOB_TIMEOUT (60 * NSEC_PER_SEC)
 #define NO_ANSWER "its file system does not answer"
 
 static const unsigned int places[JOB_LANES] = {
-	[JOB_QUICK] = 1, [JOB_URGENT] = 2, [JOB_SPARE] = 1
+	[JOB_SCAN] = 1, [JOB_QUICK] = 1, [JOB_URGENT] = 2, [JOB_SPARE] = 1
 };
 
 void pool_init(struct pool *pool)
@@ -50,14 +55,25 @@ void pool_hurry(struct pool *pool, struct job *job)
 
 static void finish(struct pool *pool, struct job *job, struct job_result *result)
 {
+	size_t size = result->size;
+	char *data =
+		size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, result->fd, 0) : NULL;
+
+	if (data == MAP_FAILED) {
+		job_miss_errno(result);
+		result->size = 0;
+	}
+	result->data = result->size ? data : NULL;
 	pool->unfinished[job->lane]--;
 	job->done(job, result);
+	if (data && data != MAP_FAILED)
+		munmap(data, size);
 	close_fd(&result->fd);
 }
 
 static void fail(struct pool *pool, struct job *job, enum nsd_miss miss, const char *detail)
 {
-	struct job_result result = { .fd = -1 };
+	struct job_result result = { .fd = -1, .stalled = !strcmp(detail, NO_ANSWER) };
 
 	job_miss(&result, miss, detail);
 	finish(pool, job, &result);
@@ -69,7 +85,8 @@ static void abandon(struct pool *pool, struct helper *helper, enum nsd_miss miss
 	struct job *job = helper->job;
 
 	helper_end(helper);
-	fail(pool, job, miss, detail);
+	if (job)
+		fail(pool, job, miss, detail);
 }
 
 static bool lane_has_place(const struct pool *pool, enum job_lane lane, u64 now)
@@ -94,7 +111,7 @@ static bool group_has_place(const struct pool *pool, const struct job *job)
 /* Best is an idle helper that has done such work, and so has a parser only if one is needed. */
 static int merit(const struct helper *helper, enum job_lane lane)
 {
-	return !helper->pid ? 0 : 1 + (helper->has_parsed == (lane != JOB_QUICK));
+	return !helper->child.pid ? 0 : 1 + (helper->has_parsed == (lane > JOB_QUICK));
 }
 
 static struct helper *find_helper(struct pool *pool, enum job_lane lane)
@@ -102,7 +119,7 @@ static struct helper *find_helper(struct pool *pool, enum job_lane lane)
 	struct helper *found = NULL;
 
 	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
-		if (!it->job && (!found || merit(it, lane) > merit(found, lane)))
+		if (helper_is_idle(it) && (!found || merit(it, lane) > merit(found, lane)))
 			found = it;
 	return found;
 }
@@ -111,6 +128,7 @@ static bool start_next(struct pool *pool, enum job_lane lane, u64 now)
 {
 	struct job *job = TAILQ_FIRST(&pool->queues[lane]);
 	struct helper *helper;
+	struct error *err;
 
 	if (!job || !lane_has_place(pool, lane, now))
 		return false;
@@ -120,15 +138,17 @@ static bool start_next(struct pool *pool, enum job_lane lane, u64 now)
 	if (!job || !helper)
 		return false;
 	dequeue(pool, job);
-	if (!helper->pid && !helper_start(helper)) {
-		fail(pool, job, NSD_MISS_FAILED, "no helper process could be started");
+	err = helper->child.pid ? NULL : helper_start(helper);
+	if (err) {
+		fail(pool, job, NSD_MISS_FAILED, err->message);
+		error_free(err);
 		return true;
 	}
 	helper->job = job;
 	helper->began = now;
 	helper->idle_checks = 0;
-	helper->has_parsed |= lane != JOB_QUICK;
-	if (!helper_send(helper, job))
+	helper->has_parsed |= lane > JOB_QUICK;
+	if (!helper_send(helper, job, pool->hold ? hold_source(pool->hold)->fd : -1))
 		abandon(pool, helper, NSD_MISS_FAILED, "its helper process died");
 	return true;
 }
@@ -157,6 +177,8 @@ void pool_end_stalled(struct pool *pool, unsigned int patience)
 	u64 now = live_now();
 
 	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++) {
+		if (it->closing && now - it->began > SLOW)
+			helper_end(it);
 		if (!it->job || now - it->began < SLOW)
 			continue;
 		helper_check(it);
@@ -169,6 +191,27 @@ void pool_end_stalled(struct pool *pool, unsigned int patience)
 	}
 }
 
+void pool_renew_holds(struct pool *pool)
+{
+	const struct job *job;
+
+	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
+		hold_renew(pool->hold, it->job ? it->job->args.origin.hold : 0);
+	for (int lane = 0; pool->hold && lane < JOB_LANES; lane++)
+		TAILQ_FOREACH(job, &pool->queues[lane], link)
+	hold_renew(pool->hold, job->args.origin.hold);
+}
+
+bool pool_is_scanning(const struct pool *pool)
+{
+	if (!pool->unfinished[JOB_SCAN])
+		return false;
+	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
+		if (it->job && it->job->lane == JOB_SCAN && live_now() - it->began < SCAN_PATIENCE)
+			return true;
+	return !TAILQ_EMPTY(&pool->queues[JOB_SCAN]);
+}
+
 void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS])
 {
 	u64 now = live_now();
@@ -177,8 +220,11 @@ void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS])
 		while (start_next(pool, lane, now))
 			;
 	for (int i = 0; i < POOL_HELPERS; i++)
-		fds[i] = (struct pollfd){ pool->helpers[i].job ? pool->helpers[i].socket : -1,
-					  POLLIN };
+		fds[i] = (struct pollfd){
+			.fd = helper_is_idle(&pool->helpers[i]) ? -1 :
+								  pool->helpers[i].child.socket,
+			.events = POLLIN,
+		};
 }
 
 void pool_collect(struct pool *pool, const struct pollfd fds[POOL_HELPERS])
@@ -188,26 +234,28 @@ void pool_collect(struct pool *pool, const struct pollfd fds[POOL_HELPERS])
 		struct job *job = helper->job;
 		struct job_result result;
 
-		if (!job || !fds[i].revents)
+		if (!fds[i].revents)
 			continue;
 		if (!helper_receive(helper, &result)) {
-			abandon(pool, helper, NSD_MISS_FAILED, "its helper process died");
+			abandon(pool, helper, NSD_MISS_FAILED,
+				errno == EMFILE ? strerror(errno) : "its helper process died");
 			continue;
 		}
 		helper->job = NULL;
-		finish(pool, job, &result);
+		helper->began = live_now();
+		if (job)
+			finish(pool, job, &result);
 	}
 }
 
 void pool_close(struct pool *pool)
 {
 	pool->closed = true;
-	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++) {
-		if (it->job)
+	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
+		helper_retire(it);
+	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
+		if (it->child.pid)
 			abandon(pool, it, NSD_MISS_UNFINISHED, "");
-		else if (it->pid)
-			helper_end(it);
-	}
 	for (int lane = 0; lane < JOB_LANES;) {
 		struct job *job = TAILQ_FIRST(&pool->queues[lane]);
 

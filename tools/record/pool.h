@@ -5,6 +5,7 @@
 
 #include <poll.h>
 
+#include "collect/hold.h"
 #include "record/helper.h"
 
 #define POOL_HELPERS 16
@@ -14,6 +15,7 @@ struct pool {
 	TAILQ_HEAD(job_queue, job) queues[JOB_LANES];
 	struct helper helpers[POOL_HELPERS];
 	size_t unfinished[JOB_LANES];
+	struct hold *hold; /* where the jobs' holds are, or NULL */
 	bool closed;
 };
 
@@ -37,6 +39,11 @@ static inline bool pool_is_swamped(const struct pool *pool)
  * with those the rest of their groups.
  */
 void pool_end_stalled(struct pool *pool, unsigned int patience);
+
+/* To be called every second, or the module takes the recorder for stuck and ends them. */
+void pool_renew_holds(struct pool *pool);
+/* Whether a JOB_SCAN is still worth waiting for. */
+bool pool_is_scanning(const struct pool *pool);
 
 /* Starts the jobs that may start, and says what to poll. */
 void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS]);

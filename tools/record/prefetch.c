@@ -78,6 +78,10 @@ struct error *prefetch_pump(struct prefetch *prefetch, bool *more)
 			break;
 		prefetch->last_time = rec->timestamp;
 		buf_add(&prefetch->queue.buf, rec, rec->size);
+		if (prefetch->preview && !prefetch->queue.buf.failed)
+			prefetch->preview(prefetch->context,
+					  (void *)(prefetch->queue.buf.data +
+						   prefetch->queue.buf.len - rec->size));
 		if (count % RECORDS_PER_CHECK)
 			continue;
 		if (!deadline) {

@@ -17,6 +17,9 @@ struct prefetch {
 	struct buf current;
 	u64 fetched_until;
 	u64 last_time; /* of the last record that was fetched */
+	/* Optional: sees each record as it is fetched, and may change it. */
+	void (*preview)(void *context, struct nsd_header *rec);
+	void *context;
 	bool abrupt; /* on a stop, end at once, and do not wait for what @inner would add */
 	bool cut;
 };

@@ -2,10 +2,10 @@
 #include "record/recorder.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "record/intake.h"
 #include "record/router.h"
+#include "record/spool.h"
 #include "symbols/extract.h"
 
 #define ZSTD_LEVEL 1
@@ -15,10 +15,12 @@
 #define POLL_PERIOD (250 * NSEC_PER_MSEC)
 #define POLLS_PER_FLUSH 2
 #define POLLS_PER_REVIEW 4
-#define KEPT_FDS_MAX 4096
+/* Past this many unwritten bytes, records stay with the kernel, which counts what it drops. */
+#define BACKLOG_MAX ((u64)64 << 20)
 
 /* How long files are still copied after a stop. */
 #define HURRIED_END (600 * NSEC_PER_MSEC)
+#define HURRIED_WRITE (200 * NSEC_PER_MSEC)
 #define CALM_END (120 * NSEC_PER_SEC)
 /* For how many polls a helper may do nothing at all. */
 #define PATIENCE_RUNNING 60
@@ -28,12 +30,17 @@ struct recorder {
 	struct store store;
 	struct intake intake;
 	struct router router;
+	struct spool spool;
+	const struct nsd_header *waiting; /* taken from the stream, and not yet routed */
 	const struct record_options *options;
 	enum recorder_phase phase;
+	u64 dumped_size; /* of the capture up to the end of the first dump, or 0 */
 	u64 deadline;
 	u64 next_poll;
 	u64 next_breath;
 	unsigned int polls;
+	bool hurried;
+	bool write_failed;
 	bool was_behind; /* the last step could not take all the records that were there */
 };
 
@@ -62,11 +69,8 @@ static struct error *set_up(struct recorder *recorder, int fd, const char *name)
 {
 	const struct record_options *options = recorder->options;
 	struct store *store = &recorder->store;
-	struct rlimit limit = { 0 };
 	struct error *err;
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	store->fds_max = min(limit.rlim_cur / 2, (rlim_t)KEPT_FDS_MAX);
 	store->breathe = breathe;
 	store->everything = !options->frequency;
 	/* Samples from elsewhere may come with stacks to unwind. */
@@ -76,15 +80,20 @@ static struct error *set_up(struct recorder *recorder, int fd, const char *name)
 		store->extract_flags |= EXTRACT_LINES;
 	store->sink.max_size = options->max_size;
 	store->sink.tell = options->tell;
-	err = capture_writer_create(fd, name, ZSTD_LEVEL, &store->sink.writer) ?:
+	err = spool_init(&recorder->spool, fd, name) ?:
+		      capture_writer_create(recorder->spool.queue, name, ZSTD_LEVEL, &store->sink.writer) ?:
 		      intake_init(&recorder->intake, options, &store->sink);
 	if (err)
 		return err;
-	store->hold = recorder->intake.hold;
+	store->hold = store->pool.hold = recorder->intake.hold;
 	store->realtime_offset = recorder->intake.start.realtime_offset;
 	store->boottime_offset = recorder->intake.start.boottime_offset;
-	return router_init(&recorder->router, store, &recorder->intake.start, options->ns,
-			   recorder->intake.sampler);
+	/* With a scope, it is not known yet whose file it is. */
+	recorder->intake.held.preview = options->ns ? NULL : spaces_preview;
+	recorder->intake.held.context = &recorder->router.spaces;
+	router_init(&recorder->router, store, recorder->intake.sampler);
+	recorder->router.spaces.omit_host = options->ns;
+	return NULL;
 }
 
 struct error *recorder_create(const struct record_options *options, int fd, const char *name,
@@ -117,18 +126,39 @@ void recorder_destroy(struct recorder *recorder)
 	router_deinit(&recorder->router);
 	intake_deinit(&recorder->intake);
 	sink_deinit(&recorder->store.sink);
+	spool_deinit(&recorder->spool);
 	free(recorder);
 }
 
+static u64 unwritten(const struct recorder *recorder)
+{
+	return capture_writer_size(recorder->store.sink.writer) - recorder->spool.written;
+}
+
+/* Once the first dump and its processes' mappings are in the file. */
 static struct error *begin_sampling(struct recorder *recorder)
 {
 	struct sink *sink = &recorder->store.sink;
 
-	sink_flush(sink);
-	if (sink_nearly_full(sink))
-		return error_new(EFBIG, "the statedump alone fills --max-size; raise it");
+	if (!recorder->dumped_size && !pool_is_scanning(&recorder->store.pool)) {
+		sink_flush(sink);
+		recorder->dumped_size = capture_writer_size(sink->writer);
+		if (sink_nearly_full(sink))
+			return error_new(EFBIG, "the statedump alone fills --max-size; raise it");
+	}
+	if (!recorder->dumped_size || recorder->spool.written < recorder->dumped_size)
+		return NULL;
 	recorder->phase = RECORDER_RUNNING;
 	return recorder->intake.sampler ? sampler_start(recorder->intake.sampler) : NULL;
+}
+
+static bool must_wait(struct recorder *recorder, const struct nsd_header *rec)
+{
+	struct router *router = &recorder->router;
+	bool blocked = unwritten(recorder) > BACKLOG_MAX ||
+		       (router->has_mappings && !spaces_can_take(&router->spaces, rec));
+
+	return blocked && live_now() < recorder->deadline;
 }
 
 static struct error *take_records(struct recorder *recorder, bool *more)
@@ -140,27 +170,24 @@ static struct error *take_records(struct recorder *recorder, bool *more)
 
 	recorder->was_behind = false;
 	for (int count = 0; !err; count++) {
-		const struct nsd_header *rec;
+		const struct nsd_header *rec = recorder->waiting;
 
 		if (count == RECORDS_PER_STEP) {
 			*more = recorder->was_behind = true;
 			break;
 		}
-		err = source_next(stream, &rec);
-		if (err || !rec)
+		err = rec ? NULL : source_next(stream, &rec);
+		recorder->waiting = rec && must_wait(recorder, rec) ? rec : NULL;
+		if (err || !rec || recorder->waiting)
 			break;
 		if (too_late && rec->id == NSD_SAMPLE) {
 			recorder->store.sink.dropped_samples++;
 			continue;
 		}
 		err = router_add(&recorder->router, rec);
-		if (!err && rec->id == NSD_DUMP_END && recorder->phase == RECORDER_STARTING) {
-			*more = true;
-			return begin_sampling(recorder);
-		}
 	}
 	/* With no samples and no events, time must pass all the same. */
-	if (!*more && stream->horizon != UINT64_MAX)
+	if (!*more && !recorder->waiting && stream->horizon != UINT64_MAX)
 		recorder->store.sink.now = max(recorder->store.sink.now, stream->horizon);
 	return err;
 }
@@ -174,13 +201,15 @@ static void do_chores(struct recorder *recorder)
 		sink_note(sink, "stopped early, because the capture has reached --max-size");
 		recorder_stop(recorder, false);
 	}
-	if (now < recorder->next_poll || recorder->phase == RECORDER_STARTING)
+	if (now < recorder->next_poll || recorder->phase > RECORDER_COPYING)
 		return;
 	recorder->next_poll = now + POLL_PERIOD;
-	if (recorder->phase < RECORDER_COPYING)
+	if (recorder->polls % POLLS_PER_REVIEW == 0)
+		pool_renew_holds(&recorder->store.pool);
+	if (recorder->phase != RECORDER_STARTING && recorder->phase != RECORDER_COPYING)
 		router_poll(&recorder->router, recorder->polls % POLLS_PER_REVIEW == 0);
 	pool_end_stalled(&recorder->store.pool,
-			 recorder->phase == RECORDER_RUNNING ? PATIENCE_RUNNING : PATIENCE_ENDING);
+			 recorder->phase <= RECORDER_RUNNING ? PATIENCE_RUNNING : PATIENCE_ENDING);
 	if (recorder->polls++ % POLLS_PER_FLUSH == 0)
 		sink_flush(sink);
 }
@@ -208,7 +237,8 @@ static void finish(struct recorder *recorder)
 	sink_begin(sink, NSD_STREAM_END);
 	sink_end(sink, NULL);
 	sink_flush(sink);
-	recorder->phase = RECORDER_DONE;
+	spool_finish(&recorder->spool);
+	recorder->phase = RECORDER_WRITING;
 }
 
 static void advance(struct recorder *recorder)
@@ -217,7 +247,8 @@ static void advance(struct recorder *recorder)
 	const size_t *unfinished = store->pool.unfinished;
 	u64 short_by;
 
-	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended) {
+	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended &&
+	    !recorder->waiting) {
 		short_by = store->hold ? hold_shortfall(store->hold) : 0;
 		if (short_by)
 			sink_note(
@@ -230,13 +261,19 @@ static void advance(struct recorder *recorder)
 	if (recorder->phase == RECORDER_COPYING &&
 	    (live_now() >= recorder->deadline || !(unfinished[JOB_QUICK] + unfinished[JOB_URGENT])))
 		finish(recorder);
+	if (recorder->phase == RECORDER_WRITING &&
+	    (recorder->spool.closed ||
+	     (recorder->hurried && live_now() >= recorder->deadline + HURRIED_WRITE)))
+		recorder->phase = RECORDER_DONE;
 }
 
 static int beat_ms(const struct recorder *recorder, u64 until)
 {
 	u64 now = live_now();
 
-	if (recorder->phase == RECORDER_STARTING || recorder->phase == RECORDER_DRAINING)
+	if (!recorder->waiting && !recorder->dumped_size)
+		return HASTY_BEAT_MS;
+	if (!recorder->waiting && recorder->phase == RECORDER_DRAINING)
 		return HASTY_BEAT_MS;
 	if (recorder->phase != RECORDER_RUNNING || !intake_is_calm(&recorder->intake))
 		return BEAT_MS;
@@ -246,11 +283,16 @@ static int beat_ms(const struct recorder *recorder, u64 until)
 
 static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, int timeout_ms)
 {
-	struct pollfd fds[POOL_HELPERS + INTAKE_FDS + 1];
+	struct pollfd fds[POOL_HELPERS + INTAKE_FDS + 2];
 	struct pool *pool = &recorder->store.pool;
 
 	pool_prepare(pool, fds);
 	intake_fds(&recorder->intake, fds + POOL_HELPERS);
+	/* While the recording runs, the writer's reports can wait for the next beat. */
+	fds[ARRAY_SIZE(fds) - 2] = (struct pollfd){
+		.fd = recorder->phase == RECORDER_RUNNING ? -1 : recorder->spool.writer.socket,
+		.events = POLLIN,
+	};
 	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ hurry_fd, POLLIN };
 	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
 		return errno == EINTR ? NULL : error_errno("cannot wait for events");
@@ -265,8 +307,15 @@ struct error *recorder_step(struct recorder *recorder, int hurry_fd, u64 until)
 	struct error *err = take_records(recorder, &more);
 
 	if (!err) {
+		err = spool_update(&recorder->spool);
+		recorder->write_failed = err;
+	}
+	if (!err && starting && recorder->router.dumps)
+		err = begin_sampling(recorder);
+	if (!err) {
 		do_chores(recorder);
 		advance(recorder);
+		spool_announce(&recorder->spool, capture_writer_size(sink->writer));
 	}
 	/* Whoever waits for the start is told before any helper is. */
 	if (!err && recorder->phase != RECORDER_DONE &&
@@ -284,6 +333,7 @@ enum recorder_phase recorder_phase(const struct recorder *recorder)
 
 void recorder_stop(struct recorder *recorder, bool hurry)
 {
+	recorder->hurried |= hurry;
 	set_deadline(recorder, hurry ? HURRIED_END : CALM_END);
 	if (recorder->phase > RECORDER_RUNNING)
 		return;
@@ -302,6 +352,7 @@ struct recorder_totals recorder_totals(const struct recorder *recorder)
 		.lost_samples = router->lost_samples + sink->dropped_samples,
 		.lost_events = router->lost_events + sink->dropped_events,
 		.missed_files = router->spaces.files.missed,
-		.size = capture_writer_size(sink->writer),
+		.unwritten = recorder->write_failed ? 0 : unwritten(recorder),
+		.size = recorder->spool.written,
 	};
 }

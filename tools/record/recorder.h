@@ -10,7 +10,8 @@ enum recorder_phase {
 	RECORDER_RUNNING, /* sampling, and all that came before is in the file */
 	RECORDER_DRAINING, /* asked to stop, or full */
 	RECORDER_COPYING, /* waiting for the files that samples need */
-	RECORDER_DONE, /* the end record is written */
+	RECORDER_WRITING, /* waiting for the output to take the rest */
+	RECORDER_DONE,
 };
 
 struct recorder_totals {
@@ -20,14 +21,12 @@ struct recorder_totals {
 	u64 lost_events; /* mappings too */
 	u64 missed_files; /* that samples need */
 	u64 size;
+	u64 unwritten; /* a child goes on writing these bytes, after the recorder is destroyed too */
 };
 
 struct recorder;
 
-/*
- * @fd and @options stay the caller's. The process must have one thread, since this forks helpers.
- * It uses up to half of the descriptors that RLIMIT_NOFILE allows.
- */
+/* @fd, @name and @options stay the caller's. The process must have one thread, to fork helpers. */
 struct error *recorder_create(const struct record_options *options, int fd, const char *name,
 			      struct recorder **ret);
 void recorder_destroy(struct recorder *recorder);

@@ -1,153 +1,228 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/roots.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <limits.h>
+#include <string.h>
 
+#include "base/file.h"
 #include "base/hash.h"
+#include "collect/proc_file.h"
+#include "symbols/open.h"
 
-/* Records that name a hold can still be on their way after we have ended it. */
-#define LINGER (500 * NSEC_PER_MSEC)
+#define MOUNTINFO_LIMIT ((size_t)16 << 20)
+#define FLATPAK_INFO_LIMIT ((size_t)1 << 20)
+#define FLATPAK_HEAD 4096
 
-/* Asks for no attribute that a file system would have to fetch, or could refuse. */
-u64 root_key_of(int fd)
+struct description {
+	struct job job;
+	struct root *root;
+	struct nsd_level innermost;
+	void (*done)(void *context, const struct root *root);
+	void *context;
+};
+
+static u64 key_of(const struct root_identity *identity)
 {
-	struct statx st;
-
-	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &st) &&
-	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &st))
-		return 0;
-	return hash_bytes((u64[]){ st.stx_mnt_id, st.stx_ino }, 2 * sizeof(u64), 0);
+	return hash_bytes(identity, sizeof(*identity), 0);
 }
 
-static void free_root(struct roots *roots, struct root *root)
-{
-	table_remove(&roots->by_key, root->key);
-	store_close_fd(roots->store, &root->fd);
-	store_close_fd(roots->store, &root->ns_fd);
-	free(root);
-}
-
-/* Takes @fd over. */
-static struct root *intern_root(struct roots *roots, int fd)
-{
-	u64 key = fd < 0 ? 0 : root_key_of(fd);
-	struct root *root = key ? table_get_ptr(&roots->by_key, key) : NULL;
-
-	if (root || !key || !(root = malloc(sizeof(*root)))) {
-		close_fd(&fd);
-	} else {
-		*root = (struct root){ store_keep_fd(roots->store, fd), -1, key };
-		if (root->fd < 0 || !table_put_ptr(&roots->by_key, key, root) ||
-		    !vec_push(&roots->all, root)) {
-			free_root(roots, root);
-			return NULL;
-		}
-	}
-	if (root)
-		root->used = roots->store->sink.now;
-	return root;
-}
-
-struct error *roots_init(struct roots *roots, struct store *store)
+void roots_init(struct roots *roots, struct store *store)
 {
 	roots->store = store;
-	root_assign(&roots->own, intern_root(roots, open("/", O_PATH | O_CLOEXEC)));
-	return roots->own ? NULL : error_errno("cannot open /");
+	roots->own = (struct root){ .path = "/", .roots = roots, .users = 1 };
+	roots->own.identity.mnt_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/mnt");
 }
 
 void roots_deinit(struct roots *roots)
 {
-	vec_for_each(root, &roots->all)
-		free_root(roots, *root);
-	vec_deinit(&roots->all);
-	table_deinit(&roots->by_key);
-	table_deinit(&roots->by_hold);
+	table_deinit(&roots->by_identity);
+	intern_deinit(&roots->paths);
 }
 
-int open_of_process(s32 pid, const char *name, int flags)
+static void set_path(struct root *root, const char *path)
 {
-	char path[48];
+	struct intern *paths = &root->roots->paths;
+	u32 number = path && *path ? intern_add_str(paths, path) : INTERN_NONE;
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return open(path, flags | O_CLOEXEC);
+	if (number != INTERN_NONE)
+		root->path = intern_get(paths, number);
 }
 
-/* Without its namespace, the mounts below a root come apart when the container ends. */
-static bool lacks_namespace(const struct roots *roots, const struct root *root)
+struct root *roots_find(struct roots *roots, struct root_identity identity, const char *path)
 {
-	return root && root != roots->own && root->ns_fd < 0;
-}
+	struct root *root = table_get_ptr(&roots->by_identity, key_of(&identity));
 
-struct root *roots_of_process(struct roots *roots, s32 pid)
-{
-	struct root *root = intern_root(roots, open_of_process(pid, "root", O_PATH));
-
-	if (lacks_namespace(roots, root))
-		root->ns_fd = store_keep_fd(roots->store, open_of_process(pid, "ns/mnt", O_RDONLY));
-	return root;
-}
-
-struct root *roots_of_hold(struct roots *roots, u64 root_id, u32 flags)
-{
-	struct store *store = roots->store;
-	u64 key = table_get(&roots->by_hold, root_id);
-	struct root *root;
-
-	if (!root_id)
-		return flags & NSD_HOLD_OWN_ROOT ? roots->own : NULL;
-	if (key) {
-		root = table_get_ptr(&roots->by_key, key);
-		root->used = store->sink.now;
-		return root;
+	if (!root) {
+		root = calloc(1, sizeof(*root));
+		if (!root || !table_put_ptr(&roots->by_identity, key_of(&identity), root)) {
+			free(root);
+			return NULL;
+		}
+		root->identity = identity;
+		root->roots = roots;
 	}
-	root = intern_root(roots, hold_open(store->hold, root_id, 0));
-	if (lacks_namespace(roots, root))
-		root->ns_fd =
-			store_keep_fd(store, hold_open(store->hold, root_id, NSD_OPEN_MOUNT_NS));
-	hold_release(store->hold, root_id);
-	roots->last_hold = max(roots->last_hold, root_id);
-	if (root && !table_put(&roots->by_hold, root_id, root->key))
-		sink_fail(&store->sink, error_oom());
+	set_path(root, path);
 	return root;
 }
 
 void root_assign(struct root **user, struct root *root)
 {
+	struct root *old = *user;
+
 	if (root)
 		root->users++;
-	if (*user)
-		(*user)->users--;
 	*user = root;
+	if (old && !--old->users) {
+		table_remove(&old->roots->by_identity, key_of(&old->identity));
+		free(old);
+	}
 }
 
-static void forget_holds(struct roots *roots)
+struct root_identity root_identity_of(int fd)
 {
-	struct table kept = { 0 };
+	struct stamp stamp = { 0 };
 
-	for (size_t i = 0; i < roots->by_hold.cap; i++) {
-		const struct table_slot *slot = &roots->by_hold.slots[i];
-
-		/* Ids only grow, and one that is this old cannot come again. */
-		if (slot->value && slot->key + 2 * NSD_HOLDS_MAX > roots->last_hold &&
-		    table_get(&roots->by_key, slot->value) &&
-		    !table_put(&kept, slot->key, slot->value))
-			break;
-	}
-	table_deinit(&roots->by_hold);
-	roots->by_hold = kept;
+	stamp_read(fd, false, &stamp);
+	return (struct root_identity){ .device = stamp.device, .inode = stamp.inode };
 }
 
-void roots_sweep(struct roots *roots)
+/* Gives the file's text, after @prefix and a NUL. */
+static void give_file(int fd, size_t limit, const char *prefix, struct job_result *result)
 {
-	size_t kept = 0;
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	CLEANUP(buf_deinit) struct buf all = { 0 };
+	struct error *err = fd < 0 ? NULL : file_read_fd(fd, "", limit, &text);
 
-	vec_for_each(it, &roots->all) {
-		if ((*it)->users || roots->store->sink.now - (*it)->used < LINGER)
-			roots->all.at[kept++] = *it;
-		else
-			free_root(roots, *it);
+	errno = err ? err->code : errno;
+	buf_add(&all, prefix, strlen(prefix) + 1);
+	buf_add(&all, text.data, text.len);
+	if (fd < 0 || err || all.failed)
+		job_miss_errno(result);
+	else if (!text.len) /* a root that has been unmounted sees no mount */
+		job_miss(result, NSD_MISS_GONE, "");
+	else
+		job_give(result, all.data, all.len);
+	error_free(err);
+}
+
+/* The process may have moved to another root. The device is no test: stat() makes some up. */
+static void read_mountinfo(const struct job_args *args, const char *path, struct job_result *result)
+{
+	AUTO_CLOSE int fd = origin_open_proc(&args->origin, "mountinfo", O_RDONLY);
+	AUTO_CLOSE int root = origin_open_proc(&args->origin, "root", O_PATH);
+	u64 inode = root_identity_of(root).inode;
+	char link[PATH_MAX];
+
+	if (root < 0 || (inode && args->stamp.inode && inode != args->stamp.inode))
+		return job_miss(result, NSD_MISS_GONE, "");
+	path_of_fd(root, link);
+	give_file(fd, MOUNTINFO_LIMIT, link, result);
+}
+
+static void read_flatpak_info(const struct job_args *args, const char *path,
+			      struct job_result *result)
+{
+	AUTO_CLOSE int handle = origin_open(&args->origin, &args->held, NULL, path, 0);
+	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
+
+	give_file(fd, FLATPAK_INFO_LIMIT, "", result);
+}
+
+static bool find_key(const char *text, const char *group, const char *key, char value[NAME_MAX + 1])
+{
+	const char *start = strstr(text, group), *line = start ? strstr(start, key) : NULL;
+	const char *next_group = start ? strstr(start, "\n[") : NULL;
+
+	return line && (!next_group || line < next_group) &&
+	       sscanf(line + strlen(key), "%255[^\n]", value) == 1;
+}
+
+/* Without systemd, a flatpak has no cgroup to be known by. */
+static void name_flatpak(const struct description *what, const struct job_result *result)
+{
+	struct nsd_container rec = { .ns_start_time = what->innermost.ns_start_time,
+				     .ns_inum = what->innermost.ns_inum };
+	char text[FLATPAK_HEAD + 1] = "", name[NAME_MAX + 1], id[NAME_MAX + 1];
+	struct sink *sink = &what->root->roots->store->sink;
+
+	memcpy(text, result->data, min(result->size, (u64)FLATPAK_HEAD));
+	if (!find_key(text, "[Application]", "\nname=", name) ||
+	    !find_key(text, "[Instance]", "\ninstance-id=", id))
+		return;
+	sink_begin(sink, NSD_CONTAINER);
+	rec.runtime = sink_text(sink, "flatpak");
+	rec.id = sink_text(sink, id);
+	rec.name = sink_text(sink, name);
+	sink_end(sink, &rec);
+}
+
+static void described(struct job *job, struct job_result *result)
+{
+	AUTO_FREE struct description *what = container_of(job, struct description, job);
+	struct root *root = what->root;
+	bool mounts = job->work == read_mountinfo;
+	struct nsd_file file = { .file_id = mounts ? root->mountinfo_id : root->flatpak_info_id,
+				 .kind = mounts ? NSD_FILE_MOUNTINFO : NSD_FILE_FLATPAK_INFO };
+
+	if (result->size) {
+		size_t skipped = strlen(result->data) + 1;
+
+		set_path(root, result->data);
+		result->data += skipped;
+		result->size -= skipped;
 	}
-	roots->all.len = kept;
-	forget_holds(roots);
+	store_put_data(root->roots->store, &file, result);
+	store_put_file(root->roots->store, file, job->path, result);
+	if (!mounts && result->size && what->innermost.level)
+		name_flatpak(what, result);
+	/* Another of its processes may last longer. */
+	if (mounts && result->miss == NSD_MISS_GONE)
+		root->has_mountinfo = false;
+	if (mounts)
+		what->done(what->context, root);
+	root_assign(&what->root, NULL);
+}
+
+static bool submit(struct description what, s32 pid, job_work work, const char *path)
+{
+	struct store *store = what.root->roots->store;
+	struct description *copy = malloc(sizeof(*copy));
+
+	if (!copy) {
+		sink_fail(&store->sink, error_oom());
+		return false;
+	}
+	*copy = what;
+	copy->root->users++;
+	copy->job = (struct job){
+		.work = work,
+		.done = described,
+		.args.origin = { .pid = pid, .mnt_ns = (u32)what.root->identity.mnt_ns },
+		.args.stamp.inode = what.root->identity.inode,
+		.path = path,
+		.group = key_of(&what.root->identity),
+	};
+	pool_submit(&store->pool, &copy->job);
+	return true;
+}
+
+bool roots_describe(struct root *root, s32 pid, const struct nsd_level *innermost,
+		    void (*done)(void *context, const struct root *root), void *context)
+{
+	struct description what = {
+		.root = root, .innermost = *innermost, .done = done, .context = context
+	};
+	struct roots *roots = root->roots;
+
+	if (root->has_mountinfo || pool_is_swamped(&roots->store->pool))
+		return true;
+	if (!root->flatpak_info_id && root->identity.mnt_ns != roots->own.identity.mnt_ns) {
+		root->flatpak_info_id = sink_new_file_id(&roots->store->sink);
+		submit(what, pid, read_flatpak_info, "/.flatpak-info");
+	}
+	root->mountinfo_id = root->mountinfo_id ?: sink_new_file_id(&roots->store->sink);
+	root->has_mountinfo = submit(what, pid, read_mountinfo, "/proc/self/mountinfo");
+	return !root->has_mountinfo;
 }

@@ -3,8 +3,6 @@
 #ifndef NSDUMP_RECORD_ROUTER_H
 #define NSDUMP_RECORD_ROUTER_H
 
-#include "model/scope.h"
-#include "record/births.h"
 #include "record/kernel.h"
 #include "record/spaces.h"
 
@@ -13,11 +11,6 @@ struct router {
 	struct spaces spaces;
 	struct kernel kernel;
 	bool has_mappings;
-	bool has_module;
-	struct births births; /* without the module */
-	struct model *model; /* only then, or for a scope */
-	const char *scope_spec; /* or NULL */
-	struct scope scope;
 	struct table seen_tasks; /* tid -> the start time, plus 1, of the last task to have it */
 	u64 dumps;
 	u64 samples;
@@ -26,12 +19,8 @@ struct router {
 	u64 lost_events;
 };
 
-/*
- * @ns is resolved at the end of the first dump. @router starts as all zeros, and needs
- * router_deinit() on failure too, once no job is left.
- */
-struct error *router_init(struct router *router, struct store *store,
-			  const struct nsd_stream_start *start, const char *ns, bool has_mappings);
+/* @router starts as all zeros. Deinit it once no job is left. */
+void router_init(struct router *router, struct store *store, bool has_mappings);
 void router_deinit(struct router *router);
 
 struct error *router_add(struct router *router, const struct nsd_header *rec);

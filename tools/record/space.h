@@ -6,6 +6,7 @@
 #include "record/files.h"
 #include "record/jit.h"
 #include "record/moves.h"
+#include "record/roots.h"
 
 #define SPACE_RECENT 4
 
@@ -13,6 +14,7 @@ struct region {
 	u64 start;
 	u64 end;
 	u64 file_id;
+	bool asked; /* a sample has touched it */
 };
 
 struct space {
@@ -30,12 +32,16 @@ struct space {
 	struct root *root; /* or NULL */
 	struct jit *jit; /* NULL until it maps anonymous code */
 	struct moves moves;
-	/* The mappings whose files no sample has needed so far, by address. */
+	/* The mappings whose files are not settled, by address. */
 	VEC(struct region) idle;
 	/* Addresses of the latest mappings that the module reported, and perf will report again. */
 	u64 recent[SPACE_RECENT];
 	unsigned int next_recent;
 };
+
+struct origin space_origin(const struct space *space);
+/* Among the idle ones, or NULL. */
+const struct region *space_region(const struct space *space, u64 address);
 
 /* These two give false when memory runs out. */
 bool space_add_region(struct space *space, struct files *files, struct region region);
@@ -44,6 +50,10 @@ bool space_inherit(struct space *space, const struct space *creator, const struc
 /* Asks for the files that the sample touches. */
 void space_add_sample(struct space *space, struct files *files, const struct nsd_sample *sample);
 
+/* Saves the rest of its JIT map. Takes @hold over, which has its /tmp, or is 0. */
+void space_finish_jit(struct space *space, u64 hold);
+/* It has ended: drops the holds that no sample has asked for. */
+void space_leave_files(struct space *space, struct files *files);
 /* For an exec or an exit. */
 void space_clear(struct space *space, struct files *files);
 

@@ -2,11 +2,6 @@
 /* The lives of processes. */
 #include "record/spaces.h"
 
-#include <fcntl.h>
-
-#include "collect/live.h"
-#include "collect/proc_file.h"
-
 /* Samples with user frames keep coming for a moment after the exit event. */
 #define AFTERLIFE (250 * NSEC_PER_MSEC)
 #define RESCAN_PAUSE NSEC_PER_SEC
@@ -16,12 +11,11 @@
 		for (struct space *space = (spaces)->by_pid.slots[slot_].pointer; space; \
 		     space = NULL)
 
-struct error *spaces_init(struct spaces *spaces, struct store *store)
+void spaces_init(struct spaces *spaces, struct store *store)
 {
 	spaces->store = store;
 	spaces->files.store = store;
-	spaces->own_mnt_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/mnt");
-	return roots_init(&spaces->roots, store);
+	roots_init(&spaces->roots, store);
 }
 
 static void remove_space(struct spaces *spaces, struct space *space)
@@ -43,7 +37,6 @@ void spaces_deinit(struct spaces *spaces)
 	table_deinit(&spaces->by_pid);
 	files_deinit(&spaces->files);
 	roots_deinit(&spaces->roots);
-	buf_deinit(&spaces->text);
 }
 
 struct space *spaces_get(struct spaces *spaces, s32 pid)
@@ -62,16 +55,6 @@ struct space *spaces_get(struct spaces *spaces, s32 pid)
 	space->seen = spaces->store->sink.now;
 	space->generation = ++spaces->last_generation;
 	return space;
-}
-
-struct root *spaces_find_root(struct spaces *spaces, struct space *space)
-{
-	if (!space->root)
-		root_assign(&space->root, roots_of_process(&spaces->roots, space->pid));
-	/* A guess, if it used chroot: files that are found by path are checked. */
-	if (!space->root && space->mnt_ns == spaces->own_mnt_ns)
-		return spaces->roots.own;
-	return space->root;
 }
 
 static struct space *note_task(struct spaces *spaces, const struct nsd_task *task, bool is_birth)
@@ -100,40 +83,35 @@ static struct space *note_task(struct spaces *spaces, const struct nsd_task *tas
 	return space;
 }
 
-static void learn(struct spaces *spaces, struct space *space, struct table *seen)
+static void learn(struct spaces *spaces, struct space *space, u32 what)
 {
-	if (!space->known)
-		mappings_scan(spaces, space, seen);
-	if (!space->announced)
-		programs_ask(spaces, space);
+	if (!space->known || !space->announced)
+		programs_ask(spaces, space,
+			     what | (space->known ? 0 : ASK_MAPPINGS) |
+				     (space->announced ? 0 : ASK_PROGRAM));
 	space->known = space->announced = true;
 }
 
-static void learn_all(struct spaces *spaces)
+static void end_space(struct spaces *spaces, struct space *space, u64 time)
 {
-	CLEANUP(table_deinit) struct table seen = { 0 };
-	bool any = false;
-
-	for_each_space(space, spaces)
-	{
-		if (space->ended || (space->known && space->announced))
-			continue;
-		learn(spaces, space, &seen);
-		any = true;
-		if (!spaces->store->breathe(spaces->store))
-			return;
-	}
-	if (any)
-		spaces->scan_ended = live_now();
+	space->ended = time;
+	space_leave_files(space, &spaces->files);
+	/* Ours stays, for a last look at a JIT's map. Another's numbers may be reused from now on. */
+	if (!space_origin(space).root)
+		root_assign(&space->root, NULL);
 }
 
 static void end_dump(struct spaces *spaces)
 {
-	if (!spaces->roots.own->mountinfo_id)
+	if (!spaces->roots.own.mountinfo_id && !spaces->omit_host)
 		programs_add_host(spaces);
-	for_each_space(space, spaces) if (!space->ended && space->seen < spaces->dump_began)
-		space->ended = spaces->store->sink.now;
-	learn_all(spaces);
+	for_each_space(space, spaces)
+	{
+		if (!space->ended && space->seen < spaces->dump_began)
+			end_space(spaces, space, spaces->store->sink.now);
+		if (!space->ended)
+			learn(spaces, space, ASK_IN_DUMP);
+	}
 }
 
 static void note_birth(struct spaces *spaces, const struct nsd_fork *rec,
@@ -155,7 +133,7 @@ static void note_birth(struct spaces *spaces, const struct nsd_fork *rec,
 	/* What we read of its creator in /proc may be from after this birth. */
 	if (rec->header.timestamp < spaces->scan_ended) {
 		space->known = false;
-		learn(spaces, space, NULL);
+		learn(spaces, space, 0);
 	}
 }
 
@@ -182,7 +160,7 @@ static void note_exec(struct spaces *spaces, const struct nsd_task *task)
 	space->in_exec = false;
 	space->announced = spaces->store->hold;
 	space->ended = 0;
-	learn(spaces, space, NULL);
+	learn(spaces, space, 0);
 }
 
 void spaces_follow(struct spaces *spaces, const struct nsd_header *rec)
@@ -190,6 +168,8 @@ void spaces_follow(struct spaces *spaces, const struct nsd_header *rec)
 	const struct nsd_task *task = record_task(rec);
 	struct space *space;
 
+	if (task && task->flags & NSD_TASK_REDACTED)
+		return;
 	switch (rec->id) {
 	case NSD_DUMP_START:
 		spaces->dump_began = rec->timestamp;
@@ -210,7 +190,7 @@ void spaces_follow(struct spaces *spaces, const struct nsd_header *rec)
 	case NSD_EXIT:
 		space = table_get_ptr(&spaces->by_pid, (u32)task->pid);
 		if (space && record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)
-			space->ended = rec->timestamp;
+			end_space(spaces, space, rec->timestamp);
 		break;
 	case NSD_LOST:
 		spaces->in_doubt |= record_as(rec, nsd_lost)->kind == NSD_LOST_MAPPINGS;
@@ -228,18 +208,31 @@ void spaces_convert(struct spaces *spaces, const struct nsd_header *rec)
 		programs_add_held(spaces, record_as(rec, nsd_program));
 }
 
+static struct space *space_of_sample(struct spaces *spaces, const struct nsd_sample *sample)
+{
+	if (sample->pid <= 0 || sample->chain.size / sizeof(u64) == sample->nr_kernel)
+		return NULL;
+	if (!spaces->sampled || spaces->sampled->pid != sample->pid)
+		spaces->sampled = spaces_get(spaces, sample->pid);
+	return spaces->sampled;
+}
+
+bool spaces_can_take(struct spaces *spaces, const struct nsd_header *rec)
+{
+	struct space *space =
+		rec->id == NSD_SAMPLE ? space_of_sample(spaces, record_as(rec, nsd_sample)) : NULL;
+
+	if (space)
+		learn(spaces, space, 0);
+	return !pool_is_scanning(&spaces->store->pool);
+}
+
 void spaces_add_sample(struct spaces *spaces, const struct nsd_sample *sample)
 {
-	struct space *space = spaces->sampled;
+	struct space *space = space_of_sample(spaces, sample);
 
-	if (sample->pid <= 0 || sample->chain.size / sizeof(u64) == sample->nr_kernel)
-		return;
-	if (!space || space->pid != sample->pid)
-		space = spaces->sampled = spaces_get(spaces, sample->pid);
-	if (!space)
-		return;
-	learn(spaces, space, NULL);
-	space_add_sample(space, &spaces->files, sample);
+	if (space)
+		space_add_sample(space, &spaces->files, sample);
 }
 
 void spaces_poll(struct spaces *spaces)
@@ -254,14 +247,15 @@ void spaces_poll(struct spaces *spaces)
 		if (space->ended && now - space->ended > AFTERLIFE && vec_push(&gone, space))
 			continue;
 		if (space->jit)
-			jit_poll(space->jit);
+			jit_poll(space->jit, space_origin(space));
 		/* Its next sample has it read again. */
 		space->known &= !rescan;
 	}
 	vec_for_each(space, &gone)
 		remove_space(spaces, *space);
 	vec_deinit(&gone);
-	roots_sweep(&spaces->roots);
+	if (!spaces->store->pool.unfinished[JOB_SCAN])
+		table_deinit(&spaces->files.listed);
 	if (rescan) {
 		spaces->in_doubt = false;
 		spaces->doubt_settled = now;
@@ -274,8 +268,6 @@ void spaces_finish(struct spaces *spaces)
 	{
 		space->moves.sampled = false;
 		moves_poll(spaces, space);
-		if (space->jit)
-			jit_finish(space->jit);
-		space->jit = NULL;
+		space_finish_jit(space, 0);
 	}
 }

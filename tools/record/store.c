@@ -1,31 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/store.h"
 
-#include <sys/mman.h>
-
-int store_keep_fd(struct store *store, int fd)
-{
-	if (store->fds >= store->fds_max)
-		close_fd(&fd);
-	store->fds += fd >= 0;
-	return fd;
-}
-
-void store_close_fd(struct store *store, int *fd)
-{
-	store->fds -= *fd >= 0;
-	close_fd(fd);
-}
-
 void store_put_data(struct store *store, struct nsd_file *file, struct job_result *result)
 {
-	char *data;
+	const char *data = result->data;
 
-	if (!result->size)
-		return;
-	data = mmap(NULL, result->size, PROT_READ, MAP_PRIVATE, result->fd, 0);
-	if (data == MAP_FAILED)
-		return job_miss_errno(result);
 	for (u64 done = 0; done < result->size;) {
 		size_t size = min(result->size - done, SINK_PIECE);
 
@@ -40,7 +19,6 @@ void store_put_data(struct store *store, struct nsd_file *file, struct job_resul
 		file->data_size += size;
 		done += size;
 	}
-	munmap(data, result->size);
 }
 
 void store_put_file(struct store *store, struct nsd_file file, const char *path,

@@ -16,16 +16,10 @@ struct store {
 	u32 extract_flags; /* EXTRACT_* */
 	s64 realtime_offset;
 	s64 boottime_offset;
-	/* Descriptors that wait for a job or for a sample, each of which keeps a mount in use. */
-	size_t fds;
-	size_t fds_max;
+	unsigned int keepers; /* see jit.c */
 	/* Called between the pieces of a large file. False: the time is up. */
 	bool (*breathe)(struct store *store);
 };
-
-/* Counts @fd, or past the limit closes it and gives -1. Passes -1 through. */
-int store_keep_fd(struct store *store, int fd);
-void store_close_fd(struct store *store, int *fd);
 
 /*
  * Writes a job's data as the pieces of @file, from its data_size on, which grows. If not all of it

@@ -13,7 +13,7 @@
 #include "base/output.h"
 #include "base/text.h"
 
-#define RENAME_RETRIES 8
+#define RENAME_RETRIES 16
 
 int open_regular_again(int path_fd)
 {
@@ -31,23 +31,30 @@ int open_regular_again(int path_fd)
 	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-static int open_in_root(int root_fd, const char *path)
+int open_in_root(int root_fd, const char *path, int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+	struct open_how how = { .flags = (u64)(O_PATH | O_CLOEXEC | flags),
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	long fd = -1;
+	int fd, tries = RENAME_RETRIES;
 
-	for (int i = 0; i < RENAME_RETRIES; i++) {
-		fd = syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-		if (fd >= 0 || errno != EAGAIN)
-			break;
-	}
-	return (int)fd;
+	/* The kernel gives up on a ".." when anything is mounted or renamed meanwhile. */
+	do
+		fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	while (fd < 0 && errno == EAGAIN && --tries);
+	return fd;
+}
+
+void path_of_fd(int fd, char path[PATH_MAX])
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	path[max(readlink(link, path, PATH_MAX - 1), 0)] = '\0';
 }
 
 int open_regular(int root_fd, const char *path)
 {
-	int path_fd = root_fd < 0 ? open(path, O_PATH | O_CLOEXEC) : open_in_root(root_fd, path);
+	int path_fd = root_fd < 0 ? open(path, O_PATH | O_CLOEXEC) : open_in_root(root_fd, path, 0);
 	int fd, code;
 
 	if (path_fd < 0)

@@ -3,6 +3,8 @@
 #ifndef NSDUMP_SYMBOLS_OPEN_H
 #define NSDUMP_SYMBOLS_OPEN_H
 
+#include <limits.h>
+
 #include "base/buf.h"
 
 /*
@@ -12,6 +14,11 @@
 int open_regular(int root_fd, const char *path);
 /* The same for an O_PATH descriptor, which stays the caller's. */
 int open_regular_again(int path_fd);
+
+/* With O_PATH and @flags. The path and its links stay below @root_fd. */
+int open_in_root(int root_fd, const char *path, int flags);
+/* As the kernel shows it; empty if it does not. */
+void path_of_fd(int fd, char path[PATH_MAX]);
 
 /* An anonymous file with these contents. */
 int open_in_memory(const void *data, size_t size);

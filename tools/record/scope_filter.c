@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/scope_filter.h"
+
+#include <string.h>
+
+#include "model/scope.h"
+#include "record/births.h"
+
+/*
+ * A container's first process is born, and maps its program, before the container has a name. So
+ * records are judged this much later, by a model that is that far ahead.
+ */
+#define DELAY (200 * NSEC_PER_MSEC)
+
+enum standing {
+	OUTSIDE,
+	ANCESTOR,
+	INSIDE,
+};
+
+/* What the stream has been told of a task. */
+struct told {
+	enum standing standing;
+	struct nsd_task last; /* its last record, followed by its levels */
+};
+
+struct filter {
+	struct source source;
+	struct source *inner;
+	struct hold *hold;
+	struct model *model;
+	const char *spec;
+	struct scope scope;
+	struct record_queue delayed;
+	struct record_queue ready;
+	struct table told; /* by tid */
+	u64 due; /* records up to this time can be judged; 0 until the scope is resolved */
+	u32 dumped;
+	bool failed;
+};
+
+static const struct task *holder(const struct filter *self, s32 id, u64 time)
+{
+	return model_last_holder(self->model, self->model->root, id, time);
+}
+
+static bool is_inside(const struct filter *self, const struct task *task, u64 time)
+{
+	return task && (scope_contains(self->model, &self->scope, task->state) ||
+			scope_contains(self->model, &self->scope, task_state_at(task, time)));
+}
+
+/* Passes on a copy of @rec, with the time @time. */
+static struct nsd_header *pass(struct filter *self, const struct nsd_header *rec, u64 time)
+{
+	struct buf *buf = &self->ready.buf;
+	struct nsd_header *copy = (void *)buf_reserve(buf, rec->size);
+
+	if (!copy)
+		return NULL;
+	buf_add(buf, rec, rec->size);
+	copy->timestamp = time;
+	self->dumped += rec->id == NSD_TASK;
+	return copy;
+}
+
+static void pass_task(struct filter *self, const struct nsd_header *rec, enum standing standing,
+		      u64 time)
+{
+	struct nsd_header *copy = standing == OUTSIDE ? NULL : pass(self, rec, time);
+
+	if (copy && standing == ANCESTOR)
+		record_redact(copy);
+}
+
+/* Tells of a task whose records were held back so far, and of those above it. */
+static void promote(struct filter *self, s32 tid, enum standing standing, u64 time)
+{
+	struct told *told;
+
+	while ((told = table_get_ptr(&self->told, (u32)tid)) && told->standing < standing) {
+		told->standing = standing;
+		pass_task(self, &told->last.header, standing, time);
+		tid = told->last.tid == told->last.pid ? told->last.ppid : told->last.pid;
+		standing = ANCESTOR;
+	}
+}
+
+static bool admit(struct filter *self, s32 tid, u64 time)
+{
+	bool inside = is_inside(self, holder(self, tid, time), time);
+
+	if (inside)
+		promote(self, tid, INSIDE, time);
+	return inside;
+}
+
+static void forget(struct filter *self, s32 tid)
+{
+	free(table_get_ptr(&self->told, (u32)tid));
+	table_remove(&self->told, (u32)tid);
+}
+
+static void judge_task(struct filter *self, const struct nsd_header *rec)
+{
+	const struct nsd_task *task = record_task(rec);
+	const struct told *old = table_get_ptr(&self->told, (u32)task->tid);
+	struct told *told = malloc(offsetof(struct told, last) + task->header.size);
+	u64 time = rec->timestamp;
+
+	if (!told) {
+		self->failed = true;
+		return;
+	}
+	memcpy(&told->last, task, task->header.size);
+	told->standing = OUTSIDE;
+	if (is_inside(self, holder(self, task->tid, time), time))
+		told->standing = INSIDE;
+	else if (old && old->standing && old->last.start_time == task->start_time)
+		told->standing = ANCESTOR;
+	if (told->standing)
+		promote(self, task->tid == task->pid ? task->ppid : task->pid, ANCESTOR, time);
+	pass_task(self, rec, told->standing, time);
+	forget(self, task->tid);
+	if (rec->id == NSD_EXIT && record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)
+		forget(self, task->pid);
+	/* A leader stands for its process until that ends. */
+	if (rec->id == NSD_EXIT &&
+	    (task->tid != task->pid || record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)) {
+		free(told);
+	} else if (!table_put_ptr(&self->told, (u32)task->tid, told)) {
+		free(told);
+		self->failed = true;
+	}
+}
+
+static bool is_named_by(const struct task *task, const struct nsd_container *rec)
+{
+	if (rec->cgroup_id)
+		return task->state->cgroup_id == rec->cgroup_id;
+	for (const struct pidns *ns = task->ns; ns; ns = ns->parent)
+		if (ns->inum == rec->ns_inum && ns->start_time == rec->ns_start_time)
+			return true;
+	return false;
+}
+
+/* A name that comes late can bring in tasks whose records have long gone by. */
+static bool admit_container(struct filter *self, const struct nsd_container *rec)
+{
+	u64 time = rec->header.timestamp;
+	bool any = false;
+
+	vec_for_each(task, &self->model->tasks) {
+		if (!is_named_by(*task, rec) || !is_inside(self, *task, time))
+			continue;
+		any = true;
+		if (holder(self, task_tid(*task), time) == *task)
+			promote(self, task_tid(*task), INSIDE, time);
+	}
+	return any;
+}
+
+static void drop_holds(struct filter *self, const struct nsd_mapped *rec)
+{
+	hold_release(self->hold, rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : rec->root_id,
+		     true);
+}
+
+static bool is_kept(struct filter *self, const struct nsd_header *rec)
+{
+	const struct nsd_program *program = record_as(rec, nsd_program);
+	const struct nsd_map *map = record_as(rec, nsd_map);
+	const struct told *told;
+	u64 time = rec->timestamp;
+
+	switch (rec->id) {
+	case NSD_SAMPLE:
+		return admit(self, record_as(rec, nsd_sample)->tid, time);
+	case NSD_MAP:
+		return map->flags & NSD_MAP_KERNEL || admit(self, map->pid, time);
+	case NSD_MAPPED:
+		return admit(self, record_as(rec, nsd_mapped)->pid, time);
+	case NSD_PROGRAM:
+		return admit(self, record_as(record_bytes(rec, program->task), nsd_task)->pid,
+			     time);
+	case NSD_CONTAINER:
+		return admit_container(self, record_as(rec, nsd_container));
+	case NSD_PID_NS:
+		/* Its first task is born a moment later. */
+		return is_inside(self,
+				 holder(self, record_as(rec, nsd_pid_ns)->init_tid, time + DELAY),
+				 time);
+	case NSD_REFRESH:
+		told = table_get_ptr(&self->told, (u32)record_as(rec, nsd_refresh)->tid);
+		return told && told->standing;
+	default:
+		return true;
+	}
+}
+
+static void judge(struct filter *self, const struct nsd_header *rec)
+{
+	struct nsd_header *copy = NULL;
+
+	if (record_task(rec))
+		judge_task(self, rec);
+	else if (is_kept(self, rec))
+		copy = pass(self, rec, rec->timestamp);
+	else if (rec->id == NSD_MAPPED)
+		drop_holds(self, record_as(rec, nsd_mapped));
+	if (copy && rec->id == NSD_DUMP_END)
+		((struct nsd_dump_end *)copy)->nr_tasks = self->dumped;
+	if (rec->id == NSD_DUMP_START)
+		self->dumped = 0;
+}
+
+/* A task never leaves its PID namespace, so the holds of most outsiders need not wait. */
+static bool stays_outside(const struct filter *self, const struct nsd_mapped *rec)
+{
+	const struct task *task = holder(self, rec->pid, rec->header.timestamp);
+
+	return task && !self->scope.shares_ns && task->ns->level < self->scope.level;
+}
+
+static struct error *take(struct filter *self, const struct nsd_header *rec)
+{
+	struct error *err = live_model_apply(self->model, rec);
+
+	if (rec->id == NSD_MAPPED && stays_outside(self, record_as(rec, nsd_mapped)))
+		drop_holds(self, record_as(rec, nsd_mapped));
+	else
+		buf_add(&self->delayed.buf, rec, rec->size);
+	if (self->due) {
+		self->due = max(self->due, rec->timestamp - min(rec->timestamp, DELAY));
+	} else if (!err && rec->id == NSD_DUMP_END) {
+		self->due = rec->timestamp;
+		err = scope_resolve(self->model, self->spec, rec->timestamp, &self->scope);
+	}
+	return err;
+}
+
+static struct error *filter_next(struct source *source, const struct nsd_header **rec)
+{
+	struct filter *self = container_of(source, struct filter, source);
+	struct source *inner = self->inner;
+	const struct nsd_header *next;
+	struct error *err = NULL;
+
+	for (bool dry = false; !err && !record_queue_peek(&self->ready);) {
+		next = record_queue_peek(&self->delayed);
+		if (next && self->due && (next->timestamp <= self->due || inner->ended)) {
+			judge(self, record_queue_pop(&self->delayed));
+			continue;
+		}
+		if (dry) {
+			source->horizon = next ? next->timestamp : inner->horizon;
+			source->ended = inner->ended;
+			break;
+		}
+		err = source_next(inner, &next);
+		dry = !next;
+		if (!err && next)
+			err = take(self, next);
+		else if (self->due && inner->horizon > DELAY)
+			self->due = max(self->due, inner->horizon - DELAY);
+	}
+	*rec = record_queue_pop(&self->ready);
+	self->failed |= self->delayed.buf.failed || self->ready.buf.failed;
+	return err ?: self->failed ? error_oom() : NULL;
+}
+
+static void filter_stop(struct source *source)
+{
+	source_stop(container_of(source, struct filter, source)->inner);
+}
+
+static void filter_destroy(struct source *source)
+{
+	struct filter *self = container_of(source, struct filter, source);
+
+	source_destroy(self->inner);
+	if (self->model)
+		model_destroy(self->model);
+	for (size_t i = 0; i < self->told.cap; i++)
+		free(self->told.slots[i].pointer);
+	table_deinit(&self->told);
+	buf_deinit(&self->delayed.buf);
+	buf_deinit(&self->ready.buf);
+	free(self);
+}
+
+struct error *scope_filter_wrap(struct source *inner, const struct nsd_stream_start *start,
+				const char *spec, struct hold *hold, struct source **ret)
+{
+	static const struct source_ops ops = { .next = filter_next,
+					       .stop = filter_stop,
+					       .destroy = filter_destroy };
+	struct filter *self = calloc(1, sizeof(*self));
+	struct error *err;
+
+	if (!self) {
+		source_destroy(inner);
+		return error_oom();
+	}
+	self->source = (struct source){ .ops = &ops, .fd = inner->fd };
+	self->inner = inner;
+	self->spec = spec;
+	self->hold = hold;
+	err = live_model_create(start, &self->model);
+	if (err)
+		filter_destroy(&self->source);
+	else
+		*ret = &self->source;
+	return err;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Narrows a live stream to --ns: all about the tasks inside, the names and ids of their ancestors,
+ * and nothing about any other task.
+ */
+#ifndef NSDUMP_RECORD_SCOPE_FILTER_H
+#define NSDUMP_RECORD_SCOPE_FILTER_H
+
+#include "collect/hold.h"
+
+/*
+ * @spec is resolved at the end of the first dump. The holds of records that are left out are ended
+ * in @hold, which may be NULL. Takes @inner over, also on failure.
+ */
+struct error *scope_filter_wrap(struct source *inner, const struct nsd_stream_start *start,
+				const char *spec, struct hold *hold, struct source **ret);
+
+#endif
