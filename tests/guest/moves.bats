@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug
 # shellcheck disable=SC2154
-# Code that mremap() puts in place is never named after what was there before.
+# Code is never named after other code that had its address, by mremap() or by a JIT's map.
 
 load ../helpers/guest
 load ../helpers/record
@@ -10,22 +10,26 @@ setup() {
 	work=$BATS_TEST_TMPDIR
 	load_module
 	hide_kernel_names
-	cp "$WORKLOADS/record-moved" "$work"
+	cd "$work" || return
+	cp "$WORKLOADS"/record-{moved,listed} .
 }
 
 cleanup() {
 	show_kernel_names
 }
 
-# record_moves MS OPTION...
-record_moves() {
-	nsdump record -F 199 -o "$work/capture" "${@:2}" -- "$work/record-moved" "$1" \
-		2>"$work/messages" || fail "$(<"$work/messages")"
+record_all() {
+	nsdump record --source=module -F 199 -o capture -- "$@" 2>messages || fail "$(<messages)"
 	fold_capture
 }
 
+# has_records COUNT REGEX: the capture so far has that many records that match.
+has_records() {
+	(($(nsdump-read -i capture --text 2>/dev/null | grep -ac "$2") >= $1))
+}
+
 @test "moves: the module sees code that is moved or grown" {
-	record_moves 200 --source=module
+	record_all ./record-moved
 	assert_named fresh spin_moved
 	assert_named reused spin_moved
 	assert_named grown spin_moved
@@ -33,13 +37,50 @@ record_moves() {
 }
 
 @test "moves: without the module, /proc shows them, and no sample gets a wrong name" {
-	local way
+	local way program
 
-	record_moves 1200 --source=procfs
+	touch fresh reused grown copied
+	RECORD_SOURCE=procfs start_recording -F 199
+	spawn ./record-moved
+	program=$!
+	for way in fresh reused grown; do
+		wait_until is_named $way spin_moved
+		rm $way
+	done
+	wait_until has_records 1 ' nsdump_map .* flags=8 .*//anon'
+	rm copied
+	wait "$program"
+	stop_recording
+	fold_capture
 	for way in fresh reused grown; do
 		tally $way spin_moved
 		((right && !wrong)) || explain_tally $way spin_moved
 	done
 	assert_unnamed copied
-	assert_contains "$(<"$work/fold-messages")" "other code was moved"
+	assert_contains "$(<fold-messages)" "other code was moved"
+}
+
+@test "moves: a JIT map from before an exec names nothing after it" {
+	record_all ./record-listed log=jit_old run=before exec run=after
+	assert_named before jit_old
+	assert_unnamed after
+}
+
+@test "moves: a JVM's snapshots name only the samples between two that agree" {
+	local program
+
+	touch steady read
+	start_recording -F 199
+	spawn ./record-listed snapshot=jit_same run=steady snapshot=jit_same run=read run=changing \
+		snapshot=jit_next
+	program=$!
+	wait_until has_records 1 ' nsdump_file .* kind=2 miss=0'
+	rm steady
+	wait_until has_records 2 ' nsdump_file .* kind=2 miss=0'
+	rm read
+	wait "$program"
+	stop_recording
+	fold_capture
+	assert_named steady jit_same
+	assert_unnamed changing
 }

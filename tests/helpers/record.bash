@@ -54,7 +54,7 @@ is_ready() {
 start_recording() {
 	rm -f "$work/ready" "$work/stop"
 	mkfifo "$work/stop"
-	spawn nsdump record --source=module -o "$work/capture" --ready-file "$work/ready" "$@" \
+	spawn nsdump record "--source=${RECORD_SOURCE:-module}" -o "$work/capture" --ready-file "$work/ready" "$@" \
 		-- /run/busybox cat "$work/stop" 2>"$work/messages"
 	recorder=$!
 	wait_until is_ready

@@ -4,16 +4,15 @@
  *
  *   log=NAME       writes its map anew, with NAME for its code
  *   snapshot=NAME  likewise, in a JVM's format
- *   run=TASK       runs the code under that task name, until the recorder has surely read the map
+ *   run=TASK       runs the code under that task name
  *   exec           goes on as a new program
  */
 #include <err.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "record-run.h"
 
 /* mov $0x100000, %ecx; 1: dec %ecx; jnz 1b; ret */
 static const unsigned char loop[] = { 0xb9, 0, 0, 0x10, 0, 0xff, 0xc9, 0x75, 0xfc, 0xc3 };
@@ -32,14 +31,6 @@ static void write_map(int width, void *code, const char *name)
 		err(1, "%s", path);
 }
 
-static void run(void *code, const char *name)
-{
-	prctl(PR_SET_NAME, name);
-	for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;)
-		((void (*)(void))code)();
-	prctl(PR_SET_NAME, "between");
-}
-
 int main(int argc, char **argv)
 {
 	void *code = mmap((void *)0x300000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
@@ -54,7 +45,7 @@ int main(int argc, char **argv)
 		if (!value)
 			err(execv("/proc/self/exe", argv + i), "cannot exec");
 		if (argv[i][0] == 'r')
-			run(code, value + 1);
+			run(value + 1, code);
 		else
 			write_map(argv[i][0] == 's' ? 16 : 1, code, value + 1);
 	}

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * record-moved MS: puts its code in place with mremap(), in four ways, and runs it for MS each time
- * under the name of that way. spin_never() is mapped first wherever it could mislead, and never runs.
+ * Puts its code in place with mremap(), in four ways, and runs it under the name of each.
+ * spin_never() is mapped first wherever it could mislead, and never runs.
  */
 #include <err.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <time.h>
+
+#include "record-run.h"
 
 #define PAGE 4096L
 #define CODE (PROT_READ | PROT_EXEC)
@@ -51,26 +50,17 @@ static char *move(char *from, char *to)
 	return checked(mremap(from, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to));
 }
 
-static void run(const char *name, char *code, long ms)
+int main(void)
 {
-	prctl(PR_SET_NAME, name);
-	for (clock_t end = clock() + ms * 1000; clock() < end;)
-		((void (*)(void))code)();
-	prctl(PR_SET_NAME, "between");
-}
-
-int main(int argc, char **argv)
-{
-	long ms = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
 	char *copy;
 
 	for (int i = 2; i < 5; i++)
 		munmap(map(place(i), spin_never, 0), PAGE);
-	run("fresh", move(map(place(0), spin_moved, 0), place(1)), ms);
-	run("reused", move(place(1), place(2)), ms);
+	run("fresh", move(map(place(0), spin_moved, 0), place(1)));
+	run("reused", move(place(1), place(2)));
 	run("grown",
-	    checked(mremap(map(place(3) - PAGE, spin_moved, PAGE), PAGE, 2 * PAGE, 0)) + PAGE, ms);
+	    checked(mremap(map(place(3) - PAGE, spin_moved, PAGE), PAGE, 2 * PAGE, 0)) + PAGE);
 	copy = checked(mmap(NULL, PAGE, CODE | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-	run("copied", move(memcpy(copy, place(2), PAGE), place(4)), ms);
+	run("copied", move(memcpy(copy, place(2), PAGE), place(4)));
 	return 0;
 }
