@@ -244,7 +244,8 @@ assert_joined() {
 	stop_following
 	told main
 	((${time%.*} >= 100000))
-	as_csv log | annotate -i capture --from "$ns" | assert_joined 21
+	# Read as milliseconds, the times would fit too in a guest that has been up for 100 seconds.
+	as_csv log | annotate -i capture --from "$ns" --unit s | assert_joined 21
 }
 
 @test "lifecycle: an io_uring worker's birth is seen" {

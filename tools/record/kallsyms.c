@@ -148,8 +148,11 @@ void kallsyms_read(const struct job_args *args, const char *path, struct job_res
 	if (err || table.failed || names.failed)
 		job_miss(result, NSD_MISS_FAILED, err ? err->message : strerror(ENOMEM));
 	else if (!symbols.len)
-		job_miss(result, NSD_MISS_DENIED,
-			 "/proc/kallsyms hides addresses; lower kernel.kptr_restrict");
+		job_miss(
+			result, NSD_MISS_DENIED,
+			geteuid() ?
+				"/proc/kallsyms hides addresses from this user; record as root" :
+				"/proc/kallsyms shows addresses only with CAP_SYSLOG and kernel.kptr_restrict below 2");
 	else
 		job_give(result, table.data, table.len);
 	vec_deinit(&symbols);

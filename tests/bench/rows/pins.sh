@@ -19,7 +19,7 @@ pin() {
 		read -r -t 0.001 -u "$never" || true
 	done
 	figure "$1" "$(compute "($EPOCHREALTIME - $ended) * 1000")" ms
-	longest=$(compute "$longest > $(latest "$1") ? $longest : $(latest "$1")")
+	longest=$(compute "($longest > $(latest "$1") ? $longest : $(latest "$1"))")
 }
 
 pin_all() {
