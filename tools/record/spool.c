@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -11,6 +12,7 @@
 
 #define QUEUE CHILD_GIVEN
 #define OUTPUT (CHILD_GIVEN + 1)
+#define LAST_WAIT_MS 50
 #define PIECE ((size_t)256 << 10)
 
 struct report {
@@ -70,10 +72,15 @@ struct error *spool_init(struct spool *spool, int fd, const char *name)
 
 void spool_deinit(struct spool *spool)
 {
-	if (spool->closed)
-		child_stop(&spool->writer, 100);
-	else if (spool->writer.pid)
-		close(spool->writer.socket);
+	struct pollfd gone = { .fd = spool->writer.socket };
+
+	if (spool->writer.pid) {
+		spool_finish(spool);
+		if (spool->closed || poll(&gone, 1, LAST_WAIT_MS) > 0)
+			child_stop(&spool->writer, LAST_WAIT_MS);
+		else
+			close(spool->writer.socket);
+	}
 	close_fd(&spool->queue);
 }
 
