@@ -1,35 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2154
-# How long a volume stays busy after a program on it has ended, when the recorder has yet to copy it
+# How long a volume stays busy from the start of a new program on it, alone and while recording
 
 is_unmounted() {
 	/run/busybox umount volume 2>/dev/null
 }
 
-# pin LABEL PROGRAM ARG...: runs a fresh copy of the program from a volume of its own.
+# pin LABEL COUNT PROGRAM: runs that many fresh copies of the program, from a volume of their own.
 pin() {
-	local ended
+	local began n
 
 	mount -t tmpfs none volume
-	cp "$2" volume/program
-	printf %s "$RANDOM" >>volume/program
-	volume/program "${@:3}" >/dev/null
-	ended=$EPOCHREALTIME
+	for ((n = 0; n < $2; n++)); do
+		cp "$3" "volume/$n"
+	done
+	began=$EPOCHREALTIME
+	for ((n = 0; n < $2; n++)); do
+		"volume/$n" --version >/dev/null
+	done
 	until is_unmounted; do
 		read -r -t 0.001 -u "$never" || true
 	done
-	figure "$1" "$(compute "($EPOCHREALTIME - $ended) * 1000")" ms
-	longest=$(compute "($longest > $(latest "$1") ? $longest : $(latest "$1"))")
+	figure "$1" "$(compute "($EPOCHREALTIME - $began) * 1000")" ms
 }
 
 pin_all() {
-	local longest=0
-
 	for _ in $(rounds); do
-		pin "$1.small" /usr/bin/true
-		pin "$1.large" /usr/bin/python3.11 --version
+		pin "$1.true" 1 /usr/bin/true
+		pin "$1.python" 1 /usr/bin/python3.11
+		pin "$1.100-shells" 100 /usr/bin/bash
 	done
-	figure "$1.longest" "$longest" ms
 }
 
 pin_both() {
@@ -51,7 +51,11 @@ pin_both() {
 }
 
 row() {
+	local name
+
 	need python3.11
-	ROUNDS=${ROUNDS:-20} in_guest --icount -- pin_both
-	target 'the longest wait for umount, in ms' recorded.longest 1
+	in_guest --icount -- pin_both
+	for name in true python 100-shells; do
+		target "$name: until umount works, recorded / alone" {recorded,alone}."$name"
+	done
 }
