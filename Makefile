@@ -19,7 +19,4 @@ clean: ## remove what was built
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 16
 
-# The fragments add to what config.mk sets, and tools.mk builds the result.
-include mk/config.mk
-include $(filter-out mk/config.mk mk/tools.mk,$(wildcard mk/*.mk))
-include mk/tools.mk
+include $(patsubst %,mk/%.mk,config tools test-programs check bench install)

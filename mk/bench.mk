@@ -21,10 +21,9 @@ $(BENCH)/%: $(O)/obj/tests/bench/%.o $(ARCHIVE)
 $(BENCH)/measure $(BENCH)/load $(BENCH)/peers/proc: NSD_LIBS :=
 $(BENCH)/measure $(BENCH)/load $(BENCH)/peers/proc: BENCH_LIBS := -static
 $(BENCH)/peers/iterator: NSD_LIBS := -lbpf
+$(BENCH)/translate: BENCH_LIBS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
 $(O)/obj/tests/bench/load.o: NSD_CFLAGS += -fno-omit-frame-pointer
 
 $(BENCH)/peers/%.bpf.o: tests/bench/peers/%.bpf.c tests/bench/peers/row.h
 	$(call say,BPF) clang -target bpf -O2 -g -Wall -idirafter \
 		/usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
-
--include $(wildcard $(O)/obj/tests/bench/peers/*.d)

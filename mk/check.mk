@@ -9,18 +9,18 @@ demo shell test test-full test-install soak lint: export NSDUMP_BUILD = $(abspat
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
-	@$(BUILD) tools $(O)/tests/workloads/demo-busy
+	@$(BUILD) tools $(O)/tests/programs/workloads/demo-busy
 	@scripts/guest scripts/demo
 
 shell: ## a shell in that guest, with the module loaded
 	@scripts/deps demo
-	@$(BUILD) tools $(O)/tests/workloads/demo-busy
+	@$(BUILD) tools $(O)/tests/programs/workloads/demo-busy
 	@scripts/guest --interactive bash --rcfile scripts/lib/shell.bash -i || [ $$? != 125 ]
 
-test: ## unit, command-line and guest tests
+test: ## unit, host and guest tests
 	@scripts/deps test
 	@$(BUILD) tools test-programs
-	@scripts/run-tests unit cli guest
+	@scripts/run-tests unit host guest
 
 test-full: ## the debug kernel, KUnit, the other kernels, sanitizers, checkpatch
 	@scripts/deps full
@@ -46,7 +46,30 @@ lint: ## formatting and static analysis
 	@scripts/deps lint
 	@scripts/lint
 
-# For clang-tidy. A fragment whose sources need more adds it to NSD_LINT_FLAGS, and makes
+# For clang-tidy. A part whose sources need more adds it to NSD_LINT_FLAGS, and makes
 # generated headers prerequisites of this target.
 lint-flags:
 	$(info $(subst ',,$(NSD_CPPFLAGS)) -Itests $(filter -std=% -W%,$(NSD_CFLAGS)) $(NSD_LINT_FLAGS))@:
+
+# libFuzzer targets for our parsers, under ASan and UBSan. They get a build of their own, by clang.
+
+.PHONY: fuzz fuzz-replay fuzz-programs fuzzers
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
+
+fuzz: fuzz-programs ## fuzz each parser for FUZZ_SECONDS; FUZZ_TARGETS picks some
+	@NSDUMP_BUILD=$(abspath $(O)) tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzz-replay: fuzz-programs ## only run the inputs that once broke a parser
+	@NSDUMP_BUILD=$(abspath $(O)) tests/fuzz/run 0 $(FUZZ_TARGETS)
+
+fuzz-programs:
+	@scripts/deps full
+	@$(BUILD) $(O)/tests/programs/import/play
+	@$(BUILD) fuzzers O=$(O)/fuzz CC=clang SANITIZE=1 WERROR= CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'
+
+fuzzers: $(FUZZ_TARGETS:%=$(O)/tests/fuzz/%)
+
+$(O)/tests/fuzz/%: $(O)/obj/tests/fuzz/targets/%.o $(O)/obj/tests/fuzz/fuzz.o $(ARCHIVE)
+	$(LINK) -fsanitize=fuzzer $(NSD_LIBS)

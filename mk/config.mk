@@ -18,20 +18,25 @@ NSD_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 NSD_LDFLAGS += -fsanitize=address,undefined
 endif
 
-# Every .c file of these folders goes into one archive, and each program takes what it uses.
-LAYERS := base capture model collect events import symbols profile record annotate export lib
+# Every .c file below these folders goes into one archive, and each program takes what it uses.
+LAYERS := base capture model events perf containers elf live symbols stacks import profile record \
+	annotate export lib
 
-# What any program needs that reads or writes a capture.
+# What any program needs that reads or writes a capture, and what nsdump needs.
 CAPTURE_LIBS := -llz4 -lzstd
+NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols -lpcre2-8 -ldw -lelf -llzma -lz -liberty -lmount -ljansson
 
-# What the fragments add to: libraries that the layers need, sources to leave out, further
-# things for `make tools` to build.
-NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols
-NSD_EXCLUDE :=
-NSD_TOOLS := $(O)/bin/nsdump
+# The optional parts. BABELTRACE=no leaves out the plugin and LTTng's traces.
+BABELTRACE ?= $(shell $(PKG_CONFIG) --exists babeltrace2 2>/dev/null && echo yes)
+BABELTRACE := $(BABELTRACE)
+SYSPROF := $(shell $(PKG_CONFIG) --exists sysprof-capture-4 2>/dev/null && echo yes)
+NSD_EXCLUDE := $(if $(SYSPROF),,tools/export/sysprof%) \
+	$(if $(filter yes,$(BABELTRACE)),,$(patsubst %,tools/import/lttng/%.c,bt convert fields library))
 
 ARCHIVE := $(O)/obj/layers.a
 objects = $(patsubst %.c,$(O)/obj/%.o,$(filter-out $(NSD_EXCLUDE),$(wildcard $(1))))
+layer_objects = $(call objects,$(1:%=tools/%/*.c) $(1:%=tools/%/*/*.c))
+system_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
 
 # `$(call say,WHAT) command` prints a short line, or with V=1 the command.
 say = @mkdir -p $(@D); $(if $(V),set -x;,$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-5s %s\n' $(1) $@;))

@@ -1,13 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The programs, and the test programs.
+# The programs, the library and the plugin.
 
-.PHONY: tools test-programs
+.PHONY: tools static no-babeltrace
 .SECONDARY:
 
-tools: $(NSD_TOOLS) ## the programs, the library and the plugin
+SONAME := libnsdump.so.0
+PLUGIN := $(O)/plugin/babeltrace-plugin-nsstatedump.so
+OBJCOPY ?= objcopy
+
+tools: $(O)/bin/nsdump $(O)/bin/nsdump-read $(O)/lib/libnsdump.so $(O)/lib/libnsdump.a ## the programs, the library and the plugin
 
 $(O)/obj/%.o: %.c VERSION
 	$(call say,CC) $(CC) $(NSD_CPPFLAGS) $(CPPFLAGS) $(NSD_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+
+ifdef STATIC
+LAYERS := base capture model perf containers elf live symbols stacks import record
+endif
 
 # Its name changes when an optional library comes or goes.
 PARTS := $(O)/obj/parts-$(firstword $(shell echo $(NSD_EXCLUDE) | cksum))
@@ -16,26 +26,100 @@ $(PARTS):
 	@mkdir -p $(@D) && rm -f $(@D)/parts-* && touch $@
 
 # Depending on the folders notices a source that was removed.
-$(ARCHIVE): $(call objects,$(LAYERS:%=tools/%/*.c)) $(wildcard $(LAYERS:%=tools/%)) $(PARTS)
+$(ARCHIVE): $(call layer_objects,$(LAYERS)) $(wildcard $(LAYERS:%=tools/%) $(LAYERS:%=tools/%/*/)) $(PARTS)
 	$(call say,AR) rm -f $@; $(AR) qcsT $@ $(filter %.o,$^)
 
-$(O)/bin/nsdump: $(call objects,tools/cli/*.c) $(ARCHIVE)
+# nsdump and nsdump-read
+
+$(O)/bin/nsdump: $(call layer_objects,cmd/common cmd/nsdump) $(ARCHIVE)
 	$(LINK) $(NSD_LIBS)
 
-UNIT_TESTS := $(patsubst %.c,$(O)/%,$(filter-out $(NSD_EXCLUDE),$(wildcard tests/unit/*.c)))
-WORKLOADS := $(patsubst %.c,$(O)/%,$(wildcard tests/workloads/*.c))
+$(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c tools/cmd/common/protect.c) $(ARCHIVE)
+	$(LINK) $(CAPTURE_LIBS)
 
-test-programs: $(UNIT_TESTS) $(WORKLOADS) $(NSD_TEST_PROGRAMS) ## what the tests run
+static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_64 and aarch64
+	+@NSDUMP_BUILD=$(abspath $(O)) scripts/static $(ARCHES)
 
-$(O)/obj/tests/%.o: NSD_CPPFLAGS += -Itests
+# scripts/static sets STATIC. Commands are weak references, so those left out are simply absent.
+STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info check check_module check_system) \
+	$(patsubst %,common/%,cli cell load)
 
-$(O)/tests/unit/%: $(O)/obj/tests/unit/%.o $(call objects,tests/support/*.c) $(ARCHIVE)
-	$(LINK) $(NSD_LIBS) -lcmocka
+$(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
+	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
 
-# Static, to run in an empty container, and never sanitized: they are what is observed.
-WORKLOAD_FLAGS = -static
-$(O)/tests/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h include/nsstatedump/*.h)
-	$(call say,CC) $(CC) -D_GNU_SOURCE -Iinclude -O1 -g -Wall -Wextra -fno-omit-frame-pointer \
-		-pthread -o $@ $< $(WORKLOAD_FLAGS)
+# The exporters. nsdump refers to them weakly, which takes nothing from an archive unless asked.
 
--include $(wildcard $(O)/obj/*/*/*.d)
+EXPORTERS = ctf folded html perfetto pprof $(if $(SYSPROF),sysprof)
+$(O)/bin/nsdump: NSD_LDFLAGS += $(EXPORTERS:%=-Wl,-u,%_exporter)
+
+# The page of the HTML export: its parts are put together, and then spelled as a C array.
+PAGE_SCRIPTS := $(patsubst %,tools/export/page/%.js,util capture tree flame timeline main)
+
+$(O)/gen/page.js: $(PAGE_SCRIPTS)
+	$(call say,GEN) cat $^ >$@
+
+$(O)/gen/page.html: tools/export/page/page.html tools/export/page/page.css $(O)/gen/page.js
+	$(call say,GEN) sed -e '/^@STYLE@$$/{r $(word 2,$^)' -e 'd;}' \
+		-e '/^@SCRIPT@$$/{r $(word 3,$^)' -e 'd;}' $< >$@
+
+$(O)/gen/page.inc: $(O)/gen/page.html
+	$(call say,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(O)/obj/tools/export/html.o lint-flags: $(O)/gen/page.inc
+$(O)/obj/tools/export/html.o: NSD_CPPFLAGS += -I$(O)/gen
+NSD_LINT_FLAGS += -I$(O)/gen
+
+ifdef SYSPROF
+$(O)/obj/tools/export/sysprof.o: NSD_CPPFLAGS += $(call system_cflags,sysprof-capture-4)
+$(O)/bin/nsdump: NSD_LIBS += $(shell $(PKG_CONFIG) --libs sysprof-capture-4)
+else
+tools: $(O)/gen/no-sysprof
+
+$(O)/gen/no-sysprof:
+	@mkdir -p $(@D) && touch $@
+	@echo 'Leaving out the Sysprof export: no sysprof-capture-4 (Debian: libsysprof-4-dev).' >&2
+endif
+
+# libnsdump: its own objects, with what they use of the layers that share its licence.
+
+LIBRARY_MAP := tools/lib/libnsdump.map
+
+$(O)/obj/library.a: $(call layer_objects,base capture model containers live)
+	$(call say,AR) rm -f $@; $(AR) qcsT $@ $^
+
+$(O)/obj/libnsdump.o: $(call objects,tools/lib/*.c) $(O)/obj/library.a
+	$(call say,LD) $(CC) -r -nostdlib -o $@ $^ && $(OBJCOPY) --localize-hidden $@
+
+# One object whose inner names are local, so that they cannot clash with a program's.
+$(O)/lib/libnsdump.a: $(O)/obj/libnsdump.o
+	$(call say,AR) rm -f $@; $(AR) qcs $@ $^
+
+$(O)/lib/$(SONAME): $(O)/obj/libnsdump.o $(LIBRARY_MAP)
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,$(LIBRARY_MAP) \
+		$(if $(SANITIZE),,-Wl,--no-undefined) $(CAPTURE_LIBS)
+
+$(O)/lib/libnsdump.so: $(O)/lib/$(SONAME)
+	$(call say,LN) ln -sf $(SONAME) $@
+
+# What needs libbabeltrace2: the plugin, and reading LTTng's traces.
+
+ifeq ($(BABELTRACE),yes)
+tools: $(PLUGIN)
+NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2; \
+	$(PKG_CONFIG) --atleast-version=2.1 babeltrace2 && echo -DHAVE_MIP_1)
+
+# nsdump refers to it weakly, and it loads the library only when it is called.
+$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert
+NSD_LIBS += -ldl
+
+# babeltrace2 2.0's macros expect the symbols that they define to be visible.
+$(O)/obj/tools/babeltrace/plugin.o: NSD_CFLAGS += -fvisibility=default
+
+$(PLUGIN): $(call objects,tools/babeltrace/*.c) $(ARCHIVE)
+	$(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) $(CAPTURE_LIBS) $(shell $(PKG_CONFIG) --libs babeltrace2)
+else
+tools: no-babeltrace
+
+no-babeltrace:
+	@echo "Leaving out the babeltrace2 plugin and LTTng input: they need libbabeltrace2-dev." >&2
+endif

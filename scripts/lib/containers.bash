@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The containers of the demo and the labs. For use in a guest.
 
-PATH=$PATH:$NSDUMP_BUILD/tests/workloads
+PATH=$PATH:$NSDUMP_BUILD/tests/programs/workloads
 
 # container NAME COMMAND...: runs COMMAND as process 1 of new PID, mount and UTS namespaces.
 container() {

@@ -3,8 +3,8 @@
 # rank include each other, or if the module or a public header includes any of them.
 
 BEGIN {
-	count = split("base,capture,model collect events,symbols import," \
-		      "profile record annotate lib,export,cli read babeltrace", ranks, ",")
+	count = split("base,capture,model events perf containers elf,live,symbols import stacks," \
+		      "profile record annotate lib,export,cmd babeltrace", ranks, ",")
 	for (i = 1; i <= count; i++)
 		for (j = split(ranks[i], names, " "); j; j--)
 			rank[names[j]] = i

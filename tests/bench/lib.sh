@@ -6,7 +6,7 @@
 . "$top/scripts/lib/apt.sh"
 
 BENCH=$build/tests/bench
-WORKLOADS=$build/tests/workloads
+WORKLOADS=$build/tests/programs/workloads
 PATH=$build/bin:$PATH
 
 # "for _ in $(rounds)" runs the contenders in turn, so that a noisy moment hits them alike.

@@ -12,7 +12,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/vec.h"
-#include "import/perf_format.h"
+#include "import/perf_data/format.h"
 
 #define CPUS 4
 #define PROCESSES 64

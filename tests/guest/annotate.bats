@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nsdump annotate on the running system, with no capture.
 
-load ../helpers/guest
+load ../lib/guest
 
 setup() {
 	load_module

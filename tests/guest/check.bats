@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # nsdump check. Each fault is made for real, or mocked in a mount namespace of its own.
 
-load ../helpers/guest
-load ../helpers/ids
+load ../lib/guest
+load ../lib/ids
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

@@ -4,8 +4,8 @@
 # shellcheck disable=SC2154
 # Following identifies every container, however brief, and a runtime's storage cannot stall it.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 COUNT=${BRIEF_CONTAINERS:-10}
 

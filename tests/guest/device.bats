@@ -2,7 +2,7 @@
 # kernels: 5.10 6.1 6.12 newest debug
 # The device as abi.h describes it. Every record read here is also checked for stray bytes.
 
-load ../helpers/guest
+load ../lib/guest
 
 setup() {
 	load_module

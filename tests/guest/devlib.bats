@@ -2,10 +2,10 @@
 # kernels: 6.12 debug
 # The devlib collector with the real recorder and module, and a stand-in for devlib.
 
-load ../helpers/guest
+load ../lib/guest
 
 @test "devlib: the collector deploys, records a container, pulls the capture and cleans up" {
 	unload_module
-	PYTHONPATH=$NSDUMP_TOP/tests/devlib/standin:$NSDUMP_TOP/tools/devlib /usr/bin/python3 -B \
-		"$NSDUMP_TOP/tests/devlib/record_locally.py" "$NSDUMP_BUILD/bin/nsdump" "$NSDUMP_MODULE"
+	PYTHONPATH=$NSDUMP_TOP/tests/host/devlib/standin:$NSDUMP_TOP/tools/devlib /usr/bin/python3 -B \
+		"$NSDUMP_TOP/tests/host/devlib/record_locally.py" "$NSDUMP_BUILD/bin/nsdump" "$NSDUMP_MODULE"
 }

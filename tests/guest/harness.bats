@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The guest and its helpers: every other guest test relies on these.
 
-load ../helpers/guest
+load ../lib/guest
 
 @test "harness: the kernel log check notices a warning, once" {
 	echo '<4>WARNING: made up by a test' >/dev/kmsg

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug
-# A statedump against /proc, by every route to the user. tests/workloads/ids-family.c is the cast.
+# A statedump against /proc, by every route to the user. tests/programs/workloads/ids-family.c is the cast.
 
-load ../helpers/guest
-load ../helpers/ids
+load ../lib/guest
+load ../lib/ids
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12 debug
 # boot: counted --icount
-# The labs print what their pages say. The fourth needs a build: see tests/full/lab.bats.
+# The labs print what their pages say. The fourth needs a build: see tests/host/full/lab.bats.
 
-load ../helpers/guest
-load ../helpers/labs
+load ../lib/guest
+load ../lib/labs
 
 check_lab() {
 	local page=$NSDUMP_TOP/docs/labs/$1.md

@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016
 # libnsdump following the live system, through its example.
 
-load ../helpers/guest
+load ../lib/guest
 
 @test "a profiler on the host merges the events of a container that is gone" {
 	local count=200 container inode profiler events

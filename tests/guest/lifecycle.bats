@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug
-# Following, and translating afterwards. The truth is what each task of tests/workloads/ids-life.c
+# Following, and translating afterwards. The truth is what each task of tests/programs/workloads/ids-life.c
 # says about itself: label,time,tid,pid,ppid,ns,ids.
 
-load ../helpers/guest
-load ../helpers/ids
+load ../lib/guest
+load ../lib/ids
 
 setup_file() {
 	load_module

@@ -3,8 +3,8 @@
 # shellcheck disable=SC2154
 # Code is never named after other code that had its address, by mremap() or by a JIT's map.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 setup() {
 	work=$BATS_TEST_TMPDIR

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The owners of outputs, which takes a real root. tests/cli/outputs.bats has their modes.
+# The owners of outputs, which takes a real root. tests/host/outputs.bats has their modes.
 
-load ../helpers/guest
+load ../lib/guest
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	"$NSDUMP_BUILD/tests/export/scene" >capture
+	"$NSDUMP_BUILD/tests/programs/export/scene" >capture
 	printf 'tid\n1\n' >rows.csv
 	export SUDO_UID=1234 SUDO_GID=99
 }

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Real perf beside us. Its files are compared with perf script's reading in tests/after/perf.bats.
+# Real perf beside us. Its files are compared with perf script's reading in tests/host/after/perf.bats.
 # kernels: 6.12 debug
 
-load ../helpers/guest
+load ../lib/guest
 
 setup() {
 	load_module
@@ -26,7 +26,7 @@ write_workload() {
 		while read -r key ids; do
 			[ "$key" != NSpid: ] || echo "spin-$1" $ids >>truth
 		done </proc/self/status
-		exec "$NSDUMP_BUILD/tests/record/spin-$1" 150
+		exec "$NSDUMP_BUILD/tests/programs/record/spin-$1" 150
 	END
 	chmod +x spin
 }
@@ -66,7 +66,7 @@ beside_reader() {
 @test "perf records two containers with different programs at one path, beside nsdump record" {
 	cat >twin <<-'END'
 		#!/run/busybox sh
-		mkdir -p app && mount -t tmpfs none app && cp "$NSDUMP_BUILD/tests/record/spin-$1" app/hot
+		mkdir -p app && mount -t tmpfs none app && cp "$NSDUMP_BUILD/tests/programs/record/spin-$1" app/hot
 		while read -r key ids; do
 			[ "$key" != NSpid: ] || echo "spin_$1" $ids >>truth
 		done </proc/self/status

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The /proc source where /proc is not the whole truth, and the choice between it and the module.
 
-load ../helpers/guest
-load ../helpers/ids
+load ../lib/guest
+load ../lib/ids
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return

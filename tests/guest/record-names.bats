@@ -6,8 +6,8 @@
 # and is read only after all the programs are deleted. The guest's clock counts instructions, so
 # that a busy host cannot make the module's holds run out.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 work=$BATS_FILE_TMPDIR/work
 MS=20
@@ -105,7 +105,7 @@ setup_file() {
 	env './x (deleted)' "$MS"
 	./short "$MS"
 	boxed ghost --bind / / "$WORKLOADS/record-memfd" "$SPIN-c" "$MS"
-	"$NSDUMP_BUILD/tests/record/load" "$MS" "$SPIN-a.so" "$SPIN-b.so" >addresses
+	"$NSDUMP_BUILD/tests/programs/record/load" "$MS" "$SPIN-a.so" "$SPIN-b.so" >addresses
 	run_unobserved
 	run_on_overlay
 	run_jits

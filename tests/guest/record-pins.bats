@@ -5,8 +5,8 @@
 # shellcheck disable=SC2154
 # A recording keeps no mount that it does not need, and no file system can hold it up.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 setup_file() {
 	prepare_to_record

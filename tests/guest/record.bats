@@ -4,8 +4,8 @@
 # shellcheck disable=SC2154
 # nsdump record as a process that scripts drive: its start, its stop, its file and its counts.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 setup_file() {
 	prepare_to_record

@@ -6,8 +6,8 @@
 # What is sampled, what is not, and whether the cures that messages name work. The guest starts with
 # one of its 16 CPUs online.
 
-load ../helpers/guest
-load ../helpers/record
+load ../lib/guest
+load ../lib/record
 
 KERNEL=/proc/sys/kernel
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Names of real containers' frames: from the capture, and from their mounts after they have gone.
 
-load ../helpers/guest
-load ../helpers/symbols
+load ../lib/guest
+load ../lib/symbols
 
 setup() {
 	enter_guest_test
@@ -71,7 +71,7 @@ cleanup() {
 	echo "0 7fffffffffff stale" >/tmp/perf-1.map
 	record capture -- bwrap --unshare-all --as-pid-1 --ro-bind / / --tmpfs /tmp --dev /dev \
 		--proc /proc --chdir /tmp --file 0 /tmp/hot.js \
-		node --perf-basic-prof --no-turbo-inlining hot.js <"$NSDUMP_TOP/tests/symbols/hot.js"
+		node --perf-basic-prof --no-turbo-inlining hot.js <"$NSDUMP_TOP/tests/programs/symbols/hot.js"
 	rm /tmp/perf-1.map
 	nsdump export -i capture --format folded >stacks
 	refute_contains "$(<stacks)" stale

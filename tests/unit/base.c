@@ -9,7 +9,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
-#include "support/check.h"
+#include "lib/check.h"
 
 #define NEW_YEAR (1767225600 * NSEC_PER_SEC)
 

@@ -9,8 +9,8 @@
 #include "capture/format.h"
 #include "capture/merge.h"
 #include "capture/reader.h"
-#include "support/check.h"
-#include "support/world.h"
+#include "lib/check.h"
+#include "lib/world.h"
 
 struct reading {
 	size_t tasks;

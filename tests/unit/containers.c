@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "collect/container_id.h"
-#include "support/check.h"
+#include "containers/cgroup_path.h"
+#include "lib/check.h"
 
 #define A "aaaaaaaaaaaaaaaa0123456789abcdef0123456789abcdef0123456789abcdef"
 #define B "bbbbbbbbbbbbbbbb0123456789abcdef0123456789abcdef0123456789abcdef"

@@ -9,8 +9,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "collect/device.h"
-#include "collect/live.h"
+#include "live/module/device.h"
+#include "live/live.h"
 
 #include <cmocka.h>
 

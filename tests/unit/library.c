@@ -6,8 +6,8 @@
 #include <nsdump.h>
 
 #include "capture/writer.h"
-#include "support/check.h"
-#include "support/world.h"
+#include "lib/check.h"
+#include "lib/world.h"
 
 #define SECOND NSEC_PER_SEC
 #define BOX 2

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "model/model.h"
-#include "support/check.h"
-#include "support/world.h"
+#include "lib/check.h"
+#include "lib/world.h"
 
 #define RUNS 100
 #define STEPS 400

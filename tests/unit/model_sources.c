@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Samples, containers, and sources that know less than the module does. */
 #include "model/scope.h"
-#include "support/check.h"
-#include "support/world.h"
+#include "lib/check.h"
+#include "lib/world.h"
 
 #define SECOND NSEC_PER_SEC
 

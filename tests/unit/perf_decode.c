@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Samples that no emulated guest gives. */
-#include "collect/perf_decode.h"
+#include "perf/decode.h"
 
-#include "support/check.h"
+#include "lib/check.h"
 
 #define KERNEL ((u64)PERF_CONTEXT_KERNEL)
 #define USER ((u64)PERF_CONTEXT_USER)

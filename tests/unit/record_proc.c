@@ -6,8 +6,8 @@
 
 #include "record/kallsyms.h"
 #include "record/maps_file.h"
-#include "support/check.h"
-#include "symbols/open.h"
+#include "lib/check.h"
+#include "base/open.h"
 
 static struct job_result read_kallsyms(const char *text)
 {

@@ -8,8 +8,8 @@
 
 #include "profile/maps.h"
 #include "capture/record.h"
-#include "support/check.h"
-#include "symbols/sandbox.h"
+#include "lib/check.h"
+#include "elf/sandbox.h"
 
 #define SPAN 200
 

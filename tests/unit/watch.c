@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "collect/watch.h"
+#include "live/module/orphans.h"
 
 #include <cmocka.h>
 

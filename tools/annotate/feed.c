@@ -2,7 +2,7 @@
 #include "annotate/feed.h"
 
 #include "base/times.h"
-#include "collect/live.h"
+#include "base/host_clock.h"
 
 /* A damaged capture can have a note for every chunk. */
 #define MAX_NOTES 100
@@ -87,7 +87,7 @@ struct error *feed_start(struct feed *feed)
 
 	feed->generation = 1;
 	if (feed->options->is_this_machine)
-		feed->own_offset = live_now() - times_now(CLOCK_MONOTONIC);
+		feed->own_offset = host_now() - times_now(CLOCK_MONOTONIC);
 	while (!err) {
 		err = feed_update(feed);
 		if (err || feed->source->ended || is_under_way(feed) || *feed->options->stop)

@@ -6,11 +6,11 @@
 
 #include "base/slice.h"
 #include "capture/reader.h"
-#include "import/join.h"
-#include "import/lttng.h"
-#include "import/perf_data.h"
-#include "import/perf_header.h"
-#include "import/perf_script.h"
+#include "import/join/join.h"
+#include "import/lttng/lttng.h"
+#include "import/perf_data/perf_data.h"
+#include "import/perf_data/header.h"
+#include "import/perf_script/perf_script.h"
 
 #define FORMATS "a capture, perf.data, the text of 'perf script' or a CTF trace's folder"
 

@@ -7,7 +7,8 @@
 
 #include "base/times.h"
 #include "capture/reader.h"
-#include "collect/live.h"
+#include "base/host_clock.h"
+#include "live/live.h"
 
 #define DEFAULT_HISTORY (600 * NSEC_PER_SEC)
 /* Forgetting visits every task, so it waits until this part of the history is overdue. */
@@ -175,7 +176,7 @@ int nsdump_sync(struct nsdump *session, uint64_t time, int timeout_ms)
 	u64 deadline = times_now(CLOCK_MONOTONIC) + (u64)timeout_ms * NSEC_PER_MSEC;
 
 	if (time == NSDUMP_ANY_TIME && session->following)
-		time = live_now();
+		time = host_now();
 	for (;;) {
 		int result = nsdump_poll(session);
 		u64 now = times_now(CLOCK_MONOTONIC);

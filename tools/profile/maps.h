@@ -3,7 +3,7 @@
 #ifndef NSDUMP_PROFILE_MAPS_H
 #define NSDUMP_PROFILE_MAPS_H
 
-#include "profile/space.h"
+#include "stacks/address_space.h"
 #include "symbols/finder.h"
 
 /* A process from one birth or exec to the next. Its view may be told after its first mappings. */

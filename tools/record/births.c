@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "collect/proc_dump.h"
+#include "live/procfs/dump.h"
 
 #define MODEL_MEMORY (5 * NSEC_PER_SEC)
 

@@ -17,10 +17,10 @@
 
 #include <linux/nsfs.h>
 
-#include "collect/proc_file.h"
+#include "base/proc_file.h"
 #include "record/maps_file.h"
-#include "symbols/extract.h"
-#include "symbols/open.h"
+#include "elf/extract.h"
+#include "base/open.h"
 
 #define DELETED " (deleted)"
 #define OWNER_COPY_LIMIT ((u64)1 << 30)

@@ -9,7 +9,7 @@
 #include <sys/socket.h>
 
 #include "base/hash.h"
-#include "collect/proc_file.h"
+#include "base/proc_file.h"
 #include "record/copy.h"
 
 #define RETIRE_MS 200

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "capture/merge.h"
-#include "collect/containers.h"
+#include "containers/source.h"
 #include "record/births.h"
 #include "record/scope_filter.h"
 

@@ -5,8 +5,8 @@
 
 #include <poll.h>
 
-#include "collect/hold.h"
-#include "collect/sampler.h"
+#include "live/module/hold.h"
+#include "perf/sampler.h"
 #include "record/options.h"
 #include "record/prefetch.h"
 #include "record/sink.h"

@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "symbols/jit_map.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define MAP_LIMIT ((u64)256 << 20)
 #define TAIL_SIZE 256

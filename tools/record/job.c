@@ -9,7 +9,7 @@
 
 #include "base/hash.h"
 #include "base/times.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 void job_miss(struct job_result *result, enum nsd_miss miss, const char *detail)
 {

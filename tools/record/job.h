@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 
 #include "record/origin.h"
-#include "symbols/build_id.h"
+#include "elf/build_id.h"
 
 /* Which file, in which state. The times are nanoseconds since the epoch. */
 struct stamp {

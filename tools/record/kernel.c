@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
-#include "collect/proc_file.h"
+#include "base/proc_file.h"
 
 #define SYMBOLS_PER_BREATH 4096
 

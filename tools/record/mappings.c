@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collect/live.h"
+#include "base/host_clock.h"
 #include "record/maps_file.h"
 #include "record/spaces.h"
 
@@ -175,7 +175,7 @@ void mappings_add_listed(struct spaces *spaces, struct space *space, char *lines
 					   .device = entry.device,
 					   .inode = entry.inode,
 					   .path = below && *below == '/' ? below : entry.path,
-					   .time = live_now() };
+					   .time = host_now() };
 
 		put_map(spaces, space, &mapping, identify(spaces, &mapping, files_add_listed));
 	}

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "collect/live.h"
+#include "base/host_clock.h"
 #include "record/maps_file.h"
 #include "record/spaces.h"
 
@@ -112,7 +112,7 @@ static void read_done(struct job *job, struct job_result *result)
 
 	if (reading->abandoned)
 		return reading_free(reading);
-	reading->ended = live_now();
+	reading->ended = host_now();
 	buf_add(&reading->text, result->data, result->size);
 }
 

@@ -2,7 +2,7 @@
 #ifndef NSDUMP_RECORD_OPTIONS_H
 #define NSDUMP_RECORD_OPTIONS_H
 
-#include "collect/live.h"
+#include "live/live.h"
 
 struct record_options {
 	enum live_source source;

@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "collect/hold.h"
-#include "collect/proc_file.h"
-#include "symbols/open.h"
+#include "live/module/hold.h"
+#include "base/proc_file.h"
+#include "base/open.h"
 
 void held_open(struct held *held, int session, u64 hold)
 {

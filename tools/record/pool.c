@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "collect/live.h"
+#include "base/host_clock.h"
 
 /* After this a job gives its place up, though not to another of its group. */
 #define SLOW (500 * NSEC_PER_MSEC)
@@ -174,7 +174,7 @@ static void fail_group(struct pool *pool, enum job_lane lane, u64 group)
 
 void pool_end_stalled(struct pool *pool, unsigned int patience)
 {
-	u64 now = live_now();
+	u64 now = host_now();
 
 	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++) {
 		if (it->closing && now - it->began > SLOW)
@@ -207,14 +207,14 @@ bool pool_is_scanning(const struct pool *pool)
 	if (!pool->unfinished[JOB_SCAN])
 		return false;
 	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
-		if (it->job && it->job->lane == JOB_SCAN && live_now() - it->began < SCAN_PATIENCE)
+		if (it->job && it->job->lane == JOB_SCAN && host_now() - it->began < SCAN_PATIENCE)
 			return true;
 	return !TAILQ_EMPTY(&pool->queues[JOB_SCAN]);
 }
 
 void pool_prepare(struct pool *pool, struct pollfd fds[POOL_HELPERS])
 {
-	u64 now = live_now();
+	u64 now = host_now();
 
 	for (int lane = 0; lane < JOB_LANES; lane++)
 		while (start_next(pool, lane, now))
@@ -242,7 +242,7 @@ void pool_collect(struct pool *pool, const struct pollfd fds[POOL_HELPERS])
 			continue;
 		}
 		helper->job = NULL;
-		helper->began = live_now();
+		helper->began = host_now();
 		if (job)
 			finish(pool, job, &result);
 	}

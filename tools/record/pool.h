@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "collect/hold.h"
+#include "live/module/hold.h"
 #include "record/helper.h"
 
 #define POOL_HELPERS 16

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/prefetch.h"
 
-#include "collect/live.h"
+#include "base/host_clock.h"
 
 #define PUMP_TIME (10 * NSEC_PER_MSEC)
 #define RECORDS_PER_CHECK 16
@@ -85,8 +85,8 @@ struct error *prefetch_pump(struct prefetch *prefetch, bool *more)
 		if (count % RECORDS_PER_CHECK)
 			continue;
 		if (!deadline) {
-			deadline = live_now() + PUMP_TIME;
-		} else if (live_now() > deadline) {
+			deadline = host_now() + PUMP_TIME;
+		} else if (host_now() > deadline) {
 			*more = true;
 			break;
 		}

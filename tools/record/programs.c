@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "collect/live.h"
-#include "collect/proc_file.h"
+#include "base/host_clock.h"
+#include "base/proc_file.h"
 #include "record/maps_file.h"
 #include "record/spaces.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define CMDLINE_MAX 4096
 #define UNKNOWN_ROOT "(unknown)"
@@ -221,7 +221,7 @@ static void process_read(struct job *job, struct job_result *result)
 	}
 	mappings_add_listed(spaces, space, strchr(root, 0) + 1, root);
 	if (job->args.flags & ASK_IN_DUMP)
-		spaces->scan_ended = live_now();
+		spaces->scan_ended = host_now();
 	if (!(job->args.flags & ASK_PROGRAM) || !*cgroup)
 		return;
 	announce(spaces, space, cgroup);

@@ -6,7 +6,8 @@
 #include "record/intake.h"
 #include "record/router.h"
 #include "record/spool.h"
-#include "symbols/extract.h"
+#include "elf/extract.h"
+#include "base/host_clock.h"
 
 #define ZSTD_LEVEL 1
 #define BEAT_MS 50
@@ -46,14 +47,14 @@ struct recorder {
 
 static void set_deadline(struct recorder *recorder, u64 patience)
 {
-	recorder->deadline = min(recorder->deadline, live_now() + patience);
+	recorder->deadline = min(recorder->deadline, host_now() + patience);
 }
 
 /* In the midst of long work, this keeps the kernel's buffers from overflowing. */
 static bool breathe(struct store *store)
 {
 	struct recorder *recorder = container_of(store, struct recorder, store);
-	u64 now = live_now();
+	u64 now = host_now();
 	bool more;
 
 	if (now >= recorder->next_breath) {
@@ -158,14 +159,14 @@ static bool must_wait(struct recorder *recorder, const struct nsd_header *rec)
 	bool blocked = unwritten(recorder) > BACKLOG_MAX ||
 		       (router->has_mappings && !spaces_can_take(&router->spaces, rec));
 
-	return blocked && live_now() < recorder->deadline;
+	return blocked && host_now() < recorder->deadline;
 }
 
 static struct error *take_records(struct recorder *recorder, bool *more)
 {
 	struct error *err = intake_pump(&recorder->intake, more);
 	struct source *stream = recorder->intake.stream;
-	bool too_late = recorder->phase == RECORDER_DRAINING && live_now() >= recorder->deadline &&
+	bool too_late = recorder->phase == RECORDER_DRAINING && host_now() >= recorder->deadline &&
 			recorder->was_behind;
 
 	recorder->was_behind = false;
@@ -195,7 +196,7 @@ static struct error *take_records(struct recorder *recorder, bool *more)
 static void do_chores(struct recorder *recorder)
 {
 	struct sink *sink = &recorder->store.sink;
-	u64 now = live_now();
+	u64 now = host_now();
 
 	if (recorder->phase == RECORDER_RUNNING && sink_nearly_full(sink)) {
 		sink_note(sink, "stopped early, because the capture has reached --max-size");
@@ -259,17 +260,17 @@ static void advance(struct recorder *recorder)
 		recorder->phase = RECORDER_COPYING;
 	}
 	if (recorder->phase == RECORDER_COPYING &&
-	    (live_now() >= recorder->deadline || !(unfinished[JOB_QUICK] + unfinished[JOB_URGENT])))
+	    (host_now() >= recorder->deadline || !(unfinished[JOB_QUICK] + unfinished[JOB_URGENT])))
 		finish(recorder);
 	if (recorder->phase == RECORDER_WRITING &&
 	    (recorder->spool.closed ||
-	     (recorder->hurried && live_now() >= recorder->deadline + HURRIED_WRITE)))
+	     (recorder->hurried && host_now() >= recorder->deadline + HURRIED_WRITE)))
 		recorder->phase = RECORDER_DONE;
 }
 
 static int beat_ms(const struct recorder *recorder, u64 until)
 {
-	u64 now = live_now();
+	u64 now = host_now();
 
 	if (!recorder->waiting && !recorder->dumped_size)
 		return HASTY_BEAT_MS;

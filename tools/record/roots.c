@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "collect/proc_file.h"
-#include "symbols/open.h"
+#include "base/proc_file.h"
+#include "base/open.h"
 
 #define MOUNTINFO_LIMIT ((size_t)16 << 20)
 #define FLATPAK_INFO_LIMIT ((size_t)1 << 20)

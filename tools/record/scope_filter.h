@@ -6,7 +6,7 @@
 #ifndef NSDUMP_RECORD_SCOPE_FILTER_H
 #define NSDUMP_RECORD_SCOPE_FILTER_H
 
-#include "collect/hold.h"
+#include "live/module/hold.h"
 
 /*
  * @spec is resolved at the end of the first dump. The holds of records that are left out are ended

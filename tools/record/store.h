@@ -4,7 +4,7 @@
 #define NSDUMP_RECORD_STORE_H
 
 #include "base/table.h"
-#include "collect/hold.h"
+#include "live/module/hold.h"
 #include "record/pool.h"
 #include "record/sink.h"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define DEBUGINFOD_LIBRARY "libdebuginfod.so.1"
 

@@ -4,7 +4,7 @@
 #define NSDUMP_SYMBOLS_BY_BUILD_ID_H
 
 #include "base/table.h"
-#include "symbols/extract.h"
+#include "elf/extract.h"
 #include "symbols/options.h"
 
 struct indexed_file;

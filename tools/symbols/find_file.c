@@ -9,7 +9,7 @@
 
 #include <linux/magic.h>
 
-#include "symbols/open.h"
+#include "base/open.h"
 #include "symbols/search.h"
 
 #define DELETED " (deleted)"

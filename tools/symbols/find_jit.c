@@ -2,7 +2,7 @@
 /* The search for a process's JIT map. */
 #include "base/file.h"
 #include "symbols/finder_internal.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define MAKE_ONE                                                                            \
 	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf " \

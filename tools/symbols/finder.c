@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "capture/record.h"
 #include "symbols/finder_internal.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define MAX_MOUNTINFO_SIZE (16 << 20)
 

@@ -8,7 +8,7 @@
 #define NSDUMP_SYMBOLS_FINDER_H
 
 #include "model/model.h"
-#include "symbols/binary.h"
+#include "elf/binary.h"
 #include "symbols/by_build_id.h"
 #include "symbols/jit_map.h"
 #include "symbols/miss.h"

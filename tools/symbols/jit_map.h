@@ -8,7 +8,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
-#include "symbols/ranges.h"
+#include "base/ranges.h"
 
 #define JIT_MAP_MAX_SIZE (1 << 30)
 /* With both of these a JVM frees no code. */

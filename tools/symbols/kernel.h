@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/intern.h"
-#include "symbols/ranges.h"
+#include "base/ranges.h"
 
 struct kernel_function {
 	const char *name;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbols/open.h"
+#include "base/open.h"
 #include "symbols/podman.h"
 
 #define MAX_MOUNTS 16384

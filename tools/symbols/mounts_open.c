@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "symbols/mounts.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define MAX_LINKS 40
 

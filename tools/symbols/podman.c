@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 #define ID_LEN 64
 #define MAX_JSON_SIZE (64 << 20)

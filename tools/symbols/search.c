@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "symbols/open.h"
+#include "base/open.h"
 
 const char *search_cure(const struct search *search)
 {

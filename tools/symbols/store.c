@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "capture/record.h"
-#include "symbols/open.h"
-#include "symbols/sandbox.h"
+#include "base/open.h"
+#include "elf/sandbox.h"
 
 #define MAX_SAME_AS 16
 

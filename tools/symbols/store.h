@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "symbols/extract.h"
+#include "elf/extract.h"
 
 struct piece {
 	u64 end; /* the length of the file's data with it */

@@ -11,7 +11,7 @@ make_input() {
 			print i "," 50000 + i >"table"
 		}
 		print "2000 end"
-	}' | "$build/tests/import/play" >ids
+	}' | "$build/tests/programs/import/play" >ids
 	echo time,tid,request,bytes >header
 	mawk 'BEGIN {
 		for (i = 0; i < 1e7; i++)

@@ -10,7 +10,7 @@ build_programs() {
 
 	for name in running exited shadowed brief twin-a twin-b host; do
 		cc -static -fno-omit-frame-pointer -Wl,--build-id=uuid "-DSPIN=spin_${name/-/_}" \
-			-o "spin-$name" "$top/tests/record/spin.c"
+			-o "spin-$name" "$top/tests/programs/record/spin.c"
 	done
 }
 
@@ -66,7 +66,7 @@ perfs_samples() {
 record_cases() {
 	local lasting
 
-	cp "$NSDUMP_SHARE"/spin-* "$top/tests/symbols/hot.js" .
+	cp "$NSDUMP_SHARE"/spin-* "$top/tests/programs/symbols/hot.js" .
 	keep_in_memory perf bwrap
 	mkdir -p "/lib/modules/$(uname -r)"
 	mount -t tmpfs none "/lib/modules/$(uname -r)"

@@ -2,7 +2,7 @@
 # kernels: debug
 # insmod succeeds whatever the suites find, so the verdict comes from their KTAP.
 
-load ../../helpers/guest
+load ../../lib/guest
 
 cleanup() {
 	[[ ! -d /sys/module/nsstatedump_test ]] || rmmod nsstatedump_test

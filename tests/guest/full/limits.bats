@@ -2,7 +2,7 @@
 # kernels: 6.12
 # What needs a distribution kernel's speed.
 
-load ../../helpers/guest
+load ../../lib/guest
 
 setup() {
 	load_module

@@ -4,7 +4,7 @@
 # Lockdown cannot be undone, so this file has a boot of its own. The kernel would refuse an unsigned
 # module afterwards, so the module is loaded first.
 
-load ../../helpers/guest
+load ../../lib/guest
 
 @test "lockdown: dumps, following and holding work at the strictest level" {
 	load_module

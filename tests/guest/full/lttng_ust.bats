@@ -3,8 +3,8 @@
 # The ids filter on a real LTTng-UST trace of short-lived containers. Each runs grep, which prints
 # its own ids from the host's /proc while LTTng traces its calls of malloc().
 
-load ../../helpers/guest
-load ../../helpers/events
+load ../../lib/guest
+load ../../lib/events
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Distributions' kernels put the probe of mappings on ftrace. The debug kernel has its other forms.
 
-load ../../helpers/guest
-load ../../helpers/record
+load ../../lib/guest
+load ../../lib/record
 
 setup_file() {
 	prepare_to_record

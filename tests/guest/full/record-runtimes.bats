@@ -5,8 +5,8 @@
 # The real podman and crun. Each container has its own build at /app/spin, and so has the host.
 # One recording holds them all, and is read after they and their images are removed.
 
-load ../../helpers/guest
-load ../../helpers/record
+load ../../lib/guest
+load ../../lib/record
 
 work=$BATS_FILE_TMPDIR/work
 MS=100

@@ -4,8 +4,8 @@
 # shellcheck disable=SC2154
 # What "make static" builds.
 
-load ../../helpers/guest
-load ../../helpers/record
+load ../../lib/guest
+load ../../lib/record
 
 setup() {
 	work=$BATS_TEST_TMPDIR

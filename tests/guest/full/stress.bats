@@ -2,7 +2,7 @@
 # kernels: debug
 # The module under load, at sizes that suit the debug kernel. tests/guest/soak has the full ones.
 
-load ../../helpers/guest
+load ../../lib/guest
 
 setup() {
 	load_module

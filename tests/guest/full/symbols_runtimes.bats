@@ -3,8 +3,8 @@
 # kernels: 6.1 6.12
 # Names with the real perf, flatpak, ostree and fuse-overlayfs.
 
-load ../../helpers/guest
-load ../../helpers/symbols
+load ../../lib/guest
+load ../../lib/symbols
 
 setup() {
 	enter_guest_test

@@ -4,8 +4,8 @@
 # shellcheck disable=SC2154
 # Hundreds of brief containers: all are named, and none is kept alive.
 
-load ../../helpers/guest
-load ../../helpers/record
+load ../../lib/guest
+load ../../lib/record
 
 setup_file() {
 	prepare_to_record

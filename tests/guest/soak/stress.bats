@@ -3,7 +3,7 @@
 # boot: big --memory 5G --timeout 7200
 # The module under load, at full size.
 
-load ../../helpers/guest
+load ../../lib/guest
 
 # shellcheck disable=SC2034
 BATS_TEST_TIMEOUT=6000

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The HTML export in a browser.
+
+load ../lib/common
+
+BATS_TEST_TIMEOUT=600
+
+@test "export: the page works in Chromium, by mouse and by keyboard" {
+	local scene=$NSDUMP_BUILD/tests/programs/export/scene
+
+	cd "$BATS_TEST_TMPDIR"
+	"$scene" | nsdump export -i - -o small.html
+	"$scene" large | nsdump export -i - -o large.html
+	"$scene" empty | nsdump export -i - -o empty.html
+	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
+		nsdump export -i - -o periods.html
+	HOME=$PWD /usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/test_page.py"
+}

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The module as other tools and architectures see it.
+
+load ../../lib/common
+
+BATS_TEST_TIMEOUT=900
+
+setup() {
+	cd "$NSDUMP_TOP" || return
+}
+
+@test "the module builds for arm64 without warnings" {
+	run -0 --separate-stderr scripts/module arm64
+	run -0 readelf --file-header "$output"
+	assert_contains "$output" AArch64
+}
+
+@test "checkpatch finds nothing in the module" {
+	local linux
+
+	linux=$(scripts/kernel source)
+	# The version checks of compat.h are what an out-of-tree module is made of, and the record
+	# lists are X-macros, which no parentheses can enclose.
+	"$linux/scripts/checkpatch.pl" --root="$linux" --terse --show-types --max-line-length=100 \
+		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO \
+		--file module/*.[ch] tests/kunit/*.[ch]
+}
+
+@test "kernel version checks are in compat.h alone" {
+	run -0 grep -rlE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' module include tests/kunit
+	assert_equal "$output" module/compat.h
+}
+
+@test "a library that is installed after the first build gets its part built" {
+	local out=$BATS_TEST_TMPDIR/build
+
+	mkdir "$out"
+	cp -a "$NSDUMP_BUILD"/{obj,gen} "$out"
+	rm "$out"/obj/tools/import/lttng/convert.o
+	make -s "O=$out" BABELTRACE=no "$out/obj/layers.a"
+	refute_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	make -s "O=$out" "$out/obj/layers.a"
+	assert_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	make -q "O=$out" "$out/obj/layers.a"
+}

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154
+# What a container's name and a task's id mean, on made-up captures.
+
+load ../lib/common
+
+# web runs three times: twice under one id, and then under another. Two twins run at once. agent
+# shares the host's PID namespace, and runs twice.
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	"$NSDUMP_BUILD/tests/programs/import/play" >story <<-'EOF'
+		100 start follow
+		100 dump
+		100 task 1 1 0 init
+		100 task 30 30 1 twin 4026532301:1:1
+		100 container 4026532301 twin cccc
+		100 task 31 31 1 twin 4026532302:1:1
+		100 container 4026532302 twin dddd
+		100 task 40 40 1 db 4026532401:1:1
+		100 container 4026532401 prod/db-0/db eeee
+		100 task 41 41 1 db 4026532402:1:1
+		100 container 4026532402 staging/db-0/db ffff
+		100 task 42 42 1 cache 4026532403:1:1
+		100 container 4026532403 prod/cache-0/redis 9999
+		100 dumped
+		101 cgroup 11
+		101 fork 10 10 1 first 4026532200:1:1
+		101 container cgroup:11 web aaaa
+		101 fork 11 11 10 victim 4026532200:57:57
+		101.5 sample 10
+		102 exit 11
+		102 exit 10
+		103 cgroup 12
+		103 fork 12 12 1 second 4026532200:1:1
+		103 container cgroup:12 web aaaa
+		103.5 sample 12
+		104 exit 12
+		104.01 cgroup 13
+		104.01 fork 13 13 1 third 4026532201:1:1
+		104.01 container cgroup:13 web bbbb
+		104.5 sample 13
+		105 cgroup 21
+		105 fork 20 20 1 agent
+		105 container cgroup:21 agent 1111
+		105.5 sample 20
+		106 exit 20
+		107 cgroup 22
+		107 fork 21 21 1 agent
+		107 container cgroup:22 agent 2222
+		107.5 sample 21
+		108 sample 30
+		108 sample 31
+		108 sample 40
+		108 sample 41
+		110 end
+	EOF
+}
+
+tids() {
+	nsdump list -i story --json "$@" | jq -c '[.tasks[].tid] | unique'
+}
+
+@test "a name means all its runs, and an id those of one container" {
+	assert_equal "$(tids --ns web)" '[10,11,12,13]'
+	assert_equal "$(tids --ns aaaa)" '[10,11,12]'
+	assert_equal "$(tids --ns agent)" '[20,21]'
+	assert_equal "$(nsdump namespaces -i story --ns web --json | jq -c '[.namespaces[].pid]')" \
+		'[1,10,12,13]'
+	run -0 nsdump tree -i story --ns web
+	assert_matches "$output" 'web.*first 1 .*victim 57.*web.*second 1 .*web.*third 1'
+	assert_equal "$(grep -c within <<<"$output")" 1
+}
+
+@test "runs are one row, and namesakes that run at once are two" {
+	run -0 --separate-stderr nsdump report -i story -s ns --json
+	assert_equal "$(jq -c '[.rows[] | [.container, .self]] | sort' <<<"$output")" \
+		'[["agent",2],["prod/db-0/db",1],["staging/db-0/db",1],["twin",1],["twin",1],["web",3]]'
+	assert_equal "$(jq -c '.rows[0] | [.ns_id, .container_id]' <<<"$output")" '[null,null]'
+	run -0 --separate-stderr nsdump export -i story --format folded -o -
+	assert_equal "$(grep -o ';twin[^;]*;' <<<"$output" | sort -u | xargs)" ';twin; ;twin[dddd];'
+	run -1 nsdump list -i story --ns twin
+	assert_contains "$output" ambiguous
+	assert_equal "$(tids --ns dddd)" '[31]'
+}
+
+@test "the page has one place for all runs" {
+	nsdump export -i story --ns web -o page.html 2>/dev/null
+	assert_equal "$(grep -o '"guest":0,"level":1' page.html | wc -l)" 1
+}
+
+@test "a pod needs its Kubernetes namespace only where its name is not unique" {
+	assert_equal "$(tids --ns staging/db-0/db)" '[41]'
+	assert_equal "$(tids --ns cache-0/redis)" '[42]'
+	run -1 nsdump list -i story --ns db-0/db
+	assert_matches "$output" 'ambiguous.*prod/db-0/db.*staging/db-0/db'
+	run -0 --separate-stderr nsdump annotate -i story --id tid --from-field pod \
+		<<<$'tid,pod\n1,staging/db-0/db'
+	assert_matches "${lines[1]}" ',41,.*ok'
+}
+
+@test "translate answers when only one run had the id" {
+	run -0 nsdump translate -i story --from web 57
+	assert_equal "$output" 11
+	run -0 nsdump translate -i story --from host --to web 11 13
+	assert_equal "${lines[*]}" '57 1'
+	run -4 nsdump translate -i story --from web 1
+	assert_matches "$output" 'first.*second.*third'
+}
+
+@test "an id means its last holder just after the exit, unless it was reused" {
+	run -0 nsdump translate -i story --from web --at 102.029 57 1
+	assert_equal "${lines[*]}" '11 10'
+	run -0 nsdump translate -i story --from host --to web --at 102.029 11
+	assert_equal "$output" 57
+	run -3 nsdump translate -i story --from host --at 102.2 11
+	run -0 nsdump translate -i story --from web --at 104.029 1
+	assert_equal "$output" 13
+
+	run -0 --separate-stderr nsdump annotate -i story --from web --id tid --time t --unit s \
+		--clock monotonic <<<$'t,tid\n102.029,57\n102.200,57\n104.029,1'
+	assert_matches "${lines[1]}" ',11,.*ok'
+	assert_contains "${lines[2]}" unknown
+	assert_matches "${lines[3]}" ',13,.*ok'
+
+	run -0 --separate-stderr "$NSDUMP_BUILD/examples/merge-events" web story \
+		<<<$'102029000000 57 killed\n104029000000 1 again'
+	assert_equal "$output" $'102029000000 57 11 11 killed\n104029000000 1 13 13 again'
+}
+
+@test "task:PID never stands for the whole machine in a view" {
+	for command in report tree list namespaces; do
+		run -1 nsdump $command -i story --ns task:1
+		assert_contains "$output" 'use --ns host'
+		run -0 nsdump $command -i story --ns host
+	done
+	assert_equal "$(tids --ns task:20)" '[20]'
+	run -0 nsdump translate -i story --from task:1 --to web 11
+}

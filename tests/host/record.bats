@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What nsdump record refuses before it records. The rest is tested in guests.
+
+load ../lib/common
+
+setup() {
+	mkdir "$BATS_TEST_TMPDIR/here"
+	cd "$BATS_TEST_TMPDIR/here" || return
+}
+
+# refuses STATUS COMPLAINT OPTION...
+refuses() {
+	run "-$1" nsdump record "${@:3}"
+	assert_contains "$output" "$2"
+}
+
+@test "wrong values are usage errors that name the option" {
+	refuses 2 '-d takes a number of seconds' -d 0
+	refuses 2 '-d takes a number of seconds' -d 5min
+	refuses 2 '-F takes a whole number' -F 0
+	refuses 2 '--call-graph takes fp, dwarf' --call-graph lbr
+	refuses 2 '--call-graph dwarf takes' --call-graph dwarf,100000
+	refuses 2 'at least 64K' --max-size 10
+	refuses 2 '--max-size takes' --max-size 10X
+	refuses 2 '--source takes' --source=perf
+	refuses 2 'is not open for writing' --ready-fd 99
+	refuses 2 '--no-samples cannot go with' --no-samples -F 99
+	refuses 2 '-o needs a file name' -o ''
+	assert_equal "$(ls -A)" ''
+}
+
+@test "a file that cannot be made is an error, and nothing is left" {
+	refuses 1 'cannot create absent/capture: No such file' -o absent/capture --ready-file ready
+	refuses 1 'cannot create absent/ready: No such file' --ready-file absent/ready
+	refuses 1 'Is a directory' -o .
+	assert_equal "$(ls -A)" ''
+}
+
+@test "--ready-file does not destroy a file that holds something else" {
+	echo 'a day of work' >notes
+	refuses 1 'notes holds other data' --ready-file notes
+	assert_equal "$(<notes)" 'a day of work'
+}
+
+@test "--source=module without the module fails, and leaves the earlier capture" {
+	[[ ! -e /dev/nsstatedump ]] || skip "the module is loaded on this machine"
+	echo earlier >nsdump.data
+	refuses 1 'not loaded' --source=module -d 1
+	assert_equal "$(ls -A) $(<nsdump.data)" 'nsdump.data earlier'
+}

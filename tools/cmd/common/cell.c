@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/common/cell.h"
+
+#include "base/text.h"
+#include "base/times.h"
+
+struct cell cell_text(const char *text)
+{
+	return (struct cell){ .type = text && *text ? CELL_TEXT : CELL_NONE, .text = text };
+}
+
+void cell_add_json(struct buf *buf, struct cell cell)
+{
+	switch (cell.type) {
+	case CELL_NONE:
+		buf_add_str(buf, "null");
+		break;
+	case CELL_NUMBER:
+	case CELL_TIME:
+		buf_add_u64(buf, cell.number);
+		break;
+	case CELL_SIGNED:
+		buf_add_s64(buf, (s64)cell.number);
+		break;
+	case CELL_BOOL:
+		buf_add_str(buf, cell.number ? "true" : "false");
+		break;
+	case CELL_TEXT:
+		text_add_json(buf, cell.text);
+		break;
+	}
+}
+
+void cell_add_text(struct buf *buf, struct cell cell)
+{
+	switch (cell.type) {
+	case CELL_NONE:
+		buf_add_char(buf, '-');
+		break;
+	case CELL_TIME:
+		times_add_seconds(buf, cell.number);
+		break;
+	case CELL_BOOL:
+		buf_add_str(buf, cell.number ? "yes" : "no");
+		break;
+	case CELL_TEXT:
+		text_add_printable(buf, cell.text);
+		break;
+	default:
+		cell_add_json(buf, cell);
+		break;
+	}
+}

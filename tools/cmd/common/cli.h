@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the subcommands of nsdump share: messages, exit statuses and option parsing. */
+#ifndef NSDUMP_CMD_COMMON_CLI_H
+#define NSDUMP_CMD_COMMON_CLI_H
+
+#include <getopt.h>
+
+#include "base/error.h"
+
+enum status {
+	STATUS_DONE = 0,
+	STATUS_FAILED = 1,
+	STATUS_USAGE = 2,
+	STATUS_NO_ID = 3,
+	STATUS_AMBIGUOUS = 4,
+};
+
+struct command {
+	const char *name;
+	const char *summary; /* one line, for nsdump --help */
+	const char *help; /* usage, options and an example */
+	enum status (*run)(int argc, char **argv); /* argv[0] is the name */
+};
+
+/* Weak, because the static recorder is linked with only some of them. */
+#define COMMAND __attribute__((weak))
+extern const struct command annotate_command COMMAND;
+extern const struct command check_command COMMAND;
+extern const struct command export_command COMMAND;
+extern const struct command info_command COMMAND;
+extern const struct command list_command COMMAND;
+extern const struct command namespaces_command COMMAND;
+extern const struct command record_command COMMAND;
+extern const struct command report_command COMMAND;
+extern const struct command symfs_command COMMAND;
+extern const struct command translate_command COMMAND;
+extern const struct command tree_command COMMAND;
+
+/* Whose name messages carry, and whose help -h prints. */
+void cli_set_program(const char *name, const char *help);
+void cli_set_command(const struct command *command);
+
+/* For help and version texts. */
+_Noreturn void cli_print_and_exit(const char *text);
+
+/* A line on stderr, after "nsdump COMMAND: ". Users' text in it is made printable. */
+void cli_warn(const char *fmt, ...) PRINTF(1, 2);
+/* Prints and frees @err. STATUS_DONE if it is NULL, else STATUS_FAILED. */
+enum status cli_finish(struct error *err);
+/* Prints the complaint and where help is, and exits with STATUS_USAGE. */
+_Noreturn void cli_usage(const char *fmt, ...) PRINTF(1, 2);
+
+/*
+ * getopt_long() that deals with -h, --help and wrong options itself, and refuses an option that
+ * comes again with another value. -1 after the last.
+ */
+int cli_next_option(int argc, char **argv, const char *shorts, const struct option *longs);
+/* In place of optarg, once, for an option that may come again because its values add up. */
+char *cli_list_value(void);
+/* A usage error if arguments are left after the options. */
+void cli_no_operands(int argc, char **argv);
+/* The value of @option, or a usage error. */
+u64 cli_number(const char *option, const char *text, u64 low, u64 high);
+
+/* Whether @fd is a terminal on which colour is welcome. */
+bool cli_use_colour(int fd);
+/* A line that rewrites itself on a terminal, once work has taken a while. Cheap to call. */
+void cli_progress(const char *fmt, ...) PRINTF(1, 2);
+void cli_progress_done(void);
+
+#endif

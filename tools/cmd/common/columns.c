@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/common/columns.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include <libsmartcols/libsmartcols.h>
+
+#include "cmd/common/cli.h"
+
+static _Noreturn void print_columns(struct columns *columns)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		buf_printf(&columns->scratch, "%-18s%s\n", columns->all[i].name,
+			   columns->all[i].help);
+	cli_print_and_exit(buf_str(&columns->scratch));
+}
+
+static bool choose(struct columns *columns, const char *names)
+{
+	do {
+		size_t len = strcspn(names, ","), i = 0;
+
+		while (i < columns->count && (strlen(columns->all[i].name) != len ||
+					      strncasecmp(columns->all[i].name, names, len) != 0))
+			i++;
+		if (i == columns->count)
+			cli_usage("-o: there is no column '%.*s'; '-o help' lists them", (int)len,
+				  names);
+		if (!vec_push(&columns->chosen, i))
+			return false;
+		names += len;
+	} while (*names++);
+	return true;
+}
+
+static bool choose_columns(struct columns *columns, const struct columns_options *options)
+{
+	const char *names = options->chosen;
+
+	if (names && !strcmp(names, "help"))
+		print_columns(columns);
+	if (names && *names != '+')
+		return choose(columns, names);
+	if (!options->json)
+		return choose(columns, columns->defaults) && (!names || choose(columns, names + 1));
+	for (size_t i = 0; i < columns->count; i++)
+		if (!vec_push(&columns->chosen, i))
+			return false;
+	return true;
+}
+
+static bool create_table(struct columns *columns, const struct columns_options *options)
+{
+	columns->table = scols_new_table();
+	if (!columns->table)
+		return false;
+	scols_table_enable_noheadings(columns->table, options->no_headings);
+	/* Cutting or wrapping an id would make it another id. */
+	scols_table_set_termforce(columns->table, SCOLS_TERMFORCE_NEVER);
+	vec_for_each(index, &columns->chosen) {
+		const struct column *column = &columns->all[*index];
+
+		columns->scratch.len = 0;
+		for (const char *c = column->name; *c; c++)
+			buf_add_char(&columns->scratch, (char)toupper(*c));
+		if (!scols_table_new_column(columns->table, buf_str(&columns->scratch), 0,
+					    column->numeric ? SCOLS_FL_RIGHT : 0))
+			return false;
+	}
+	/* The cells are escaped already. */
+	return !scols_table_enable_noencoding(columns->table, 1);
+}
+
+struct error *columns_begin(struct columns *columns, const struct columns_options *options)
+{
+	if (!choose_columns(columns, options) ||
+	    (!options->json && !create_table(columns, options)))
+		return error_oom();
+	return output_open(&columns->out, NULL, 0);
+}
+
+static struct error *add_json_row(struct columns *columns, void *row)
+{
+	struct buf *buf = &columns->out.buf;
+
+	if (columns->rows++)
+		buf_add_char(buf, ',');
+	else
+		buf_printf(buf, "{\"%s\": [", columns->name);
+	vec_for_each(index, &columns->chosen) {
+		buf_add_str(buf, index == columns->chosen.at ? "\n{\"" : ", \"");
+		buf_add_str(buf, columns->all[*index].name);
+		buf_add_str(buf, "\": ");
+		cell_add_json(buf, columns->get(row, *index));
+	}
+	buf_add_char(buf, '}');
+	return output_drain(&columns->out);
+}
+
+struct error *columns_add_row(struct columns *columns, void *row)
+{
+	struct libscols_line *line;
+
+	if (!columns->table)
+		return add_json_row(columns, row);
+	line = scols_table_new_line(columns->table, NULL);
+	for (size_t i = 0; line && i < columns->chosen.len; i++) {
+		columns->scratch.len = 0;
+		cell_add_text(&columns->scratch, columns->get(row, columns->chosen.at[i]));
+		if (scols_line_set_data(line, i, buf_str(&columns->scratch)))
+			line = NULL;
+	}
+	return line && !columns->scratch.failed ? NULL : error_oom();
+}
+
+struct error *columns_finish(struct columns *columns)
+{
+	if (columns->table) {
+		if (scols_print_table(columns->table) || fflush(stdout) || ferror(stdout))
+			return error_errno("cannot write standard output");
+		return NULL;
+	}
+	if (!columns->rows)
+		buf_printf(&columns->out.buf, "{\"%s\": [", columns->name);
+	buf_add_str(&columns->out.buf, "\n]}\n");
+	return output_commit(&columns->out);
+}
+
+void columns_deinit(struct columns *columns)
+{
+	scols_unref_table(columns->table);
+	vec_deinit(&columns->chosen);
+	output_deinit(&columns->out);
+	buf_deinit(&columns->scratch);
+}

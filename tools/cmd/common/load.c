@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/common/load.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "live/live.h"
+#include "import/import.h"
+
+/* A damaged file can have a note for every chunk. */
+#define MOST_NOTES 100
+#define PROGRESS_EVERY 16384
+
+struct loading {
+	const struct load_options *options;
+	struct loaded *loaded;
+	struct table event_index; /* number -> 1 + its index in loaded->events */
+	bool chosen;
+	u64 records;
+	u64 unprinted_notes;
+};
+
+bool load_option(struct load_options *options, int option)
+{
+	enum live_source source;
+
+	switch (option) {
+	case 'i':
+		options->input = optarg;
+		return true;
+	case OPTION_SOURCE:
+		if (!live_source_parse(optarg, &source))
+			cli_usage("--source takes auto, module or procfs, not '%s'", optarg);
+		options->source = optarg;
+		return true;
+	case OPTION_SAMPLES:
+		options->samples = optarg;
+		return true;
+	case OPTION_EVENT:
+		options->event = optarg;
+		return true;
+	case OPTION_NS:
+		options->ns = optarg;
+		return true;
+	case OPTION_AT:
+		options->at = optarg;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool is_stdin(const char *path)
+{
+	return path && !strcmp(path, "-");
+}
+
+struct error *load_open(const struct load_options *options, bool follow, struct source **ret)
+{
+	struct live_options live = { .follow = follow };
+	struct source *source = NULL;
+	struct error *err;
+
+	if (options->input && options->source)
+		cli_usage("--source chooses where a live view comes from, and cannot go with -i");
+	if (is_stdin(options->input) && is_stdin(options->samples))
+		cli_usage("-i and --samples cannot both read standard input");
+	if (options->source)
+		live_source_parse(options->source, &live.source);
+	err = options->input ? import_open(options->input, &source) : live_open(&live, &source);
+	if (err)
+		return err;
+	if (options->samples)
+		return import_join(source, options->samples, ret);
+	*ret = source;
+	return NULL;
+}
+
+static struct error *take_note(struct loading *loading, const struct nsd_note *note)
+{
+	const char *text = record_text(note, note->text);
+	struct loaded *loaded = loading->loaded;
+	char *copy;
+
+	vec_for_each(earlier, &loaded->notes)
+		if (!strcmp(*earlier, text))
+			return NULL;
+	if (loaded->notes.len == MOST_NOTES) {
+		loading->unprinted_notes++;
+		return NULL;
+	}
+	cli_warn("%s", text);
+	copy = strdup(text);
+	if (!copy || !vec_push(&loaded->notes, copy)) {
+		free(copy);
+		return error_oom();
+	}
+	return NULL;
+}
+
+/* NULL without memory. */
+static struct loaded_event *event_of(struct loading *loading, u32 number, const char *name)
+{
+	u64 index = table_get(&loading->event_index, number);
+	struct loaded *loaded = loading->loaded;
+	struct loaded_event event = { .number = number };
+
+	if (index)
+		return &loaded->events.at[index - 1];
+	event.name = strdup(name);
+	if (!event.name || !vec_push(&loaded->events, event)) {
+		free(event.name);
+		return NULL;
+	}
+	if (!table_put(&loading->event_index, number, loaded->events.len))
+		return NULL;
+	return &loaded->events.at[loaded->events.len - 1];
+}
+
+/* "cycles" also picks "cycles:ppp", and "cycles:" only the one without modifiers. */
+static bool event_is_wanted(const struct loaded_event *event, const char *wanted)
+{
+	const char *rest = wanted ? text_skip_prefix(event->name, wanted) : "";
+
+	if (rest)
+		return !*rest || *rest == ':';
+	rest = text_skip_prefix(wanted, event->name);
+	return rest && !strcmp(rest, ":");
+}
+
+/* Leaves *@state NULL for a sample that is left out. */
+static struct error *take_sample(struct loading *loading, const struct nsd_sample *sample,
+				 const struct task_state **state)
+{
+	struct loaded_event *event = event_of(loading, sample->number, "");
+	struct loaded *loaded = loading->loaded;
+	size_t index;
+
+	if (!event)
+		return error_oom();
+	index = (size_t)(event - loaded->events.at);
+	if (!event->samples++ && !loading->chosen &&
+	    event_is_wanted(event, loading->options->event)) {
+		loading->chosen = true;
+		loaded->chosen_event = index;
+	}
+	if (!loading->chosen || index != loaded->chosen_event ||
+	    sample->header.timestamp > loaded->time)
+		return NULL;
+	return model_apply_sample(loaded->model, sample, state);
+}
+
+static struct error *take_other(struct loading *loading, const struct nsd_header *rec)
+{
+	const struct nsd_sample_event *event = record_as(rec, nsd_sample_event);
+	struct loaded *loaded = loading->loaded;
+	struct error *err = model_apply(loaded->model, rec);
+
+	if (err)
+		return err;
+	if (rec->id == NSD_STREAM_START && loading->options->at)
+		return error_wrap(
+			scope_parse_time(loaded->model, loading->options->at, &loaded->time),
+			"--at");
+	if (rec->id == NSD_NOTE)
+		return take_note(loading, record_as(rec, nsd_note));
+	if (rec->id == NSD_SAMPLE_EVENT &&
+	    !event_of(loading, event->number, record_text(event, event->name)))
+		return error_oom();
+	return NULL;
+}
+
+static struct error *read_stream(struct loading *loading, struct source *source, load_visitor visit,
+				 void *context)
+{
+	for (;;) {
+		const struct task_state *state = NULL;
+		const struct nsd_header *rec;
+		struct error *err = source_read(source, &rec);
+
+		if (err || !rec)
+			return err;
+		if (rec->id == NSD_SAMPLE)
+			err = take_sample(loading, record_as(rec, nsd_sample), &state);
+		else
+			err = take_other(loading, rec);
+		if (!err && visit && (state || rec->id != NSD_SAMPLE))
+			err = visit(context, loading->loaded->model, rec, state);
+		if (err)
+			return err;
+		if (!(++loading->records % PROGRESS_EVERY))
+			cli_progress("%llu records read", loading->records);
+	}
+}
+
+/* Makes sure that the user knows which event is shown. */
+static struct error *settle_event(struct loading *loading)
+{
+	const char *wanted = loading->options->event;
+	CLEANUP(buf_deinit) struct buf names = { 0 };
+	struct loaded *loaded = loading->loaded;
+	size_t sampled = 0;
+
+	if (!loading->chosen)
+		loaded->chosen_event = loaded->events.len;
+	vec_for_each(event, &loaded->events) {
+		buf_printf(&names, "%s%s (%llu)", names.len ? ", " : "", event->name,
+			   event->samples);
+		sampled += !!event->samples;
+		if (wanted && loaded->chosen_event == loaded->events.len &&
+		    event_is_wanted(event, wanted))
+			loaded->chosen_event = (size_t)(event - loaded->events.at);
+	}
+	if (wanted && loaded->chosen_event == loaded->events.len)
+		return error_new(ENOENT, "--event: the input has no event '%s'; it has %s", wanted,
+				 names.len ? buf_str(&names) : "no samples");
+	if (!wanted && sampled > 1 && !loading->options->any_event)
+		cli_warn("showing the samples of %s; --event picks among %s",
+			 loaded->events.at[loaded->chosen_event].name, buf_str(&names));
+	return NULL;
+}
+
+void load_report_losses(const struct model *model)
+{
+	const struct stream_info *info = &model->info;
+
+	if (info->lost_events)
+		cli_warn("%llu lifecycle events were lost: short-lived tasks may be missing",
+			 info->lost_events);
+	if (info->lost_samples)
+		cli_warn("%llu samples were lost while recording", info->lost_samples);
+	if (info->lost_mappings)
+		cli_warn("%llu mappings were lost: some frames may have no name",
+			 info->lost_mappings);
+	if (info->unknown_records)
+		cli_warn(
+			"%llu records of a newer release were skipped; upgrade nsstatedump to see them",
+			info->unknown_records);
+}
+
+/* A task that only the samples' own file describes has joined nothing. */
+static void report_join(const struct model *model)
+{
+	u64 joined = model->idle->samples, all = model->info.samples;
+
+	vec_for_each(task, &model->tasks)
+		if (!((*task)->flags & NSD_TASK_NO_INNER))
+			joined += (*task)->samples;
+	cli_warn("%llu of %llu samples joined a task (%.1f%%)", joined, all,
+		 all ? 100.0 * (double)joined / (double)all : 0.0);
+}
+
+static void report(const struct loading *loading)
+{
+	const struct loaded *loaded = loading->loaded;
+	const struct stream_info *info = &loaded->model->info;
+
+	if (loading->unprinted_notes)
+		cli_warn("%llu more notes were not shown", loading->unprinted_notes);
+	load_report_losses(loaded->model);
+	if (loading->options->samples)
+		report_join(loaded->model);
+	if (loaded->time != TIME_ANY)
+		load_report_time(loaded->time, info->first_time, info->last_time);
+}
+
+void load_report_time(u64 time, u64 first, u64 last)
+{
+	if (time < first || time > last)
+		cli_warn(
+			"--at lies %s the input, which runs from %.6f to %.6f: tasks may be missing or gone",
+			time < first ? "before" : "after", (double)first / NSEC_PER_SEC,
+			(double)last / NSEC_PER_SEC);
+}
+
+struct error *load(const struct load_options *options, load_visitor visit, void *context,
+		   struct loaded *loaded)
+{
+	struct loading loading = { .options = options, .loaded = loaded };
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	struct error *err = model_create(&loaded->model);
+
+	loaded->time = TIME_ANY;
+	if (!err)
+		err = load_open(options, false, &source);
+	if (!err)
+		err = read_stream(&loading, source, visit, context);
+	cli_progress_done();
+	table_deinit(&loading.event_index);
+	if (!err)
+		err = settle_event(&loading);
+	if (err)
+		return err;
+	report(&loading);
+	return scope_resolve(loaded->model, options->ns, loaded->time, &loaded->scope);
+}
+
+void loaded_deinit(struct loaded *loaded)
+{
+	model_destroy(loaded->model);
+	vec_for_each(note, &loaded->notes)
+		free(*note);
+	vec_for_each(event, &loaded->events)
+		free(event->name);
+	vec_deinit(&loaded->notes);
+	vec_deinit(&loaded->events);
+	loaded->model = NULL;
+}

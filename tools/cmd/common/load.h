@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options with which a subcommand chooses its stream, and reading that stream. */
+#ifndef NSDUMP_CMD_COMMON_LOAD_H
+#define NSDUMP_CMD_COMMON_LOAD_H
+
+#include "capture/source.h"
+#include "cmd/common/cli.h"
+#include "model/scope.h"
+
+#define DEFAULT_CAPTURE "nsdump.data"
+
+/* Each is the option's text, or NULL. */
+struct load_options {
+	const char *input; /* -i; NULL is the live system */
+	const char *source; /* --source */
+	const char *samples; /* --samples */
+	const char *event; /* --event */
+	const char *ns; /* --ns */
+	const char *at; /* --at */
+	bool any_event; /* the command shows no one event's samples, so need not say which */
+};
+
+enum {
+	OPTION_SOURCE = 0x100,
+	OPTION_SAMPLES,
+	OPTION_EVENT,
+	OPTION_NS,
+	OPTION_AT,
+	OPTION_OWN, /* a subcommand numbers its long options from here */
+};
+
+/* clang-format off */
+#define OPTIONS_INPUT { "input", required_argument, NULL, 'i' }
+#define OPTIONS_SOURCE { "source", required_argument, NULL, OPTION_SOURCE }
+#define OPTIONS_SAMPLES { "samples", required_argument, NULL, OPTION_SAMPLES }, \
+			{ "event", required_argument, NULL, OPTION_EVENT }
+#define OPTIONS_NS { "ns", required_argument, NULL, OPTION_NS }
+#define OPTIONS_AT { "at", required_argument, NULL, OPTION_AT }
+
+#define HELP_INPUT \
+"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \
+"                       - is standard input (default: the live system)\n" \
+"      --source SOURCE  of the live system: auto, module or procfs\n"
+#define HELP_NAMES \
+"NS is host, an inode number, task:PID, id:N, a path such as /proc/1/ns/pid,\n" \
+"or a container's name or id. TIME is monotonic seconds (812.25), +SECONDS\n" \
+"from the start, or ISO 8601.\n"
+/* clang-format on */
+
+/* Takes optarg if @option is one of the above. */
+bool load_option(struct load_options *options, int option);
+
+/* Opens the file with its joined samples, or the live system, followed if @follow is set. */
+struct error *load_open(const struct load_options *options, bool follow, struct source **ret);
+
+struct loaded_event {
+	char *name;
+	u32 number;
+	u64 samples;
+};
+
+struct loaded {
+	struct model *model;
+	struct scope scope; /* from --ns */
+	u64 time; /* from --at, or TIME_ANY */
+	VEC(char *) notes;
+	/* Each sample event with its count, the chosen one or not. */
+	VEC(struct loaded_event) events;
+	size_t chosen_event; /* index in `events`; its length while none is chosen */
+};
+
+/* Sees each record after the model has. For a sample, @state is as from model_apply_sample(). */
+typedef struct error *(*load_visitor)(void *context, const struct model *model,
+				      const struct nsd_header *rec, const struct task_state *state);
+
+/*
+ * Reads the whole stream into a model, prints its notes and losses, and resolves --ns and --at.
+ * Samples of other events than the chosen one, or after --at, are left out. @visit may be NULL.
+ * @loaded starts as all zeros, and needs loaded_deinit() on failure too.
+ */
+struct error *load(const struct load_options *options, load_visitor visit, void *context,
+		   struct loaded *loaded);
+void loaded_deinit(struct loaded *loaded);
+
+/* Says on stderr what the model's stream lost, if anything. */
+void load_report_losses(const struct model *model);
+/* Warns if --at lies outside the stream. */
+void load_report_time(u64 time, u64 first, u64 last);
+
+#endif

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/common/load_profile.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/intern.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "base/times.h"
+
+#define FILES_SHOWN 10
+
+bool load_profile_option(struct loaded_profile *lp, int option)
+{
+	struct symbol_options *symbols = &lp->options.symbols;
+
+	switch (option) {
+	case OPTION_BINARIES:
+		if (!vec_push(&symbols->binaries, cli_list_value()))
+			exit((int)cli_finish(error_oom()));
+		return true;
+	case OPTION_SYMFS:
+		symbols->symfs = optarg;
+		return true;
+	case OPTION_BUILDID_DIR:
+		symbols->buildid_dir = optarg;
+		return true;
+	case OPTION_KALLSYMS:
+		symbols->kallsyms = optarg;
+		return true;
+	case OPTION_DEBUGINFOD:
+		return symbols->debuginfod = true;
+	case OPTION_VERIFIED_ONLY:
+		return symbols->verified_only = true;
+	case OPTION_NO_DEMANGLE:
+		return symbols->no_demangle = true;
+	case OPTION_NO_INLINE:
+		return symbols->no_inline = true;
+	default:
+		return load_option(&lp->load, option);
+	}
+}
+
+static struct error *feed(void *context, const struct model *model, const struct nsd_header *rec,
+			  const struct task_state *state)
+{
+	struct loaded_profile *lp = context;
+	struct error *err = lp->visit ? lp->visit(lp->context, model, rec, state) : NULL;
+
+	return err ?: profile_feed(lp->profile, model, rec, state);
+}
+
+static s64 time_written(const char *path)
+{
+	struct stat status;
+
+	if (strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status))
+		return 0;
+	return S_ISREG(status.st_mode) ? timespec_ns(status.st_mtim) : 0;
+}
+
+struct error *load_profile(struct loaded_profile *lp)
+{
+	const char *kallsyms = lp->options.symbols.kallsyms;
+	struct error *err;
+
+	/* Outside samples can stand alone. */
+	if (!lp->load.input && lp->load.samples && access(DEFAULT_CAPTURE, F_OK)) {
+		lp->load.input = lp->load.samples;
+		lp->load.samples = NULL;
+	}
+	lp->load.input = lp->load.input ?: DEFAULT_CAPTURE;
+	if (kallsyms && access(kallsyms, R_OK))
+		return error_errno("--kallsyms %s", kallsyms);
+	lp->options.symbols.input_written = time_written(lp->load.input);
+	err = profile_create(&lp->options, &lp->profile);
+	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
+	if (err)
+		return err;
+	cli_progress("naming frames");
+	err = profile_finish(lp->profile, lp->loaded.model, &lp->loaded.scope);
+	cli_progress_done();
+	return err;
+}
+
+void loaded_profile_deinit(struct loaded_profile *lp)
+{
+	profile_destroy(lp->profile);
+	lp->profile = NULL;
+	loaded_deinit(&lp->loaded);
+	vec_deinit(&lp->options.symbols.binaries);
+}
+
+/* Rounded down, so that 100.0% means all. */
+static void add_share(struct buf *buf, u64 part, u64 whole)
+{
+	u64 thousandths = part * 1000 / whole;
+
+	buf_printf(buf, "%llu.%llu%%", thousandths / 10, thousandths % 10);
+}
+
+static const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+struct missed {
+	const struct profile_file *file;
+	size_t group; /* the rank of the worst file with the same reason and cure */
+};
+
+static int compare_missed(const void *left, const void *right)
+{
+	const struct missed *a = left, *b = right;
+	int order = compare(a->group, b->group);
+
+	order = order ?: compare(b->file->unnamed_samples, a->file->unnamed_samples);
+	order = order ?: compare(b->file->unnamed_frames, a->file->unnamed_frames);
+	return order ?: compare(a->file, b->file);
+}
+
+static bool group_by_reason(struct missed *list, size_t count)
+{
+	CLEANUP(intern_deinit) struct intern reasons = { 0 };
+
+	qsort(list, count, sizeof(*list), compare_missed);
+	for (size_t i = 0; i < count; i++) {
+		const char *key[] = { list[i].file->reason, list[i].file->cure };
+
+		list[i].group = intern_add(&reasons, key, sizeof(key));
+		if (list[i].group == INTERN_NONE)
+			return false;
+	}
+	qsort(list, count, sizeof(*list), compare_missed);
+	return true;
+}
+
+static void add_miss(struct buf *buf, const struct profile_file *file, bool with_reason)
+{
+	buf_add_str(buf, "  ");
+	text_add_printable(buf, file->path);
+	if (file->build_id[0])
+		buf_printf(buf, " (build id %s)", file->build_id);
+	buf_printf(buf, ": %llu sample%s, %llu frame%s\n", file->unnamed_samples,
+		   plural(file->unnamed_samples), file->unnamed_frames,
+		   plural(file->unnamed_frames));
+	if (!with_reason)
+		return;
+	buf_add_str(buf, "    why: ");
+	text_add_printable(buf, file->reason);
+	buf_add_str(buf, "\n    fix: ");
+	text_add_printable(buf, file->cure);
+	buf_add_char(buf, '\n');
+}
+
+static void add_misses(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	AUTO_FREE struct missed *list = calloc(profile->files.len + 1, sizeof(*list));
+	size_t count = 0;
+
+	vec_for_each(file, &profile->files)
+		if (list && file->unnamed_frames)
+			list[count++].file = file;
+	if (!list || !group_by_reason(list, count)) {
+		buf->failed = true;
+		return;
+	}
+	if (count)
+		buf_add_str(buf, "Without a name:\n");
+	limit = min(limit, count);
+	for (size_t i = 0; i < limit; i++)
+		add_miss(buf, list[i].file, i + 1 == limit || list[i + 1].group != list[i].group);
+	if (count > limit)
+		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
+}
+
+static void add_unverified(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	size_t count = 0;
+
+	vec_for_each(file, &profile->files) {
+		if (!file->unverified || !file->origin[0] || ++count > limit)
+			continue;
+		if (count == 1)
+			buf_add_str(buf, "Unverified, since no sure build id ties these files to "
+					 "what ran (--verified-only leaves them out):\n");
+		buf_add_str(buf, "  ");
+		text_add_printable(buf, file->path);
+		buf_printf(buf, ": %llu sample%s, from ", file->samples, plural(file->samples));
+		text_add_printable(buf, file->origin);
+		buf_add_char(buf, '\n');
+	}
+	if (count > limit)
+		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
+}
+
+static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)
+{
+	const struct profile_summary *summary = &profile->summary;
+	u64 unwound_in_part = summary->cut - summary->cut_by_kernel;
+
+	if (!summary->samples) {
+		buf_add_str(buf,
+			    profile->model->info.samples ?
+				    "No samples in this namespace.\n" :
+				    "No samples. nsdump record takes some, and --samples joins "
+				    "those of perf.\n");
+		return;
+	}
+	buf_add_str(buf, "Named ");
+	add_share(buf, summary->named, summary->samples);
+	buf_printf(buf, " of %llu sample%s, and ", summary->samples, plural(summary->samples));
+	add_share(buf, summary->named_frames, summary->frames);
+	buf_printf(buf, " of their %llu frame%s.\n", summary->frames, plural(summary->frames));
+	if (summary->cut_by_kernel)
+		buf_printf(buf,
+			   "The kernel cut the stacks of %llu sample%s at its limit; raise "
+			   "kernel.perf_event_max_stack with sysctl, and record again.\n",
+			   summary->cut_by_kernel, plural(summary->cut_by_kernel));
+	if (unwound_in_part)
+		buf_printf(
+			buf,
+			"Unwinding stopped early in %llu sample%s: the stack was deeper than its "
+			"copy, or a file has no unwind table.\n",
+			unwound_in_part, plural(unwound_in_part));
+	add_unverified(buf, profile, limit);
+	add_misses(buf, profile, limit);
+}
+
+void load_profile_add_summary(struct buf *buf, const struct profile *profile)
+{
+	add_summary(buf, profile, SIZE_MAX);
+}
+
+void load_profile_print_summary(const struct profile *profile)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	cli_progress_done();
+	add_summary(&text, profile, FILES_SHOWN);
+	error_free(write_all(STDERR_FILENO, "standard error", text.data, text.len));
+}

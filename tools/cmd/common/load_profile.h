@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the subcommands that name frames share: their options, loading, and the closing summary. */
+#ifndef NSDUMP_CMD_COMMON_LOAD_PROFILE_H
+#define NSDUMP_CMD_COMMON_LOAD_PROFILE_H
+
+#include "cmd/common/load.h"
+#include "profile/profile.h"
+
+/* Clear of the numbers that subcommands count from OPTION_OWN. */
+enum {
+	OPTION_SYMFS = 0x200,
+	OPTION_BINARIES,
+	OPTION_BUILDID_DIR,
+	OPTION_KALLSYMS,
+	OPTION_DEBUGINFOD,
+	OPTION_VERIFIED_ONLY,
+	OPTION_NO_DEMANGLE,
+	OPTION_NO_INLINE,
+};
+
+/* clang-format off */
+#define OPTIONS_SYMBOLS \
+	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
+	{ "binaries", required_argument, NULL, OPTION_BINARIES }, \
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR }, \
+	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
+	{ "debuginfod", no_argument, NULL, OPTION_DEBUGINFOD }, \
+	{ "verified-only", no_argument, NULL, OPTION_VERIFIED_ONLY }, \
+	{ "no-demangle", no_argument, NULL, OPTION_NO_DEMANGLE }, \
+	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE }
+
+#define HELP_SYMBOLS \
+	"Naming frames:\n" \
+	"      --binaries DIR     look for programs and debug files by build id below DIR\n" \
+	"      --symfs DIR        look for files by path below DIR, taken as the root\n" \
+	"      --buildid-dir DIR  perf's build-id cache (default: ~/.debug)\n" \
+	"      --kallsyms FILE    the kernel's symbols, if the input has none\n" \
+	"      --debuginfod       ask the servers in DEBUGINFOD_URLS\n" \
+	"      --verified-only    use no file that was found by its path alone\n" \
+	"      --no-demangle      keep C++ and Rust names as the file has them\n" \
+	"      --no-inline        leave inlined frames out\n"
+/* clang-format on */
+
+/* Starts as all zeros, and always needs loaded_profile_deinit(). */
+struct loaded_profile {
+	struct load_options load;
+	struct profile_options options;
+	load_visitor visit; /* optional: sees each record before the profile does */
+	void *context;
+	struct loaded loaded;
+	struct profile *profile;
+};
+
+/* Takes optarg if @option is one of the above, or one of load_option()'s. */
+bool load_profile_option(struct loaded_profile *lp, int option);
+
+/* Reads the input, DEFAULT_CAPTURE if there is none, and leaves `profile` finished. */
+struct error *load_profile(struct loaded_profile *lp);
+void loaded_profile_deinit(struct loaded_profile *lp);
+
+/* Lines that give the share of named samples and, for the files with misses, why and the cure. */
+void load_profile_add_summary(struct buf *buf, const struct profile *profile);
+/* The same on stderr. */
+void load_profile_print_summary(const struct profile *profile);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the parts of nsdump check share. */
+#ifndef NSDUMP_CMD_NSDUMP_CHECK_H
+#define NSDUMP_CMD_NSDUMP_CHECK_H
+
+#include "base/buf.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_LIMITED, /* something is missing, but recording works */
+	VERDICT_FAILED,
+};
+
+struct checkup {
+	struct buf out;
+	bool json;
+	enum verdict worst;
+	unsigned int findings;
+};
+
+/* The text is "what was found; the cure", like an error's. An OK has no cure. */
+void check_report(struct checkup *checkup, enum verdict verdict, const char *topic, const char *fmt,
+		  ...) PRINTF(4, 5);
+
+/* A small file's text without its last newline, in @text; "" if it cannot be read. */
+const char *check_read(const char *path, struct buf *text);
+/* The real path of @relative from this program's folder, if it exists. The caller frees it. */
+char *check_beside_program(const char *relative);
+
+/* Whether the module works and, if it is not loaded, what stands in the way. @file may be NULL. */
+void check_module(struct checkup *checkup, const char *file);
+
+void check_container(struct checkup *checkup);
+void check_sampling(struct checkup *checkup);
+void check_plugin(struct checkup *checkup);
+
+#endif

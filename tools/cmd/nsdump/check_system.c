@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump check: containers, sampling and babeltrace2. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+
+#include "cmd/nsdump/check.h"
+#include "base/host_clock.h"
+#include "perf/access.h"
+#include "perf/events.h"
+#include "base/proc_file.h"
+#include "live/procfs/tree.h"
+
+#define PLUGIN_FILE "babeltrace-plugin-nsstatedump.so"
+
+void check_container(struct checkup *checkup)
+{
+	struct proc_view view;
+	struct error *err = proc_view_open(&view);
+
+	close_fd(&view.fd);
+	if (err)
+		check_report(checkup, VERDICT_FAILED, "/proc", "%s", err->message);
+	else if (view.foreign)
+		check_report(
+			checkup, VERDICT_FAILED, "/proc",
+			"it belongs to another PID namespace; run under 'unshare --mount-proc'");
+	else if (view.ns_inum && view.ns_inum != INITIAL_PID_NS)
+		check_report(
+			checkup, VERDICT_LIMITED, "container",
+			"this is inside a container (PID namespace %u), which sees only its own "
+			"tasks; run on the host, or start the container with "
+			"'--pid=host --privileged'",
+			view.ns_inum);
+	else
+		check_report(checkup, VERDICT_OK, "container",
+			     "all of the host's tasks are in view");
+	if (in_user_ns())
+		check_report(checkup, VERDICT_LIMITED, "container",
+			     "this is inside a user namespace, whose root may not use the module; "
+			     "run as the host's root, or in a container that is not rootless");
+	error_free(err);
+}
+
+/* Of all tasks on one CPU, or only of this one in user space. 0 or an errno value. */
+static int try_sampling(bool all)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.disabled = 1,
+		.exclude_kernel = !all,
+	};
+	AUTO_CLOSE int fd = perf_open(&attr, all ? -1 : 0, max(sched_getcpu(), 0));
+
+	return fd < 0 ? errno : 0;
+}
+
+static void check_kernel_symbols(struct checkup *checkup)
+{
+	CLEANUP(buf_deinit) struct buf cure = { 0 };
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	bool shown = false;
+	char line[256];
+
+	/* Per-CPU variables come first, and the first of them really are at 0. */
+	for (int i = 0; symbols && !shown && i < 100 && fgets(line, sizeof(line), symbols); i++)
+		shown = strtoull(line, NULL, 16);
+	if (symbols)
+		fclose(symbols);
+	if (shown)
+		return;
+	if (perf_setting("kptr_restrict", 0) > 1)
+		buf_add_str(&cure, "run 'sysctl kernel.kptr_restrict=1'");
+	if (!has_capability(CAP_SYSLOG))
+		buf_printf(&cure, "%s%s", cure.len ? ", and " : "", privilege_cure());
+	check_report(checkup, VERDICT_LIMITED, "symbols",
+		     "/proc/kallsyms shows no addresses, so kernel frames get no names; %s",
+		     cure.len ? buf_str(&cure) :
+				"mount nothing over it, and use a kernel with CONFIG_KALLSYMS");
+}
+
+void check_sampling(struct checkup *checkup)
+{
+	bool has_perf = !access("/proc/sys/kernel/perf_event_paranoid", F_OK);
+	int code = try_sampling(true);
+	struct error *err = NULL;
+
+	if (!code) {
+		check_report(checkup, VERDICT_OK, "sampling", "all CPUs can be sampled");
+		check_kernel_symbols(checkup);
+	} else if (code == EACCES || code == EPERM || (code == ENOSYS && has_perf)) {
+		bool own = !try_sampling(false);
+
+		err = perf_refusal();
+		check_report(checkup, own ? VERDICT_LIMITED : VERDICT_FAILED, "sampling", "%s%s",
+			     own ? "only your own processes can be sampled: " : "", err->message);
+	} else {
+		errno = code;
+		err = error_errno("perf_event_open");
+		check_report(checkup, VERDICT_FAILED, "sampling", "%s%s", err->message,
+			     has_perf ? "" : "; use a kernel with CONFIG_PERF_EVENTS");
+	}
+	error_free(err);
+}
+
+/* Its wait status, or -1 if it could not be started. */
+static int ask_babeltrace(void)
+{
+	char *const argv[] = { "babeltrace2", "help", "nsstatedump", NULL };
+	posix_spawn_file_actions_t actions;
+	int status = -1;
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+	if (!posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ))
+		waitpid(pid, &status, 0);
+	posix_spawn_file_actions_destroy(&actions);
+	return status;
+}
+
+void check_plugin(struct checkup *checkup)
+{
+	int status = ask_babeltrace();
+	AUTO_FREE char *plugin = check_beside_program("../plugin/" PLUGIN_FILE);
+
+	if (!plugin)
+		plugin = check_beside_program("../lib/babeltrace2/plugins/" PLUGIN_FILE);
+	if (!status)
+		check_report(checkup, VERDICT_OK, "babeltrace2", "it finds the plugin");
+	else if (status < 0)
+		check_report(checkup, VERDICT_LIMITED, "babeltrace2",
+			     "it is not installed, and only the pipe into it needs it; run "
+			     "'apt install babeltrace2'");
+	else if (plugin)
+		check_report(
+			checkup, VERDICT_LIMITED, "babeltrace2",
+			"it does not find the plugin; run 'export BABELTRACE_PLUGIN_PATH=%.*s'",
+			(int)(strrchr(plugin, '/') - plugin), plugin);
+	else
+		check_report(
+			checkup, VERDICT_LIMITED, "babeltrace2",
+			"it does not find the plugin; install libbabeltrace2-dev and run "
+			"'make install', or set BABELTRACE_PLUGIN_PATH to the folder of " PLUGIN_FILE);
+}

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump export: chooses the format and the output, and runs the exporter. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/slice.h"
+#include "cmd/nsdump/export_output.h"
+#include "cmd/common/load_profile.h"
+#include "cmd/common/protect.h"
+
+static const char help[] =
+	"Usage: nsdump export [-i FILE] [--ns NS] --format FORMAT [-o OUT]\n"
+	"Converts a capture for a viewer, keeping namespaces, containers and ids.\n\n"
+	"Formats:\n"
+	"  html      .html     one page: namespace tree, flame graph and timeline\n"
+	"  folded    .folded   a line for each stack, for flame graph scripts\n"
+	"  pprof     .pb.gz    for pprof, and stores that take its format\n"
+	"  perfetto  .pftrace  for Perfetto\n"
+	"  sysprof   .syscap   for Sysprof\n"
+	"  ctf       .ctf      a folder with every event, for babeltrace2\n\n"
+	"  -i, --input FILE       the input; - is standard input (default: " DEFAULT_CAPTURE ")\n"
+	"  -f, --format FORMAT    one of the above (default: by the ending of OUT)\n"
+	"  -o, --output OUT       where to write; - is standard output. Without it a\n"
+	"                         pipe or a redirection gets the data, or else a file\n"
+	"                         named after the input\n"
+	"      --ns NS            only this PID namespace or container, and those in it\n"
+	"      --samples FILE     join the samples of perf.data or perf script\n"
+	"      --event NAME       the sampled event, if there are several\n\n" HELP_SYMBOLS "\n"
+	"Example:\n"
+	"  nsdump record -d 10 && nsdump export --format html -o profile.html\n";
+
+#define FORMAT_NAMES "html, folded, pprof, perfetto, sysprof or ctf"
+
+static const struct exporter *const exporters[] = {
+	&html_exporter,	    &folded_exporter,  &pprof_exporter,
+	&perfetto_exporter, &sysprof_exporter, &ctf_exporter,
+};
+
+/* NULL for the one format that a build can lack. */
+static const struct exporter *find_exporter(const char *format, const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
+		const struct exporter *exporter = exporters[i];
+
+		if (exporter && (format ? !strcmp(format, exporter->name) :
+					  path && slice_ends(slice_of(path), exporter->suffix)))
+			return exporter;
+	}
+	if (format ? !strcmp(format, "sysprof") : path && slice_ends(slice_of(path), ".syscap"))
+		return NULL;
+	if (format)
+		cli_usage("unknown format '%s'; use " FORMAT_NAMES, format);
+	cli_usage("name a format with --format: " FORMAT_NAMES);
+}
+
+static void show_progress(u64 done, u64 total)
+{
+	cli_progress("writing: %llu%%", total ? done * 100 / total : 0);
+}
+
+static struct error *load_job(struct loaded_profile *lp, struct export_job *job)
+{
+	struct error *err = load_profile(lp);
+
+	job->model = lp->loaded.model;
+	job->scope = &lp->loaded.scope;
+	job->profile = lp->profile;
+	return err;
+}
+
+static unsigned int output_flags(const struct load_options *load)
+{
+	const char *capture = load->input ?: DEFAULT_CAPTURE;
+
+	if (!load->samples)
+		return output_flags_for_input(capture);
+	/* Outside samples can stand alone. */
+	if (!load->input && access(capture, F_OK))
+		return output_flags_for_input(load->samples);
+	return output_flags_for_input(capture) | output_flags_for_input(load->samples);
+}
+
+static struct error *write_file(struct loaded_profile *lp, const struct exporter *exporter,
+				struct export_job *job, const char *path)
+{
+	CLEANUP(output_deinit) struct output out = { 0 };
+	/* First, so that a wrong path is known before the long work. */
+	struct error *err = output_open(&out, path, output_flags(&lp->load));
+
+	if (err)
+		return err;
+	if ((exporter->flags & EXPORT_BINARY) && isatty(out.fd))
+		return error_new(EINVAL, "%s is a terminal, and %s is binary; name a file with -o",
+				 out.name, exporter->name);
+	err = load_job(lp, job);
+	err = err ?: exporter->write(job, &out);
+	return err ?: output_commit(&out);
+}
+
+/* An unfinished file vanishes with us, but a folder has to be removed. */
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int number)
+{
+	stop_signal = number;
+}
+
+/* Once only: the sender of a pipe may be silent for long, and a second signal then ends us. */
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	struct sigaction action = { .sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND }, old;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
+			sigaction(signals[i], &action, NULL);
+}
+
+static struct error *check_signals(void)
+{
+	return stop_signal ? error_new(EINTR, "interrupted") : NULL;
+}
+
+struct feed {
+	const struct export_sink_ops *ops;
+	void *sink;
+};
+
+static struct error *feed_record(void *context, const struct model *model,
+				 const struct nsd_header *rec, const struct task_state *state)
+{
+	struct feed *feed = context;
+
+	return check_signals() ?: feed->ops->add(feed->sink, rec);
+}
+
+static struct error *write_folder(struct loaded_profile *lp, const struct export_sink_ops *ops,
+				  struct export_job *job, const char *path)
+{
+	struct feed feed = { .ops = ops };
+	struct error *err;
+
+	lp->visit = feed_record;
+	lp->context = &feed;
+	catch_signals();
+	err = ops->create(path, output_flags(&lp->load), &feed.sink);
+	err = err ?: load_job(lp, job);
+	err = err ?: check_signals();
+	err = err ?: ops->finish(feed.sink, job);
+	ops->destroy(feed.sink);
+	lp->context = NULL;
+	if (err && stop_signal)
+		raise(stop_signal);
+	return err;
+}
+
+static const char *named_input(const struct load_options *load)
+{
+	return load->input ?: load->samples ?: DEFAULT_CAPTURE;
+}
+
+static struct error *export_to(struct loaded_profile *lp, const struct exporter *exporter,
+			       const char *path)
+{
+	CLEANUP(buf_deinit) struct buf title = { 0 };
+	struct export_job job = { .progress = show_progress };
+	struct error *err = protect_input(lp->load.input ?: DEFAULT_CAPTURE, path);
+
+	err = err ?: protect_input(lp->load.samples, path);
+	if (err)
+		return err;
+	export_add_title(&title, named_input(&lp->load));
+	job.title = buf_str(&title);
+	lp->options.timeline = exporter->flags & EXPORT_TIMED;
+	err = exporter->sink ? write_folder(lp, exporter->sink, &job, path) :
+			       write_file(lp, exporter, &job, path);
+	cli_progress_done();
+	if (err)
+		return err;
+	load_profile_print_summary(lp->profile);
+	if (!is_dash(path))
+		cli_warn("wrote %s", path);
+	return NULL;
+}
+
+static enum status run(int argc, char **argv)
+{
+	static const struct option longs[] = {
+		OPTIONS_INPUT,
+		OPTIONS_SAMPLES,
+		OPTIONS_NS,
+		OPTIONS_SYMBOLS,
+		{ "format", required_argument, NULL, 'f' },
+		{ "output", required_argument, NULL, 'o' },
+		{ 0 },
+	};
+	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { 0 };
+	CLEANUP(buf_deinit) struct buf name = { 0 };
+	const char *format = NULL, *path = NULL;
+	const struct exporter *exporter;
+	int option;
+
+	while ((option = cli_next_option(argc, argv, "i:f:o:", longs)) != -1) {
+		if (option == 'f')
+			format = optarg;
+		else if (option == 'o')
+			path = optarg;
+		else
+			load_profile_option(&lp, option);
+	}
+	cli_no_operands(argc, argv);
+	if (path && !*path)
+		cli_usage("-o needs a name");
+	exporter = find_exporter(format, path);
+	if (!exporter)
+		return cli_finish(error_new(
+			ENOTSUP, "this build has no Sysprof export; install "
+				 "the development files of sysprof-capture-4 and build it again"));
+	path = path ?: export_default_output(&name, exporter, named_input(&lp.load));
+	if (exporter->sink && is_dash(path))
+		cli_usage("%s is a folder and cannot go to standard output; name it with -o",
+			  exporter->name);
+	return cli_finish(name.failed ? error_oom() : export_to(&lp, exporter, path));
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "convert to HTML, pprof, Perfetto, Sysprof, CTF or folded stacks",
+	.help = help,
+	.run = run,
+};

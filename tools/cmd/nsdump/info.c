@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump info: what an input is, what it holds, and what it lost. */
+#include "base/output.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "cmd/common/cell.h"
+#include "cmd/common/load.h"
+
+#define LABEL_WIDTH 18
+
+struct sheet {
+	struct buf *buf;
+	bool json;
+	bool begun;
+};
+
+static void add_label(struct sheet *sheet, const char *name)
+{
+	if (sheet->json)
+		buf_printf(sheet->buf, "%s\n\"%s\": ", sheet->begun ? "," : "{", name);
+	else
+		buf_printf(sheet->buf, "%s%-*s", sheet->begun ? "\n" : "", LABEL_WIDTH, name);
+	sheet->begun = true;
+}
+
+static void add(struct sheet *sheet, const char *name, struct cell cell)
+{
+	add_label(sheet, name);
+	(sheet->json ? cell_add_json : cell_add_text)(sheet->buf, cell);
+}
+
+static const char *clock_name(u32 clock)
+{
+	static const char *const names[] = {
+		[NSD_CLOCK_MONOTONIC] = "monotonic", [NSD_CLOCK_LOCAL] = "local",
+		[NSD_CLOCK_BOOTTIME] = "boottime",   [NSD_CLOCK_REALTIME] = "realtime",
+		[NSD_CLOCK_UNKNOWN] = "unknown",
+	};
+
+	return names[clock < ARRAY_SIZE(names) ? clock : NSD_CLOCK_UNKNOWN];
+}
+
+static void add_origin(struct sheet *sheet, const struct model *model)
+{
+	const struct stream_info *info = &model->info;
+	CLEANUP(buf_deinit) struct buf date = { 0 };
+
+	if (info->flags & NSD_STREAM_HAS_REALTIME)
+		times_add_iso(&date, info->first_time + (u64)info->realtime_offset);
+	add(sheet, "source", cell_text(source_kind_name(info->source)));
+	add(sheet, "complete", CELL(BOOL, model_complete(model)));
+	add(sheet, "follows", CELL(BOOL, !!(info->flags & NSD_STREAM_FOLLOW)));
+	add(sheet, "scoped", CELL(BOOL, !!(info->flags & NSD_STREAM_SCOPED)));
+	add(sheet, "producer", cell_text(info->producer));
+	add(sheet, "hostname", cell_text(info->hostname));
+	add(sheet, "kernel", cell_text(info->kernel_release));
+	add(sheet, "arch", cell_text(info->arch));
+	add(sheet, "boot_id", cell_text(info->boot_id));
+	add(sheet, "clock", cell_text(clock_name(info->clock)));
+	add(sheet, "date", cell_text(buf_str(&date)));
+	add(sheet, "start_time", CELL(TIME, info->first_time));
+	add(sheet, "end_time", CELL(TIME, info->last_time));
+	add(sheet, "duration", CELL(TIME, info->last_time - info->first_time));
+}
+
+static void add_counts(struct sheet *sheet, const struct loaded *loaded)
+{
+	const struct model *model = loaded->model;
+	const struct stream_info *info = &model->info;
+	u64 processes = 0, samples = 0;
+
+	vec_for_each(task, &model->tasks)
+		processes += *task == (*task)->leader;
+	vec_for_each(event, &loaded->events)
+		samples += event->samples;
+	add(sheet, "tasks", CELL(NUMBER, model->tasks.len));
+	add(sheet, "processes", CELL(NUMBER, processes));
+	add(sheet, "namespaces", CELL(NUMBER, model->namespaces.len));
+	add(sheet, "containers", CELL(NUMBER, model->containers.len));
+	add(sheet, "dumps", CELL(NUMBER, info->dumps));
+	add(sheet, "lifecycle_events", CELL(NUMBER, info->events));
+	add(sheet, "samples", CELL(NUMBER, samples));
+	add(sheet, "unmatched_samples", CELL(NUMBER, model_unmatched_samples(model)));
+	add(sheet, "lost_events", CELL(NUMBER, info->lost_events));
+	add(sheet, "lost_samples", CELL(NUMBER, info->lost_samples));
+	add(sheet, "lost_mappings", CELL(NUMBER, info->lost_mappings));
+	add(sheet, "damaged_bytes", CELL(NUMBER, info->damaged_bytes));
+	add(sheet, "unknown_records", CELL(NUMBER, info->unknown_records));
+}
+
+static void add_json_lists(struct sheet *sheet, const struct loaded *loaded)
+{
+	struct buf *buf = sheet->buf;
+
+	add_label(sheet, "events");
+	buf_add_char(buf, '[');
+	vec_for_each(event, &loaded->events) {
+		buf_add_str(buf, event == loaded->events.at ? "{\"name\": " : ", {\"name\": ");
+		text_add_json(buf, event->name);
+		buf_printf(buf, ", \"samples\": %llu}", event->samples);
+	}
+	buf_add_char(buf, ']');
+	add_label(sheet, "notes");
+	buf_add_char(buf, '[');
+	vec_for_each(note, &loaded->notes) {
+		buf_add_str(buf, note == loaded->notes.at ? "" : ", ");
+		text_add_json(buf, *note);
+	}
+	buf_add_str(buf, "]\n}");
+}
+
+static struct error *print(const struct loaded *loaded, bool json)
+{
+	CLEANUP(output_deinit) struct output out = { 0 };
+	struct sheet sheet = { .buf = &out.buf, .json = json };
+	struct error *err = output_open(&out, NULL, 0);
+
+	if (err)
+		return err;
+	add_origin(&sheet, loaded->model);
+	add_counts(&sheet, loaded);
+	if (json) {
+		add_json_lists(&sheet, loaded);
+	} else {
+		vec_for_each(event, &loaded->events) {
+			add(&sheet, "event", cell_text(event->name));
+			buf_printf(&out.buf, ": %llu samples", event->samples);
+		}
+	}
+	buf_add_char(&out.buf, '\n');
+	return output_commit(&out);
+}
+
+static enum status run(int argc, char **argv)
+{
+	static const struct option longs[] = {
+		OPTIONS_INPUT,
+		OPTIONS_SAMPLES,
+		{ "json", no_argument, NULL, 'J' },
+		{ NULL },
+	};
+	struct load_options options = { .input = DEFAULT_CAPTURE, .any_event = true };
+	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
+	bool json = false;
+	int option;
+
+	while ((option = cli_next_option(argc, argv, "i:J", longs)) != -1)
+		json |= !load_option(&options, option);
+	cli_no_operands(argc, argv);
+	return cli_finish(load(&options, NULL, NULL, &loaded) ?: print(&loaded, json));
+}
+
+const struct command info_command = {
+	"info",
+	"what a capture holds, and what it lost",
+	"Usage: nsdump info [OPTION]...\n"
+	"Say where an input came from, what it holds, and whether it is complete.\n"
+	"\n"
+	"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
+	"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
+	"      --samples FILE   join these samples to the capture\n"
+	"      --event NAME     the event whose unmatched samples are counted\n"
+	"      --json           JSON\n"
+	"\n"
+	"Example:\n"
+	"  nsdump info -i nsdump.data --json | jq .lost_events\n",
+	run,
+};

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump namespaces: a row per PID namespace. */
+#include "cmd/common/listing.h"
+#include "model/census.h"
+
+struct row {
+	const struct pidns *ns; /* NULL in the row of idle CPUs */
+	const struct census_entry *counts;
+	const struct container *container;
+	u64 time;
+};
+
+#define PARENT(field) CELL_KNOWN(NUMBER, ns->parent ? ns->parent->field : 0)
+#define CONTAINER(field) cell_text(row->container ? row->container->field : NULL)
+
+/* clang-format off */
+#define COLUMNS(C) \
+	C(ns_id, true, "its number, unique in the input", CELL(NUMBER, ns->id)) \
+	C(ns, true, "its inode, which the kernel reuses", CELL_KNOWN(NUMBER, ns->inum)) \
+	C(level, true, "its depth", CELL(NUMBER, ns->level)) \
+	C(parent_id, true, "the ns_id of its parent", PARENT(id)) \
+	C(parent_ns, true, "the inode of its parent", PARENT(inum)) \
+	C(nprocs, true, "processes whose own namespace it is", CELL(NUMBER, row->counts->processes)) \
+	C(ntasks, true, "their threads", CELL(NUMBER, row->counts->tasks)) \
+	C(samples, true, "their samples", CELL(NUMBER, row->counts->samples)) \
+	C(total_samples, true, "with those of the namespaces below", \
+	  CELL(NUMBER, row->counts->samples_below)) \
+	C(period, true, "the sum of the periods of its samples", CELL(NUMBER, row->counts->period)) \
+	C(pid, true, "pid of its init at level 0", \
+	  CELL_KNOWN(SIGNED, ns->init ? task_pid(ns->init) : 0)) \
+	C(name, false, "name of its init", \
+	  cell_text(ns->init ? task_state_at(ns->init, row->time)->name : NULL)) \
+	C(start_time, true, "when its init started", CELL_KNOWN(TIME, ns->start_time)) \
+	C(ended, false, "whether its last task has ended", CELL(BOOL, ns->ended < row->time)) \
+	C(end_time, true, "when it ended", \
+	  ns->ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, ns->ended)) \
+	C(container, false, "container's name, else its id", \
+	  cell_text(row->container ? container_label(row->container) : NULL)) \
+	C(container_id, false, "container's id", CONTAINER(id)) \
+	C(runtime, false, "container's runtime", CONTAINER(runtime))
+/* clang-format on */
+
+static const struct column all[] = { COLUMNS(COLUMN_ENTRY) };
+
+enum {
+	COLUMNS(COLUMN_NUMBER)
+};
+
+static bool is_sum(size_t column)
+{
+	return column == COLUMN_samples || column == COLUMN_total_samples ||
+	       column == COLUMN_period;
+}
+
+static struct cell get_cell(void *context, size_t column)
+{
+	const struct row *row = context;
+	const struct pidns *ns = row->ns;
+
+	if (!ns && !is_sum(column))
+		return cell_text(column == COLUMN_name || column == COLUMN_container ? "[idle]" :
+										       NULL);
+	switch (column) {
+		COLUMNS(COLUMN_CASE)
+	default:
+		return CELL(NONE, 0);
+	}
+}
+
+/* With --ns, the chain above it too: that is where its tasks have their other ids. */
+static bool find_shown(const struct loaded *loaded, struct table *shown)
+{
+	const struct model *model = loaded->model;
+
+	vec_for_each(task, &model->tasks) {
+		if (!scope_contains(model, &loaded->scope, task_state_at(*task, loaded->time)))
+			continue;
+		for (const struct pidns *ns = (*task)->leader->ns; ns; ns = ns->parent)
+			if (!table_put(shown, ns->id, 1))
+				return false;
+	}
+	return table_put(shown, model->root->id, 1);
+}
+
+/* Only where -o asked for samples: otherwise every row is a namespace. */
+static struct error *add_idle_row(const struct loaded *loaded, struct columns *columns)
+{
+	const struct task *idle = loaded->model->idle;
+	struct census_entry counts = {
+		.samples = idle->samples,
+		.samples_below = idle->samples,
+		.period = idle->period,
+	};
+
+	if (!idle->samples || columns->chosen.len == columns->count ||
+	    !scope_contains(loaded->model, &loaded->scope, idle->state))
+		return NULL;
+	vec_for_each(column, &columns->chosen)
+		if (is_sum(*column))
+			return columns_add_row(columns, &(struct row){ .counts = &counts });
+	return NULL;
+}
+
+static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
+{
+	const struct model *model = loaded->model;
+	struct scope everything = { .ns_id = model->root->id };
+	AUTO_FREE struct census_entry *census = census_take(model, &everything, loaded->time);
+	CLEANUP(table_deinit) struct table shown = { 0 };
+	struct error *err = census && find_shown(loaded, &shown) ? NULL : error_oom();
+
+	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
+		const struct pidns *ns = model->namespaces.at[i];
+		struct row row = { ns, &census[ns->id], pidns_container(model, ns), loaded->time };
+
+		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
+			err = columns_add_row(columns, &row);
+	}
+	return err ?: add_idle_row(loaded, columns);
+}
+
+static enum status run(int argc, char **argv)
+{
+	struct columns columns = {
+		.name = "namespaces",
+		.all = all,
+		.count = ARRAY_SIZE(all),
+		.defaults = "ns_id,ns,level,parent_id,nprocs,pid,ended,container,name",
+		.get = get_cell,
+	};
+
+	return listing_run(argc, argv, &columns, add_rows);
+}
+
+const struct command namespaces_command = {
+	"namespaces",
+	"a row for each PID namespace",
+	"Usage: nsdump namespaces [OPTION]...\n"
+	"List the PID namespaces, each with its parent, its init and its container.\n"
+	"\n" HELP_LISTING "\n"
+	"Example:\n"
+	"  nsdump namespaces -i nsdump.data -o +samples\n",
+	run,
+};

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Between record.c, which reads the command line, and record_run.c. */
+#ifndef NSDUMP_CMD_NSDUMP_RECORD_H
+#define NSDUMP_CMD_NSDUMP_RECORD_H
+
+#include "cmd/common/cli.h"
+#include "record/options.h"
+
+struct record_request {
+	struct record_options options;
+	const char *output;
+	u64 duration; /* nanoseconds; 0 for no limit */
+	char **command; /* or NULL */
+	const char *ready_file; /* or NULL */
+	int ready_fd; /* or -1 */
+};
+
+enum status record_run(struct record_request *request);
+
+#endif

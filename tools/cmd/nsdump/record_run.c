@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The life of `nsdump record` as a process: signals, its command, readiness and its last line. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "cmd/nsdump/record.h"
+#include "record/destination.h"
+#include "record/recorder.h"
+#include "base/host_clock.h"
+
+#define READY_LINE "ready\n"
+#define SPARE_DESCRIPTORS 256
+
+struct run {
+	struct record_request *request;
+	struct destination destination;
+	struct output ready;
+	struct recorder *recorder;
+	struct rlimit files_limit; /* this and the mask are as we found them */
+	sigset_t mask;
+	int signals;
+	pid_t command; /* 0 once it has ended */
+	u64 stop_at;
+	bool started;
+	bool interrupted;
+};
+
+/* Nobody may be reading, and a full pipe must not hold up the recording. */
+static bool can_tell(void)
+{
+	struct pollfd fd = { STDERR_FILENO, POLLOUT };
+
+	return poll(&fd, 1, 0) > 0;
+}
+
+static void tell(const char *note)
+{
+	if (can_tell())
+		cli_warn("%s", note);
+}
+
+static void prepare_descriptors(struct run *run)
+{
+	struct rlimit raised;
+	int fd;
+
+	/* Or the capture would take a closed descriptor's number, and get our messages. */
+	while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+		;
+	close_fd(&fd);
+	if (run->request->ready_fd > STDERR_FILENO)
+		fcntl(run->request->ready_fd, F_SETFD, FD_CLOEXEC);
+	getrlimit(RLIMIT_NOFILE, &run->files_limit);
+	raised = (struct rlimit){ run->files_limit.rlim_max, run->files_limit.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &raised);
+}
+
+/* The recorder keeps half for files, and the rest must do for two events a CPU and the helpers. */
+static void tell_of_few_descriptors(rlim_t limit)
+{
+	rlim_t enough = 4 * (rlim_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_DESCRIPTORS;
+
+	if (limit < enough && can_tell())
+		cli_warn(
+			"only %llu files may be open, so frames may go unnamed; raise 'ulimit -n' to %llu",
+			(u64)limit, (u64)enough);
+}
+
+static bool must_hurry(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+		sigismember(&pending, SIGHUP));
+}
+
+static struct error *watch_signals(struct run *run)
+{
+	sigset_t handled;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&handled);
+	sigaddset(&handled, SIGINT);
+	sigaddset(&handled, SIGTERM);
+	sigaddset(&handled, SIGCHLD);
+	sigaddset(&handled, SIGPIPE);
+	/* A blocked signal arrives even if it is ignored, and nohup must keep working. */
+	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+		signal(SIGHUP, SIG_DFL);
+		sigaddset(&handled, SIGHUP);
+	}
+	sigprocmask(SIG_BLOCK, &handled, &run->mask);
+	run->signals = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	return run->signals < 0 ? error_errno("cannot watch for signals") : NULL;
+}
+
+static struct error *start_command(struct run *run)
+{
+	char **argv = run->request->command;
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attr;
+	struct rlimit raised;
+	sigset_t defaults;
+
+	posix_spawn_file_actions_init(&actions);
+	if (run->destination.output.fd == STDOUT_FILENO)
+		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+	posix_spawnattr_init(&attr);
+	posix_spawnattr_setsigmask(&attr, &run->mask);
+	sigemptyset(&defaults);
+	sigaddset(&defaults, SIGXFSZ);
+	posix_spawnattr_setsigdefault(&attr, &defaults);
+	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	prlimit(0, RLIMIT_NOFILE, &run->files_limit, &raised);
+	errno = posix_spawnp(&run->command, argv[0], &actions, &attr, argv, environ);
+	setrlimit(RLIMIT_NOFILE, &raised);
+	posix_spawnattr_destroy(&attr);
+	posix_spawn_file_actions_destroy(&actions);
+	return run->command ? NULL : error_errno("cannot run %s", argv[0]);
+}
+
+/* One that an earlier run left would announce this one too soon. */
+static struct error *prepare_ready_file(struct run *run)
+{
+	const char *path = run->request->ready_file;
+	struct error *err;
+	struct stat st;
+
+	if (!lstat(path, &st) && S_ISREG(st.st_mode)) {
+		if (st.st_size > (off_t)strlen(READY_LINE))
+			return error_new(EEXIST,
+					 "%s holds other data; give --ready-file a new name", path);
+		err = output_check_replace(path, 0);
+		if (err)
+			return err;
+		unlink(path);
+	}
+	err = output_open(&run->ready, path, 0);
+	buf_add_str(&run->ready.buf, READY_LINE);
+	return err;
+}
+
+/* Whatever can fail comes before the earlier capture is touched. */
+static struct error *announce(struct run *run)
+{
+	struct record_request *request = run->request;
+	struct error *err = request->command ? start_command(run) : NULL;
+
+	if (!err)
+		err = destination_publish(&run->destination) ?:
+							       destination_close(&run->destination);
+	if (err)
+		return err;
+	run->started = true;
+	run->stop_at = request->duration ? host_now() + request->duration : UINT64_MAX;
+	if (request->ready_fd >= 0) {
+		/* If its reader has gone, there is nobody to tell. */
+		error_free(write_all(request->ready_fd, "", READY_LINE, strlen(READY_LINE)));
+		if (request->ready_fd > STDERR_FILENO)
+			close_fd(&request->ready_fd);
+	}
+	if (!request->command && !request->duration && isatty(STDERR_FILENO))
+		tell("recording; press Ctrl-C to stop");
+	return request->ready_file ? output_commit(&run->ready) : NULL;
+}
+
+static void reap(struct run *run)
+{
+	char note[256];
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (pid != run->command)
+			continue;
+		run->command = 0;
+		snprintf(note, sizeof(note), "%s %s %d", run->request->command[0],
+			 WIFEXITED(status) ? "exited with status" : "was ended by signal",
+			 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+		if (status && !run->interrupted &&
+		    recorder_phase(run->recorder) == RECORDER_RUNNING)
+			tell(note);
+		recorder_stop(run->recorder, false);
+	}
+}
+
+static struct error *take_signals(struct run *run)
+{
+	struct signalfd_siginfo info;
+
+	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD) {
+			reap(run);
+		} else if (info.ssi_signo != SIGPIPE) {
+			if (!run->started)
+				return error_new(EINTR, "interrupted before the recording began");
+			run->interrupted = true;
+			recorder_stop(run->recorder, true);
+		}
+	}
+	return NULL;
+}
+
+static void end_command(struct run *run)
+{
+	if (run->command)
+		kill(run->command, SIGTERM);
+	run->command = 0;
+}
+
+static struct error *record(struct run *run)
+{
+	struct error *err = NULL;
+
+	while (!err && recorder_phase(run->recorder) != RECORDER_DONE) {
+		err = take_signals(run) ?: recorder_step(run->recorder, run->signals, run->stop_at);
+		if (!err && !run->started && recorder_phase(run->recorder) != RECORDER_STARTING)
+			err = announce(run);
+		if (!err && run->started && host_now() >= run->stop_at)
+			recorder_stop(run->recorder, false);
+		if (recorder_phase(run->recorder) == RECORDER_COPYING) {
+			end_command(run);
+			if (!run->interrupted && can_tell())
+				cli_progress("saving symbols; Ctrl-C skips the rest");
+		}
+	}
+	end_command(run);
+	return err;
+}
+
+static void add_count(struct buf *line, u64 count, const char *thing, const char *fate)
+{
+	buf_printf(line, "%llu %s%s%s, ", count, thing, count == 1 ? "" : "s", fate);
+}
+
+static void tell_totals(const struct run *run)
+{
+	struct recorder_totals totals = recorder_totals(run->recorder);
+	CLEANUP(buf_deinit) struct buf line = { 0 };
+	bool large = totals.size >= 1 << 20;
+
+	add_count(&line, totals.samples, "sample", "");
+	add_count(&line, totals.tasks, "task", "");
+	if (totals.lost_samples)
+		add_count(&line, totals.lost_samples, "sample", " lost");
+	if (totals.lost_events)
+		add_count(&line, totals.lost_events, "event", " lost");
+	if (!totals.lost_samples && !totals.lost_events)
+		buf_add_str(&line, "0 lost, ");
+	if (totals.missed_files)
+		add_count(&line, totals.missed_files, "file", " missed");
+	buf_printf(&line, "%.1f %s in %s", (double)totals.size / (large ? 1 << 20 : 1 << 10),
+		   large ? "MiB" : "KiB", run->destination.output.name);
+	if (totals.unwritten)
+		buf_printf(&line, "; nsdump-writer stays until that takes the last %llu bytes",
+			   totals.unwritten);
+	tell(buf_str(&line));
+}
+
+enum status record_run(struct record_request *request)
+{
+	struct run run = { .request = request, .destination.fd = -1, .signals = -1 };
+	struct error *err = NULL;
+
+	request->options.tell = tell;
+	request->options.must_hurry = must_hurry;
+	prepare_descriptors(&run);
+	tell_of_few_descriptors(run.files_limit.rlim_max);
+	if (request->ready_file)
+		err = prepare_ready_file(&run);
+	if (!err)
+		err = destination_open(&run.destination, request->output);
+	/* Not sooner: opening a FIFO waits for its reader, and a signal must end that. */
+	if (!err)
+		err = watch_signals(&run);
+	if (!err)
+		err = recorder_create(&request->options, run.destination.fd,
+				      run.destination.output.name, &run.recorder);
+	if (!err)
+		err = record(&run);
+	if (run.started)
+		tell_totals(&run);
+	recorder_destroy(run.recorder);
+	destination_deinit(&run.destination);
+	output_deinit(&run.ready);
+	close_fd(&run.signals);
+	if (!err || can_tell())
+		return cli_finish(err);
+	error_free(err);
+	return STATUS_FAILED;
+}

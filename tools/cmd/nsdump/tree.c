@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* nsdump tree: one process tree across all PID namespaces. */
+#include "cmd/nsdump/tree.h"
+
+enum {
+	OPTION_NO_KERNEL = OPTION_OWN,
+};
+
+static struct error *show(struct tree *tree, bool with_kernel, bool json)
+{
+	const struct loaded *loaded = tree->loaded;
+	const struct model *model = loaded->model;
+	struct error *err;
+
+	tree->census = census_take(model, &loaded->scope, loaded->time);
+	if (!tree->census)
+		return error_oom();
+	err = forest_build(&tree->forest, model, &loaded->scope, loaded->time, with_kernel);
+	if (err)
+		return err;
+	tree->idle_samples = model->idle->samples;
+	tree->unmatched_samples = model_unmatched_samples(model);
+	tree->other_samples = model->info.samples - tree->idle_samples - tree->unmatched_samples -
+			      tree->forest.samples;
+	tree->other_period = model->info.period - model->idle->period -
+			     model_unmatched_period(model) - tree->forest.period;
+	err = output_open(&tree->out, NULL, 0);
+	if (!err)
+		err = json ? tree_print_json(tree) : tree_print_text(tree);
+	return err ?: output_commit(&tree->out);
+}
+
+static void tree_deinit(struct tree *tree)
+{
+	forest_deinit(&tree->forest);
+	free(tree->census);
+	vec_deinit(&tree->thread_list);
+	output_deinit(&tree->out);
+}
+
+static enum status run(int argc, char **argv)
+{
+	static const struct option longs[] = {
+		OPTIONS_INPUT,
+		OPTIONS_SOURCE,
+		OPTIONS_SAMPLES,
+		OPTIONS_NS,
+		OPTIONS_AT,
+		{ "threads", no_argument, NULL, 'T' },
+		{ "arguments", no_argument, NULL, 'a' },
+		{ "no-kernel", no_argument, NULL, OPTION_NO_KERNEL },
+		{ "json", no_argument, NULL, 'J' },
+		{ NULL },
+	};
+	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
+	CLEANUP(tree_deinit) struct tree tree = { .loaded = &loaded };
+	bool with_kernel = true, json = false;
+	struct load_options options = { 0 };
+	int option;
+
+	while ((option = cli_next_option(argc, argv, "i:TaJ", longs)) != -1) {
+		if (option == 'T')
+			tree.threads = true;
+		else if (option == 'a')
+			tree.arguments = true;
+		else if (option == OPTION_NO_KERNEL)
+			with_kernel = false;
+		else if (option == 'J')
+			json = true;
+		else
+			load_option(&options, option);
+	}
+	cli_no_operands(argc, argv);
+	return cli_finish(load(&options, NULL, NULL, &loaded) ?: show(&tree, with_kernel, json));
+}
+
+const struct command tree_command = {
+	"tree",
+	"one process tree across all PID namespaces",
+	"Usage: nsdump tree [OPTION]...\n"
+	"Draw every process under its parent, with its pid at each level, outermost\n"
+	"first (4321/57/1), and its share of the samples.\n"
+	"\n" HELP_INPUT "      --ns NS          the tree as this namespace or container sees it\n"
+	"      --at TIME        as of this moment (default: all that the input saw)\n"
+	"      --samples FILE   join these samples to the capture\n"
+	"      --event NAME     count the samples of this event\n"
+	"  -T, --threads        show threads too\n"
+	"  -a, --arguments      show the command lines that were recorded\n"
+	"      --no-kernel      leave kernel threads out\n"
+	"      --json           JSON\n"
+	"\n" HELP_NAMES "\n"
+	"Example:\n"
+	"  nsdump tree -i ids.nsdump --samples perf.data --ns web\n",
+	run,
+};

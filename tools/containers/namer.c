@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "containers/namer.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#define WAITING_MAX 8192
+
+void namer_init(struct namer *namer, namer_starter start)
+{
+	*namer = (struct namer){ .start = start, .socket = -1 };
+}
+
+void namer_deinit(struct namer *namer)
+{
+	close_fd(&namer->socket);
+	vec_deinit(&namer->waiting);
+}
+
+void naming_answer(struct naming *naming)
+{
+	struct container_id *container = &naming->container;
+
+	container_find_name("", naming->uid, container);
+	if (!*container->name)
+		snprintf(container->name, sizeof(container->name), "%s", naming->hostname);
+}
+
+static void drop_first(struct namer *namer)
+{
+	if (++namer->first_waiting == namer->waiting.len)
+		namer->first_waiting = namer->waiting.len = 0;
+}
+
+void namer_ask(struct namer *namer, const struct naming *question)
+{
+	if (namer->start && !namer->started)
+		error_free(namer->start(&namer->socket));
+	namer->started = true;
+	namer->unanswered++;
+	if (namer->waiting.len < WAITING_MAX)
+		(void)vec_push(&namer->waiting, *question);
+}
+
+static bool exchange(struct namer *namer, int timeout_ms, struct naming *answer)
+{
+	struct pollfd ready = { .fd = namer->socket, .events = POLLIN };
+
+	if (namer->socket < 0)
+		return false;
+	while (namer->waiting.len && send(namer->socket, &namer->waiting.at[namer->first_waiting],
+					  sizeof(*answer), MSG_DONTWAIT | MSG_NOSIGNAL) > 0)
+		drop_first(namer);
+	if (poll(&ready, 1, timeout_ms) <= 0)
+		return false;
+	if (recv(namer->socket, answer, sizeof(*answer), MSG_DONTWAIT) == sizeof(*answer))
+		return true;
+	close_fd(&namer->socket);
+	return false;
+}
+
+bool namer_take(struct namer *namer, int timeout_ms, struct naming *answer)
+{
+	if (!namer->unanswered)
+		return false;
+	if (!namer->start && namer->waiting.len) {
+		*answer = namer->waiting.at[namer->first_waiting];
+		drop_first(namer);
+		naming_answer(answer);
+	} else if (!exchange(namer, timeout_ms, answer)) {
+		return false;
+	}
+	namer->unanswered--;
+	return true;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A running task's cgroup and host name, from the kernel's own file systems, which never hang. */
+#ifndef NSDUMP_CONTAINERS_TASK_PLACE_H
+#define NSDUMP_CONTAINERS_TASK_PLACE_H
+
+#include <limits.h>
+#include <sys/utsname.h>
+
+#include <nsstatedump/records.h>
+
+#include "base/buf.h"
+#include "containers/cgroup_path.h"
+
+struct place_reader {
+	struct utsname own;
+	u64 own_uts_ns; /* 0 if not known */
+	bool has_v1;
+
+	/* Private. */
+	int v2_fd;
+	struct buf text;
+};
+
+void place_reader_init(struct place_reader *reader);
+void place_reader_deinit(struct place_reader *reader);
+
+/* These give false if the task or its cgroup is gone, or may not be looked at. */
+bool place_cgroup_path(struct place_reader *reader, const struct nsd_task *task,
+		       char path[PATH_MAX]);
+bool place_host_name(const struct nsd_task *task, struct utsname *names);
+/* By any of its cgroups, those of version 1 too. Leaves *@container empty if there is none. */
+bool place_any_container(struct place_reader *reader, s32 tid, struct container_id *container);
+
+#endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A slim ELF that addresses are looked up in. It came from a container or a capture, so only a
+ * sandbox ever parses it; one that crashes or stalls there has a `fault`, and answers nothing.
+ */
+#ifndef NSDUMP_ELF_BINARY_H
+#define NSDUMP_ELF_BINARY_H
+
+#include "base/intern.h"
+#include "elf/inspect.h"
+#include "elf/unwind_rule.h"
+
+struct binary {
+	const char *fault;
+	const char *warning; /* the caller's */
+
+	/* Private. */
+	u32 number;
+	struct bytes image;
+	struct buf owned;
+	struct buf segments;
+	u64 loaded_in; /* the sandbox's generation, plus 1 */
+	struct table rules; /* address -> its rule's number, plus 1 */
+	bool lines_failed;
+	bool rules_failed;
+};
+
+/* All zeros is an empty set. */
+struct binaries {
+	VEC(struct binary *) list;
+	struct sandbox sandbox;
+	struct intern rules;
+	struct buf reply;
+};
+
+/* Valid during the call that it is passed to. */
+struct frame_name {
+	const char *function;
+	const char *symbol;
+	const char *source;
+	u32 line;
+	bool inlined;
+};
+
+/* Where a part of a file was mapped. */
+struct placement {
+	u64 start, length, offset;
+};
+
+/* @image must stay in place. If it is the contents of @owned, that is taken over. */
+struct error *binaries_add(struct binaries *binaries, struct bytes image, struct buf *owned,
+			   struct binary **ret);
+void binaries_deinit(struct binaries *binaries);
+
+/* Needed before the rest. Cheap the second time. */
+struct error *binary_load(struct binaries *binaries, struct binary *binary);
+/* Frees what the sandbox holds of it. */
+struct error *binary_unload(struct binaries *binaries, struct binary *binary);
+
+/* The file's own address for one in a process. False if that is not in its code. */
+bool binary_address(const struct binary *binary, const struct placement *placement, u64 address,
+		    u64 *own);
+
+/* Calls @add for each frame of each address that has a name, in order, innermost first. */
+typedef struct error *(*frame_name_visitor)(void *context, size_t index,
+					    const struct frame_name *name);
+struct error *binary_name(struct binaries *binaries, struct binary *binary, const u64 *addresses,
+			  size_t count, frame_name_visitor add, void *context);
+
+/* *@rule is NULL if there is none. Its numbers are in range. */
+struct error *binary_rule(struct binaries *binaries, struct binary *binary, u64 address,
+			  const struct unwind_rule **rule);
+
+#endif

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/slim.h"
+
+#include <endian.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "elf/writer.h"
+#include "elf/same_build.h"
+
+/* What lines and inlined frames need. Locations, macros and indexes are most of the rest. */
+static const char *const line_sections[] = {
+	"info",	       "abbrev", "line",   "line_str", "str",
+	"str_offsets", "addr",	 "ranges", "rnglists", "aranges",
+};
+
+static void refuse(struct slim_facts *facts, enum nsd_miss miss, const char *detail)
+{
+	facts->miss = miss;
+	snprintf(facts->detail, sizeof(facts->detail), "%s", detail);
+}
+
+static bool has_dwarf(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	return elf_file_find(file, ".debug_info", &section) ||
+	       elf_file_find(file, ".zdebug_info", &section);
+}
+
+static void read_debug_link(const struct elf_file *file, struct slim_facts *facts)
+{
+	bool big = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	struct elf_section section;
+	struct bytes link;
+	size_t len;
+	u32 crc;
+
+	if (!elf_file_find(file, ".gnu_debuglink", &section))
+		return;
+	link = elf_file_contents(file, &section);
+	len = strnlen(link.data, link.size);
+	if (len >= sizeof(facts->link) || ALIGN_UP(len + 1, 4) + sizeof(crc) > link.size)
+		return;
+	memcpy(facts->link, link.data, len);
+	memcpy(&crc, link.data + ALIGN_UP(len + 1, 4), sizeof(crc));
+	facts->link_crc = big ? be32toh(crc) : le32toh(crc);
+}
+
+static bool open_file(struct elf_file *file, struct bytes image, struct slim_facts *facts)
+{
+	const char *fault = elf_file_open(file, image);
+
+	memset(facts, 0, sizeof(*facts));
+	if (fault) {
+		refuse(facts, NSD_MISS_MALFORMED, fault);
+		return false;
+	}
+	elf_file_build_id(file, &facts->build_id);
+	return true;
+}
+
+void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts)
+{
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	struct elf_section section;
+
+	if (!open_file(&file, image, facts))
+		return;
+	facts->has_symtab = elf_file_find_type(&file, SHT_SYMTAB, &section);
+	facts->has_dwarf = has_dwarf(&file);
+	facts->has_code = !file.nr_sections || elf_file_find(&file, ".text", &section);
+	read_debug_link(&file, facts);
+	if (flags & SLIM_WANT_CRC)
+		facts->crc = (u32)crc32_z(0, (const u8 *)image.data, image.size);
+}
+
+void slim_compare(struct bytes first, struct bytes second, struct slim_facts *facts)
+{
+	CLEANUP(elf_file_close) struct elf_file a = { 0 };
+	CLEANUP(elf_file_close) struct elf_file b = { 0 };
+
+	if (open_file(&a, first, facts) && open_file(&b, second, facts))
+		facts->differ = !may_be_same_build(&a, &b);
+}
+
+static void gather(const struct elf_file *file, const struct elf_file *debug,
+		   struct functions *functions)
+{
+	size_t from_debug = functions_add_table(functions, debug, SHT_SYMTAB);
+	/* A slim file's own table is kept beside its debug file's, for the PLT. */
+	size_t own = functions_add_table(functions, file, SHT_SYMTAB);
+	struct elf_section dynamic;
+
+	if (!own && !from_debug)
+		functions_add_go(functions, file);
+	/* A table that was stripped in part can have less than the dynamic one. */
+	if (!from_debug && elf_file_find_type(file, SHT_DYNSYM, &dynamic) &&
+	    own < dynamic.header.sh_size / sizeof(Elf32_Sym))
+		functions_add_table(functions, file, SHT_DYNSYM);
+	if (!from_debug)
+		functions_add_minidebug(functions, file);
+	if (!file->nr_sections)
+		functions_add_dynamic(functions, file);
+	functions_add_plt(functions, file);
+}
+
+static void add_code_sections(struct elf_writer *writer, const struct elf_file *file)
+{
+	struct elf_section section;
+	GElf_Phdr segment;
+
+	for (size_t i = 1; elf_file_section(file, i, &section); i++) {
+		section.header.sh_link = section.header.sh_info = 0;
+		if (section.header.sh_flags & SHF_EXECINSTR)
+			elf_writer_add(writer, section.name, section.header, (struct bytes){ 0 });
+	}
+	for (size_t i = 0; !file->nr_sections && i < file->nr_segments; i++)
+		if (gelf_getphdr(file->elf, (int)i, &segment) && segment.p_type == PT_LOAD &&
+		    (segment.p_flags & PF_X))
+			elf_writer_add(writer, ".text",
+				       (GElf_Shdr){ .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+						    .sh_addr = segment.p_vaddr,
+						    .sh_offset = segment.p_offset,
+						    .sh_size = segment.p_memsz },
+				       (struct bytes){ 0 });
+}
+
+/* Sections that do not fit are left out: the names are worth having without them. */
+static bool copy_section(struct elf_writer *writer, const struct elf_file *file, const char *name)
+{
+	struct elf_section section;
+
+	if (!elf_file_find(file, name, &section) ||
+	    writer->out->len + section.header.sh_size > SLIM_MAX_SIZE)
+		return false;
+	section.header.sh_link = section.header.sh_info = 0;
+	elf_writer_add(writer, name, section.header, elf_file_contents(file, &section));
+	return true;
+}
+
+static void copy_dwarf(struct elf_writer *writer, const struct elf_file *file,
+		       struct slim_facts *facts)
+{
+	struct elf_section sections[ARRAY_SIZE(line_sections)];
+	u64 size = writer->out->len;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(line_sections); i++) {
+		char plain[32], packed[32];
+
+		snprintf(plain, sizeof(plain), ".debug_%s", line_sections[i]);
+		snprintf(packed, sizeof(packed), ".zdebug_%s", line_sections[i]);
+		if (elf_file_find(file, plain, &sections[count]) ||
+		    elf_file_find(file, packed, &sections[count]))
+			size += sections[count++].header.sh_size;
+	}
+	if (size > SLIM_MAX_SIZE) {
+		refuse(facts, NSD_MISS_NONE, "its source lines are left out: they exceed 768 MiB");
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		copy_section(writer, file, sections[i].name);
+}
+
+void slim_make(struct bytes image, struct bytes debug_image, u32 flags, struct slim_facts *facts,
+	       struct buf *out)
+{
+	CLEANUP(functions_deinit) struct functions functions = { 0 };
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	CLEANUP(elf_file_close) struct elf_file debug = { 0 };
+	struct elf_writer writer;
+
+	if (!open_file(&file, image, facts))
+		return;
+	if (elf_file_open(&debug, debug_image))
+		elf_file_close(&debug);
+	if (debug.elf && !may_be_same_build(&file, &debug))
+		return refuse(facts, NSD_MISS_MALFORMED, "it belongs to another build");
+	gather(&file, &debug, &functions);
+	if (functions.too_many) {
+		refuse(facts, NSD_MISS_TOO_LARGE,
+		       "it has more than 16 million functions, or 512 MiB of names");
+		return;
+	}
+	elf_writer_begin(&writer, &file, out);
+	add_code_sections(&writer, &file);
+	elf_writer_add_build_id(&writer, &facts->build_id);
+	elf_writer_add_functions(&writer, &functions);
+	if (flags & EXTRACT_UNWIND) {
+		copy_section(&writer, &file, ".eh_frame_hdr");
+		copy_section(&writer, &file, ".eh_frame");
+		if (!copy_section(&writer, &file, ".debug_frame"))
+			copy_section(&writer, &debug, ".debug_frame");
+	}
+	if (flags & EXTRACT_LINES)
+		copy_dwarf(&writer, has_dwarf(&file) ? &file : &debug, facts);
+	elf_writer_end(&writer);
+}

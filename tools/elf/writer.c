@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/writer.h"
+
+#include <string.h>
+
+#define ALIGNMENT 8
+
+static bool is_64(const struct elf_writer *writer)
+{
+	return writer->like->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+/* Appends @size bytes of structures in the file's byte order. */
+static void put(const struct elf_writer *writer, struct buf *out, Elf_Type type, const void *data,
+		size_t size)
+{
+	Elf_Data from = { (void *)data, type, EV_CURRENT, size }, to = from;
+
+	to.d_buf = buf_reserve(out, size);
+	if (to.d_buf &&
+	    gelf_xlatetof(writer->like->elf, &to, &from, writer->like->header.e_ident[EI_DATA]))
+		out->len += size;
+	else
+		out->failed = true;
+}
+
+#define PUT(writer, out, type, wide, narrow)                             \
+	(is_64(writer) ? put(writer, out, type, wide, sizeof(*(wide))) : \
+			 put(writer, out, type, narrow, sizeof(*(narrow))))
+
+static u64 align(struct elf_writer *writer)
+{
+	size_t offset = writer->out->len - writer->base;
+
+	buf_add_zeros(writer->out, ALIGN_UP(offset, ALIGNMENT) - offset);
+	return writer->out->len - writer->base;
+}
+
+void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, struct buf *out)
+{
+	GElf_Phdr p;
+
+	*writer = (struct elf_writer){ .like = like, .out = out, .base = out->len };
+	buf_add_zeros(out, gelf_fsize(like->elf, ELF_T_EHDR, 1, EV_CURRENT));
+	for (size_t i = 0; i < like->nr_segments; i++) {
+		if (!gelf_getphdr(like->elf, (int)i, &p) || p.p_type != PT_LOAD)
+			continue;
+		Elf32_Phdr narrow = { p.p_type,	  p.p_offset, p.p_vaddr, p.p_paddr,
+				      p.p_filesz, p.p_memsz,  p.p_flags, p.p_align };
+
+		PUT(writer, out, ELF_T_PHDR, &p, &narrow);
+		writer->nr_segments++;
+	}
+	buf_add_char(&writer->names, '\0');
+	if (!vec_push(&writer->sections, (GElf_Shdr){ 0 }))
+		out->failed = true;
+}
+
+u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
+		   struct bytes contents)
+{
+	header.sh_name = (u32)writer->names.len;
+	buf_add(&writer->names, name, strlen(name) + 1);
+	if (contents.size) {
+		header.sh_offset = align(writer);
+		header.sh_size = contents.size;
+		header.sh_addralign = min(header.sh_addralign, (u64)ALIGNMENT);
+		buf_add(writer->out, contents.data, contents.size);
+	} else {
+		header.sh_type = SHT_NOBITS;
+	}
+	if (!vec_push(&writer->sections, header))
+		writer->out->failed = true;
+	return (u32)writer->sections.len - 1;
+}
+
+static bool holds_code(const GElf_Shdr *section, u64 address)
+{
+	return (section->sh_flags & SHF_EXECINSTR) && address - section->sh_addr < section->sh_size;
+}
+
+static u16 section_of(const struct elf_writer *writer, u64 address, u16 guess)
+{
+	if (guess && holds_code(&writer->sections.at[guess], address))
+		return guess;
+	for (size_t i = 1; i < writer->sections.len; i++)
+		if (holds_code(&writer->sections.at[i], address))
+			return (u16)i;
+	return 0;
+}
+
+static void put_symbols(const struct elf_writer *writer, const struct functions *functions,
+			bool local, struct buf *table)
+{
+	u16 section = 0;
+
+	vec_for_each(f, &functions->list) {
+		if ((GELF_ST_BIND(f->info) == STB_LOCAL) != local)
+			continue;
+		section = section_of(writer, f->address, section);
+
+		Elf64_Sym wide = { f->name, f->info, 0, section, f->address, f->size };
+		Elf32_Sym narrow = { f->name, f->address, f->size, f->info, 0, section };
+
+		if (section)
+			PUT(writer, table, ELF_T_SYM, &wide, &narrow);
+	}
+}
+
+void elf_writer_add_functions(struct elf_writer *writer, const struct functions *functions)
+{
+	CLEANUP(buf_deinit) struct buf table = { 0 };
+	GElf_Shdr header = { .sh_type = SHT_SYMTAB, .sh_addralign = ALIGNMENT };
+
+	if (!functions->list.len)
+		return;
+	header.sh_entsize = gelf_fsize(writer->like->elf, ELF_T_SYM, 1, EV_CURRENT);
+	buf_add_zeros(&table, header.sh_entsize);
+	put_symbols(writer, functions, true, &table);
+	header.sh_info = (u32)(table.len / header.sh_entsize);
+	put_symbols(writer, functions, false, &table);
+	header.sh_link =
+		elf_writer_add(writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
+			       (struct bytes){ functions->names.data, functions->names.len });
+	elf_writer_add(writer, ".symtab", header, (struct bytes){ table.data, table.len });
+	writer->out->failed |= table.failed;
+}
+
+void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *id)
+{
+	u32 words[] = { sizeof(ELF_NOTE_GNU), id->size, NT_GNU_BUILD_ID };
+	CLEANUP(buf_deinit) struct buf note = { 0 };
+
+	if (!id->size)
+		return;
+	put(writer, &note, ELF_T_WORD, words, sizeof(words));
+	buf_add(&note, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU));
+	buf_add(&note, id->bytes, ALIGN_UP((size_t)id->size, 4));
+	elf_writer_add(writer, ".note.gnu.build-id",
+		       (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 },
+		       (struct bytes){ note.data, note.len });
+	writer->out->failed |= note.failed;
+}
+
+static void put_header(struct elf_writer *writer, u64 sections_offset)
+{
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
+	Elf *elf = writer->like->elf;
+	GElf_Ehdr e = writer->like->header;
+
+	e.e_ehsize = (u16)gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT);
+	e.e_phoff = writer->nr_segments ? e.e_ehsize : 0;
+	e.e_phentsize = (u16)gelf_fsize(elf, ELF_T_PHDR, 1, EV_CURRENT);
+	e.e_phnum = writer->nr_segments;
+	e.e_shoff = sections_offset;
+	e.e_shentsize = (u16)gelf_fsize(elf, ELF_T_SHDR, 1, EV_CURRENT);
+	e.e_shnum = (u16)writer->sections.len;
+	e.e_shstrndx = e.e_shnum - 1;
+
+	Elf32_Ehdr narrow = { { 0 },	 e.e_type,	e.e_machine, e.e_version, e.e_entry,
+			      e.e_phoff, e.e_shoff,	e.e_flags,   e.e_ehsize,  e.e_phentsize,
+			      e.e_phnum, e.e_shentsize, e.e_shnum,   e.e_shstrndx };
+
+	memcpy(narrow.e_ident, e.e_ident, EI_NIDENT);
+	PUT(writer, &bytes, ELF_T_EHDR, &e, &narrow);
+	writer->out->failed |= bytes.failed;
+	if (!writer->out->failed)
+		memcpy(writer->out->data + writer->base, bytes.data, bytes.len);
+}
+
+void elf_writer_end(struct elf_writer *writer)
+{
+	static const char own_name[] = ".shstrtab";
+	GElf_Shdr names = { .sh_name = (u32)writer->names.len, .sh_type = SHT_STRTAB };
+	u64 offset;
+
+	buf_add(&writer->names, own_name, sizeof(own_name));
+	names.sh_offset = align(writer);
+	names.sh_size = writer->names.len;
+	buf_add(writer->out, writer->names.data, writer->names.len);
+	if (writer->names.failed || !vec_push(&writer->sections, names))
+		writer->out->failed = true;
+	offset = align(writer);
+	vec_for_each(s, &writer->sections) {
+		Elf32_Shdr narrow = { s->sh_name,      s->sh_type,   s->sh_flags, s->sh_addr,
+				      s->sh_offset,    s->sh_size,   s->sh_link,  s->sh_info,
+				      s->sh_addralign, s->sh_entsize };
+
+		PUT(writer, writer->out, ELF_T_SHDR, s, &narrow);
+	}
+	put_header(writer, offset);
+	vec_deinit(&writer->sections);
+	buf_deinit(&writer->names);
+}

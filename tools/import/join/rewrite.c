@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/join/rewrite.h"
+
+#include <string.h>
+
+#define TASK_SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
+
+void join_rewrite_deinit(struct join_rewrite *rw)
+{
+	table_deinit(&rw->exited);
+	table_deinit(&rw->superseded);
+}
+
+/* NULL without memory. */
+static void *copy(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
+{
+	struct nsd_header *to = (void *)buf_reserve(rw->out, rec->size);
+
+	if (!to)
+		return NULL;
+	memcpy(to, rec, rec->size);
+	to->timestamp = time;
+	rw->out->len += rec->size;
+	return to;
+}
+
+static size_t count_holders(const struct join_rewrite *rw, s32 id, const struct task **last)
+{
+	return model_lookup(rw->capture->model, rw->match->ns, id, 0, TIME_MAX, last, 1);
+}
+
+static const struct task *find(const struct join_rewrite *rw, s32 id, u64 time)
+{
+	const struct task *task = NULL;
+
+	if (rw->match->timeless)
+		return count_holders(rw, id, &task) == 1 ? task : NULL;
+	task = join_holder(rw->capture, rw->match->ns, id, time, false);
+	return task != table_get_ptr(&rw->superseded, (u32)id) ? task : NULL;
+}
+
+/* Where perf's ids are the capture's, they are good even for tasks that the capture missed. */
+static bool keeps_ids(const struct join_rewrite *rw, s32 id)
+{
+	const struct task *task;
+
+	return !rw->match->ns->level && !(rw->match->timeless && count_holders(rw, id, &task));
+}
+
+static void rewrite_sample(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
+{
+	struct nsd_sample *sample = copy(rw, rec, time);
+	const struct task *task;
+
+	/* Inside a namespace, 0 is also every task outside it. */
+	if (!sample || (!sample->tid && !rw->match->ns->level))
+		return;
+	task = sample->tid > 0 ? find(rw, sample->tid, time) : NULL;
+	rw->samples++;
+	rw->uncovered += !rw->match->timeless && !join_covers(rw->capture, time);
+	if (task) {
+		sample->tid = task_tid(task);
+		sample->pid = task_pid(task);
+		return;
+	}
+	rw->without_id += sample->tid < 0;
+	rw->unknown += sample->tid >= 0;
+	if (keeps_ids(rw, sample->tid))
+		return;
+	rw->ambiguous += rw->match->timeless && count_holders(rw, sample->tid, &task) > 1;
+	sample->tid = -1;
+	sample->pid = -1;
+}
+
+static void rewrite_map(struct join_rewrite *rw, const struct nsd_map *map, u64 time)
+{
+	bool keep = map->flags & NSD_MAP_KERNEL || keeps_ids(rw, map->pid);
+	const struct task *task = keep ? NULL : find(rw, map->pid, time);
+	struct nsd_map *to = keep || task ? copy(rw, &map->header, time) : NULL;
+
+	if (to && task)
+		to->pid = task_pid(task);
+}
+
+/* What perf says of the task now, under the capture's identity. */
+static struct nsd_span add_task(struct join_rewrite *rw, size_t at, const struct task *task,
+				const struct nsd_task *theirs, u64 time)
+{
+	const struct parentage *parentage = task_parentage_at(task, time);
+	const struct task_state *state = task_state_at(task, time);
+	struct nsd_level levels[NSD_MAX_LEVELS];
+	struct nsd_task rec = *theirs;
+
+	rec.tid = task_tid(task);
+	rec.pid = task_pid(task);
+	rec.ppid = parentage->vppid[0];
+	rec.start_time = task->start_time;
+	rec.start_boottime = task->start_boottime;
+	rec.pid_start_time = task->leader->start_time;
+	rec.ppid_start_time = parentage->start_time == TIME_MAX ? 0 : parentage->start_time;
+	rec.cgroup_id = rec.cgroup_id ? rec.cgroup_id : state->cgroup_id;
+	rec.mnt_ns = rec.mnt_ns ? rec.mnt_ns : state->mnt_ns;
+	rec.pid_ns = task->ns->inum;
+	rec.flags = (theirs->flags & NSD_TASK_EXITING) | (task->flags & TASK_SOURCE_FLAGS);
+	rec.type = task->type;
+	rec.nr_levels = (u16)(task->ns->level + 1);
+	if (!*rec.name || task->type == NSD_TYPE_KERNEL)
+		memcpy(rec.name, state->name, NSD_COMM_LEN);
+	for (const struct pidns *ns = task->ns; ns; ns = ns->parent)
+		levels[ns->level] = (struct nsd_level){
+			.ns_start_time = ns->start_time,
+			.vtid = task->ids[ns->level].vtid,
+			.vpid = task->ids[ns->level].vpid,
+			.vppid = parentage->vppid[ns->level],
+			.level = ns->level,
+			.ns_inum = ns->inum,
+			.parent_ns_inum = ns->parent ? ns->parent->inum : 0,
+		};
+	return record_add_task(rw->out, at, &rec, levels, time);
+}
+
+static void put_known(struct join_rewrite *rw, const struct nsd_header *rec, enum nsd_record_id id,
+		      const struct task *task, u64 time)
+{
+	union {
+		struct nsd_fork fork;
+		struct nsd_exec exec;
+		struct nsd_rename rename;
+		struct nsd_exit exit;
+		struct nsd_refresh refresh;
+	} event;
+	size_t at = record_begin(rw->out, id);
+	struct nsd_span span = add_task(rw, at, task, record_task(rec), time);
+
+	memset(&event, 0, sizeof(event));
+	if (id == NSD_FORK) {
+		const struct task *creator = find(rw, record_as(rec, nsd_fork)->creator_tid, time);
+
+		event.fork = *record_as(rec, nsd_fork);
+		event.fork.task = span;
+		if (creator || rw->match->ns->level) {
+			event.fork.creator_tid = creator ? task_tid(creator) : 0;
+			event.fork.creator_pid = creator ? task_pid(creator) : 0;
+		}
+	} else if (id == NSD_EXEC) {
+		event.exec.task = span;
+	} else if (id == NSD_RENAME) {
+		event.rename = *record_as(rec, nsd_rename);
+		event.rename.task = span;
+	} else if (id == NSD_EXIT) {
+		event.exit.task = span;
+	} else {
+		event.refresh = (struct nsd_refresh){ .task = span, .tid = task_tid(task) };
+	}
+	record_end(rw->out, at, &event, time);
+}
+
+static void remember(struct join_rewrite *rw, struct table *table, s32 id, const struct task *task)
+{
+	if (task && !table_put_ptr(table, (u32)id, (void *)task))
+		rw->out->failed = true;
+}
+
+/* The capture's holder of the id is gone, which a birth tells the model too. */
+static void put_successor(struct join_rewrite *rw, const struct nsd_task *theirs, u64 time)
+{
+	size_t at = record_begin(rw->out, NSD_FORK);
+	struct nsd_fork fork = { 0 };
+
+	fork.task = record_add_task(rw->out, at, theirs, record_level(theirs, 0), time);
+	record_end(rw->out, at, &fork, time);
+}
+
+static void rewrite_birth(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
+{
+	s32 id = record_task(rec)->tid;
+	const struct task *task = join_holder(rw->capture, rw->match->ns, id, time, true);
+
+	if (task && task != table_get_ptr(&rw->exited, (u32)id)) {
+		if (table_get(&rw->capture->births, (u32)task_tid(task)) <
+		    max(task->start_time, 1ULL))
+			put_known(rw, rec, NSD_FORK, task, time);
+		return;
+	}
+	task = find(rw, id, time);
+	/* A loaded machine can be slower to report a birth than we allow for. */
+	if (task && join_covers(rw->capture, time) && !rw->capture->model->info.lost_events &&
+	    task->ended >= time)
+		return;
+	remember(rw, &rw->superseded, id, task);
+	if (keeps_ids(rw, id))
+		copy(rw, rec, time);
+}
+
+static void rewrite_task(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
+{
+	const struct nsd_task *theirs = record_task(rec);
+	const struct task *task = find(rw, theirs->tid, time);
+
+	if (!task) {
+		if (keeps_ids(rw, theirs->tid))
+			copy(rw, rec, time);
+		return;
+	}
+	if (rec->id == NSD_EXIT)
+		remember(rw, &rw->exited, theirs->tid, task);
+	if (rw->match->timeless || join_covers(rw->capture, time))
+		return;
+	if (rec->id != NSD_TASK || join_resembles(task, rw->match->ns, theirs)) {
+		put_known(rw, rec, rec->id == NSD_TASK ? NSD_REFRESH : rec->id, task, time);
+		return;
+	}
+	remember(rw, &rw->superseded, theirs->tid, task);
+	if (keeps_ids(rw, theirs->tid))
+		put_successor(rw, theirs, time);
+}
+
+void join_rewrite(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
+{
+	struct nsd_kernel_symbol *symbol;
+	struct nsd_lost *lost;
+
+	switch (rec->id) {
+	case NSD_SAMPLE:
+		rewrite_sample(rw, rec, time);
+		break;
+	case NSD_MAP:
+		rewrite_map(rw, record_as(rec, nsd_map), time);
+		break;
+	case NSD_FORK:
+		rewrite_birth(rw, rec, time);
+		break;
+	case NSD_LOST:
+		lost = copy(rw, rec, time);
+		if (lost)
+			lost->since = time;
+		break;
+	case NSD_KERNEL_SYMBOL:
+		symbol = copy(rw, rec, time);
+		if (symbol)
+			symbol->since = time;
+		break;
+	case NSD_SAMPLE_EVENT:
+	case NSD_FRAME:
+	case NSD_NOTE:
+	case NSD_CONTAINER:
+		copy(rw, rec, time);
+		break;
+	default:
+		if (record_task(rec))
+			rewrite_task(rw, rec, time);
+		break;
+	}
+}

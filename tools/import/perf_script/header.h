@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The lines of perf script that are not samples: those of --header and of --show-*-events. */
+#ifndef NSDUMP_IMPORT_PERF_SCRIPT_HEADER_H
+#define NSDUMP_IMPORT_PERF_SCRIPT_HEADER_H
+
+#include "import/perf_script/line.h"
+#include "import/tasks.h"
+
+/* Starts as all zeros but for the clock, which starts as NSD_CLOCK_UNKNOWN. */
+struct script_header {
+	char hostname[128], release[128], arch[32], version[64];
+	enum nsd_clock clock;
+};
+
+/* Takes what it can from a line that starts with "#". */
+void script_header_add(struct script_header *header, struct slice line);
+void script_header_put_start(const struct script_header *header, struct buf *out, u64 time);
+
+/* Takes what it can from the text of a line from "PERF_RECORD_" on. */
+void script_add_sideband(struct tasks *tasks, struct slice text, u64 time);
+
+#endif

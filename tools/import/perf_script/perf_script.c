@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/perf_script/perf_script.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include <linux/perf_event.h>
+
+#include "import/perf_script/events.h"
+#include "import/perf_script/frames.h"
+#include "import/perf_script/header.h"
+#include "import/perf_script/line.h"
+
+/* Of lines such as a shell's prompt or perf's warnings, before the first sample. */
+#define MAX_PREAMBLE 32
+
+struct perf_script {
+	struct source source;
+	struct input *in;
+	struct record_queue queue;
+	struct script_header header;
+	struct script_frames frames;
+	struct tasks tasks;
+	struct script_events events;
+
+	struct nsd_sample sample; /* the open one */
+	struct buf own_frame; /* from its heading; frames on later lines replace it */
+	struct buf bare_line; /* the last line, if it is a heading should a frame follow */
+	bool is_open;
+	bool in_chain; /* no blank line has come since the last frame */
+	bool has_heading;
+
+	u64 time;
+	u64 line_number;
+	u64 skipped, first_skipped, late;
+	bool alone, started, finished, cut;
+	bool lacks_pid, lacks_tid;
+};
+
+static void start_stream(struct perf_script *ps, u64 time)
+{
+	if (!ps->started)
+		script_header_put_start(&ps->header, &ps->queue.buf, time);
+	ps->started = true;
+	ps->time = max(ps->time, time);
+}
+
+static void close_sample(struct perf_script *ps)
+{
+	struct script_frames *frames = &ps->frames;
+	struct buf *out = &ps->queue.buf;
+	size_t at;
+
+	if (!ps->is_open)
+		return;
+	if (!frames->chain.len && ps->own_frame.len)
+		script_frames_add(frames, (struct slice){ ps->own_frame.data, ps->own_frame.len },
+				  ps->time);
+	at = record_begin(out, NSD_SAMPLE);
+	ps->sample.nr_kernel = (u16)frames->nr_kernel;
+	if (frames->chain.len == PERF_MAX_STACK_DEPTH)
+		ps->sample.flags |= NSD_SAMPLE_CUT;
+	ps->sample.chain =
+		record_add_bytes(out, at, frames->chain.at, frames->chain.len * sizeof(u64));
+	record_end(out, at, &ps->sample, ps->time);
+	frames->chain.len = 0;
+	frames->nr_kernel = 0;
+	ps->is_open = false;
+}
+
+static struct error *open_sample(struct perf_script *ps, const struct script_heading *heading)
+{
+	struct slice frame = script_inline_frame(heading);
+	struct nsd_sample *sample = &ps->sample;
+	char name[NSD_COMM_LEN] = "";
+
+	close_sample(ps);
+	ps->late += heading->time < ps->time;
+	start_stream(ps, heading->time);
+	*sample = (struct nsd_sample){
+		.tid = heading->tid,
+		.pid = heading->pid,
+		.period = max(heading->period, 1ULL),
+		.cpu = (u16)min((u32)heading->cpu, (u32)UINT16_MAX),
+		.flags = NSD_SAMPLE_NAMED,
+	};
+	if (heading->name.len)
+		memcpy(name, heading->name.at, min(heading->name.len, sizeof(name) - 1));
+	if (heading->pid < 0 && heading->tid >= 0) {
+		sample->pid = tasks_pid_of(&ps->tasks, heading->tid);
+		ps->lacks_pid |= sample->pid < 0;
+		sample->pid = sample->pid < 0 ? heading->tid : sample->pid;
+	}
+	ps->lacks_tid |= !heading->has_id;
+	/* ":123" is how perf writes a name that it does not know. */
+	tasks_sampled(&ps->tasks, ps->time, (struct task_ref){ sample->pid, sample->tid },
+		      *name && !(*name == ':' && atoi(name + 1) == sample->tid) ? name : NULL, 0);
+	ps->own_frame.len = 0;
+	buf_add(&ps->own_frame, frame.at, frame.len);
+	ps->is_open = true;
+	return error_wrap(
+		script_events_number(&ps->events, heading->event, ps->time, &sample->number), "%s",
+		ps->in->name);
+}
+
+static void skip_line(struct perf_script *ps, u64 line_number)
+{
+	if (!ps->skipped++)
+		ps->first_skipped = line_number;
+}
+
+static struct error *take_frame(struct perf_script *ps, struct slice line)
+{
+	struct script_heading heading = { .pid = -1, .tid = -1, .cpu = -1 };
+	struct error *err = NULL;
+
+	if (ps->bare_line.len) {
+		script_classify((struct slice){ ps->bare_line.data, ps->bare_line.len }, &heading);
+		ps->has_heading = true;
+	}
+	/* Without headings, a chain of tabbed lines or else each line is a sample. */
+	if (ps->bare_line.len || (!ps->has_heading && (!ps->is_open || *line.at != '\t')))
+		err = open_sample(ps, &heading);
+	ps->bare_line.len = 0;
+	ps->in_chain = true;
+	if (!ps->is_open)
+		skip_line(ps, ps->line_number);
+	else if (!err && !script_frames_add(&ps->frames, slice_trim(line), ps->time))
+		err = error_new(E2BIG, "%s: line %llu: a call chain has more than %d frames",
+				ps->in->name, ps->line_number, SCRIPT_MAX_FRAMES);
+	return err;
+}
+
+/* The lines of -F +srcline and of a NAMESPACES record say nothing that is needed. */
+static bool is_continuation(const struct perf_script *ps, struct slice line)
+{
+	return slice_starts(line, "\t\t") || (ps->in_chain && slice_starts(line, "  "));
+}
+
+static struct error *take_content(struct perf_script *ps, struct slice line)
+{
+	struct script_heading heading;
+	enum script_line kind = script_classify(line, &heading);
+	bool is_heading = kind == SCRIPT_HEADING || kind == SCRIPT_BARE_HEADING;
+	const char *sideband = is_heading ? slice_find(line, "PERF_RECORD_") : NULL;
+
+	if (kind == SCRIPT_FRAME)
+		return take_frame(ps, line);
+	if (kind == SCRIPT_HEADING && heading.is_latency)
+		return error_new(ENOTSUP,
+				 "%s: line %llu is in the layout of 'perf script -L', which cuts "
+				 "names short; run it without -L",
+				 ps->in->name, ps->line_number);
+	if (ps->bare_line.len)
+		skip_line(ps, ps->line_number - 1);
+	ps->bare_line.len = 0;
+	if (sideband && (sideband == line.at || sideband[-1] == ' ')) {
+		close_sample(ps);
+		start_stream(ps, heading.time);
+		ps->has_heading = true;
+		script_add_sideband(
+			&ps->tasks,
+			(struct slice){ sideband, line.len - (size_t)(sideband - line.at) },
+			ps->time);
+	} else if (kind == SCRIPT_HEADING || (is_heading && script_inline_frame(&heading).len)) {
+		ps->has_heading = true;
+		return open_sample(ps, &heading);
+	} else if (is_continuation(ps, line)) {
+		return NULL;
+	} else if (is_heading) {
+		buf_add(&ps->bare_line, line.at, line.len);
+	} else {
+		skip_line(ps, ps->line_number);
+	}
+	return NULL;
+}
+
+static struct error *take_line(struct perf_script *ps, struct slice line)
+{
+	struct slice trimmed;
+
+	if (!ps->line_number++)
+		line = slice_without(line, BYTE_ORDER_MARK);
+	trimmed = slice_trim(line);
+	if (!trimmed.len) {
+		ps->in_chain = false;
+		if (!ps->has_heading)
+			close_sample(ps);
+		return NULL;
+	}
+	line.len = (size_t)(trimmed.at + trimmed.len - line.at);
+	if (ps->line_number == 1 && ps->in->eof && !input_len(ps->in) &&
+	    memchr(line.at, '\r', line.len))
+		return error_new(EINVAL,
+				 "%s: its lines end in a bare CR; pipe it through tr '\\r' '\\n'",
+				 ps->in->name);
+	if (memchr(line.at, 0, line.len))
+		skip_line(ps, ps->line_number);
+	else if (slice_starts(line, "# ") || slice_is(line, "#"))
+		script_header_add(&ps->header, line);
+	else
+		return take_content(ps, line);
+	return NULL;
+}
+
+static void explain(struct perf_script *ps)
+{
+	const char *name = ps->in->name;
+	struct buf *out = &ps->queue.buf;
+
+	if (ps->alone)
+		record_put_note(out, ps->time, "%s: " TASKS_LACK_NOTE, name);
+	if (ps->alone && ps->lacks_pid)
+		record_put_note(out, ps->time,
+				"%s: gives no pids, so each thread counts as a process; run 'perf "
+				"script -F +pid'",
+				name);
+	if (ps->frames.has_user_names)
+		record_put_note(out, ps->time,
+				"%s: its function names are perf's, which may be another file's "
+				"where a container ran; give perf.data to have them checked",
+				name);
+	if (ps->skipped)
+		record_put_note(out, ps->time,
+				"%s: lines that are no part of a sample were skipped: %llu, from "
+				"line %llu",
+				name, ps->skipped, ps->first_skipped);
+	if (ps->late)
+		record_put_note(out, ps->time,
+				"%s: samples out of order, which were given a later time: %llu",
+				name, ps->late);
+	if (ps->lacks_tid)
+		record_put_note(out, ps->time,
+				"%s: gives no tids, so its samples belong to no task; run 'perf "
+				"script -F +pid,+tid'",
+				name);
+}
+
+static void finish(struct perf_script *ps)
+{
+	const char *name = ps->in->name;
+	struct buf *out = &ps->queue.buf;
+
+	ps->finished = true;
+	/* That is all that perf script prints for no samples, and all that a failed writer leaves. */
+	if (!ps->line_number) {
+		record_put(out, NSD_STREAM_START, &(struct nsd_stream_start){ 0 }, 0);
+		record_put_note(out, 0, "%s: is empty; did the command that wrote it fail?", name);
+		ps->started = true;
+		return;
+	}
+	if (ps->bare_line.len)
+		skip_line(ps, ps->line_number);
+	start_stream(ps, 0);
+	close_sample(ps);
+	tasks_flush(&ps->tasks);
+	explain(ps);
+	if (ps->cut)
+		record_put_note(out, ps->time, "%s: line %llu has no end, and may be cut short",
+				name, ps->line_number);
+	else
+		record_put(out, NSD_STREAM_END, &(struct nsd_stream_end){ 0 }, ps->time);
+}
+
+static struct error *advance(struct perf_script *ps)
+{
+	struct slice line;
+	struct error *err = input_line(ps->in, SCRIPT_MAX_LINE, &line.at, &line.len);
+
+	if (err)
+		return err;
+	if (line.at) {
+		ps->cut = !slice_ends(line, "\n") && !slice_ends(slice_trim(line), ")") &&
+			  slice_trim(line).len;
+		err = take_line(ps, line);
+	} else {
+		finish(ps);
+	}
+	if (!err && (ps->queue.buf.failed || ps->own_frame.failed || ps->bare_line.failed))
+		return error_oom();
+	return err;
+}
+
+static struct error *perf_script_next(struct source *source, const struct nsd_header **rec)
+{
+	struct perf_script *ps = container_of(source, struct perf_script, source);
+
+	while (!record_queue_peek(&ps->queue) && !ps->finished) {
+		struct error *err = advance(ps);
+
+		if (err)
+			return err;
+	}
+	*rec = record_queue_pop(&ps->queue);
+	source->ended = !*rec;
+	return NULL;
+}
+
+static void perf_script_destroy(struct source *source)
+{
+	struct perf_script *ps = container_of(source, struct perf_script, source);
+
+	script_frames_deinit(&ps->frames);
+	tasks_deinit(&ps->tasks);
+	script_events_deinit(&ps->events);
+	buf_deinit(&ps->own_frame);
+	buf_deinit(&ps->bare_line);
+	buf_deinit(&ps->queue.buf);
+	input_close(ps->in);
+	free(ps);
+}
+
+static const struct source_ops perf_script_ops = { perf_script_next, NULL, perf_script_destroy };
+
+/* The text has no magic number: it is perf script's if a sample comes soon, or only a header. */
+static struct error *recognize(struct perf_script *ps)
+{
+	while (!ps->started && ps->skipped <= MAX_PREAMBLE) {
+		struct error *err = advance(ps);
+
+		if (err && err->code != E2BIG)
+			return err;
+		if (err) {
+			error_free(err);
+			break;
+		}
+	}
+	if (ps->started && (!ps->finished || !ps->skipped))
+		return NULL;
+	return error_new(EMEDIUMTYPE, "%s: is not the text of perf script", ps->in->name);
+}
+
+struct error *perf_script_open(struct input *in, bool alone, struct source **ret)
+{
+	struct perf_script *ps = calloc(1, sizeof(*ps));
+	struct error *err;
+
+	if (!ps) {
+		input_close(in);
+		return error_oom();
+	}
+	ps->source = (struct source){ &perf_script_ops, -1 };
+	ps->in = in;
+	ps->alone = alone;
+	ps->header.clock = NSD_CLOCK_UNKNOWN;
+	ps->frames.out = &ps->queue.buf;
+	ps->events.out = &ps->queue.buf;
+	ps->tasks.out = &ps->queue.buf;
+	err = recognize(ps);
+	if (err)
+		perf_script_destroy(&ps->source);
+	else
+		*ret = &ps->source;
+	return err;
+}

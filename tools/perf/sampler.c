@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "perf/sampler.h"
+
+#include <sys/epoll.h>
+
+#include "base/host_clock.h"
+#include "perf/sampler_internal.h"
+
+/* The kernel stamps a record before it writes it. This is the time allowed in between. */
+#define WRITE_DELAY (10 * NSEC_PER_MSEC)
+/* Past this the rings are left to overflow, which the kernel counts. */
+#define BACKLOG_MAX ((size_t)256 << 20)
+
+static void sift_down(struct sampler *sampler, size_t at)
+{
+	struct head *heap = sampler->heap.at, moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < sampler->heap.len; at = child) {
+		if (child + 1 < sampler->heap.len && heap[child + 1].time < heap[child].time)
+			child++;
+		if (moving.time <= heap[child].time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moving;
+}
+
+static const struct nsd_header *peek(const struct lane *lane)
+{
+	if (lane->next < lane->giving.len)
+		return (const void *)(lane->giving.data + lane->next);
+	return lane->fetched.len ? (const void *)lane->fetched.data : NULL;
+}
+
+static const struct nsd_header *pop(struct lane *lane)
+{
+	const struct nsd_header *rec = peek(lane);
+
+	if (lane->next == lane->giving.len) {
+		struct buf spent = lane->giving;
+
+		lane->giving = lane->fetched;
+		lane->fetched = spent;
+		lane->fetched.len = lane->next = 0;
+	}
+	lane->next += rec->size;
+	return rec;
+}
+
+static void build_heap(struct sampler *sampler)
+{
+	sampler->heap.len = 0;
+	vec_for_each(lane, &sampler->lanes) {
+		const struct nsd_header *rec = peek(lane);
+
+		sampler->failed |= lane->fetched.failed;
+		if (rec)
+			sampler->heap.at[sampler->heap.len++] =
+				(struct head){ rec->timestamp, lane };
+	}
+	for (size_t i = sampler->heap.len / 2; i--;)
+		sift_down(sampler, i);
+}
+
+void sampler_drain(struct sampler *sampler, struct lane *lane)
+{
+	struct perf_ring *ring = &lane->set->cpus.at[lane->decoder.cpu].ring;
+	const struct perf_event_header *rec;
+
+	if (!ring->page)
+		return;
+	perf_ring_begin(ring);
+	while ((rec = perf_ring_next(ring, &sampler->scratch)))
+		perf_decode(&lane->decoder, rec, &lane->fetched);
+	perf_ring_end(ring);
+}
+
+void sampler_pump(struct sampler *sampler)
+{
+	size_t backlog = 0;
+	u64 now;
+
+	vec_for_each(lane, &sampler->lanes)
+		backlog += lane->fetched.len + lane->giving.len - lane->next;
+	if (sampler->stopped || backlog > BACKLOG_MAX)
+		return;
+	now = host_now();
+	vec_for_each(lane, &sampler->lanes)
+		if (lane->set)
+			sampler_drain(sampler, lane);
+	sampler_review(sampler, now);
+	sampler->fetched_until = now - WRITE_DELAY;
+	build_heap(sampler);
+}
+
+static struct error *sampler_next(struct source *source, const struct nsd_header **rec)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+	struct head *first = sampler->heap.at;
+	const struct nsd_header *after;
+
+	if (sampler->failed)
+		return error_oom();
+	source->ended = sampler->stopped && !sampler->heap.len;
+	/* Only here: a merge takes the horizon to mean that we have nothing earlier to give. */
+	source->horizon = sampler->fetched_until;
+	if (!sampler->heap.len || first->time > source->horizon)
+		return NULL;
+	*rec = pop(first->lane);
+	after = peek(first->lane);
+	if (after)
+		first->time = after->timestamp;
+	else
+		*first = sampler->heap.at[--sampler->heap.len];
+	sift_down(sampler, 0);
+	return NULL;
+}
+
+static void sampler_stop(struct source *source)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+
+	if (sampler->stopped)
+		return;
+	/* A CPU may have come since the last look. */
+	sampler->stopping = true;
+	sampler_pump(sampler);
+	error_free(perf_set_switch(&sampler->events.sampling, false));
+	error_free(perf_set_switch(&sampler->events.tracking, false));
+	vec_for_each(lane, &sampler->lanes)
+		if (lane->set)
+			sampler_settle(sampler, lane);
+	sampler_explain(sampler, host_now());
+	build_heap(sampler);
+	sampler->stopped = true;
+	sampler->fetched_until = UINT64_MAX;
+}
+
+static void sampler_destroy(struct source *source)
+{
+	struct sampler *sampler = container_of(source, struct sampler, source);
+
+	perf_events_close(&sampler->events);
+	vec_for_each(lane, &sampler->lanes) {
+		buf_deinit(&lane->fetched);
+		buf_deinit(&lane->giving);
+	}
+	vec_deinit(&sampler->lanes);
+	vec_deinit(&sampler->heap);
+	close_fd(&sampler->epoll);
+	free(sampler);
+}
+
+static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bool lifecycle)
+{
+	struct lane lane = {
+		.set = set,
+		.decoder = { .attr = &set->attr, .lifecycle = lifecycle, .last_time = host_now() },
+	};
+
+	for (; (size_t)lane.decoder.cpu < set->cpus.len; lane.decoder.cpu++)
+		if (!vec_push(&sampler->lanes, lane))
+			return error_oom();
+	return NULL;
+}
+
+struct cpu_lanes sampler_lanes_of(struct sampler *sampler, size_t cpu)
+{
+	struct cpu_lanes lanes = { 0 };
+
+	for (size_t i = 1 + cpu; i < sampler->lanes.len; i += sampler->events.tracking.cpus.len)
+		lanes.at[lanes.len++] = &sampler->lanes.at[i];
+	return lanes;
+}
+
+struct error *sampler_watch_cpu(struct sampler *sampler, size_t cpu)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	struct cpu_lanes lanes = sampler_lanes_of(sampler, cpu);
+
+	for (size_t i = 0; i < lanes.len; i++) {
+		int fd = lanes.at[i]->set->cpus.at[cpu].fd;
+
+		if (fd >= 0 && epoll_ctl(sampler->epoll, EPOLL_CTL_ADD, fd, &readable))
+			return error_errno("cannot watch for samples");
+	}
+	return NULL;
+}
+
+static void describe_event(const struct perf_event_attr *attr, struct buf *out)
+{
+	struct nsd_sample_event event = { .frequency = attr->sample_freq,
+					  .regs_mask = attr->sample_regs_user };
+	size_t at = record_begin(out, NSD_SAMPLE_EVENT);
+
+	event.name = record_add_text(out, at, "cpu-clock");
+	record_end(out, at, &event, 0);
+}
+
+static struct error *set_up(struct sampler *sampler, const struct sampler_options *options)
+{
+	struct error *err;
+
+	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (sampler->epoll < 0)
+		return error_errno("cannot watch for samples");
+	if (!vec_push(&sampler->lanes, (struct lane){ 0 }))
+		return error_oom();
+	err = perf_events_open(&sampler->events, options->frequency, options->stack_size,
+			       &sampler->lanes.at->fetched);
+	if (!err && options->frequency)
+		describe_event(&sampler->events.sampling.attr, &sampler->lanes.at->fetched);
+	if (!err)
+		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
+	if (!err)
+		err = add_lanes(sampler, &sampler->events.sampling, false);
+	for (size_t cpu = 0; !err && cpu < sampler->events.tracking.cpus.len; cpu++)
+		err = sampler_watch_cpu(sampler, cpu);
+	sampler->drained_at = sampler->reviewed_at = host_now();
+	return err || vec_reserve(&sampler->heap, sampler->lanes.len) ? err : error_oom();
+}
+
+struct error *sampler_create(const struct sampler_options *options, struct sampler **ret)
+{
+	static const struct source_ops ops = { sampler_next, sampler_stop, sampler_destroy };
+	struct sampler *sampler = calloc(1, sizeof(*sampler));
+	struct error *err;
+
+	if (!sampler)
+		return error_oom();
+	sampler->source = (struct source){ &ops, -1 };
+	err = set_up(sampler, options);
+	if (err)
+		sampler_destroy(&sampler->source);
+	else
+		*ret = sampler;
+	return err;
+}
+
+struct source *sampler_source(struct sampler *sampler)
+{
+	return &sampler->source;
+}
+
+struct error *sampler_start(struct sampler *sampler)
+{
+	sampler->started_at = host_now();
+	return perf_set_switch(&sampler->events.sampling, true);
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+	return sampler->epoll;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * perf's rings on all CPUs as one source, without a start or end record: samples, mappings with no
+ * file_id, new kernel symbols, losses and notes. An NSD_EXEC with seq 0 marks the moment when an
+ * address space is replaced, which is before the new program is mapped. Tasks in its events have
+ * only their ids at level 0.
+ */
+#ifndef NSDUMP_PERF_SAMPLER_H
+#define NSDUMP_PERF_SAMPLER_H
+
+#include "capture/source.h"
+
+struct sampler_options {
+	u32 frequency; /* in Hz; 0 for no samples */
+	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
+	bool lifecycle; /* births, renames and exits too */
+};
+
+struct sampler;
+
+/* Follows mappings from now on. EACCES if this user may not use perf events at all. */
+struct error *sampler_create(const struct sampler_options *options, struct sampler **ret);
+/* Destroying the source destroys the sampler. */
+struct source *sampler_source(struct sampler *sampler);
+struct error *sampler_start(struct sampler *sampler);
+
+/*
+ * Empties the rings into memory. The source gives only what this has
+ * fetched, so that the rings can be served while a merge holds it back. Call it every 50 ms, and
+ * when sampler_fd() is readable.
+ */
+void sampler_pump(struct sampler *sampler);
+int sampler_fd(const struct sampler *sampler);
+
+#endif
