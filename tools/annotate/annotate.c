@@ -112,7 +112,7 @@ static struct error *judge_row(struct job *job, const struct row *row, struct an
 {
 	struct error *err = NULL;
 
-	*answer = (struct answer){ ROW_BAD_ROW };
+	*answer = (struct answer){ .status = ROW_BAD_ROW };
 	if (row->limit && !job->told_limit)
 		buf_printf(&job->asker.doubt, "%s; such rows are copied, and counted as bad-row",
 			   row->limit);
@@ -134,7 +134,7 @@ static struct error *copy_row(struct job *job, const struct row *row)
 {
 	bool is_marked = row->kind != KIND_BLANK && row->kind != KIND_FOREIGN;
 	struct buf *out = &job->out->buf;
-	struct answer answer = { ROW_BAD_ROW };
+	struct answer answer = { .status = ROW_BAD_ROW };
 	const char *text;
 
 	if (row->kind != KIND_BLANK && row->kind != KIND_HEADER) {
@@ -213,7 +213,11 @@ static struct error *run(struct job *job)
 struct error *annotate(const struct annotate_options *options, struct source *source,
 		       struct input *in, struct output *out, struct annotate_counts *counts)
 {
-	struct job job = { options, out, counts, { options, source }, .rows = { in } };
+	struct job job = { .options = options,
+			   .out = out,
+			   .counts = counts,
+			   .feed = { .options = options, .source = source },
+			   .rows = { .in = in } };
 	struct error *err = run(&job);
 
 	if (job.feed.model)

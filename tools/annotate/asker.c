@@ -40,7 +40,7 @@ struct error *asker_init(struct asker *asker, const struct feed *feed)
 	asker->from.name = options->from;
 	asker->to.name = options->to;
 	asker->asked = &asker->from;
-	asker->reading = (struct reading){ options->clock, options->unit };
+	asker->reading = (struct reading){ .clock = options->clock, .unit = options->unit };
 	asker->question.to = &asker->to;
 	asker->question.has_time = options->at || options->fields[FIELD_OF_TIME];
 	err = check_places(&asker->from, feed, "--from");
@@ -54,7 +54,7 @@ struct error *asker_init(struct asker *asker, const struct feed *feed)
 			"to be on the same clock; record with 'perf record -k mono'");
 	if (err || !options->at)
 		return err;
-	asker->reading = (struct reading){ ROW_CLOCK_HOST, 1 };
+	asker->reading = (struct reading){ .clock = ROW_CLOCK_HOST, .unit = 1 };
 	return error_wrap(
 		scope_parse_time(feed->model, options->at, &asker->question.stamp.value.digits),
 		"--at");
@@ -238,6 +238,6 @@ struct error *asker_ask(struct asker *asker, struct answer *answer)
 	}
 	err = ask_model(asker, answer);
 	if (!err && recent)
-		*recent = (struct recent_answer){ id, *answer };
+		*recent = (struct recent_answer){ .id = id, .answer = *answer };
 	return err;
 }

@@ -98,7 +98,7 @@ static struct error *not_found(const struct annotate_options *options, struct sl
 struct error *format_detect(const struct annotate_options *options, const struct rows *rows,
 			    struct format **ret)
 {
-	struct slice all = rows_pending(rows), first = { all.at };
+	struct slice all = rows_pending(rows), first = { .at = all.at };
 	size_t start = slice_starts(all, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	size_t bom = start, lines = 0;
 

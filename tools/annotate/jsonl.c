@@ -66,7 +66,7 @@ static struct wanted inside(const struct wanted *wanted, struct slice key)
 		struct slice name = wanted->names[i];
 
 		if (name.len > key.len && name.at[key.len] == '.' &&
-		    name_likeness(key, (struct slice){ name.at, key.len }))
+		    name_likeness(key, (struct slice){ .at = name.at, .len = key.len }))
 			inner.names[i] = slice_from(name, key.len + 1);
 	}
 	return inner;
@@ -142,7 +142,7 @@ static const char *scan_line(const struct annotate_options *options, struct slic
 	const char *brace;
 
 	line = slice_without(slice_without(line, BYTE_ORDER_MARK), "\x1e");
-	*scan = (struct scan){ options, line.at, slice_end(line) };
+	*scan = (struct scan){ .options = options, .at = line.at, .end = slice_end(line) };
 	for (size_t i = 0; i < ROW_FIELDS; i++)
 		if (options->fields[i])
 			wanted.names[i] = slice_of(options->fields[i]);
@@ -174,7 +174,7 @@ static struct slice unescape(struct slice text, char *room)
 		room[len++] = c;
 		text = slice_from(text, size);
 	}
-	return (struct slice){ room, len };
+	return (struct slice){ .at = room, .len = len };
 }
 
 static void jsonl_parse(struct format *format, const struct rows *rows, struct row *row)
@@ -223,7 +223,9 @@ static void jsonl_destroy(struct format *format)
 	free(container_of(format, struct jsonl_format, format));
 }
 
-static const struct format_ops jsonl_ops = { jsonl_parse, jsonl_add_cells, jsonl_destroy };
+static const struct format_ops jsonl_ops = { .parse = jsonl_parse,
+					     .add_cells = jsonl_add_cells,
+					     .destroy = jsonl_destroy };
 
 struct error *jsonl_probe(const struct annotate_options *options, struct slice line,
 			  struct format **ret)
@@ -239,7 +241,7 @@ struct error *jsonl_probe(const struct annotate_options *options, struct slice l
 	jsonl = calloc(1, sizeof(*jsonl));
 	if (!jsonl)
 		return error_oom();
-	jsonl->format = (struct format){ &jsonl_ops, options, .pad = ',' };
+	jsonl->format = (struct format){ .ops = &jsonl_ops, .options = options, .pad = ',' };
 	*ret = &jsonl->format;
 	return NULL;
 }

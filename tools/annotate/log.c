@@ -41,7 +41,8 @@ static void log_parse(struct format *format, const struct rows *rows, struct row
 		const PCRE2_SIZE *group = bounds + (size_t)2 * log->groups[i];
 
 		if (format->options->fields[i] && group[0] < group[1])
-			row->fields[i] = (struct slice){ line.at + group[0], group[1] - group[0] };
+			row->fields[i] = (struct slice){ .at = line.at + group[0],
+							 .len = group[1] - group[0] };
 	}
 }
 
@@ -73,7 +74,9 @@ static void log_destroy(struct format *format)
 	free(log);
 }
 
-static const struct format_ops log_ops = { log_parse, log_add_cells, log_destroy };
+static const struct format_ops log_ops = { .parse = log_parse,
+					   .add_cells = log_add_cells,
+					   .destroy = log_destroy };
 
 static struct error *find_group(const pcre2_code *code, const char *field, u32 *group)
 {
@@ -121,7 +124,7 @@ struct error *log_create(const struct annotate_options *options, struct format *
 
 	if (!log)
 		return error_oom();
-	log->format = (struct format){ &log_ops, options };
+	log->format = (struct format){ .ops = &log_ops, .options = options };
 	err = compile(log);
 	if (err)
 		log_destroy(&log->format);

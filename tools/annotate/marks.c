@@ -73,8 +73,11 @@ void marks_add(struct marks *marks, const struct feed *feed, const struct format
 	render(feed, format, answer, out);
 	if (out->failed || out->len - start > sizeof(mark->text))
 		return;
-	*mark = (struct mark){ answer->state, answer->to, feed->generation, (u16)answer->status,
-			       (u16)(out->len - start) };
+	*mark = (struct mark){ .state = answer->state,
+			       .to = answer->to,
+			       .generation = feed->generation,
+			       .status = (u16)answer->status,
+			       .len = (u16)(out->len - start) };
 	memcpy(mark->text, out->data + start, mark->len);
 }
 

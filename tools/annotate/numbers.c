@@ -10,7 +10,7 @@ static struct slice undress(struct slice text)
 	if (slice_ends(text, "\xc2\xa0"))
 		text.len -= 2;
 	if (text.len > 2 && slice_starts(text, "=\"") && slice_ends(text, "\""))
-		text = (struct slice){ text.at + 2, text.len - 3 };
+		text = (struct slice){ .at = text.at + 2, .len = text.len - 3 };
 	return slice_trim(slice_without(text, "'"));
 }
 
@@ -27,7 +27,7 @@ static struct slice narrow(struct slice text, char *room)
 		room[len++] = (char)(wide ? text.at[2] - 0x60 : *text.at);
 		text = slice_from(text, wide ? 3 : 1);
 	}
-	return (struct slice){ room, text.len ? 0 : len };
+	return (struct slice){ .at = room, .len = text.len ? 0 : len };
 }
 
 struct slice number_text(struct slice text, char room[NUMBER_MAX])
@@ -51,7 +51,7 @@ static size_t separator_len(struct slice text)
 /* How many groups of three digits, all behind the same separator, @text starts with. */
 static size_t count_groups(struct slice text, struct slice *rest)
 {
-	struct slice separator = { text.at, separator_len(text) };
+	struct slice separator = { .at = text.at, .len = separator_len(text) };
 	size_t count = 0;
 
 	while (separator.len && text.len > separator.len &&

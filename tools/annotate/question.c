@@ -21,7 +21,7 @@ static u64 minus(u64 time, s64 offset)
 
 struct interval interval_shifted(struct interval when, s64 offset)
 {
-	return (struct interval){ minus(when.from, offset), minus(when.to, offset) };
+	return (struct interval){ .from = minus(when.from, offset), .to = minus(when.to, offset) };
 }
 
 /* Clocks cut digits off, and printf rounds them, so a time may lie on either side of its text. */
@@ -89,8 +89,8 @@ enum fit question_fit(const struct feed *feed, const struct question *question,
 
 struct reading reading_completed(struct reading reading, const struct stamp *stamp)
 {
-	return (struct reading){ stamp->is_date ? ROW_CLOCK_EPOCH : reading.clock,
-				 stamp->unit ? stamp->unit : reading.unit };
+	return (struct reading){ .clock = stamp->is_date ? ROW_CLOCK_EPOCH : reading.clock,
+				 .unit = stamp->unit ? stamp->unit : reading.unit };
 }
 
 struct error *question_settle_reading(const struct feed *feed, const struct question *question,
@@ -108,7 +108,7 @@ struct error *question_settle_reading(const struct feed *feed, const struct ques
 		if (given.clock ? given.clock != clocks[i] : clocks[i] == ROW_CLOCK_HOST)
 			continue;
 		for (u64 unit = 1; unit <= NSEC_PER_SEC; unit *= 1000) {
-			struct reading tried = { clocks[i], unit };
+			struct reading tried = { .clock = clocks[i], .unit = unit };
 			enum fit fit = !given.unit || given.unit == unit ?
 					       question_fit(feed, question, tried) :
 					       FIT_NONE;
@@ -132,7 +132,7 @@ struct error *question_settle_reading(const struct feed *feed, const struct ques
 bool question_when(const struct feed *feed, const struct question *question, struct reading reading,
 		   struct interval *when)
 {
-	*when = (struct interval){ 0, TIME_MAX };
+	*when = (struct interval){ .from = 0, .to = TIME_MAX };
 	reading = reading_completed(reading, &question->stamp);
 	return !question->has_time || (reading.clock && reading.unit &&
 				       interval_of(feed, &question->stamp, reading, when));

@@ -45,7 +45,7 @@ static size_t decode_utf16(struct rows *rows)
 
 static size_t decode(struct rows *rows)
 {
-	struct slice raw = { input_data(rows->in), input_len(rows->in) };
+	struct slice raw = { .at = input_data(rows->in), .len = input_len(rows->in) };
 
 	if (rows->encoding == ENCODING_UNKNOWN) {
 		if (raw.len < 2 && !rows->in->eof)

@@ -37,8 +37,8 @@ struct rows {
 /* What is unconsumed. It moves with the next fill. */
 static inline struct slice rows_pending(const struct rows *rows)
 {
-	return (struct slice){ rows->text.len ? rows->text.data + rows->used : "",
-			       rows->text.len - rows->used };
+	return (struct slice){ .at = rows->text.len ? rows->text.data + rows->used : "",
+			       .len = rows->text.len - rows->used };
 }
 
 static inline void rows_consume(struct rows *rows, size_t size, size_t lines)

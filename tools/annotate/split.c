@@ -14,9 +14,12 @@ static void enter_line(struct splitter *s, const char *at)
 
 void split_start(struct splitter *s, const struct rows *rows, struct slice text, char delimiter)
 {
-	*s = (struct splitter){ rows,	    text.at,
-				text.at,    .end = slice_end(text),
-				.lines = 1, .delimiter = delimiter };
+	*s = (struct splitter){ .rows = rows,
+				.start = text.at,
+				.at = text.at,
+				.end = slice_end(text),
+				.lines = 1,
+				.delimiter = delimiter };
 	enter_line(s, text.at);
 }
 

@@ -65,7 +65,7 @@ static bool parse_date(struct slice text, struct date_cache *cache, struct stamp
 			rest = take_digits(slice_from(rest, 1), true, &seconds.value);
 		stamp_to_ns(&seconds, NSEC_PER_SEC, &ns, &step);
 	}
-	if (!parse_minute((struct slice){ text.at, MINUTE_LEN }, rest, cache))
+	if (!parse_minute((struct slice){ .at = text.at, .len = MINUTE_LEN }, rest, cache))
 		return false;
 	stamp->value.digits = cache->epoch_ns + ns;
 	for (stamp->value.exponent = -9; step > 1; step /= 10, stamp->value.exponent++)

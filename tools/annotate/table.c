@@ -34,7 +34,7 @@ static void table_parse(struct format *format, const struct rows *rows, struct r
 	size_t count = 0, filled = 0;
 	struct splitter s;
 
-	*row = (struct row){ KIND_DATA };
+	*row = (struct row){ .kind = KIND_DATA };
 	split_start(&s, rows, text, layout->delimiter);
 	for (; split_next(&s, &field); count++) {
 		for (size_t i = 0; i < ROW_FIELDS; i++)
@@ -112,7 +112,9 @@ static void table_destroy(struct format *format)
 	free(table);
 }
 
-static const struct format_ops table_ops = { table_parse, table_add_cells, table_destroy };
+static const struct format_ops table_ops = { .parse = table_parse,
+					     .add_cells = table_add_cells,
+					     .destroy = table_destroy };
 
 static size_t column_by_number(const char *field)
 {
@@ -172,7 +174,7 @@ static bool try_layout(const struct annotate_options *options, struct splitter *
 static size_t find_header_above(const struct annotate_options *options, const struct rows *rows,
 				size_t start, struct layout *layout)
 {
-	struct slice above = { rows_pending(rows).at, start };
+	struct slice above = { .at = rows_pending(rows).at, .len = start };
 	const char *newline;
 	struct layout theirs;
 	struct splitter s;
@@ -211,7 +213,10 @@ static struct error *create(const struct annotate_options *options, const struct
 	if (!table)
 		return error_oom();
 	table->layout = *layout;
-	table->format = (struct format){ &table_ops, options, start, .pad = layout->delimiter,
+	table->format = (struct format){ .ops = &table_ops,
+					 .options = options,
+					 .preamble = start,
+					 .pad = layout->delimiter,
 					 .decimal_comma = layout->delimiter == ';' };
 	for (size_t i = 0; i < start; i++)
 		table->format.preamble_lines += text.at[i] == rows->newline;

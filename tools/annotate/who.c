@@ -102,11 +102,11 @@ static struct interval steady_around(const struct feed *feed, const struct quest
 				     const struct task_state *state)
 {
 	const struct task *task = state->task, *older;
-	struct interval steady = { max(task->start_time, state->older ? state->since : 0),
-				   min(task->ended, feed->known_until) };
+	struct interval steady = { .from = max(task->start_time, state->older ? state->since : 0),
+				   .to = min(task->ended, feed->known_until) };
 
 	if (!question->has_time)
-		return (struct interval){ 0, TIME_MAX };
+		return (struct interval){ .from = 0, .to = TIME_MAX };
 	if (question->from->scopes.len > 1 || question->to->scopes.len > 1 ||
 	    feed->has_time_offsets || task->flags & TASK_END_GUESSED)
 		return (struct interval){ 0 };
@@ -124,7 +124,7 @@ void who_is(const struct feed *feed, const struct question *question, struct rea
 	struct candidates found = { 0 };
 	struct interval when;
 
-	*answer = (struct answer){ ROW_BAD_TIME, .time = TIME_MAX };
+	*answer = (struct answer){ .status = ROW_BAD_TIME, .time = TIME_MAX };
 	if (!question_when(feed, question, reading, &when))
 		return;
 	reading.clock = question->has_time ? reading_completed(reading, &question->stamp).clock :

@@ -55,7 +55,7 @@ static bt_value_map_foreach_entry_const_func_status check_param(const char *key,
 
 struct error *check_params(const bt_value *params, const char *const *known)
 {
-	struct param_check check = { known };
+	struct param_check check = { .known = known };
 
 	bt_value_map_foreach_entry_const(params, check_param, &check);
 	return check.err;

@@ -54,7 +54,9 @@ static const struct event_field added_fields[] = {
 	{ "nsdump_container", VALUE_TEXT },
 };
 
-static const struct event_class added = { NULL, added_fields, ARRAY_SIZE(added_fields) };
+static const struct event_class added = { .name = NULL,
+					  .fields = added_fields,
+					  .nr_fields = ARRAY_SIZE(added_fields) };
 
 /* babeltrace2 2.0.4 would misread an empty string once the result is saved as CTF. */
 static const char *or_dash(const char *text)
@@ -89,7 +91,7 @@ static bool set_added(struct iterator *it, bt_message *message, struct joined jo
 	it->filter->counts[joined.match]++;
 	return fields_set(
 		bt_event_borrow_common_context_field(bt_message_event_borrow_event(message)),
-		&(struct event){ &added, values }, &it->scratch);
+		&(struct event){ .class = &added, .values = values }, &it->scratch);
 }
 
 static struct error *pass(struct iterator *it, const bt_message *from, const bt_message **ret)
@@ -157,7 +159,9 @@ ids_iterator_initialize(bt_self_message_iterator *self,
 	it = calloc(1, sizeof(*it));
 	if (!it)
 		return fail_iterator(self, error_oom());
-	*it = (struct iterator){ filter, NULL, { self, &added } };
+	*it = (struct iterator){ .filter = filter,
+				 .upstream = NULL,
+				 .mirror = { .iterator = self, .added = &added } };
 	if (bt_message_iterator_create_from_message_iterator(self, filter->in, &it->upstream)) {
 		free(it);
 		return METHOD_ERROR;

@@ -231,12 +231,12 @@ static struct joined judge(const struct model *model, const struct answer *answe
 	bool covered;
 
 	if (answer->meaning.count != 1)
-		return (struct joined){ task ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
+		return (struct joined){ .match = task ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
 	covered = answer->time <= task->seen ||
 		  ((model->info.flags & NSD_STREAM_FOLLOW) &&
 		   answer->time <= model->info.last_time && !(task->flags & TASK_END_GUESSED));
-	return (struct joined){ covered ? MATCH_EXACT : MATCH_ASSUMED,
-				task_state_at(task, answer->time) };
+	return (struct joined){ .match = covered ? MATCH_EXACT : MATCH_ASSUMED,
+				.state = task_state_at(task, answer->time) };
 }
 
 struct joined join_event(const struct join *join, const bt_message *message)
@@ -248,9 +248,9 @@ struct joined join_event(const struct join *join, const bt_message *message)
 	struct answer answer = { 0 };
 
 	if (!find_id(join, event, &question) || question.id < 0 || question.id > INT32_MAX)
-		return (struct joined){ MATCH_NO_ID };
+		return (struct joined){ .match = MATCH_NO_ID };
 	if (!question.id)
-		return (struct joined){ MATCH_IDLE };
+		return (struct joined){ .match = MATCH_IDLE };
 	question.own_clock =
 		class && clock_of(join, class) == NSD_CLOCK_MONOTONIC && !is_kernel_trace(stream);
 	if (question.inum) {
@@ -261,7 +261,7 @@ struct joined join_event(const struct join *join, const bt_message *message)
 		vec_for_each(scope, &join->scopes)
 			ask(join, scope->ns, &question, &answer);
 	} else if (question.is_inner || (join->model->info.flags & NSD_STREAM_SCOPED)) {
-		return (struct joined){ MATCH_NO_NAMESPACE };
+		return (struct joined){ .match = MATCH_NO_NAMESPACE };
 	} else {
 		ask(join, join->model->root, &question, &answer);
 	}

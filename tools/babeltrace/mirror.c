@@ -70,8 +70,9 @@ static bool copy_stream_scopes(struct mirror *mirror, bt_stream_class *to,
 		bt_stream_class_borrow_packet_context_field_class_const(from);
 	const bt_field_class *common =
 		bt_stream_class_borrow_event_common_context_field_class_const(from);
-	struct class_copier copier = { bt_stream_class_borrow_trace_class(to), &mirror->copies,
-				       from };
+	struct class_copier copier = { .trace_class = bt_stream_class_borrow_trace_class(to),
+				       .copies = &mirror->copies,
+				       .stream_class = from };
 	bt_field_class *copy = packet ? copy_field_class(&copier, packet) : NULL;
 	bool ok = !packet || (copy && !bt_stream_class_set_packet_context_field_class(to, copy));
 
@@ -212,7 +213,10 @@ static bool copy_event_properties(bt_event_class *to, const bt_event_class *from
 
 bt_event_class *mirror_event_class(struct mirror *mirror, const bt_event_class *from)
 {
-	struct class_copier copier = { NULL, &mirror->copies, NULL, from };
+	struct class_copier copier = { .trace_class = NULL,
+				       .copies = &mirror->copies,
+				       .stream_class = NULL,
+				       .event_class = from };
 	bt_event_class *to = copy_of(mirror, from);
 	bt_stream_class *owner;
 	bool ok;

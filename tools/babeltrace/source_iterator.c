@@ -161,7 +161,7 @@ capture_iterator_initialize(bt_self_message_iterator *self,
 		return fail_iterator(self, error_oom());
 	it->path = bt_self_component_port_get_data(
 		bt_self_component_port_output_as_self_component_port(port));
-	it->stream = (struct stream){ self, it->path };
+	it->stream = (struct stream){ .iterator = self, .name = it->path };
 	err = open_input(it);
 	if (err) {
 		free(it);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-struct error error_no_memory = { ENOMEM, "out of memory" };
+struct error error_no_memory = { .code = ENOMEM, .message = "out of memory" };
 
 /* The formatted text, and then ": " and @cause if there is one. */
 static struct error *error_format(int code, const char *cause, const char *fmt, va_list args)

@@ -60,7 +60,7 @@ static void search(const struct range *list, size_t count, struct query *query)
 
 size_t ranges_find(const struct ranges *ranges, u64 address, const struct range **found, size_t max)
 {
-	struct query query = { address, found, 0, max };
+	struct query query = { .address = address, .found = found, .count = 0, .max = max };
 
 	search(ranges->list.at, ranges->list.len, &query);
 	return query.count;

@@ -16,12 +16,12 @@ struct slice {
 
 static inline struct slice slice_of(const char *text)
 {
-	return (struct slice){ text, strlen(text) };
+	return (struct slice){ .at = text, .len = strlen(text) };
 }
 
 static inline struct slice slice_between(const char *start, const char *end)
 {
-	return (struct slice){ start, (size_t)(end - start) };
+	return (struct slice){ .at = start, .len = (size_t)(end - start) };
 }
 
 static inline const char *slice_end(struct slice text)
@@ -32,7 +32,7 @@ static inline const char *slice_end(struct slice text)
 /* Without its first @count bytes, which it has. */
 static inline struct slice slice_from(struct slice text, size_t count)
 {
-	return (struct slice){ text.at + count, text.len - count };
+	return (struct slice){ .at = text.at + count, .len = text.len - count };
 }
 
 static inline bool is_blank_char(char c)

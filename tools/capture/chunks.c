@@ -94,7 +94,7 @@ static void resynchronize(struct chunks *chunks)
 /* Leaves in `records` as much as the @size stored bytes give. */
 static struct error *unpack(struct chunks *chunks, const struct chunk_header *header, size_t size)
 {
-	ZSTD_inBuffer from = { input_data(chunks->in) + sizeof(*header), size };
+	ZSTD_inBuffer from = { .src = input_data(chunks->in) + sizeof(*header), .size = size };
 	ZSTD_outBuffer to = { .size = header->size };
 
 	chunks->records.len = 0;

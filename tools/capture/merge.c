@@ -154,7 +154,9 @@ static void merge_destroy(struct source *source)
 	free(merge);
 }
 
-static const struct source_ops merge_ops = { merge_next, merge_stop, merge_destroy };
+static const struct source_ops merge_ops = { .next = merge_next,
+					     .stop = merge_stop,
+					     .destroy = merge_destroy };
 
 struct error *merge_create(struct source **sources, size_t count, struct source **ret)
 {
@@ -167,13 +169,15 @@ struct error *merge_create(struct source **sources, size_t count, struct source 
 		return error_oom();
 	}
 	merge->count = count;
-	merge->end.header =
-		(struct nsd_header){ NSD_STREAM_END, sizeof(merge->end), sizeof(merge->end) };
+	merge->end.header = (struct nsd_header){ .id = NSD_STREAM_END,
+						 .fixed_size = sizeof(merge->end),
+						 .size = sizeof(merge->end) };
 	for (size_t i = 0; i < count; i++) {
 		merge->lanes[i].source = sources[i];
 		waits |= sources[i]->fd >= 0;
 	}
-	merge->source = (struct source){ &merge_ops, waits ? epoll_create1(EPOLL_CLOEXEC) : -1 };
+	merge->source = (struct source){ .ops = &merge_ops,
+					 .fd = waits ? epoll_create1(EPOLL_CLOEXEC) : -1 };
 	if (waits && merge->source.fd < 0) {
 		struct error *err = error_errno("cannot watch the sources of events");
 

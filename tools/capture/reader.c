@@ -88,8 +88,10 @@ static struct error *take_record(struct reader *reader, const struct nsd_header 
 	reader->last_time = max(reader->last_time, rec->timestamp);
 	((struct nsd_header *)rec)->timestamp = reader->last_time;
 	if (rec->id == NSD_STREAM_END) {
-		reader->end.header = (struct nsd_header){ NSD_STREAM_END, sizeof(reader->end),
-							  sizeof(reader->end), reader->last_time };
+		reader->end.header = (struct nsd_header){ .id = NSD_STREAM_END,
+							  .fixed_size = sizeof(reader->end),
+							  .size = sizeof(reader->end),
+							  .timestamp = reader->last_time };
 		reader->has_end = true;
 		reader->done = true;
 		return report_trailing(reader);
@@ -177,10 +179,10 @@ struct error *capture_reader_create(struct input *in, struct source **ret)
 		input_close(in);
 		return error_oom();
 	}
-	reader->source = (struct source){ &reader_ops, in->seekable ? -1 : in->fd };
-	reader->blank_start.header =
-		(struct nsd_header){ NSD_STREAM_START, sizeof(reader->blank_start),
-				     sizeof(reader->blank_start) };
+	reader->source = (struct source){ .ops = &reader_ops, .fd = in->seekable ? -1 : in->fd };
+	reader->blank_start.header = (struct nsd_header){ .id = NSD_STREAM_START,
+							  .fixed_size = sizeof(reader->blank_start),
+							  .size = sizeof(reader->blank_start) };
 	err = chunks_init(&reader->chunks, in);
 	if (err) {
 		reader_destroy(&reader->source);

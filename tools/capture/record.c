@@ -46,7 +46,8 @@ size_t record_begin(struct buf *buf, enum nsd_record_id id)
 	void *room = buf_reserve(buf, fixed_size);
 
 	if (room) {
-		*(struct nsd_header *)room = (struct nsd_header){ (u16)id, fixed_size };
+		*(struct nsd_header *)room =
+			(struct nsd_header){ .id = (u16)id, .fixed_size = fixed_size };
 		buf->len += fixed_size;
 	}
 	return at;
@@ -54,7 +55,7 @@ size_t record_begin(struct buf *buf, enum nsd_record_id id)
 
 struct nsd_span record_add_bytes(struct buf *buf, size_t at, const void *data, size_t size)
 {
-	struct nsd_span span = { size ? (u32)(buf->len - at) : 0, (u32)size };
+	struct nsd_span span = { .offset = size ? (u32)(buf->len - at) : 0, .size = (u32)size };
 
 	buf_add(buf, data, size);
 	pad(buf);
@@ -125,7 +126,7 @@ struct nsd_span record_add_task(struct buf *buf, size_t at, const struct nsd_tas
 	size_t start = buf->len;
 
 	record_put_task(buf, task, levels, timestamp);
-	return (struct nsd_span){ (u32)(start - at), (u32)(buf->len - start) };
+	return (struct nsd_span){ .offset = (u32)(start - at), .size = (u32)(buf->len - start) };
 }
 
 static void erase(struct nsd_header *rec, struct nsd_span *span)

@@ -133,7 +133,7 @@ static void widen(const struct nsd_header *rec, struct buf *out)
 	buf_add_zeros(out, schema->fixed_size - kept);
 	for (unsigned int i = 0; i < schema->nr_fields && !out->failed; i++) {
 		const struct field *field = &schema->fields[i];
-		struct nsd_span span = { (u32)(out->len - at), 0 };
+		struct nsd_span span = { .offset = (u32)(out->len - at), .size = 0 };
 
 		if (field->type < FIELD_TEXT || !has_field(rec, field) ||
 		    !span_of(rec, field)->size)

@@ -26,8 +26,11 @@ const struct schema *schema_of(unsigned int id)
 
 static const struct field level_fields[] = { NSD_LEVEL_FIELDS(DESCRIBE_LEVEL_FIELD) };
 
-const struct schema schema_level = { "level", level_fields, ARRAY_SIZE(level_fields),
-				     sizeof(struct nsd_level), 0 };
+const struct schema schema_level = { .name = "level",
+				     .fields = level_fields,
+				     .nr_fields = ARRAY_SIZE(level_fields),
+				     .fixed_size = sizeof(struct nsd_level),
+				     .id = 0 };
 
 size_t field_size(const struct field *field)
 {

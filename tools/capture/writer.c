@@ -103,8 +103,9 @@ static struct error *emit(struct capture_writer *writer, const void *data, size_
 
 struct error *capture_writer_flush(struct capture_writer *writer)
 {
-	static const struct capture_preamble preamble = { CAPTURE_MAGIC, CAPTURE_BYTE_ORDER,
-							  CAPTURE_VERSION };
+	static const struct capture_preamble preamble = { .magic = CAPTURE_MAGIC,
+							  .byte_order = CAPTURE_BYTE_ORDER,
+							  .version = CAPTURE_VERSION };
 	struct chunk_header header = { .marker = CHUNK_MARKER };
 	struct buf *chunk = &writer->plain;
 	struct error *err;

@@ -229,7 +229,7 @@ static bool search_containerd(struct search *search)
 
 void container_find_name(const char *root, u32 uid, struct container_id *container)
 {
-	struct search search = { root, container };
+	struct search search = { .root = root, .container = container };
 	const char *runtime = container->runtime;
 
 	if (container->owner)

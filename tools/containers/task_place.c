@@ -51,7 +51,7 @@ static bool path_by_id(struct place_reader *reader, u64 id, char path[PATH_MAX])
 	union {
 		struct file_handle head;
 		char bytes[sizeof(struct file_handle) + sizeof(u64)];
-	} handle = { { sizeof(id), FILEID_KERNFS } };
+	} handle = { .head = { .handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS } };
 	AUTO_CLOSE int fd = -1;
 	char link[32];
 	ssize_t len;

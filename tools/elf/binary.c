@@ -56,7 +56,9 @@ static const char *describe(enum sandbox_outcome outcome)
 
 struct error *binary_load(struct binaries *binaries, struct binary *binary)
 {
-	struct sandbox_call call = { INSPECT_LOAD, binary->number, binary->image };
+	struct sandbox_call call = { .op = INSPECT_LOAD,
+				     .argument = binary->number,
+				     .payload = binary->image };
 	enum sandbox_outcome outcome;
 	struct error *err;
 
@@ -72,9 +74,10 @@ struct error *binary_load(struct binaries *binaries, struct binary *binary)
 static struct error *ask(struct binaries *binaries, struct binary *binary, u32 op,
 			 const u64 *addresses, size_t count, enum sandbox_outcome *outcome)
 {
-	struct sandbox_call call = { op,
-				     binary->number,
-				     { (const char *)addresses, count * sizeof(*addresses) } };
+	struct sandbox_call call = { .op = op,
+				     .argument = binary->number,
+				     .payload = { .data = (const char *)addresses,
+						  .size = count * sizeof(*addresses) } };
 	struct error *err = binary_load(binaries, binary);
 
 	*outcome = SANDBOX_DIED;

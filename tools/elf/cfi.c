@@ -38,7 +38,8 @@ static bool push_register(struct machine *machine, u64 number, u64 offset)
 	if (machine->pc_is_register && number == X86_64_RIP)
 		return push(machine, (struct term){ .addend = machine->pc + offset });
 	return number < UNWIND_REGISTERS &&
-	       push(machine, (struct term){ UNWIND_VALUE, (u8)number, offset });
+	       push(machine,
+		    (struct term){ .kind = UNWIND_VALUE, .base = (u8)number, .offset = offset });
 }
 
 static bool add(struct term *term, u64 constant)
@@ -88,7 +89,7 @@ static bool step(struct machine *machine, const Dwarf_Op *op)
 	case DW_OP_bregx:
 		return push_register(machine, op->number, op->number2);
 	case DW_OP_call_frame_cfa:
-		return push(machine, (struct term){ UNWIND_VALUE, UNWIND_CFA });
+		return push(machine, (struct term){ .kind = UNWIND_VALUE, .base = UNWIND_CFA });
 	case DW_OP_plus_uconst:
 		return top && add(top, op->number);
 	case DW_OP_deref:
@@ -102,11 +103,11 @@ static bool step(struct machine *machine, const Dwarf_Op *op)
 static struct unwind_value evaluate(struct machine machine, const Dwarf_Op *ops, size_t count,
 				    bool is_location)
 {
-	struct unwind_value unknown = { UNWIND_UNKNOWN };
+	struct unwind_value unknown = { .kind = UNWIND_UNKNOWN };
 	struct term *top;
 
 	if (count == 1 && ops->atom == DW_OP_regx && ops->number < UNWIND_REGISTERS)
-		return (struct unwind_value){ UNWIND_VALUE, (u8)ops->number };
+		return (struct unwind_value){ .kind = UNWIND_VALUE, .base = (u8)ops->number };
 	if (count && ops[count - 1].atom == DW_OP_stack_value) {
 		is_location = false;
 		count--;
@@ -120,7 +121,10 @@ static struct unwind_value evaluate(struct machine machine, const Dwarf_Op *ops,
 	if ((is_location && !load(top)) || (s64)top->offset != (s32)top->offset ||
 	    (s64)top->addend != (s32)top->addend)
 		return unknown;
-	return (struct unwind_value){ top->kind, top->base, (s32)top->offset, (s32)top->addend };
+	return (struct unwind_value){ .kind = top->kind,
+				      .base = top->base,
+				      .offset = (s32)top->offset,
+				      .addend = (s32)top->addend };
 }
 
 bool cfi_find_rule(Dwarf_CFI *cfi, u16 elf_machine, u64 address, struct unwind_rule *rule)

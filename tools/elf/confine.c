@@ -94,7 +94,7 @@ static void close_between(unsigned int first, unsigned int last)
 static void limit_memory(void)
 {
 	CLEANUP(buf_deinit) struct buf status = { 0 };
-	struct rlimit limit = { 0, 0 };
+	struct rlimit limit = { .rlim_cur = 0, .rlim_max = 0 };
 	const char *line;
 
 	setrlimit(RLIMIT_CORE, &limit);

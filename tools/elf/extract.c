@@ -77,12 +77,15 @@ static struct error *ask(struct extractor *extractor, const struct sandbox_call 
 	struct build_id id;
 
 	if (outcome == SANDBOX_TIMED_OUT) {
-		*facts = (struct slim_facts){ NSD_MISS_TIMEOUT, "parsing it took too long" };
+		*facts = (struct slim_facts){ .miss = NSD_MISS_TIMEOUT,
+					      .detail = "parsing it took too long" };
 		return err;
 	}
 	if (outcome || blob->len < sizeof(*facts)) {
-		*facts = (struct slim_facts){ NSD_MISS_MALFORMED,
-					      "it crashed the parser, or used up its memory" };
+		*facts = (struct slim_facts){
+			.miss = NSD_MISS_MALFORMED,
+			.detail = "it crashed the parser, or used up its memory"
+		};
 		return err;
 	}
 	blob->len -= sizeof(*facts);
@@ -106,11 +109,14 @@ static struct error *probe(struct extractor *extractor, int fd, u32 flags, struc
 	CLEANUP(buf_deinit) struct buf reply = { 0 };
 
 	if (fstat(fd, status)) {
-		*facts = (struct slim_facts){ NSD_MISS_FAILED, "it cannot be examined" };
+		*facts = (struct slim_facts){ .miss = NSD_MISS_FAILED,
+					      .detail = "it cannot be examined" };
 	} else if (!S_ISREG(status->st_mode)) {
-		*facts = (struct slim_facts){ NSD_MISS_NOT_REGULAR, "it is not a regular file" };
+		*facts = (struct slim_facts){ .miss = NSD_MISS_NOT_REGULAR,
+					      .detail = "it is not a regular file" };
 	} else if (status->st_size > (flags & SLIM_WANT_CRC ? MAX_CHECKSUM_SIZE : MAX_FILE_SIZE)) {
-		*facts = (struct slim_facts){ NSD_MISS_TOO_LARGE, "it is too large" };
+		*facts = (struct slim_facts){ .miss = NSD_MISS_TOO_LARGE,
+					      .detail = "it is too large" };
 	} else {
 		call.sizes[0] = (u64)status->st_size;
 		return ask(extractor, &call, facts, &reply);
@@ -233,7 +239,9 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 			       const struct stat *status, struct slim_facts *facts,
 			       struct extract_result *result)
 {
-	struct search search = { extractor, job, facts, result, .fd = -1 };
+	struct search search = {
+		.extractor = extractor, .job = job, .wanted = facts, .result = result, .fd = -1
+	};
 	struct sandbox_call call = { .op = OP_SLIM, .argument = job->flags };
 	struct error *err;
 
@@ -252,7 +260,8 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 	}
 	close_fd(&search.fd);
 	if (was_written(job->fd, status))
-		*facts = (struct slim_facts){ NSD_MISS_CHANGED, "it changed while it was read" };
+		*facts = (struct slim_facts){ .miss = NSD_MISS_CHANGED,
+					      .detail = "it changed while it was read" };
 	return err;
 }
 

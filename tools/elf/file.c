@@ -81,7 +81,7 @@ struct bytes elf_file_range(const struct elf_file *file, u64 offset, u64 size)
 {
 	if (!fits(file, offset, size))
 		return (struct bytes){ 0 };
-	return (struct bytes){ file->image.data + offset, size };
+	return (struct bytes){ .data = file->image.data + offset, .size = size };
 }
 
 struct bytes elf_file_contents(const struct elf_file *file, const struct elf_section *section)

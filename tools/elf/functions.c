@@ -44,7 +44,10 @@ static void add_symbols(struct functions *functions, const struct elf_file *file
 	if (!table || !strings.size || strings.data[strings.size - 1])
 		return;
 	for (int i = 1; !functions->too_many && gelf_getsym(table, i, &symbol); i++) {
-		struct function function = { symbol.st_value, symbol.st_size, 0, symbol.st_info };
+		struct function function = { .address = symbol.st_value,
+					     .size = symbol.st_size,
+					     .name = 0,
+					     .info = symbol.st_info };
 		int type = GELF_ST_TYPE(symbol.st_info);
 		const char *name;
 
@@ -152,7 +155,7 @@ void functions_add_minidebug(struct functions *functions, const struct elf_file 
 
 	if (elf_file_find(file, ".gnu_debugdata", &section) &&
 	    decompress_xz(elf_file_contents(file, &section), &image) &&
-	    !elf_file_open(&inner, (struct bytes){ image.data, image.len }))
+	    !elf_file_open(&inner, (struct bytes){ .data = image.data, .size = image.len }))
 		functions_add_table(functions, &inner, SHT_SYMTAB);
 }
 

@@ -42,7 +42,8 @@ static void load(struct loaded_file *loaded, struct buf *image, struct buf *repl
 	drop(loaded);
 	loaded->image = *image;
 	*image = (struct buf){ 0 };
-	if (elf_file_open(file, (struct bytes){ loaded->image.data, loaded->image.len })) {
+	if (elf_file_open(file, (struct bytes){ .data = loaded->image.data,
+						.size = loaded->image.len })) {
 		drop(loaded);
 		return;
 	}
@@ -52,8 +53,10 @@ static void load(struct loaded_file *loaded, struct buf *image, struct buf *repl
 		    !(header.p_flags & PF_X))
 			continue;
 		buf_add(reply,
-			&(struct segment){ header.p_vaddr, header.p_offset, header.p_filesz,
-					   header.p_memsz },
+			&(struct segment){ .address = header.p_vaddr,
+					   .offset = header.p_offset,
+					   .file_size = header.p_filesz,
+					   .memory_size = header.p_memsz },
 			sizeof(struct segment));
 	}
 }

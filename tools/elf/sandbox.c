@@ -51,7 +51,7 @@ static void child_receive(int socket, struct sandbox_request *request)
 {
 	union descriptors control = { 0 };
 	struct message message;
-	struct iovec iov = { &message, sizeof(message) };
+	struct iovec iov = { .iov_base = &message, .iov_len = sizeof(message) };
 	struct msghdr header = { .msg_iov = &iov,
 				 .msg_iovlen = 1,
 				 .msg_control = &control,
@@ -68,7 +68,8 @@ static void child_receive(int socket, struct sandbox_request *request)
 		memcpy(&fd, CMSG_DATA(&control.header) + i * sizeof(fd), sizeof(fd));
 		data = mmap(NULL, message.sizes[i], PROT_READ, MAP_PRIVATE, fd, 0);
 		if (data != MAP_FAILED)
-			request->files[i] = (struct bytes){ data, message.sizes[i] };
+			request->files[i] =
+				(struct bytes){ .data = data, .size = message.sizes[i] };
 		close(fd);
 	}
 	if (!buf_reserve(&request->payload, message.payload_size + 1))
@@ -174,8 +175,11 @@ static struct error *start(struct sandbox *sandbox)
 /* The socket is empty between calls, so this does not wait. */
 static bool send_message(int socket, const struct sandbox_call *call)
 {
-	struct message message = { call->op, call->nr_files, call->argument, call->payload.size };
-	struct iovec iov = { &message, sizeof(message) };
+	struct message message = { .op = call->op,
+				   .nr_files = call->nr_files,
+				   .argument = call->argument,
+				   .payload_size = call->payload.size };
+	struct iovec iov = { .iov_base = &message, .iov_len = sizeof(message) };
 	struct msghdr header = { .msg_iov = &iov, .msg_iovlen = 1 };
 	size_t size = call->nr_files * sizeof(int);
 	union descriptors control = { 0 };

@@ -14,7 +14,11 @@ static bool is_64(const struct elf_writer *writer)
 static void put(const struct elf_writer *writer, struct buf *out, Elf_Type type, const void *data,
 		size_t size)
 {
-	Elf_Data from = { (void *)data, type, EV_CURRENT, size }, to = from;
+	Elf_Data from = { .d_buf = (void *)data,
+			  .d_type = type,
+			  .d_version = EV_CURRENT,
+			  .d_size = size },
+		 to = from;
 
 	to.d_buf = buf_reserve(out, size);
 	if (to.d_buf &&
@@ -45,8 +49,14 @@ void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, st
 	for (size_t i = 0; i < like->nr_segments; i++) {
 		if (!gelf_getphdr(like->elf, (int)i, &p) || p.p_type != PT_LOAD)
 			continue;
-		Elf32_Phdr narrow = { p.p_type,	  p.p_offset, p.p_vaddr, p.p_paddr,
-				      p.p_filesz, p.p_memsz,  p.p_flags, p.p_align };
+		Elf32_Phdr narrow = { .p_type = p.p_type,
+				      .p_offset = p.p_offset,
+				      .p_vaddr = p.p_vaddr,
+				      .p_paddr = p.p_paddr,
+				      .p_filesz = p.p_filesz,
+				      .p_memsz = p.p_memsz,
+				      .p_flags = p.p_flags,
+				      .p_align = p.p_align };
 
 		PUT(writer, out, ELF_T_PHDR, &p, &narrow);
 		writer->nr_segments++;
@@ -99,8 +109,18 @@ static void put_symbols(const struct elf_writer *writer, const struct functions 
 			continue;
 		section = section_of(writer, f->address, section);
 
-		Elf64_Sym wide = { f->name, f->info, 0, section, f->address, f->size };
-		Elf32_Sym narrow = { f->name, f->address, f->size, f->info, 0, section };
+		Elf64_Sym wide = { .st_name = f->name,
+				   .st_info = f->info,
+				   .st_other = 0,
+				   .st_shndx = section,
+				   .st_value = f->address,
+				   .st_size = f->size };
+		Elf32_Sym narrow = { .st_name = f->name,
+				     .st_value = f->address,
+				     .st_size = f->size,
+				     .st_info = f->info,
+				     .st_other = 0,
+				     .st_shndx = section };
 
 		if (section)
 			PUT(writer, table, ELF_T_SYM, &wide, &narrow);
@@ -119,10 +139,11 @@ void elf_writer_add_functions(struct elf_writer *writer, const struct functions 
 	put_symbols(writer, functions, true, &table);
 	header.sh_info = (u32)(table.len / header.sh_entsize);
 	put_symbols(writer, functions, false, &table);
-	header.sh_link =
-		elf_writer_add(writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
-			       (struct bytes){ functions->names.data, functions->names.len });
-	elf_writer_add(writer, ".symtab", header, (struct bytes){ table.data, table.len });
+	header.sh_link = elf_writer_add(
+		writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
+		(struct bytes){ .data = functions->names.data, .size = functions->names.len });
+	elf_writer_add(writer, ".symtab", header,
+		       (struct bytes){ .data = table.data, .size = table.len });
 	writer->out->failed |= table.failed;
 }
 
@@ -138,7 +159,7 @@ void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *i
 	buf_add(&note, id->bytes, ALIGN_UP((size_t)id->size, 4));
 	elf_writer_add(writer, ".note.gnu.build-id",
 		       (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 },
-		       (struct bytes){ note.data, note.len });
+		       (struct bytes){ .data = note.data, .size = note.len });
 	writer->out->failed |= note.failed;
 }
 
@@ -157,9 +178,20 @@ static void put_header(struct elf_writer *writer, u64 sections_offset)
 	e.e_shnum = (u16)writer->sections.len;
 	e.e_shstrndx = e.e_shnum - 1;
 
-	Elf32_Ehdr narrow = { { 0 },	 e.e_type,	e.e_machine, e.e_version, e.e_entry,
-			      e.e_phoff, e.e_shoff,	e.e_flags,   e.e_ehsize,  e.e_phentsize,
-			      e.e_phnum, e.e_shentsize, e.e_shnum,   e.e_shstrndx };
+	Elf32_Ehdr narrow = { .e_ident = { 0 },
+			      .e_type = e.e_type,
+			      .e_machine = e.e_machine,
+			      .e_version = e.e_version,
+			      .e_entry = e.e_entry,
+			      .e_phoff = e.e_phoff,
+			      .e_shoff = e.e_shoff,
+			      .e_flags = e.e_flags,
+			      .e_ehsize = e.e_ehsize,
+			      .e_phentsize = e.e_phentsize,
+			      .e_phnum = e.e_phnum,
+			      .e_shentsize = e.e_shentsize,
+			      .e_shnum = e.e_shnum,
+			      .e_shstrndx = e.e_shstrndx };
 
 	memcpy(narrow.e_ident, e.e_ident, EI_NIDENT);
 	PUT(writer, &bytes, ELF_T_EHDR, &e, &narrow);
@@ -182,9 +214,16 @@ void elf_writer_end(struct elf_writer *writer)
 		writer->out->failed = true;
 	offset = align(writer);
 	vec_for_each(s, &writer->sections) {
-		Elf32_Shdr narrow = { s->sh_name,      s->sh_type,   s->sh_flags, s->sh_addr,
-				      s->sh_offset,    s->sh_size,   s->sh_link,  s->sh_info,
-				      s->sh_addralign, s->sh_entsize };
+		Elf32_Shdr narrow = { .sh_name = s->sh_name,
+				      .sh_type = s->sh_type,
+				      .sh_flags = s->sh_flags,
+				      .sh_addr = s->sh_addr,
+				      .sh_offset = s->sh_offset,
+				      .sh_size = s->sh_size,
+				      .sh_link = s->sh_link,
+				      .sh_info = s->sh_info,
+				      .sh_addralign = s->sh_addralign,
+				      .sh_entsize = s->sh_entsize };
 
 		PUT(writer, writer->out, ELF_T_SHDR, s, &narrow);
 	}

@@ -178,8 +178,10 @@ static void describe_trace(struct ctf_writer *writer, const struct nsd_stream_st
 
 struct error *ctf_writer_add_event(struct ctf_writer *writer, const struct event *event)
 {
-	struct ctf_event_header header = { 0, max(event->timestamp, writer->header.timestamp_end) };
-	struct variant variant = { (uintptr_t)event->class };
+	struct ctf_event_header header = {
+		.id = 0, .timestamp = max(event->timestamp, writer->header.timestamp_end)
+	};
+	struct variant variant = { .class = (uintptr_t)event->class };
 	size_t known = writer->variants.entries.len;
 
 	writer->event.len = 0;

@@ -65,7 +65,8 @@ static inline struct event_value event_element(const struct event_field *field,
 
 	if (field->kind == VALUE_TEXT)
 		return (struct event_value){ .data = *(const char *const *)at };
-	return (struct event_value){ field_number(&(struct field){ .type = field->type }, at) };
+	return (struct event_value){ .number = field_number(&(struct field){ .type = field->type },
+							    at) };
 }
 
 /* A text or bytes as the string that a trace holds: valid UTF-8, without its NUL. */

@@ -47,8 +47,10 @@ static void push_array(struct layout *layout, struct event_field field, struct b
 		const char *name = of_levels ? "vtids" : field.name;
 
 		push(layout,
-		     (struct event_field){ make_name(layout, "_%s_length", name), VALUE_NUMBER,
-					   FIELD_U32, .is_length = true },
+		     (struct event_field){ .name = make_name(layout, "_%s_length", name),
+					   .kind = VALUE_NUMBER,
+					   .type = FIELD_U32,
+					   .is_length = true },
 		     binding);
 		length = layout->fields.len;
 	}
@@ -62,16 +64,17 @@ static void push_array(struct layout *layout, struct event_field field, struct b
 static void add_field(struct layout *layout, const char *name, enum origin origin,
 		      const struct field *from)
 {
-	struct binding binding = { origin, from };
-	struct event_field field = { name, VALUE_NUMBER, from->type };
+	struct binding binding = { .origin = origin, .from = from };
+	struct event_field field = { .name = name, .kind = VALUE_NUMBER, .type = from->type };
 
 	binding.namer = namer_of(schema_at(layout, origin)->id, from->name);
 	if (from->type == FIELD_BYTES && (!strcmp(name, "args") || !strcmp(name, "argv"))) {
 		field.kind = VALUE_ARGUMENTS;
 	} else if (from->type == FIELD_BYTES) {
 		push(layout,
-		     (struct event_field){ make_name(layout, "%s_size", name), VALUE_NUMBER,
-					   FIELD_U32 },
+		     (struct event_field){ .name = make_name(layout, "%s_size", name),
+					   .kind = VALUE_NUMBER,
+					   .type = FIELD_U32 },
 		     binding);
 		field.kind = VALUE_BYTES;
 	} else if (from->type == FIELD_WORDS) {
@@ -96,8 +99,11 @@ static void add_lttng_field(struct layout *layout, const struct lttng_field *ltt
 	if (from && !lttng->convert)
 		add_field(layout, lttng->name, lttng->origin, from);
 	else
-		push(layout, (struct event_field){ lttng->name, VALUE_NUMBER, FIELD_S32 },
-		     (struct binding){ lttng->origin, from, lttng->convert });
+		push(layout,
+		     (struct event_field){
+			     .name = lttng->name, .kind = VALUE_NUMBER, .type = FIELD_S32 },
+		     (struct binding){
+			     .origin = lttng->origin, .from = from, .convert = lttng->convert });
 }
 
 /* A task's fields keep their own names beside LTTng's, so that all events have them alike. */

@@ -8,8 +8,9 @@ static const struct event_field unknown_fields[] = {
 	{ "size", VALUE_NUMBER, FIELD_U32 },
 };
 
-static const struct event_class unknown_class = { "nsdump_unknown", unknown_fields,
-						  ARRAY_SIZE(unknown_fields) };
+static const struct event_class unknown_class = { .name = "nsdump_unknown",
+						  .fields = unknown_fields,
+						  .nr_fields = ARRAY_SIZE(unknown_fields) };
 
 static const struct nsd_task *task_of(const struct nsd_header *rec, const struct schema *schema)
 {
@@ -54,9 +55,9 @@ static struct event_value levels_value(const struct nsd_task *task, const struct
 {
 	if (!task->nr_levels)
 		return (struct event_value){ 0 };
-	return (struct event_value){ task->nr_levels,
-				     (const char *)record_level(task, 0) + from->offset,
-				     task->levels.size / task->nr_levels };
+	return (struct event_value){ .number = task->nr_levels,
+				     .data = (const char *)record_level(task, 0) + from->offset,
+				     .stride = task->levels.size / task->nr_levels };
 }
 
 static struct event_value span_value(const void *base, const struct field *from)
@@ -66,7 +67,9 @@ static struct event_value span_value(const void *base, const struct field *from)
 
 	if (from->type == FIELD_TEXT)
 		return (struct event_value){ .data = record_text(base, *span) };
-	return (struct event_value){ span->size / stride, record_bytes(base, *span), stride };
+	return (struct event_value){ .number = span->size / stride,
+				     .data = record_bytes(base, *span),
+				     .stride = stride };
 }
 
 /* An array's or bytes' value serves for the field that gives its length too. */
@@ -90,7 +93,8 @@ static struct event_value value_of(const struct view *view, const struct binding
 		number = field_number(from, base);
 	if (binding->namer)
 		return (struct event_value){ .data = binding->namer(number) };
-	return (struct event_value){ binding->convert ? binding->convert(number) : number };
+	return (struct event_value){ .number =
+					     binding->convert ? binding->convert(number) : number };
 }
 
 bool view_next(struct view *view, struct event *event)
@@ -101,7 +105,9 @@ bool view_next(struct view *view, struct event *event)
 	if (!view->left)
 		return false;
 	view->left--;
-	*event = (struct event){ &unknown_class, values, view->rec->timestamp };
+	*event = (struct event){ .class = &unknown_class,
+				 .values = values,
+				 .timestamp = view->rec->timestamp };
 	if (!view->task) {
 		values[0].number = view->rec->id;
 		values[1].number = view->rec->size;

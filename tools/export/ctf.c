@@ -46,8 +46,9 @@ static const struct event_field sample_fields[] = {
 	{ "files", VALUE_TEXT, .is_array = true, .length = 13 },
 };
 
-static const struct event_class sample_class = { "nsdump_sample", sample_fields,
-						 ARRAY_SIZE(sample_fields) };
+static const struct event_class sample_class = { .name = "nsdump_sample",
+						 .fields = sample_fields,
+						 .nr_fields = ARRAY_SIZE(sample_fields) };
 
 static void sink_destroy(void *context)
 {
@@ -158,8 +159,9 @@ static struct error *add_sample(struct ctf_sink *sink, const struct profile *pro
 		{ stack->nr_frames, sink->files.at, sizeof(char *) },
 	};
 
-	return ctf_writer_add_event(sink->trace,
-				    &(struct event){ &sample_class, values, sample->time });
+	return ctf_writer_add_event(sink->trace, &(struct event){ .class = &sample_class,
+								  .values = values,
+								  .timestamp = sample->time });
 }
 
 static struct error *add_samples_before(struct ctf_sink *sink, const struct export_job *job,
@@ -183,7 +185,10 @@ static struct error *add_samples_before(struct ctf_sink *sink, const struct expo
 
 static struct error *end_spool(struct ctf_sink *sink, u64 last_time)
 {
-	struct nsd_stream_end end = { { NSD_STREAM_END, sizeof(end), sizeof(end), last_time } };
+	struct nsd_stream_end end = { .header = { .id = NSD_STREAM_END,
+						  .fixed_size = sizeof(end),
+						  .size = sizeof(end),
+						  .timestamp = last_time } };
 
 	return capture_writer_add(sink->spool, &end.header) ?: capture_writer_flush(sink->spool);
 }
@@ -237,7 +242,9 @@ static struct error *sink_finish(void *context, const struct export_job *job)
 	return err ?: ctf_writer_flush(sink->trace);
 }
 
-static const struct export_sink_ops ops = { sink_create, sink_add, sink_finish, sink_destroy };
+static const struct export_sink_ops ops = {
+	.create = sink_create, .add = sink_add, .finish = sink_finish, .destroy = sink_destroy
+};
 
 const struct exporter ctf_exporter = {
 	.name = "ctf",

@@ -4,7 +4,9 @@
 
 static u32 label_of(struct html_index *index, const char *name, enum html_kind kind, u32 detail)
 {
-	struct html_label label = { intern_add_str(&index->names, name), kind, detail };
+	struct html_label label = { .name = intern_add_str(&index->names, name),
+				    .kind = kind,
+				    .detail = detail };
 	u32 number = intern_add(&index->labels, &label, sizeof(label));
 
 	index->failed |= label.name == INTERN_NONE || number == INTERN_NONE;
@@ -85,7 +87,7 @@ static u32 add_member(struct html_index *index, const struct life *life, u32 pla
 {
 	u64 key = table_key((u32)(life - index->lives.list.at), place);
 	u32 number = (u32)index->members.len;
-	struct html_member member = { life, place, min(leader, number) };
+	struct html_member member = { .life = life, .place = place, .leader = min(leader, number) };
 
 	if (table_get(&index->member_keys, key))
 		return (u32)table_get(&index->member_keys, key) - 1;

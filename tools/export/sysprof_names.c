@@ -27,7 +27,7 @@ struct packed_name {
 static bool is_free_for(const struct sysprof_names *names, u32 pid, u64 address,
 			const struct profile_frame *frame)
 {
-	struct spot spot = { pid, address };
+	struct spot spot = { .pid = pid, .address = address };
 	u32 number = intern_find(&names->spots, &spot, sizeof(spot));
 
 	return number >= names->frames.len ||
@@ -49,7 +49,7 @@ static bool keeps_address(const struct sysprof_names *names, u32 pid,
 
 u64 sysprof_names_add(struct sysprof_names *names, u32 pid, const struct profile_frame *frame)
 {
-	struct spot spot = { pid, frame->address };
+	struct spot spot = { .pid = pid, .address = frame->address };
 	u32 number;
 
 	if (!keeps_address(names, pid, frame))
@@ -91,7 +91,9 @@ struct error *sysprof_names_encode(const struct sysprof_names *names, const stru
 	for (u32 i = 0; i < count; i++) {
 		const struct spot *spot = intern_get(&names->spots, i);
 		const struct profile_frame *frame = names->frames.at[i];
-		struct packed_name packed = { spot->address, spot->address + 1, (u32)spot->pid };
+		struct packed_name packed = { .begin = spot->address,
+					      .end = spot->address + 1,
+					      .pid = (u32)spot->pid };
 
 		packed.name =
 			add_string_once(file, &functions[frame->function_id], frame->function);

@@ -35,7 +35,7 @@ static const struct {
 
 static struct error *refuse_other(const struct input *in)
 {
-	struct slice start = { input_data(in), input_len(in) };
+	struct slice start = { .at = input_data(in), .len = input_len(in) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		if (slice_starts(start, others[i].magic))

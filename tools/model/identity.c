@@ -253,8 +253,14 @@ static struct task *find_or_create(struct model *model, const struct sighting *s
 
 struct task *task_identify(struct model *model, const struct nsd_task *rec, u16 id, u64 time)
 {
-	struct sighting seen = { rec, time, rec->start_time, rec->tid, id };
-	struct sighting through = { rec, time, rec->pid_start_time, rec->pid, id };
+	struct sighting seen = {
+		.rec = rec, .time = time, .start_time = rec->start_time, .tid = rec->tid, .id = id
+	};
+	struct sighting through = { .rec = rec,
+				    .time = time,
+				    .start_time = rec->pid_start_time,
+				    .tid = rec->pid,
+				    .id = id };
 	struct task *leader = NULL;
 
 	if (rec->tid != rec->pid) {

@@ -183,7 +183,7 @@ static struct error *match(struct search *search, const char *spec)
 struct error *scope_match(const struct model *model, const char *spec, u64 from, u64 to,
 			  struct scope_list *matches)
 {
-	struct search search = { model, from, to, matches };
+	struct search search = { .model = model, .from = from, .to = to, .matches = matches };
 	struct error *err;
 
 	matches->len = 0;

@@ -110,7 +110,9 @@ static void put_sample(struct perf_decoder *decoder, const struct raw_sample *ra
 	if (!sample)
 		return;
 	*sample = (struct nsd_sample){
-		.header = { NSD_SAMPLE, sizeof(*sample), .timestamp = raw->time },
+		.header = { .id = NSD_SAMPLE,
+			    .fixed_size = sizeof(*sample),
+			    .timestamp = raw->time },
 		.tid = raw->tid,
 		.pid = raw->pid,
 		.period = raw->period,

@@ -56,7 +56,7 @@ static void build_heap(struct sampler *sampler)
 		sampler->failed |= lane->fetched.failed;
 		if (rec)
 			sampler->heap.at[sampler->heap.len++] =
-				(struct head){ rec->timestamp, lane };
+				(struct head){ .time = rec->timestamp, .lane = lane };
 	}
 	for (size_t i = sampler->heap.len / 2; i--;)
 		sift_down(sampler, i);
@@ -222,13 +222,15 @@ static struct error *set_up(struct sampler *sampler, const struct sampler_option
 
 struct error *sampler_create(const struct sampler_options *options, struct sampler **ret)
 {
-	static const struct source_ops ops = { sampler_next, sampler_stop, sampler_destroy };
+	static const struct source_ops ops = { .next = sampler_next,
+					       .stop = sampler_stop,
+					       .destroy = sampler_destroy };
 	struct sampler *sampler = calloc(1, sizeof(*sampler));
 	struct error *err;
 
 	if (!sampler)
 		return error_oom();
-	sampler->source = (struct source){ &ops, -1 };
+	sampler->source = (struct source){ .ops = &ops, .fd = -1 };
 	err = set_up(sampler, options);
 	if (err)
 		sampler_destroy(&sampler->source);

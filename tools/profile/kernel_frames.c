@@ -29,7 +29,7 @@ static struct error *add_frame(struct profile *profile, struct location *locatio
 {
 	struct found found = { .origin = name->origin, .unverified = name->unverified };
 	const char *function = name->function ? name->function->name : NULL;
-	struct frame_name text = { function, function, "" };
+	struct frame_name text = { .function = function, .symbol = function, .source = "" };
 	struct error *err;
 	char path[80];
 

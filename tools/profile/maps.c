@@ -30,7 +30,7 @@ static bool start_image(struct maps *maps, struct tracked *process, struct space
 	image->view = view;
 	space_get(space);
 	space_put(process->space);
-	*process = (struct tracked){ space, image };
+	*process = (struct tracked){ .space = space, .image = image };
 	return true;
 }
 
@@ -94,7 +94,7 @@ static struct mapping *create_mapping(struct maps *maps, const struct nsd_map *m
 	}
 	build_id_set(&id, record_bytes(map, map->build_id), map->build_id.size);
 	*mapping = (struct mapping){
-		.place = { map->start, map->length, map->file_offset },
+		.place = { .start = map->start, .length = map->length, .offset = map->file_offset },
 		.time = map->header.timestamp,
 		.file_id = map->file_id,
 		.jit_id = map->jit_id,
@@ -211,8 +211,9 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 		mapping->file_id = old->file_id;
 		mapping->jit_id = old->jit_id;
 	}
-	if (!space_insert(&process->space,
-			  (struct extent){ map->start, map->start + map->length, mapping }))
+	if (!space_insert(&process->space, (struct extent){ .start = map->start,
+							    .end = map->start + map->length,
+							    .mapping = mapping }))
 		return error_oom();
 	process->space->version = maps->mappings.len;
 	return NULL;
@@ -314,7 +315,7 @@ void maps_describe(const struct maps *maps, const struct mapping *mapping,
 	view = twin->image->view;
 	if (view && view->mnt_ns && state->mnt_ns && view->mnt_ns != state->mnt_ns)
 		view = NULL;
-	*query = (struct file_query){ .owner = { model, state, view },
+	*query = (struct file_query){ .owner = { .model = model, .state = state, .view = view },
 				      .path = mapping->path,
 				      .file_id = twin->file_id,
 				      .device = mapping->device,

@@ -45,7 +45,7 @@ static u32 file_of(struct profile *profile, const struct mapping *mapping)
 static struct error *add_plain_frame(struct profile *profile, struct location *location, u32 file,
 				     const char *function, const struct miss *miss)
 {
-	struct frame_name name = { function, function, "" };
+	struct frame_name name = { .function = function, .symbol = function, .source = "" };
 
 	return builder_frame(profile, location, file, function ? &name : NULL, miss);
 }
@@ -114,8 +114,11 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 
 static struct error *name_imported(struct profile *profile, struct location *location)
 {
-	static const struct miss miss = { MISS_UNNAMED_INPUT, "perf script gave no name",
-					  "use the perf.data file, or record with nsdump record" };
+	static const struct miss miss = {
+		.kind = MISS_UNNAMED_INPUT,
+		.reason = "perf script gave no name",
+		.cure = "use the perf.data file, or record with nsdump record"
+	};
 	static const struct found text = { .origin = "perf script" };
 	u32 file = builder_file(profile, location->path[0] ? location->path : "[unknown]",
 				location->is_mark ? &nowhere : &text);
@@ -142,8 +145,9 @@ static struct error *name_stray(struct profile *profile, struct location *locati
 static struct error *name_replaced(struct profile *profile, struct location *location)
 {
 	static const struct miss miss = {
-		MISS_AMBIGUOUS, "other code was moved to these addresses, at an unknown time",
-		"record with the module, which sees such moves; nsdump check tells if it can"
+		.kind = MISS_AMBIGUOUS,
+		.reason = "other code was moved to these addresses, at an unknown time",
+		.cure = "record with the module, which sees such moves; nsdump check tells if it can"
 	};
 
 	return add_plain_frame(profile, location, file_of(profile, location->mapping), NULL, &miss);
@@ -184,7 +188,7 @@ static struct error *name_batch(struct profile *profile, const struct lookup *fi
 				const struct lookup *end)
 {
 	struct binaries *binaries = &profile->builder->finder.binaries;
-	struct batch batch = { profile, first, end };
+	struct batch batch = { .profile = profile, .next = first, .end = end };
 	struct error *err = NULL;
 
 	for (const struct lookup *at = first; at < end && !err; at++)

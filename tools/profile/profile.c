@@ -77,8 +77,10 @@ void profile_destroy(struct profile *profile)
 
 static struct error *add_event(struct profile_builder *builder, const struct nsd_sample_event *rec)
 {
-	struct event_facts event = { builder_text(builder, record_text(rec, rec->name)),
-				     rec->frequency, rec->period, rec->regs_mask };
+	struct event_facts event = { .name = builder_text(builder, record_text(rec, rec->name)),
+				     .frequency = rec->frequency,
+				     .period = rec->period,
+				     .regs_mask = rec->regs_mask };
 
 	/* No sample can refer to it. */
 	if (rec->number > UINT16_MAX)

@@ -249,8 +249,10 @@ static struct fingerprint take_fingerprint(const struct profile_builder *builder
 	const void *chain = record_bytes(sample, sample->chain);
 
 	return (struct fingerprint){
-		hash_bytes(chain, sample->chain.size, hash_bytes(setting, sizeof(setting), 0)),
-		(u32)hash_bytes(chain, sample->chain.size, hash_bytes(setting, sizeof(setting), 1)),
+		.key = hash_bytes(chain, sample->chain.size,
+				  hash_bytes(setting, sizeof(setting), 0)),
+		.check = (u32)hash_bytes(chain, sample->chain.size,
+					 hash_bytes(setting, sizeof(setting), 1)),
 	};
 }
 

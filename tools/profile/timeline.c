@@ -44,7 +44,9 @@ static struct error *add_source(struct profile *profile, const struct task *proc
 	CLEANUP(buf_deinit) struct buf path = { 0 };
 
 	for (u32 i = 0; i < source->layers.paths.len; i++) {
-		struct profile_root root = { process, NULL, source->target, i };
+		struct profile_root root = {
+			.process = process, .source = NULL, .target = source->target, .layer = i
+		};
 		const char *layer = source->layers.paths.at[i];
 
 		path.len = 0;
@@ -112,7 +114,8 @@ static struct error *add_map_events(struct profile *profile, struct table *last_
 	const struct model *model = profile->model;
 
 	vec_for_each(arrival, &profile->builder->arrivals) {
-		struct profile_map_event event = { arrival->time, arrival->process };
+		struct profile_map_event event = { .time = arrival->time,
+						   .process = arrival->process };
 
 		/* The mappings of a process that was running already can precede its record. */
 		if (!event.process)

@@ -91,7 +91,8 @@ static void start_walk(struct walk *walk, const struct nsd_sample *sample, u64 m
 		value++;
 	}
 	walk->stack_start = walk->registers.values[walk->arch->sp];
-	walk->stack = (struct bytes){ record_bytes(sample, sample->stack), sample->stack.size };
+	walk->stack = (struct bytes){ .data = record_bytes(sample, sample->stack),
+				      .size = sample->stack.size };
 }
 
 static bool evaluate(const struct walk *walk, const struct unwind_value *rule, u64 *value)
@@ -156,11 +157,13 @@ static enum step step(struct walk *walk, const struct unwind_rule *rule)
 static enum step step_by_frame_pointer(struct walk *walk)
 {
 	const struct architecture *arch = walk->arch;
-	struct unwind_rule rule = { .cfa = { UNWIND_VALUE, arch->fp, 16 },
+	struct unwind_rule rule = { .cfa = { .kind = UNWIND_VALUE, .base = arch->fp, .offset = 16 },
 				    .return_register = arch->link };
 
-	rule.registers[arch->fp] = (struct unwind_value){ UNWIND_LOAD, UNWIND_CFA, -16 };
-	rule.registers[arch->link] = (struct unwind_value){ UNWIND_LOAD, UNWIND_CFA, -8 };
+	rule.registers[arch->fp] =
+		(struct unwind_value){ .kind = UNWIND_LOAD, .base = UNWIND_CFA, .offset = -16 };
+	rule.registers[arch->link] =
+		(struct unwind_value){ .kind = UNWIND_LOAD, .base = UNWIND_CFA, .offset = -8 };
 	return step(walk, &rule);
 }
 
@@ -190,7 +193,7 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 			     const struct nsd_sample *sample, const struct sample_context *context,
 			     bool at_end, bool *put_off)
 {
-	struct walk walk = { architecture_of(model) };
+	struct walk walk = { .arch = architecture_of(model) };
 	enum step outcome = STEP_TAKEN;
 	bool in_jit = false;
 

@@ -134,7 +134,8 @@ bool intake_is_calm(const struct intake *intake)
 
 void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS])
 {
-	fds[0] = (struct pollfd){ prefetch_fd(&intake->tasks), POLLIN };
-	fds[1] = (struct pollfd){ prefetch_fd(&intake->held), POLLIN };
-	fds[2] = (struct pollfd){ intake->sampler ? sampler_fd(intake->sampler) : -1, POLLIN };
+	fds[0] = (struct pollfd){ .fd = prefetch_fd(&intake->tasks), .events = POLLIN };
+	fds[1] = (struct pollfd){ .fd = prefetch_fd(&intake->held), .events = POLLIN };
+	fds[2] = (struct pollfd){ .fd = intake->sampler ? sampler_fd(intake->sampler) : -1,
+				  .events = POLLIN };
 }

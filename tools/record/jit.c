@@ -160,7 +160,8 @@ struct jit *jit_create(struct store *store, s32 vpid, s64 started)
 	jit->broken = !vpid;
 	if (!vpid) {
 		store_put_file(store, jit->file, "",
-			       &(struct job_result){ NSD_MISS_GONE, "its process ended too soon" });
+			       &(struct job_result){ .miss = NSD_MISS_GONE,
+						     .detail = "its process ended too soon" });
 		return jit;
 	}
 	snprintf(jit->path, sizeof(jit->path), "/tmp/perf-%d.map", vpid);

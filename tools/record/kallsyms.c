@@ -46,7 +46,7 @@ static int by_address(const void *left, const void *right)
 static bool parse(char *text, struct symbols *symbols)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
-		struct symbol symbol = { strtoull(line, &line, 16), .module = "" };
+		struct symbol symbol = { .start = strtoull(line, &line, 16), .module = "" };
 
 		if (!symbol.start || strnlen(line, 4) < 4)
 			continue;

@@ -50,9 +50,11 @@ static void stay(struct source *source)
 
 void prefetch_init(struct prefetch *prefetch, struct source *inner)
 {
-	static const struct source_ops ops = { prefetch_next, prefetch_stop, stay };
+	static const struct source_ops ops = { .next = prefetch_next,
+					       .stop = prefetch_stop,
+					       .destroy = stay };
 
-	*prefetch = (struct prefetch){ .source = { &ops, -1 }, .inner = inner };
+	*prefetch = (struct prefetch){ .source = { .ops = &ops, .fd = -1 }, .inner = inner };
 }
 
 void prefetch_deinit(struct prefetch *prefetch)

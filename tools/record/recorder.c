@@ -294,7 +294,7 @@ static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, int 
 		.fd = recorder->phase == RECORDER_RUNNING ? -1 : recorder->spool.writer.socket,
 		.events = POLLIN,
 	};
-	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ hurry_fd, POLLIN };
+	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ .fd = hurry_fd, .events = POLLIN };
 	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
 		return errno == EINTR ? NULL : error_errno("cannot wait for events");
 	pool_collect(pool, fds);

@@ -72,12 +72,14 @@ static void insert(struct space *space, struct extent extent)
 	while (last < space->extents.len && at[last].start < extent.end)
 		last++;
 	if (first < last && at[first].start < extent.start)
-		pieces[count++] =
-			(struct extent){ at[first].start, extent.start, at[first].mapping };
+		pieces[count++] = (struct extent){ .start = at[first].start,
+						   .end = extent.start,
+						   .mapping = at[first].mapping };
 	pieces[count++] = extent;
 	if (first < last && at[last - 1].end > extent.end)
-		pieces[count++] =
-			(struct extent){ extent.end, at[last - 1].end, at[last - 1].mapping };
+		pieces[count++] = (struct extent){ .start = extent.end,
+						   .end = at[last - 1].end,
+						   .mapping = at[last - 1].mapping };
 	memmove(at + first + count, at + last, (space->extents.len - last) * sizeof(*at));
 	memcpy(at + first, pieces, count * sizeof(*at));
 	space->extents.len += count - (last - first);

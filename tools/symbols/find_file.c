@@ -247,7 +247,7 @@ static void search_everywhere(struct search *search)
 	if (!search_is_over(search))
 		search_elsewhere(search);
 	if (found->binary)
-		found->miss = (struct miss){ MISS_NONE };
+		found->miss = (struct miss){ .kind = MISS_NONE };
 	else
 		found->unverified = false;
 }
@@ -255,7 +255,9 @@ static void search_everywhere(struct search *search)
 struct error *finder_find(struct finder *finder, const struct file_query *query,
 			  const struct found **found)
 {
-	struct search search = { finder, query, store_find(&finder->store, query->file_id) };
+	struct search search = { .finder = finder,
+				 .query = query,
+				 .stored = store_find(&finder->store, query->file_id) };
 	bool is_saved = stored_file_is_whole(search.stored), is_new;
 	u64 numbers[] = { query->file_id, query->device, query->inode, query->id_by_path };
 	CLEANUP(buf_deinit) struct buf question = { 0 };

@@ -16,7 +16,7 @@ static struct error *parse(struct found *found, const struct buf *text, const ch
 {
 	found->jit = calloc(1, sizeof(*found->jit));
 	found->origin = origin;
-	found->miss = (struct miss){ MISS_NONE };
+	found->miss = (struct miss){ .kind = MISS_NONE };
 	if (!found->jit)
 		return error_oom();
 	return jit_map_parse(found->jit, text->data, min(text->len, (size_t)JIT_MAP_MAX_SIZE));
@@ -106,8 +106,9 @@ struct error *finder_find_jit(struct finder *finder, const struct owner *owner, 
 		return found ? NULL : error_oom();
 	if (is_saved)
 		return parse(found, &stored->data, "capture");
-	found->miss =
-		(struct miss){ MISS_NO_JIT_MAP, "no JIT map was found for this code", MAKE_ONE };
+	found->miss = (struct miss){ .kind = MISS_NO_JIT_MAP,
+				     .reason = "no JIT map was found for this code",
+				     .cure = MAKE_ONE };
 	/* What the recorder refused to read is not read now either. */
 	if (stored && stored->miss > NSD_MISS_GONE) {
 		found->miss.reason =

@@ -40,11 +40,12 @@ struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd
 	const char *anchor;
 
 	if (rec->id == NSD_KERNEL_SYMBOL)
-		return kernel_table_add(&kernel->recorded, symbol->start,
-					symbol->name.size > 1 ? symbol->length : 0,
-					(struct kernel_function){ record_text(rec, symbol->name),
-								  record_text(rec, symbol->module),
-								  symbol->since });
+		return kernel_table_add(
+			&kernel->recorded, symbol->start,
+			symbol->name.size > 1 ? symbol->length : 0,
+			(struct kernel_function){ .name = record_text(rec, symbol->name),
+						  .module = record_text(rec, symbol->module),
+						  .since = symbol->since });
 	anchor = text_skip_prefix(record_text(map, map->path), PERF_KERNEL_NAME);
 	if (!anchor)
 		return add_module(kernel, map);

@@ -80,9 +80,9 @@ static struct error *add_entries(struct kernel_table *table, const struct entry 
 		if (next < count && list[next].address - entry->address <= MAX_FUNCTION_SIZE)
 			length = list[next].address - entry->address;
 		if (is_code(entry) && strcmp(entry->name, "_etext") != 0)
-			err = kernel_table_add(
-				table, entry->address, length,
-				(struct kernel_function){ entry->name, entry->module });
+			err = kernel_table_add(table, entry->address, length,
+					       (struct kernel_function){ .name = entry->name,
+									 .module = entry->module });
 	}
 	return err;
 }

@@ -47,7 +47,9 @@ static bool mount_table_parse(struct mount_table *mounts, const char *text)
 static bool add_source(struct mounts *mounts, const char *target, const char *inside,
 		       struct layers *layers)
 {
-	struct mount_source source = { strdup(target), strdup(inside), *layers };
+	struct mount_source source = { .target = strdup(target),
+				       .inside = strdup(inside),
+				       .layers = *layers };
 
 	*layers = (struct layers){ 0 };
 	if (source.target && source.inside && vec_push(&mounts->sources, source))

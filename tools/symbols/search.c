@@ -25,8 +25,9 @@ void search_refuse(struct search *search, enum profile_miss kind, const char *wh
 
 	if (!found->miss.kind)
 		found->miss =
-			(struct miss){ kind, finder_text(search->finder, "%s: %s", where, why),
-				       search_cure(search) };
+			(struct miss){ .kind = kind,
+				       .reason = finder_text(search->finder, "%s: %s", where, why),
+				       .cure = search_cure(search) };
 }
 
 const char *search_name(const struct search *search)
@@ -67,9 +68,13 @@ static int open_debug_by_id(void *context, const struct build_id *id)
 
 bool search_extract(struct search *search, int fd, u32 flags, struct extract_result *result)
 {
-	struct extract_job job = { fd,	  -1,	      search->query->path,
-				   flags, open_debug, open_debug_by_id,
-				   search };
+	struct extract_job job = { .fd = fd,
+				   .root_fd = -1,
+				   .path = search->query->path,
+				   .flags = flags,
+				   .open_debug = open_debug,
+				   .open_by_id = open_debug_by_id,
+				   .context = search };
 
 	if (search_wants_lines(search->finder->options))
 		job.flags |= EXTRACT_LINES;
@@ -100,7 +105,7 @@ static struct binary *remember(struct search *search, u64 key, struct bytes imag
 	struct binary *binary = NULL;
 
 	if (result->blob.len)
-		image = (struct bytes){ result->blob.data, result->blob.len };
+		image = (struct bytes){ .data = result->blob.data, .size = result->blob.len };
 	search->err = search->err ?: binaries_add(&finder->binaries, image, &result->blob, &binary);
 	buf_deinit(&result->blob);
 	if (!search->err && !table_put_ptr(&finder->by_content, key, binary))
@@ -127,7 +132,8 @@ void search_try_stored(struct search *search, const struct stored_file *file)
 			search_extract(search, fd, EXTRACT_UNWIND, &result);
 	}
 	binary = binary ?:
-			  remember(search, key, (struct bytes){ file->data.data, file->data.len },
+			  remember(search, key,
+				   (struct bytes){ .data = file->data.data, .size = file->data.len },
 				   &result);
 	search->found->warning = finder_text(search->finder, "%s", file->detail);
 	adopt(search, binary, "capture");

@@ -19,8 +19,12 @@ struct glyphs {
 	const char *through, *branch, *last, *boundary, *last_boundary;
 };
 
-static const struct glyphs unicode = { "│ ", "├─", "└─", "╞═", "╘═" };
-static const struct glyphs ascii = { "| ", "|-", "`-", "|=", "`=" };
+static const struct glyphs unicode = {
+	.through = "│ ", .branch = "├─", .last = "└─", .boundary = "╞═", .last_boundary = "╘═"
+};
+static const struct glyphs ascii = {
+	.through = "| ", .branch = "|-", .last = "`-", .boundary = "|=", .last_boundary = "`="
+};
 
 static const char *const colours[] = {
 	[OUTLINE_PLAIN] = "",

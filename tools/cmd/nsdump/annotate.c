@@ -136,31 +136,31 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command annotate_command = {
-	"annotate",
-	"add who each id stood for to an application's CSV, JSON or log lines",
-	"Usage: nsdump annotate [OPTION]... --from NS --id FIELD [--time FIELD] [FILE]\n"
-	"Copy CSV, TSV, JSON Lines or log lines, and add to each row the translated tid\n"
-	"and pid, the task's name, its namespace and its container.\n"
-	"\n" HELP_INPUT "  -o, --output FILE    write there instead of to standard output\n"
-	"      --id FIELD       holds the pid or tid: a name, or a column's number\n"
-	"      --from NS        where the ids are from (default: any, if only one fits)\n"
-	"      --from-field FIELD  holds each row's own NS\n"
-	"      --to NS          where they should go (default: host)\n"
-	"      --time FIELD     holds the row's time: a number, or ISO 8601\n"
-	"      --at TIME        one time for all rows\n"
-	"      --unit UNIT      s, ms, us or ns (default: the one that fits)\n"
-	"      --clock CLOCK    monotonic, host-monotonic or epoch (default: likewise)\n"
-	"      --regex PATTERN  the rows are log lines, and FIELDs are its groups\n"
-	"      --format FORMAT  csv, tsv, jsonl or log (default: by content)\n"
-	"      --delimiter C    between columns (default: from the header)\n"
-	"      --prefix TEXT    of the added fields' names (default: nsdump_)\n"
-	"      --wait SECONDS   for a task's birth, if -i is a live pipe (default: 2)\n"
-	"      --history SECONDS  keep ended tasks of a live input so long (default: 300)\n"
-	"\n" HELP_NAMES "\n"
-	"A row that cannot be joined is kept, and its nsdump_status says why.\n"
-	"\n"
-	"Example:\n"
-	"  nsdump annotate -i ids.nsdump --from web --id tid --time ts requests.csv\n"
-	"  tail -f app.log | nsdump annotate --from web --regex 'tid=(\\d+)' --id 1\n",
-	run,
+	.name = "annotate",
+	.summary = "add who each id stood for to an application's CSV, JSON or log lines",
+	.help = "Usage: nsdump annotate [OPTION]... --from NS --id FIELD [--time FIELD] [FILE]\n"
+		"Copy CSV, TSV, JSON Lines or log lines, and add to each row the translated tid\n"
+		"and pid, the task's name, its namespace and its container.\n"
+		"\n" HELP_INPUT "  -o, --output FILE    write there instead of to standard output\n"
+		"      --id FIELD       holds the pid or tid: a name, or a column's number\n"
+		"      --from NS        where the ids are from (default: any, if only one fits)\n"
+		"      --from-field FIELD  holds each row's own NS\n"
+		"      --to NS          where they should go (default: host)\n"
+		"      --time FIELD     holds the row's time: a number, or ISO 8601\n"
+		"      --at TIME        one time for all rows\n"
+		"      --unit UNIT      s, ms, us or ns (default: the one that fits)\n"
+		"      --clock CLOCK    monotonic, host-monotonic or epoch (default: likewise)\n"
+		"      --regex PATTERN  the rows are log lines, and FIELDs are its groups\n"
+		"      --format FORMAT  csv, tsv, jsonl or log (default: by content)\n"
+		"      --delimiter C    between columns (default: from the header)\n"
+		"      --prefix TEXT    of the added fields' names (default: nsdump_)\n"
+		"      --wait SECONDS   for a task's birth, if -i is a live pipe (default: 2)\n"
+		"      --history SECONDS  keep ended tasks of a live input so long (default: 300)\n"
+		"\n" HELP_NAMES "\n"
+		"A row that cannot be joined is kept, and its nsdump_status says why.\n"
+		"\n"
+		"Example:\n"
+		"  nsdump annotate -i ids.nsdump --from web --id tid --time ts requests.csv\n"
+		"  tail -f app.log | nsdump annotate --from web --regex 'tid=(\\d+)' --id 1\n",
+	.run = run,
 };

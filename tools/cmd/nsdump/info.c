@@ -151,18 +151,18 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command info_command = {
-	"info",
-	"what a capture holds, and what it lost",
-	"Usage: nsdump info [OPTION]...\n"
-	"Say where an input came from, what it holds, and whether it is complete.\n"
-	"\n"
-	"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
-	"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
-	"      --samples FILE   join these samples to the capture\n"
-	"      --event NAME     the event whose unmatched samples are counted\n"
-	"      --json           JSON\n"
-	"\n"
-	"Example:\n"
-	"  nsdump info -i nsdump.data --json | jq .lost_events\n",
-	run,
+	.name = "info",
+	.summary = "what a capture holds, and what it lost",
+	.help = "Usage: nsdump info [OPTION]...\n"
+		"Say where an input came from, what it holds, and whether it is complete.\n"
+		"\n"
+		"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
+		"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
+		"      --samples FILE   join these samples to the capture\n"
+		"      --event NAME     the event whose unmatched samples are counted\n"
+		"      --json           JSON\n"
+		"\n"
+		"Example:\n"
+		"  nsdump info -i nsdump.data --json | jq .lost_events\n",
+	.run = run,
 };

@@ -146,12 +146,12 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command list_command = {
-	"list",
-	"a row for each task at each PID namespace level",
-	"Usage: nsdump list [OPTION]...\n"
-	"List every task once per PID namespace level. An ended task has the state X.\n"
-	"\n" HELP_LISTING "\n"
-	"Example:\n"
-	"  nsdump list --ns task:4321 -o tid,vtid,level,name\n",
-	run,
+	.name = "list",
+	.summary = "a row for each task at each PID namespace level",
+	.help = "Usage: nsdump list [OPTION]...\n"
+		"List every task once per PID namespace level. An ended task has the state X.\n"
+		"\n" HELP_LISTING "\n"
+		"Example:\n"
+		"  nsdump list --ns task:4321 -o tid,vtid,level,name\n",
+	.run = run,
 };

@@ -111,7 +111,10 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 
 	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
 		const struct pidns *ns = model->namespaces.at[i];
-		struct row row = { ns, &census[ns->id], pidns_container(model, ns), loaded->time };
+		struct row row = { .ns = ns,
+				   .counts = &census[ns->id],
+				   .container = pidns_container(model, ns),
+				   .time = loaded->time };
 
 		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
 			err = columns_add_row(columns, &row);
@@ -133,12 +136,12 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command namespaces_command = {
-	"namespaces",
-	"a row for each PID namespace",
-	"Usage: nsdump namespaces [OPTION]...\n"
-	"List the PID namespaces, each with its parent, its init and its container.\n"
-	"\n" HELP_LISTING "\n"
-	"Example:\n"
-	"  nsdump namespaces -i nsdump.data -o +samples\n",
-	run,
+	.name = "namespaces",
+	.summary = "a row for each PID namespace",
+	.help = "Usage: nsdump namespaces [OPTION]...\n"
+		"List the PID namespaces, each with its parent, its init and its container.\n"
+		"\n" HELP_LISTING "\n"
+		"Example:\n"
+		"  nsdump namespaces -i nsdump.data -o +samples\n",
+	.run = run,
 };

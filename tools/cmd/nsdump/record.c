@@ -190,8 +190,8 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command record_command = {
-	"record",
-	"sample all CPUs, and save tasks and symbols with the samples",
-	help,
-	run,
+	.name = "record",
+	.summary = "sample all CPUs, and save tasks and symbols with the samples",
+	.help = help,
+	.run = run,
 };

@@ -36,7 +36,7 @@ struct run {
 /* Nobody may be reading, and a full pipe must not hold up the recording. */
 static bool can_tell(void)
 {
-	struct pollfd fd = { STDERR_FILENO, POLLOUT };
+	struct pollfd fd = { .fd = STDERR_FILENO, .events = POLLOUT };
 
 	return poll(&fd, 1, 0) > 0;
 }
@@ -59,7 +59,8 @@ static void prepare_descriptors(struct run *run)
 	if (run->request->ready_fd > STDERR_FILENO)
 		fcntl(run->request->ready_fd, F_SETFD, FD_CLOEXEC);
 	getrlimit(RLIMIT_NOFILE, &run->files_limit);
-	raised = (struct rlimit){ run->files_limit.rlim_max, run->files_limit.rlim_max };
+	raised = (struct rlimit){ .rlim_cur = run->files_limit.rlim_max,
+				  .rlim_max = run->files_limit.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &raised);
 }
 

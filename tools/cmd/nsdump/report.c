@@ -131,25 +131,25 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command report_command = {
-	"report",
-	"the hottest functions, by container, process and file",
-	"Usage: nsdump report [OPTION]...\n"
-	"List the hottest functions. SELF is the share of samples that fell in one, and\n"
-	"TOTAL includes what it called. The end says which frames have no name, and why.\n"
-	"\n"
-	"  -i, --input FILE       a capture, perf.data or perf script text; - is\n"
-	"                         standard input (default: " DEFAULT_CAPTURE ")\n"
-	"      --samples FILE     join perf's samples to the capture\n"
-	"      --event NAME       which event's samples (default: the first)\n"
-	"      --ns NS            only this namespace and those below it\n"
-	"      --at TIME          only the samples up to then\n"
-	"  -s, --sort KEYS        what tells rows apart: ns, pid, tid, name, file,\n"
-	"                         function, line (default: " DEFAULT_KEYS ");\n"
-	"                         add total to order by that\n"
-	"  -n, --limit N          only the first N rows\n"
-	"      --json             JSON instead of a table\n"
-	"\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
-	"Example:\n"
-	"  nsdump record -d 5 && nsdump report --sort ns,function -n 20\n",
-	run,
+	.name = "report",
+	.summary = "the hottest functions, by container, process and file",
+	.help = "Usage: nsdump report [OPTION]...\n"
+		"List the hottest functions. SELF is the share of samples that fell in one, and\n"
+		"TOTAL includes what it called. The end says which frames have no name, and why.\n"
+		"\n"
+		"  -i, --input FILE       a capture, perf.data or perf script text; - is\n"
+		"                         standard input (default: " DEFAULT_CAPTURE ")\n"
+		"      --samples FILE     join perf's samples to the capture\n"
+		"      --event NAME       which event's samples (default: the first)\n"
+		"      --ns NS            only this namespace and those below it\n"
+		"      --at TIME          only the samples up to then\n"
+		"  -s, --sort KEYS        what tells rows apart: ns, pid, tid, name, file,\n"
+		"                         function, line (default: " DEFAULT_KEYS ");\n"
+		"                         add total to order by that\n"
+		"  -n, --limit N          only the first N rows\n"
+		"      --json             JSON instead of a table\n"
+		"\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
+		"Example:\n"
+		"  nsdump record -d 5 && nsdump report --sort ns,function -n 20\n",
+	.run = run,
 };

@@ -103,7 +103,7 @@ static struct error *write_table(const struct report *report)
 {
 	struct columns columns = { .all = all, .count = ARRAY_SIZE(all), .get = get_cell };
 	CLEANUP(buf_deinit) struct buf chosen = { 0 };
-	struct row row = { report };
+	struct row row = { .report = report };
 	struct error *err;
 
 	buf_add_str(&chosen, "self,total,samples");

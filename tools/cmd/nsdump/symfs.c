@@ -197,17 +197,18 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command symfs_command = {
-	"symfs",
-	"a capture's symbols as a build-id directory, for perf",
-	"Usage: nsdump symfs [-i FILE] DIR\n"
-	"Add the symbols in a capture to the build-id directory DIR, so that perf can\n"
-	"name the frames of containers that are gone. Nothing in DIR is replaced.\n"
-	"\n"
-	"  -i, --input FILE  the capture; - is standard input (default: " DEFAULT_CAPTURE ")\n"
-	"\n"
-	"Example:\n"
-	"  nsdump record --no-samples -- perf record -a -g --buildid-mmap sleep 10\n"
-	"  nsdump symfs symbols\n"
-	"  perf --buildid-dir symbols report\n",
-	run,
+	.name = "symfs",
+	.summary = "a capture's symbols as a build-id directory, for perf",
+	.help = "Usage: nsdump symfs [-i FILE] DIR\n"
+		"Add the symbols in a capture to the build-id directory DIR, so that perf can\n"
+		"name the frames of containers that are gone. Nothing in DIR is replaced.\n"
+		"\n"
+		"  -i, --input FILE  the capture; - is standard input (default: " DEFAULT_CAPTURE
+		")\n"
+		"\n"
+		"Example:\n"
+		"  nsdump record --no-samples -- perf record -a -g --buildid-mmap sleep 10\n"
+		"  nsdump symfs symbols\n"
+		"  perf --buildid-dir symbols report\n",
+	.run = run,
 };

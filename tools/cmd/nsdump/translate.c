@@ -191,19 +191,19 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command translate_command = {
-	"translate",
-	"ids from one PID namespace to another, at any moment",
-	"Usage: nsdump translate [OPTION]... --from NS --to NS ID...\n"
-	"Print each pid or tid as another namespace sees it, one per line.\n"
-	"\n" HELP_INPUT
-	"      --from NS        where the ids are from (default: any, if only one fits)\n"
-	"      --to NS          where they should go (default: host)\n"
-	"      --at TIME        the moment at which they were valid\n"
-	"\n" HELP_NAMES "\n"
-	"An id that has none there gives - and status 3. One that has meant several\n"
-	"tasks gives ? and status 4, with the candidates on standard error.\n"
-	"\n"
-	"Example:\n"
-	"  nsdump translate -i ids.nsdump --from web --to host --at 812.25 1 57\n",
-	run,
+	.name = "translate",
+	.summary = "ids from one PID namespace to another, at any moment",
+	.help = "Usage: nsdump translate [OPTION]... --from NS --to NS ID...\n"
+		"Print each pid or tid as another namespace sees it, one per line.\n"
+		"\n" HELP_INPUT
+		"      --from NS        where the ids are from (default: any, if only one fits)\n"
+		"      --to NS          where they should go (default: host)\n"
+		"      --at TIME        the moment at which they were valid\n"
+		"\n" HELP_NAMES "\n"
+		"An id that has none there gives - and status 3. One that has meant several\n"
+		"tasks gives ? and status 4, with the candidates on standard error.\n"
+		"\n"
+		"Example:\n"
+		"  nsdump translate -i ids.nsdump --from web --to host --at 812.25 1 57\n",
+	.run = run,
 };

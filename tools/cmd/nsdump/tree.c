@@ -75,21 +75,22 @@ static enum status run(int argc, char **argv)
 }
 
 const struct command tree_command = {
-	"tree",
-	"one process tree across all PID namespaces",
-	"Usage: nsdump tree [OPTION]...\n"
-	"Draw every process under its parent, with its pid at each level, outermost\n"
-	"first (4321/57/1), and its share of the samples.\n"
-	"\n" HELP_INPUT "      --ns NS          the tree as this namespace or container sees it\n"
-	"      --at TIME        as of this moment (default: all that the input saw)\n"
-	"      --samples FILE   join these samples to the capture\n"
-	"      --event NAME     count the samples of this event\n"
-	"  -T, --threads        show threads too\n"
-	"  -a, --arguments      show the command lines that were recorded\n"
-	"      --no-kernel      leave kernel threads out\n"
-	"      --json           JSON\n"
-	"\n" HELP_NAMES "\n"
-	"Example:\n"
-	"  nsdump tree -i ids.nsdump --samples perf.data --ns web\n",
-	run,
+	.name = "tree",
+	.summary = "one process tree across all PID namespaces",
+	.help = "Usage: nsdump tree [OPTION]...\n"
+		"Draw every process under its parent, with its pid at each level, outermost\n"
+		"first (4321/57/1), and its share of the samples.\n"
+		"\n" HELP_INPUT
+		"      --ns NS          the tree as this namespace or container sees it\n"
+		"      --at TIME        as of this moment (default: all that the input saw)\n"
+		"      --samples FILE   join these samples to the capture\n"
+		"      --event NAME     count the samples of this event\n"
+		"  -T, --threads        show threads too\n"
+		"  -a, --arguments      show the command lines that were recorded\n"
+		"      --no-kernel      leave kernel threads out\n"
+		"      --json           JSON\n"
+		"\n" HELP_NAMES "\n"
+		"Example:\n"
+		"  nsdump tree -i ids.nsdump --samples perf.data --ns web\n",
+	.run = run,
 };

@@ -279,7 +279,10 @@ static void draw_total(struct drawing *drawing, u64 samples, u64 period, const c
 struct error *tree_print_text(struct tree *tree)
 {
 	const struct model *model = tree->loaded->model;
-	struct drawing drawing = { tree, model, tree->forest.nodes.at, tree->loaded->time };
+	struct drawing drawing = { .tree = tree,
+				   .model = model,
+				   .nodes = tree->forest.nodes.at,
+				   .time = tree->loaded->time };
 	size_t margin = model->info.samples ? strlen(SAMPLES_HEADING) : 0;
 	int digits = snprintf(NULL, 0, "%llu", model->info.samples);
 	int extra = max(digits - (int)strlen("SAMPLES"), 0);

@@ -232,7 +232,9 @@ static void join_destroy(struct source *source)
 	free(join);
 }
 
-static const struct source_ops join_ops = { join_next, join_stop, join_destroy };
+static const struct source_ops join_ops = { .next = join_next,
+					    .stop = join_stop,
+					    .destroy = join_destroy };
 
 struct error *join_create(struct source *capture, struct source *samples, const char *name,
 			  bool piped, struct source **ret)
@@ -245,8 +247,13 @@ struct error *join_create(struct source *capture, struct source *samples, const 
 		source_destroy(samples);
 		return error_oom();
 	}
-	*join = (struct join){ { &join_ops, -1 }, samples, strdup(name), { capture } };
-	join->rewrite = (struct join_rewrite){ &join->capture, &join->match, &join->out.buf };
+	*join = (struct join){ .source = { .ops = &join_ops, .fd = -1 },
+			       .samples = samples,
+			       .name = strdup(name),
+			       .capture = { .source = capture } };
+	join->rewrite = (struct join_rewrite){ .capture = &join->capture,
+					       .match = &join->match,
+					       .out = &join->out.buf };
 	err = join->name ? model_create(&join->capture.model) : error_oom();
 	if (!err)
 		err = begin(join, piped);

@@ -222,7 +222,7 @@ static struct error *vote(const struct join_capture *capture, const witnesses_t 
 
 	vec_for_each(ns, &capture->model->namespaces) {
 		for (size_t i = 0; i < nr_clocks; i++) {
-			struct verdict verdict = { *ns, clocks[i] };
+			struct verdict verdict = { .ns = *ns, .clock = clocks[i] };
 
 			vec_for_each(witness, witnesses)
 				hear(capture, *witness, match->timeless, &verdict);

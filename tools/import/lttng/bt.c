@@ -175,7 +175,7 @@ static struct error *run(const struct trace_list *traces, const bt_plugin *ctf,
 
 struct error *ctf_read(const struct trace_list *traces, ctf_visitor visit, void *context)
 {
-	struct reading reading = { visit, context };
+	struct reading reading = { .visit = visit, .context = context };
 	struct error *err = library_load();
 	const bt_plugin *ctf, *utils;
 

@@ -18,7 +18,10 @@ static void decode_contexts(const struct ctf_event *event, struct change *change
 	const struct bt_field *context = event->context;
 	struct sighting *task = &change->task;
 
-	*change = (struct change){ CHANGE_SEEN, event->time, { .ppid = -1 }, { .ppid = -1 } };
+	*change = (struct change){ .kind = CHANGE_SEEN,
+				   .time = event->time,
+				   .task = { .ppid = -1 },
+				   .child = { .ppid = -1 } };
 	if (!context)
 		return;
 	task->tid = id_of(context, "tid");

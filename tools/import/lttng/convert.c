@@ -118,7 +118,9 @@ static struct error *add_kind(struct converter *conv, const struct ctf_event *ev
 		free(kind);
 		return error_oom();
 	}
-	*kind = (struct kind){ role_of(event), change_decoder_of(event), (u16)described.number };
+	*kind = (struct kind){ .role = role_of(event),
+			       .decode = change_decoder_of(event),
+			       .number = (u16)described.number };
 	*ret = kind;
 	if (kind->role != ROLE_SAMPLE)
 		return NULL;
@@ -259,7 +261,11 @@ static void put_notes(struct converter *conv)
 
 struct error *lttng_convert(const char *name, const struct trace_list *traces, struct output *out)
 {
-	struct converter conv = { name, traces, out, { &out->buf }, { &conv.tasks } };
+	struct converter conv = { .name = name,
+				  .traces = traces,
+				  .out = out,
+				  .tasks = { .out = &out->buf },
+				  .dump = { .tasks = &conv.tasks } };
 	struct error *err = ctf_read(traces, visit, &conv);
 
 	if (!conv.started && err && err->code == EBADMSG)

@@ -46,7 +46,7 @@ void ctf_clock(const struct ctf_event *event, bool is_ctf2, struct ctf_clock *cl
 		BT(stream_borrow_class_const)(stream_of(event)));
 	int64_t offset = 0;
 
-	*clock = (struct ctf_clock){ BT(clock_class_get_name)(class) ?: "" };
+	*clock = (struct ctf_clock){ .name = BT(clock_class_get_name)(class) ?: "" };
 	if (!is_ctf2)
 		format_uuid(clock->uuid, BT(clock_class_get_uuid)(class));
 	if (BT(clock_class_cycles_to_ns_from_origin)(class, 0, &offset))

@@ -175,7 +175,7 @@ struct error *lttng_open(const char *path, struct source **ret)
 	lttng = calloc(1, sizeof(*lttng));
 	if (!lttng)
 		return error_oom();
-	lttng->source = (struct source){ &lttng_ops, -1 };
+	lttng->source = (struct source){ .ops = &lttng_ops, .fd = -1 };
 	err = start(lttng, path, &traces);
 	if (err)
 		lttng_destroy(&lttng->source);

@@ -14,7 +14,7 @@ static struct task_ref take_ref(struct cursor *c)
 {
 	s32 pid = (s32)cursor_u32(c);
 
-	return (struct task_ref){ pid, (s32)cursor_u32(c) };
+	return (struct task_ref){ .pid = pid, .tid = (s32)cursor_u32(c) };
 }
 
 static bool convert_comm(struct perf_convert *convert, struct cursor c, u16 misc, u64 time)

@@ -104,7 +104,10 @@ static inline struct cursor cursor_split(struct cursor *c, u64 count, size_t siz
 {
 	const char *at = cursor_take(c, count, size);
 
-	return (struct cursor){ at ? at : c->at, at ? (size_t)count * size : 0, c->swapped, !at };
+	return (struct cursor){ .at = at ? at : c->at,
+				.left = at ? (size_t)count * size : 0,
+				.swapped = c->swapped,
+				.overrun = !at };
 }
 
 #define DEFINE_CURSOR_READER(bits)                                        \

@@ -61,7 +61,7 @@ static struct section take_section(struct cursor *c)
 {
 	u64 offset = cursor_u64(c);
 
-	return (struct section){ offset, cursor_u64(c) };
+	return (struct section){ .offset = offset, .size = cursor_u64(c) };
 }
 
 /* Reads a section into @buf. A part that lies outside the file sets `overrun`. */
@@ -71,7 +71,7 @@ static struct error *load(const struct reading *r, struct section section, struc
 	u64 file_size = r->in->file_size;
 	ssize_t got;
 
-	*c = (struct cursor){ "", 0, r->header->swapped };
+	*c = (struct cursor){ .at = "", .left = 0, .swapped = r->header->swapped };
 	c->overrun = section.offset > file_size || section.size > file_size - section.offset;
 	if (c->overrun || !section.size)
 		return NULL;
@@ -83,7 +83,10 @@ static struct error *load(const struct reading *r, struct section section, struc
 	got = pread(r->in->fd, buf->data, section.size, (off_t)section.offset);
 	if (got < 0)
 		return error_errno("cannot read its header");
-	*c = (struct cursor){ buf->data, (size_t)got, c->swapped, (u64)got < section.size };
+	*c = (struct cursor){ .at = buf->data,
+			      .left = (size_t)got,
+			      .swapped = c->swapped,
+			      .overrun = (u64)got < section.size };
 	return NULL;
 }
 
@@ -141,7 +144,8 @@ static struct error *read_features(const struct reading *r, struct cursor bitmap
 		/* This one is known by its bit alone, and the samples depend on it. */
 		r->meta->in_folder |= feature == FEATURE_DIR_FORMAT;
 		if (perf_meta_wants_feature(feature)) {
-			err = load(r, (struct section){ offset, SECTION_SIZE }, &entry, &c);
+			err = load(r, (struct section){ .offset = offset, .size = SECTION_SIZE },
+				   &entry, &c);
 			if (!err && !c.overrun)
 				err = load(r, take_section(&c), &data, &c);
 			r->header->features_cut |= c.overrun;
@@ -159,8 +163,9 @@ static struct error *read_file_mode(const struct reading *r, u64 header_size)
 	struct section attrs, data;
 	struct cursor c;
 	u64 entry_size;
-	struct error *err =
-		load(r, (struct section){ 0, min(header_size, (u64)FILE_HEADER_SIZE) }, &bytes, &c);
+	struct error *err = load(
+		r, (struct section){ .offset = 0, .size = min(header_size, (u64)FILE_HEADER_SIZE) },
+		&bytes, &c);
 
 	if (err)
 		return err;
@@ -188,7 +193,7 @@ struct error *perf_header_read(struct input **in, struct perf_header *header,
 			       struct perf_meta *meta)
 {
 	struct error *err = input_fill(*in, PIPE_HEADER_SIZE);
-	struct cursor c = { input_data(*in), input_len(*in) };
+	struct cursor c = { .at = input_data(*in), .left = input_len(*in) };
 	const char *magic = cursor_take(&c, 1, PERF_MAGIC_SIZE);
 	u64 size;
 
@@ -197,7 +202,7 @@ struct error *perf_header_read(struct input **in, struct perf_header *header,
 	if (!perf_has_magic(magic, PERF_MAGIC_SIZE))
 		return error_new(EBADMSG, "is not perf.data");
 	/* The magic number of version 1 does not show the byte order, but the header's size does. */
-	c.swapped = cursor_u64(&(struct cursor){ c.at, c.left }) > UINT32_MAX;
+	c.swapped = cursor_u64(&(struct cursor){ .at = c.at, .left = c.left }) > UINT32_MAX;
 	*header = (struct perf_header){ .data_end = UINT64_MAX, .swapped = c.swapped };
 	size = cursor_u64(&c);
 	if (size == PIPE_HEADER_SIZE) {
@@ -207,5 +212,7 @@ struct error *perf_header_read(struct input **in, struct perf_header *header,
 	if (size < FILE_HEADER_SIZE_BARE)
 		return bad_header();
 	err = (*in)->seekable ? NULL : make_seekable(in);
-	return err ? err : read_file_mode(&(struct reading){ *in, header, meta }, size);
+	return err ? err :
+		     read_file_mode(&(struct reading){ .in = *in, .header = header, .meta = meta },
+				    size);
 }

@@ -46,7 +46,9 @@ static bool close_run(struct perf_order *order)
 
 	if (!order->open)
 		return true;
-	head = (struct run_head){ first_entry(order->open)->time, order->nr_runs++, order->open };
+	head = (struct run_head){ .time = first_entry(order->open)->time,
+				  .number = order->nr_runs++,
+				  .run = order->open };
 	if (!vec_push(&order->heap, head))
 		return false;
 	for (; i && earlier(&head, &order->heap.at[(i - 1) / 2]); i = (i - 1) / 2)
@@ -101,8 +103,11 @@ bool perf_order_add(struct perf_order *order, const struct perf_record *rec, u64
 		run = order->open;
 	}
 	entry = (void *)(run->data + run->len);
-	*entry = (struct entry){ time, (u16)rec->type, rec->misc, (u16)rec->body.left,
-				 rec->body.swapped };
+	*entry = (struct entry){ .time = time,
+				 .type = (u16)rec->type,
+				 .misc = rec->misc,
+				 .size = (u16)rec->body.left,
+				 .swapped = rec->body.swapped };
 	memcpy(entry->body, rec->body.at, rec->body.left);
 	run->len += size;
 	run->last_time = time;
@@ -157,9 +162,11 @@ bool perf_order_pop(struct perf_order *order, struct perf_record *rec, u64 *time
 	trim_spares(order);
 	entry = first_entry(head.run);
 	*time = entry->time;
-	*rec = (struct perf_record){ entry->type,
-				     entry->misc,
-				     { entry->body, entry->size, entry->swapped } };
+	*rec = (struct perf_record){
+		.type = entry->type,
+		.misc = entry->misc,
+		.body = { .at = entry->body, .left = entry->size, .swapped = entry->swapped }
+	};
 	head.run->used += entry_size(entry->size);
 	if (head.run->used < head.run->len) {
 		head.time = first_entry(head.run)->time;

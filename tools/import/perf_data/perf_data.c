@@ -231,7 +231,9 @@ static void perf_data_destroy(struct source *source)
 	free(pd);
 }
 
-static const struct source_ops perf_data_ops = { perf_data_next, NULL, perf_data_destroy };
+static const struct source_ops perf_data_ops = { .next = perf_data_next,
+						 .stop = NULL,
+						 .destroy = perf_data_destroy };
 
 struct error *perf_data_open(struct input *in, const char *folder, bool alone, struct source **ret)
 {
@@ -245,7 +247,7 @@ struct error *perf_data_open(struct input *in, const char *folder, bool alone, s
 		input_close(in);
 		return error_oom();
 	}
-	pd->source = (struct source){ &perf_data_ops, -1 };
+	pd->source = (struct source){ .ops = &perf_data_ops, .fd = -1 };
 	pd->alone = alone;
 	pd->convert.meta = &pd->feed.meta;
 	pd->convert.out = &pd->queue.buf;

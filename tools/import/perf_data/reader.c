@@ -70,7 +70,7 @@ static struct error *start_inflating(struct perf_reader *reader, const struct pe
 			return error_oom();
 		ZSTD_DCtx_setParameter(reader->zstd, ZSTD_d_windowLogMax, PERF_MAX_WINDOW_LOG);
 	}
-	reader->packed = (ZSTD_inBuffer){ c.at, c.left };
+	reader->packed = (ZSTD_inBuffer){ .src = c.at, .size = c.left };
 	reader->zstd_has_more = c.left;
 	reader->inflated = 0;
 	return NULL;
@@ -83,9 +83,10 @@ static bool take_inflated(struct perf_reader *reader, struct perf_record *rec)
 
 	if (!left)
 		return false;
-	framing = frame(
-		(struct cursor){ reader->plain.data + reader->plain_used, left, reader->swapped },
-		rec, &size);
+	framing = frame((struct cursor){ .at = reader->plain.data + reader->plain_used,
+					 .left = left,
+					 .swapped = reader->swapped },
+			rec, &size);
 	if (framing == FRAME_WHOLE)
 		reader->plain_used += size;
 	else if (framing == FRAME_BAD)
@@ -119,7 +120,9 @@ static struct error *take_stored(struct perf_reader *reader, struct perf_record 
 	bool mid_record = reader->plain_used < reader->plain.len;
 
 	while (in->offset < reader->end) {
-		struct cursor c = { input_data(in), input_len(in), reader->swapped };
+		struct cursor c = { .at = input_data(in),
+				    .left = input_len(in),
+				    .swapped = reader->swapped };
 		size_t size;
 		enum framing framing = frame(c, rec, &size);
 		struct error *err;

@@ -148,7 +148,9 @@ static bool build_chain(struct perf_convert *convert, const struct perf_record *
 	if (deferred) {
 		chain->len = chain->nr_kernel;
 		add_frames(chain, PERF_CONTEXT_USER,
-			   (struct cursor){ deferred->chain, deferred->size, rec->body.swapped });
+			   (struct cursor){ .at = deferred->chain,
+					    .left = deferred->size,
+					    .swapped = rec->body.swapped });
 	}
 	if (sample->calls.left && !chain->of_guest)
 		add_calls(chain, sample->calls);
@@ -183,7 +185,8 @@ static void put_sample(struct perf_convert *convert, const struct perf_record *r
 	struct chain chain;
 
 	if (build_chain(convert, rec, sample, event, &chain) && chain.len) {
-		fixed.chain = (struct nsd_span){ (u32)(out->len - at), (u32)(chain.len * WORD) };
+		fixed.chain = (struct nsd_span){ .offset = (u32)(out->len - at),
+						 .size = (u32)(chain.len * WORD) };
 		fixed.nr_kernel = (u16)chain.nr_kernel;
 		out->len += fixed.chain.size;
 	}
@@ -240,7 +243,8 @@ void perf_convert_sample(struct perf_convert *convert, const struct perf_record 
 		convert->tally.malformed++;
 		return;
 	}
-	tasks_sampled(&convert->tasks, time, (struct task_ref){ sample.pid, sample.tid }, NULL,
+	tasks_sampled(&convert->tasks, time,
+		      (struct task_ref){ .pid = sample.pid, .tid = sample.tid }, NULL,
 		      sample.cgroup_id);
 	if (sample.counters.left)
 		put_counters(convert, rec, &sample, time);

@@ -23,7 +23,7 @@ static struct slice take_path(struct slice *text)
 	size_t depth = 0;
 
 	if (!slice_ends(*text, ")"))
-		return (struct slice){ end };
+		return (struct slice){ .at = end };
 	for (const char *at = end; at > text->at;) {
 		depth += *--at == ')';
 		if (*at != '(' || --depth)
@@ -33,7 +33,7 @@ static struct slice take_path(struct slice *text)
 		*text = slice_trim(slice_between(text->at, at));
 		return slice_between(at + 1, end - 1);
 	}
-	return (struct slice){ end };
+	return (struct slice){ .at = end };
 }
 
 static struct slice without_offset(struct slice text)
@@ -49,7 +49,7 @@ static struct slice without_offset(struct slice text)
 
 static struct slice unless(struct slice text, const char *placeholder)
 {
-	return slice_is(text, placeholder) ? (struct slice){ text.at } : text;
+	return slice_is(text, placeholder) ? (struct slice){ .at = text.at } : text;
 }
 
 /* @text starts with an address. */
@@ -68,7 +68,7 @@ static struct script_frame parse_frame(struct slice text)
 
 static struct nsd_span add_slice(struct buf *out, size_t at, struct slice text)
 {
-	struct nsd_span span = { (u32)(out->len - at), (u32)text.len + 1 };
+	struct nsd_span span = { .offset = (u32)(out->len - at), .size = (u32)text.len + 1 };
 
 	if (!text.len)
 		return (struct nsd_span){ 0 };
@@ -95,7 +95,8 @@ static bool in_kernel(const struct script_frame *frame)
 	const char *slash = path.len ? memrchr(path.at, '/', path.len) : NULL;
 
 	if (slash)
-		path = (struct slice){ slash + 1, path.len - (size_t)(slash + 1 - path.at) };
+		path = (struct slice){ .at = slash + 1,
+				       .len = path.len - (size_t)(slash + 1 - path.at) };
 	return (frame->address >= KERNEL_HALF && !slice_starts(path, "[vsyscall]")) ||
 	       slice_starts(path, "[kernel.") || slice_starts(path, "vmlinux") ||
 	       slice_ends(path, ".ko") || slice_find(path, ".ko.");
@@ -124,8 +125,8 @@ static struct frame_range put_frames(struct script_frames *frames, struct slice 
 	while (split && range.count < MAX_INLINED && (mark = slice_find(rest, INLINE_MARK))) {
 		size_t len = (size_t)(mark - rest.at), skipped = len + strlen(INLINE_MARK);
 
-		put_frame(frames, &frame, (struct slice){ rest.at, len }, time);
-		rest = (struct slice){ rest.at + skipped, rest.len - skipped };
+		put_frame(frames, &frame, (struct slice){ .at = rest.at, .len = len }, time);
+		rest = (struct slice){ .at = rest.at + skipped, .len = rest.len - skipped };
 		range.count++;
 	}
 	put_frame(frames, &frame, rest, time);

@@ -22,8 +22,9 @@ static enum nsd_clock clock_of_event(struct slice line)
 	if (!slice_find(line, "use_clockid = 1"))
 		return NSD_CLOCK_LOCAL;
 	if (found)
-		copy_value((struct slice){ found, line.len - (size_t)(found - line.at) },
-			   ", clockid = ", id, sizeof(id));
+		copy_value(
+			(struct slice){ .at = found, .len = line.len - (size_t)(found - line.at) },
+			", clockid = ", id, sizeof(id));
 	id[strcspn(id, ", ")] = '\0';
 	if (!strcmp(id, "0"))
 		return NSD_CLOCK_REALTIME;
@@ -87,7 +88,7 @@ static void add_comm(struct tasks *tasks, char *text, bool exec, u64 time)
 	if (!colon || !take_numbers(colon, ids, 2))
 		return;
 	*colon = '\0';
-	tasks_name(tasks, time, (struct task_ref){ ids[0], ids[1] }, text, exec);
+	tasks_name(tasks, time, (struct task_ref){ .pid = ids[0], .tid = ids[1] }, text, exec);
 }
 
 void script_add_sideband(struct tasks *tasks, struct slice text, u64 time)
@@ -101,10 +102,11 @@ void script_add_sideband(struct tasks *tasks, struct slice text, u64 time)
 	} else if (text_skip_prefix(line, "COMM exec: ")) {
 		add_comm(tasks, line + strlen("COMM exec: "), true, time);
 	} else if (text_skip_prefix(line, "EXIT(") && take_numbers(line, n, 2)) {
-		tasks_exit(tasks, time, (struct task_ref){ n[0], n[1] });
+		tasks_exit(tasks, time, (struct task_ref){ .pid = n[0], .tid = n[1] });
 	} else if (text_skip_prefix(line, "FORK(") && take_numbers(line, n, 4)) {
-		(time ? tasks_fork : tasks_found)(tasks, time, (struct task_ref){ n[0], n[1] },
-						  (struct task_ref){ n[2], n[3] });
+		(time ? tasks_fork : tasks_found)(tasks, time,
+						  (struct task_ref){ .pid = n[0], .tid = n[1] },
+						  (struct task_ref){ .pid = n[2], .tid = n[3] });
 	} else if (text_skip_prefix(line, "LOST lost ") && take_numbers(line, n, 1) && n[0] > 0) {
 		struct nsd_lost lost = {
 			.count = (u64)n[0], .since = time, .kind = NSD_LOST_SAMPLES, .cpu = -1

@@ -54,7 +54,7 @@ static bool parse_cpu(struct slice text, s32 *cpu)
 		*cpu = -1;
 		return true;
 	}
-	return parse_id((struct slice){ text.at + 1, text.len - 2 }, cpu);
+	return parse_id((struct slice){ .at = text.at + 1, .len = text.len - 2 }, cpu);
 }
 
 static bool parse_time(struct slice text, u64 *time)
@@ -151,7 +151,7 @@ static void parse_after_time(struct slice rest, struct script_heading *heading)
 		first = second;
 	}
 	if (is_event(first.text)) {
-		heading->event = (struct slice){ first.text.at, first.text.len - 1 };
+		heading->event = (struct slice){ .at = first.text.at, .len = first.text.len - 1 };
 		heading->rest = rest;
 	}
 }
@@ -206,7 +206,7 @@ static void parse_untimed(const struct words *words, struct slice line,
 
 		/* The first word of a name may end with a colon too. */
 		if (is_event(text) && (i || words->len == 1 || is_address(&words->at[1]))) {
-			heading->event = (struct slice){ text.at, text.len - 1 };
+			heading->event = (struct slice){ .at = text.at, .len = text.len - 1 };
 			heading->rest = slice_between(slice_end(text), slice_end(line));
 			count = i;
 		}

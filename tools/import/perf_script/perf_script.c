@@ -54,8 +54,10 @@ static void close_sample(struct perf_script *ps)
 	if (!ps->is_open)
 		return;
 	if (!frames->chain.len && ps->own_frame.len)
-		script_frames_add(frames, (struct slice){ ps->own_frame.data, ps->own_frame.len },
-				  ps->time);
+		script_frames_add(
+			frames,
+			(struct slice){ .at = ps->own_frame.data, .len = ps->own_frame.len },
+			ps->time);
 	at = record_begin(out, NSD_SAMPLE);
 	ps->sample.nr_kernel = (u16)frames->nr_kernel;
 	if (frames->chain.len == PERF_MAX_STACK_DEPTH)
@@ -93,7 +95,8 @@ static struct error *open_sample(struct perf_script *ps, const struct script_hea
 	}
 	ps->lacks_tid |= !heading->has_id;
 	/* ":123" is how perf writes a name that it does not know. */
-	tasks_sampled(&ps->tasks, ps->time, (struct task_ref){ sample->pid, sample->tid },
+	tasks_sampled(&ps->tasks, ps->time,
+		      (struct task_ref){ .pid = sample->pid, .tid = sample->tid },
 		      *name && !(*name == ':' && atoi(name + 1) == sample->tid) ? name : NULL, 0);
 	ps->own_frame.len = 0;
 	buf_add(&ps->own_frame, frame.at, frame.len);
@@ -115,7 +118,9 @@ static struct error *take_frame(struct perf_script *ps, struct slice line)
 	struct error *err = NULL;
 
 	if (ps->bare_line.len) {
-		script_classify((struct slice){ ps->bare_line.data, ps->bare_line.len }, &heading);
+		script_classify(
+			(struct slice){ .at = ps->bare_line.data, .len = ps->bare_line.len },
+			&heading);
 		ps->has_heading = true;
 	}
 	/* Without headings, a chain of tabbed lines or else each line is a sample. */
@@ -160,7 +165,8 @@ static struct error *take_content(struct perf_script *ps, struct slice line)
 		ps->has_heading = true;
 		script_add_sideband(
 			&ps->tasks,
-			(struct slice){ sideband, line.len - (size_t)(sideband - line.at) },
+			(struct slice){ .at = sideband,
+					.len = line.len - (size_t)(sideband - line.at) },
 			ps->time);
 	} else if (kind == SCRIPT_HEADING || (is_heading && script_inline_frame(&heading).len)) {
 		ps->has_heading = true;
@@ -310,7 +316,9 @@ static void perf_script_destroy(struct source *source)
 	free(ps);
 }
 
-static const struct source_ops perf_script_ops = { perf_script_next, NULL, perf_script_destroy };
+static const struct source_ops perf_script_ops = { .next = perf_script_next,
+						   .stop = NULL,
+						   .destroy = perf_script_destroy };
 
 /* The text has no magic number: it is perf script's if a sample comes soon, or only a header. */
 static struct error *recognize(struct perf_script *ps)
@@ -339,7 +347,7 @@ struct error *perf_script_open(struct input *in, bool alone, struct source **ret
 		input_close(in);
 		return error_oom();
 	}
-	ps->source = (struct source){ &perf_script_ops, -1 };
+	ps->source = (struct source){ .ops = &perf_script_ops, .fd = -1 };
 	ps->in = in;
 	ps->alone = alone;
 	ps->header.clock = NSD_CLOCK_UNKNOWN;

@@ -18,8 +18,8 @@ static inline bool take_word(struct slice *text, struct word *word)
 		at++;
 	for (start = at; at < end && !is_blank_char(*at);)
 		at++;
-	*word = (struct word){ slice_between(start, at),
-			       (size_t)(at - text->at) - (start > text->at) };
+	*word = (struct word){ .text = slice_between(start, at),
+			       .width = (size_t)(at - text->at) - (start > text->at) };
 	*text = slice_between(at, end);
 	return word->text.len;
 }

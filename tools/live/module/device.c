@@ -110,7 +110,9 @@ static struct error *explain_start_failure(const char *what)
 
 struct error *device_start_dump(struct device *device, u32 buffer_size, enum nsd_dump_reason reason)
 {
-	struct nsd_dump_args args = { sizeof(args), .buffer_size = buffer_size, .reason = reason };
+	struct nsd_dump_args args = { .size = sizeof(args),
+				      .buffer_size = buffer_size,
+				      .reason = reason };
 
 	if (ioctl(device->fd, NSD_IOC_DUMP, &args))
 		return explain_start_failure("start a statedump");
@@ -119,7 +121,7 @@ struct error *device_start_dump(struct device *device, u32 buffer_size, enum nsd
 
 struct error *device_start_following(struct device *device, u32 buffer_size)
 {
-	struct nsd_follow_args args = { sizeof(args), .buffer_size = buffer_size };
+	struct nsd_follow_args args = { .size = sizeof(args), .buffer_size = buffer_size };
 
 	return ioctl(device->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
 }
@@ -183,7 +185,9 @@ struct error *device_query(struct device *device, s32 tid, struct buf *out,
 			   const struct nsd_header **answer)
 {
 	u64 room[NSD_READ_MIN / sizeof(u64)];
-	struct nsd_query_args args = { sizeof(args), .tid = tid, .buffer_size = sizeof(room),
+	struct nsd_query_args args = { .size = sizeof(args),
+				       .tid = tid,
+				       .buffer_size = sizeof(room),
 				       .buffer = (uintptr_t)room };
 	const struct nsd_header *rec = (const void *)room;
 	int size = ioctl(device->fd, NSD_IOC_QUERY, &args);
@@ -204,7 +208,7 @@ struct error *device_query(struct device *device, s32 tid, struct buf *out,
 
 struct error *device_now(const struct device *device, u64 *now)
 {
-	struct nsd_now args = { sizeof(args) };
+	struct nsd_now args = { .size = sizeof(args) };
 
 	if (ioctl(device->fd, NSD_IOC_NOW, &args))
 		return error_errno("cannot ask " NSD_DEVICE_PATH " for the time");

@@ -235,7 +235,9 @@ static void follow_destroy(struct source *source)
 	free(follow);
 }
 
-static const struct source_ops follow_ops = { follow_next, follow_stop, follow_destroy };
+static const struct source_ops follow_ops = { .next = follow_next,
+					      .stop = follow_stop,
+					      .destroy = follow_destroy };
 
 /* Events first: every task is then in the dump, in the events, or in both. */
 static struct error *start(struct follow *follow, u32 buffer_size, bool beats)
@@ -275,7 +277,7 @@ struct error *follow_open(u32 buffer_size, bool beats, struct source **ret)
 		follow_destroy(&follow->source);
 		return err;
 	}
-	follow->source = (struct source){ &follow_ops, follow->ticker.fd };
+	follow->source = (struct source){ .ops = &follow_ops, .fd = follow->ticker.fd };
 	*ret = &follow->source;
 	return NULL;
 }

@@ -105,7 +105,9 @@ static struct error *start(struct hold *hold)
 
 struct error *hold_create(struct hold **ret)
 {
-	static const struct source_ops ops = { hold_next, hold_stop, hold_destroy };
+	static const struct source_ops ops = { .next = hold_next,
+					       .stop = hold_stop,
+					       .destroy = hold_destroy };
 	struct hold *hold = calloc(1, sizeof(*hold));
 	struct error *err;
 
@@ -115,7 +117,7 @@ struct error *hold_create(struct hold **ret)
 	err = device_open(&hold->device) ?: start(hold);
 	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
 	hold->sees_moves &= !hold->next_look;
-	hold->source = (struct source){ &ops, hold->device.fd };
+	hold->source = (struct source){ .ops = &ops, .fd = hold->device.fd };
 	if (err)
 		hold_destroy(&hold->source);
 	else

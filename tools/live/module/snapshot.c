@@ -59,7 +59,7 @@ struct error *snapshot_open(u32 buffer_size, struct source **ret)
 
 	if (!snapshot)
 		return error_oom();
-	snapshot->source = (struct source){ &snapshot_ops, -1 };
+	snapshot->source = (struct source){ .ops = &snapshot_ops, .fd = -1 };
 	err = device_open(&snapshot->device);
 	if (!err)
 		err = device_start_dump(&snapshot->device, buffer_size, NSD_DUMP_ASKED);

@@ -105,7 +105,9 @@ static void procfs_destroy(struct source *source)
 	free(procfs);
 }
 
-static const struct source_ops procfs_ops = { procfs_next, procfs_stop, procfs_destroy };
+static const struct source_ops procfs_ops = { .next = procfs_next,
+					      .stop = procfs_stop,
+					      .destroy = procfs_destroy };
 
 static void put_start(struct procfs *procfs, const char *note)
 {
@@ -146,7 +148,7 @@ struct error *procfs_open(bool repeat, const char *note, struct source **ret)
 					"run under: unshare --mount-proc");
 	if (!err && repeat)
 		err = ticker_init(&procfs->ticker, -1, true);
-	procfs->source = (struct source){ &procfs_ops, procfs->ticker.fd };
+	procfs->source = (struct source){ .ops = &procfs_ops, .fd = procfs->ticker.fd };
 	if (err) {
 		procfs_destroy(&procfs->source);
 		return err;

@@ -63,7 +63,10 @@ static struct proc_ns *add_ns(struct proc_tree *tree, struct proc_ns *parent, u3
 		tree->failure = ENOMEM;
 		return NULL;
 	}
-	*ns = (struct proc_ns){ parent, 0, inum, parent ? parent->level + 1 : 0 };
+	*ns = (struct proc_ns){ .parent = parent,
+				.start_time = 0,
+				.inum = inum,
+				.level = parent ? parent->level + 1 : 0 };
 	if (inum && !table_put_ptr(&tree->by_inum, inum, ns))
 		tree->failure = ENOMEM;
 	return ns;
