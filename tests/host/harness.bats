@@ -52,6 +52,6 @@ totals() {
 	echo '#include "base/a.h"' >tools/cmd/b.c
 	echo '#include "cmd/b.h"' >tools/base/a.c
 	run -1 awk -f "$NSDUMP_TOP/scripts/lib/layers.awk" tools/base/a.c tools/cmd/b.c
-	assert_contains "${lines[0]}" "tools/base/a.c:1: base must not include cli"
+	assert_contains "${lines[0]}" "tools/base/a.c:1: base must not include cmd"
 	awk -f "$NSDUMP_TOP/scripts/lib/layers.awk" tools/cmd/b.c
 }

@@ -54,7 +54,7 @@ row() {
 	local name
 
 	need python3.11
-	in_guest --icount -- pin_both
+	in_guest -- pin_both
 	for name in true python 100-shells; do
 		target "$name: until umount works, recorded / alone" {recorded,alone}."$name"
 	done
