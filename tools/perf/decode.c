@@ -279,10 +279,12 @@ static void decode_tracking(struct perf_decoder *decoder, const struct perf_even
 	/* The rest start with a pid, which is 0 for a task outside our PID namespace. */
 	if (task->pid <= 0)
 		return;
+	if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC)
+		record_put(out, NSD_MAP,
+			   &(struct nsd_map){ .pid = task->pid, .flags = NSD_MAP_EXEC }, time);
 	if (rec->type == PERF_RECORD_MMAP2)
 		put_map((const void *)rec, time, out);
-	else if (rec->type == PERF_RECORD_COMM &&
-		 (decoder->lifecycle || rec->misc & PERF_RECORD_MISC_COMM_EXEC))
+	else if (rec->type == PERF_RECORD_COMM && decoder->lifecycle)
 		put_comm((const void *)rec, time, out);
 	else if ((rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT) &&
 		 decoder->lifecycle)

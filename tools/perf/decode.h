@@ -11,7 +11,7 @@
 struct perf_decoder {
 	const struct perf_event_attr *attr;
 	int cpu;
-	bool lifecycle; /* give births, renames and exits too */
+	bool lifecycle; /* give births, execs, renames and exits too */
 	bool was_idle; /* at the last sample */
 	bool throttled; /* the kernel has paused the event of a busy CPU at least once */
 	u64 paused_at; /* 0 unless the kernel has paused the event */

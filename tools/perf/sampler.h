@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * perf's rings on all CPUs as one source, without a start or end record: samples, mappings with no
- * file_id, new kernel symbols, losses and notes. An NSD_EXEC with seq 0 marks the moment when an
- * address space is replaced, which is before the new program is mapped. Tasks in its events have
- * only their ids at level 0.
+ * file_id, new kernel symbols, losses and notes. An NSD_MAP with NSD_MAP_EXEC marks the moment
+ * when an address space is replaced, which is before the new program is mapped. Tasks in its
+ * lifecycle events have only their ids at level 0.
  */
 #ifndef NSDUMP_PERF_SAMPLER_H
 #define NSDUMP_PERF_SAMPLER_H
@@ -13,7 +13,7 @@
 struct sampler_options {
 	u32 frequency; /* in Hz; 0 for no samples */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
-	bool lifecycle; /* births, renames and exits too */
+	bool lifecycle; /* births, execs, renames and exits too */
 };
 
 struct sampler;

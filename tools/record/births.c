@@ -131,11 +131,6 @@ static struct error *births_next(struct source *source, const struct nsd_header 
 			return err;
 		if (!is_perf_event(*rec))
 			return births->model ? live_model_apply(births->model, *rec) : NULL;
-		if ((*rec)->id == NSD_EXEC)
-			record_put(&births->made.buf, NSD_MAP,
-				   &(struct nsd_map){ .pid = record_task(*rec)->pid,
-						      .flags = NSD_MAP_EXEC },
-				   (*rec)->timestamp);
 		err = births->model ? complete(births, *rec) : NULL;
 		if (!err && births->made.buf.failed)
 			err = error_oom();
