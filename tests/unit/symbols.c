@@ -135,12 +135,12 @@ static void ranges_find_every_cover(void **state)
 	}
 }
 
-static void assert_space(const struct space *space, const u64 *file_ids)
+static void assert_space(const struct address_space *space, const u64 *file_ids)
 {
 	for (u32 at = 0; at < 2 * SPAN; at++) {
-		const struct mapping *mapping = space_find(space, at);
+		const struct tracked_mapping *mapping = maps_at(space, at);
 
-		assert_int_equal(mapping ? mapping->file_id : 0, file_ids[at]);
+		assert_int_equal(mapping ? mapping->base.file_id : 0, file_ids[at]);
 	}
 }
 
@@ -150,7 +150,8 @@ static void last_mapping_wins_and_snapshots_stay(void **state)
 	u64 now[2 * SPAN] = { 0 }, before[2 * SPAN], random = 1;
 
 	for (u64 id = 1; id < 2000; id++) {
-		struct space *snapshot = id % 3 ? NULL : space_get(maps_find(&maps, 7, 0));
+		struct address_space *snapshot =
+			id % 3 ? NULL : address_space_get(maps_find(&maps, 7, 0));
 		struct nsd_map map = { .pid = 7, .file_id = id };
 
 		map.start = random_below(&random, SPAN);
@@ -162,7 +163,7 @@ static void last_mapping_wins_and_snapshots_stay(void **state)
 		assert_space(maps_find(&maps, 7, 0), now);
 		if (snapshot)
 			assert_space(snapshot, before);
-		space_put(snapshot);
+		address_space_put(snapshot);
 	}
 }
 

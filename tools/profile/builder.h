@@ -22,7 +22,7 @@ struct location {
 	u64 address;
 	union {
 		struct {
-			struct mapping *mapping; /* or NULL */
+			struct tracked_mapping *mapping; /* or NULL */
 			/* Of its first sample. In JIT code, the others are alike in these. */
 			const struct task *leader;
 			u64 time;
@@ -66,7 +66,7 @@ struct arrival {
 	u64 time;
 	const struct task *process;
 	s32 pid;
-	struct mapping *mapping;
+	struct tracked_mapping *mapping;
 };
 
 struct event_facts {
@@ -95,7 +95,7 @@ struct profile_builder {
 
 	VEC(struct event_facts) events; /* by number */
 	FILE *spool; /* samples that cannot be unwound until their files have come */
-	VEC(struct space *) spooled_spaces;
+	VEC(struct address_space *) spooled_spaces;
 	VEC(struct arrival) arrivals;
 
 	struct table kernel_mappings; /* a file's index -> its mapping's, plus 1 */
@@ -105,7 +105,7 @@ struct profile_builder {
 /* What a sample needs besides its record. */
 struct sample_context {
 	const struct task_state *state;
-	struct space *space;
+	struct address_space *space;
 	size_t slot; /* in profile->samples */
 	u64 time;
 };
@@ -133,7 +133,7 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 
 /* frames.c; the functions that give an index give PROFILE_NONE without memory. */
 u32 builder_file(struct profile *profile, const char *path, const struct found *found);
-u32 builder_mapping(struct profile *profile, struct mapping *mapping, u32 file);
+u32 builder_mapping(struct profile *profile, struct tracked_mapping *mapping, u32 file);
 /* Gives @location one more frame: called @name or, if that is NULL, unnamed because of @miss. */
 struct error *builder_frame(struct profile *profile, struct location *location, u32 file,
 			    const struct frame_name *name, const struct miss *miss);
@@ -141,7 +141,7 @@ struct error *builder_frame(struct profile *profile, struct location *location, 
 /* naming.c */
 /* Sets mapping->found. */
 struct error *builder_find(struct profile_builder *builder, const struct model *model,
-			   struct mapping *mapping);
+			   struct tracked_mapping *mapping);
 /* Gives frames to the wanted locations. */
 struct error *builder_name(struct profile *profile);
 

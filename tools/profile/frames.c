@@ -35,9 +35,9 @@ u32 builder_file(struct profile *profile, const char *path, const struct found *
 	return number;
 }
 
-u32 builder_mapping(struct profile *profile, struct mapping *mapping, u32 file)
+u32 builder_mapping(struct profile *profile, struct tracked_mapping *mapping, u32 file)
 {
-	const struct placement *place = &mapping->place;
+	const struct placement *place = &mapping->base.place;
 
 	if (!mapping->number && file != PROFILE_NONE &&
 	    vec_push(&profile->mappings,

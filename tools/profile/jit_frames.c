@@ -56,10 +56,10 @@ static u64 left_by(const struct history *history, const struct image *earlier,
 /* Whether the sample's process got a copy of this memory by fork, from the one whose map it is. */
 static bool is_inherited(const struct location *location, bool is_saved)
 {
-	const struct mapping *mapping = location->mapping;
-	bool is_shared = mapping->path[0] == '/' && mapping->path[1] != '/';
+	const struct tracked_mapping *mapping = location->mapping;
+	bool is_shared = mapping->base.path[0] == '/' && mapping->base.path[1] != '/';
 
-	return mapping->anonymous && !is_shared &&
+	return mapping->base.anonymous && !is_shared &&
 	       task_pid(location->leader) !=
 		       (is_saved ? mapping->pid : task_pid(mapping->state->task));
 }
@@ -82,7 +82,7 @@ static void place_sample(const struct history *history, const struct location *l
 static struct jit_moment find_moment(const struct profile *profile, const struct location *location,
 				     const struct found *found, const struct stored_file *saved)
 {
-	const struct mapping *mapping = location->mapping;
+	const struct tracked_mapping *mapping = location->mapping;
 	const struct image *image = mapping->image;
 	struct piece whole = { .end = UINT64_MAX, .mtime = found->jit_written };
 	struct history history = { .profile = profile, .pieces = &whole, .count = 1 };
@@ -94,7 +94,7 @@ static struct jit_moment find_moment(const struct profile *profile, const struct
 
 	if (saved)
 		history = history_of(profile, saved);
-	if (saved && mapping->anonymous && mapping->jit_id)
+	if (saved && mapping->base.anonymous && mapping->base.jit_id)
 		place_sample(&history, location, saved, found->jit->is_snapshot, &moment);
 	if (image->earlier_jit)
 		moment.first = left_by(&history, image->earlier_jit, saved);
@@ -137,7 +137,7 @@ struct error *builder_find_jit_name(struct profile *profile, const struct locati
 				    const char **name, struct miss *miss)
 {
 	struct profile_builder *builder = profile->builder;
-	const struct mapping *mapping = location->mapping;
+	const struct tracked_mapping *mapping = location->mapping;
 	const struct found *found = mapping->found;
 	const struct stored_file *saved;
 	struct jit_moment moment;
@@ -152,7 +152,7 @@ struct error *builder_find_jit_name(struct profile *profile, const struct locati
 	if (saved && !saved->data.len)
 		saved = NULL;
 	/* Some JITs keep their code in a file, and list that too. */
-	if (!mapping->anonymous && (saved || text_skip_prefix(query.path, "/memfd:")))
+	if (!mapping->base.anonymous && (saved || text_skip_prefix(query.path, "/memfd:")))
 		err = finder_find_jit(&builder->finder, &query.owner, jit_id, &found);
 	if (err)
 		return err;

@@ -9,16 +9,16 @@
 #include "capture/record.h"
 
 struct tracked {
-	struct space *space;
+	struct address_space *space;
 	struct image *image;
 	u64 ended; /* or 0 */
 	bool in_exec; /* its mappings were dropped ahead of its exec record */
 };
 
 /* Stands in a table for several mappings that disagree. */
-static struct mapping conflict;
+static struct tracked_mapping conflict;
 
-static bool start_image(struct maps *maps, struct tracked *process, struct space *space,
+static bool start_image(struct maps *maps, struct tracked *process, struct address_space *space,
 			const struct view *view)
 {
 	struct image *image = calloc(1, sizeof(*image));
@@ -28,8 +28,8 @@ static bool start_image(struct maps *maps, struct tracked *process, struct space
 		return false;
 	}
 	image->view = view;
-	space_get(space);
-	space_put(process->space);
+	address_space_get(space);
+	address_space_put(process->space);
 	*process = (struct tracked){ .space = space, .image = image };
 	return true;
 }
@@ -63,17 +63,6 @@ static struct tracked *track(struct maps *maps, s32 pid)
 	return process;
 }
 
-static bool is_anonymous(const char *path)
-{
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[anon",  "[heap]",    "[stack" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (text_skip_prefix(path, prefixes[i]))
-			return true;
-	return !*path;
-}
-
 static const void *keep(struct maps *maps, const void *data, size_t size)
 {
 	u32 number = intern_add(&maps->bytes, data, size);
@@ -81,11 +70,11 @@ static const void *keep(struct maps *maps, const void *data, size_t size)
 	return number == INTERN_NONE ? NULL : intern_get(&maps->bytes, number);
 }
 
-static struct mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
-				      const struct image *image)
+static struct tracked_mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
+					      const struct image *image)
 {
 	const char *path = record_text(map, map->path);
-	struct mapping *mapping = malloc(sizeof(*mapping));
+	struct tracked_mapping *mapping = malloc(sizeof(*mapping));
 	struct build_id id;
 
 	if (!mapping || !vec_push(&maps->mappings, mapping)) {
@@ -93,79 +82,86 @@ static struct mapping *create_mapping(struct maps *maps, const struct nsd_map *m
 		return NULL;
 	}
 	build_id_set(&id, record_bytes(map, map->build_id), map->build_id.size);
-	*mapping = (struct mapping){
-		.place = { .start = map->start, .length = map->length, .offset = map->file_offset },
+	*mapping = (struct tracked_mapping){
+		.base = { .users = 1,
+			  .place = { .start = map->start,
+				     .length = map->length,
+				     .offset = map->file_offset },
+			  .file_id = map->file_id,
+			  .jit_id = map->jit_id,
+			  .device = map->device,
+			  .inode = map->inode,
+			  .path = keep(maps, path, strlen(path)),
+			  .anonymous = !map->file_id && path_is_anonymous(path) },
 		.time = map->header.timestamp,
-		.file_id = map->file_id,
-		.jit_id = map->jit_id,
-		.device = map->device,
-		.inode = map->inode,
-		.path = keep(maps, path, strlen(path)),
 		.build_id = id.size ? keep(maps, &id, sizeof(id)) : NULL,
 		.image = image,
 		.pid = map->pid,
 		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
-		.anonymous = !map->file_id && is_anonymous(path),
 	};
-	return mapping->path && (mapping->build_id || !id.size) ? mapping : NULL;
+	return mapping->base.path && (mapping->build_id || !id.size) ? mapping : NULL;
 }
 
-static u64 place_key(const struct mapping *mapping)
+static u64 place_key(const struct tracked_mapping *mapping)
 {
-	u64 parts[] = { (u32)mapping->pid, mapping->place.start, (uintptr_t)mapping->path,
-			mapping->anonymous ? 0 : mapping->place.offset };
+	u64 parts[] = { (u32)mapping->pid, mapping->base.place.start, (uintptr_t)mapping->base.path,
+			mapping->base.anonymous ? 0 : mapping->base.place.offset };
 
 	return hash_bytes(parts, sizeof(parts), 0);
 }
 
-static bool index_mapping(struct maps *maps, struct mapping *mapping)
+static bool index_mapping(struct maps *maps, struct tracked_mapping *mapping)
 {
-	const struct mapping *other;
+	const struct tracked_mapping *other;
 	bool agree;
 	u64 key;
 
-	if (mapping->file_id || mapping->jit_id) {
+	if (mapping->base.file_id || mapping->base.jit_id) {
 		key = place_key(mapping);
 		other = table_get_ptr(&maps->saved, key) ?: mapping;
-		agree = other->file_id == mapping->file_id && other->jit_id == mapping->jit_id;
+		agree = other->base.file_id == mapping->base.file_id &&
+			other->base.jit_id == mapping->base.jit_id;
 		if (!table_put_ptr(&maps->saved, key, agree ? mapping : &conflict))
 			return false;
 	}
-	if (!mapping->inode)
+	if (!mapping->base.inode)
 		return true;
-	key = (uintptr_t)mapping->path;
+	key = (uintptr_t)mapping->base.path;
 	other = table_get_ptr(&maps->by_path, key) ?: mapping;
-	agree = other->inode == mapping->inode && other->device == mapping->device;
+	agree = other->base.inode == mapping->base.inode &&
+		other->base.device == mapping->base.device;
 	return table_put_ptr(&maps->by_path, key, agree ? mapping : &conflict);
 }
 
 /* Whether @saved, from a capture, describes what @bare, from a file joined to it, does. */
-static bool is_twin(const struct mapping *saved, const struct mapping *bare)
+static bool is_twin(const struct tracked_mapping *saved, const struct tracked_mapping *bare)
 {
-	const struct placement *a = &saved->place, *b = &bare->place;
+	const struct placement *a = &saved->base.place, *b = &bare->base.place;
 
-	if (bare->file_id || bare->jit_id || saved->path != bare->path || a->start != b->start)
+	if (bare->base.file_id || bare->base.jit_id || saved->base.path != bare->base.path ||
+	    a->start != b->start)
 		return false;
-	if (saved->anonymous)
-		return saved->jit_id;
-	return saved->file_id && a->offset == b->offset &&
-	       (!saved->inode || !bare->inode || saved->inode == bare->inode);
+	if (saved->base.anonymous)
+		return saved->base.jit_id;
+	return saved->base.file_id && a->offset == b->offset &&
+	       (!saved->base.inode || !bare->base.inode || saved->base.inode == bare->base.inode);
 }
 
 /* Notes which parts of the mappings under @late may have been gone when they were sampled. */
-static void doubt_replaced(const struct space *space, const struct mapping *late)
+static void doubt_replaced(const struct address_space *space, const struct tracked_mapping *late)
 {
-	const struct placement *place = &late->place;
+	const struct placement *place = &late->base.place;
 
 	for (size_t i = 0; space && i < space->extents.len; i++) {
 		const struct extent *extent = &space->extents.at[i];
 		u64 start = max(extent->start, place->start);
 		u64 end = min(extent->end, place->start + place->length);
-		struct mapping *old = extent->mapping;
+		struct tracked_mapping *old = (struct tracked_mapping *)extent->mapping;
 
-		if (start >= end ||
-		    (old->file_id == late->file_id && old->inode == late->inode &&
-		     old->place.start - old->place.offset == place->start - place->offset))
+		if (start >= end || (old->base.file_id == late->base.file_id &&
+				     old->base.inode == late->base.inode &&
+				     old->base.place.start - old->base.place.offset ==
+					     place->start - place->offset))
 			continue;
 		old->doubt_start = old->doubt_end ? min(old->doubt_start, start) : start;
 		old->doubt_end = max(old->doubt_end, end);
@@ -175,7 +171,7 @@ static void doubt_replaced(const struct space *space, const struct mapping *late
 /* Huge-page loaders swap a program's text for a copy. A library's range may be free for a JIT. */
 static bool is_copy_of_program(const struct image *image, const struct nsd_map *map)
 {
-	const struct placement *text = image->program ? &image->program->place : NULL;
+	const struct placement *text = image->program ? &image->program->base.place : NULL;
 
 	return text && map->start >= text->start &&
 	       map->start + map->length <= text->start + text->length;
@@ -184,7 +180,7 @@ static bool is_copy_of_program(const struct image *image, const struct nsd_map *
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
 	struct tracked *process = track(maps, map->pid);
-	struct mapping *mapping, *old;
+	struct tracked_mapping *mapping, *old;
 
 	if (!process)
 		return error_oom();
@@ -198,22 +194,20 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	mapping = create_mapping(maps, map, process->image);
 	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
-	if (mapping->anonymous && is_copy_of_program(process->image, map))
+	if (mapping->base.anonymous && is_copy_of_program(process->image, map))
 		return NULL;
-	if (process->image->from_exec && !process->image->program && !mapping->anonymous)
+	if (process->image->from_exec && !process->image->program && !mapping->base.anonymous)
 		process->image->program = mapping;
-	process->image->has_jit |= mapping->anonymous || mapping->jit_id;
-	process->image->jit_id = mapping->jit_id ?: process->image->jit_id;
+	process->image->has_jit |= mapping->base.anonymous || mapping->base.jit_id;
+	process->image->jit_id = mapping->base.jit_id ?: process->image->jit_id;
 	if (map->flags & NSD_MAP_LATE)
 		doubt_replaced(process->space, mapping);
-	old = space_find(process->space, map->start);
+	old = maps_at(process->space, map->start);
 	if (old && is_twin(old, mapping)) {
-		mapping->file_id = old->file_id;
-		mapping->jit_id = old->jit_id;
+		mapping->base.file_id = old->base.file_id;
+		mapping->base.jit_id = old->base.jit_id;
 	}
-	if (!space_insert(&process->space, (struct extent){ .start = map->start,
-							    .end = map->start + map->length,
-							    .mapping = mapping }))
+	if (!address_space_insert(&process->space, &mapping->base))
 		return error_oom();
 	process->space->version = maps->mappings.len;
 	return NULL;
@@ -295,17 +289,17 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 	return ok ? NULL : error_oom();
 }
 
-struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
+struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
 {
 	const struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
 	return !process || (process->ended && start_time > process->ended) ? NULL : process->space;
 }
 
-void maps_describe(const struct maps *maps, const struct mapping *mapping,
+void maps_describe(const struct maps *maps, const struct tracked_mapping *mapping,
 		   const struct model *model, struct file_query *query, u64 *jit_id)
 {
-	const struct mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
+	const struct tracked_mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
 	const struct task_state *state = model_settle(mapping->state);
 	const struct view *view;
 
@@ -316,14 +310,14 @@ void maps_describe(const struct maps *maps, const struct mapping *mapping,
 	if (view && view->mnt_ns && state->mnt_ns && view->mnt_ns != state->mnt_ns)
 		view = NULL;
 	*query = (struct file_query){ .owner = { .model = model, .state = state, .view = view },
-				      .path = mapping->path,
-				      .file_id = twin->file_id,
-				      .device = mapping->device,
-				      .inode = mapping->inode,
+				      .path = mapping->base.path,
+				      .file_id = twin->base.file_id,
+				      .device = mapping->base.device,
+				      .inode = mapping->base.inode,
 				      .time = mapping->time };
-	*jit_id = twin->jit_id;
+	*jit_id = twin->base.jit_id;
 	query->path_is_shared =
-		table_get_ptr(&maps->by_path, (uintptr_t)mapping->path) == &conflict;
+		table_get_ptr(&maps->by_path, (uintptr_t)mapping->base.path) == &conflict;
 	if (mapping->build_id) {
 		query->build_id = *mapping->build_id;
 		query->id_by_path = mapping->id_by_path;
@@ -336,14 +330,14 @@ void maps_deinit(struct maps *maps)
 		struct tracked *process = maps->by_pid.slots[i].pointer;
 
 		if (maps->by_pid.slots[i].value) {
-			space_put(process->space);
+			address_space_put(process->space);
 			free(process);
 		}
 	}
 	vec_for_each(mapping, &maps->mappings) {
 		table_deinit(&(*mapping)->locations[0]);
 		table_deinit(&(*mapping)->locations[1]);
-		free(*mapping);
+		mapping_put(&(*mapping)->base);
 	}
 	vec_for_each(image, &maps->images)
 		free(*image);

@@ -10,7 +10,7 @@
 struct image {
 	const struct view *view;
 	bool from_exec;
-	const struct mapping *program; /* its first after the exec, or NULL */
+	const struct tracked_mapping *program; /* its first after the exec, or NULL */
 	u64 jit_id; /* or 0 */
 	bool has_jit; /* it mapped code that a JIT map could be about */
 	bool keeps_methods, keeps_classes; /* as a JVM, by its command line */
@@ -18,17 +18,13 @@ struct image {
 	const struct image *earlier_jit; /* the process's last image that had one, or NULL */
 };
 
-struct mapping {
-	struct placement place;
+struct tracked_mapping {
+	struct mapping base;
 	u64 time;
-	u64 file_id, jit_id;
-	u64 device, inode;
-	const char *path;
 	const struct build_id *build_id; /* or NULL */
 	const struct image *image; /* of the process that mapped it */
 	s32 pid; /* likewise */
 	bool id_by_path;
-	bool anonymous;
 	u64 doubt_start,
 		doubt_end; /* other code took these addresses, at a time that is not known */
 
@@ -42,12 +38,17 @@ struct mapping {
 
 struct maps {
 	struct table by_pid;
-	VEC(struct mapping *) mappings;
+	VEC(struct tracked_mapping *) mappings;
 	VEC(struct image *) images;
 	struct intern bytes; /* paths and build ids */
 	struct table saved; /* a hash of pid, place and path -> the mapping that has a file id */
 	struct table by_path; /* a path's address -> a mapping of the one file that had that path */
 };
+
+static inline struct tracked_mapping *maps_at(const struct address_space *space, u64 address)
+{
+	return (struct tracked_mapping *)address_space_find(space, address);
+}
 
 /* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
 struct error *maps_map(struct maps *maps, const struct nsd_map *map);
@@ -57,10 +58,10 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec);
 void maps_deinit(struct maps *maps);
 
 /* Of the process @pid that started at @start_time, or 0; NULL if it has no mapping. */
-struct space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
+struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
 
 /* What is known of a mapping's file, counting what another source said of the same mapping. */
-void maps_describe(const struct maps *maps, const struct mapping *mapping,
+void maps_describe(const struct maps *maps, const struct tracked_mapping *mapping,
 		   const struct model *model, struct file_query *query, u64 *jit_id);
 
 #endif

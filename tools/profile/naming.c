@@ -22,7 +22,7 @@ struct batch {
 };
 
 struct error *builder_find(struct profile_builder *builder, const struct model *model,
-			   struct mapping *mapping)
+			   struct tracked_mapping *mapping)
 {
 	struct file_query query;
 	u64 jit_id;
@@ -30,16 +30,17 @@ struct error *builder_find(struct profile_builder *builder, const struct model *
 	if (mapping->found)
 		return NULL;
 	maps_describe(&builder->maps, mapping, model, &query, &jit_id);
-	if (mapping->anonymous)
+	if (mapping->base.anonymous)
 		return finder_find_jit(&builder->finder, &query.owner, jit_id, &mapping->found);
 	return finder_find(&builder->finder, &query, &mapping->found);
 }
 
-static u32 file_of(struct profile *profile, const struct mapping *mapping)
+static u32 file_of(struct profile *profile, const struct tracked_mapping *mapping)
 {
 	if (mapping->number)
 		return profile->mappings.at[mapping->number - 1].file;
-	return builder_file(profile, mapping->anonymous ? "[jit]" : mapping->path, mapping->found);
+	return builder_file(profile, mapping->base.anonymous ? "[jit]" : mapping->base.path,
+			    mapping->found);
 }
 
 static struct error *add_plain_frame(struct profile *profile, struct location *location, u32 file,
@@ -93,7 +94,7 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 		miss.kind = MISS_BAD_FILE;
 		miss.reason = found->binary->fault;
 		miss.cure = "record again with a file that readelf -s can read";
-	} else if (!strcmp(location->mapping->path, "[vdso]")) {
+	} else if (!strcmp(location->mapping->base.path, "[vdso]")) {
 		miss.reason = "the kernel gives only the names of the vDSO's entry points";
 		miss.cure = "name the directory of the kernel's debug files with --binaries";
 	} else if (found->warning[0]) {
@@ -211,7 +212,7 @@ static struct error *name_user(struct profile *profile, struct location *locatio
 			       struct lookup *lookup)
 {
 	u64 address = location->address - location->is_return;
-	struct mapping *mapping = location->mapping;
+	struct tracked_mapping *mapping = location->mapping;
 	struct error *err;
 
 	if (!mapping)
@@ -221,10 +222,10 @@ static struct error *name_user(struct profile *profile, struct location *locatio
 		return err;
 	if (address >= mapping->doubt_start && address < mapping->doubt_end)
 		return name_replaced(profile, location);
-	if (mapping->anonymous)
+	if (mapping->base.anonymous)
 		return name_jit(profile, location);
-	if (!mapping->found->binary ||
-	    !binary_address(mapping->found->binary, &mapping->place, address, &lookup->address))
+	if (!mapping->found->binary || !binary_address(mapping->found->binary, &mapping->base.place,
+						       address, &lookup->address))
 		return name_without_symbol(profile, location);
 	lookup->binary = mapping->found->binary;
 	return NULL;

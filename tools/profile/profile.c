@@ -35,7 +35,7 @@ static void destroy_builder(struct profile_builder *builder)
 	if (builder->spool)
 		(void)fclose(builder->spool);
 	vec_for_each(space, &builder->spooled_spaces)
-		space_put(*space);
+		address_space_put(*space);
 	vec_deinit(&builder->spooled_spaces);
 	vec_deinit(&builder->arrivals);
 	vec_deinit(&builder->events);

@@ -30,9 +30,10 @@ static bool push(struct profile_builder *builder, u64 number)
 }
 
 /* When more of a JIT map arrives, an address may come to mean other code. */
-static void update_epoch(const struct profile_builder *builder, struct mapping *mapping, u64 time)
+static void update_epoch(const struct profile_builder *builder, struct tracked_mapping *mapping,
+			 u64 time)
 {
-	const struct stored_file *map = store_find(&builder->finder.store, mapping->jit_id);
+	const struct stored_file *map = store_find(&builder->finder.store, mapping->base.jit_id);
 	size_t epoch = map ? stored_pieces_at(map, time) : 0;
 
 	if (epoch == mapping->epoch)
@@ -45,15 +46,15 @@ static void update_epoch(const struct profile_builder *builder, struct mapping *
 bool builder_push_user(struct profile_builder *builder, const struct sample_context *context,
 		       u64 address, bool is_return)
 {
-	struct mapping *mapping = space_find(context->space, address - is_return);
+	struct tracked_mapping *mapping = maps_at(context->space, address - is_return);
 	struct table *table = mapping ? &mapping->locations[is_return] : &builder->stray_locations;
 	const struct task *leader = mapping ? context->state->task->leader : NULL;
 	u64 key = address, number;
 
-	if (mapping && mapping->anonymous && mapping->jit_id)
+	if (mapping && mapping->base.anonymous && mapping->base.jit_id)
 		update_epoch(builder, mapping, context->time);
 	/* After a fork, each side can put its own code there. */
-	if (mapping && mapping->anonymous && task_pid(leader) != mapping->pid)
+	if (mapping && mapping->base.anonymous && task_pid(leader) != mapping->pid)
 		key = hash_bytes(&address, sizeof(address), (uintptr_t)leader);
 	number = table_get(table, key);
 	if (number)
@@ -194,7 +195,7 @@ static struct error *spool(struct profile_builder *builder, const struct nsd_sam
 	if (context->space &&
 	    (!builder->spooled_spaces.len ||
 	     builder->spooled_spaces.at[builder->spooled_spaces.len - 1] != context->space) &&
-	    !vec_push(&builder->spooled_spaces, space_get(context->space)))
+	    !vec_push(&builder->spooled_spaces, address_space_get(context->space)))
 		return error_oom();
 	if (fwrite(context, sizeof(*context), 1, builder->spool) != 1 ||
 	    fwrite(sample, sample->header.size, 1, builder->spool) != 1)

@@ -9,7 +9,7 @@
 #define FEWEST_EVEN_SAMPLES 10000ULL
 
 static bool note(struct profile_builder *builder, const struct model *model, s32 pid, u64 time,
-		 struct mapping *mapping)
+		 struct tracked_mapping *mapping)
 {
 	const struct task *task = model_last_holder(model, model->root, pid, time);
 
@@ -24,7 +24,7 @@ struct error *builder_note_arrivals(struct profile_builder *builder, const struc
 	const struct nsd_map *map = record_as(rec, nsd_map);
 	const struct nsd_task *task = record_task(rec);
 	const struct maps *maps = &builder->maps;
-	const struct space *space;
+	const struct address_space *space;
 	bool ok = true;
 
 	if (rec->id == NSD_MAP && map->start + map->length > map->start)
@@ -34,7 +34,8 @@ struct error *builder_note_arrivals(struct profile_builder *builder, const struc
 			maps_find(maps, task->pid, 0) :
 			NULL;
 	for (size_t i = 0; space && i < space->extents.len && ok; i++)
-		ok = note(builder, model, task->pid, rec->timestamp, space->extents.at[i].mapping);
+		ok = note(builder, model, task->pid, rec->timestamp,
+			  (struct tracked_mapping *)space->extents.at[i].mapping);
 	return ok ? NULL : error_oom();
 }
 
@@ -61,7 +62,7 @@ static struct error *add_source(struct profile *profile, const struct task *proc
 
 /* Of several ways to one target the last is taken: layers outlast the mount that merges them. */
 static struct error *add_roots(struct profile *profile, const struct task *process,
-			       const struct mapping *mapping)
+			       const struct tracked_mapping *mapping)
 {
 	const struct mounts *mounts;
 	struct file_query query;
@@ -83,7 +84,7 @@ static struct error *add_roots(struct profile *profile, const struct task *proce
 }
 
 /* A mapping that no sample touched is listed without looking for its file. */
-static u32 list_mapping(struct profile *profile, struct mapping *mapping)
+static u32 list_mapping(struct profile *profile, struct tracked_mapping *mapping)
 {
 	struct found found = { .origin = "" };
 
@@ -91,13 +92,15 @@ static u32 list_mapping(struct profile *profile, struct mapping *mapping)
 		return mapping->number - 1;
 	if (mapping->build_id && !mapping->id_by_path)
 		found.build_id = *mapping->build_id;
-	return builder_mapping(
-		profile, mapping,
-		builder_file(profile, mapping->anonymous ? "[jit]" : mapping->path, &found));
+	return builder_mapping(profile, mapping,
+			       builder_file(profile,
+					    mapping->base.anonymous ? "[jit]" : mapping->base.path,
+					    &found));
 }
 
 /* A container's first process inherits its creator's mappings, which tell what that one runs. */
-static bool is_from_outside(const struct profile *profile, const struct mapping *mapping, s32 pid)
+static bool is_from_outside(const struct profile *profile, const struct tracked_mapping *mapping,
+			    s32 pid)
 {
 	const struct model *model = profile->model;
 	const struct task *maker;
@@ -148,7 +151,8 @@ struct error *builder_finish_timeline(struct profile *profile, const u32 *stack_
 	}
 	profile->samples.len = kept;
 	vec_for_each(task, &profile->model->tasks) {
-		const struct mapping *mapping = table_get_ptr(&last_sampled, (uintptr_t)*task);
+		const struct tracked_mapping *mapping =
+			table_get_ptr(&last_sampled, (uintptr_t)*task);
 
 		if (mapping && !err)
 			err = add_roots(profile, *task, mapping);

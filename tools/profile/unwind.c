@@ -168,23 +168,23 @@ static enum step step_by_frame_pointer(struct walk *walk)
 }
 
 static bool has_arrived(const struct profile_builder *builder, const struct model *model,
-			const struct mapping *mapping)
+			const struct tracked_mapping *mapping)
 {
-	if (!mapping->file_id)
+	if (!mapping->base.file_id)
 		return model->info.source == NSD_SOURCE_PERF_DATA && mapping->build_id &&
 		       !mapping->id_by_path;
-	return stored_file_is_whole(store_find(&builder->finder.store, mapping->file_id));
+	return stored_file_is_whole(store_find(&builder->finder.store, mapping->base.file_id));
 }
 
 static struct error *find_rule(struct profile_builder *builder, const struct model *model,
-			       struct mapping *mapping, u64 address,
+			       struct tracked_mapping *mapping, u64 address,
 			       const struct unwind_rule **rule)
 {
 	struct error *err = builder_find(builder, model, mapping);
 	struct binary *binary = err ? NULL : mapping->found->binary;
 
 	*rule = NULL;
-	if (!binary || !binary_address(binary, &mapping->place, address, &address))
+	if (!binary || !binary_address(binary, &mapping->base.place, address, &address))
 		return err;
 	return binary_rule(&builder->finder.binaries, binary, address, rule);
 }
@@ -199,13 +199,13 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 
 	start_walk(&walk, sample, builder->events.at[sample->number].regs_mask);
 	for (u32 depth = 0; outcome == STEP_TAKEN && depth < MAX_DEPTH; depth++) {
-		struct mapping *mapping = space_find(context->space, walk.pc - walk.is_return);
+		struct tracked_mapping *mapping = maps_at(context->space, walk.pc - walk.is_return);
 		const struct unwind_rule *rule = NULL;
 		struct error *err = NULL;
 
 		if (!mapping && depth)
 			break;
-		if (mapping && !mapping->anonymous) {
+		if (mapping && !mapping->base.anonymous) {
 			mapping->state = mapping->state ?: context->state;
 			*put_off =
 				!at_end && !mapping->found && !has_arrived(builder, model, mapping);
@@ -220,7 +220,7 @@ struct error *builder_unwind(struct profile_builder *builder, const struct model
 				       walk.is_return && !(rule && rule->is_signal)))
 			return error_oom();
 		/* A JIT's helpers in its own program follow its convention. */
-		in_jit = mapping && (mapping->anonymous || (in_jit && !rule));
+		in_jit = mapping && (mapping->base.anonymous || (in_jit && !rule));
 		outcome = rule	 ? step(&walk, rule) :
 			  in_jit ? step_by_frame_pointer(&walk) :
 				   STEP_FAILED;

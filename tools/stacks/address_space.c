@@ -3,23 +3,25 @@
 
 #include <string.h>
 
-struct space *space_get(struct space *space)
+struct address_space *address_space_get(struct address_space *space)
 {
 	if (space)
 		space->users++;
 	return space;
 }
 
-void space_put(struct space *space)
+void address_space_put(struct address_space *space)
 {
 	if (!space || --space->users)
 		return;
+	vec_for_each(extent, &space->extents)
+		mapping_put(extent->mapping);
 	vec_deinit(&space->extents);
 	free(space);
 }
 
 /* The index of the first extent that ends after @address. */
-static size_t position(const struct space *space, u64 address)
+static size_t position(const struct address_space *space, u64 address)
 {
 	size_t low = 0, high = space->extents.len;
 
@@ -34,7 +36,7 @@ static size_t position(const struct space *space, u64 address)
 	return low;
 }
 
-struct mapping *space_find(const struct space *space, u64 address)
+struct mapping *address_space_find(const struct address_space *space, u64 address)
 {
 	size_t at = space ? position(space, address) : 0;
 
@@ -44,27 +46,29 @@ struct mapping *space_find(const struct space *space, u64 address)
 }
 
 /* Leaves a space that is not shared, with room for an insertion. */
-static bool make_writable(struct space **space)
+static bool make_writable(struct address_space **space)
 {
-	struct space *old = *space, *own;
+	struct address_space *old = *space, *own;
 	size_t count = old ? old->extents.len : 0;
 
 	if (old && old->users == 1)
 		return vec_reserve(&old->extents, 2);
-	own = space_get(calloc(1, sizeof(*own)));
+	own = address_space_get(calloc(1, sizeof(*own)));
 	if (!own || !vec_reserve(&own->extents, count + 2)) {
-		space_put(own);
+		address_space_put(own);
 		return false;
 	}
 	if (count)
 		memcpy(own->extents.at, old->extents.at, count * sizeof(struct extent));
 	own->extents.len = count;
-	space_put(old);
+	vec_for_each(extent, &own->extents)
+		extent->mapping->users++;
+	address_space_put(old);
 	*space = own;
 	return true;
 }
 
-static void insert(struct space *space, struct extent extent)
+static void insert(struct address_space *space, struct extent extent)
 {
 	size_t first = position(space, extent.start), last = first, count = 0;
 	struct extent *at = space->extents.at, pieces[3];
@@ -80,15 +84,21 @@ static void insert(struct space *space, struct extent extent)
 		pieces[count++] = (struct extent){ .start = extent.end,
 						   .end = at[last - 1].end,
 						   .mapping = at[last - 1].mapping };
+	for (size_t i = 0; i < count; i++)
+		pieces[i].mapping->users++;
+	for (size_t i = first; i < last; i++)
+		mapping_put(at[i].mapping);
 	memmove(at + first + count, at + last, (space->extents.len - last) * sizeof(*at));
 	memcpy(at + first, pieces, count * sizeof(*at));
 	space->extents.len += count - (last - first);
 }
 
-bool space_insert(struct space **space, struct extent extent)
+bool address_space_insert(struct address_space **space, struct mapping *mapping)
 {
 	if (!make_writable(space))
 		return false;
-	insert(*space, extent);
+	insert(*space, (struct extent){ .start = mapping->place.start,
+					.end = mapping->place.start + mapping->place.length,
+					.mapping = mapping });
 	return true;
 }

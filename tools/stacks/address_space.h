@@ -4,26 +4,25 @@
 #define NSDUMP_STACKS_ADDRESS_SPACE_H
 
 #include "base/vec.h"
-
-struct mapping;
+#include "stacks/mapping.h"
 
 /* What is left of a mapping where others have replaced parts of it. */
 struct extent {
 	u64 start, end;
-	struct mapping *mapping;
+	struct mapping *mapping; /* a reference */
 };
 
 /* Does not change while it is shared. */
-struct space {
+struct address_space {
 	size_t users;
 	u64 version; /* differs between spaces that differ; set by whoever inserts */
 	VEC(struct extent) extents;
 };
 
-/* Replaces whatever @extent overlaps, in a copy if need be. False without memory. */
-bool space_insert(struct space **space, struct extent extent);
-struct mapping *space_find(const struct space *space, u64 address);
-struct space *space_get(struct space *space);
-void space_put(struct space *space);
+/* Replaces whatever @mapping overlaps, in a copy if need be. False without memory. */
+bool address_space_insert(struct address_space **space, struct mapping *mapping);
+struct mapping *address_space_find(const struct address_space *space, u64 address);
+struct address_space *address_space_get(struct address_space *space);
+void address_space_put(struct address_space *space);
 
 #endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef NSDUMP_STACKS_MAPPING_H
+#define NSDUMP_STACKS_MAPPING_H
+
+#include "elf/binary.h"
+
+/*
+ * An executable mapping. It is the start of a block from malloc(), in which its user may keep more,
+ * and is freed with its last reference.
+ */
+struct mapping {
+	size_t users;
+	struct placement place;
+	u64 file_id, jit_id; /* as in NSD_MAP */
+	u64 device, inode; /* as perf gives them, not as stat() does */
+	const char *path;
+	bool anonymous;
+};
+
+static inline void mapping_put(struct mapping *mapping)
+{
+	if (!--mapping->users)
+		free(mapping);
+}
+
+/* Whether perf's or /proc's name for a mapping stands for memory that is no file's. */
+bool path_is_anonymous(const char *path);
+
+#endif
