@@ -43,7 +43,7 @@ int ioctl(int fd, unsigned long request, ...)
 
 static void assert_refused(u32 oldest, u32 newest, const char *cure)
 {
-	struct live_options options = { LIVE_MODULE };
+	struct live_options options = { .source = &module_source };
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	const struct nsd_header *rec;
 	struct error *err;
@@ -56,7 +56,7 @@ static void assert_refused(u32 oldest, u32 newest, const char *cure)
 	assert_non_null(strstr(err->message, cure));
 	error_free(err);
 
-	options.source = LIVE_AUTO;
+	options.source = NULL;
 	assert_null(live_open(&options, &source));
 	assert_null(source_read(source, &rec));
 	assert_int_equal(record_as(rec, nsd_stream_start)->source, NSD_SOURCE_PROCFS);
@@ -74,7 +74,7 @@ static void another_abi_is_refused_with_its_cure(void **unused)
 static void a_short_record_is_widened_and_a_cut_dump_is_an_error(void **unused)
 {
 	struct nsd_header bare = { NSD_DUMP_START, sizeof(bare), sizeof(bare) };
-	struct live_options options = { LIVE_MODULE };
+	struct live_options options = { .source = &module_source };
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	const struct nsd_header *rec;
 	struct error *err;

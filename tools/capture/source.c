@@ -28,14 +28,37 @@ struct error *source_read(struct source *source, const struct nsd_header **rec)
 
 void source_stop(struct source *source)
 {
-	if (source->ops->stop && !source->ended)
-		source->ops->stop(source);
+	for (; source && !source->ended; source = source->inner)
+		if (source->ops->stop)
+			source->ops->stop(source);
 }
 
 void source_destroy(struct source *source)
 {
+	if (!source)
+		return;
+	source_destroy(source->inner);
+	source->ops->destroy(source);
+}
+
+void *source_wrap(struct source *inner, const struct source_ops *ops, size_t size)
+{
+	struct source *source = calloc(1, size);
+
 	if (source)
-		source->ops->destroy(source);
+		*source = (struct source){ .ops = ops, .fd = inner->fd, .inner = inner };
+	else
+		source_destroy(inner);
+	return source;
+}
+
+struct error *source_give(struct source *source, struct error *err, struct source **ret)
+{
+	if (err)
+		source_destroy(source);
+	else
+		*ret = source;
+	return err;
 }
 
 void source_cleanup(struct source **source)

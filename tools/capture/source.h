@@ -33,6 +33,8 @@ struct source {
 	bool ended;
 	/* When next() gives NULL: no later record will be stamped before this time. */
 	u64 horizon;
+	/* The source that this one wraps, or NULL. It is stopped and destroyed with this one. */
+	struct source *inner;
 };
 
 static inline struct error *source_next(struct source *source, const struct nsd_header **rec)
@@ -48,6 +50,14 @@ struct error *source_read(struct source *source, const struct nsd_header **rec);
 
 void source_stop(struct source *source);
 void source_destroy(struct source *source);
+
+/*
+ * Allocates a zeroed struct of @size bytes that begins with a source, which wraps @inner. Takes
+ * @inner over, also when it gives NULL for want of memory.
+ */
+void *source_wrap(struct source *inner, const struct source_ops *ops, size_t size);
+/* Ends a constructor: destroys @source if there is an @err, or else sets *@ret. Returns @err. */
+struct error *source_give(struct source *source, struct error *err, struct source **ret);
 
 /* For CLEANUP(). */
 void source_cleanup(struct source **source);

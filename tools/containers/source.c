@@ -11,7 +11,6 @@
 
 struct containers {
 	struct source source;
-	struct source *inner;
 	struct container_finder finder;
 	struct record_queue held; /* the inner records that wait for names */
 	u64 held_until; /* 0 once they need not */
@@ -82,7 +81,7 @@ static struct error *wait_for_names(struct containers *self)
 		self->held_until = now + DUMP_PATIENCE;
 	if (!self->finder.namer.unanswered || self->stopped || now >= self->held_until)
 		self->held_until = 0;
-	while (!(err = source_next(self->inner, &rec)) && rec)
+	while (!(err = source_next(self->source.inner, &rec)) && rec)
 		buf_add(&self->held.buf, rec, rec->size);
 	return err;
 }
@@ -91,13 +90,13 @@ static void do_chores(struct containers *self)
 {
 	struct container_finder *finder = &self->finder;
 
-	if (self->inner->ended) {
+	if (self->source.inner->ended) {
 		if (!self->finished)
 			finish(self);
 		return;
 	}
-	if (self->inner->horizon != UINT64_MAX)
-		finder->now = max(finder->now, self->inner->horizon);
+	if (self->source.inner->horizon != UINT64_MAX)
+		finder->now = max(finder->now, self->source.inner->horizon);
 	collect(self);
 	if (finder->now - self->revisited >= REVISIT_PERIOD) {
 		self->revisited = finder->now;
@@ -117,7 +116,7 @@ static struct error *advance(struct containers *self, const struct nsd_header **
 		*rec = must_wait(self, next) ? NULL : record_queue_pop(&self->held);
 		return NULL;
 	}
-	err = source_next(self->inner, &next);
+	err = source_next(self->source.inner, &next);
 	if (err)
 		return err;
 	if (!next)
@@ -152,23 +151,19 @@ static struct error *containers_next(struct source *source, const struct nsd_hea
 	}
 	*rec = record_queue_pop(&finder->found);
 	source->horizon = finder->now;
-	source->ended = !*rec && self->inner->ended && !record_queue_peek(&self->held);
+	source->ended = !*rec && self->source.inner->ended && !record_queue_peek(&self->held);
 	return NULL;
 }
 
 static void containers_stop(struct source *source)
 {
-	struct containers *self = container_of(source, struct containers, source);
-
-	self->stopped = true;
-	source_stop(self->inner);
+	container_of(source, struct containers, source)->stopped = true;
 }
 
 static void containers_destroy(struct source *source)
 {
 	struct containers *self = container_of(source, struct containers, source);
 
-	source_destroy(self->inner);
 	container_finder_deinit(&self->finder);
 	buf_deinit(&self->held.buf);
 	free(self);
@@ -181,14 +176,10 @@ struct error *containers_wrap(struct source *inner, namer_starter start, struct 
 		.stop = containers_stop,
 		.destroy = containers_destroy,
 	};
-	struct containers *self = calloc(1, sizeof(*self));
+	struct containers *self = source_wrap(inner, &ops, sizeof(*self));
 
-	if (!self) {
-		source_destroy(inner);
+	if (!self)
 		return error_oom();
-	}
-	self->source = (struct source){ .ops = &ops, .fd = inner->fd };
-	self->inner = inner;
 	container_finder_init(&self->finder, start);
 	*ret = &self->source;
 	return NULL;

@@ -9,6 +9,7 @@
 #include "capture/reader.h"
 #include "base/host_clock.h"
 #include "live/live.h"
+#include "live/module/device.h"
 
 #define DEFAULT_HISTORY (600 * NSEC_PER_SEC)
 /* Forgetting visits every task, so it waits until this part of the history is overdue. */
@@ -72,7 +73,7 @@ int session_open(struct nsdump *session, struct source *source)
 int nsdump_open_live(struct nsdump *session, unsigned int flags)
 {
 	struct live_options options = {
-		.source = flags & NSDUMP_NEED_MODULE ? LIVE_MODULE : LIVE_AUTO,
+		.source = flags & NSDUMP_NEED_MODULE ? &module_source : NULL,
 		.follow = flags & NSDUMP_FOLLOW,
 	};
 	struct source *source = NULL;

@@ -5,58 +5,71 @@
 #include <string.h>
 
 #include "containers/source.h"
-#include "live/module/follow.h"
+#include "live/module/device.h"
 #include "live/procfs/procfs.h"
-#include "live/module/snapshot.h"
+#include "live/stream_open.h"
 
-#define SNAPSHOT_LACKS "is slower and has start times only to a clock tick"
-#define POLLING_LACKS "misses short-lived tasks and has start times only to a clock tick"
+/* In the order in which "auto" tries them. */
+static const struct live_source *const sources[] = {
+	&module_source,
+	&procfs_source,
+};
 
-bool live_source_parse(const char *text, enum live_source *source)
+bool live_source_parse(const char *text, const struct live_source **source)
 {
-	static const char *const names[] = {
-		[LIVE_AUTO] = "auto",
-		[LIVE_MODULE] = "module",
-		[LIVE_PROCFS] = "procfs",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(text, names[i])) {
-			*source = (enum live_source)i;
-			return true;
-		}
-	}
-	return false;
+	*source = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (!strcmp(text, sources[i]->name))
+			*source = sources[i];
+	return *source || !strcmp(text, "auto");
 }
 
-/* Takes @cause over. */
-static struct error *fall_back(struct error *cause, bool repeat, struct source **ret)
+const struct live_source *live_source_of(u32 kind)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sources[i]->kind == kind)
+			return sources[i];
+	return NULL;
+}
+
+/* @cause, unless NULL, is why a better source is not used. Takes it over. */
+static struct error *open_stream(const struct live_source *from, const struct live_options *options,
+				 struct error *cause, struct source **ret)
 {
 	CLEANUP(buf_deinit) struct buf note = { 0 };
 
-	buf_printf(&note, "using /proc, which %s: %s", repeat ? POLLING_LACKS : SNAPSHOT_LACKS,
-		   cause->message);
+	if (cause)
+		buf_printf(&note, "using %s, which %s: %s", from->title,
+			   options->follow ? from->follow_lacks : from->dump_lacks, cause->message);
 	error_free(cause);
-	return note.failed ? error_oom() : procfs_open(repeat, buf_str(&note), ret);
+	if (note.failed)
+		return error_oom();
+	if (options->follow && from->has_events)
+		return follow_open(from, options, buf_str(&note), ret);
+	return snapshot_open(from, options, buf_str(&note), ret);
 }
 
 static struct error *open_tasks(const struct live_options *options, struct source **ret)
 {
-	bool needs_module = options->follow && !options->follow_may_poll;
-	struct error *err;
+	bool needs_events = options->follow && !options->follow_may_poll;
+	const struct live_source *chosen = options->source;
+	struct error *err = NULL;
 
-	if (options->source == LIVE_PROCFS && needs_module)
-		return error_new(EINVAL, "following needs the module, because /proc has no events; "
-					 "leave out --source=procfs");
-	if (options->source == LIVE_PROCFS)
-		return procfs_open(options->follow, NULL, ret);
-	err = options->follow ? follow_open(options->buffer_size, !options->caller_beats, ret) :
-				snapshot_open(options->buffer_size, ret);
-	if (!err || options->source == LIVE_MODULE)
-		return err;
-	if (needs_module)
-		return error_wrap(err, "following needs the module");
-	return fall_back(err, options->follow, ret);
+	if (chosen && needs_events && !chosen->has_events)
+		return error_new(EINVAL,
+				 "following needs the module, because %s has no events; "
+				 "leave out --source=%s",
+				 chosen->title, chosen->name);
+	if (chosen)
+		return open_stream(chosen, options, NULL, ret);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		if (needs_events && !sources[i]->has_events)
+			continue;
+		err = open_stream(sources[i], options, err, ret);
+		if (!err)
+			return NULL;
+	}
+	return needs_events ? error_wrap(err, "following needs the module") : err;
 }
 
 struct error *live_open(const struct live_options *options, struct source **ret)

@@ -5,21 +5,16 @@
 
 #include "capture/source.h"
 #include "containers/namer.h"
+#include "live/session.h"
 
-enum live_source {
-	LIVE_AUTO,
-	LIVE_MODULE,
-	LIVE_PROCFS,
-};
-
-/* All zeros asks for one statedump, from the module if it can be used. */
+/* All zeros asks for one statedump, from the best source that can be used. */
 struct live_options {
-	enum live_source source;
-	/* After the statedump, lifecycle events until source_stop(). Needs the module. */
+	const struct live_source *source; /* NULL for the first that works */
+	/* After the statedump, lifecycle events until source_stop(). Needs a source of them. */
 	bool follow;
 	/*
-	 * With `follow`, accept /proc too. The stream then lacks NSD_STREAM_FOLLOW, lasts until
-	 * source_stop() all the same, and has further statedumps in place of events.
+	 * With `follow`, accept any source. The stream may then lack NSD_STREAM_FOLLOW, last until
+	 * source_stop() all the same, and have further statedumps in place of events.
 	 */
 	bool follow_may_poll;
 	/* The caller asks for records a few times a second, and need be woken only for events. */
@@ -31,11 +26,13 @@ struct live_options {
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
 };
 
-/* "auto", "module" or "procfs". */
-bool live_source_parse(const char *text, enum live_source *source);
+/* A source's name, or "auto" for NULL. */
+bool live_source_parse(const char *text, const struct live_source **source);
+/* The source of a stream of this enum nsd_source. NULL if it was imported. */
+const struct live_source *live_source_of(u32 kind);
 
 /*
- * When it returns, a following session misses no birth. Falling back to /proc is told by one
+ * When it returns, a following session misses no birth. A fallback is told by one
  * NSD_NOTE. An error from the module names its cause and cure, and has the code ENOENT (not
  * loaded), EPERM (no permission) or EPROTO (another ABI) where one of these applies.
  *

@@ -5,10 +5,11 @@
 
 #include "capture/merge.h"
 #include "containers/source.h"
-#include "record/births.h"
+#include "live/births.h"
 #include "record/scope_filter.h"
 
-static struct error *open_tasks(struct intake *intake, enum live_source source, struct sink *sink)
+static struct error *open_tasks(struct intake *intake, const struct live_source *source,
+				struct sink *sink)
 {
 	struct live_options options = {
 		.source = source,
@@ -33,9 +34,14 @@ static struct error *open_tasks(struct intake *intake, enum live_source source, 
 	return NULL;
 }
 
+static const struct live_source *source_of(const struct intake *intake)
+{
+	return live_source_of(intake->start.source);
+}
+
 static void open_hold(struct intake *intake, struct sink *sink)
 {
-	struct error *err = hold_create(&intake->hold);
+	struct error *err = source_of(intake)->hold(&intake->hold);
 	const char *off = err ? NULL : hold_silenced_by();
 
 	if (off)
@@ -59,7 +65,7 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 	struct sampler_options wanted = {
 		.frequency = options->frequency,
 		.stack_size = options->frequency ? options->stack_size : 0,
-		.lifecycle = intake->start.source != NSD_SOURCE_MODULE,
+		.lifecycle = !source_of(intake)->has_events,
 	};
 	struct error *err = sampler_create(&wanted, &intake->sampler);
 
@@ -95,17 +101,19 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		err = open_sampler(intake, options, sink);
 	if (err)
 		return err;
-	if (intake->sampler && intake->start.source == NSD_SOURCE_MODULE && !options->no_hold)
+	if (intake->sampler && source_of(intake)->hold && !options->no_hold)
 		open_hold(intake, sink);
 	/* perf tells who has ended, which a last slow walk of /proc is otherwise for. */
-	intake->tasks.abrupt = intake->sampler && intake->start.source != NSD_SOURCE_MODULE;
+	intake->tasks.abrupt = intake->sampler && !source_of(intake)->has_events;
 	if (intake->hold)
 		sources[count++] = &intake->held.source;
 	if (intake->sampler)
 		sources[count++] = sampler_source(intake->sampler);
-	err = merge_create(sources, count, &stream)		   ?:
-		      births_wrap(stream, &intake->start, &stream) ?:
-		      containers_wrap(stream, namer_start_child, &stream);
+	err = merge_create(sources, count, &stream);
+	if (!err && !source_of(intake)->has_events)
+		err = births_wrap(stream, &intake->start, &stream);
+	if (!err)
+		err = containers_wrap(stream, namer_start_child, &stream);
 	if (!err && options->ns)
 		err = scope_filter_wrap(stream, &intake->start, options->ns, intake->hold, &stream);
 	intake->stream = err ? NULL : stream;

@@ -5,7 +5,7 @@
 #include "live/live.h"
 
 struct record_options {
-	enum live_source source;
+	const struct live_source *source;
 	u32 frequency; /* in Hz; 0 for no samples, and then every file is saved */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
 	bool must_sample; /* fail if that is not allowed, rather than record only tasks */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/scope.h"
-#include "record/births.h"
+#include "live/births.h"
 
 /*
  * A container's first process is born, and maps its program, before the container has a name. So
@@ -26,7 +26,6 @@ struct told {
 
 struct filter {
 	struct source source;
-	struct source *inner;
 	struct hold *hold;
 	struct model *model;
 	const char *spec;
@@ -242,7 +241,7 @@ static struct error *take(struct filter *self, const struct nsd_header *rec)
 static struct error *filter_next(struct source *source, const struct nsd_header **rec)
 {
 	struct filter *self = container_of(source, struct filter, source);
-	struct source *inner = self->inner;
+	struct source *inner = self->source.inner;
 	const struct nsd_header *next;
 	struct error *err = NULL;
 
@@ -269,18 +268,11 @@ static struct error *filter_next(struct source *source, const struct nsd_header 
 	return err ?: self->failed ? error_oom() : NULL;
 }
 
-static void filter_stop(struct source *source)
-{
-	source_stop(container_of(source, struct filter, source)->inner);
-}
-
 static void filter_destroy(struct source *source)
 {
 	struct filter *self = container_of(source, struct filter, source);
 
-	source_destroy(self->inner);
-	if (self->model)
-		model_destroy(self->model);
+	model_destroy(self->model);
 	for (size_t i = 0; i < self->told.cap; i++)
 		free(self->told.slots[i].pointer);
 	table_deinit(&self->told);
@@ -292,24 +284,12 @@ static void filter_destroy(struct source *source)
 struct error *scope_filter_wrap(struct source *inner, const struct nsd_stream_start *start,
 				const char *spec, struct hold *hold, struct source **ret)
 {
-	static const struct source_ops ops = { .next = filter_next,
-					       .stop = filter_stop,
-					       .destroy = filter_destroy };
-	struct filter *self = calloc(1, sizeof(*self));
-	struct error *err;
+	static const struct source_ops ops = { .next = filter_next, .destroy = filter_destroy };
+	struct filter *self = source_wrap(inner, &ops, sizeof(*self));
 
-	if (!self) {
-		source_destroy(inner);
+	if (!self)
 		return error_oom();
-	}
-	self->source = (struct source){ .ops = &ops, .fd = inner->fd };
-	self->inner = inner;
 	self->spec = spec;
 	self->hold = hold;
-	err = live_model_create(start, &self->model);
-	if (err)
-		filter_destroy(&self->source);
-	else
-		*ret = &self->source;
-	return err;
+	return source_give(&self->source, live_model_create(start, &self->model), ret);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "live/live.h"
 #include "base/hash.h"
 #include "capture/record.h"
 #include "symbols/finder_internal.h"
@@ -243,14 +244,15 @@ struct miss finder_stored_miss(struct finder *finder, const struct model *model,
 					"too many files were waiting to be copied" },
 		[NSD_MISS_FAILED] = { MISS_NOT_FOUND, "the recorder could not copy it" },
 	};
-	bool had_module = model->info.source == NSD_SOURCE_MODULE;
-	bool was_root = had_module || (model->info.flags & NSD_STREAM_BY_ROOT);
+	const struct live_source *live = live_source_of(model->info.source);
+	bool could_hold = live && live->hold;
+	bool was_root = could_hold || (model->info.flags & NSD_STREAM_BY_ROOT);
 	struct miss miss;
 
 	if (!file || !file->has_outcome)
 		return misses[NSD_MISS_UNFINISHED];
 	miss = misses[min(file->miss, (u32)NSD_MISS_FAILED)];
-	if (file->miss == NSD_MISS_GONE && !had_module)
+	if (file->miss == NSD_MISS_GONE && !could_hold)
 		miss.cure = was_root ? "record with the module loaded" :
 				       "record as root with the module loaded";
 	if (file->miss == NSD_MISS_DENIED && !was_root)

@@ -23,7 +23,7 @@ struct loading {
 
 bool load_option(struct load_options *options, int option)
 {
-	enum live_source source;
+	const struct live_source *source;
 
 	switch (option) {
 	case 'i':

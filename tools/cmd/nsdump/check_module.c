@@ -200,12 +200,12 @@ static bool report_refusal(struct checkup *checkup)
 
 void check_module(struct checkup *checkup, const char *file)
 {
-	CLEANUP(device_close) struct device device = DEVICE_NONE;
-	struct error *err = device_open(&device);
+	CLEANUP(live_close) struct live_session *session = NULL;
+	struct error *err = module_source.open(&session);
 	bool absent = err && err->code != EPROTO && access("/sys/module/" NSD_DEVICE_NAME, F_OK);
 
 	if (!err)
-		report_loaded(checkup, &device.info);
+		report_loaded(checkup, device_info(session));
 	else if (absent && report_refusal(checkup))
 		absent = false;
 	else

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "import/join/notes.h"
+#include "live/live.h"
 
 #define OPENING_TIME (3 * NSEC_PER_SEC)
 #define OPENING_BYTES ((size_t)8 << 20)
@@ -74,7 +75,7 @@ static struct error *begin(struct join *join, bool piped)
 		return err;
 	start = (const void *)join->opening.data;
 	if (!join->opening.len || start->header.id != NSD_STREAM_START ||
-	    start->source == NSD_SOURCE_MODULE || start->source == NSD_SOURCE_PROCFS)
+	    live_source_of(start->source))
 		return error_new(EINVAL,
 				 "%s: is a capture, which has ids of its own; give it with "
 				 "-i, and perf's output with --samples",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/join/match.h"
 
+#include "live/live.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -49,8 +51,9 @@ u64 join_map_time(const struct join_capture *capture, u32 clock, u64 time)
 bool join_covers(const struct join_capture *capture, u64 time)
 {
 	const struct stream_info *info = &capture->model->info;
+	const struct live_source *live = live_source_of(info->source);
 
-	return info->flags & NSD_STREAM_FOLLOW && info->source != NSD_SOURCE_PROCFS &&
+	return info->flags & NSD_STREAM_FOLLOW && (!live || live->has_events) &&
 	       time >= info->first_time && (!capture->ended || time <= info->last_time);
 }
 

@@ -5,9 +5,25 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include "live/stream_start.h"
+#include "live/module/hold.h"
 
-#define READ_SIZE ((size_t)64 << 10)
+#define READ_SIZE ((size_t)60 << 10)
+
+struct device {
+	struct live_session session; /* its descriptor is non-blocking */
+	struct nsd_info info;
+	struct buf scratch;
+};
+
+static struct device *device_of(struct live_session *session)
+{
+	return container_of(session, struct device, session);
+}
+
+const struct nsd_info *device_info(struct live_session *session)
+{
+	return &device_of(session)->info;
+}
 
 static struct error *explain_open_failure(void)
 {
@@ -54,39 +70,52 @@ static struct error *check_abi(struct nsd_info *info)
 			       "install the tools of the module's release");
 }
 
-struct error *device_read_clocks(struct device *device)
+static struct error *device_read_clocks(struct live_session *session)
 {
-	device->info = (struct nsd_info){ .size = sizeof(device->info) };
-	if (!ioctl(device->fd, NSD_IOC_INFO, &device->info))
-		return NULL;
-	if (errno == ENOTTY)
+	struct nsd_info *info = &device_of(session)->info;
+
+	*info = (struct nsd_info){ .size = sizeof(*info) };
+	if (ioctl(session->fd, NSD_IOC_INFO, info)) {
+		if (errno != ENOTTY)
+			return error_errno("cannot ask " NSD_DEVICE_PATH " about itself");
 		return error_new(EPROTO, "ABI mismatch: " NSD_DEVICE_PATH " is not the module's "
 					 "device; remove it and load the module again");
-	return error_errno("cannot ask " NSD_DEVICE_PATH " about itself");
+	}
+	session->clocks = (struct nsd_clocks){
+		.header.timestamp = info->monotonic,
+		.realtime_offset = (s64)(info->realtime - info->monotonic),
+		.boottime_offset = (s64)(info->boottime - info->monotonic),
+		.local_offset = (s64)(info->local - info->monotonic),
+	};
+	return NULL;
 }
 
-struct error *device_open(struct device *device)
+static struct error *device_open(struct live_session **ret)
 {
+	struct device *device = calloc(1, sizeof(*device));
+	struct live_session *session;
 	struct error *err;
 
-	*device = DEVICE_NONE;
-	device->fd = open(NSD_DEVICE_PATH, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-	if (device->fd < 0)
+	if (!device)
+		return error_oom();
+	*ret = session = &device->session;
+	session->source = &module_source;
+	session->fd = open(NSD_DEVICE_PATH, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+	if (session->fd < 0)
 		return explain_open_failure();
-	err = device_read_clocks(device);
-	if (!err)
-		err = check_abi(&device->info);
-	if (err)
-		device_close(device);
+	err = device_read_clocks(session) ?: check_abi(&device->info);
+	session->ns_inum = device->info.ns_inum;
+	session->flags = NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME | NSD_STREAM_HAS_LOCAL;
+	if (device->info.flags & NSD_INFO_SCOPED)
+		session->flags |= NSD_STREAM_SCOPED;
 	return err;
 }
 
-void device_close(struct device *device)
+static void device_close(struct live_session *session)
 {
-	close_fd(&device->fd);
-	free(device->data);
-	buf_deinit(&device->scratch);
-	*device = DEVICE_NONE;
+	close_fd(&session->fd);
+	buf_deinit(&device_of(session)->scratch);
+	free(device_of(session));
 }
 
 static struct error *explain_start_failure(const char *what)
@@ -108,41 +137,38 @@ static struct error *explain_start_failure(const char *what)
 	}
 }
 
-struct error *device_start_dump(struct device *device, u32 buffer_size, enum nsd_dump_reason reason)
+static struct error *device_dump(struct live_session *session, u32 buffer_size,
+				 enum nsd_dump_reason reason)
 {
 	struct nsd_dump_args args = { .size = sizeof(args),
 				      .buffer_size = buffer_size,
 				      .reason = reason };
 
-	if (ioctl(device->fd, NSD_IOC_DUMP, &args))
+	if (ioctl(session->fd, NSD_IOC_DUMP, &args))
 		return explain_start_failure("start a statedump");
 	return NULL;
 }
 
-struct error *device_start_following(struct device *device, u32 buffer_size)
+static struct error *device_follow(struct live_session *session, u32 buffer_size)
 {
 	struct nsd_follow_args args = { .size = sizeof(args), .buffer_size = buffer_size };
 
-	return ioctl(device->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
+	return ioctl(session->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
 }
 
-struct error *device_fill(struct device *device)
+static struct error *device_read(struct live_session *session)
 {
+	char *room = buf_reserve(&session->batch.buf, READ_SIZE);
 	ssize_t got;
 
-	if (device_peek(device))
-		return NULL;
-	if (!device->data)
-		device->data = malloc(READ_SIZE);
-	if (!device->data)
+	if (!room)
 		return error_oom();
 	do
-		got = read(device->fd, device->data, READ_SIZE);
+		got = read(session->fd, room, READ_SIZE);
 	while (got < 0 && errno == EINTR);
-	if (got < 0 && errno != EAGAIN)
-		return error_errno("cannot read " NSD_DEVICE_PATH);
-	device->next = 0;
-	device->len = got < 0 ? 0 : (size_t)got;
+	if (got < 0)
+		return errno == EAGAIN ? NULL : error_errno("cannot read " NSD_DEVICE_PATH);
+	session->batch.buf.len = (size_t)got;
 	return NULL;
 }
 
@@ -159,8 +185,10 @@ static bool has_our_layout(const struct nsd_header *rec)
 }
 
 /* The kernel is trusted. But another release may write shorter records, which the check widens. */
-static struct error *check(struct device *device, const struct nsd_header **rec, size_t size)
+static struct error *device_check(struct live_session *session, const struct nsd_header **rec,
+				  size_t size)
 {
+	struct device *device = device_of(session);
 	const char *fault = has_our_layout(*rec) ? NULL : record_check(rec, size, &device->scratch);
 
 	if (!fault)
@@ -172,17 +200,8 @@ static struct error *check(struct device *device, const struct nsd_header **rec,
 			 fault);
 }
 
-struct error *device_take(struct device *device, const struct nsd_header **rec)
-{
-	size_t left = device->len - device->next;
-
-	*rec = device_peek(device);
-	device->next += (*rec)->size;
-	return check(device, rec, left);
-}
-
-struct error *device_query(struct device *device, s32 tid, struct buf *out,
-			   const struct nsd_header **answer)
+static struct error *device_query(struct live_session *session, s32 tid, struct buf *out,
+				  const struct nsd_header **answer)
 {
 	u64 room[NSD_READ_MIN / sizeof(u64)];
 	struct nsd_query_args args = { .size = sizeof(args),
@@ -190,13 +209,13 @@ struct error *device_query(struct device *device, s32 tid, struct buf *out,
 				       .buffer_size = sizeof(room),
 				       .buffer = (uintptr_t)room };
 	const struct nsd_header *rec = (const void *)room;
-	int size = ioctl(device->fd, NSD_IOC_QUERY, &args);
+	int size = ioctl(session->fd, NSD_IOC_QUERY, &args);
 	size_t at = out->len;
 	struct error *err;
 
 	if (size < 0)
 		return error_errno("cannot ask " NSD_DEVICE_PATH " about task %d", tid);
-	err = check(device, &rec, (size_t)size);
+	err = device_check(session, &rec, (size_t)size);
 	if (err)
 		return err;
 	buf_add(out, rec, rec->size);
@@ -206,41 +225,29 @@ struct error *device_query(struct device *device, s32 tid, struct buf *out,
 	return NULL;
 }
 
-struct error *device_now(const struct device *device, u64 *now)
+static struct error *device_now(struct live_session *session, u64 *now)
 {
 	struct nsd_now args = { .size = sizeof(args) };
 
-	if (ioctl(device->fd, NSD_IOC_NOW, &args))
+	if (ioctl(session->fd, NSD_IOC_NOW, &args))
 		return error_errno("cannot ask " NSD_DEVICE_PATH " for the time");
 	*now = args.monotonic;
 	return NULL;
 }
 
-struct nsd_clocks device_clocks(const struct device *device)
-{
-	const struct nsd_info *info = &device->info;
-
-	return (struct nsd_clocks){
-		.realtime_offset = (s64)(info->realtime - info->monotonic),
-		.boottime_offset = (s64)(info->boottime - info->monotonic),
-		.local_offset = (s64)(info->local - info->monotonic),
-	};
-}
-
-void device_put_start(const struct device *device, u32 flags, struct buf *out)
-{
-	struct nsd_clocks clocks = device_clocks(device);
-	struct nsd_stream_start start = {
-		.realtime_offset = clocks.realtime_offset,
-		.boottime_offset = clocks.boottime_offset,
-		.local_offset = clocks.local_offset,
-		.source = NSD_SOURCE_MODULE,
-		.flags = flags | NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME |
-			 NSD_STREAM_HAS_LOCAL,
-		.ns_inum = device->info.ns_inum,
-	};
-
-	if (device->info.flags & NSD_INFO_SCOPED)
-		start.flags |= NSD_STREAM_SCOPED;
-	stream_start_put(out, start, device->info.monotonic);
-}
+const struct live_source module_source = {
+	.name = "module",
+	.title = NSD_DEVICE_PATH,
+	.kind = NSD_SOURCE_MODULE,
+	.has_events = true,
+	.open = device_open,
+	.close = device_close,
+	.dump = device_dump,
+	.follow = device_follow,
+	.read = device_read,
+	.check = device_check,
+	.query = device_query,
+	.now = device_now,
+	.read_clocks = device_read_clocks,
+	.hold = hold_create,
+};

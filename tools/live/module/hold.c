@@ -14,7 +14,7 @@
 
 struct hold {
 	struct source source;
-	struct device device;
+	struct live_session *session;
 	u64 stopped_at;
 	u64 next_look; /* at the kernel's switches; UINT64_MAX once one was found off */
 	struct buf note;
@@ -43,23 +43,23 @@ static const struct nsd_header *look_at_switches(struct hold *hold, u64 now)
 static struct error *hold_next(struct source *source, const struct nsd_header **rec)
 {
 	struct hold *hold = container_of(source, struct hold, source);
-	const struct nsd_header *next = device_peek(&hold->device);
+	const struct nsd_header *next = live_peek(hold->session);
 
 	if (!next) {
 		u64 now = host_now();
-		struct error *err = device_fill(&hold->device);
+		struct error *err = live_fill(hold->session);
 
 		if (err)
 			return err;
 		source->horizon = now;
-		next = device_peek(&hold->device);
+		next = live_peek(hold->session);
 		*rec = next ? NULL : look_at_switches(hold, now);
 		if (*rec)
 			return NULL;
 	}
 	source->ended = hold->stopped_at &&
 			(!next || (next->timestamp > hold->stopped_at && next->id != NSD_LOST));
-	return next && !source->ended ? device_take(&hold->device, rec) : NULL;
+	return next && !source->ended ? live_take(hold->session, rec) : NULL;
 }
 
 static void hold_stop(struct source *source)
@@ -75,7 +75,7 @@ static void hold_destroy(struct source *source)
 {
 	struct hold *hold = container_of(source, struct hold, source);
 
-	device_close(&hold->device);
+	live_close(&hold->session);
 	buf_deinit(&hold->note);
 	free(hold);
 }
@@ -89,9 +89,9 @@ static struct error *start(struct hold *hold)
 		.max_holds = NSD_HOLDS_MAX,
 	};
 
-	hold->sees_moves = !ioctl(hold->device.fd, NSD_IOC_HOLD, &args);
+	hold->sees_moves = !ioctl(hold->session->fd, NSD_IOC_HOLD, &args);
 	args.flags &= ~NSD_HOLD_MOVES;
-	if (hold->sees_moves || !ioctl(hold->device.fd, NSD_IOC_HOLD, &args))
+	if (hold->sees_moves || !ioctl(hold->session->fd, NSD_IOC_HOLD, &args))
 		return NULL;
 	if (errno == EPERM)
 		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
@@ -113,16 +113,16 @@ struct error *hold_create(struct hold **ret)
 
 	if (!hold)
 		return error_oom();
-	hold->device = DEVICE_NONE;
-	err = device_open(&hold->device) ?: start(hold);
+	err = module_source.open(&hold->session) ?: start(hold);
+	if (err) {
+		hold_destroy(&hold->source);
+		return err;
+	}
 	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
 	hold->sees_moves &= !hold->next_look;
-	hold->source = (struct source){ .ops = &ops, .fd = hold->device.fd };
-	if (err)
-		hold_destroy(&hold->source);
-	else
-		*ret = hold;
-	return err;
+	hold->source = (struct source){ .ops = &ops, .fd = hold->session->fd };
+	*ret = hold;
+	return NULL;
 }
 
 struct source *hold_source(struct hold *hold)
@@ -148,7 +148,7 @@ void hold_release(struct hold *hold, u64 id, bool forget)
 
 	args.flags = forget ? NSD_RELEASE_FORGET : 0;
 	if (id)
-		ioctl(hold->device.fd, NSD_IOC_RELEASE, &args);
+		ioctl(hold->session->fd, NSD_IOC_RELEASE, &args);
 }
 
 void hold_renew(struct hold *hold, u64 id)
@@ -156,14 +156,14 @@ void hold_renew(struct hold *hold, u64 id)
 	struct nsd_held_args args = { .size = sizeof(args), .id = id };
 
 	if (id)
-		ioctl(hold->device.fd, NSD_IOC_RENEW, &args);
+		ioctl(hold->session->fd, NSD_IOC_RENEW, &args);
 }
 
 u64 hold_shortfall(struct hold *hold)
 {
 	struct nsd_stats stats = { .size = sizeof(stats) };
 
-	ioctl(hold->device.fd, NSD_IOC_STATS, &stats);
+	ioctl(hold->session->fd, NSD_IOC_STATS, &stats);
 	return stats.holds_refused + stats.holds_expired + stats.missed_mappings;
 }
 

@@ -5,155 +5,142 @@
 
 #include "base/host_clock.h"
 #include "live/procfs/dump.h"
-#include "live/stream_start.h"
-#include "live/ticker.h"
-
-/* Repeated dumps are this far apart at least, and rest this many times as long as they work. */
-#define REPEAT_PAUSE NSEC_PER_SEC
-#define REPEAT_REST 50
 
 struct procfs {
-	struct source source;
-	struct record_queue queue;
+	struct live_session session;
 	struct proc_dump dump;
-	struct ticker ticker;
-	u64 dump_began;
-	u64 dump_due;
+	struct buf found;
 	u32 dump_id;
-	bool dumping;
-	bool repeat; /* the dump that is due is not the last */
-	bool finished; /* no dump is due */
+	bool begun;
 };
 
-static struct error *begin_dump(struct procfs *procfs)
+static struct procfs *procfs_of(struct live_session *session)
 {
-	struct nsd_dump_start start = { .dump_id = ++procfs->dump_id };
-
-	procfs->dumping = true;
-	procfs->finished = !procfs->repeat;
-	procfs->dump_began = host_now();
-	record_put(&procfs->queue.buf, NSD_DUMP_START, &start, procfs->dump_began);
-	return proc_dump_begin(&procfs->dump);
+	return container_of(session, struct procfs, session);
 }
 
-static void end_dump(struct procfs *procfs)
-{
-	struct nsd_dump_end end = { .dump_id = procfs->dump_id, .nr_tasks = procfs->dump.nr_tasks };
-	struct buf *out = &procfs->queue.buf;
-	u64 now = host_now();
-
-	record_put(out, NSD_DUMP_END, &end, now);
-	if (procfs->dump_id == 1)
-		proc_dump_put_gaps(&procfs->dump, out);
-	if (procfs->finished)
-		record_put(out, NSD_STREAM_END, NULL, host_now());
-	procfs->dumping = false;
-	if (procfs->repeat)
-		procfs->dump_due =
-			now + max(REPEAT_PAUSE, REPEAT_REST * (now - procfs->dump_began));
-}
-
-static struct error *produce(struct procfs *procfs)
-{
-	struct error *err;
-	bool done = false;
-
-	if (procfs->dumping) {
-		err = proc_dump_next(&procfs->dump, &procfs->queue.buf, &done);
-		if (!err && done)
-			end_dump(procfs);
-		return err;
-	}
-	procfs->source.ended = procfs->finished;
-	procfs->source.horizon = host_now();
-	if (!procfs->finished && procfs->source.horizon >= procfs->dump_due)
-		return begin_dump(procfs);
-	if (procfs->repeat)
-		ticker_clear(&procfs->ticker);
-	return NULL;
-}
-
-static struct error *procfs_next(struct source *source, const struct nsd_header **rec)
-{
-	struct procfs *procfs = container_of(source, struct procfs, source);
-	struct error *err = record_queue_peek(&procfs->queue) ? NULL : produce(procfs);
-
-	if (!err && procfs->queue.buf.failed)
-		err = error_oom();
-	if (!err)
-		*rec = record_queue_pop(&procfs->queue);
-	return err;
-}
-
-static void procfs_stop(struct source *source)
-{
-	struct procfs *procfs = container_of(source, struct procfs, source);
-
-	if (procfs->repeat)
-		ticker_hurry(&procfs->ticker);
-	procfs->repeat = false;
-	procfs->dump_due = 0;
-}
-
-static void procfs_destroy(struct source *source)
-{
-	struct procfs *procfs = container_of(source, struct procfs, source);
-
-	proc_dump_deinit(&procfs->dump);
-	ticker_deinit(&procfs->ticker);
-	buf_deinit(&procfs->queue.buf);
-	free(procfs);
-}
-
-static const struct source_ops procfs_ops = { .next = procfs_next,
-					      .stop = procfs_stop,
-					      .destroy = procfs_destroy };
-
-static void put_start(struct procfs *procfs, const char *note)
-{
-	const struct proc_view *view = &procfs->dump.view;
-	struct nsd_stream_start start = {
-		.realtime_offset = procfs->dump.clocks.realtime_offset,
-		.boottime_offset = procfs->dump.clocks.boottime_offset,
-		.source = NSD_SOURCE_PROCFS,
-		.flags = NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME,
-		.ns_inum = view->ns_inum,
-	};
-	u64 now = host_now();
-
-	if (view->foreign || (view->ns_inum && view->ns_inum != INITIAL_PID_NS))
-		start.flags |= NSD_STREAM_SCOPED;
-	stream_start_put(&procfs->queue.buf, start, now);
-	if (note)
-		record_put_note(&procfs->queue.buf, now, "%s", note);
-	if (view->foreign)
-		record_put_note(&procfs->queue.buf, now,
-				"/proc belongs to another PID namespace, so level 0 is that one; "
-				"to see your own, run under: unshare --mount-proc");
-}
-
-struct error *procfs_open(bool repeat, const char *note, struct source **ret)
+static struct error *procfs_open(struct live_session **ret)
 {
 	struct procfs *procfs = calloc(1, sizeof(*procfs));
+	const struct proc_view *view;
 	struct error *err;
 
 	if (!procfs)
 		return error_oom();
-	procfs->repeat = repeat;
-	procfs->ticker = TICKER_NONE;
 	err = proc_dump_init(&procfs->dump);
-	/* Whoever repeats has events to join, and those carry the reader's own ids. */
-	if (!err && repeat && procfs->dump.view.foreign)
-		err = error_new(ENOENT, "/proc belongs to another PID namespace; "
-					"run under: unshare --mount-proc");
-	if (!err && repeat)
-		err = ticker_init(&procfs->ticker, -1, true);
-	procfs->source = (struct source){ .ops = &procfs_ops, .fd = procfs->ticker.fd };
-	if (err) {
-		procfs_destroy(&procfs->source);
-		return err;
-	}
-	put_start(procfs, note);
-	*ret = &procfs->source;
+	view = &procfs->dump.view;
+	procfs->session = (struct live_session){
+		.source = &procfs_source,
+		.fd = -1,
+		.flags = NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME,
+		.ns_inum = view->ns_inum,
+		.clocks = { .header.timestamp = host_now(),
+			    .realtime_offset = procfs->dump.clocks.realtime_offset,
+			    .boottime_offset = procfs->dump.clocks.boottime_offset },
+	};
+	if (view->foreign || (view->ns_inum && view->ns_inum != INITIAL_PID_NS))
+		procfs->session.flags |= NSD_STREAM_SCOPED;
+	*ret = &procfs->session;
+	return err;
+}
+
+static void procfs_close(struct live_session *session)
+{
+	struct procfs *procfs = procfs_of(session);
+
+	proc_dump_deinit(&procfs->dump);
+	buf_deinit(&procfs->found);
+	free(procfs);
+}
+
+/* The first read finds the processes, so that a caller can first open events of its own. */
+static struct error *procfs_dump(struct live_session *session, u32 buffer_size,
+				 enum nsd_dump_reason reason)
+{
+	procfs_of(session)->begun = false;
 	return NULL;
 }
+
+/* Whoever follows has events to join, and those carry the reader's own ids. */
+static struct error *procfs_follow(struct live_session *session, u32 buffer_size)
+{
+	if (!procfs_of(session)->dump.view.foreign)
+		return NULL;
+	return error_new(ENOENT,
+			 "/proc belongs to another PID namespace; run under: unshare --mount-proc");
+}
+
+static struct error *begin_dump(struct procfs *procfs, struct buf *out)
+{
+	struct nsd_dump_start start = { .dump_id = ++procfs->dump_id };
+
+	procfs->begun = true;
+	if (procfs->dump.view.foreign)
+		record_put_note(out, host_now(),
+				"/proc belongs to another PID namespace, so level 0 is that one; "
+				"to see your own, run under: unshare --mount-proc");
+	record_put(out, NSD_DUMP_START, &start, host_now());
+	return proc_dump_begin(&procfs->dump);
+}
+
+static struct error *procfs_read(struct live_session *session)
+{
+	struct procfs *procfs = procfs_of(session);
+	struct nsd_dump_end end = { .dump_id = procfs->dump_id };
+	struct buf *out = &session->batch.buf;
+	struct error *err;
+	bool done = false;
+
+	if (!procfs->begun)
+		return begin_dump(procfs, out);
+	err = proc_dump_next(&procfs->dump, out, &done);
+	if (err || !done)
+		return err;
+	end.nr_tasks = procfs->dump.nr_tasks;
+	record_put(out, NSD_DUMP_END, &end, host_now());
+	if (procfs->dump_id == 1)
+		proc_dump_put_gaps(&procfs->dump, out);
+	return NULL;
+}
+
+static struct error *procfs_query(struct live_session *session, s32 tid, struct buf *out,
+				  const struct nsd_header **answer)
+{
+	struct procfs *procfs = procfs_of(session);
+	struct nsd_refresh refresh = { .tid = tid };
+	const struct nsd_task *task;
+	u64 now = host_now();
+	struct error *err;
+	size_t at;
+
+	procfs->found.len = 0;
+	err = proc_dump_one(&procfs->dump, tid, &procfs->found, &task);
+	if (err)
+		return err;
+	at = record_begin(out, NSD_REFRESH);
+	if (task)
+		refresh.task = record_add_task(out, at, task, record_level(task, 0), now);
+	*answer = record_end(out, at, &refresh, now);
+	return *answer ? NULL : error_oom();
+}
+
+static struct error *procfs_now(struct live_session *session, u64 *now)
+{
+	*now = host_now();
+	return NULL;
+}
+
+const struct live_source procfs_source = {
+	.name = "procfs",
+	.title = "/proc",
+	.kind = NSD_SOURCE_PROCFS,
+	.dump_lacks = "is slower and has start times only to a clock tick",
+	.follow_lacks = "misses short-lived tasks and has start times only to a clock tick",
+	.open = procfs_open,
+	.close = procfs_close,
+	.dump = procfs_dump,
+	.follow = procfs_follow,
+	.read = procfs_read,
+	.query = procfs_query,
+	.now = procfs_now,
+};

@@ -1,19 +1,18 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/births.h"
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "live/births.h"
 
 #include <string.h>
 
-#include "live/procfs/dump.h"
+#include "live/live.h"
 
 #define MODEL_MEMORY (5 * NSEC_PER_SEC)
 
 struct births {
 	struct source source;
-	struct source *inner;
-	struct model *model; /* NULL with the module */
-	struct proc_dump proc;
+	struct model *model;
+	struct live_session *session;
 	struct buf found;
-	struct record_queue made;
+	struct buf made;
 };
 
 struct error *live_model_create(const struct nsd_stream_start *start, struct model **ret)
@@ -41,22 +40,25 @@ static void copy_name(char name[NSD_COMM_LEN], const struct task *task)
 		memcpy(name, task->state->name, NSD_COMM_LEN);
 }
 
-/* /proc shows the present, which is a moment after the event: the id may be another task's. */
+/* A query shows the present, which is a moment after the event: the id may be another task's. */
 static struct error *describe(struct births *births, const struct nsd_header *rec,
 			      const struct nsd_task **task)
 {
+	struct live_session *session = births->session;
+	const struct nsd_header *answer;
 	const struct nsd_task *found;
 	struct error *err;
 
 	births->found.len = 0;
-	err = proc_dump_one(&births->proc, (*task)->tid, &births->found, &found);
-	if (!err && found && found->pid == (*task)->pid && found->start_time <= rec->timestamp)
+	err = session->source->query(session, (*task)->tid, &births->found, &answer);
+	found = err ? NULL : record_task(answer);
+	if (found && found->pid == (*task)->pid && found->start_time <= rec->timestamp)
 		*task = found;
 	return err;
 }
 
-static void put_event(struct buf *out, const struct nsd_header *rec, const struct nsd_task *source,
-		      const struct model *model)
+static const struct nsd_header *put_event(struct buf *out, const struct nsd_header *rec,
+					  const struct nsd_task *source, const struct model *model)
 {
 	const struct nsd_task *told = record_task(rec);
 	const struct task *known = model_last_holder(model, model->root, told->tid, rec->timestamp);
@@ -92,92 +94,59 @@ static void put_event(struct buf *out, const struct nsd_header *rec, const struc
 	}
 	/* Every event has its task in the same place. */
 	event.fork.task = record_add_task(out, at, &task, levels, rec->timestamp);
-	record_end(out, at, &event, rec->timestamp);
+	return record_end(out, at, &event, rec->timestamp);
 }
 
-static struct error *complete(struct births *births, const struct nsd_header *rec)
+/* Replaces perf's event at *@rec. */
+static struct error *complete(struct births *births, const struct nsd_header **rec)
 {
-	const struct nsd_task *task = record_task(rec);
-	struct buf *out = &births->made.buf;
+	const struct nsd_task *task = record_task(*rec);
 	struct error *err = NULL;
-	size_t at = out->len;
 
-	if (rec->id == NSD_FORK || rec->id == NSD_EXEC)
-		err = describe(births, rec, &task);
+	if ((*rec)->id == NSD_FORK || (*rec)->id == NSD_EXEC)
+		err = describe(births, *rec, &task);
 	if (err)
 		return err;
-	put_event(out, rec, task, births->model);
-	return out->failed ? NULL : live_model_apply(births->model, (const void *)(out->data + at));
-}
-
-/* The module numbers its events, and perf does not. */
-static bool is_perf_event(const struct nsd_header *rec)
-{
-	return (rec->id == NSD_FORK || rec->id == NSD_EXEC || rec->id == NSD_RENAME ||
-		rec->id == NSD_EXIT) &&
-	       !record_as(rec, nsd_fork)->seq;
+	births->made.len = 0;
+	*rec = put_event(&births->made, *rec, task, births->model);
+	return *rec ? NULL : error_oom();
 }
 
 static struct error *births_next(struct source *source, const struct nsd_header **rec)
 {
 	struct births *births = container_of(source, struct births, source);
-	struct error *err = NULL;
+	struct error *err = source_next(source->inner, rec);
+	unsigned int id = *rec ? (*rec)->id : 0;
 
-	while (!err && !(*rec = record_queue_pop(&births->made))) {
-		err = source_next(births->inner, rec);
-		source->horizon = births->inner->horizon;
-		source->ended = !*rec && births->inner->ended;
-		if (err || !*rec)
-			return err;
-		if (!is_perf_event(*rec))
-			return births->model ? live_model_apply(births->model, *rec) : NULL;
-		err = births->model ? complete(births, *rec) : NULL;
-		if (!err && births->made.buf.failed)
-			err = error_oom();
-	}
-	return err;
-}
-
-static void births_stop(struct source *source)
-{
-	source_stop(container_of(source, struct births, source)->inner);
+	source->horizon = source->inner->horizon;
+	source->ended = !*rec && source->inner->ended;
+	if (err || !*rec)
+		return err;
+	if (id == NSD_FORK || id == NSD_EXEC || id == NSD_RENAME || id == NSD_EXIT)
+		err = complete(births, rec);
+	return err ?: live_model_apply(births->model, *rec);
 }
 
 static void births_destroy(struct source *source)
 {
 	struct births *births = container_of(source, struct births, source);
 
-	source_destroy(births->inner);
-	if (births->model) {
-		model_destroy(births->model);
-		proc_dump_deinit(&births->proc);
-	}
+	model_destroy(births->model);
+	live_close(&births->session);
 	buf_deinit(&births->found);
-	buf_deinit(&births->made.buf);
+	buf_deinit(&births->made);
 	free(births);
 }
 
 struct error *births_wrap(struct source *inner, const struct nsd_stream_start *start,
 			  struct source **ret)
 {
-	static const struct source_ops ops = { .next = births_next,
-					       .stop = births_stop,
-					       .destroy = births_destroy };
-	struct births *births = calloc(1, sizeof(*births));
-	struct error *err = NULL;
+	static const struct source_ops ops = { .next = births_next, .destroy = births_destroy };
+	struct births *births = source_wrap(inner, &ops, sizeof(*births));
+	struct error *err;
 
-	if (!births) {
-		source_destroy(inner);
+	if (!births)
 		return error_oom();
-	}
-	births->source = (struct source){ .ops = &ops, .fd = inner->fd };
-	births->inner = inner;
-	if (start->source != NSD_SOURCE_MODULE)
-		err = error_first(proc_dump_init(&births->proc),
-				  live_model_create(start, &births->model));
-	if (err)
-		births_destroy(&births->source);
-	else
-		*ret = &births->source;
-	return err;
+	err = live_source_of(start->source)->open(&births->session);
+	return source_give(&births->source, err ?: live_model_create(start, &births->model), ret);
 }

@@ -1,10 +1,10 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Settles perf's own lifecycle events. Each exec becomes an NSD_MAP with NSD_MAP_EXEC. Without the
- * module, the events are also completed from /proc and passed on.
+ * For a live source without lifecycle events, whose stream has been merged with perf's: completes
+ * perf's events, which have only ids at level 0, by querying the source.
  */
-#ifndef NSDUMP_RECORD_BIRTHS_H
-#define NSDUMP_RECORD_BIRTHS_H
+#ifndef NSDUMP_LIVE_BIRTHS_H
+#define NSDUMP_LIVE_BIRTHS_H
 
 #include "capture/source.h"
 #include "model/model.h"

@@ -4,13 +4,11 @@
  * answers and clocks), and a bound that no later one of those will precede. It then gives them out
  * merged with the events up to that bound. So nothing is sorted, and nothing piles up.
  */
-#include "live/module/follow.h"
+#include <nsstatedump/abi.h>
 
-#include <errno.h>
-
-#include "live/module/device.h"
+#include "live/orphans.h"
+#include "live/stream_open.h"
 #include "live/ticker.h"
-#include "live/module/orphans.h"
 
 /* A healing dump waits this long after the last dump, and this many times as long as that took. */
 #define HEAL_PAUSE (250 * NSEC_PER_MSEC)
@@ -30,8 +28,9 @@ enum phase {
 
 struct follow {
 	struct source source;
-	struct device events;
-	struct device dumps;
+	const struct live_source *from;
+	struct live_session *events; /* NULL once it is drained for good */
+	struct live_session *dumps;
 	struct record_queue own; /* never filled during a dump, so it precedes the dump's records */
 	struct watch watch;
 	struct ticker ticker;
@@ -48,14 +47,13 @@ struct follow {
 
 	struct nsd_clocks clocks; /* as last told */
 	u64 clocks_checked;
-	u64 clocks_told;
 };
 
 static struct error *start_dump(struct follow *follow, u32 size, enum nsd_dump_reason reason)
 {
 	follow->dumping = true;
 	follow->unhealed = false;
-	return device_start_dump(&follow->dumps, size, reason);
+	return follow->from->dump(follow->dumps, size, reason);
 }
 
 static bool has_moved(s64 offset, s64 told)
@@ -65,40 +63,34 @@ static bool has_moved(s64 offset, s64 told)
 
 static struct error *check_clocks(struct follow *follow)
 {
-	struct error *err = device_read_clocks(&follow->dumps);
-	struct nsd_clocks clocks = device_clocks(&follow->dumps);
-	u64 now = follow->dumps.info.monotonic;
+	struct error *err = follow->from->read_clocks(follow->dumps);
+	struct nsd_clocks clocks = follow->dumps->clocks;
+	u64 now = clocks.header.timestamp;
 
 	if (err)
 		return err;
 	follow->clocks_checked = now;
-	if (now - follow->clocks_told >= CLOCKS_REPEAT ||
+	if (now - follow->clocks.header.timestamp >= CLOCKS_REPEAT ||
 	    has_moved(clocks.realtime_offset, follow->clocks.realtime_offset) ||
 	    has_moved(clocks.boottime_offset, follow->clocks.boottime_offset) ||
 	    has_moved(clocks.local_offset, follow->clocks.local_offset)) {
 		follow->clocks = clocks;
-		follow->clocks_told = now;
 		record_put(&follow->own.buf, NSD_CLOCKS, &clocks, now);
 	}
 	return NULL;
 }
 
-static struct error *query(void *device, s32 tid, struct buf *out, const struct nsd_header **answer)
-{
-	return device_query(device, tid, out, answer);
-}
-
 /* A round between dumps. */
-static struct error *ask_around(struct follow *follow, u64 now)
+static struct error *begin_query_round(struct follow *follow, u64 now)
 {
 	bool last = follow->phase == CLOSING;
-	struct error *err = watch_ask(&follow->watch, last ? UINT64_MAX : now, query,
-				      &follow->dumps, &follow->own.buf);
+	struct error *err =
+		watch_ask(&follow->watch, last ? UINT64_MAX : now, follow->dumps, &follow->own.buf);
 
 	if (!err && (last || now - follow->clocks_checked >= CLOCKS_CHECK))
 		err = check_clocks(follow);
 	if (!err)
-		err = device_now(&follow->dumps, &follow->bound);
+		err = follow->from->now(follow->dumps, &follow->bound);
 	if (last)
 		record_put(&follow->own.buf, NSD_STREAM_END, NULL, follow->bound);
 	if (follow->phase != FOLLOWING)
@@ -115,21 +107,17 @@ static struct error *begin_round(struct follow *follow)
 	follow->events_drained = follow->phase == CLOSING;
 	if (!follow->dumping) {
 		ticker_clear(&follow->ticker);
-		err = device_now(&follow->dumps, &now);
+		err = follow->from->now(follow->dumps, &now);
 		if (err)
 			return err;
 		if (!follow->unhealed || follow->phase == STOPPING ||
 		    (follow->phase == FOLLOWING && now < follow->heal_due))
-			return ask_around(follow, now);
+			return begin_query_round(follow, now);
 		err = start_dump(follow, 0, NSD_DUMP_HEAL);
 	}
 	/* The events wait for the dump's records, which are all read before the events are. */
 	follow->bound = 0;
-	if (!err)
-		err = device_fill(&follow->dumps);
-	if (!err && !device_peek(&follow->dumps))
-		err = error_new(EIO, NSD_DEVICE_PATH " ended in the middle of a statedump");
-	return err;
+	return err ?: live_fill_dump(follow->dumps);
 }
 
 static void notice(struct follow *follow, const struct nsd_header *rec)
@@ -147,10 +135,10 @@ static void notice(struct follow *follow, const struct nsd_header *rec)
 	}
 }
 
-static struct error *take(struct follow *follow, struct device *device,
+static struct error *take(struct follow *follow, struct live_session *session,
 			  const struct nsd_header **rec)
 {
-	struct error *err = device_take(device, rec);
+	struct error *err = live_take(session, rec);
 
 	if (!err)
 		notice(follow, *rec);
@@ -161,29 +149,29 @@ static struct error *take(struct follow *follow, struct device *device,
 static struct error *next_in_round(struct follow *follow, const struct nsd_header **rec)
 {
 	const struct nsd_header *own = record_queue_peek(&follow->own);
-	const struct nsd_header *asked = own ? own : device_peek(&follow->dumps), *event;
+	const struct nsd_header *asked = own ? own : live_peek(follow->dumps), *event;
 	u64 bound = asked ? asked->timestamp : follow->bound;
 
 	if (!follow->events_drained) {
-		struct error *err = device_fill(&follow->events);
+		struct error *err = live_fill(follow->events);
 
 		if (err)
 			return err;
-		follow->events_drained = !device_peek(&follow->events);
+		follow->events_drained = !live_peek(follow->events);
 	}
-	event = device_peek(&follow->events);
+	event = follow->events ? live_peek(follow->events) : NULL;
 	if (event && event->timestamp < bound)
-		return take(follow, &follow->events, rec);
+		return take(follow, follow->events, rec);
 	if (own) {
 		*rec = record_queue_pop(&follow->own);
 		return NULL;
 	}
 	if (asked)
-		return take(follow, &follow->dumps, rec);
+		return take(follow, follow->dumps, rec);
 	/* The first record past the stop may be the count of a loss before it. */
 	if (event && follow->phase == DRAINING) {
 		follow->events_drained = true;
-		return take(follow, &follow->events, rec);
+		return take(follow, follow->events, rec);
 	}
 	return NULL;
 }
@@ -201,7 +189,7 @@ static struct error *follow_next(struct source *source, const struct nsd_header 
 			return err;
 		follow->in_round = false;
 		if (follow->phase == DRAINING) {
-			device_close(&follow->events);
+			live_close(&follow->events);
 			follow->phase = CLOSING;
 		}
 		source->ended = follow->phase == CLOSED;
@@ -228,56 +216,48 @@ static void follow_destroy(struct source *source)
 	struct follow *follow = container_of(source, struct follow, source);
 
 	ticker_deinit(&follow->ticker);
-	device_close(&follow->events);
-	device_close(&follow->dumps);
+	live_close(&follow->events);
+	live_close(&follow->dumps);
 	watch_deinit(&follow->watch);
 	buf_deinit(&follow->own.buf);
 	free(follow);
 }
 
-static const struct source_ops follow_ops = { .next = follow_next,
-					      .stop = follow_stop,
-					      .destroy = follow_destroy };
-
 /* Events first: every task is then in the dump, in the events, or in both. */
-static struct error *start(struct follow *follow, u32 buffer_size, bool beats)
+static struct error *start(struct follow *follow, const struct live_options *options)
 {
-	struct error *err = device_open(&follow->events);
+	const struct live_source *from = follow->from;
+	u32 size = options->buffer_size;
+	struct error *err = from->open(&follow->events) ?: from->open(&follow->dumps);
 
 	if (!err)
-		err = device_open(&follow->dumps);
+		err = from->follow(follow->events, size);
 	if (!err)
-		err = device_start_following(&follow->events, buffer_size);
-	if (!err)
-		err = ticker_init(&follow->ticker, follow->events.fd, beats);
-	/* A dump loses nothing, so it needs no more than its default. */
-	if (!err)
-		err = start_dump(follow, min(buffer_size, NSD_DUMP_BUFFER_DEFAULT), NSD_DUMP_ASKED);
+		err = ticker_init(&follow->ticker, follow->events->fd, !options->caller_beats);
 	if (err)
 		return err;
-	follow->clocks = device_clocks(&follow->dumps);
-	follow->clocks_told = follow->dumps.info.monotonic;
-	follow->clocks_checked = follow->clocks_told;
-	device_put_start(&follow->dumps, NSD_STREAM_FOLLOW, &follow->own.buf);
-	return follow->own.buf.failed ? error_oom() : NULL;
+	follow->clocks = follow->dumps->clocks;
+	follow->clocks_checked = follow->clocks.header.timestamp;
+	/* A dump loses nothing, so it needs no more than its default. */
+	return start_dump(follow, min(size, NSD_DUMP_BUFFER_DEFAULT), NSD_DUMP_ASKED);
 }
 
-struct error *follow_open(u32 buffer_size, bool beats, struct source **ret)
+struct error *follow_open(const struct live_source *from, const struct live_options *options,
+			  const char *note, struct source **ret)
 {
+	static const struct source_ops ops = { .next = follow_next,
+					       .stop = follow_stop,
+					       .destroy = follow_destroy };
 	struct follow *follow = calloc(1, sizeof(*follow));
 	struct error *err;
 
 	if (!follow)
 		return error_oom();
-	follow->events = DEVICE_NONE;
-	follow->dumps = DEVICE_NONE;
+	follow->from = from;
 	follow->ticker = TICKER_NONE;
-	err = start(follow, buffer_size, beats);
-	if (err) {
-		follow_destroy(&follow->source);
-		return err;
-	}
-	follow->source = (struct source){ .ops = &follow_ops, .fd = follow->ticker.fd };
-	*ret = &follow->source;
-	return NULL;
+	err = start(follow, options);
+	if (!err)
+		err = live_put_start(follow->dumps, NSD_STREAM_FOLLOW, note, &follow->own.buf);
+	follow->source = (struct source){ .ops = &ops, .fd = follow->ticker.fd };
+	return source_give(&follow->source, err, ret);
 }

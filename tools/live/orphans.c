@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "live/module/orphans.h"
+#include "live/orphans.h"
 
 #define FIRST_DELAY (2 * NSEC_PER_MSEC)
 #define LONGEST_DELAY (2 * NSEC_PER_SEC)
@@ -169,12 +169,12 @@ static bool learn(struct watch *watch, struct watched *task, const struct nsd_ta
 	return !task->present || task->parent != parent || task->exiting != exiting;
 }
 
-static struct error *ask(struct watch *watch, struct watched *task, watch_query query,
-			 void *context, struct buf *out)
+static struct error *ask(struct watch *watch, struct watched *task, struct live_session *session,
+			 struct buf *out)
 {
 	const struct nsd_header *answer;
 	size_t before = out->len;
-	struct error *err = query(context, task->tid, out, &answer);
+	struct error *err = session->source->query(session, task->tid, out, &answer);
 
 	if (err)
 		return err;
@@ -206,8 +206,7 @@ static void tidy(struct watch *watch)
 	watch->pending.len = kept;
 }
 
-struct error *watch_ask(struct watch *watch, u64 now, watch_query query, void *context,
-			struct buf *out)
+struct error *watch_ask(struct watch *watch, u64 now, struct live_session *session, struct buf *out)
 {
 	struct error *err = NULL;
 
@@ -217,7 +216,7 @@ struct error *watch_ask(struct watch *watch, u64 now, watch_query query, void *c
 			struct watched *task = watch->pending.at[i];
 
 			if (task->due <= now && is_in_question(task))
-				err = ask(watch, task, query, context, out);
+				err = ask(watch, task, session, out);
 		}
 		tidy(watch);
 	}

@@ -4,12 +4,12 @@
  * when following began. A watch reads the stream, and asks about just the tasks that face one.
  * It remembers live processes and exiting threads. All zeros is an empty one.
  */
-#ifndef NSDUMP_LIVE_MODULE_ORPHANS_H
-#define NSDUMP_LIVE_MODULE_ORPHANS_H
+#ifndef NSDUMP_LIVE_ORPHANS_H
+#define NSDUMP_LIVE_ORPHANS_H
 
 #include "base/table.h"
 #include "base/vec.h"
-#include "capture/record.h"
+#include "live/session.h"
 
 struct watched;
 
@@ -22,10 +22,6 @@ struct watch {
 	bool failed; /* memory ran out */
 };
 
-/* Appends the NSD_REFRESH about @tid to @out, and points *@answer at it. */
-typedef struct error *(*watch_query)(void *context, s32 tid, struct buf *out,
-				     const struct nsd_header **answer);
-
 void watch_deinit(struct watch *watch);
 
 /* Takes every record of the stream in order, except the answers. */
@@ -35,7 +31,7 @@ void watch_add(struct watch *watch, const struct nsd_header *rec);
  * Asks the questions that are due by @now, and appends to @out the answers that hold news. A
  * question is repeated, ever less often, until it is settled. Not to be called during a dump.
  */
-struct error *watch_ask(struct watch *watch, u64 now, watch_query query, void *context,
+struct error *watch_ask(struct watch *watch, u64 now, struct live_session *session,
 			struct buf *out);
 
 #endif

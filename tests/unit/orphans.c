@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "live/module/orphans.h"
+#include "live/orphans.h"
 
 #include <cmocka.h>
 
@@ -90,7 +90,8 @@ static void send_dump(void)
 	watch_add(&world.watch, record_put(&world.out, NSD_DUMP_END, &end, world.now));
 }
 
-static struct error *answer(void *unused, s32 tid, struct buf *out, const struct nsd_header **rec)
+static struct error *answer(struct live_session *session, s32 tid, struct buf *out,
+			    const struct nsd_header **rec)
 {
 	struct nsd_refresh refresh = { .tid = tid };
 	size_t at = record_begin(out, NSD_REFRESH);
@@ -102,6 +103,9 @@ static struct error *answer(void *unused, s32 tid, struct buf *out, const struct
 	return NULL;
 }
 
+static const struct live_source made_up = { .query = answer };
+static struct live_session session = { .source = &made_up };
+
 /* Returns how many answers held news. */
 static unsigned int ask_after(u64 pause)
 {
@@ -110,7 +114,7 @@ static unsigned int ask_after(u64 pause)
 	unsigned int count = 0;
 
 	world.now += pause;
-	assert_null(watch_ask(&world.watch, world.now, answer, NULL, &answers.buf));
+	assert_null(watch_ask(&world.watch, world.now, &session, &answers.buf));
 	for (; (rec = record_queue_pop(&answers)); count++)
 		world.told_ppid[record_as(rec, nsd_refresh)->tid] =
 			record_task(rec) ? record_task(rec)->ppid : -1;
