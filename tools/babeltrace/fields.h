@@ -5,7 +5,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "events/event.h"
+#include "events/event_class.h"
 
 /* @structure is an event's common context, or else its payload. */
 bool fields_append(bt_trace_class *owner, bt_field_class *structure, bool is_context,

@@ -7,14 +7,14 @@
 #include "babeltrace/mirror.h"
 #include "babeltrace/plugin.h"
 
-struct filter {
-	struct join join;
+struct join_filter {
+	struct capture_join join;
 	bt_self_component_port_input *in;
 	u64 counts[NR_MATCHES];
 };
 
-struct iterator {
-	struct filter *filter;
+struct filter_iterator {
+	struct join_filter *filter;
 	bt_message_iterator *upstream;
 	struct mirror mirror;
 	struct buf scratch;
@@ -64,7 +64,7 @@ static const char *or_dash(const char *text)
 	return text && *text ? text : "-";
 }
 
-static bool set_added(struct iterator *it, bt_message *message, struct joined joined)
+static bool set_added(struct filter_iterator *it, bt_message *message, struct joined joined)
 {
 	static const struct task_id no_ids;
 	const struct task *task = joined.state ? joined.state->task : NULL;
@@ -94,9 +94,10 @@ static bool set_added(struct iterator *it, bt_message *message, struct joined jo
 		&(struct event){ .class = &added, .values = values }, &it->scratch);
 }
 
-static struct error *pass(struct iterator *it, const bt_message *from, const bt_message **ret)
+static struct error *pass(struct filter_iterator *it, const bt_message *from,
+			  const bt_message **ret)
 {
-	const struct join *join = &it->filter->join;
+	const struct capture_join *join = &it->filter->join;
 	bt_message_type type = bt_message_get_type(from);
 	struct error *err = NULL;
 	bt_message *to = NULL;
@@ -113,7 +114,7 @@ static struct error *pass(struct iterator *it, const bt_message *from, const bt_
 	return err;
 }
 
-static void drop_taken(struct iterator *it)
+static void drop_taken(struct filter_iterator *it)
 {
 	for (; it->nr_taken; it->nr_taken--)
 		bt_message_put_ref(*it->taken++);
@@ -123,7 +124,7 @@ bt_message_iterator_class_next_method_status ids_next(bt_self_message_iterator *
 						      bt_message_array_const messages,
 						      uint64_t capacity, uint64_t *count)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct filter_iterator *it = bt_self_message_iterator_get_data(self);
 	struct error *err = NULL;
 	uint64_t nr_taken;
 
@@ -149,9 +150,9 @@ ids_iterator_initialize(bt_self_message_iterator *self,
 			bt_self_message_iterator_configuration *config,
 			bt_self_component_port_output *port)
 {
-	struct filter *filter =
+	struct join_filter *filter =
 		bt_self_component_get_data(bt_self_message_iterator_borrow_component(self));
-	struct iterator *it;
+	struct filter_iterator *it;
 
 	if (!bt_port_is_connected(bt_port_input_as_port_const(
 		    bt_self_component_port_input_as_port_input(filter->in))))
@@ -159,9 +160,9 @@ ids_iterator_initialize(bt_self_message_iterator *self,
 	it = calloc(1, sizeof(*it));
 	if (!it)
 		return fail_iterator(self, error_oom());
-	*it = (struct iterator){ .filter = filter,
-				 .upstream = NULL,
-				 .mirror = { .iterator = self, .added = &added } };
+	*it = (struct filter_iterator){ .filter = filter,
+					.upstream = NULL,
+					.mirror = { .iterator = self, .added = &added } };
 	if (bt_message_iterator_create_from_message_iterator(self, filter->in, &it->upstream)) {
 		free(it);
 		return METHOD_ERROR;
@@ -174,7 +175,7 @@ ids_iterator_initialize(bt_self_message_iterator *self,
 
 void ids_iterator_finalize(bt_self_message_iterator *self)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct filter_iterator *it = bt_self_message_iterator_get_data(self);
 
 	if (!it)
 		return;
@@ -188,14 +189,14 @@ void ids_iterator_finalize(bt_self_message_iterator *self)
 bt_message_iterator_class_can_seek_beginning_method_status
 ids_can_rewind(bt_self_message_iterator *self, bt_bool *can)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct filter_iterator *it = bt_self_message_iterator_get_data(self);
 
 	return (int)bt_message_iterator_can_seek_beginning(it->upstream, can);
 }
 
 bt_message_iterator_class_seek_beginning_method_status ids_rewind(bt_self_message_iterator *self)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct filter_iterator *it = bt_self_message_iterator_get_data(self);
 
 	drop_taken(it);
 	for (size_t i = 0; i < NR_MATCHES; i++)
@@ -226,7 +227,7 @@ ids_initialize(bt_self_component_filter *self, bt_self_component_filter_configur
 	bt_self_component *component = bt_self_component_filter_as_self_component(self);
 	struct join_options options = { 0 };
 	struct error *err = read_options(params, &options);
-	struct filter *filter;
+	struct join_filter *filter;
 
 	if (err || !options.capture)
 		return fail_component(
@@ -249,7 +250,7 @@ ids_initialize(bt_self_component_filter *self, bt_self_component_filter_configur
 }
 
 /* Components log to stderr; the library has nothing else for a warning. */
-static void report(const struct filter *filter)
+static void report(const struct join_filter *filter)
 {
 	const struct model *model = filter->join.model;
 	u64 total = 0;
@@ -270,7 +271,7 @@ static void report(const struct filter *filter)
 void ids_finalize(bt_self_component_filter *self)
 {
 	bt_self_component *component = bt_self_component_filter_as_self_component(self);
-	struct filter *filter = bt_self_component_get_data(component);
+	struct join_filter *filter = bt_self_component_get_data(component);
 
 	if (!filter)
 		return;

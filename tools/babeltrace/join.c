@@ -34,11 +34,11 @@ static struct error *parse_clock(const char *name, u32 *clock)
 	return error_new(EINVAL, "clock=\"%s\": say monotonic, realtime, boottime or local", name);
 }
 
-struct error *join_init(struct join *join, const struct join_options *options)
+struct error *join_init(struct capture_join *join, const struct join_options *options)
 {
 	struct error *err;
 
-	*join = (struct join){ .id_field = options->id ? strdup(options->id) : NULL };
+	*join = (struct capture_join){ .id_field = options->id ? strdup(options->id) : NULL };
 	if (options->id && !join->id_field)
 		return error_oom();
 	err = parse_clock(options->clock, &join->clock) ?: model_create(&join->model);
@@ -57,7 +57,7 @@ struct error *join_init(struct join *join, const struct join_options *options)
 	return err;
 }
 
-void join_deinit(struct join *join)
+void join_deinit(struct capture_join *join)
 {
 	model_destroy(join->model);
 	free(join->id_field);
@@ -72,7 +72,7 @@ static const bt_clock_class *clock_class_of(const bt_stream *stream)
 }
 
 /* LTTng's monotonic clock is ours, which is better than going through two wall-clock offsets. */
-static u32 clock_of(const struct join *join, const bt_clock_class *class)
+static u32 clock_of(const struct capture_join *join, const bt_clock_class *class)
 {
 	const char *name = bt_clock_class_get_name(class) ?: "";
 
@@ -98,7 +98,7 @@ static bool is_of_other_boot(const bt_clock_class *class, const char *boot_id)
 	return theirs && uuid_parse_text(boot_id, ours) && memcmp(theirs, ours, UUID_SIZE) != 0;
 }
 
-struct error *join_check_stream(const struct join *join, const bt_stream *stream)
+struct error *join_check_stream(const struct capture_join *join, const bt_stream *stream)
 {
 	static const u32 needed[] = {
 		[NSD_CLOCK_LOCAL] = NSD_STREAM_HAS_LOCAL,
@@ -127,7 +127,8 @@ struct error *join_check_stream(const struct join *join, const bt_stream *stream
 }
 
 /* TIME_ANY for an event without a time. */
-static u64 time_of(const struct join *join, const bt_message *message, const bt_clock_class *class)
+static u64 time_of(const struct capture_join *join, const bt_message *message,
+		   const bt_clock_class *class)
 {
 	const struct stream_info *info = &join->model->info;
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_UNKNOWN;
@@ -165,7 +166,7 @@ static bool find_number(const bt_field *scope, const char *name, s64 *number)
 	return true;
 }
 
-struct question {
+struct event_id {
 	s64 id;
 	s64 inum; /* 0 if the event does not name its namespace */
 	bool is_inner; /* it is a vtid */
@@ -174,7 +175,8 @@ struct question {
 };
 
 /* Contexts tell whom the event happened in, so they come before the payload. */
-static bool find_id(const struct join *join, const bt_event *event, struct question *question)
+static bool find_id(const struct capture_join *join, const bt_event *event,
+		    struct event_id *question)
 {
 	const bt_field *scopes[] = {
 		bt_event_borrow_common_context_field_const(event),
@@ -198,13 +200,13 @@ static bool find_id(const struct join *join, const bt_event *event, struct quest
 	return false;
 }
 
-struct answer {
+struct id_lookup {
 	struct meaning meaning;
 	u64 time;
 };
 
-static void ask(const struct join *join, const struct pidns *ns, const struct question *question,
-		struct answer *answer)
+static void ask(const struct capture_join *join, const struct pidns *ns,
+		const struct event_id *question, struct id_lookup *answer)
 {
 	u64 time = question->time, from;
 
@@ -225,7 +227,7 @@ static bool is_kernel_trace(const bt_stream *stream)
 	       !strcmp(bt_value_string_get(domain), "kernel");
 }
 
-static struct joined judge(const struct model *model, const struct answer *answer)
+static struct joined judge(const struct model *model, const struct id_lookup *answer)
 {
 	const struct task *task = answer->meaning.task;
 	bool covered;
@@ -239,13 +241,13 @@ static struct joined judge(const struct model *model, const struct answer *answe
 				.state = task_state_at(task, answer->time) };
 }
 
-struct joined join_event(const struct join *join, const bt_message *message)
+struct joined join_event(const struct capture_join *join, const bt_message *message)
 {
 	const bt_event *event = bt_message_event_borrow_event_const(message);
 	const bt_stream *stream = bt_event_borrow_stream_const(event);
 	const bt_clock_class *class = clock_class_of(stream);
-	struct question question = { .time = time_of(join, message, class) };
-	struct answer answer = { 0 };
+	struct event_id question = { .time = time_of(join, message, class) };
+	struct id_lookup answer = { 0 };
 
 	if (!find_id(join, event, &question) || question.id < 0 || question.id > INT32_MAX)
 		return (struct joined){ .match = MATCH_NO_ID };

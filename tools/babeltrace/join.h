@@ -26,7 +26,7 @@ struct join_options {
 	const char *clock;
 };
 
-struct join {
+struct capture_join {
 	struct model *model;
 
 	/* Private. */
@@ -42,12 +42,12 @@ struct joined {
 };
 
 /* Reads the whole capture. Needs join_deinit() on failure too. */
-struct error *join_init(struct join *join, const struct join_options *options);
-void join_deinit(struct join *join);
+struct error *join_init(struct capture_join *join, const struct join_options *options);
+void join_deinit(struct capture_join *join);
 
 /* Refuses a stream that is from another boot, or whose clock cannot be mapped. */
-struct error *join_check_stream(const struct join *join, const bt_stream *stream);
+struct error *join_check_stream(const struct capture_join *join, const bt_stream *stream);
 /* For an event message of a stream that has been checked. */
-struct joined join_event(const struct join *join, const bt_message *message);
+struct joined join_event(const struct capture_join *join, const bt_message *message);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "events/event.h"
+#include "events/event_class.h"
 
 /* All zeros is a new one, once the first two are set. */
 struct mirror {

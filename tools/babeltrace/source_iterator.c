@@ -21,7 +21,7 @@
 
 #define DRAIN_NS NSEC_PER_SEC
 
-struct iterator {
+struct source_iterator {
 	const char *path;
 	struct input *in; /* until the reader takes it over */
 	struct source *source;
@@ -35,7 +35,7 @@ struct iterator {
 };
 
 /* Opening a FIFO must not wait for its writer, or Ctrl-C would not be heard. */
-static struct error *open_input(struct iterator *it)
+static struct error *open_input(struct source_iterator *it)
 {
 	struct error *err;
 
@@ -50,14 +50,14 @@ static struct error *open_input(struct iterator *it)
 	return err;
 }
 
-static int descriptor(const struct iterator *it)
+static int descriptor(const struct source_iterator *it)
 {
 	if (it->source)
 		return it->source->fd;
 	return it->in ? it->in->fd : -1;
 }
 
-static bool wait_for_input(const struct iterator *it, int timeout_ms)
+static bool wait_for_input(const struct source_iterator *it, int timeout_ms)
 {
 	struct pollfd pollfd = { .fd = descriptor(it), .events = POLLIN };
 
@@ -65,7 +65,7 @@ static bool wait_for_input(const struct iterator *it, int timeout_ms)
 }
 
 /* Creates the reader once that would not wait. */
-static struct error *try_start(struct iterator *it)
+static struct error *try_start(struct source_iterator *it)
 {
 	struct input *in = it->in;
 	struct error *err = input_try_fill(in, sizeof(struct capture_preamble));
@@ -77,7 +77,7 @@ static struct error *try_start(struct iterator *it)
 }
 
 /* Leaves *@message NULL when there is none for now, or none any more. */
-static struct error *next_message(struct iterator *it, const bt_message **message)
+static struct error *next_message(struct source_iterator *it, const bt_message **message)
 {
 	struct error *err = it->in ? try_start(it) : NULL;
 	const struct nsd_header *rec;
@@ -97,7 +97,7 @@ static struct error *next_message(struct iterator *it, const bt_message **messag
 	return err;
 }
 
-static uint64_t fill(struct iterator *it, bt_message_array_const messages, uint64_t capacity)
+static uint64_t fill(struct source_iterator *it, bt_message_array_const messages, uint64_t capacity)
 {
 	uint64_t count = 0;
 
@@ -114,7 +114,7 @@ bt_message_iterator_class_next_method_status capture_next(bt_self_message_iterat
 							  bt_message_array_const messages,
 							  uint64_t capacity, uint64_t *count)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct source_iterator *it = bt_self_message_iterator_get_data(self);
 	struct error *err;
 
 	while (!(*count = fill(it, messages, capacity)) && !it->err) {
@@ -140,7 +140,7 @@ bt_message_iterator_class_next_method_status capture_next(bt_self_message_iterat
 	return fail_iterator(self, err);
 }
 
-static void close_input(struct iterator *it)
+static void close_input(struct source_iterator *it)
 {
 	input_close(it->in);
 	it->in = NULL;
@@ -154,7 +154,7 @@ capture_iterator_initialize(bt_self_message_iterator *self,
 			    bt_self_message_iterator_configuration *config,
 			    bt_self_component_port_output *port)
 {
-	struct iterator *it = calloc(1, sizeof(*it));
+	struct source_iterator *it = calloc(1, sizeof(*it));
 	struct error *err;
 
 	if (!it)
@@ -173,7 +173,7 @@ capture_iterator_initialize(bt_self_message_iterator *self,
 }
 
 /* Ctrl-C reaches the writer too. Taking its last bytes spares it a broken pipe. */
-static void drain(const struct iterator *it)
+static void drain(const struct source_iterator *it)
 {
 	u64 deadline = times_now(CLOCK_MONOTONIC) + DRAIN_NS;
 	char unused[4096];
@@ -186,7 +186,7 @@ static void drain(const struct iterator *it)
 
 void capture_iterator_finalize(bt_self_message_iterator *self)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct source_iterator *it = bt_self_message_iterator_get_data(self);
 
 	if (!it)
 		return;
@@ -200,7 +200,7 @@ void capture_iterator_finalize(bt_self_message_iterator *self)
 bt_message_iterator_class_can_seek_beginning_method_status
 capture_can_rewind(bt_self_message_iterator *self, bt_bool *can)
 {
-	const struct iterator *it = bt_self_message_iterator_get_data(self);
+	const struct source_iterator *it = bt_self_message_iterator_get_data(self);
 
 	*can = it->seekable || !it->begun;
 	return METHOD_OK;
@@ -209,7 +209,7 @@ capture_can_rewind(bt_self_message_iterator *self, bt_bool *can)
 bt_message_iterator_class_seek_beginning_method_status
 capture_rewind(bt_self_message_iterator *self)
 {
-	struct iterator *it = bt_self_message_iterator_get_data(self);
+	struct source_iterator *it = bt_self_message_iterator_get_data(self);
 
 	if (!it->begun)
 		return METHOD_OK;

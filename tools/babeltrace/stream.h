@@ -14,7 +14,7 @@ struct stream {
 	const char *name;
 
 	/* Private. */
-	struct view view;
+	struct event_view view;
 	bt_stream *stream;
 	bt_packet *packet; /* NULL outside the stream */
 	struct table classes; /* struct event_class * -> bt_event_class * */

@@ -27,7 +27,7 @@ struct variant {
 
 struct ctf_writer {
 	struct ctf_folder folder;
-	struct view view;
+	struct event_view view;
 	struct intern variants; /* by event id */
 	struct buf event;
 	struct buf packets; /* whole ones, and then the open one */

@@ -4,7 +4,7 @@
 #define NSDUMP_EVENTS_CTF_H
 
 #include "capture/record.h"
-#include "events/event.h"
+#include "events/event_class.h"
 
 struct ctf_writer;
 

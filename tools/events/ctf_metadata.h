@@ -3,7 +3,7 @@
 #ifndef NSDUMP_EVENTS_CTF_METADATA_H
 #define NSDUMP_EVENTS_CTF_METADATA_H
 
-#include "events/event.h"
+#include "events/event_class.h"
 #include "events/trace_info.h"
 
 #define CTF_MAGIC 0xc1fc1fc1

@@ -10,7 +10,7 @@
 
 #define NAME_MAX_LEN 96
 
-static PRINTF(2, 3) const char *make_name(struct layout *layout, const char *fmt, ...)
+static PRINTF(2, 3) const char *make_name(struct event_layout *layout, const char *fmt, ...)
 {
 	char name[NAME_MAX_LEN];
 	va_list args;
@@ -24,21 +24,22 @@ static PRINTF(2, 3) const char *make_name(struct layout *layout, const char *fmt
 	return layout->failed ? "" : intern_get(&layout->names, number);
 }
 
-static const struct schema *schema_at(const struct layout *layout, enum origin origin)
+static const struct schema *schema_at(const struct event_layout *layout, enum field_origin origin)
 {
 	if (origin == FROM_RECORD)
 		return layout->schema;
 	return origin == FROM_TASK ? schema_of(NSD_TASK) : &schema_level;
 }
 
-static void push(struct layout *layout, struct event_field field, struct binding binding)
+static void push(struct event_layout *layout, struct event_field field, struct binding binding)
 {
 	if (!layout->failed)
 		layout->failed =
 			!vec_push(&layout->fields, field) || !vec_push(&layout->bindings, binding);
 }
 
-static void push_array(struct layout *layout, struct event_field field, struct binding binding)
+static void push_array(struct event_layout *layout, struct event_field field,
+		       struct binding binding)
 {
 	bool of_levels = binding.origin == FROM_LEVELS;
 	size_t length = of_levels ? layout->levels_length : 0;
@@ -61,7 +62,7 @@ static void push_array(struct layout *layout, struct event_field field, struct b
 	push(layout, field, binding);
 }
 
-static void add_field(struct layout *layout, const char *name, enum origin origin,
+static void add_field(struct event_layout *layout, const char *name, enum field_origin origin,
 		      const struct field *from)
 {
 	struct binding binding = { .origin = origin, .from = from };
@@ -88,7 +89,7 @@ static void add_field(struct layout *layout, const char *name, enum origin origi
 		push(layout, field, binding);
 }
 
-static void add_lttng_field(struct layout *layout, const struct lttng_field *lttng)
+static void add_lttng_field(struct event_layout *layout, const struct lttng_field *lttng)
 {
 	const struct schema *schema = schema_at(layout, lttng->origin);
 	const struct field *from = NULL;
@@ -107,7 +108,7 @@ static void add_lttng_field(struct layout *layout, const struct lttng_field *ltt
 }
 
 /* A task's fields keep their own names beside LTTng's, so that all events have them alike. */
-static bool is_shown(const struct layout *layout, const char *name, enum origin origin,
+static bool is_shown(const struct event_layout *layout, const char *name, enum field_origin origin,
 		     const struct field *from)
 {
 	for (size_t i = 0; i < layout->bindings.len; i++)
@@ -117,7 +118,7 @@ static bool is_shown(const struct layout *layout, const char *name, enum origin 
 	return false;
 }
 
-static bool is_taken(const struct layout *layout, const char *name)
+static bool is_taken(const struct event_layout *layout, const char *name)
 {
 	vec_for_each(field, &layout->fields)
 		if (!strcmp(field->name, name))
@@ -126,7 +127,7 @@ static bool is_taken(const struct layout *layout, const char *name)
 }
 
 /* Padding, what is shown field by field, and what an array's order already tells. */
-static bool is_left_out(enum origin origin, const struct field *from)
+static bool is_left_out(enum field_origin origin, const struct field *from)
 {
 	if (origin == FROM_LEVELS)
 		return from->type >= FIELD_COMM || !strcmp(from->name, "level") ||
@@ -135,7 +136,7 @@ static bool is_left_out(enum origin origin, const struct field *from)
 	       !strcmp(from->name, "reserved");
 }
 
-static void add_rest(struct layout *layout, enum origin origin)
+static void add_rest(struct event_layout *layout, enum field_origin origin)
 {
 	const struct schema *schema = schema_at(layout, origin);
 
@@ -164,10 +165,10 @@ static bool holds_task(const struct schema *schema)
 	return false;
 }
 
-struct layout *layout_create(const struct schema *schema)
+struct event_layout *layout_create(const struct schema *schema)
 {
 	const struct lttng_event *lttng = lttng_event_of(schema->id);
-	struct layout *layout = calloc(1, sizeof(*layout));
+	struct event_layout *layout = calloc(1, sizeof(*layout));
 
 	if (!layout)
 		return NULL;
@@ -193,7 +194,7 @@ struct layout *layout_create(const struct schema *schema)
 	return NULL;
 }
 
-void layout_destroy(struct layout *layout)
+void layout_destroy(struct event_layout *layout)
 {
 	if (!layout)
 		return;

@@ -4,17 +4,17 @@
 #define NSDUMP_EVENTS_LAYOUT_H
 
 #include "base/intern.h"
-#include "events/event.h"
+#include "events/event_class.h"
 #include "events/names.h"
 
 struct binding {
-	enum origin origin;
+	enum field_origin origin;
 	const struct field *from;
 	u64 (*convert)(u64 number);
 	number_namer namer;
 };
 
-struct layout {
+struct event_layout {
 	struct event_class class;
 	VEC(struct event_field) fields;
 	VEC(struct binding) bindings; /* one for each field */
@@ -27,7 +27,7 @@ struct layout {
 };
 
 /* NULL when memory runs out. */
-struct layout *layout_create(const struct schema *schema);
-void layout_destroy(struct layout *layout);
+struct event_layout *layout_create(const struct schema *schema);
+void layout_destroy(struct event_layout *layout);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "capture/schema.h"
 
-enum origin {
+enum field_origin {
 	FROM_NOWHERE, /* a constant */
 	FROM_RECORD,
 	FROM_TASK, /* the record's task */
@@ -16,7 +16,7 @@ enum origin {
 /* A field that LTTng's event of the same name has. */
 struct lttng_field {
 	const char *name; /* NULL ends a list */
-	enum origin origin;
+	enum field_origin origin;
 	const char *from; /* its name there; NULL if it is the same */
 	u64 (*convert)(u64 number);
 };

@@ -30,7 +30,7 @@ static const struct nsd_task *task_of(const struct nsd_header *rec, const struct
 	return &no_task;
 }
 
-struct error *view_set(struct view *view, const struct nsd_header *rec)
+struct error *view_set(struct event_view *view, const struct nsd_header *rec)
 {
 	const struct schema *schema = schema_of(rec->id);
 	size_t nr_fields = unknown_class.nr_fields;
@@ -73,7 +73,7 @@ static struct event_value span_value(const void *base, const struct field *from)
 }
 
 /* An array's or bytes' value serves for the field that gives its length too. */
-static struct event_value value_of(const struct view *view, const struct binding *binding)
+static struct event_value value_of(const struct event_view *view, const struct binding *binding)
 {
 	const struct field *from = binding->from;
 	const void *base = view->rec;
@@ -97,10 +97,10 @@ static struct event_value value_of(const struct view *view, const struct binding
 					     binding->convert ? binding->convert(number) : number };
 }
 
-bool view_next(struct view *view, struct event *event)
+bool view_next(struct event_view *view, struct event *event)
 {
 	struct event_value *values = view->values.at;
-	const struct layout *layout;
+	const struct event_layout *layout;
 
 	if (!view->left)
 		return false;
@@ -120,10 +120,10 @@ bool view_next(struct view *view, struct event *event)
 	return true;
 }
 
-void view_deinit(struct view *view)
+void view_deinit(struct event_view *view)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(view->layouts); i++)
 		layout_destroy(view->layouts[i]);
 	vec_deinit(&view->values);
-	*view = (struct view){ 0 };
+	*view = (struct event_view){ 0 };
 }

@@ -5,13 +5,13 @@
 
 #include "base/vec.h"
 #include "capture/record.h"
-#include "events/event.h"
+#include "events/event_class.h"
 
-struct layout;
+struct event_layout;
 
 /* All zeros is a new one. Its event classes stay in place until view_deinit(). */
-struct view {
-	struct layout *layouts[SCHEMA_ID_LIMIT];
+struct event_view {
+	struct event_layout *layouts[SCHEMA_ID_LIMIT];
 	VEC(struct event_value) values;
 	const struct nsd_header *rec;
 	const struct nsd_task *task;
@@ -22,16 +22,16 @@ struct view {
  * Starts on @rec, which must stay valid while its events are taken. A record of a newer release
  * gives nsdump_unknown.
  */
-struct error *view_set(struct view *view, const struct nsd_header *rec);
+struct error *view_set(struct event_view *view, const struct nsd_header *rec);
 /* The record's next event, valid until the next call; false after the last. */
-bool view_next(struct view *view, struct event *event);
+bool view_next(struct event_view *view, struct event *event);
 
 /* Passes over the record's remaining events. */
-static inline void view_drop(struct view *view)
+static inline void view_drop(struct event_view *view)
 {
 	view->left = 0;
 }
 
-void view_deinit(struct view *view);
+void view_deinit(struct event_view *view);
 
 #endif

@@ -9,7 +9,7 @@ struct event_writer {
 	struct ctf_writer *ctf;
 	/* For the formats of lines. */
 	void (*add_line)(struct buf *buf, const struct event *event);
-	struct view view;
+	struct event_view view;
 	struct output out;
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Events as lines of text and of JSON. */
-#include "events/event.h"
+#include "events/event_class.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* An event is a name and flat, typed fields: what text, JSON, CTF and babeltrace2 all show. */
-#ifndef NSDUMP_EVENTS_EVENT_H
-#define NSDUMP_EVENTS_EVENT_H
+#ifndef NSDUMP_EVENTS_EVENT_CLASS_H
+#define NSDUMP_EVENTS_EVENT_CLASS_H
 
 #include "base/buf.h"
 #include "capture/schema.h"
