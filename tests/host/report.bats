@@ -121,6 +121,8 @@ jit_piece() {
 	printf '%s\n' 'ffffffff81000000 T _text' 'ffffffff81000100 T schedule' \
 		'ffffffff81000200 T _etext' $'ffffffffc0000000 t play\t[snd_pcm]' >kallsyms
 	assert_equal "$(folded --kallsyms kallsyms)" "host;first;[unknown in snd_pcm];schedule 1"
+	sed 's/$/\r/' kallsyms | iconv -t UTF-16 >wide
+	assert_equal "$(folded --kallsyms wide)" "host;first;[unknown in snd_pcm];schedule 1"
 	sed -i s/ffffffff81/ffffffff82/ kallsyms
 	put kallsyms ".debug/[kernel.kallsyms]/aabb/kallsyms"
 	assert_equal "$(folded)" "host;first;play;schedule 1"

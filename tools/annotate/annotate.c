@@ -7,6 +7,7 @@
 
 #include "annotate/asker.h"
 #include "annotate/marks.h"
+#include "base/host_clock.h"
 
 /* Twice as long as an event may take to come out of nsdump-read. */
 #define PIPE_DELAY (400 * NSEC_PER_MSEC)
@@ -32,7 +33,7 @@ static struct error *pump(struct job *job, bool wants_text, u64 deadline)
 	struct pollfd fds[] = { { source->ended ? -1 : source->fd, POLLIN },
 				{ wants_text && !job->rows.ended ? job->rows.in->fd : -1,
 				  POLLIN } };
-	u64 now = feed_now(&job->feed), left = deadline - min(deadline, now);
+	u64 now = host_now(), left = deadline - min(deadline, now);
 	struct error *err = NULL;
 	bool got = false;
 

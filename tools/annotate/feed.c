@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "annotate/feed.h"
 
-#include "base/times.h"
 #include "base/host_clock.h"
 
 /* A damaged capture can have a note for every chunk. */
 #define MAX_NOTES 100
 /* More than the delays of a live pipe vary by. */
 #define LEAST_GAIN ((s64)NSEC_PER_SEC)
-
-u64 feed_now(const struct feed *feed)
-{
-	return times_now(CLOCK_MONOTONIC) + feed->own_offset;
-}
 
 static struct error *apply(struct feed *feed, const struct nsd_header *rec)
 {
@@ -60,7 +54,7 @@ struct error *feed_update(struct feed *feed)
 
 	if (source->ended)
 		return NULL;
-	feed->updated = feed_now(feed);
+	feed->updated = host_now();
 	do {
 		err = source_next(source, &rec);
 		if (!err && rec)
@@ -86,8 +80,6 @@ struct error *feed_start(struct feed *feed)
 	struct error *err = model_create(&feed->model);
 
 	feed->generation = 1;
-	if (feed->options->is_this_machine)
-		feed->own_offset = host_now() - times_now(CLOCK_MONOTONIC);
 	while (!err) {
 		err = feed_update(feed);
 		if (err || feed->source->ended || is_under_way(feed) || *feed->options->stop)

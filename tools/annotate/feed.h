@@ -16,11 +16,10 @@ struct feed {
 	struct model *model;
 	u64 generation; /* from 1; when it moves, pointers into the model are no longer good */
 	u64 known_until; /* on the capture's clock */
-	u64 updated; /* feed_now() before the last update */
-	u64 ran_ahead; /* feed_now() when it last gained on our clock, as a saved capture does; or 0 */
+	u64 updated; /* host_now() before the last update */
+	u64 ran_ahead; /* host_now() when it last gained on our clock, as a saved capture does; or 0 */
 	s64 lead; /* of its clock over ours, then */
 	bool has_time_offsets; /* some task is in a time namespace */
-	u64 own_offset; /* undoes our own time namespace */
 	u64 prune_due;
 	u64 prune_to;
 	unsigned int notes;
@@ -32,8 +31,5 @@ void feed_deinit(struct feed *feed);
 
 /* Applies what has come, without waiting. */
 struct error *feed_update(struct feed *feed);
-
-/* Now: on the capture's clock if that is this machine's. */
-u64 feed_now(const struct feed *feed);
 
 #endif

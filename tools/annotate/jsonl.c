@@ -4,7 +4,7 @@
  * numbers and reject its stray bytes.
  */
 #include "annotate/format.h"
-#include "base/text.h"
+#include "base/json.h"
 
 #define MAX_DEPTH 256
 #define VALUE_MAX 320
@@ -204,18 +204,19 @@ static void jsonl_parse(struct format *format, const struct rows *rows, struct r
 static void jsonl_add_cells(const struct format *format, const struct row_cell *cells,
 			    struct buf *out)
 {
+	struct json json = { .buf = out, .compact = true };
+	CLEANUP(buf_deinit) struct buf key = { 0 };
+
 	for (size_t i = 0; i < CELLS; i++) {
-		buf_add_str(out, i ? ",\"" : "\"");
-		buf_add_str(out, format->options->prefix);
-		buf_add_str(out, cell_names[i]);
-		buf_add_str(out, "\":");
-		if (cells[i].text)
-			text_add_json(out, cells[i].text);
-		else if (cells[i].number)
-			buf_add_u64(out, cells[i].number);
+		key.len = 0;
+		buf_add_str(&key, format->options->prefix);
+		buf_add_str(&key, cell_names[i]);
+		if (cells[i].number)
+			json_u64(&json, buf_str(&key), cells[i].number);
 		else
-			buf_add_str(out, "null");
+			json_text(&json, buf_str(&key), cells[i].text);
 	}
+	out->failed |= key.failed;
 }
 
 static void jsonl_destroy(struct format *format)

@@ -32,9 +32,12 @@ static bool interval_of(const struct feed *feed, const struct stamp *stamp, stru
 
 	if (!stamp_to_ns(stamp, reading.unit, &ns, &step))
 		return false;
-	/* A time before the boot comes back as 0. */
-	if (reading.clock == ROW_CLOCK_EPOCH && (!model_from_realtime(feed->model, ns, &ns) || !ns))
-		return false;
+	if (reading.clock == ROW_CLOCK_EPOCH) {
+		ns = model_from_clock(feed->model, NSD_CLOCK_REALTIME, ns);
+		/* A time before the boot comes back as 0. */
+		if (!ns || !model_maps_clock(feed->model, NSD_CLOCK_REALTIME))
+			return false;
+	}
 	ns = min(ns, (u64)INT64_MAX);
 	when->from = stamp->is_date ? ns : ns - min(ns, step / 2);
 	when->to = min(ns + step - 1, (u64)INT64_MAX);
@@ -44,9 +47,7 @@ static bool interval_of(const struct feed *feed, const struct stamp *stamp, stru
 /* A wall clock that nobody set counts from about the boot, as the monotonic one does. */
 static bool wall_clock_is_set(const struct feed *feed)
 {
-	u64 since_boot;
-
-	return model_from_realtime(feed->model, YEAR_2001, &since_boot) && !since_boot;
+	return !model_from_clock(feed->model, NSD_CLOCK_REALTIME, YEAR_2001);
 }
 
 enum fit fit_of(const struct feed *feed, struct interval when, enum row_clock clock)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The user's text as it arrives: in UTF-8 if it was UTF-16, and with the time of its arrival. */
+/* The user's text as it arrives, with the time of its arrival. */
 #ifndef NSDUMP_ANNOTATE_ROWS_H
 #define NSDUMP_ANNOTATE_ROWS_H
 
@@ -23,12 +23,6 @@ struct rows {
 	u64 offset; /* of the first unconsumed byte */
 	u64 line; /* how many have been consumed */
 	char newline; /* "\r" for old Macintosh files; 0 until it is known */
-	enum {
-		ENCODING_UNKNOWN,
-		ENCODING_BYTES,
-		ENCODING_UTF16LE,
-		ENCODING_UTF16BE
-	} encoding;
 	bool ended;
 	VEC(struct arrival) arrivals;
 	size_t first_arrival;

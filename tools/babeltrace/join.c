@@ -100,11 +100,6 @@ static bool is_of_other_boot(const bt_clock_class *class, const char *boot_id)
 
 struct error *join_check_stream(const struct capture_join *join, const bt_stream *stream)
 {
-	static const u32 needed[] = {
-		[NSD_CLOCK_LOCAL] = NSD_STREAM_HAS_LOCAL,
-		[NSD_CLOCK_BOOTTIME] = NSD_STREAM_HAS_BOOTTIME,
-		[NSD_CLOCK_REALTIME] = NSD_STREAM_HAS_REALTIME,
-	};
 	const struct stream_info *info = &join->model->info;
 	const bt_clock_class *class = clock_class_of(stream);
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_MONOTONIC;
@@ -113,7 +108,7 @@ struct error *join_check_stream(const struct capture_join *join, const bt_stream
 		return error_new(
 			EINVAL,
 			"the trace's clock is not known; give clock=\"monotonic\", \"realtime\", \"boottime\" or \"local\"");
-	if (needed[clock] & ~info->flags)
+	if (!model_maps_clock(join->model, clock))
 		return error_new(
 			EINVAL,
 			"the capture cannot map the trace's %s clock; trace on the monotonic one, and give clock=\"monotonic\"",
@@ -130,10 +125,8 @@ struct error *join_check_stream(const struct capture_join *join, const bt_stream
 static u64 time_of(const struct capture_join *join, const bt_message *message,
 		   const bt_clock_class *class)
 {
-	const struct stream_info *info = &join->model->info;
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_UNKNOWN;
 	int64_t ns, origin = 0;
-	u64 time;
 
 	if (!class)
 		return TIME_ANY;
@@ -143,12 +136,8 @@ static u64 time_of(const struct capture_join *join, const bt_message *message,
 		bt_current_thread_clear_error();
 		return TIME_ANY;
 	}
-	if (clock == NSD_CLOCK_REALTIME)
-		return model_from_realtime(join->model, (u64)ns, &time) ? time : TIME_ANY;
-	time = (u64)ns - (u64)origin;
-	if (clock == NSD_CLOCK_MONOTONIC)
-		return time;
-	return time - (u64)(clock == NSD_CLOCK_LOCAL ? info->local_offset : info->boottime_offset);
+	return model_from_clock(join->model, clock,
+				(u64)ns - (clock == NSD_CLOCK_REALTIME ? 0 : (u64)origin));
 }
 
 static bool find_number(const bt_field *scope, const char *name, s64 *number)

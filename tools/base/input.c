@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define READ_SIZE ((size_t)128 << 10)
 
@@ -64,6 +65,9 @@ void input_close(struct input *in)
 	if (!in)
 		return;
 	close(in->fd);
+	if (in->utf16)
+		iconv_close(in->utf16);
+	buf_deinit(&in->undecoded);
 	free(in->name);
 	free(in->buffer);
 	free(in);
@@ -97,9 +101,70 @@ static bool readable(const struct input *in, int timeout_ms)
 	return in->seekable || poll(&pollfd, 1, timeout_ms) > 0;
 }
 
+/* Moves every whole character from `undecoded` to the buffer. A broken one becomes U+FFFD. */
+static struct error *decode_utf16(struct input *in)
+{
+	char *from = in->undecoded.data, *to;
+	size_t left = in->undecoded.len, room = 3 * left;
+
+	if (!make_room(in, input_len(in) + room))
+		return error_oom();
+	to = in->buffer + in->end;
+	while (iconv(in->utf16, &from, &left, &to, &room) == (size_t)-1 &&
+	       (errno == EILSEQ || in->eof)) {
+		to = mempcpy(to, REPLACEMENT_CHARACTER, strlen(REPLACEMENT_CHARACTER));
+		from += min(left, sizeof(u16));
+		left -= min(left, sizeof(u16));
+	}
+	in->end = (size_t)(to - in->buffer);
+	memmove(in->undecoded.data, from, left);
+	in->undecoded.len = left;
+	return NULL;
+}
+
+/* Takes in the @size bytes that were just read to the end of the buffer. */
+static struct error *take_read(struct input *in, size_t size)
+{
+	const char *data = in->buffer + in->end;
+	struct slice start;
+
+	if (!in->utf16 && !in->undecoded.len &&
+	    (in->offset || in->end || !size || (u8)*data < 0xfe)) {
+		in->end += size;
+		return NULL;
+	}
+	buf_add(&in->undecoded, data, size);
+	if (in->undecoded.failed)
+		return error_oom();
+	start = (struct slice){ .at = in->undecoded.data, .len = in->undecoded.len };
+	if (!in->utf16 && (slice_starts(start, "\xff\xfe") || slice_starts(start, "\xfe\xff"))) {
+		iconv_t utf16 = iconv_open("UTF-8", *start.at == '\xff' ? "UTF-16LE" : "UTF-16BE");
+
+		if ((intptr_t)utf16 == -1)
+			return error_new(
+				ENOTSUP,
+				"%s: is UTF-16, for which iconv has no converter here; save it as UTF-8",
+				in->name);
+		in->utf16 = utf16;
+	}
+	if (in->utf16)
+		return decode_utf16(in);
+	/* One byte may still be half of a mark. */
+	if (start.len > 1 || in->eof) {
+		if (!make_room(in, start.len))
+			return error_oom();
+		memcpy(in->buffer, start.at, start.len);
+		in->end = start.len;
+		in->undecoded.len = 0;
+	}
+	return NULL;
+}
+
 static struct error *fill(struct input *in, size_t size, bool wait)
 {
-	while (input_len(in) < size && !in->eof && (wait || readable(in, 0))) {
+	struct error *err = NULL;
+
+	while (!err && input_len(in) < size && !in->eof && (wait || readable(in, 0))) {
 		ssize_t got;
 
 		if (!make_room(in, size))
@@ -108,15 +173,15 @@ static struct error *fill(struct input *in, size_t size, bool wait)
 		if (!got && in->growing && !wait)
 			break;
 		if (got >= 0) {
-			in->end += (size_t)got;
 			in->eof = !got;
+			err = take_read(in, (size_t)got);
 		} else if (errno == EAGAIN) {
 			readable(in, wait ? -1 : 0);
 		} else if (errno != EINTR) {
 			return error_errno("cannot read %s", in->name);
 		}
 	}
-	return NULL;
+	return err;
 }
 
 struct error *input_fill(struct input *in, size_t size)
@@ -189,4 +254,21 @@ struct error *input_line(struct input *in, size_t limit, const char **line, size
 	*line = *len ? input_data(in) : NULL;
 	input_consume(in, *len);
 	return NULL;
+}
+
+struct error *input_read_text(struct input *in, size_t limit, struct buf *text)
+{
+	struct error *err = input_fill(in, strlen(BYTE_ORDER_MARK));
+
+	if (slice_starts(input_slice(in), BYTE_ORDER_MARK))
+		input_consume(in, strlen(BYTE_ORDER_MARK));
+	while (!err && !(err = input_fill(in, 1)) && input_len(in)) {
+		buf_add(text, input_data(in), input_len(in));
+		input_consume(in, input_len(in));
+		if (in->offset > limit)
+			err = error_new(EFBIG, "%s: larger than %zu bytes", in->name, limit);
+	}
+	input_close(in);
+	buf_str(text);
+	return !err && text->failed ? error_oom() : err;
 }

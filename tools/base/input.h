@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Buffered reading from a file or a pipe, with look-ahead, so formats can be told by content. */
+/*
+ * Buffered reading from a file or a pipe, with look-ahead, so formats can be told by content.
+ * What starts with the byte order mark of UTF-16 is given as UTF-8, the mark too, and its offsets
+ * count that.
+ */
 #ifndef NSDUMP_BASE_INPUT_H
 #define NSDUMP_BASE_INPUT_H
 
+#include <iconv.h>
+
+#include "base/buf.h"
 #include "base/error.h"
+#include "base/slice.h"
 
 struct input {
 	char *name; /* for messages: the path, or "standard input" */
@@ -17,6 +25,8 @@ struct input {
 	size_t start;
 	size_t end;
 	size_t cap;
+	iconv_t utf16; /* or NULL */
+	struct buf undecoded; /* the start of a character, or of the byte order mark */
 };
 
 /* "-" is standard input. A directory gives EISDIR. */
@@ -34,6 +44,11 @@ static inline const char *input_data(const struct input *in)
 static inline size_t input_len(const struct input *in)
 {
 	return in->end - in->start;
+}
+
+static inline struct slice input_slice(const struct input *in)
+{
+	return (struct slice){ .at = input_data(in), .len = input_len(in) };
 }
 
 static inline void input_consume(struct input *in, size_t size)
@@ -61,5 +76,11 @@ struct error *input_seek(struct input *in, u64 offset);
  * *@line is NULL at the end. A line of more than @limit bytes gives E2BIG.
  */
 struct error *input_line(struct input *in, size_t limit, const char **line, size_t *len);
+
+/*
+ * Reads all of @in into the empty @text, without a byte order mark and followed by a NUL that len
+ * does not count. More than @limit bytes give EFBIG. Closes @in.
+ */
+struct error *input_read_text(struct input *in, size_t limit, struct buf *text);
 
 #endif

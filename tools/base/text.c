@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define REPLACEMENT "\xef\xbf\xbd"
-
 /* The length of the character at @text and its code point, or 0 if it is not valid. */
 static size_t decode(const char *text, size_t size, u32 *point)
 {
@@ -68,7 +66,7 @@ static void add_escape(struct buf *buf, enum style style, const char *text, size
 	if (point == '"' || point == '\\')
 		buf_printf(buf, "\\%c", *text);
 	else if (!len && (style == STYLE_UTF8 || style == STYLE_JSON))
-		buf_add_str(buf, REPLACEMENT);
+		buf_add_str(buf, REPLACEMENT_CHARACTER);
 	else if (style == STYLE_JSON)
 		buf_printf(buf, "\\u%04x", point);
 	else

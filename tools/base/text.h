@@ -5,6 +5,8 @@
 
 #include "base/buf.h"
 
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd" /* U+FFFD */
+
 /* The length of the valid UTF-8 character at @text, which has @size > 0 bytes, or 0. */
 size_t text_char_len(const char *text, size_t size);
 

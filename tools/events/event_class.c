@@ -4,10 +4,12 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/times.h"
 
-static void add_arguments(struct buf *buf, const struct event_value *value, char separator,
+/* As the elements of @array or, without one, with spaces between them. */
+static void add_arguments(struct buf *buf, const struct event_value *value, struct json *array,
 			  void (*add)(struct buf *, const char *))
 {
 	/* The last one may have been cut before its NUL. */
@@ -19,8 +21,10 @@ static void add_arguments(struct buf *buf, const struct event_value *value, char
 	}
 	memcpy(copy, value->data, value->number);
 	for (size_t at = 0; at < value->number; at += strlen(copy + at) + 1) {
-		if (at)
-			buf_add_char(buf, separator);
+		if (array)
+			json_value(array, NULL);
+		else if (at)
+			buf_add_char(buf, ' ');
 		add(buf, copy + at);
 	}
 }
@@ -31,7 +35,7 @@ void event_add_string(struct buf *buf, const struct event_field *field,
 	if (field->kind == VALUE_TEXT)
 		text_add_utf8(buf, value->data);
 	else if (field->kind == VALUE_ARGUMENTS)
-		add_arguments(buf, value, ' ', text_add_utf8);
+		add_arguments(buf, value, NULL, text_add_utf8);
 	else if (value->number <= EVENT_BYTES_SHOWN)
 		text_add_hex(buf, value->data, value->number);
 }
@@ -39,6 +43,8 @@ void event_add_string(struct buf *buf, const struct event_field *field,
 static void add_scalar(struct buf *buf, const struct event_field *field,
 		       const struct event_value *value, bool json)
 {
+	struct json array = { .buf = buf, .compact = true };
+
 	switch (field->kind) {
 	case VALUE_NUMBER:
 		if (field->type == FIELD_X64 && !json)
@@ -52,9 +58,9 @@ static void add_scalar(struct buf *buf, const struct event_field *field,
 		(json ? text_add_json : text_add_quoted)(buf, value->data);
 		break;
 	case VALUE_ARGUMENTS:
-		buf_add_char(buf, '[');
-		add_arguments(buf, value, ',', json ? text_add_json : text_add_quoted);
-		buf_add_char(buf, ']');
+		json_open(&array, NULL, '[');
+		add_arguments(buf, value, &array, json ? text_add_json : text_add_quoted);
+		json_close(&array, ']');
 		break;
 	case VALUE_BYTES:
 		buf_add_char(buf, '"');
@@ -67,19 +73,19 @@ static void add_scalar(struct buf *buf, const struct event_field *field,
 static void add_value(struct buf *buf, const struct event_field *field,
 		      const struct event_value *value, bool json)
 {
+	struct json array = { .buf = buf, .compact = true };
+
 	if (!field->is_array) {
 		add_scalar(buf, field, value, json);
 		return;
 	}
-	buf_add_char(buf, '[');
+	json_open(&array, NULL, '[');
 	for (size_t i = 0; i < value->number; i++) {
 		struct event_value element = event_element(field, value, i);
 
-		if (i)
-			buf_add_char(buf, ',');
-		add_scalar(buf, field, &element, json);
+		add_scalar(json_value(&array, NULL), field, &element, json);
 	}
-	buf_add_char(buf, ']');
+	json_close(&array, ']');
 }
 
 void event_add_text(struct buf *buf, const struct event *event)
@@ -104,19 +110,16 @@ void event_add_text(struct buf *buf, const struct event *event)
 
 void event_add_json(struct buf *buf, const struct event *event)
 {
-	buf_add_str(buf, "{\"event\":\"");
-	buf_add_str(buf, event->class->name);
-	buf_add_str(buf, "\",\"timestamp\":");
-	buf_add_u64(buf, event->timestamp);
+	struct json json = { .buf = buf, .compact = true };
+
+	json_open(&json, NULL, '{');
+	json_text(&json, "event", event->class->name);
+	json_u64(&json, "timestamp", event->timestamp);
 	for (size_t i = 0; i < event->class->nr_fields; i++) {
 		const struct event_field *field = &event->class->fields[i];
 
-		if (field->is_length)
-			continue;
-		buf_add_str(buf, ",\"");
-		buf_add_str(buf, field->name);
-		buf_add_str(buf, "\":");
-		add_value(buf, field, &event->values[i], true);
+		if (!field->is_length)
+			add_value(json_value(&json, field->name), field, &event->values[i], true);
 	}
-	buf_add_str(buf, "}\n");
+	json_finish(&json);
 }

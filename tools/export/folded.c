@@ -40,7 +40,7 @@ static void add_clean(struct buf *buf, const char *text)
 	for (size_t left = strlen(text), len; left; text += len, left -= len) {
 		len = text_char_len(text, left);
 		if (!len)
-			buf_add_str(buf, "\xef\xbf\xbd");
+			buf_add_str(buf, REPLACEMENT_CHARACTER);
 		else if (is_control((const u8 *)text, len))
 			buf_add_char(buf, '?');
 		else

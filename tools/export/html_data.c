@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/html_data.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "capture/source.h"
@@ -10,22 +11,16 @@
 struct writer {
 	const struct export_job *job;
 	struct html_index index;
-	struct buf *buf;
+	struct json json;
 	struct buf scratch;
 };
 
 /* As a terminal would get it: controls are spelled out, and cannot reorder the page's text. */
-static void add_text(struct writer *w, const char *text)
+static void add_text(struct writer *w, const char *key, const char *text)
 {
 	w->scratch.len = 0;
 	text_add_printable(&w->scratch, text);
-	text_add_json(w->buf, buf_str(&w->scratch));
-}
-
-static void add_text_field(struct writer *w, const char *key, const char *text)
-{
-	buf_printf(w->buf, ",\"%s\":", key);
-	add_text(w, text);
+	json_text(&w->json, key, buf_str(&w->scratch));
 }
 
 static u64 microseconds(const struct writer *w, u64 time)
@@ -35,27 +30,29 @@ static u64 microseconds(const struct writer *w, u64 time)
 
 static void add_life(struct writer *w, const struct life *life)
 {
-	buf_printf(w->buf, ",\"from\":%llu,\"to\":%llu,\"born\":%d,\"ended\":%d",
-		   microseconds(w, life->from), microseconds(w, life->to), life->born, life->ended);
+	json_u64(&w->json, "from", microseconds(w, life->from));
+	json_u64(&w->json, "to", microseconds(w, life->to));
+	json_u64(&w->json, "born", life->born);
+	json_u64(&w->json, "ended", life->ended);
 }
 
 static void add_pair(struct writer *w, u64 first, u64 second)
 {
-	buf_add_u64(w->buf, first);
-	buf_add_char(w->buf, ',');
-	buf_add_u64(w->buf, second);
+	json_u64(&w->json, NULL, first);
+	json_u64(&w->json, NULL, second);
 }
 
 static void add_name(struct writer *w, u32 i)
 {
-	add_text(w, intern_get(&w->index.names, i));
+	add_text(w, NULL, intern_get(&w->index.names, i));
 }
 
 static void add_label(struct writer *w, u32 i)
 {
 	const struct html_label *label = intern_get(&w->index.labels, i);
 
-	buf_printf(w->buf, "%u,%u,%u", label->name, label->kind, label->detail);
+	add_pair(w, label->name, label->kind);
+	json_u64(&w->json, NULL, label->detail);
 }
 
 static void add_place(struct writer *w, u32 i)
@@ -67,18 +64,21 @@ static void add_place(struct writer *w, u32 i)
 
 	life.to = last.to;
 	life.ended = last.ended;
-	buf_printf(w->buf, "{\"parent\":%d,\"label\":%u,\"guest\":%d", (s32)place->parent,
-		   place->label, place->guest);
-	buf_printf(w->buf, ",\"level\":%u,\"inode\":%u,\"id\":%u", place->ns->level, place->inode,
-		   place->ns == place->last_ns ? place->ns->id : 0);
+	json_open(&w->json, NULL, '{');
+	json_s64(&w->json, "parent", (s32)place->parent);
+	json_u64(&w->json, "label", place->label);
+	json_u64(&w->json, "guest", place->guest);
+	json_u64(&w->json, "level", place->ns->level);
+	json_u64(&w->json, "inode", place->inode);
+	json_u64(&w->json, "id", place->ns == place->last_ns ? place->ns->id : 0);
 	add_life(w, &life);
 	if (place->apart)
-		buf_add_str(w->buf, ",\"apart\":1");
+		json_u64(&w->json, "apart", 1);
 	if (container) {
-		add_text_field(w, "runtime", container->runtime);
-		add_text_field(w, "container", place->several_ids ? "" : container->id);
+		add_text(w, "runtime", container->runtime);
+		add_text(w, "container", place->several_ids ? "" : container->id);
 	}
-	buf_add_char(w->buf, '}');
+	json_close(&w->json, '}');
 }
 
 static void add_member(struct writer *w, u32 i)
@@ -88,20 +88,27 @@ static void add_member(struct writer *w, u32 i)
 	const struct task *task = life->task;
 	const struct parentage *parentage = task_parentage_at(task, life->from);
 
-	buf_printf(w->buf, "{\"place\":%u,\"leader\":%u", member->place, member->leader);
-	add_text_field(w, "name", facts_name(w->job->profile, life->state));
+	json_open(&w->json, NULL, '{');
+	json_u64(&w->json, "place", member->place);
+	json_u64(&w->json, "leader", member->leader);
+	add_text(w, "name", facts_name(w->job->profile, life->state));
 	if (life->state->filename)
-		add_text_field(w, "program", life->state->filename);
+		add_text(w, "program", life->state->filename);
 	add_life(w, life);
 	if (task->flags & NSD_TASK_NO_INNER)
-		buf_add_str(w->buf, ",\"outerOnly\":1");
+		json_u64(&w->json, "outerOnly", 1);
 	if (task->flags & TASK_END_GUESSED)
-		buf_add_str(w->buf, ",\"guessed\":1");
-	buf_add_str(w->buf, ",\"ids\":[");
-	for (u32 level = 0; level <= task->ns->level; level++)
-		buf_printf(w->buf, "%s[%d,%d,%d]", level ? "," : "", task->ids[level].vpid,
-			   task->ids[level].vtid, parentage->vppid[level]);
-	buf_add_str(w->buf, "]}");
+		json_u64(&w->json, "guessed", 1);
+	json_open(&w->json, "ids", '[');
+	for (u32 level = 0; level <= task->ns->level; level++) {
+		json_open(&w->json, NULL, '[');
+		json_s64(&w->json, NULL, task->ids[level].vpid);
+		json_s64(&w->json, NULL, task->ids[level].vtid);
+		json_s64(&w->json, NULL, parentage->vppid[level]);
+		json_close(&w->json, ']');
+	}
+	json_close(&w->json, ']');
+	json_close(&w->json, '}');
 }
 
 /* Distances have fewer digits than positions. */
@@ -128,16 +135,12 @@ static void add_sample(struct writer *w, u32 i)
 
 static void add_period(struct writer *w, u32 i)
 {
-	buf_add_u64(w->buf, w->job->profile->samples.at[i].period);
+	json_u64(&w->json, NULL, w->job->profile->samples.at[i].period);
 }
 
 static void add_gap(void *context, const char *key, const char *text, s64 unused)
 {
-	struct writer *w = context;
-
-	if (w->buf->len && w->buf->data[w->buf->len - 1] != '[')
-		buf_add_char(w->buf, ',');
-	add_text(w, text);
+	add_text(context, NULL, text);
 }
 
 static void add_head(struct writer *w)
@@ -145,23 +148,25 @@ static void add_head(struct writer *w)
 	const struct stream_info *info = &w->job->model->info;
 	u64 first = w->index.lives.first;
 
-	buf_printf(w->buf, "{\"duration\":%llu,\"start\":%llu,\"frequency\":%llu",
-		   microseconds(w, w->index.lives.last), first / NSEC_PER_USEC,
-		   w->job->profile->frequency);
-	add_text_field(w, "title", w->job->title);
-	add_text_field(w, "hostname", info->hostname);
-	add_text_field(w, "kernel", info->kernel_release);
-	add_text_field(w, "source", source_kind_name(info->source));
-	add_text_field(w, "event", w->job->profile->event);
+	json_open(&w->json, NULL, '{');
+	json_u64(&w->json, "duration", microseconds(w, w->index.lives.last));
+	json_u64(&w->json, "start", first / NSEC_PER_USEC);
+	json_u64(&w->json, "frequency", w->job->profile->frequency);
+	add_text(w, "title", w->job->title);
+	add_text(w, "hostname", info->hostname);
+	add_text(w, "kernel", info->kernel_release);
+	add_text(w, "source", source_kind_name(info->source));
+	add_text(w, "event", w->job->profile->event);
 	if (info->flags & NSD_STREAM_HAS_REALTIME) {
-		buf_add_str(w->buf, ",\"date\":\"");
-		times_add_iso(w->buf, first + (u64)info->realtime_offset);
-		buf_add_char(w->buf, '"');
+		w->scratch.len = 0;
+		times_add_iso(&w->scratch,
+			      model_to_clock(w->job->model, NSD_CLOCK_REALTIME, first));
+		json_text(&w->json, "date", buf_str(&w->scratch));
 	}
-	buf_add_str(w->buf, ",\"gaps\":[");
+	json_open(&w->json, "gaps", '[');
 	if (!facts_visit_gaps(w->job->profile, add_gap, w))
-		w->buf->failed = true;
-	buf_add_char(w->buf, ']');
+		w->json.buf->failed = true;
+	json_close(&w->json, ']');
 }
 
 static struct error *add_arrays(struct writer *w, struct output *out)
@@ -184,27 +189,25 @@ static struct error *add_arrays(struct writer *w, struct output *out)
 	struct error *err = NULL;
 
 	for (size_t a = 0; a < ARRAY_SIZE(arrays) && !err; a++) {
-		buf_printf(w->buf, ",\n\"%s\":[", arrays[a].key);
+		json_open(json_line(&w->json), arrays[a].key, '[');
 		for (u32 i = 0; i < arrays[a].count && !err; i++) {
-			if (i)
-				buf_add_char(w->buf, ',');
 			arrays[a].add(w, i);
 			err = output_drain(out);
 		}
-		buf_add_char(w->buf, ']');
+		json_close(&w->json, ']');
 	}
 	return err;
 }
 
 struct error *html_data_write(const struct export_job *job, struct output *out)
 {
-	struct writer w = { .job = job, .buf = &out->buf };
+	struct writer w = { .job = job, .json = { .buf = &out->buf, .compact = true } };
 	struct error *err = html_index_build(&w.index, job->profile);
 
 	if (!err) {
 		add_head(&w);
 		err = add_arrays(&w, out);
-		buf_add_char(w.buf, '}');
+		json_close(&w.json, '}');
 	}
 	out->buf.failed |= w.scratch.failed;
 	buf_deinit(&w.scratch);

@@ -35,9 +35,7 @@ struct interned {
 
 s64 perfetto_time(const struct perfetto *trace, u64 time)
 {
-	const struct stream_info *info = &trace->profile->model->info;
-
-	return (s64)(time + (info->flags & NSD_STREAM_HAS_BOOTTIME ? info->boottime_offset : 0));
+	return (s64)model_to_clock(trace->profile->model, NSD_CLOCK_BOOTTIME, time);
 }
 
 size_t perfetto_begin_packet(struct perfetto *trace, u64 time)
@@ -69,7 +67,8 @@ static void add_clocks(struct perfetto *trace)
 	if (info->clock == NSD_CLOCK_MONOTONIC)
 		add_clock(trace->buf, BUILTIN_MONOTONIC, (s64)time);
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
-		add_clock(trace->buf, BUILTIN_REALTIME, (s64)(time + (u64)info->realtime_offset));
+		add_clock(trace->buf, BUILTIN_REALTIME,
+			  (s64)model_to_clock(trace->profile->model, NSD_CLOCK_REALTIME, time));
 	pb_end(trace->buf, snapshot);
 	pb_end(trace->buf, packet);
 }

@@ -114,7 +114,7 @@ static void add_head(struct pprof *pprof)
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, type, unit);
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
 		pb_int(&pprof->plain, PROFILE_TIME,
-		       (s64)(info->first_time + (u64)info->realtime_offset));
+		       (s64)model_to_clock(profile->model, NSD_CLOCK_REALTIME, info->first_time));
 	pb_int(&pprof->plain, PROFILE_DURATION, (s64)(info->last_time - info->first_time));
 	if (!facts_visit_gaps(profile, add_comment, pprof))
 		pprof->plain.failed = true;

@@ -202,7 +202,9 @@ static struct error *add_all(struct sysprof *capture, const struct export_job *j
 static void set_times(const struct sysprof *capture, SysprofCaptureFileHeader *header)
 {
 	const struct stream_info *info = &capture->profile->model->info;
-	time_t start = (time_t)((capture->lives.first + (u64)info->realtime_offset) / NSEC_PER_SEC);
+	time_t start = (time_t)(model_to_clock(capture->profile->model, NSD_CLOCK_REALTIME,
+					       capture->lives.first) /
+				NSEC_PER_SEC);
 	struct tm tm;
 
 	header->time = (s64)capture->lives.first;

@@ -24,8 +24,6 @@ static const struct {
 	  "is compressed with zstd; pipe it through zstdcat and give - as its name" },
 	{ "\xfd\x37zXZ", "is compressed with xz; pipe it through xzcat and give - as its name" },
 	{ "BZh91AY", "is compressed with bzip2; pipe it through bzcat and give - as its name" },
-	{ "\xff\xfe", "is UTF-16; pipe it through 'iconv -f UTF-16' and give - as its name" },
-	{ "\xfe\xff", "is UTF-16; pipe it through 'iconv -f UTF-16' and give - as its name" },
 	{ "\xc1\x1f\xfc\xc1", "is one stream of a CTF trace; name the trace's folder" },
 	{ "\x57\x1d\xd1\x75", "is the metadata of a CTF trace; name the trace's folder" },
 	{ "/* CTF ", "is the metadata of a CTF trace; name the trace's folder" },
@@ -35,10 +33,8 @@ static const struct {
 
 static struct error *refuse_other(const struct input *in)
 {
-	struct slice start = { .at = input_data(in), .len = input_len(in) };
-
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (slice_starts(start, others[i].magic))
+		if (slice_starts(input_slice(in), others[i].magic))
 			return error_new(EMEDIUMTYPE, "%s: %s", in->name, others[i].advice);
 	return NULL;
 }

@@ -27,6 +27,10 @@ static inline void model_note_time(struct model *model, u64 time)
 
 /* The functions that give a pointer or a bool give NULL or false when memory runs out. */
 
+/* clocks.c. Ignores the offsets of clocks that the stream's flags do not name. */
+bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64 local);
+void clocks_prune(struct model *model, u64 time);
+
 /* namespaces.c */
 struct pidns *pidns_create(struct model *model, struct pidns *parent);
 /* The namespace of a process that is new to the model, found or made. */

@@ -4,9 +4,6 @@
 
 #include "model/internal.h"
 
-/* The two clocks are read a moment apart. Less than this is not a step of the wall clock. */
-#define CLOCK_JITTER (20 * NSEC_PER_USEC)
-
 static bool replace_text(char **text, const char *value)
 {
 	char *copy = strdup(value);
@@ -18,16 +15,6 @@ static bool replace_text(char **text, const char *value)
 	return true;
 }
 
-static bool step_clock(struct model *model, u64 time, s64 offset)
-{
-	size_t len = model->clock_steps.len;
-	u64 last = len ? (u64)model->clock_steps.at[len - 1].realtime_offset : 0;
-
-	if (len && (u64)offset - last + CLOCK_JITTER <= 2 * CLOCK_JITTER)
-		return true;
-	return vec_push(&model->clock_steps, (struct clock_step){ time, offset });
-}
-
 static bool apply_start(struct model *model, const struct nsd_stream_start *start)
 {
 	struct stream_info *info = &model->info;
@@ -35,9 +22,6 @@ static bool apply_start(struct model *model, const struct nsd_stream_start *star
 	info->source = start->source;
 	info->clock = start->clock;
 	info->flags = start->flags;
-	info->realtime_offset = start->realtime_offset;
-	info->boottime_offset = start->boottime_offset;
-	info->local_offset = start->local_offset;
 	if (start->ns_inum && !model->root->inum) {
 		model->root->inum = start->ns_inum;
 		if (!table_put_ptr(&model->by_inum, start->ns_inum, model->root))
@@ -48,8 +32,8 @@ static bool apply_start(struct model *model, const struct nsd_stream_start *star
 	       replace_text(&info->kernel_release, record_text(start, start->kernel_release)) &&
 	       replace_text(&info->hostname, record_text(start, start->hostname)) &&
 	       replace_text(&info->producer, record_text(start, start->producer)) &&
-	       (!(start->flags & NSD_STREAM_HAS_REALTIME) ||
-		step_clock(model, start->header.timestamp, start->realtime_offset));
+	       clocks_apply(model, start->header.timestamp, start->realtime_offset,
+			    start->boottime_offset, start->local_offset);
 }
 
 static void apply_lost(struct model *model, const struct nsd_lost *lost)
@@ -95,8 +79,10 @@ static bool apply(struct model *model, const struct nsd_header *rec)
 		model->info.has_end = true;
 		return true;
 	case NSD_CLOCKS:
-		return step_clock(model, rec->timestamp,
-				  record_as(rec, nsd_clocks)->realtime_offset);
+		return clocks_apply(model, rec->timestamp,
+				    record_as(rec, nsd_clocks)->realtime_offset,
+				    record_as(rec, nsd_clocks)->boottime_offset,
+				    record_as(rec, nsd_clocks)->local_offset);
 	case NSD_LOST:
 		apply_lost(model, record_as(rec, nsd_lost));
 		return true;
@@ -153,7 +139,8 @@ void model_destroy(struct model *model)
 	vec_deinit(&model->tasks);
 	vec_deinit(&model->strangers);
 	vec_deinit(&model->namespaces);
-	vec_deinit(&model->clock_steps);
+	for (size_t clock = 0; clock < ARRAY_SIZE(model->clocks); clock++)
+		vec_deinit(&model->clocks[clock]);
 	table_deinit(&model->by_id);
 	table_deinit(&model->by_inum);
 	table_deinit(&model->strangers_by_tid);
@@ -169,19 +156,4 @@ void model_destroy(struct model *model)
 bool model_complete(const struct model *model)
 {
 	return model->info.has_end && !model->info.damaged_bytes;
-}
-
-bool model_from_realtime(const struct model *model, u64 epoch_ns, u64 *time)
-{
-	/* The last offset that was in force by the time that it gives. */
-	for (size_t i = model->clock_steps.len; i--;) {
-		const struct clock_step *step = &model->clock_steps.at[i];
-
-		/* Before the boot is as early as it gets. */
-		if (__builtin_sub_overflow(epoch_ns, step->realtime_offset, time))
-			*time = 0;
-		if (!i || *time >= step->since)
-			return true;
-	}
-	return false;
 }

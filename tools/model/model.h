@@ -13,9 +13,6 @@ struct stream_info {
 	u32 source; /* enum nsd_source */
 	u32 clock; /* enum nsd_clock */
 	u32 flags; /* NSD_STREAM_* */
-	s64 realtime_offset; /* at the start; see model_from_realtime() */
-	s64 boottime_offset;
-	s64 local_offset;
 	char *boot_id, *arch, *kernel_release, *hostname, *producer;
 	u64 first_time;
 	u64 last_time;
@@ -33,7 +30,13 @@ struct stream_info {
 
 struct clock_step {
 	u64 since;
-	s64 realtime_offset;
+	s64 offset; /* of the other clock, from then on */
+	u64 lowest; /* the least that the other clock shows from then on */
+};
+
+struct clock_steps {
+	struct clock_step *at;
+	size_t len, cap;
 };
 
 struct model {
@@ -52,7 +55,7 @@ struct model {
 	struct table by_lineage; /* a hash of runtime and name -> its latest run */
 	struct table strangers_by_tid;
 	VEC(struct task *) strangers; /* sampled before any record named them */
-	VEC(struct clock_step) clock_steps;
+	struct clock_steps clocks[NSD_CLOCK_UNKNOWN]; /* by enum nsd_clock */
 	u64 unmatched_samples, unmatched_period;
 	u32 last_ns_id;
 	u64 dump_started;
@@ -140,8 +143,19 @@ const struct container *pidns_container(const struct model *model, const struct 
 /* Whether the stream has its end, and no damage. */
 bool model_complete(const struct model *model);
 
-/* Converts nanoseconds since the epoch; false if the stream does not know the wall clock. */
-bool model_from_realtime(const struct model *model, u64 epoch_ns, u64 *time);
+/*
+ * Between the stream's times and the readings of @clock, an enum nsd_clock, with the offset that was
+ * in force at that moment. A clock that the stream cannot map is taken for its own.
+ */
+bool model_maps_clock(const struct model *model, u32 clock);
+s64 model_clock_offset(const struct model *model, u32 clock, u64 time);
+/* A reading that a step back repeats means its later time, and one before the boot gives 0. */
+u64 model_from_clock(const struct model *model, u32 clock, u64 reading);
+
+static inline u64 model_to_clock(const struct model *model, u32 clock, u64 time)
+{
+	return time + (u64)model_clock_offset(model, clock, time);
+}
 
 /* Forgets what ended or was replaced before @time, so that following takes bounded memory. */
 void model_prune(struct model *model, u64 time);

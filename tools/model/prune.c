@@ -116,23 +116,11 @@ static void prune_strangers(struct model *model, u64 time)
 	model->strangers.len = kept;
 }
 
-static void prune_clock_steps(struct model *model, u64 time)
-{
-	struct clock_step *steps = model->clock_steps.at;
-	size_t old = 0;
-
-	while (old + 1 < model->clock_steps.len && steps[old + 1].since <= time)
-		old++;
-	model->clock_steps.len -= old;
-	if (old)
-		memmove(steps, steps + old, model->clock_steps.len * sizeof(*steps));
-}
-
 void model_prune(struct model *model, u64 time)
 {
 	prune_strangers(model, time);
 	prune_tasks(model, time);
 	prune_namespaces(model);
 	containers_prune(model, time);
-	prune_clock_steps(model, time);
+	clocks_prune(model, time);
 }

@@ -201,7 +201,8 @@ struct error *scope_parse_time(const struct model *model, const char *text, u64 
 			EINVAL,
 			"'%s' is not a time; use monotonic seconds (812.25), +SECONDS from the start, or ISO 8601 (2026-01-02T15:04:05Z)",
 			text);
-	if (!model_from_realtime(model, ns, time))
+	*time = model_from_clock(model, NSD_CLOCK_REALTIME, ns);
+	if (!model_maps_clock(model, NSD_CLOCK_REALTIME))
 		return error_new(
 			EINVAL,
 			"'%s': the input does not record the wall clock; give seconds instead",

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The search for a process's JIT map. */
-#include "base/file.h"
+#include "base/input.h"
 #include "symbols/finder_internal.h"
 #include "base/open.h"
 
@@ -35,7 +35,7 @@ static bool is_from_its_lifetime(const struct finder *finder, const struct owner
 		return false;
 	if (model->info.flags & NSD_STREAM_HAS_REALTIME)
 		return written + (s64)END_SLACK >=
-		       (s64)(leader->start_time + (u64)model->info.realtime_offset);
+		       (s64)model_to_clock(model, NSD_CLOCK_REALTIME, leader->start_time);
 	return leader->start_time <= model->info.first_time ||
 	       written + (s64)START_SLACK >= finder_wall_time(finder, model, leader->start_time);
 }
@@ -73,6 +73,7 @@ static struct error *find_left_map(struct finder *finder, const struct owner *ow
 	AUTO_CLOSE int fd = -1;
 	struct error *err = open_left_map(finder, owner, path, found, &fd);
 	struct stat status;
+	struct input *in;
 
 	if (err || fd < 0)
 		return err;
@@ -80,7 +81,8 @@ static struct error *find_left_map(struct finder *finder, const struct owner *ow
 		found->miss.reason = finder_text(finder, "%s is larger than 1 GiB", path);
 		return NULL;
 	}
-	err = file_read_fd(fd, path, JIT_MAP_MAX_SIZE, &text);
+	err = input_from_fd(fd, path, &in) ?: input_read_text(in, JIT_MAP_MAX_SIZE, &text);
+	fd = -1;
 	if (err) {
 		found->miss.reason = finder_text(finder, "%s", err->message);
 		error_free(err);

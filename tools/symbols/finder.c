@@ -124,7 +124,7 @@ s64 finder_wall_time(const struct finder *finder, const struct model *model, u64
 
 	time = max(time, info->first_time);
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
-		return (s64)(time + (u64)info->realtime_offset);
+		return (s64)model_to_clock(model, NSD_CLOCK_REALTIME, time);
 	clock_gettime(CLOCK_REALTIME, &now);
 	return (s64)((u64)(finder->options->input_written ?: timespec_ns(now)) -
 		     (info->last_time - time));

@@ -7,8 +7,9 @@
 
 #include "base/text.h"
 
+#include "base/slice.h"
+
 #define MAX_OVERLAPS 1024
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool take_hex(char **at, u64 *value)
 {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/kernel.h"
 
-#include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/input.h"
 
 #define MAX_KALLSYMS_SIZE (256 << 20)
 #define MAX_OVERLAPS 256
@@ -90,7 +89,8 @@ static struct error *add_entries(struct kernel_table *table, const struct entry 
 struct error *kernel_table_read(struct kernel_table *table, const char *path, const char *anchor)
 {
 	CLEANUP(buf_deinit) struct buf text = { 0 };
-	struct error *err = file_read_at(AT_FDCWD, path, MAX_KALLSYMS_SIZE, &text);
+	struct input *in;
+	struct error *err = input_open(path, &in) ?: input_read_text(in, MAX_KALLSYMS_SIZE, &text);
 	VEC(struct entry) entries = { 0 };
 	struct entry entry;
 

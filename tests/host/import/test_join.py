@@ -81,6 +81,18 @@ class Join(Case):
                                  "nsdump tree: 6 of 6 samples joined a task (100.0%)\n")
                 self.assertEqual(len(self.stream("fork", "ids", "perf")), 2)
 
+    def test_a_stepped_clock_is_mapped_on_both_sides_of_the_step(self) -> None:
+        events = EVENTS.replace("101.2 fork", "101.15 step 50 50 50\n    101.2 fork")
+        for clockid, ahead in (None, 0), (0, 1767225600), (7, 0):
+            with self.subTest(clockid=clockid):
+                writer = p.Writer(p.Event(clockid=clockid))
+                writer.found(30, 1, "postgres")
+                for when, tid in (100.5, 30), (101.05, 40), (151.25, 40), (151.26, 40):
+                    writer.sample(when + ahead, tid)
+                self.assertEqual(self.join("100 start follow" + DUMP + events, writer.as_file()),
+                                 [("first", [40, 3], 1), ("postgres", [30, 1], 1),
+                                  ("second", [40, 2], 2)])
+
     def test_a_clock_that_cannot_be_mapped_is_named(self) -> None:
         self.join("100 start procfs" + DUMP + "100 end", host_perf(None).as_file())
         self.assertIn("perf's default clock", self.stderr)

@@ -66,6 +66,10 @@ class PerfScript(Case):
             with self.subTest(text=text):
                 self.assertEqual(self.stream("sample", self.save("script.txt", text)), SAMPLES)
                 self.assertEqual(self.stream("frame", "script.txt"), FRAMES)
+        for encoding in "utf-16-le", "utf-16-be":
+            data = ("\ufeff" + TEXT.replace("\n", "\r\n")).encode(encoding)
+            self.assertEqual(self.stream("sample", self.save("script.txt", data)), SAMPLES)
+            self.assertEqual(self.stream("frame", "script.txt"), FRAMES)
         self.save("x", TEXT.replace("\n", "\r"))
         self.assertIn("bare CR", self.refusal("info", "-i", "x"))
 

@@ -10,6 +10,7 @@
  *	TIME exec|rename TID NAME
  *	TIME exit TID
  *	TIME offset SECONDS				the time namespace of the tasks that follow
+ *	TIME step LOCAL REALTIME BOOTTIME		what these clocks have gained since the boot
  *	TIME cgroup NUMBER				the cgroup of the tasks that follow
  *	TIME container INODE|cgroup:NUMBER NAME [ID]
  *	TIME sample TID
@@ -194,6 +195,14 @@ static void play(u64 time, const char *verb)
 	enum nsd_record_id id = 0;
 	const struct actor *actor;
 
+	if (!strcmp(verb, "step")) {
+		struct nsd_clocks clocks = { .local_offset = seconds() };
+
+		clocks.realtime_offset = (s64)BOOT + seconds();
+		clocks.boottime_offset = seconds();
+		record_put(&out, NSD_CLOCKS, &clocks, time);
+		return;
+	}
 	while (!verbs[id] || strcmp(verbs[id], verb) != 0)
 		if (++id == ARRAY_SIZE(verbs))
 			errx(1, "no such verb: %s", verb);

@@ -9,26 +9,16 @@ struct cell cell_text(const char *text)
 	return (struct cell){ .type = text && *text ? CELL_TEXT : CELL_NONE, .text = text };
 }
 
-void cell_add_json(struct buf *buf, struct cell cell)
+void json_cell(struct json *json, const char *key, struct cell cell)
 {
-	switch (cell.type) {
-	case CELL_NONE:
-		buf_add_str(buf, "null");
-		break;
-	case CELL_NUMBER:
-	case CELL_TIME:
-		buf_add_u64(buf, cell.number);
-		break;
-	case CELL_SIGNED:
-		buf_add_s64(buf, (s64)cell.number);
-		break;
-	case CELL_BOOL:
-		buf_add_str(buf, cell.number ? "true" : "false");
-		break;
-	case CELL_TEXT:
-		text_add_json(buf, cell.text);
-		break;
-	}
+	if (cell.type == CELL_NUMBER || cell.type == CELL_TIME)
+		json_u64(json, key, cell.number);
+	else if (cell.type == CELL_SIGNED)
+		json_s64(json, key, (s64)cell.number);
+	else if (cell.type == CELL_BOOL)
+		json_bool(json, key, cell.number);
+	else
+		json_text(json, key, cell.type == CELL_TEXT ? cell.text : NULL);
 }
 
 void cell_add_text(struct buf *buf, struct cell cell)
@@ -46,8 +36,11 @@ void cell_add_text(struct buf *buf, struct cell cell)
 	case CELL_TEXT:
 		text_add_printable(buf, cell.text);
 		break;
-	default:
-		cell_add_json(buf, cell);
+	case CELL_NUMBER:
+		buf_add_u64(buf, cell.number);
+		break;
+	case CELL_SIGNED:
+		buf_add_s64(buf, (s64)cell.number);
 		break;
 	}
 }

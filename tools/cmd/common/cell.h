@@ -3,7 +3,7 @@
 #ifndef NSDUMP_CMD_COMMON_CELL_H
 #define NSDUMP_CMD_COMMON_CELL_H
 
-#include "base/buf.h"
+#include "base/json.h"
 
 struct cell {
 	enum {
@@ -25,7 +25,7 @@ struct cell {
 /* NULL and empty text are "none". */
 struct cell cell_text(const char *text);
 
-void cell_add_json(struct buf *buf, struct cell cell);
+void json_cell(struct json *json, const char *key, struct cell cell);
 /* "-" for none. */
 void cell_add_text(struct buf *buf, struct cell cell);
 

@@ -74,27 +74,26 @@ static bool create_table(struct columns *columns, const struct columns_options *
 
 struct error *columns_begin(struct columns *columns, const struct columns_options *options)
 {
+	struct error *err;
+
 	if (!choose_columns(columns, options) ||
 	    (!options->json && !create_table(columns, options)))
 		return error_oom();
-	return output_open(&columns->out, NULL, 0);
+	err = output_open(&columns->out, NULL, 0);
+	if (!err && options->json) {
+		columns->json.buf = &columns->out.buf;
+		json_open(&columns->json, NULL, '{');
+		json_open(&columns->json, columns->name, '[');
+	}
+	return err;
 }
 
 static struct error *add_json_row(struct columns *columns, void *row)
 {
-	struct buf *buf = &columns->out.buf;
-
-	if (columns->rows++)
-		buf_add_char(buf, ',');
-	else
-		buf_printf(buf, "{\"%s\": [", columns->name);
-	vec_for_each(index, &columns->chosen) {
-		buf_add_str(buf, index == columns->chosen.at ? "\n{\"" : ", \"");
-		buf_add_str(buf, columns->all[*index].name);
-		buf_add_str(buf, "\": ");
-		cell_add_json(buf, columns->get(row, *index));
-	}
-	buf_add_char(buf, '}');
+	json_open(json_line(&columns->json), NULL, '{');
+	vec_for_each(index, &columns->chosen)
+		json_cell(&columns->json, columns->all[*index].name, columns->get(row, *index));
+	json_close(&columns->json, '}');
 	return output_drain(&columns->out);
 }
 
@@ -121,9 +120,8 @@ struct error *columns_finish(struct columns *columns)
 			return error_errno("cannot write standard output");
 		return NULL;
 	}
-	if (!columns->rows)
-		buf_printf(&columns->out.buf, "{\"%s\": [", columns->name);
-	buf_add_str(&columns->out.buf, "\n]}\n");
+	json_close(json_line(&columns->json), ']');
+	json_finish(&columns->json);
 	return output_commit(&columns->out);
 }
 

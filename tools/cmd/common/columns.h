@@ -41,7 +41,7 @@ struct columns {
 	struct libscols_table *table;
 	struct output out;
 	struct buf scratch;
-	size_t rows;
+	struct json json;
 };
 
 /* Reads -o, and exits on a wrong or asked-for ("help") list. */

@@ -76,18 +76,15 @@ static void add_text(struct buf *out, enum verdict verdict, const char *topic, c
 	}
 }
 
-static void add_json(struct buf *out, enum verdict verdict, const char *topic, const char *finding,
-		     const char *cure)
+static void add_json(struct json *json, enum verdict verdict, const char *topic,
+		     const char *finding, const char *cure)
 {
-	buf_printf(out, "{\"topic\": \"%s\", \"verdict\": \"%s\", \"finding\": ", topic,
-		   verdicts[verdict]);
-	text_add_json(out, finding);
-	buf_add_str(out, ", \"cure\": ");
-	if (cure)
-		text_add_json(out, cure);
-	else
-		buf_add_str(out, "null");
-	buf_add_char(out, '}');
+	json_open(json_line(json), NULL, '{');
+	json_text(json, "topic", topic);
+	json_text(json, "verdict", verdicts[verdict]);
+	json_text(json, "finding", finding);
+	json_text(json, "cure", cure);
+	json_close(json, '}');
 }
 
 void check_report(struct checkup *checkup, enum verdict verdict, const char *topic, const char *fmt,
@@ -109,10 +106,10 @@ void check_report(struct checkup *checkup, enum verdict verdict, const char *top
 		*cure = '\0';
 		cure += strlen("; ");
 	}
-	if (checkup->json)
-		buf_add_str(&checkup->out, checkup->findings ? ",\n" : "{\"checks\": [\n");
-	(checkup->json ? add_json : add_text)(&checkup->out, verdict, topic, finding, cure);
-	checkup->findings++;
+	if (checkup->json.buf)
+		add_json(&checkup->json, verdict, topic, finding, cure);
+	else
+		add_text(&checkup->out, verdict, topic, finding, cure);
 	checkup->worst = max(checkup->worst, verdict);
 	free(finding);
 }
@@ -126,10 +123,13 @@ static struct error *print_result(struct checkup *checkup)
 	};
 	struct buf *out = &checkup->out;
 
-	if (checkup->json)
-		buf_printf(out, "],\n\"verdict\": \"%s\"}\n", verdicts[checkup->worst]);
-	else
+	if (checkup->json.buf) {
+		json_close(&checkup->json, ']');
+		json_text(json_line(&checkup->json), "verdict", verdicts[checkup->worst]);
+		json_finish(&checkup->json);
+	} else {
 		buf_printf(out, "\n%s\n", summaries[checkup->worst]);
+	}
 	if (out->failed)
 		return error_oom();
 	return write_all(STDOUT_FILENO, "standard output", out->data, out->len);
@@ -149,13 +149,17 @@ static enum status run(int argc, char **argv)
 
 	while ((option = cli_next_option(argc, argv, "J", longs)) != -1) {
 		if (option == 'J')
-			checkup.json = true;
+			checkup.json.buf = &checkup.out;
 		else
 			module = optarg;
 	}
 	cli_no_operands(argc, argv);
 	if (module && access(module, R_OK))
 		return cli_finish(error_errno("cannot read %s", module));
+	if (checkup.json.buf) {
+		json_open(&checkup.json, NULL, '{');
+		json_open(&checkup.json, "checks", '[');
+	}
 	check_container(&checkup);
 	check_module(&checkup, module);
 	check_sampling(&checkup);

@@ -3,7 +3,7 @@
 #ifndef NSDUMP_CMD_NSDUMP_CHECK_H
 #define NSDUMP_CMD_NSDUMP_CHECK_H
 
-#include "base/buf.h"
+#include "base/json.h"
 
 enum verdict {
 	VERDICT_OK,
@@ -13,9 +13,8 @@ enum verdict {
 
 struct checkup {
 	struct buf out;
-	bool json;
+	struct json json; /* its `buf` is NULL for text */
 	enum verdict worst;
-	unsigned int findings;
 };
 
 /* The text is "what was found; the cure", like an error's. An OK has no cure. */

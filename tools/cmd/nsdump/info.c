@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump info: what an input is, what it holds, and what it lost. */
 #include "base/output.h"
-#include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/cell.h"
 #include "cmd/common/load.h"
@@ -9,24 +8,20 @@
 #define LABEL_WIDTH 18
 
 struct sheet {
-	struct buf *buf;
+	struct json out; /* as text, only its buffer is used */
 	bool json;
-	bool begun;
 };
-
-static void add_label(struct sheet *sheet, const char *name)
-{
-	if (sheet->json)
-		buf_printf(sheet->buf, "%s\n\"%s\": ", sheet->begun ? "," : "{", name);
-	else
-		buf_printf(sheet->buf, "%s%-*s", sheet->begun ? "\n" : "", LABEL_WIDTH, name);
-	sheet->begun = true;
-}
 
 static void add(struct sheet *sheet, const char *name, struct cell cell)
 {
-	add_label(sheet, name);
-	(sheet->json ? cell_add_json : cell_add_text)(sheet->buf, cell);
+	struct buf *buf = sheet->out.buf;
+
+	if (sheet->json) {
+		json_cell(json_line(&sheet->out), name, cell);
+		return;
+	}
+	buf_printf(buf, "%s%-*s", buf->len ? "\n" : "", LABEL_WIDTH, name);
+	cell_add_text(buf, cell);
 }
 
 static const char *clock_name(u32 clock)
@@ -46,7 +41,7 @@ static void add_origin(struct sheet *sheet, const struct model *model)
 	CLEANUP(buf_deinit) struct buf date = { 0 };
 
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
-		times_add_iso(&date, info->first_time + (u64)info->realtime_offset);
+		times_add_iso(&date, model_to_clock(model, NSD_CLOCK_REALTIME, info->first_time));
 	add(sheet, "source", cell_text(source_kind_name(info->source)));
 	add(sheet, "complete", CELL(BOOL, model_complete(model)));
 	add(sheet, "follows", CELL(BOOL, !!(info->flags & NSD_STREAM_FOLLOW)));
@@ -88,39 +83,37 @@ static void add_counts(struct sheet *sheet, const struct loaded *loaded)
 	add(sheet, "unknown_records", CELL(NUMBER, info->unknown_records));
 }
 
-static void add_json_lists(struct sheet *sheet, const struct loaded *loaded)
+static void add_json_lists(struct json *json, const struct loaded *loaded)
 {
-	struct buf *buf = sheet->buf;
-
-	add_label(sheet, "events");
-	buf_add_char(buf, '[');
+	json_open(json_line(json), "events", '[');
 	vec_for_each(event, &loaded->events) {
-		buf_add_str(buf, event == loaded->events.at ? "{\"name\": " : ", {\"name\": ");
-		text_add_json(buf, event->name);
-		buf_printf(buf, ", \"samples\": %llu}", event->samples);
+		json_open(json, NULL, '{');
+		json_text(json, "name", event->name);
+		json_u64(json, "samples", event->samples);
+		json_close(json, '}');
 	}
-	buf_add_char(buf, ']');
-	add_label(sheet, "notes");
-	buf_add_char(buf, '[');
-	vec_for_each(note, &loaded->notes) {
-		buf_add_str(buf, note == loaded->notes.at ? "" : ", ");
-		text_add_json(buf, *note);
-	}
-	buf_add_str(buf, "]\n}");
+	json_close(json, ']');
+	json_open(json_line(json), "notes", '[');
+	vec_for_each(note, &loaded->notes)
+		json_text(json, NULL, *note);
+	json_close(json, ']');
+	json_close(json_line(json), '}');
 }
 
 static struct error *print(const struct loaded *loaded, bool json)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
-	struct sheet sheet = { .buf = &out.buf, .json = json };
+	struct sheet sheet = { .out.buf = &out.buf, .json = json };
 	struct error *err = output_open(&out, NULL, 0);
 
 	if (err)
 		return err;
+	if (json)
+		json_open(&sheet.out, NULL, '{');
 	add_origin(&sheet, loaded->model);
 	add_counts(&sheet, loaded);
 	if (json) {
-		add_json_lists(&sheet, loaded);
+		add_json_lists(&sheet.out, loaded);
 	} else {
 		vec_for_each(event, &loaded->events) {
 			add(&sheet, "event", cell_text(event->name));

@@ -3,7 +3,6 @@
 
 #include <poll.h>
 
-#include "base/times.h"
 #include "capture/reader.h"
 #include "base/host_clock.h"
 
@@ -16,7 +15,6 @@
 
 static struct error *take(struct join_capture *capture, const struct nsd_header *rec)
 {
-	struct nsd_clocks *clocks = &capture->clocks;
 	struct stream_info *info = &capture->model->info;
 
 	if (rec->id == NSD_SAMPLE || rec->id == NSD_SAMPLE_EVENT || rec->id == NSD_FRAME) {
@@ -24,16 +22,9 @@ static struct error *take(struct join_capture *capture, const struct nsd_header 
 		info->last_time = max(info->last_time, rec->timestamp);
 		return NULL;
 	}
-	if (rec->id == NSD_STREAM_START) {
-		clocks->realtime_offset = record_as(rec, nsd_stream_start)->realtime_offset;
-		clocks->boottime_offset = record_as(rec, nsd_stream_start)->boottime_offset;
-		clocks->local_offset = record_as(rec, nsd_stream_start)->local_offset;
-	} else if (rec->id == NSD_CLOCKS) {
-		*clocks = *record_as(rec, nsd_clocks);
-	} else if (rec->id == NSD_FORK &&
-		   !table_put(&capture->births, (u32)record_task(rec)->tid, rec->timestamp | 1)) {
+	if (rec->id == NSD_FORK &&
+	    !table_put(&capture->births, (u32)record_task(rec)->tid, rec->timestamp | 1))
 		return error_oom();
-	}
 	if (rec->id != NSD_STREAM_END)
 		buf_add(&capture->ahead.buf, rec, rec->size);
 	return capture->ahead.buf.failed ? error_oom() : model_apply(capture->model, rec);
@@ -75,8 +66,7 @@ struct error *join_capture_reach(struct join_capture *capture, u64 time)
 	struct error *err = NULL;
 
 	while (!err && !has_reached(capture, time)) {
-		u64 now =
-			capture->is_growing ? times_now(CLOCK_MONOTONIC) + capture->own_offset : 0;
+		u64 now = capture->is_growing ? host_now() : 0;
 
 		err = join_capture_read(capture);
 		if (!err && capture->caught_up)
@@ -89,7 +79,6 @@ void join_capture_keep_up(struct join_capture *capture, u64 time)
 {
 	u64 now = host_now();
 
-	capture->own_offset = now - times_now(CLOCK_MONOTONIC);
 	capture->is_growing = capture->model->info.flags & NSD_STREAM_FOLLOW &&
 			      time <= now + JOIN_BIRTH_DELAY && time + RECENT >= now;
 	capture_reader_expect_more(capture->source, capture->is_growing);

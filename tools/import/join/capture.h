@@ -16,7 +16,6 @@ struct join_capture {
 	struct source *source;
 	struct model *model;
 	struct record_queue ahead; /* what the model has seen, for the caller to pass on */
-	struct nsd_clocks clocks; /* the latest */
 	s64 other_offset; /* to the samples' clock, if only the wall clock relates the two; else 0 */
 	struct table births; /* tid -> about the time of its latest fork event */
 	u64 own_samples; /* which are left out */
@@ -25,7 +24,6 @@ struct join_capture {
 	bool is_growing;
 	bool caught_up; /* the last read found nothing new */
 	u64 whole_until; /* while it is growing: nothing before this time is still to come */
-	u64 own_offset; /* undoes our own time namespace */
 };
 
 /* Reads one record, unless it sets `ended` or `caught_up`. */

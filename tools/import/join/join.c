@@ -84,8 +84,9 @@ static struct error *begin(struct join *join, bool piped)
 	join->match.timeless = !join->opening_end;
 	if (start->clock == NSD_CLOCK_UNKNOWN &&
 	    start->flags & join->capture.model->info.flags & NSD_STREAM_HAS_REALTIME)
-		join->capture.other_offset = (s64)((u64)join->capture.clocks.realtime_offset -
-						   (u64)start->realtime_offset);
+		join->capture.other_offset =
+			(s64)(model_to_clock(join->capture.model, NSD_CLOCK_REALTIME, 0) -
+			      (u64)start->realtime_offset);
 	if (piped && !join->match.timeless)
 		join_capture_keep_up(&join->capture, join_map_time(&join->capture, start->clock,
 								   join->opening_end));
@@ -185,6 +186,9 @@ static struct error *merge_one(struct join *join)
 		return join_capture_read(&join->capture);
 	if (err)
 		return err;
+	/* What has just been read may tell of a step of the samples' clock. */
+	if (join->head && !join->match.timeless)
+		time = time_of(join, join->head);
 	ours = record_queue_peek(&join->capture.ahead);
 	if (ours && ours->timestamp <= time) {
 		pass_capture_record(join, TIME_MAX);

@@ -28,22 +28,17 @@ struct verdict {
 	u32 births_missed;
 };
 
-static s64 clock_offset(const struct join_capture *capture, u32 clock)
+static s64 clock_offset(const struct join_capture *capture, u32 clock, u64 time)
 {
-	u32 flags = capture->model->info.flags;
-
-	if (clock == NSD_CLOCK_LOCAL && flags & NSD_STREAM_HAS_LOCAL)
-		return capture->clocks.local_offset;
-	if (clock == NSD_CLOCK_BOOTTIME && flags & NSD_STREAM_HAS_BOOTTIME)
-		return capture->clocks.boottime_offset;
-	if (clock == NSD_CLOCK_REALTIME && flags & NSD_STREAM_HAS_REALTIME)
-		return capture->clocks.realtime_offset;
-	return clock == NSD_CLOCK_UNKNOWN ? capture->other_offset : 0;
+	return clock == NSD_CLOCK_UNKNOWN ? capture->other_offset :
+					    model_clock_offset(capture->model, clock, time);
 }
 
 u64 join_map_time(const struct join_capture *capture, u32 clock, u64 time)
 {
-	s64 mapped = (s64)(time - (u64)clock_offset(capture, clock));
+	s64 mapped =
+		(s64)(clock == NSD_CLOCK_UNKNOWN ? time - (u64)capture->other_offset :
+						   model_from_clock(capture->model, clock, time));
 
 	return mapped < 0 ? 0 : (u64)mapped;
 }
@@ -182,9 +177,10 @@ static struct error *check_boot(const struct join_capture *capture,
 				const struct nsd_stream_start *start)
 {
 	const struct stream_info *info = &capture->model->info;
-	s64 offset = clock_offset(capture, start->clock);
-	u64 apart =
-		(u64)start->realtime_offset + (u64)offset - (u64)capture->clocks.realtime_offset;
+	u64 time = join_map_time(capture, start->clock, start->header.timestamp);
+	s64 offset = clock_offset(capture, start->clock, time);
+	u64 apart = (u64)start->realtime_offset + (u64)offset -
+		    (u64)model_clock_offset(capture->model, NSD_CLOCK_REALTIME, time);
 	struct error *err = compare_text("kernel", record_text(start, start->kernel_release),
 					 info->kernel_release);
 
@@ -245,7 +241,7 @@ static struct error *vote(const struct join_capture *capture, const witnesses_t 
 	match->ns = best.ns ? best.ns : capture->model->root;
 	match->clock = best.clock;
 	/* On a clock that cannot be mapped, births are bound to be missed. */
-	if (best.clock != NSD_CLOCK_MONOTONIC && !clock_offset(capture, best.clock))
+	if (best.clock != NSD_CLOCK_MONOTONIC && !clock_offset(capture, best.clock, TIME_MAX))
 		best.births_missed = 0;
 	return judge(&best, rival);
 }

@@ -28,7 +28,7 @@ static const char *unmapped_clock(const struct join_capture *capture, u32 clock)
 static void explain_clock(const struct join_rewrite *rw, const char *name, u64 time)
 {
 	const char *clock = unmapped_clock(rw->capture, rw->match->clock);
-	u64 local = (u64)rw->capture->clocks.local_offset;
+	u64 local = (u64)model_clock_offset(rw->capture->model, NSD_CLOCK_LOCAL, time);
 
 	if (rw->match->timeless)
 		record_put_note(

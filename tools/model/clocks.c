@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The one mapping between the stream's clock and the others, whose offsets change over time. */
+#include <string.h>
+
+#include "model/internal.h"
+
+/* Two clocks are read a moment apart. Less than this is not a step. */
+#define CLOCK_JITTER (20 * NSEC_PER_USEC)
+
+static bool add_step(struct clock_steps *steps, u64 time, s64 offset, u64 jitter)
+{
+	struct clock_step step = { .since = time, .offset = offset };
+
+	if (steps->len &&
+	    (u64)offset - (u64)steps->at[steps->len - 1].offset + jitter <= 2 * jitter)
+		return true;
+	if (__builtin_add_overflow(time, offset, &step.lowest))
+		step.lowest = offset < 0 ? 0 : TIME_MAX;
+	for (size_t i = steps->len; i-- && steps->at[i].lowest > step.lowest;)
+		steps->at[i].lowest = step.lowest;
+	return vec_push(steps, step);
+}
+
+bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64 local)
+{
+	u32 flags = model->info.flags;
+
+	/* The scheduler's clock drifts, so each of its offsets is better than the last. */
+	return (!(flags & NSD_STREAM_HAS_REALTIME) ||
+		add_step(&model->clocks[NSD_CLOCK_REALTIME], time, realtime, CLOCK_JITTER)) &&
+	       (!(flags & NSD_STREAM_HAS_BOOTTIME) ||
+		add_step(&model->clocks[NSD_CLOCK_BOOTTIME], time, boottime, CLOCK_JITTER)) &&
+	       (!(flags & NSD_STREAM_HAS_LOCAL) ||
+		add_step(&model->clocks[NSD_CLOCK_LOCAL], time, local, 0));
+}
+
+/* The last step that began by @time, which is on the other clock if @is_reading; else the first. */
+static size_t find_step(const struct clock_steps *steps, u64 time, bool is_reading)
+{
+	size_t low = 0, high = steps->len;
+
+	while (low + 1 < high) {
+		size_t middle = (low + high) / 2;
+
+		if ((is_reading ? steps->at[middle].lowest : steps->at[middle].since) <= time)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void clocks_prune(struct model *model, u64 time)
+{
+	for (size_t clock = 0; clock < ARRAY_SIZE(model->clocks); clock++) {
+		struct clock_steps *steps = &model->clocks[clock];
+		size_t old = find_step(steps, time, false);
+
+		steps->len -= old;
+		if (old)
+			memmove(steps->at, steps->at + old, steps->len * sizeof(*steps->at));
+	}
+}
+
+static s64 offset_at(const struct model *model, u32 clock, u64 time, bool is_reading)
+{
+	if (clock >= NSD_CLOCK_UNKNOWN || !model->clocks[clock].len)
+		return 0;
+	return model->clocks[clock].at[find_step(&model->clocks[clock], time, is_reading)].offset;
+}
+
+bool model_maps_clock(const struct model *model, u32 clock)
+{
+	return clock == NSD_CLOCK_MONOTONIC ||
+	       (clock < NSD_CLOCK_UNKNOWN && model->clocks[clock].len);
+}
+
+s64 model_clock_offset(const struct model *model, u32 clock, u64 time)
+{
+	return offset_at(model, clock, time, false);
+}
+
+u64 model_from_clock(const struct model *model, u32 clock, u64 reading)
+{
+	u64 time;
+
+	return __builtin_sub_overflow(reading, offset_at(model, clock, reading, true), &time) ?
+		       0 :
+		       time;
+}
