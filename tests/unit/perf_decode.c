@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Samples that no emulated guest gives. */
-#include "perf/decode.h"
+#include "perf/ring_decoder.h"
 
 #include "lib/check.h"
 
@@ -18,8 +18,9 @@ struct raw {
 
 static const struct nsd_sample *decode(struct raw raw, u16 mode, struct buf *out)
 {
-	const struct perf_event_attr attr = { .sample_max_stack = PERF_MAX_STACK_DEPTH };
-	struct perf_decoder decoder = { .attr = &attr };
+	const struct perf_event_attr attr = { .sample_type = PERF_USUAL_SAMPLE,
+					      .sample_max_stack = PERF_MAX_STACK_DEPTH };
+	struct perf_decoder decoder = { .attr = &attr, .event = perf_event_of(&attr) };
 
 	raw.header.type = PERF_RECORD_SAMPLE;
 	raw.header.misc = mode;

@@ -3,7 +3,7 @@
 
 #include <sys/epoll.h>
 
-struct lane {
+struct merge_lane {
 	struct source *source;
 	const struct nsd_header *head; /* taken from the source, not yet given out */
 	bool open; /* it gave a start record, and no end record so far */
@@ -15,19 +15,20 @@ struct merge {
 	struct source source;
 	struct nsd_stream_end end;
 	u64 last_time;
-	struct lane *leader; /* the last to give a record. Those before `lead` need no choosing */
+	struct merge_lane
+		*leader; /* the last to give a record. Those before `lead` need no choosing */
 	u64 lead;
 	bool started;
 	bool finished;
 	size_t count;
-	struct lane lanes[];
+	struct merge_lane lanes[];
 };
 
 /*
  * A lane with a record in hand is not read, so its descriptor may stay readable. Watching it then
  * would make the caller spin.
  */
-static struct error *watch(struct merge *merge, struct lane *lane, bool wanted)
+static struct error *watch(struct merge *merge, struct merge_lane *lane, bool wanted)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 
@@ -41,7 +42,7 @@ static struct error *watch(struct merge *merge, struct lane *lane, bool wanted)
 	return error_errno("cannot watch a source of events");
 }
 
-static struct error *refill(struct merge *merge, struct lane *lane)
+static struct error *refill(struct merge *merge, struct merge_lane *lane)
 {
 	while (!lane->head) {
 		struct error *err = source_next(lane->source, &lane->head);
@@ -65,12 +66,12 @@ static struct error *refill(struct merge *merge, struct lane *lane)
 }
 
 /* The lane whose record may go now, or NULL. Starved lanes are asked again only if @retry. */
-static struct error *choose(struct merge *merge, bool retry, struct lane **ret)
+static struct error *choose(struct merge *merge, bool retry, struct merge_lane **ret)
 {
-	struct lane *first = NULL;
+	struct merge_lane *first = NULL;
 	u64 horizon = UINT64_MAX, second = UINT64_MAX;
 
-	for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
+	for (struct merge_lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
 		struct error *err = retry || !lane->starved ? refill(merge, lane) : NULL;
 
 		if (err)
@@ -99,7 +100,7 @@ static struct error *rest(struct merge *merge, const struct nsd_header **rec)
 {
 	bool running = false, whole = merge->started;
 
-	for (struct lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
+	for (struct merge_lane *lane = merge->lanes; lane < merge->lanes + merge->count; lane++) {
 		struct error *err = watch(merge, lane, !lane->head && !lane->source->ended);
 
 		if (err)
@@ -121,7 +122,7 @@ static struct error *rest(struct merge *merge, const struct nsd_header **rec)
 static struct error *merge_next(struct source *source, const struct nsd_header **rec)
 {
 	struct merge *merge = container_of(source, struct merge, source);
-	struct lane *lane = merge->leader;
+	struct merge_lane *lane = merge->leader;
 	struct error *err = lane ? refill(merge, lane) : NULL;
 
 	if (!err && !(lane && lane->head && lane->head->timestamp < merge->lead))

@@ -9,8 +9,7 @@
 #ifndef NSDUMP_IMPORT_TASKS_H
 #define NSDUMP_IMPORT_TASKS_H
 
-#include "base/table.h"
-#include "capture/record.h"
+#include "perf/decode.h"
 
 #define TASKS_NAMESPACES 7 /* in perf's order: net, uts, ipc, pid, user, mnt, cgroup */
 
@@ -28,11 +27,6 @@ struct tasks {
 	enum nsd_record_id held_as;
 	u64 held_time;
 	struct nsd_fork held_fork;
-};
-
-struct task_ref {
-	s32 pid;
-	s32 tid;
 };
 
 /* A task that was already there, and its parent or, for a thread, its leader. */

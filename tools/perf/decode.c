@@ -1,313 +1,231 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+/* The id and time of any record, and the contents of all but samples. */
 #include "perf/decode.h"
 
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-/* The layouts of <linux/perf_event.h>, for our sample types. */
-struct raw_sample {
-	struct perf_event_header header;
-	u64 ip;
-	s32 pid, tid;
-	u64 time, period, nr;
-	u64 words[];
-};
+#define WORD sizeof(u64)
 
-struct raw_mmap2 {
-	struct perf_event_header header;
-	s32 pid, tid;
-	u64 start, length, offset;
-	u32 major, minor;
-	u64 inode, generation;
-	u32 prot, flags;
-	char path[];
-};
-
-struct raw_comm {
-	struct perf_event_header header;
-	s32 pid, tid;
-	char name[];
-};
-
-struct raw_task {
-	struct perf_event_header header;
-	s32 pid, ppid, tid, ptid;
-};
-
-struct raw_ksymbol {
-	struct perf_event_header header;
-	u64 start;
-	u32 length;
-	u16 type, flags;
-	char name[];
-};
-
-struct raw_lost {
-	struct perf_event_header header;
-	u64 id, count;
-};
-
-/* @chain has room for one more than the raw words. */
-static size_t take_chain(const struct perf_decoder *decoder, const struct raw_sample *raw,
-			 u64 *chain, struct nsd_sample *sample)
+static u64 word_from_start(struct cursor c, unsigned int skipped)
 {
-	u16 mode = raw->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	bool in_kernel = mode != PERF_RECORD_MISC_USER;
-	size_t len = 0, walked = 0;
+	cursor_take(&c, skipped, WORD);
+	return cursor_u64(&c);
+}
 
-	/* Its addresses would be named from this machine's code. */
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
-		sample->flags |= NSD_SAMPLE_IN_GUEST;
+static u64 word_from_end(struct cursor c, unsigned int skipped)
+{
+	if (c.left < (skipped + 1) * WORD)
 		return 0;
-	}
-	for (const u64 *word = raw->words; word < raw->words + raw->nr; word++) {
-		/* Among the user's frames, what looks like a marker is junk from the stack. */
-		if (len == sample->nr_kernel &&
-		    (*word == (u64)PERF_CONTEXT_KERNEL || *word == (u64)PERF_CONTEXT_USER)) {
-			in_kernel = *word == (u64)PERF_CONTEXT_KERNEL;
-			continue;
-		}
-		walked++;
-		if (*word >= (u64)PERF_CONTEXT_MAX)
-			continue;
-		chain[len++] = *word;
-		sample->nr_kernel += in_kernel;
-	}
-	if (walked >= decoder->attr->sample_max_stack)
-		sample->flags |= NSD_SAMPLE_CUT;
-	if (!len) {
-		chain[len++] = raw->ip;
-		sample->nr_kernel = mode != PERF_RECORD_MISC_USER;
-	}
-	return len;
+	cursor_take(&c, c.left - (skipped + 1) * WORD, 1);
+	return cursor_u64(&c);
 }
 
-/* A kernel thread has neither registers nor a stack to give. */
-static void add_user_state(const struct perf_decoder *decoder, const u64 *words,
-			   struct nsd_sample *sample, struct buf *out, size_t at)
+u64 perf_record_id(const struct perf_event *any, const struct perf_record *rec)
 {
-	size_t nr_regs = (size_t)__builtin_popcountll(decoder->attr->sample_regs_user);
-	u64 abi = *words++, room;
+	const u64 before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+	u64 type = any->sample_type;
 
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return;
-	if (abi == PERF_SAMPLE_REGS_ABI_32)
-		sample->flags |= NSD_SAMPLE_REGS_32;
-	sample->regs = record_add_bytes(out, at, words, nr_regs * sizeof(u64));
-	words += nr_regs;
-	room = *words++;
-	if (room)
-		sample->stack =
-			record_add_bytes(out, at, words, min(room, words[room / sizeof(u64)]));
+	if (!(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+		return 0;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		type = 0;
+	if (rec->type == PERF_RECORD_SAMPLE)
+		return word_from_start(rec->body, perf_words(type, before));
+	if (!any->sample_id_all)
+		return 0;
+	return word_from_end(rec->body, perf_words(type, PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 }
 
-/* Built in place: this is most of a recording's own work. */
-static void put_sample(struct perf_decoder *decoder, const struct raw_sample *raw, struct buf *out)
+bool perf_record_time(const struct perf_event *event, const struct perf_record *rec, u64 *time)
 {
-	struct nsd_sample *sample = (void *)buf_reserve(out, sizeof(*sample) + raw->header.size);
-	size_t at = out->len;
+	const u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	const u64 after =
+		PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 
-	if (!sample)
-		return;
-	*sample = (struct nsd_sample){
-		.header = { .id = NSD_SAMPLE,
-			    .fixed_size = sizeof(*sample),
-			    .timestamp = raw->time },
-		.tid = raw->tid,
-		.pid = raw->pid,
-		.period = raw->period,
-		.cpu = (u16)decoder->cpu,
-		.chain.offset = sizeof(*sample),
-	};
-	sample->chain.size =
-		(u32)(take_chain(decoder, raw, (u64 *)(sample + 1), sample) * sizeof(u64));
-	sample->header.size = sizeof(*sample) + sample->chain.size;
-	out->len += sample->header.size;
-	decoder->last_time = raw->time;
-	decoder->was_idle = !raw->tid;
-	decoder->samples++;
-	if (decoder->attr->sample_stack_user && !(sample->flags & NSD_SAMPLE_IN_GUEST)) {
-		struct nsd_sample fixed = *sample;
+	if (!(event->sample_type & PERF_SAMPLE_TIME))
+		return false;
+	if (rec->type == PERF_RECORD_SAMPLE)
+		*time = word_from_start(rec->body, perf_words(event->sample_type, before));
+	else if (event->sample_id_all)
+		*time = word_from_end(rec->body, perf_words(event->sample_type, after));
+	else
+		return false;
+	/* perf inject marks "no time" with all ones, and perf record with zero. */
+	if (*time == UINT64_MAX)
+		*time = 0;
+	return true;
+}
 
-		add_user_state(decoder, raw->words + raw->nr, &fixed, out, at);
-		record_end(out, at, &fixed, raw->time);
+static struct task_ref take_ref(struct cursor *c)
+{
+	s32 pid = (s32)cursor_u32(c);
+
+	return (struct task_ref){ .pid = pid, .tid = (s32)cursor_u32(c) };
+}
+
+bool perf_parse_task_change(const struct perf_record *rec, struct perf_task_change *change)
+{
+	struct cursor c = rec->body;
+
+	*change = (struct perf_task_change){ 0 };
+	if (rec->type == PERF_RECORD_COMM) {
+		change->task = take_ref(&c);
+		change->name = cursor_text(&c);
+		change->is_exec = rec->misc & PERF_RECORD_MISC_COMM_EXEC;
+	} else {
+		change->task.pid = (s32)cursor_u32(&c);
+		change->parent.pid = (s32)cursor_u32(&c);
+		change->task.tid = (s32)cursor_u32(&c);
+		change->parent.tid = (s32)cursor_u32(&c);
+		/* An older perf leaves the time 0 instead. */
+		change->was_found = !cursor_u64(&c) || rec->misc & MISC_FORK_FOUND;
 	}
+	return !c.overrun;
 }
 
-/* Another profiler's request can set the flag for a build id here. Ours never has one. */
-static void put_map(const struct raw_mmap2 *raw, u64 time, struct buf *out)
+bool perf_parse_namespaces(const struct perf_record *rec, struct task_ref *task, u32 *inums,
+			   size_t count)
 {
-	struct nsd_map map = {
-		.pid = raw->pid,
-		.start = raw->start,
-		.length = raw->length,
-		.file_offset = raw->inode ? raw->offset : 0,
-		.device = makedev(raw->major, raw->minor),
-		.inode = raw->inode,
-	};
+	struct cursor c = rec->body;
+
+	*task = take_ref(&c);
+	for (u64 left = min(cursor_u64(&c), (u64)count); left; left--) {
+		cursor_u64(&c); /* device */
+		*inums++ = (u32)cursor_u64(&c);
+	}
+	return !c.overrun;
+}
+
+bool perf_parse_lost(const struct perf_record *rec, u64 *count)
+{
+	struct cursor c = rec->body;
+
+	if (rec->type == PERF_RECORD_LOST)
+		cursor_u64(&c); /* id */
+	*count = cursor_u64(&c);
+	return !c.overrun;
+}
+
+/* What MMAP2 has beyond MMAP. False if the mapping is not executable. */
+static bool take_identity(struct cursor *c, u16 misc, struct nsd_map *map, struct perf_build_id *id)
+{
+	struct cursor identity = cursor_split(c, 3, sizeof(u64));
+	u32 prot = cursor_u32(c);
+
+	cursor_u32(c); /* flags */
+	if (identity.left && misc & MISC_MMAP_BUILD_ID) {
+		id->size = min((u8)identity.at[0], (u8)PERF_BUILD_ID_MAX);
+		memcpy(id->bytes, identity.at + sizeof(u32), id->size);
+	} else {
+		u32 major = cursor_u32(&identity);
+
+		map->device = makedev(major, cursor_u32(&identity));
+		map->inode = cursor_u64(&identity);
+	}
+	/* perf gives no protection to what it describes itself, such as the kernel. */
+	return !prot || prot & PROT_EXEC;
+}
+
+bool perf_parse_map(const struct perf_record *rec, struct perf_map *map)
+{
+	u16 mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct nsd_map *fixed = &map->fixed;
+	struct cursor c = rec->body;
+
+	*map = (struct perf_map){ .fixed.pid = take_ref(&c).pid };
+	fixed->start = cursor_u64(&c);
+	fixed->length = min(cursor_u64(&c), UINT64_MAX - fixed->start);
+	fixed->file_offset = cursor_u64(&c);
+	fixed->flags = mode == PERF_RECORD_MISC_KERNEL ? NSD_MAP_KERNEL : 0;
+	map->is_code = fixed->length && (fixed->flags || fixed->pid > 0) &&
+		       !(rec->misc & PERF_RECORD_MISC_MMAP_DATA) &&
+		       mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER;
+	if (rec->type == PERF_RECORD_MMAP2)
+		map->is_code &= take_identity(&c, rec->misc, fixed, &map->build_id);
+	map->path = cursor_text(&c);
+	return map->path;
+}
+
+void perf_put_map(struct perf_map *map, u64 time, struct buf *out)
+{
 	size_t at = record_begin(out, NSD_MAP);
 
-	map.path = record_add_text(out, at, raw->path);
-	record_end(out, at, &map, time);
+	map->fixed.build_id = record_add_bytes(out, at, map->build_id.bytes, map->build_id.size);
+	map->fixed.path = record_add_text(out, at, map->path);
+	record_end(out, at, &map->fixed, time);
 }
 
-static struct nsd_span add_task(struct buf *out, size_t at, struct nsd_task task, u64 time)
+void perf_put_exec_map(s32 pid, u64 time, struct buf *out)
 {
-	struct nsd_level level = { .vtid = task.tid, .vpid = task.pid, .vppid = task.ppid };
-
-	task.uid = NSD_UID_UNKNOWN;
-	task.flags = NSD_TASK_NO_START | NSD_TASK_NO_INNER;
-	task.nr_levels = 1;
-	return record_add_task(out, at, &task, &level, time);
+	record_put(out, NSD_MAP, &(struct nsd_map){ .pid = pid, .flags = NSD_MAP_EXEC }, time);
 }
 
-static void put_comm(const struct raw_comm *raw, u64 time, struct buf *out)
+bool perf_parse_ksymbol(const struct perf_record *rec, struct perf_ksymbol *symbol)
 {
-	bool exec = raw->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	struct nsd_task task = { .tid = raw->tid, .pid = raw->pid };
-	size_t at = record_begin(out, exec ? NSD_EXEC : NSD_RENAME);
-	struct nsd_span span;
+	struct cursor c = rec->body;
 
-	memcpy(task.name, raw->name, strnlen(raw->name, NSD_COMM_LEN - 1));
-	span = add_task(out, at, task, time);
-	if (exec)
-		record_end(out, at, &(struct nsd_exec){ .task = span }, time);
-	else
-		record_end(out, at, &(struct nsd_rename){ .task = span }, time);
+	*symbol = (struct perf_ksymbol){ .fixed.start = cursor_u64(&c) };
+	symbol->fixed.length = cursor_u32(&c);
+	symbol->is_bpf = cursor_u16(&c) == PERF_RECORD_KSYMBOL_TYPE_BPF;
+	symbol->is_removed = cursor_u16(&c) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	symbol->name = cursor_text(&c);
+	return symbol->name;
 }
 
-static void put_birth_or_exit(const struct raw_task *raw, u64 time, struct buf *out)
+void perf_put_ksymbol(struct perf_ksymbol *symbol, u64 time, struct buf *out)
 {
-	bool birth = raw->header.type == PERF_RECORD_FORK;
-	size_t at = record_begin(out, birth ? NSD_FORK : NSD_EXIT);
-	struct nsd_span span =
-		add_task(out, at, (struct nsd_task){ .tid = raw->tid, .pid = raw->pid }, time);
-	struct nsd_fork fork = { .task = span, .creator_tid = raw->ptid, .creator_pid = raw->ppid };
-
-	if (birth)
-		record_end(out, at, &fork, time);
-	else
-		record_end(out, at, &(struct nsd_exit){ .task = span }, time);
-}
-
-static void put_kernel_symbol(const struct raw_ksymbol *raw, u64 time, struct buf *out)
-{
-	struct nsd_kernel_symbol symbol = { .start = raw->start,
-					    .length = raw->length,
-					    .since = time };
 	size_t at = record_begin(out, NSD_KERNEL_SYMBOL);
 
-	symbol.name = record_add_text(out, at, raw->name);
-	symbol.module =
-		record_add_text(out, at, raw->type == PERF_RECORD_KSYMBOL_TYPE_BPF ? "bpf" : "");
-	record_end(out, at, &symbol, time);
+	symbol->fixed.since = time;
+	symbol->fixed.name = record_add_text(out, at, symbol->name);
+	symbol->fixed.module = record_add_text(out, at, symbol->is_bpf ? "bpf" : "");
+	record_end(out, at, &symbol->fixed, time);
 }
 
-static void put_lost(const struct perf_decoder *decoder, u64 count, u64 since, u64 time,
-		     struct buf *out)
+void perf_put_event(const struct perf_event *event, const char *name, u64 time, struct buf *out)
 {
-	struct nsd_lost lost = {
-		.count = count,
-		.since = since,
-		.kind = decoder->attr->mmap ? NSD_LOST_MAPPINGS : NSD_LOST_SAMPLES,
-		.cpu = decoder->cpu,
+	struct nsd_sample_event fixed = {
+		.frequency = event->by_frequency ? event->period : 0,
+		.period = event->by_frequency ? 0 : event->period,
+		.regs_mask = event->regs_user,
+		.number = event->number,
 	};
+	size_t at = record_begin(out, NSD_SAMPLE_EVENT);
 
-	record_put(out, NSD_LOST, &lost, time);
+	fixed.name = record_add_text(out, at, name);
+	record_end(out, at, &fixed, time);
 }
 
-void perf_decode_loss(struct perf_decoder *decoder, u64 count, u64 time, struct buf *out)
+bool perf_chains_keep_deferred(struct perf_chains *chains, const struct perf_record *rec)
 {
-	decoder->lost += count;
-	decoder->lost_since = min(decoder->last_time, time);
-	/* The record that ended a pause may be among them. */
-	decoder->paused_at = 0;
-	put_lost(decoder, count, decoder->lost_since, time, out);
-}
+	struct cursor c = rec->body, *copy;
+	u64 cookie = cursor_u64(&c), count = cursor_u64(&c);
+	struct cursor chain = cursor_split(&c, count, WORD);
 
-static u64 period_of(const struct perf_decoder *decoder)
-{
-	return NSEC_PER_SEC / decoder->attr->sample_freq;
-}
-
-/* Nobody knows how many mappings were made, but the record has them read again. */
-void perf_decode_gap(const struct perf_decoder *decoder, u64 since, u64 time, struct buf *out)
-{
-	put_lost(decoder, decoder->attr->mmap ? 0 : (time - since) / period_of(decoder) + 1, since,
-		 time, out);
-}
-
-/* The events of several tasks share a ring, and their pauses take in the time that they sleep. */
-static void begin_pause(struct perf_decoder *decoder, u64 time)
-{
-	decoder->throttled |= !decoder->was_idle;
-	if (!decoder->attr->inherit)
-		decoder->paused_at = time;
-}
-
-/*
- * The kernel pauses an event that has fired too often since the last tick, until the next. An idle
- * CPU has no tick, so it is paused at any frequency, and work would soon have ended the pause.
- */
-void perf_decode_end_pause(struct perf_decoder *decoder, u64 time, struct buf *out)
-{
-	struct nsd_sample idle = { .cpu = (u16)decoder->cpu, .flags = NSD_SAMPLE_PAUSED };
-	u64 since = decoder->paused_at, missed;
-
-	decoder->paused_at = 0;
-	if (!since || time <= since)
-		return;
-	idle.period = period_of(decoder);
-	missed = (time - since + idle.period / 2) / idle.period;
-	if (!decoder->was_idle && missed)
-		put_lost(decoder, missed, since, time, out);
-	for (; decoder->was_idle && missed; missed--)
-		record_put(out, NSD_SAMPLE, &idle, time);
-}
-
-static void decode_tracking(struct perf_decoder *decoder, const struct perf_event_header *rec,
-			    u64 time, struct buf *out)
-{
-	const struct raw_ksymbol *ksymbol = (const void *)rec;
-	const struct raw_task *task = (const void *)rec;
-
-	if (rec->type == PERF_RECORD_KSYMBOL) {
-		if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-			put_kernel_symbol(ksymbol, time, out);
-		return;
+	if (c.overrun || table_get(&chains->deferred, cookie))
+		return true;
+	copy = malloc(sizeof(*copy) + chain.left);
+	if (!copy || !table_put_ptr(&chains->deferred, cookie, copy)) {
+		free(copy);
+		return false;
 	}
-	/* The rest start with a pid, which is 0 for a task outside our PID namespace. */
-	if (task->pid <= 0)
-		return;
-	if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC)
-		record_put(out, NSD_MAP,
-			   &(struct nsd_map){ .pid = task->pid, .flags = NSD_MAP_EXEC }, time);
-	if (rec->type == PERF_RECORD_MMAP2)
-		put_map((const void *)rec, time, out);
-	else if (rec->type == PERF_RECORD_COMM && decoder->lifecycle)
-		put_comm((const void *)rec, time, out);
-	else if ((rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT) &&
-		 decoder->lifecycle)
-		put_birth_or_exit(task, time, out);
+	*copy = chain;
+	copy->at = memcpy(copy + 1, chain.at, chain.left);
+	return true;
 }
 
-void perf_decode(struct perf_decoder *decoder, const struct perf_event_header *rec, struct buf *out)
+void perf_chains_drop_deferred(struct perf_chains *chains, const struct perf_record *rec)
 {
-	/* Every record but a sample ends with its time. */
-	u64 time = ((const u64 *)(const void *)rec)[rec->size / sizeof(u64) - 1];
+	u64 cookie = word_from_start(rec->body, 0);
 
-	if (rec->type == PERF_RECORD_SAMPLE) {
-		put_sample(decoder, (const void *)rec, out);
-		return;
-	}
-	if (rec->type == PERF_RECORD_LOST)
-		perf_decode_loss(decoder, ((const struct raw_lost *)(const void *)rec)->count, time,
-				 out);
-	else if (rec->type == PERF_RECORD_THROTTLE)
-		begin_pause(decoder, time);
-	else if (rec->type == PERF_RECORD_UNTHROTTLE)
-		perf_decode_end_pause(decoder, time, out);
-	else if (decoder->attr->mmap)
-		decode_tracking(decoder, rec, time, out);
-	decoder->last_time = time;
+	free(table_get_ptr(&chains->deferred, cookie));
+	table_remove(&chains->deferred, cookie);
+}
+
+void perf_chains_deinit(struct perf_chains *chains)
+{
+	for (size_t i = 0; i < chains->deferred.cap; i++)
+		free(chains->deferred.slots[i].pointer);
+	table_deinit(&chains->deferred);
 }

@@ -14,7 +14,6 @@
 #define SMALLEST_RING ((size_t)16 << 10)
 #define USUAL_SAMPLE_SIZE 256
 #define CHAIN_MAX 2048L
-#define FORMAT_LOST (1U << 4)
 
 #if defined(__x86_64__)
 #define REGS_MASK 0xff0fffULL /* all but the data segment registers, which perf refuses */
@@ -156,8 +155,7 @@ static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size
 	set->attr = (struct perf_event_attr){
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = frequency,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+		.sample_type = PERF_USUAL_SAMPLE |
 			       (stack_size ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
 		.freq = 1,
 		.sample_regs_user = stack_size ? REGS_MASK : 0,

@@ -4,7 +4,7 @@
 #define NSDUMP_PERF_EVENTS_H
 
 #include "base/vec.h"
-#include "capture/record.h"
+#include "perf/decode.h"
 #include "perf/ring.h"
 
 struct perf_cpu {

@@ -11,28 +11,14 @@
 /* Past this the rings are left to overflow, which the kernel counts. */
 #define BACKLOG_MAX ((size_t)256 << 20)
 
-static void sift_down(struct sampler *sampler, size_t at)
-{
-	struct head *heap = sampler->heap.at, moving = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < sampler->heap.len; at = child) {
-		if (child + 1 < sampler->heap.len && heap[child + 1].time < heap[child].time)
-			child++;
-		if (moving.time <= heap[child].time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moving;
-}
-
-static const struct nsd_header *peek(const struct lane *lane)
+static const struct nsd_header *peek(const struct ring_lane *lane)
 {
 	if (lane->next < lane->giving.len)
 		return (const void *)(lane->giving.data + lane->next);
 	return lane->fetched.len ? (const void *)lane->fetched.data : NULL;
 }
 
-static const struct nsd_header *pop(struct lane *lane)
+static const struct nsd_header *pop(struct ring_lane *lane)
 {
 	const struct nsd_header *rec = peek(lane);
 
@@ -54,15 +40,13 @@ static void build_heap(struct sampler *sampler)
 		const struct nsd_header *rec = peek(lane);
 
 		sampler->failed |= lane->fetched.failed;
-		if (rec)
-			sampler->heap.at[sampler->heap.len++] =
-				(struct head){ .time = rec->timestamp, .lane = lane };
+		if (rec && !heap_push(&sampler->heap,
+				      (struct heap_item){ .time = rec->timestamp, .value = lane }))
+			sampler->failed = true;
 	}
-	for (size_t i = sampler->heap.len / 2; i--;)
-		sift_down(sampler, i);
 }
 
-void sampler_drain(struct sampler *sampler, struct lane *lane)
+void sampler_drain(struct sampler *sampler, struct ring_lane *lane)
 {
 	struct perf_ring *ring = &lane->set->cpus.at[lane->decoder.cpu].ring;
 	const struct perf_event_header *rec;
@@ -96,7 +80,7 @@ void sampler_pump(struct sampler *sampler)
 static struct error *sampler_next(struct source *source, const struct nsd_header **rec)
 {
 	struct sampler *sampler = container_of(source, struct sampler, source);
-	struct head *first = sampler->heap.at;
+	struct heap_item *first = sampler->heap.at;
 	const struct nsd_header *after;
 
 	if (sampler->failed)
@@ -106,13 +90,12 @@ static struct error *sampler_next(struct source *source, const struct nsd_header
 	source->horizon = sampler->fetched_until;
 	if (!sampler->heap.len || first->time > source->horizon)
 		return NULL;
-	*rec = pop(first->lane);
-	after = peek(first->lane);
+	*rec = pop(first->value);
+	after = peek(first->value);
 	if (after)
-		first->time = after->timestamp;
+		heap_delay_first(&sampler->heap, after->timestamp);
 	else
-		*first = sampler->heap.at[--sampler->heap.len];
-	sift_down(sampler, 0);
+		heap_remove_first(&sampler->heap);
 	return NULL;
 }
 
@@ -153,9 +136,12 @@ static void sampler_destroy(struct source *source)
 
 static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bool lifecycle)
 {
-	struct lane lane = {
+	struct ring_lane lane = {
 		.set = set,
-		.decoder = { .attr = &set->attr, .lifecycle = lifecycle, .last_time = host_now() },
+		.decoder = { .attr = &set->attr,
+			     .event = perf_event_of(&set->attr),
+			     .lifecycle = lifecycle,
+			     .last_time = host_now() },
 	};
 
 	for (; (size_t)lane.decoder.cpu < set->cpus.len; lane.decoder.cpu++)
@@ -187,29 +173,21 @@ struct error *sampler_watch_cpu(struct sampler *sampler, size_t cpu)
 	return NULL;
 }
 
-static void describe_event(const struct perf_event_attr *attr, struct buf *out)
-{
-	struct nsd_sample_event event = { .frequency = attr->sample_freq,
-					  .regs_mask = attr->sample_regs_user };
-	size_t at = record_begin(out, NSD_SAMPLE_EVENT);
-
-	event.name = record_add_text(out, at, "cpu-clock");
-	record_end(out, at, &event, 0);
-}
-
 static struct error *set_up(struct sampler *sampler, const struct sampler_options *options)
 {
+	struct perf_event event;
 	struct error *err;
 
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (sampler->epoll < 0)
 		return error_errno("cannot watch for samples");
-	if (!vec_push(&sampler->lanes, (struct lane){ 0 }))
+	if (!vec_push(&sampler->lanes, (struct ring_lane){ 0 }))
 		return error_oom();
 	err = perf_events_open(&sampler->events, options->frequency, options->stack_size,
 			       &sampler->lanes.at->fetched);
+	event = perf_event_of(&sampler->events.sampling.attr);
 	if (!err && options->frequency)
-		describe_event(&sampler->events.sampling.attr, &sampler->lanes.at->fetched);
+		perf_put_event(&event, "cpu-clock", 0, &sampler->lanes.at->fetched);
 	if (!err)
 		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
 	if (!err)
@@ -217,7 +195,7 @@ static struct error *set_up(struct sampler *sampler, const struct sampler_option
 	for (size_t cpu = 0; !err && cpu < sampler->events.tracking.cpus.len; cpu++)
 		err = sampler_watch_cpu(sampler, cpu);
 	sampler->drained_at = sampler->reviewed_at = host_now();
-	return err || vec_reserve(&sampler->heap, sampler->lanes.len) ? err : error_oom();
+	return err;
 }
 
 struct error *sampler_create(const struct sampler_options *options, struct sampler **ret)

@@ -34,7 +34,7 @@ static bool is_news(struct sampler *sampler, enum topic topic)
 	((void)(is_news(sampler, topic) && \
 		record_put_note(&(sampler)->lanes.at->fetched, host_now(), __VA_ARGS__)))
 
-void sampler_settle(struct sampler *sampler, struct lane *lane)
+void sampler_settle(struct sampler *sampler, struct ring_lane *lane)
 {
 	struct perf_decoder *decoder = &lane->decoder;
 	u64 lost;
@@ -57,7 +57,7 @@ static void open_cpu(struct sampler *sampler, size_t cpu, u64 since)
 	bool offline = err && err->code == ENODEV;
 
 	for (size_t i = 0; i < lanes.len && !offline; i++) {
-		struct lane *lane = lanes.at[i];
+		struct ring_lane *lane = lanes.at[i];
 
 		if (lane->set->running)
 			perf_decode_gap(&lane->decoder, max(since, sampler->started_at), host_now(),
@@ -114,7 +114,7 @@ static void review_cpus(struct sampler *sampler, u64 now)
 			open_cpu(sampler, cpu, sampler->reviewed_at);
 }
 
-static void explain_loss(struct sampler *sampler, const struct lane *lane)
+static void explain_loss(struct sampler *sampler, const struct ring_lane *lane)
 {
 	/* Catching up can overflow a ring once more. */
 	if (lane->decoder.lost_since < sampler->stall_ended + sampler->stall)

@@ -3,11 +3,12 @@
 #ifndef NSDUMP_PERF_SAMPLER_INTERNAL_H
 #define NSDUMP_PERF_SAMPLER_INTERNAL_H
 
-#include "perf/decode.h"
+#include "base/heap.h"
 #include "perf/events.h"
+#include "perf/ring_decoder.h"
 #include "perf/sampler.h"
 
-struct lane {
+struct ring_lane {
 	struct perf_set *set; /* NULL in the lane of our own remarks */
 	struct perf_decoder decoder;
 	struct buf fetched;
@@ -16,16 +17,11 @@ struct lane {
 	size_t next;
 };
 
-struct head {
-	u64 time;
-	struct lane *lane;
-};
-
 struct sampler {
 	struct source source;
 	struct perf_events events;
-	VEC(struct lane) lanes; /* for remarks, then each CPU's tracking, then its sampling */
-	VEC(struct head) heap; /* the lanes that have a record, earliest first */
+	VEC(struct ring_lane) lanes; /* for remarks, then each CPU's tracking, then its sampling */
+	struct heap heap; /* the lanes that have a record, earliest first */
 	struct perf_scratch scratch;
 	u64 fetched_until;
 	int epoll;
@@ -40,7 +36,7 @@ struct sampler {
 
 /* The lanes of one CPU: one for each set. */
 struct cpu_lanes {
-	struct lane *at[2];
+	struct ring_lane *at[2];
 	size_t len;
 };
 
@@ -48,10 +44,10 @@ struct cpu_lanes sampler_lanes_of(struct sampler *sampler, size_t cpu);
 /* Has sampler_fd() watch a CPU whose events were just opened. */
 struct error *sampler_watch_cpu(struct sampler *sampler, size_t cpu);
 /* Empties the lane's ring, if it has one. */
-void sampler_drain(struct sampler *sampler, struct lane *lane);
+void sampler_drain(struct sampler *sampler, struct ring_lane *lane);
 
 /* Before the lane's event is closed: takes what is left, and counts what the kernel has not told. */
-void sampler_settle(struct sampler *sampler, struct lane *lane);
+void sampler_settle(struct sampler *sampler, struct ring_lane *lane);
 /* After all rings were drained at @now: follows CPUs that come and go, and explains losses. */
 void sampler_review(struct sampler *sampler, u64 now);
 void sampler_explain(struct sampler *sampler, u64 now);

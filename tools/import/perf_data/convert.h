@@ -3,15 +3,13 @@
 #ifndef NSDUMP_IMPORT_PERF_DATA_CONVERT_H
 #define NSDUMP_IMPORT_PERF_DATA_CONVERT_H
 
-#include "import/perf_data/sample.h"
+#include "import/perf_data/meta.h"
 #include "import/tasks.h"
 
 /* What the user is told at the end. */
 struct perf_tally {
 	u64 malformed; /* records shorter than their kind */
 	u64 stray; /* samples of an event that the file does not describe */
-	u64 of_guests; /* samples with frames of a virtual machine or a hypervisor */
-	u64 without_user_part; /* samples whose deferred call chain never came */
 	u64 map_timeouts;
 	u64 lost_in_rings;
 	u64 lost_in_summary; /* perf's own count at its end, which covers those in the rings */
@@ -23,22 +21,12 @@ struct perf_convert {
 	struct buf *out;
 	struct tasks tasks;
 	struct table counters; /* sample id -> its last value */
-	struct table deferred; /* cookie -> the user part of a call chain */
-	size_t longest_chain; /* so far */
+	struct perf_chains chains;
 	struct perf_tally tally;
 };
 
 /* Records come in time order. */
 void perf_convert_record(struct perf_convert *convert, const struct perf_record *rec, u64 time);
-void perf_convert_sample(struct perf_convert *convert, const struct perf_record *rec, u64 time);
-
-/*
- * A deferred call chain follows the samples that it completes. Keep it as soon as it is read, and
- * drop it when its turn comes.
- */
-void perf_convert_keep_deferred(struct perf_convert *convert, const struct perf_record *rec);
-void perf_convert_drop_deferred(struct perf_convert *convert, const struct perf_record *rec);
-
 void perf_convert_deinit(struct perf_convert *convert);
 
 #endif

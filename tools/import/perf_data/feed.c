@@ -94,10 +94,11 @@ static struct error *take(struct perf_feed *feed, struct perf_convert *convert,
 		}
 		return rec->type >= RECORD_ATTR ? take_own(feed, rec) : NULL;
 	}
-	if (rec->type == RECORD_CALLCHAIN_DEFERRED)
-		perf_convert_keep_deferred(convert, rec);
+	if (rec->type == RECORD_CALLCHAIN_DEFERRED &&
+	    !perf_chains_keep_deferred(&convert->chains, rec))
+		return error_oom();
 	/* A record without a time stays behind the one before it. */
-	event = perf_record_event(&feed->meta, rec);
+	event = perf_meta_event_of(&feed->meta, rec);
 	if (event)
 		perf_record_time(event, rec, &part->time);
 	if (part->time && (!feed->first_time || part->time < feed->first_time))

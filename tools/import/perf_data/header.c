@@ -17,7 +17,7 @@ struct section {
 	u64 size;
 };
 
-struct reading {
+struct header_reader {
 	struct input *in;
 	struct perf_header *header;
 	struct perf_meta *meta;
@@ -65,7 +65,7 @@ static struct section take_section(struct cursor *c)
 }
 
 /* Reads a section into @buf. A part that lies outside the file sets `overrun`. */
-static struct error *load(const struct reading *r, struct section section, struct buf *buf,
+static struct error *load(const struct header_reader *r, struct section section, struct buf *buf,
 			  struct cursor *c)
 {
 	u64 file_size = r->in->file_size;
@@ -96,7 +96,8 @@ static struct error *bad_header(void)
 				  "copy or record the file again");
 }
 
-static struct error *read_events(const struct reading *r, struct section attrs, u64 entry_size)
+static struct error *read_events(const struct header_reader *r, struct section attrs,
+				 u64 entry_size)
 {
 	CLEANUP(buf_deinit) struct buf list = { 0 }, id_list = { 0 };
 	u64 id_bytes = 0;
@@ -126,7 +127,7 @@ static bool has_bit(struct cursor bitmap, unsigned int bit, unsigned int word_bi
 	return (word_bits == 64 ? cursor_u64(&bitmap) : cursor_u32(&bitmap)) >> bit % word_bits & 1;
 }
 
-static struct error *read_features(const struct reading *r, struct cursor bitmap, u64 offset)
+static struct error *read_features(const struct header_reader *r, struct cursor bitmap, u64 offset)
 {
 	CLEANUP(buf_deinit) struct buf entry = { 0 }, data = { 0 };
 	/* The bitmap is made of longs, of a size that is not given. Every file has a host name. */
@@ -157,7 +158,7 @@ static struct error *read_features(const struct reading *r, struct cursor bitmap
 	return err;
 }
 
-static struct error *read_file_mode(const struct reading *r, u64 header_size)
+static struct error *read_file_mode(const struct header_reader *r, u64 header_size)
 {
 	CLEANUP(buf_deinit) struct buf bytes = { 0 };
 	struct section attrs, data;
@@ -213,6 +214,7 @@ struct error *perf_header_read(struct input **in, struct perf_header *header,
 		return bad_header();
 	err = (*in)->seekable ? NULL : make_seekable(in);
 	return err ? err :
-		     read_file_mode(&(struct reading){ .in = *in, .header = header, .meta = meta },
-				    size);
+		     read_file_mode(
+			     &(struct header_reader){ .in = *in, .header = header, .meta = meta },
+			     size);
 }

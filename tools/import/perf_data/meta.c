@@ -79,6 +79,7 @@ struct error *perf_meta_add_event(struct perf_meta *meta, struct cursor attr, st
 				 "its samples hold counters in read_format %#llx, which is newer "
 				 "than this program; give it the output of 'perf script' instead",
 				 event.read_format);
+	event.number = (u16)meta->events.len;
 	if (!vec_push(&meta->events, event))
 		return error_oom();
 	while (ids.left >= sizeof(u64))
@@ -92,6 +93,19 @@ const struct perf_event *perf_meta_event(const struct perf_meta *meta, u64 id)
 	u64 place = table_get(&meta->by_id, id);
 
 	return place ? &meta->events.at[place - 1] : NULL;
+}
+
+const struct perf_event *perf_meta_event_of(const struct perf_meta *meta,
+					    const struct perf_record *rec)
+{
+	const struct perf_event *first = meta->events.at, *event;
+	u64 id;
+
+	if (meta->events.len < 2 || !meta->by_id.len)
+		return first;
+	id = perf_record_id(first, rec);
+	event = perf_meta_event(meta, id);
+	return event || (id && rec->type == PERF_RECORD_SAMPLE) ? event : first;
 }
 
 static struct error *set_text(char **text, struct cursor c)

@@ -11,29 +11,6 @@
 #define PERF_MAX_IDS (1 << 22)
 #define PERF_MAX_GROUP 256 /* counters in one sample */
 #define PERF_MAX_BUILD_IDS (1 << 20)
-#define PERF_BUILD_ID_MAX 20
-
-struct perf_event {
-	u64 config;
-	u64 period; /* or the frequency */
-	u64 sample_type;
-	u64 read_format;
-	u64 branch_sample_type;
-	u64 regs_user;
-	u64 regs_intr;
-	u32 type;
-	s32 clockid; /* -1 is perf's default clock */
-	u16 max_stack; /* 0 if it was left to the kernel's setting */
-	bool inherited;
-	bool by_frequency;
-	bool sample_id_all;
-	char *name; /* NULL until the file gives one; see perf_event_name() */
-};
-
-struct perf_build_id {
-	u8 bytes[PERF_BUILD_ID_MAX];
-	u8 size; /* 0 when the file gives several for one path */
-};
 
 /* All zeros is an empty one. */
 struct perf_meta {
@@ -62,6 +39,9 @@ struct error *perf_meta_add_record(struct perf_meta *meta, const struct perf_rec
 
 /* NULL for an id that the file does not explain. */
 const struct perf_event *perf_meta_event(const struct perf_meta *meta, u64 id);
+/* The event that wrote a record of the kernel's; NULL for a sample of none that is known. */
+const struct perf_event *perf_meta_event_of(const struct perf_meta *meta,
+					    const struct perf_record *rec);
 const struct perf_build_id *perf_meta_build_id(const struct perf_meta *meta, const char *path);
 
 /* The file's name for the event, else perf's usual one, else its numbers, written to @scratch. */

@@ -6,25 +6,19 @@
 #ifndef NSDUMP_IMPORT_PERF_DATA_ORDER_H
 #define NSDUMP_IMPORT_PERF_DATA_ORDER_H
 
-#include "base/vec.h"
+#include "base/heap.h"
 #include "import/perf_data/format.h"
 
 /* With more than this waiting, the earliest go out even though an earlier one may follow. */
 #define PERF_ORDER_MAX_BYTES ((size_t)256 << 20)
 
-struct run;
-
-struct run_head {
-	u64 time;
-	u64 number; /* counts the runs */
-	struct run *run;
-};
+struct sorted_run;
 
 /* All zeros is an empty one. */
 struct perf_order {
-	VEC(struct run_head) heap; /* the closed runs, earliest first */
-	struct run *open;
-	struct run *spare; /* a list, for reuse */
+	struct heap heap; /* the closed runs, earliest first */
+	struct sorted_run *open;
+	struct sorted_run *spare; /* a list, for reuse */
 	size_t nr_spare;
 	size_t bytes; /* that the open and closed runs take */
 	u64 nr_runs;

@@ -66,22 +66,12 @@ static void put_start(struct perf_data *pd)
 
 static void announce_events(struct perf_data *pd)
 {
-	struct buf *out = &pd->queue.buf;
-
 	for (; pd->nr_announced < pd->feed.meta.events.len; pd->nr_announced++) {
 		const struct perf_event *event = &pd->feed.meta.events.at[pd->nr_announced];
-		size_t at = record_begin(out, NSD_SAMPLE_EVENT);
-		struct nsd_sample_event fixed = {
-			.frequency = event->by_frequency ? event->period : 0,
-			.period = event->by_frequency ? 0 : event->period,
-			.regs_mask = event->regs_user,
-			.number = (u32)pd->nr_announced,
-		};
 		char scratch[64];
 
-		fixed.name =
-			record_add_text(out, at, perf_event_name(event, scratch, sizeof(scratch)));
-		record_end(out, at, &fixed, pd->time);
+		perf_put_event(event, perf_event_name(event, scratch, sizeof(scratch)), pd->time,
+			       &pd->queue.buf);
 	}
 }
 
@@ -143,9 +133,10 @@ static void explain_records(struct perf_data *pd)
 
 	note_count(pd, tally->malformed, "malformed records, which were skipped");
 	note_count(pd, tally->stray, "samples of an event that it does not describe, skipped");
-	note_count(pd, tally->of_guests,
+	note_count(pd, pd->convert.chains.of_guests,
 		   "samples whose frames in a virtual machine or hypervisor were left out");
-	note_count(pd, tally->without_user_part, "samples whose deferred user frames never came");
+	note_count(pd, pd->convert.chains.without_user_part,
+		   "samples whose deferred user frames never came");
 	note_count(pd, tally->map_timeouts,
 		   "processes whose mappings perf did not finish reading (see its "
 		   "--proc-map-timeout)");
