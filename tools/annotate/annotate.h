@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Adds to each row of an application's own output who its id stood for. */
+/* Adds to each row of an application's own output the task that its id stood for. */
 #ifndef NSDUMP_ANNOTATE_ANNOTATE_H
 #define NSDUMP_ANNOTATE_ANNOTATE_H
 
@@ -78,7 +78,7 @@ struct annotate_counts {
 struct error *annotate(const struct annotate_options *options, struct source *source,
 		       struct input *in, struct output *out, struct annotate_counts *counts);
 
-/* The word that marks a row. */
+/* The word in a row's status field. */
 const char *row_status_name(enum row_status status);
 
 #endif

@@ -56,12 +56,12 @@ bool is_cell_name(const struct annotate_options *options, struct slice name)
 	return false;
 }
 
-struct slice row_take_line(const struct rows *rows, struct row *row)
+struct slice row_take_line(const struct rows *rows, struct parsed_row *row)
 {
 	struct slice line = rows_pending(rows);
 
 	line.len = rows_line_size(rows, line);
-	*row = (struct row){ .size = line.len, .lines = 1 };
+	*row = (struct parsed_row){ .size = line.len, .lines = 1 };
 	if (line.len)
 		row->kind = slice_trim(line).len ? KIND_DATA : KIND_BLANK;
 	line = rows_chomp(line);

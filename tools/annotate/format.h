@@ -18,11 +18,11 @@ enum row_kind {
 	KIND_BLANK, /* is copied, and not counted */
 	KIND_HEADER,
 	KIND_BAD,
-	KIND_FOREIGN, /* is copied and counted as bad, since a mark has no place in it */
+	KIND_FOREIGN, /* is copied and counted as bad, since our fields have no place in it */
 	KIND_ANNOTATED, /* has our fields already */
 };
 
-struct row {
+struct parsed_row {
 	enum row_kind kind;
 	size_t size; /* with its ending */
 	size_t lines;
@@ -56,7 +56,7 @@ struct format;
 
 struct format_ops {
 	/* Parses the first row of what is pending, which is not empty. */
-	void (*parse)(struct format *format, const struct rows *rows, struct row *row);
+	void (*parse)(struct format *format, const struct rows *rows, struct parsed_row *row);
 	void (*add_cells)(const struct format *format, const struct row_cell *cells,
 			  struct buf *out);
 	void (*destroy)(struct format *format);
@@ -92,6 +92,6 @@ int name_likeness(struct slice name, struct slice wanted);
 bool is_cell_name(const struct annotate_options *options, struct slice name);
 
 /* Starts a row that is one line, and gives that line; KIND_DATA unless it is blank or incomplete. */
-struct slice row_take_line(const struct rows *rows, struct row *row);
+struct slice row_take_line(const struct rows *rows, struct parsed_row *row);
 
 #endif

@@ -177,7 +177,7 @@ static struct slice unescape(struct slice text, char *room)
 	return (struct slice){ .at = room, .len = len };
 }
 
-static void jsonl_parse(struct format *format, const struct rows *rows, struct row *row)
+static void jsonl_parse(struct format *format, const struct rows *rows, struct parsed_row *row)
 {
 	struct jsonl_format *jsonl = container_of(format, struct jsonl_format, format);
 	struct slice line = row_take_line(rows, row);

@@ -15,7 +15,7 @@ struct log_format {
 	u32 groups[ROW_FIELDS];
 };
 
-static void log_parse(struct format *format, const struct rows *rows, struct row *row)
+static void log_parse(struct format *format, const struct rows *rows, struct parsed_row *row)
 {
 	struct log_format *log = container_of(format, struct log_format, format);
 	struct slice line = row_take_line(rows, row);

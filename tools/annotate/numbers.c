@@ -4,7 +4,7 @@
 #define GROUP 3
 
 /* A spreadsheet's padding, and its ways of saying "this is text": '12 and ="12". */
-static struct slice undress(struct slice text)
+static struct slice strip_padding(struct slice text)
 {
 	text = slice_without(slice_trim(text), "\xc2\xa0");
 	if (slice_ends(text, "\xc2\xa0"))
@@ -15,7 +15,7 @@ static struct slice undress(struct slice text)
 }
 
 /* Full-width digits and signs, as East Asian keyboards type them. @room has NUMBER_MAX bytes. */
-static struct slice narrow(struct slice text, char *room)
+static struct slice to_half_width(struct slice text, char *room)
 {
 	size_t len = 0;
 
@@ -32,7 +32,7 @@ static struct slice narrow(struct slice text, char *room)
 
 struct slice number_text(struct slice text, char room[NUMBER_MAX])
 {
-	text = slice_without(undress(narrow(text, room)), "+");
+	text = slice_without(strip_padding(to_half_width(text, room)), "+");
 	return text.len <= NUMBER_MAX && count_digits(text) ? text : (struct slice){ 0 };
 }
 
@@ -81,7 +81,7 @@ static struct slice take_exponent(struct slice text, struct number *number)
 	return rest;
 }
 
-struct slice take_number(struct slice text, struct number *number, char *doubt)
+struct slice take_number(struct slice text, struct number *number, char *ambiguous)
 {
 	bool may_group = count_digits(text) <= GROUP && *text.at != '0';
 	struct slice rest;
@@ -89,10 +89,11 @@ struct slice take_number(struct slice text, struct number *number, char *doubt)
 
 	text = take_digits(text, false, number);
 	groups = may_group ? count_groups(text, &rest) : 0;
-	*doubt = groups == 1 && is_mark(text) && !is_mark(rest) ? *text.at : 0;
-	for (; groups && !*doubt; groups--)
+	*ambiguous =
+		groups == 1 && has_decimal_mark(text) && !has_decimal_mark(rest) ? *text.at : 0;
+	for (; groups && !*ambiguous; groups--)
 		text = take_digits(slice_from(text, separator_len(text)), false, number);
-	if (is_mark(text))
+	if (has_decimal_mark(text))
 		text = take_digits(slice_from(text, 1), true, number);
 	return take_exponent(text, number);
 }
@@ -100,15 +101,15 @@ struct slice take_number(struct slice text, struct number *number, char *doubt)
 bool parse_whole(struct slice text, u64 *value)
 {
 	struct number number = { 0 };
-	char doubt, room[NUMBER_MAX];
+	char ambiguous, room[NUMBER_MAX];
 
 	text = number_text(text, room);
-	if (!text.len || take_number(text, &number, &doubt).len)
+	if (!text.len || take_number(text, &number, &ambiguous).len)
 		return false;
 	/* Being whole settles "1,234", but not "1,000". */
-	if (doubt && number.digits % 1000 == 0)
+	if (ambiguous && number.digits % 1000 == 0)
 		return false;
-	if (doubt && number.exponent == -GROUP)
+	if (ambiguous && number.exponent == -GROUP)
 		number.exponent = 0;
 	for (; number.exponent < 0 && number.digits % 10 == 0; number.exponent++)
 		number.digits /= 10;

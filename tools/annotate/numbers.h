@@ -27,7 +27,7 @@ static inline size_t count_digits(struct slice text)
 	return count;
 }
 
-static inline bool is_mark(struct slice text)
+static inline bool has_decimal_mark(struct slice text)
 {
 	return slice_starts(text, ".") || slice_starts(text, ",");
 }
@@ -49,8 +49,8 @@ static inline struct slice take_digits(struct slice text, bool fraction, struct 
 /* Without padding, quotes and full-width forms, or empty if no digit starts it. Uses @room. */
 struct slice number_text(struct slice text, char room[NUMBER_MAX]);
 
-/* "1,234" and "1.234" are read as fractions, and *@doubt is then set to their mark. */
-struct slice take_number(struct slice text, struct number *number, char *doubt);
+/* "1,234" and "1.234" are read as fractions, and *@ambiguous is then set to their mark. */
+struct slice take_number(struct slice text, struct number *number, char *ambiguous);
 
 /* All of @text, which may have thousands separators or end in ".0". */
 bool parse_whole(struct slice text, u64 *value);

@@ -48,7 +48,8 @@ struct error *rows_fill(struct rows *rows, u64 now, bool *got)
 		now = rows->arrivals.at[0].time;
 	if (rows->text.failed ||
 	    !vec_push(&rows->arrivals,
-		      (struct arrival){ rows->offset + rows_pending(rows).len, now }))
+		      (struct text_arrival){ .end = rows->offset + rows_pending(rows).len,
+					     .time = now }))
 		return error_oom();
 	return NULL;
 }

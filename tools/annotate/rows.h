@@ -10,7 +10,7 @@
 
 #define ROW_MAX ((size_t)4 << 20)
 
-struct arrival {
+struct text_arrival {
 	u64 end; /* the offset up to which the text had come */
 	u64 time;
 };
@@ -24,7 +24,7 @@ struct rows {
 	u64 line; /* how many have been consumed */
 	char newline; /* "\r" for old Macintosh files; 0 until it is known */
 	bool ended;
-	VEC(struct arrival) arrivals;
+	VEC(struct text_arrival) arrivals;
 	size_t first_arrival;
 };
 
@@ -42,7 +42,7 @@ static inline void rows_consume(struct rows *rows, size_t size, size_t lines)
 	rows->line += lines;
 }
 
-/* Adds what can be read without waiting, stamped @now. Sets *@got if there was anything, or the end. */
+/* Adds what can be read without waiting, as arriving at @now. Sets *@got if there was anything, or the end. */
 struct error *rows_fill(struct rows *rows, u64 now, bool *got);
 
 /* When the next @size bytes were all there. */

@@ -11,7 +11,7 @@
 #define NO_COLUMN SIZE_MAX
 #define MAX_COLUMNS 65536
 
-struct layout {
+struct table_layout {
 	size_t columns[ROW_FIELDS];
 	size_t nr_columns;
 	char delimiter;
@@ -22,19 +22,19 @@ struct layout {
 
 struct table_format {
 	struct format format;
-	struct layout layout;
+	struct table_layout layout;
 	struct buf header; /* it comes again where files were joined with cat */
 };
 
-static void table_parse(struct format *format, const struct rows *rows, struct row *row)
+static void table_parse(struct format *format, const struct rows *rows, struct parsed_row *row)
 {
 	const struct table_format *table = container_of(format, struct table_format, format);
-	const struct layout *layout = &table->layout;
+	const struct table_layout *layout = &table->layout;
 	struct slice text = rows_pending(rows), field;
 	size_t count = 0, filled = 0;
 	struct splitter s;
 
-	*row = (struct row){ .kind = KIND_DATA };
+	*row = (struct parsed_row){ .kind = KIND_DATA };
 	split_start(&s, rows, text, layout->delimiter);
 	for (; split_next(&s, &field); count++) {
 		for (size_t i = 0; i < ROW_FIELDS; i++)
@@ -125,7 +125,7 @@ static size_t column_by_number(const char *field)
 }
 
 static void match_names(const struct annotate_options *options, struct slice name,
-			struct layout *layout, int *best)
+			struct table_layout *layout, int *best)
 {
 	name = slice_trim(layout->nr_columns ? name : slice_without(name, "#"));
 	layout->annotated |= is_cell_name(options, name);
@@ -149,14 +149,14 @@ static void match_names(const struct annotate_options *options, struct slice nam
 
 /* Whether the row has every wanted field: by name, or by number and with an id in its place. */
 static bool try_layout(const struct annotate_options *options, struct splitter *s,
-		       struct layout *layout)
+		       struct table_layout *layout)
 {
 	int best[ROW_FIELDS] = { 0 };
 	bool has_id = false;
 	struct slice field;
 	s32 id;
 
-	*layout = (struct layout){ .delimiter = s->delimiter };
+	*layout = (struct table_layout){ .delimiter = s->delimiter };
 	for (size_t i = 0; i < ROW_FIELDS; i++)
 		layout->columns[i] = column_by_number(options->fields[i]);
 	for (; layout->nr_columns < MAX_COLUMNS && split_next(s, &field); layout->nr_columns++) {
@@ -172,11 +172,11 @@ static bool try_layout(const struct annotate_options *options, struct splitter *
 
 /* With columns by number, the line above the first row is a header if it has as many fields. */
 static size_t find_header_above(const struct annotate_options *options, const struct rows *rows,
-				size_t start, struct layout *layout)
+				size_t start, struct table_layout *layout)
 {
 	struct slice above = { .at = rows_pending(rows).at, .len = start };
 	const char *newline;
-	struct layout theirs;
+	struct table_layout theirs;
 	struct splitter s;
 
 	above.len = (size_t)(slice_end(slice_trim(above)) - above.at);
@@ -196,7 +196,7 @@ static size_t find_header_above(const struct annotate_options *options, const st
 }
 
 static struct error *create(const struct annotate_options *options, const struct rows *rows,
-			    size_t start, struct layout *layout, struct format **ret)
+			    size_t start, struct table_layout *layout, struct format **ret)
 {
 	struct table_format *table;
 	struct slice text = rows_pending(rows), field;
@@ -234,10 +234,10 @@ struct error *table_probe(const struct annotate_options *options, const struct r
 			  size_t start, bool *incomplete, struct format **ret)
 {
 	const char given[] = { options->delimiter, '\0' };
-	struct layout best = { 0 };
+	struct table_layout best = { 0 };
 
 	for (const char *delimiter = *given ? given : DELIMITERS; *delimiter; delimiter++) {
-		struct layout layout;
+		struct table_layout layout;
 		struct splitter s;
 		bool fits;
 

@@ -7,37 +7,37 @@ struct facts {
 	struct buf text;
 };
 
-static void tell_number(struct facts *facts, const char *key, s64 number)
+static void visit_number(struct facts *facts, const char *key, s64 number)
 {
 	if (number > 0)
 		facts->visit(facts->context, key, NULL, number);
 }
 
-static void tell_text(struct facts *facts, const char *key, const char *text)
+static void visit_text(struct facts *facts, const char *key, const char *text)
 {
 	if (*text)
 		facts->visit(facts->context, key, text, 0);
 }
 
-static void tell_buffer(struct facts *facts, const char *key)
+static void visit_buffer(struct facts *facts, const char *key)
 {
-	tell_text(facts, key, buf_str(&facts->text));
+	visit_text(facts, key, buf_str(&facts->text));
 	facts->text.len = 0;
 }
 
-static void tell_inner_ids(struct facts *facts, const struct task *task)
+static void visit_inner_ids(struct facts *facts, const struct task *task)
 {
 	u32 last = task->ns->level;
 
-	tell_number(facts, "vpid", task->ids[last].vpid);
-	tell_number(facts, "vtid", task->ids[last].vtid);
+	visit_number(facts, "vpid", task->ids[last].vpid);
+	visit_number(facts, "vtid", task->ids[last].vtid);
 	for (u32 level = 0; level <= last; level++)
 		buf_printf(&facts->text, "%s%d", level ? "/" : "", task->ids[level].vpid);
-	tell_buffer(facts, "pids");
+	visit_buffer(facts, "pids");
 	for (u32 level = 0; level <= last; level++)
 		buf_printf(&facts->text, "%s%d", level ? "/" : "", task->ids[level].vtid);
-	tell_buffer(facts, "tids");
-	tell_number(facts, "ns_id", task->ns->id);
+	visit_buffer(facts, "tids");
+	visit_number(facts, "ns_id", task->ns->id);
 }
 
 bool facts_visit(const struct profile *profile, const struct task_state *state, fact_visitor visit,
@@ -49,18 +49,18 @@ bool facts_visit(const struct profile *profile, const struct task_state *state, 
 	bool done;
 
 	facts_add_path(&facts.text, profile, state);
-	tell_buffer(&facts, "namespace");
+	visit_buffer(&facts, "namespace");
 	if (container) {
-		tell_text(&facts, "container", container_label(container));
-		tell_text(&facts, "container_id", container->id);
-		tell_text(&facts, "runtime", container->runtime);
+		visit_text(&facts, "container", container_label(container));
+		visit_text(&facts, "container_id", container->id);
+		visit_text(&facts, "runtime", container->runtime);
 	}
-	tell_number(&facts, "pid", task_pid(task));
-	tell_number(&facts, "tid", task_tid(task));
+	visit_number(&facts, "pid", task_pid(task));
+	visit_number(&facts, "tid", task_tid(task));
 	if (task_tid(task) > 0 && !(task->flags & NSD_TASK_NO_INNER))
-		tell_inner_ids(&facts, task);
+		visit_inner_ids(&facts, task);
 	if (task_tid(task) > 0 && !(task->flags & TASK_UNSEEN))
-		tell_number(&facts, "pid_ns", profile_pid_ns(state));
+		visit_number(&facts, "pid_ns", profile_pid_ns(state));
 	done = !facts.text.failed;
 	buf_deinit(&facts.text);
 	return done;
@@ -86,12 +86,12 @@ const char *facts_name(const struct profile *profile, const struct task_state *s
 	});
 }
 
-static void tell_gap(struct facts *facts, const char *what, u64 count)
+static void visit_gap(struct facts *facts, const char *what, u64 count)
 {
 	if (!count)
 		return;
 	buf_printf(&facts->text, "%s: %llu", what, count);
-	tell_buffer(facts, "gap");
+	visit_buffer(facts, "gap");
 }
 
 bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context)
@@ -101,17 +101,18 @@ bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 	bool done;
 
 	if (!model_complete(profile->model))
-		tell_text(&facts, "gap", "The capture is incomplete: it has no end, or is damaged");
+		visit_text(&facts, "gap",
+			   "The capture is incomplete: it has no end, or is damaged");
 	if (profile->periods_vary)
-		tell_text(&facts, "gap", "Periods vary, so samples are weighed by them");
-	tell_gap(&facts, "Lost samples", info->lost_samples);
-	tell_gap(&facts, "Lost task events", info->lost_events);
-	tell_gap(&facts, "Lost mappings", info->lost_mappings);
-	tell_gap(&facts, "Samples whose stack is cut", profile->summary.cut);
-	tell_gap(&facts, "Samples of unknown tasks", profile->summary.unmatched);
-	tell_gap(&facts, "Samples whose function has no name",
-		 profile->summary.samples - profile->summary.named);
-	tell_gap(&facts, "Samples named from unverified files", profile->summary.unverified);
+		visit_text(&facts, "gap", "Periods vary, so samples are weighed by them");
+	visit_gap(&facts, "Lost samples", info->lost_samples);
+	visit_gap(&facts, "Lost task events", info->lost_events);
+	visit_gap(&facts, "Lost mappings", info->lost_mappings);
+	visit_gap(&facts, "Samples whose stack is cut", profile->summary.cut);
+	visit_gap(&facts, "Samples of unknown tasks", profile->summary.unmatched);
+	visit_gap(&facts, "Samples whose function has no name",
+		  profile->summary.samples - profile->summary.named);
+	visit_gap(&facts, "Samples named from unverified files", profile->summary.unverified);
 	done = !facts.text.failed;
 	buf_deinit(&facts.text);
 	return done;

@@ -25,10 +25,10 @@ static void add_text(struct writer *w, const char *key, const char *text)
 
 static u64 microseconds(const struct writer *w, u64 time)
 {
-	return (time - w->index.lives.first) / NSEC_PER_USEC;
+	return (time - w->index.lifetimes.first) / NSEC_PER_USEC;
 }
 
-static void add_life(struct writer *w, const struct life *life)
+static void add_life(struct writer *w, const struct lifetime *life)
 {
 	json_u64(&w->json, "from", microseconds(w, life->from));
 	json_u64(&w->json, "to", microseconds(w, life->to));
@@ -59,8 +59,8 @@ static void add_place(struct writer *w, u32 i)
 {
 	const struct html_place *place = &w->index.places.at[i];
 	const struct container *container = place->container;
-	struct life life = lives_of_namespace(&w->index.lives, place->ns);
-	struct life last = lives_of_namespace(&w->index.lives, place->last_ns);
+	struct lifetime life = lifetimes_of_namespace(&w->index.lifetimes, place->ns);
+	struct lifetime last = lifetimes_of_namespace(&w->index.lifetimes, place->last_ns);
 
 	life.to = last.to;
 	life.ended = last.ended;
@@ -84,7 +84,7 @@ static void add_place(struct writer *w, u32 i)
 static void add_member(struct writer *w, u32 i)
 {
 	const struct html_member *member = &w->index.members.at[i];
-	const struct life *life = member->life;
+	const struct lifetime *life = member->life;
 	const struct task *task = life->task;
 	const struct parentage *parentage = task_parentage_at(task, life->from);
 
@@ -146,10 +146,10 @@ static void add_gap(void *context, const char *key, const char *text, s64 unused
 static void add_head(struct writer *w)
 {
 	const struct stream_info *info = &w->job->model->info;
-	u64 first = w->index.lives.first;
+	u64 first = w->index.lifetimes.first;
 
 	json_open(&w->json, NULL, '{');
-	json_u64(&w->json, "duration", microseconds(w, w->index.lives.last));
+	json_u64(&w->json, "duration", microseconds(w, w->index.lifetimes.last));
 	json_u64(&w->json, "start", first / NSEC_PER_USEC);
 	json_u64(&w->json, "frequency", w->job->profile->frequency);
 	add_text(w, "title", w->job->title);

@@ -83,9 +83,9 @@ static u32 place_of(struct html_index *index, const struct task_state *state)
 	return place;
 }
 
-static u32 add_member(struct html_index *index, const struct life *life, u32 place, u32 leader)
+static u32 add_member(struct html_index *index, const struct lifetime *life, u32 place, u32 leader)
 {
-	u64 key = table_key((u32)(life - index->lives.list.at), place);
+	u64 key = table_key((u32)(life - index->lifetimes.list.at), place);
 	u32 number = (u32)index->members.len;
 	struct html_member member = { .life = life, .place = place, .leader = min(leader, number) };
 
@@ -98,9 +98,10 @@ static u32 add_member(struct html_index *index, const struct life *life, u32 pla
 
 static u32 member_of(struct html_index *index, const struct task *task, u32 place)
 {
-	u32 leader = add_member(index, lives_find(&index->lives, task->leader), place, HTML_NONE);
+	u32 leader = add_member(index, lifetimes_find(&index->lifetimes, task->leader), place,
+				HTML_NONE);
 
-	return add_member(index, lives_find(&index->lives, task), place, leader);
+	return add_member(index, lifetimes_find(&index->lifetimes, task), place, leader);
 }
 
 static u32 child(struct html_index *index, u32 parent, u32 label)
@@ -145,7 +146,7 @@ static void add_stack(struct html_index *index, const struct profile_stack *stac
 
 struct error *html_index_build(struct html_index *index, const struct profile *profile)
 {
-	struct error *err = lives_collect(&index->lives, profile);
+	struct error *err = lifetimes_collect(&index->lifetimes, profile);
 
 	if (err)
 		return err;
@@ -154,7 +155,7 @@ struct error *html_index_build(struct html_index *index, const struct profile *p
 	if (profile->summary.idle || profile->summary.unmatched)
 		index->top = place_apart(index, "all");
 	place_within(index, index->top, profile->model->root, NULL, 0);
-	vec_for_each(life, &index->lives.list)
+	vec_for_each(life, &index->lifetimes.list)
 		member_of(index, life->task, place_of(index, life->state));
 	vec_for_each(stack, &profile->stacks) {
 		u32 member = member_of(index, stack->state->task, place_of(index, stack->state));
@@ -170,7 +171,7 @@ struct error *html_index_build(struct html_index *index, const struct profile *p
 
 void html_index_deinit(struct html_index *index)
 {
-	lives_deinit(&index->lives);
+	lifetimes_deinit(&index->lifetimes);
 	vec_deinit(&index->places);
 	vec_deinit(&index->members);
 	vec_deinit(&index->nodes);

@@ -4,7 +4,7 @@
 #define NSDUMP_EXPORT_HTML_INDEX_H
 
 #include "base/intern.h"
-#include "export/lives.h"
+#include "export/lifetimes.h"
 
 #define HTML_NONE UINT32_MAX
 
@@ -26,7 +26,7 @@ struct html_place {
 
 /* A task in a place. One that moved between containers is a member of each. */
 struct html_member {
-	const struct life *life;
+	const struct lifetime *life;
 	u32 place;
 	u32 leader; /* itself, for a main thread */
 };
@@ -57,7 +57,7 @@ struct html_stack {
 
 struct html_index {
 	const struct profile *profile;
-	struct lives lives;
+	struct lifetimes lifetimes;
 	VEC(struct html_place) places;
 	VEC(struct html_member) members;
 	struct intern names;

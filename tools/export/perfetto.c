@@ -59,7 +59,7 @@ static void add_clock(struct buf *buf, u32 id, s64 time)
 static void add_clocks(struct perfetto *trace)
 {
 	const struct stream_info *info = &trace->profile->model->info;
-	u64 time = trace->lives.first;
+	u64 time = trace->lifetimes.first;
 	size_t packet = perfetto_begin_packet(trace, time);
 	size_t snapshot = pb_begin(trace->buf, PACKET_CLOCK_SNAPSHOT);
 
@@ -78,7 +78,7 @@ static void add_defaults(struct perfetto *trace)
 {
 	const struct profile *profile = trace->profile;
 	struct buf *buf = trace->buf;
-	size_t packet = perfetto_begin_packet(trace, trace->lives.first);
+	size_t packet = perfetto_begin_packet(trace, trace->lifetimes.first);
 	size_t defaults = pb_begin(buf, PACKET_DEFAULTS);
 	size_t perf = pb_begin(buf, DEFAULTS_PERF_SAMPLE);
 	size_t timebase = pb_begin(buf, PERF_TIMEBASE);
@@ -99,7 +99,7 @@ static void add_system(struct perfetto *trace)
 {
 	const struct stream_info *info = &trace->profile->model->info;
 	struct buf *buf = trace->buf;
-	size_t packet = perfetto_begin_packet(trace, trace->lives.first);
+	size_t packet = perfetto_begin_packet(trace, trace->lifetimes.first);
 	size_t system = pb_begin(buf, PACKET_SYSTEM_INFO);
 	size_t uts = pb_begin(buf, SYSTEM_UTSNAME);
 
@@ -114,7 +114,7 @@ static void add_system(struct perfetto *trace)
 /* Perfetto shows this count among the trace's data losses. */
 static void add_losses(struct perfetto *trace, u64 lost)
 {
-	size_t packet = perfetto_begin_packet(trace, trace->lives.last);
+	size_t packet = perfetto_begin_packet(trace, trace->lifetimes.last);
 	size_t sample = pb_begin(trace->buf, PACKET_PERF_SAMPLE);
 
 	pb_int(trace->buf, SAMPLE_LOST, (s64)lost);
@@ -241,22 +241,22 @@ static struct error *add_timeline(struct perfetto *trace, struct interned *has,
 				  const struct export_job *job, struct output *out)
 {
 	const struct profile *profile = trace->profile;
-	size_t lives = trace->lives.list.len, samples = profile->samples.len;
+	size_t lifetimes = trace->lifetimes.list.len, samples = profile->samples.len;
 	struct error *err = NULL;
 	double carry = 0;
 
-	for (size_t born = 0, sampled = 0; !err && born + sampled < lives + samples;) {
-		job->progress(born + sampled, lives + samples);
+	for (size_t born = 0, sampled = 0; !err && born + sampled < lifetimes + samples;) {
+		job->progress(born + sampled, lifetimes + samples);
 		if (sampled == samples ||
-		    (born < lives &&
-		     trace->lives.list.at[born].from <= profile->samples.at[sampled].time))
-			perfetto_add_birth(trace, &trace->lives.list.at[born++]);
+		    (born < lifetimes &&
+		     trace->lifetimes.list.at[born].from <= profile->samples.at[sampled].time))
+			perfetto_add_birth(trace, &trace->lifetimes.list.at[born++]);
 		else
 			add_even_samples(trace, has, &profile->samples.at[sampled++], &carry);
 		err = output_drain(out);
 	}
-	for (size_t i = 0; !err && i < lives; i++) {
-		perfetto_add_end(trace, &trace->lives.list.at[i]);
+	for (size_t i = 0; !err && i < lifetimes; i++) {
+		perfetto_add_end(trace, &trace->lifetimes.list.at[i]);
 		err = output_drain(out);
 	}
 	return err;
@@ -278,7 +278,7 @@ static struct error *write_perfetto(const struct export_job *job, struct output 
 	has.functions = has.files + profile->files.len;
 	has.frames = has.functions + profile->nr_functions;
 	has.stacks = has.frames + profile->frames.len;
-	err = lives_collect(&trace.lives, profile);
+	err = lifetimes_collect(&trace.lifetimes, profile);
 	if (!err) {
 		add_defaults(&trace);
 		add_clocks(&trace);
@@ -288,7 +288,7 @@ static struct error *write_perfetto(const struct export_job *job, struct output 
 	}
 	if (!err && job->model->info.lost_samples)
 		add_losses(&trace, job->model->info.lost_samples);
-	lives_deinit(&trace.lives);
+	lifetimes_deinit(&trace.lifetimes);
 	return err;
 }
 

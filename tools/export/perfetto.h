@@ -3,7 +3,7 @@
 #ifndef NSDUMP_EXPORT_PERFETTO_H
 #define NSDUMP_EXPORT_PERFETTO_H
 
-#include "export/lives.h"
+#include "export/lifetimes.h"
 #include "export/protobuf.h"
 
 /* The fields of TracePacket. */
@@ -23,7 +23,7 @@ enum {
 
 struct perfetto {
 	const struct profile *profile;
-	struct lives lives;
+	struct lifetimes lifetimes;
 	struct buf *buf;
 };
 
@@ -35,7 +35,7 @@ size_t perfetto_begin_packet(struct perfetto *trace, u64 time);
 /* A track for each namespace of the tasks, nested as they are, with a slice for its life. */
 void perfetto_add_namespaces(struct perfetto *trace);
 /* A task's track, the start of its slice, and its entry in the process tree. */
-void perfetto_add_birth(struct perfetto *trace, const struct life *life);
-void perfetto_add_end(struct perfetto *trace, const struct life *life);
+void perfetto_add_birth(struct perfetto *trace, const struct lifetime *life);
+void perfetto_add_end(struct perfetto *trace, const struct lifetime *life);
 
 #endif

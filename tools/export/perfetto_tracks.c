@@ -73,7 +73,7 @@ static void annotate(void *buf, const char *key, const char *text, s64 number)
 
 static void add_namespace(struct perfetto *trace, const struct pidns *ns, const char *label)
 {
-	struct life life = lives_of_namespace(&trace->lives, ns);
+	struct lifetime life = lifetimes_of_namespace(&trace->lifetimes, ns);
 	s64 uuid = (s64)table_key(NAMESPACE_TRACK, ns->id);
 	struct open_packet open = begin(trace, life.from, PACKET_TRACK_DESCRIPTOR);
 
@@ -100,7 +100,7 @@ void perfetto_add_namespaces(struct perfetto *trace)
 	CLEANUP(buf_deinit) struct buf label = { 0 };
 	CLEANUP(table_deinit) struct table inhabited = { 0 };
 
-	vec_for_each(life, &trace->lives.list)
+	vec_for_each(life, &trace->lifetimes.list)
 		for (const struct pidns *ns = life->task->ns; ns; ns = ns->parent)
 			trace->buf->failed |= !table_put(&inhabited, ns->id, 1);
 	vec_for_each(ns, &trace->profile->model->namespaces) {
@@ -113,17 +113,17 @@ void perfetto_add_namespaces(struct perfetto *trace)
 	trace->buf->failed |= label.failed;
 }
 
-static bool is_process(const struct life *life)
+static bool is_process(const struct lifetime *life)
 {
 	return task_tid(life->task) == task_pid(life->task);
 }
 
-static s64 track_of(const struct perfetto *trace, const struct life *life, enum track_kind kind)
+static s64 track_of(const struct perfetto *trace, const struct lifetime *life, enum track_kind kind)
 {
-	return (s64)table_key(kind, (u32)(life - trace->lives.list.at));
+	return (s64)table_key(kind, (u32)(life - trace->lifetimes.list.at));
 }
 
-static void add_process_track(struct perfetto *trace, const struct life *life)
+static void add_process_track(struct perfetto *trace, const struct lifetime *life)
 {
 	CLEANUP(buf_deinit) struct buf path = { 0 };
 	struct open_packet open = begin(trace, life->from, PACKET_TRACK_DESCRIPTOR);
@@ -143,7 +143,7 @@ static void add_process_track(struct perfetto *trace, const struct life *life)
 	buf->failed |= path.failed;
 }
 
-static void add_thread_track(struct perfetto *trace, const struct life *life)
+static void add_thread_track(struct perfetto *trace, const struct lifetime *life)
 {
 	struct open_packet open = begin(trace, life->from, PACKET_TRACK_DESCRIPTOR);
 	struct buf *buf = trace->buf;
@@ -158,7 +158,7 @@ static void add_thread_track(struct perfetto *trace, const struct life *life)
 	end(trace, open);
 }
 
-static void add_tree_process(struct perfetto *trace, const struct life *life)
+static void add_tree_process(struct perfetto *trace, const struct lifetime *life)
 {
 	const struct parentage *parentage = task_parentage_at(life->task, life->from);
 	const char *name = facts_name(trace->profile, life->state);
@@ -181,7 +181,7 @@ static void add_tree_process(struct perfetto *trace, const struct life *life)
 }
 
 /* Once only: older importers take a second entry with another parent for a reused pid. */
-static void add_tree_entry(struct perfetto *trace, const struct life *life)
+static void add_tree_entry(struct perfetto *trace, const struct lifetime *life)
 {
 	struct open_packet open = begin(trace, life->from, PACKET_PROCESS_TREE);
 	const struct task *task = life->task;
@@ -201,17 +201,17 @@ static void add_tree_entry(struct perfetto *trace, const struct life *life)
 }
 
 /* The idle task is built into Perfetto, and a task without ids has nothing to describe. */
-static bool has_track(const struct life *life)
+static bool has_track(const struct lifetime *life)
 {
 	return task_pid(life->task) > 0 && task_tid(life->task) > 0;
 }
 
-static s64 slice_track(const struct perfetto *trace, const struct life *life)
+static s64 slice_track(const struct perfetto *trace, const struct lifetime *life)
 {
 	return track_of(trace, life, is_process(life) ? PROCESS_TRACK : THREAD_TRACK);
 }
 
-void perfetto_add_birth(struct perfetto *trace, const struct life *life)
+void perfetto_add_birth(struct perfetto *trace, const struct lifetime *life)
 {
 	struct open_packet open;
 
@@ -231,7 +231,7 @@ void perfetto_add_birth(struct perfetto *trace, const struct life *life)
 	add_tree_entry(trace, life);
 }
 
-void perfetto_add_end(struct perfetto *trace, const struct life *life)
+void perfetto_add_end(struct perfetto *trace, const struct lifetime *life)
 {
 	if (has_track(life))
 		end(trace, begin_event(trace, life->to, SLICE_END, slice_track(trace, life)));

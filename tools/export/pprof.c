@@ -39,7 +39,7 @@ struct pprof {
 	bool has_periods;
 };
 
-struct function {
+struct pprof_function {
 	u32 name, system_name, source;
 };
 
@@ -202,7 +202,7 @@ static void add_location(struct pprof *pprof, u32 index)
 	pb_int(buf, LOCATION_ADDRESS, (s64)pprof->profile->frames.at[frames[0]].address);
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_frame *frame = &pprof->profile->frames.at[frames[i]];
-		struct function function = { .name = string(pprof, frame->function) };
+		struct pprof_function function = { .name = string(pprof, frame->function) };
 		size_t line = pb_begin(buf, LOCATION_LINE);
 
 		function.system_name = string(pprof, frame->symbol);
@@ -239,7 +239,7 @@ static void add_mapping(struct pprof *pprof, u32 index)
 
 static void add_function(struct pprof *pprof, u32 index)
 {
-	const struct function *function = intern_get(&pprof->functions, index);
+	const struct pprof_function *function = intern_get(&pprof->functions, index);
 	struct buf *buf = &pprof->plain;
 	size_t begun = pb_begin(buf, PROFILE_FUNCTION);
 

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "export/facts.h"
-#include "export/lives.h"
+#include "export/lifetimes.h"
 #include "export/sysprof_names.h"
 
 /* A record's length has 16 bits, and the library does not check it. */
@@ -25,7 +25,7 @@
 struct sysprof {
 	const struct profile *profile;
 	SysprofCaptureWriter *writer;
-	struct lives lives;
+	struct lifetimes lifetimes;
 	struct sysprof_names names;
 	struct table pids; /* a leader -> its pid in the capture, plus 1 */
 	struct table taken; /* those pids */
@@ -69,7 +69,7 @@ static void add_fact(void *buf, const char *key, const char *text, s64 number)
 }
 
 /* The name is all that the call graph shows of a process: "spin (host/web, pid 4001/1)". */
-static void add_process(struct sysprof *capture, const struct life *life, s32 pid)
+static void add_process(struct sysprof *capture, const struct lifetime *life, s32 pid)
 {
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const struct task *task = life->task;
@@ -88,7 +88,7 @@ static void add_process(struct sysprof *capture, const struct life *life, s32 pi
 	capture->failed |= name.failed;
 }
 
-static void add_life(struct sysprof *capture, const struct life *life)
+static void add_life(struct sysprof *capture, const struct lifetime *life)
 {
 	CLEANUP(buf_deinit) struct buf facts = { 0 };
 	bool process = life->task == life->task->leader;
@@ -111,8 +111,8 @@ static void add_gap(void *context, const char *key, const char *text, s64 unused
 	struct sysprof *capture = context;
 
 	capture->failed |=
-		!sysprof_capture_writer_add_log(capture->writer, (s64)capture->lives.first, NO_CPU,
-						-1, LOG_LEVEL_WARNING, "nsdump", text);
+		!sysprof_capture_writer_add_log(capture->writer, (s64)capture->lifetimes.first,
+						NO_CPU, -1, LOG_LEVEL_WARNING, "nsdump", text);
 }
 
 static void add_map(struct sysprof *capture, const struct profile_map_event *event)
@@ -121,14 +121,14 @@ static void add_map(struct sysprof *capture, const struct profile_map_event *eve
 	const struct profile_file *file = &capture->profile->files.at[mapping->file];
 
 	capture->failed |= !sysprof_capture_writer_add_map(
-		capture->writer, (s64)max(event->time, capture->lives.first), NO_CPU,
+		capture->writer, (s64)max(event->time, capture->lifetimes.first), NO_CPU,
 		pid_of(capture, event->process), mapping->start, mapping->start + mapping->length,
 		mapping->offset, 0, printable(&capture->text, file->path));
 }
 
 static void add_overlay(struct sysprof *capture, const struct profile_root *root)
 {
-	const struct life *life = lives_find(&capture->lives, root->process);
+	const struct lifetime *life = lifetimes_find(&capture->lifetimes, root->process);
 
 	if (life)
 		capture->failed |= !sysprof_capture_writer_add_overlay(
@@ -165,8 +165,8 @@ static struct error *add_names(struct sysprof *capture)
 
 	for (size_t at = 0; !err && at < file.len; at += FILE_CHUNK)
 		capture->failed |= !sysprof_capture_writer_add_file(
-			capture->writer, (s64)capture->lives.last, NO_CPU, -1, SYSPROF_NAMES_FILE,
-			at + FILE_CHUNK >= file.len, (const u8 *)file.data + at,
+			capture->writer, (s64)capture->lifetimes.last, NO_CPU, -1,
+			SYSPROF_NAMES_FILE, at + FILE_CHUNK >= file.len, (const u8 *)file.data + at,
 			min(FILE_CHUNK, file.len - at));
 	return err;
 }
@@ -174,17 +174,17 @@ static struct error *add_names(struct sysprof *capture)
 static struct error *add_all(struct sysprof *capture, const struct export_job *job)
 {
 	const struct profile *profile = capture->profile;
-	struct error *err = lives_collect(&capture->lives, profile);
+	struct error *err = lifetimes_collect(&capture->lifetimes, profile);
 	double carry = 0;
 
 	if (err)
 		return err;
-	vec_for_each(life, &capture->lives.list)
+	vec_for_each(life, &capture->lifetimes.list)
 		add_life(capture, life);
 	vec_for_each(root, &profile->roots)
 		add_overlay(capture, root);
 	vec_for_each(event, &profile->map_events)
-		if (lives_find(&capture->lives, event->process))
+		if (lifetimes_find(&capture->lifetimes, event->process))
 			add_map(capture, event);
 	for (size_t i = 0; i < profile->samples.len && !capture->failed; i++) {
 		job->progress(i, profile->samples.len);
@@ -203,12 +203,12 @@ static void set_times(const struct sysprof *capture, SysprofCaptureFileHeader *h
 {
 	const struct stream_info *info = &capture->profile->model->info;
 	time_t start = (time_t)(model_to_clock(capture->profile->model, NSD_CLOCK_REALTIME,
-					       capture->lives.first) /
+					       capture->lifetimes.first) /
 				NSEC_PER_SEC);
 	struct tm tm;
 
-	header->time = (s64)capture->lives.first;
-	header->end_time = (s64)capture->lives.last;
+	header->time = (s64)capture->lifetimes.first;
+	header->end_time = (s64)capture->lifetimes.last;
 	if ((info->flags & NSD_STREAM_HAS_REALTIME) && gmtime_r(&start, &tm))
 		strftime(header->capture_time, sizeof(header->capture_time), "%FT%TZ", &tm);
 }
@@ -247,7 +247,7 @@ static struct error *write_sysprof(const struct export_job *job, struct output *
 	err = add_all(&capture, job);
 	err = err ?: copy_out(&capture, fd, out);
 	sysprof_capture_writer_unref(capture.writer);
-	lives_deinit(&capture.lives);
+	lifetimes_deinit(&capture.lifetimes);
 	sysprof_names_deinit(&capture.names);
 	table_deinit(&capture.pids);
 	table_deinit(&capture.taken);

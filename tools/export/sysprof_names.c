@@ -61,7 +61,7 @@ u64 sysprof_names_add(struct sysprof_names *names, u32 pid, const struct profile
 	return spot.address;
 }
 
-static int by_spot(const void *left, const void *right)
+static int by_location(const void *left, const void *right)
 {
 	const struct packed_name *a = left, *b = right;
 
@@ -104,7 +104,7 @@ struct error *sysprof_names_encode(const struct sysprof_names *names, const stru
 	if (file->len > UINT32_MAX)
 		return error_new(EFBIG,
 				 "too many names for a Sysprof capture; narrow it with --ns");
-	qsort(file->data, count, sizeof(struct packed_name), by_spot);
+	qsort(file->data, count, sizeof(struct packed_name), by_location);
 	return file->failed ? error_oom() : NULL;
 }
 

@@ -8,7 +8,7 @@
 #define SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
 
 /* A thread or its leader, as a record describes it. */
-struct sighting {
+struct reported_task {
 	const struct nsd_task *rec;
 	u64 time;
 	u64 start_time;
@@ -121,7 +121,7 @@ static bool index_ids(struct model *model, struct task *task, const struct nsd_t
 
 /* Without start times, an id means its present holder unless the record tells of a birth. */
 static bool same_without_start(const struct model *model, const struct task *task,
-			       const struct sighting *seen)
+			       const struct reported_task *seen)
 {
 	const struct nsd_task *rec = seen->rec;
 
@@ -137,7 +137,7 @@ static bool same_without_start(const struct model *model, const struct task *tas
 	       (model->in_dump && task->ended >= model->dump_started);
 }
 
-static struct task *find(const struct model *model, const struct sighting *seen)
+static struct task *find(const struct model *model, const struct reported_task *seen)
 {
 	struct task *task = table_get_ptr(&model->by_id, id_key(model->root, seen->tid));
 	const struct nsd_task *rec = seen->rec;
@@ -160,7 +160,7 @@ static struct task *find(const struct model *model, const struct sighting *seen)
 	return NULL;
 }
 
-static u64 start_of(const struct model *model, const struct sighting *seen)
+static u64 start_of(const struct model *model, const struct reported_task *seen)
 {
 	const struct task *previous;
 
@@ -184,7 +184,8 @@ static struct pidns *ns_of(struct model *model, const struct nsd_task *rec, stru
 }
 
 /* @leader is NULL for a new process. */
-static struct task *create(struct model *model, const struct sighting *seen, struct task *leader)
+static struct task *create(struct model *model, const struct reported_task *seen,
+			   struct task *leader)
 {
 	const struct nsd_task *rec = seen->rec;
 	struct pidns *ns = ns_of(model, rec, leader);
@@ -214,7 +215,7 @@ static struct task *create(struct model *model, const struct sighting *seen, str
 }
 
 /* Takes from a better source what the task's first one did not know. */
-static bool complete(struct model *model, struct task *task, const struct sighting *seen)
+static bool complete(struct model *model, struct task *task, const struct reported_task *seen)
 {
 	const struct task *older = task->ids[0].older;
 	const struct nsd_task *rec = seen->rec;
@@ -241,7 +242,7 @@ static bool complete(struct model *model, struct task *task, const struct sighti
 	return index_ids(model, task, rec, 1);
 }
 
-static struct task *find_or_create(struct model *model, const struct sighting *seen,
+static struct task *find_or_create(struct model *model, const struct reported_task *seen,
 				   struct task *leader)
 {
 	struct task *task = find(model, seen);
@@ -253,14 +254,14 @@ static struct task *find_or_create(struct model *model, const struct sighting *s
 
 struct task *task_identify(struct model *model, const struct nsd_task *rec, u16 id, u64 time)
 {
-	struct sighting seen = {
+	struct reported_task seen = {
 		.rec = rec, .time = time, .start_time = rec->start_time, .tid = rec->tid, .id = id
 	};
-	struct sighting through = { .rec = rec,
-				    .time = time,
-				    .start_time = rec->pid_start_time,
-				    .tid = rec->pid,
-				    .id = id };
+	struct reported_task through = { .rec = rec,
+					 .time = time,
+					 .start_time = rec->pid_start_time,
+					 .tid = rec->pid,
+					 .id = id };
 	struct task *leader = NULL;
 
 	if (rec->tid != rec->pid) {

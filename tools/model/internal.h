@@ -63,8 +63,8 @@ void task_revive(struct task *task);
 /* lifecycle.c: dumps and lifecycle events. Ignores other records. */
 bool lifecycle_apply(struct model *model, const struct nsd_header *rec);
 
-/* samples.c */
-struct task *stand_in_create(struct model *model, s32 tid, s32 pid);
+/* sample_owner.c */
+struct task *placeholder_create(struct model *model, s32 tid, s32 pid);
 /* Gives a new task the samples that came before its first record. */
 void samples_adopt(struct model *model, struct task *task);
 

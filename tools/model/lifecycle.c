@@ -2,13 +2,13 @@
 /* What dumps and lifecycle events do to tasks, and which wins when they race. */
 #include "model/internal.h"
 
-static bool on_its_way_out(const struct nsd_task *rec)
+static bool is_exiting(const struct nsd_task *rec)
 {
 	return (rec->flags & NSD_TASK_EXITING) || rec->state == 'Z' || rec->state == 'X';
 }
 
 /* The walk may have read the task before an event that is stamped earlier than its record. */
-static bool outrun_by_event(const struct model *model, const struct task *task)
+static bool may_predate_event(const struct model *model, const struct task *task)
 {
 	return model->in_dump && !(task->flags & TASK_INFERRED) &&
 	       task->seen >= model->dump_started;
@@ -18,10 +18,10 @@ static bool outrun_by_event(const struct model *model, const struct task *task)
  * Whether a task that had ended was running when it was read, at @read_from or later. Then a thread
  * whose exec was lost took its place, or its end was a wrong guess.
  */
-static bool lives_on(const struct model *model, const struct task *task, const struct nsd_task *rec,
-		     u64 read_from)
+static bool was_running_after_end(const struct model *model, const struct task *task,
+				  const struct nsd_task *rec, u64 read_from)
 {
-	return task->ended < read_from && !task->process->dead && !on_its_way_out(rec) &&
+	return task->ended < read_from && !task->process->dead && !is_exiting(rec) &&
 	       model_last_holder(model, model->root, rec->tid, TIME_MAX) == task &&
 	       model_last_holder(model, model->root, rec->pid, TIME_MAX) == task->leader;
 }
@@ -56,16 +56,17 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 		return false;
 	switch (event->id) {
 	case NSD_TASK:
-		if (lives_on(model, task, rec, model->in_dump ? model->dump_started : time))
+		if (was_running_after_end(model, task, rec,
+					  model->in_dump ? model->dump_started : time))
 			task_revive(task);
-		if (outrun_by_event(model, task))
+		if (may_predate_event(model, task))
 			return true;
 		/* The walk read this thread before an exec that took it away without an exit. */
 		if (task->ended == TIME_MAX && predates_exec(task))
 			task_end(task, task->process->last_exec, false);
 		break;
 	case NSD_REFRESH:
-		if (lives_on(model, task, rec, time))
+		if (was_running_after_end(model, task, rec, time))
 			task_revive(task);
 		break;
 	case NSD_EXEC:

@@ -114,7 +114,7 @@ struct error *model_create(struct model **ret)
 	if (!model)
 		return error_oom();
 	model->root = pidns_create(model, NULL);
-	model->idle = stand_in_create(model, 0, 0);
+	model->idle = placeholder_create(model, 0, 0);
 	if (!model->root || !model->idle || !apply_start(model, &blank)) {
 		model_destroy(model);
 		return error_oom();
@@ -132,18 +132,18 @@ void model_destroy(struct model *model)
 		return;
 	vec_for_each(task, &model->tasks)
 		task_free(*task);
-	vec_for_each(task, &model->strangers)
+	vec_for_each(task, &model->placeholders)
 		task_free(*task);
 	vec_for_each(ns, &model->namespaces)
 		free(*ns);
 	vec_deinit(&model->tasks);
-	vec_deinit(&model->strangers);
+	vec_deinit(&model->placeholders);
 	vec_deinit(&model->namespaces);
 	for (size_t clock = 0; clock < ARRAY_SIZE(model->clocks); clock++)
 		vec_deinit(&model->clocks[clock]);
 	table_deinit(&model->by_id);
 	table_deinit(&model->by_inum);
-	table_deinit(&model->strangers_by_tid);
+	table_deinit(&model->placeholders_by_tid);
 	containers_deinit(model);
 	free(model->info.boot_id);
 	free(model->info.arch);

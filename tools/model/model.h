@@ -53,8 +53,8 @@ struct model {
 	struct table by_cgroup; /* cgroup id -> struct cgroup */
 	struct table by_container_id; /* a hash of runtime and id -> container */
 	struct table by_lineage; /* a hash of runtime and name -> its latest run */
-	struct table strangers_by_tid;
-	VEC(struct task *) strangers; /* sampled before any record named them */
+	struct table placeholders_by_tid;
+	VEC(struct task *) placeholders; /* sampled before any record named them */
 	struct clock_steps clocks[NSD_CLOCK_UNKNOWN]; /* by enum nsd_clock */
 	u64 unmatched_samples, unmatched_period;
 	u32 last_ns_id;
@@ -70,7 +70,7 @@ void model_destroy(struct model *model);
 struct error *model_apply(struct model *model, const struct nsd_header *rec);
 
 /*
- * model_apply() for a sample, telling whom it belongs to. That may be a stand-in, because a sample
+ * model_apply() for a sample, telling whom it belongs to. That may be a placeholder, because a sample
  * can precede its task's first record: count by *@state, and model_settle() it when the stream has
  * been read.
  */

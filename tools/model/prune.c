@@ -98,27 +98,27 @@ static void prune_namespaces(struct model *model)
 	model->namespaces.len = kept;
 }
 
-static void prune_strangers(struct model *model, u64 time)
+static void prune_placeholders(struct model *model, u64 time)
 {
 	size_t kept = 0;
 
-	vec_for_each(it, &model->strangers) {
+	vec_for_each(it, &model->placeholders) {
 		struct task *task = *it;
 
 		if (task == model->idle || (task->seen >= time && !task->same_as)) {
-			model->strangers.at[kept++] = task;
+			model->placeholders.at[kept++] = task;
 			continue;
 		}
-		if (table_get_ptr(&model->strangers_by_tid, (u32)task_tid(task)) == task)
-			table_remove(&model->strangers_by_tid, (u32)task_tid(task));
+		if (table_get_ptr(&model->placeholders_by_tid, (u32)task_tid(task)) == task)
+			table_remove(&model->placeholders_by_tid, (u32)task_tid(task));
 		task_free(task);
 	}
-	model->strangers.len = kept;
+	model->placeholders.len = kept;
 }
 
 void model_prune(struct model *model, u64 time)
 {
-	prune_strangers(model, time);
+	prune_placeholders(model, time);
 	prune_tasks(model, time);
 	prune_namespaces(model);
 	containers_prune(model, time);

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "model/scope.h"
 
-struct search {
+struct scope_search {
 	const struct model *model;
 	u64 from;
 	u64 to;
@@ -19,7 +19,7 @@ struct search {
 	bool failed;
 };
 
-static void add_match(struct search *search, const struct pidns *ns,
+static void add_match(struct scope_search *search, const struct pidns *ns,
 		      const struct container *container)
 {
 	u64 key = (uintptr_t)container * 0x10001ULL + ns->id;
@@ -32,7 +32,7 @@ static void add_match(struct search *search, const struct pidns *ns,
 		search->failed = true;
 }
 
-static void match_inode(struct search *search, u64 inum)
+static void match_inode(struct scope_search *search, u64 inum)
 {
 	const struct pidns *ns = table_get_ptr(&search->model->by_inum, inum);
 
@@ -40,7 +40,7 @@ static void match_inode(struct search *search, u64 inum)
 		add_match(search, ns, NULL);
 }
 
-static void match_task(struct search *search, s32 tid)
+static void match_task(struct scope_search *search, s32 tid)
 {
 	const struct model *model = search->model;
 	const struct task *task = model_last_holder(model, model->root, tid, search->to);
@@ -68,7 +68,7 @@ static bool is_called(const struct container *container, const char *text, enum 
 }
 
 /* A container with no PID namespace of its own is its tasks, in the outermost one they use. */
-static void match_sharing_container(struct search *search, const struct container *container)
+static void match_sharing_container(struct scope_search *search, const struct container *container)
 {
 	const struct pidns *outermost = NULL;
 
@@ -85,7 +85,7 @@ static void match_sharing_container(struct search *search, const struct containe
 		add_match(search, outermost, container);
 }
 
-static void match_container(struct search *search, const char *text, enum scope_basis basis)
+static void match_container(struct scope_search *search, const char *text, enum scope_basis basis)
 {
 	const struct model *model = search->model;
 	CLEANUP(table_deinit) struct table has_ns = { 0 };
@@ -104,7 +104,7 @@ static void match_container(struct search *search, const char *text, enum scope_
 			match_sharing_container(search, *container);
 }
 
-static void match_name(struct search *search, const char *text)
+static void match_name(struct scope_search *search, const char *text)
 {
 	struct scope_list *matches = search->matches;
 
@@ -119,7 +119,7 @@ bool scope_is_path(const char *spec)
 	return *spec == '/' || text_skip_prefix(spec, "./") || text_skip_prefix(spec, "../");
 }
 
-static struct error *match_path(struct search *search, const char *path)
+static struct error *match_path(struct scope_search *search, const char *path)
 {
 	struct statfs fs;
 	struct stat st;
@@ -144,7 +144,7 @@ static bool parse_bracketed(const char *text, u64 *inum)
 	return text_parse_u64(digits, UINT32_MAX, inum);
 }
 
-static struct error *match(struct search *search, const char *spec)
+static struct error *match(struct scope_search *search, const char *spec)
 {
 	const struct pidns *ns;
 	const char *rest;
@@ -183,7 +183,7 @@ static struct error *match(struct search *search, const char *spec)
 struct error *scope_match(const struct model *model, const char *spec, u64 from, u64 to,
 			  struct scope_list *matches)
 {
-	struct search search = { .model = model, .from = from, .to = to, .matches = matches };
+	struct scope_search search = { .model = model, .from = from, .to = to, .matches = matches };
 	struct error *err;
 
 	matches->len = 0;

@@ -107,7 +107,7 @@ struct task {
 	struct task_id ids[];
 };
 
-#define TASK_UNSEEN 0x100 /* a stand-in, known only from samples: no name, no state */
+#define TASK_UNSEEN 0x100 /* a placeholder, known only from samples: no name, no state */
 #define TASK_END_GUESSED 0x200 /* its exit was not seen: it ended at `ended` or before */
 #define TASK_INFERRED 0x400 /* a leader known only from its threads: no name, no state */
 #define TASK_RETIRED 0x800 /* it did not exit: an exec gave it its leader's id */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/nsdump/annotate_request.h"
 
-#include "annotate/stamps.h"
+#include "annotate/timestamp.h"
 #include "base/times.h"
 
 #define PREFIX_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"

@@ -65,8 +65,8 @@ static void add_wrapped(struct buf *out, const char *text)
 	buf_add_char(out, '\n');
 }
 
-static void add_text(struct buf *out, enum verdict verdict, const char *topic, const char *finding,
-		     const char *cure)
+static void add_text(struct buf *out, enum check_verdict verdict, const char *topic,
+		     const char *finding, const char *cure)
 {
 	buf_printf(out, "%-8s%-*s", verdicts[verdict], MARGIN - 8, topic);
 	add_wrapped(out, finding);
@@ -76,7 +76,7 @@ static void add_text(struct buf *out, enum verdict verdict, const char *topic, c
 	}
 }
 
-static void add_json(struct json *json, enum verdict verdict, const char *topic,
+static void add_json(struct json *json, enum check_verdict verdict, const char *topic,
 		     const char *finding, const char *cure)
 {
 	json_open(json_line(json), NULL, '{');
@@ -87,8 +87,8 @@ static void add_json(struct json *json, enum verdict verdict, const char *topic,
 	json_close(json, '}');
 }
 
-void check_report(struct checkup *checkup, enum verdict verdict, const char *topic, const char *fmt,
-		  ...)
+void check_report(struct checkup *checkup, enum check_verdict verdict, const char *topic,
+		  const char *fmt, ...)
 {
 	char *finding, *cure;
 	va_list args;

@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-enum verdict {
+enum check_verdict {
 	VERDICT_OK,
 	VERDICT_LIMITED, /* something is missing, but recording works */
 	VERDICT_FAILED,
@@ -14,12 +14,12 @@ enum verdict {
 struct checkup {
 	struct buf out;
 	struct json json; /* its `buf` is NULL for text */
-	enum verdict worst;
+	enum check_verdict worst;
 };
 
 /* The text is "what was found; the cure", like an error's. An OK has no cure. */
-void check_report(struct checkup *checkup, enum verdict verdict, const char *topic, const char *fmt,
-		  ...) PRINTF(4, 5);
+void check_report(struct checkup *checkup, enum check_verdict verdict, const char *topic,
+		  const char *fmt, ...) PRINTF(4, 5);
 
 /* A small file's text without its last newline, in @text; "" if it cannot be read. */
 const char *check_read(const char *path, struct buf *text);

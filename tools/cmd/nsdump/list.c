@@ -2,7 +2,7 @@
 /* nsdump list: a row per task per level. */
 #include "cmd/common/listing.h"
 
-struct row {
+struct task_row {
 	const struct model *model;
 	const struct task *task;
 	const struct task_state *state;
@@ -71,7 +71,7 @@ enum {
 
 static struct cell get_cell(void *context, size_t column)
 {
-	const struct row *row = context;
+	const struct task_row *row = context;
 	const struct task_state *state = row->state;
 	const struct task *task = row->task;
 	u32 level = row->ns->level;
@@ -97,7 +97,7 @@ static int by_process(const void *left, const void *right)
 	return compare(task_tid(a), task_tid(b)) ?: compare(a->start_time, b->start_time);
 }
 
-static struct error *add_task(struct columns *columns, struct row *row)
+static struct error *add_task(struct columns *columns, struct task_row *row)
 {
 	struct error *err = NULL;
 
@@ -112,7 +112,7 @@ static struct error *add_task(struct columns *columns, struct row *row)
 
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
-	struct row row = { .model = loaded->model, .time = loaded->time };
+	struct task_row row = { .model = loaded->model, .time = loaded->time };
 	VEC(const struct task *) tasks = { 0 };
 	struct error *err = NULL;
 

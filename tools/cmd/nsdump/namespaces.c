@@ -3,7 +3,7 @@
 #include "cmd/common/listing.h"
 #include "model/census.h"
 
-struct row {
+struct namespace_row {
 	const struct pidns *ns; /* NULL in the row of idle CPUs */
 	const struct census_entry *counts;
 	const struct container *container;
@@ -54,7 +54,7 @@ static bool is_sum(size_t column)
 
 static struct cell get_cell(void *context, size_t column)
 {
-	const struct row *row = context;
+	const struct namespace_row *row = context;
 	const struct pidns *ns = row->ns;
 
 	if (!ns && !is_sum(column))
@@ -97,7 +97,8 @@ static struct error *add_idle_row(const struct loaded *loaded, struct columns *c
 		return NULL;
 	vec_for_each(column, &columns->chosen)
 		if (is_sum(*column))
-			return columns_add_row(columns, &(struct row){ .counts = &counts });
+			return columns_add_row(columns,
+					       &(struct namespace_row){ .counts = &counts });
 	return NULL;
 }
 
@@ -111,10 +112,10 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 
 	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
 		const struct pidns *ns = model->namespaces.at[i];
-		struct row row = { .ns = ns,
-				   .counts = &census[ns->id],
-				   .container = pidns_container(model, ns),
-				   .time = loaded->time };
+		struct namespace_row row = { .ns = ns,
+					     .counts = &census[ns->id],
+					     .container = pidns_container(model, ns),
+					     .time = loaded->time };
 
 		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
 			err = columns_add_row(columns, &row);

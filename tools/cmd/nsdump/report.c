@@ -12,7 +12,7 @@ enum {
 	OPTION_JSON = OPTION_OWN,
 };
 
-struct request {
+struct report_request {
 	struct loaded_profile lp;
 	struct report report;
 	u64 limit;
@@ -38,7 +38,7 @@ static bool is_word(const char *text, size_t len, const char *word)
 	return len == strlen(word) && !strncasecmp(text, word, len);
 }
 
-static bool add_key(struct request *request, const char *text, size_t len)
+static bool add_key(struct report_request *request, const char *text, size_t len)
 {
 	struct report *report = &request->report;
 
@@ -59,7 +59,7 @@ static bool add_key(struct request *request, const char *text, size_t len)
 	return false;
 }
 
-static void add_keys(struct request *request, const char *list)
+static void add_keys(struct report_request *request, const char *list)
 {
 	do {
 		size_t len = strcspn(list, ",");
@@ -73,7 +73,7 @@ static void add_keys(struct request *request, const char *list)
 	} while (*list++);
 }
 
-static void parse(int argc, char **argv, struct request *request)
+static void parse(int argc, char **argv, struct report_request *request)
 {
 	static const struct option options[] = {
 		OPTIONS_INPUT,
@@ -103,7 +103,7 @@ static void parse(int argc, char **argv, struct request *request)
 		add_keys(request, DEFAULT_KEYS);
 }
 
-static struct error *write_report(struct request *request)
+static struct error *write_report(struct report_request *request)
 {
 	CLEANUP(hot_rows_deinit) struct hot_rows hot = { 0 };
 	struct report report = request->report;
@@ -121,7 +121,7 @@ static struct error *write_report(struct request *request)
 
 static enum status run(int argc, char **argv)
 {
-	struct request request = { .limit = UINT64_MAX };
+	struct report_request request = { .limit = UINT64_MAX };
 	struct error *err;
 
 	parse(argc, argv, &request);

@@ -7,20 +7,20 @@
 #include "cmd/common/load_profile.h"
 #include "cmd/nsdump/report.h"
 
-struct row {
+struct report_row {
 	const struct report *report;
 	const struct hot_row *hot;
 	struct buf text;
 };
 
-static struct cell share(struct row *row, u64 period)
+static struct cell share(struct report_row *row, u64 period)
 {
 	buf_printf(&row->text, "%.2f%%",
 		   100.0 * (double)period / (double)row->report->profile->summary.period);
 	return cell_text(buf_str(&row->text));
 }
 
-static struct cell place(struct row *row)
+static struct cell place(struct report_row *row)
 {
 	const struct profile *profile = row->report->profile;
 	const struct task_state *state = row->hot->stack->state;
@@ -33,7 +33,7 @@ static struct cell place(struct row *row)
 	return cell_text(buf_str(&row->text));
 }
 
-static struct cell file(struct row *row)
+static struct cell file(struct report_row *row)
 {
 	const struct profile_file *file = &row->report->profile->files.at[row->hot->frame->file];
 	const char *base = file->path[0] == '/' ? strrchr(file->path, '/') + 1 : file->path;
@@ -42,7 +42,7 @@ static struct cell file(struct row *row)
 	return cell_text(buf_str(&row->text));
 }
 
-static struct cell line(struct row *row)
+static struct cell line(struct report_row *row)
 {
 	if (row->hot->frame->line)
 		buf_printf(&row->text, "%s:%u", row->hot->frame->source, row->hot->frame->line);
@@ -80,7 +80,7 @@ enum {
 
 static struct cell get_cell(void *context, size_t column)
 {
-	struct row *row = context;
+	struct report_row *row = context;
 	const struct task *task = row->hot->stack->state->task;
 
 	row->text.len = 0;
@@ -103,7 +103,7 @@ static struct error *write_table(const struct report *report)
 {
 	struct columns columns = { .all = all, .count = ARRAY_SIZE(all), .get = get_cell };
 	CLEANUP(buf_deinit) struct buf chosen = { 0 };
-	struct row row = { .report = report };
+	struct report_row row = { .report = report };
 	struct error *err;
 
 	buf_add_str(&chosen, "self,total,samples");

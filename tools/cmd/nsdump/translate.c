@@ -26,7 +26,7 @@ struct translation {
 };
 
 /* The tasks that an id may mean. */
-struct candidates {
+struct id_candidates {
 	struct meaning meaning;
 	struct buf list;
 };
@@ -51,7 +51,7 @@ static void describe(struct buf *list, const struct pidns *ns, const struct task
 	text_add_printable(list, task_state_at(task, time)->name);
 }
 
-static void find_candidates(const struct translation *job, s32 id, struct candidates *found)
+static void find_candidates(const struct translation *job, s32 id, struct id_candidates *found)
 {
 	u64 from = job->time == TIME_ANY ? 0 : job->time;
 
@@ -81,7 +81,7 @@ static s32 id_there(const struct translation *job, const struct task *task)
 
 static struct error *translate(struct translation *job, s32 id)
 {
-	struct candidates found = { 0 };
+	struct id_candidates found = { 0 };
 	struct buf *buf = &job->out.buf;
 	s32 result = 0;
 

@@ -15,7 +15,7 @@
 #define OPENING_TIME (3 * NSEC_PER_SEC)
 #define OPENING_BYTES ((size_t)8 << 20)
 
-struct join {
+struct join_source {
 	struct source source;
 	struct source *samples;
 	char *name;
@@ -34,7 +34,7 @@ struct join {
 	bool started, matched, samples_whole, finished;
 };
 
-static struct error *read_opening(struct join *join)
+static struct error *read_opening(struct join_source *join)
 {
 	const struct nsd_header *rec;
 	u64 first = 0;
@@ -58,7 +58,7 @@ static bool is_perf(u32 source)
 	return source == NSD_SOURCE_PERF_DATA || source == NSD_SOURCE_PERF_SCRIPT;
 }
 
-static struct error *begin(struct join *join, bool piped)
+static struct error *begin(struct join_source *join, bool piped)
 {
 	struct error *err = join_capture_read(&join->capture);
 	const struct nsd_stream_start *start;
@@ -94,7 +94,7 @@ static struct error *begin(struct join *join, bool piped)
 }
 
 /* The least or the most that a time of the samples can be on the capture's clock. */
-static u64 bound(const struct join *join, u64 time, bool most)
+static u64 bound(const struct join_source *join, u64 time, bool most)
 {
 	u32 clock = join->summary.start->clock;
 	u64 mapped = join_map_time(&join->capture, clock, time);
@@ -106,14 +106,14 @@ static u64 bound(const struct join *join, u64 time, bool most)
 	return most ? max(mapped, other) : min(mapped, other);
 }
 
-static u64 time_of(const struct join *join, const struct nsd_header *rec)
+static u64 time_of(const struct join_source *join, const struct nsd_header *rec)
 {
 	if (join->match.timeless)
 		return join->capture.model->info.last_time;
 	return join_map_time(&join->capture, join->match.clock, rec->timestamp);
 }
 
-static void pass_capture_record(struct join *join, u64 no_later_than)
+static void pass_capture_record(struct join_source *join, u64 no_later_than)
 {
 	const struct nsd_header *rec = record_queue_pop(&join->capture.ahead);
 	size_t at = join->out.buf.len;
@@ -126,7 +126,7 @@ static void pass_capture_record(struct join *join, u64 no_later_than)
 }
 
 /* What the capture has before the samples goes straight out, however much it is. */
-static struct error *approach(struct join *join)
+static struct error *read_up_to_samples(struct join_source *join)
 {
 	const struct nsd_header *start = &join->summary.start->header;
 	const struct nsd_header *rec = record_queue_peek(&join->capture.ahead);
@@ -152,7 +152,7 @@ static struct error *approach(struct join *join)
 	return NULL;
 }
 
-static struct error *read_samples(struct join *join)
+static struct error *read_samples(struct join_source *join)
 {
 	if (join->opening_used == join->opening.len)
 		return source_read(join->samples, &join->head);
@@ -161,7 +161,7 @@ static struct error *read_samples(struct join *join)
 	return NULL;
 }
 
-static void finish(struct join *join)
+static void finish(struct join_source *join)
 {
 	join->time = max(join->time, join->capture.model->info.last_time);
 	join->summary.name = join->name;
@@ -172,7 +172,7 @@ static void finish(struct join *join)
 	join->finished = true;
 }
 
-static struct error *merge_one(struct join *join)
+static struct error *merge_one(struct join_source *join)
 {
 	struct error *err = join->head ? NULL : read_samples(join);
 	u64 time = join->head ? time_of(join, join->head) : TIME_MAX;
@@ -206,10 +206,10 @@ static struct error *merge_one(struct join *join)
 
 static struct error *join_next(struct source *source, const struct nsd_header **rec)
 {
-	struct join *join = container_of(source, struct join, source);
+	struct join_source *join = container_of(source, struct join_source, source);
 
 	while (!record_queue_peek(&join->out) && !join->finished) {
-		struct error *err = join->matched ? merge_one(join) : approach(join);
+		struct error *err = join->matched ? merge_one(join) : read_up_to_samples(join);
 
 		if (err || join->out.buf.failed)
 			return err ? err : error_oom();
@@ -221,12 +221,12 @@ static struct error *join_next(struct source *source, const struct nsd_header **
 
 static void join_stop(struct source *source)
 {
-	source_stop(container_of(source, struct join, source)->capture.source);
+	source_stop(container_of(source, struct join_source, source)->capture.source);
 }
 
 static void join_destroy(struct source *source)
 {
-	struct join *join = container_of(source, struct join, source);
+	struct join_source *join = container_of(source, struct join_source, source);
 
 	source_destroy(join->samples);
 	join_capture_deinit(&join->capture);
@@ -244,7 +244,7 @@ static const struct source_ops join_ops = { .next = join_next,
 struct error *join_create(struct source *capture, struct source *samples, const char *name,
 			  bool piped, struct source **ret)
 {
-	struct join *join = calloc(1, sizeof(*join));
+	struct join_source *join = calloc(1, sizeof(*join));
 	struct error *err;
 
 	if (!join) {
@@ -252,10 +252,10 @@ struct error *join_create(struct source *capture, struct source *samples, const 
 		source_destroy(samples);
 		return error_oom();
 	}
-	*join = (struct join){ .source = { .ops = &join_ops, .fd = -1 },
-			       .samples = samples,
-			       .name = strdup(name),
-			       .capture = { .source = capture } };
+	*join = (struct join_source){ .source = { .ops = &join_ops, .fd = -1 },
+				      .samples = samples,
+				      .name = strdup(name),
+				      .capture = { .source = capture } };
 	join->rewrite = (struct join_rewrite){ .capture = &join->capture,
 					       .match = &join->match,
 					       .out = &join->out.buf };

@@ -10,14 +10,14 @@
 #define EXIT_DELAY (10 * NSEC_PER_SEC)
 /* More than this between two ideas of when the machine started is another boot. */
 #define SAME_BOOT (2 * NSEC_PER_SEC)
-#define MAX_WITNESSES 512 /* of each kind */
+#define MAX_COMPARED 512 /* of each kind */
 
 #define ADVICE "; record the two side by side, or give it alone with -i"
 
-typedef VEC(const struct nsd_header *) witnesses_t;
+typedef VEC(const struct nsd_header *) record_list_t;
 
 /* How well the samples' tasks fit one namespace, on one clock. */
-struct verdict {
+struct match_score {
 	const struct pidns *ns;
 	u32 clock;
 	u64 score;
@@ -87,7 +87,7 @@ static bool was_ever_named(const struct task *task, const char *name)
 {
 	const struct task_state *state = task->state;
 
-	for (unsigned int i = 0; state && i < MAX_WITNESSES; i++, state = state->older)
+	for (unsigned int i = 0; state && i < MAX_COMPARED; i++, state = state->older)
 		if (is_named(state, name))
 			return true;
 	return false;
@@ -108,39 +108,39 @@ static bool is_complete(const struct join_capture *capture, u64 time)
 	return join_covers(capture, time) && !info->lost_events && !info->damaged_bytes;
 }
 
-static void hear(const struct join_capture *capture, const struct nsd_header *witness,
-		 bool timeless, struct verdict *verdict)
+static void score_record(const struct join_capture *capture, const struct nsd_header *header,
+			 bool timeless, struct match_score *fit)
 {
-	const struct nsd_task *rec = record_task(witness);
-	u64 time = join_map_time(capture, verdict->clock, witness->timestamp);
-	bool born = witness->id == NSD_FORK;
+	const struct nsd_task *rec = record_task(header);
+	u64 time = join_map_time(capture, fit->clock, header->timestamp);
+	bool born = header->id == NSD_FORK;
 	const struct task *task =
-		timeless ? model_last_holder(capture->model, verdict->ns, rec->tid, TIME_MAX) :
-			   join_holder(capture, verdict->ns, rec->tid, time, born);
+		timeless ? model_last_holder(capture->model, fit->ns, rec->tid, TIME_MAX) :
+			   join_holder(capture, fit->ns, rec->tid, time, born);
 
 	if (!task) {
-		verdict->births_missed += born && is_complete(capture, time);
+		fit->births_missed += born && is_complete(capture, time);
 	} else if (rec->pid_ns && task->ns->inum && rec->pid_ns != task->ns->inum) {
-		verdict->disagree++;
-		verdict->impossible++;
+		fit->disagree++;
+		fit->impossible++;
 	} else if (born) {
-		verdict->births_seen++;
-		verdict->agree++;
+		fit->births_seen++;
+		fit->agree++;
 		/* Twin containers differ only in when their tasks are born. */
 		for (u64 limit = JOIN_BIRTH_DELAY; limit > 10 * NSEC_PER_USEC; limit /= 4)
-			verdict->score += distance(task->start_time, time) <= limit;
+			fit->score += distance(task->start_time, time) <= limit;
 	} else if (was_ever_named(task, rec->name)) {
-		verdict->agree += task->type != NSD_TYPE_KERNEL;
-		verdict->score += 2 + (task->start_time <= time && time <= task->ended &&
-				       is_named(task_state_at(task, time), rec->name));
-	} else if (witness->id == NSD_TASK && *task->state->name) {
-		verdict->disagree++;
-		verdict->impossible +=
-			is_complete(capture, time) || !join_resembles(task, verdict->ns, rec);
+		fit->agree += task->type != NSD_TYPE_KERNEL;
+		fit->score += 2 + (task->start_time <= time && time <= task->ended &&
+				   is_named(task_state_at(task, time), rec->name));
+	} else if (header->id == NSD_TASK && *task->state->name) {
+		fit->disagree++;
+		fit->impossible +=
+			is_complete(capture, time) || !join_resembles(task, fit->ns, rec);
 	}
 }
 
-static bool call_witnesses(const struct buf *opening, witnesses_t *witnesses)
+static bool collect_task_records(const struct buf *opening, record_list_t *records)
 {
 	const struct nsd_header *rec;
 	size_t found = 0, events = 0;
@@ -152,12 +152,12 @@ static bool call_witnesses(const struct buf *opening, witnesses_t *witnesses)
 		task = record_task(rec);
 		if (!task || rec->id == NSD_EXIT || (!*task->name && rec->id != NSD_FORK))
 			continue;
-		/* A large machine has more kernel threads than we need witnesses. */
+		/* A large machine has more kernel threads than are worth comparing. */
 		if (rec->id == NSD_TASK && task->type == NSD_TYPE_KERNEL &&
-		    found > MAX_WITNESSES / 8)
+		    found > MAX_COMPARED / 8)
 			continue;
-		if ((rec->id == NSD_TASK ? found++ : events++) < MAX_WITNESSES &&
-		    !vec_push(witnesses, rec))
+		if ((rec->id == NSD_TASK ? found++ : events++) < MAX_COMPARED &&
+		    !vec_push(records, rec))
 			return false;
 	}
 	return true;
@@ -196,45 +196,46 @@ static struct error *check_boot(const struct join_capture *capture,
 			 apart / NSEC_PER_SEC);
 }
 
-static struct error *judge(const struct verdict *best, const struct pidns *rival)
+static struct error *check_best_fit(const struct match_score *best, const struct pidns *tied)
 {
 	if ((best->disagree > best->agree && (best->impossible || best->disagree > 2)) ||
 	    (best->births_missed > 1 && !best->births_seen))
 		return error_new(EXDEV, "its tasks are not those of the capture, so it is from a "
 					"different boot, or from a PID namespace that the capture "
 					"does not show" ADVICE);
-	if (rival)
+	if (tied)
 		return error_new(ENOTUNIQ,
 				 "its ids fit both pid:[%u] and pid:[%u], so it is not clear where "
 				 "perf ran; record with 'perf record --namespaces', or take the "
 				 "capture inside that namespace",
-				 best->ns->inum, rival->inum);
+				 best->ns->inum, tied->inum);
 	return NULL;
 }
 
 /* Level 0 and the first clock win a tie. */
-static struct error *vote(const struct join_capture *capture, const witnesses_t *witnesses,
-			  const u32 *clocks, size_t nr_clocks, struct join_match *match)
+static struct error *choose_best_fit(const struct join_capture *capture,
+				     const record_list_t *records, const u32 *clocks,
+				     size_t nr_clocks, struct join_match *match)
 {
-	struct verdict best = { 0 };
-	const struct pidns *rival = NULL;
+	struct match_score best = { 0 };
+	const struct pidns *tied = NULL;
 
 	vec_for_each(ns, &capture->model->namespaces) {
 		for (size_t i = 0; i < nr_clocks; i++) {
-			struct verdict verdict = { .ns = *ns, .clock = clocks[i] };
+			struct match_score fit = { .ns = *ns, .clock = clocks[i] };
 
-			vec_for_each(witness, witnesses)
-				hear(capture, *witness, match->timeless, &verdict);
-			if (best.ns && (*ns)->level && verdict.disagree >= verdict.agree)
+			vec_for_each(header, records)
+				score_record(capture, *header, match->timeless, &fit);
+			if (best.ns && (*ns)->level && fit.disagree >= fit.agree)
 				continue;
-			if (!best.ns || verdict.score > best.score) {
-				best = verdict;
-				rival = NULL;
+			if (!best.ns || fit.score > best.score) {
+				best = fit;
+				tied = NULL;
 				match->clock_assumed = false;
-			} else if (verdict.score == best.score && *ns == best.ns) {
+			} else if (fit.score == best.score && *ns == best.ns) {
 				match->clock_assumed = true;
-			} else if (verdict.score == best.score && best.ns->level) {
-				rival = *ns;
+			} else if (fit.score == best.score && best.ns->level) {
+				tied = *ns;
 			}
 		}
 	}
@@ -243,7 +244,7 @@ static struct error *vote(const struct join_capture *capture, const witnesses_t 
 	/* On a clock that cannot be mapped, births are bound to be missed. */
 	if (best.clock != NSD_CLOCK_MONOTONIC && !clock_offset(capture, best.clock, TIME_MAX))
 		best.births_missed = 0;
-	return judge(&best, rival);
+	return check_best_fit(&best, tied);
 }
 
 struct error *join_match(const struct join_capture *capture, const struct buf *opening,
@@ -253,12 +254,12 @@ struct error *join_match(const struct join_capture *capture, const struct buf *o
 	bool unnamed = start->clock == NSD_CLOCK_UNKNOWN && start->source != NSD_SOURCE_PERF_DATA;
 	const u32 clocks[] = { unnamed ? NSD_CLOCK_LOCAL : start->clock, NSD_CLOCK_MONOTONIC };
 	struct error *err = check_boot(capture, start);
-	witnesses_t witnesses = { 0 };
+	record_list_t records = { 0 };
 
-	if (!err && !call_witnesses(opening, &witnesses))
+	if (!err && !collect_task_records(opening, &records))
 		err = error_oom();
 	if (!err)
-		err = vote(capture, &witnesses, clocks, unnamed ? 2 : 1, match);
-	vec_deinit(&witnesses);
+		err = choose_best_fit(capture, &records, clocks, unnamed ? 2 : 1, match);
+	vec_deinit(&records);
 	return err;
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* All that a name such as an inode number has meant in a capture, to be narrowed by a row's time. */
-#ifndef NSDUMP_ANNOTATE_PLACES_H
-#define NSDUMP_ANNOTATE_PLACES_H
+#ifndef NSDUMP_ANNOTATE_NS_SET_H
+#define NSDUMP_ANNOTATE_NS_SET_H
 
-#include "annotate/feed.h"
+#include "annotate/tracker.h"
 #include "model/scope.h"
 
 /* Set the first two fields, and zero the rest. */
-struct places {
+struct ns_set {
 	const char *name; /* NULL: every namespace */
 	bool is_from_row;
 	char pinned[16]; /* replaces a name that only holds for now */
@@ -17,16 +17,16 @@ struct places {
 };
 
 /* Brings the list up to date. It may be empty. */
-struct error *places_update(struct places *places, const struct feed *feed);
-void places_deinit(struct places *places);
+struct error *ns_set_update(struct ns_set *set, const struct model_tracker *tracker);
+void ns_set_deinit(struct ns_set *set);
 
 /* Goes through those that were alive at some moment from @from to @to. */
-#define places_for_each(scope, places, from, to)                                    \
-	for (const struct scope_run *scope = places_first(places, from, to); scope; \
-	     scope = places_next(places, scope, from))
+#define ns_set_for_each(scope, set, from, to)                                    \
+	for (const struct scope_run *scope = ns_set_first(set, from, to); scope; \
+	     scope = ns_set_next(set, scope, from))
 
-const struct scope_run *places_first(const struct places *places, u64 from, u64 to);
-const struct scope_run *places_next(const struct places *places, const struct scope_run *after,
+const struct scope_run *ns_set_first(const struct ns_set *set, u64 from, u64 to);
+const struct scope_run *ns_set_next(const struct ns_set *set, const struct scope_run *after,
 				    u64 from);
 
 #endif

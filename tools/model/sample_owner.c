@@ -7,11 +7,11 @@
 /* After a loss, somebody unseen may have taken the id. */
 #define LONGEST_EXIT_AFTER_LOSS (10 * NSEC_PER_MSEC)
 
-struct task *stand_in_create(struct model *model, s32 tid, s32 pid)
+struct task *placeholder_create(struct model *model, s32 tid, s32 pid)
 {
 	struct task *task = task_alloc(1, true);
 
-	if (!task || !vec_push(&model->strangers, task)) {
+	if (!task || !vec_push(&model->placeholders, task)) {
 		task_free(task);
 		return NULL;
 	}
@@ -45,14 +45,14 @@ static struct task *owner(const struct model *model, const struct nsd_sample *sa
 	return (struct task *)task;
 }
 
-static struct task *stranger(struct model *model, const struct nsd_sample *sample)
+static struct task *placeholder_of(struct model *model, const struct nsd_sample *sample)
 {
-	struct task *task = table_get_ptr(&model->strangers_by_tid, (u32)sample->tid);
+	struct task *task = table_get_ptr(&model->placeholders_by_tid, (u32)sample->tid);
 
 	if (task)
 		return task;
-	task = stand_in_create(model, sample->tid, sample->pid);
-	if (!task || !table_put_ptr(&model->strangers_by_tid, (u32)sample->tid, task))
+	task = placeholder_create(model, sample->tid, sample->pid);
+	if (!task || !table_put_ptr(&model->placeholders_by_tid, (u32)sample->tid, task))
 		return NULL;
 	task->seen = sample->header.timestamp;
 	return task;
@@ -61,7 +61,7 @@ static struct task *stranger(struct model *model, const struct nsd_sample *sampl
 struct error *model_apply_sample(struct model *model, const struct nsd_sample *sample,
 				 const struct task_state **state)
 {
-	struct task *task = owner(model, sample) ?: stranger(model, sample);
+	struct task *task = owner(model, sample) ?: placeholder_of(model, sample);
 
 	if (!task)
 		return error_oom();
@@ -80,18 +80,18 @@ struct error *model_apply_sample(struct model *model, const struct nsd_sample *s
 
 void samples_adopt(struct model *model, struct task *task)
 {
-	struct task *stand_in = table_get_ptr(&model->strangers_by_tid, (u32)task_tid(task));
+	struct task *placeholder = table_get_ptr(&model->placeholders_by_tid, (u32)task_tid(task));
 
-	if (!stand_in)
+	if (!placeholder)
 		return;
-	table_remove(&model->strangers_by_tid, (u32)task_tid(task));
-	if (task->start_time > stand_in->seen || !pids_agree(task, task_pid(stand_in)))
+	table_remove(&model->placeholders_by_tid, (u32)task_tid(task));
+	if (task->start_time > placeholder->seen || !pids_agree(task, task_pid(placeholder)))
 		return;
-	stand_in->same_as = task;
-	task->samples += stand_in->samples;
-	task->period += stand_in->period;
-	model->unmatched_samples -= stand_in->samples;
-	model->unmatched_period -= stand_in->period;
+	placeholder->same_as = task;
+	task->samples += placeholder->samples;
+	task->period += placeholder->period;
+	model->unmatched_samples -= placeholder->samples;
+	model->unmatched_period -= placeholder->period;
 }
 
 const struct task_state *model_settle(const struct task_state *state)

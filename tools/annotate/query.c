@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "annotate/question.h"
+#include "annotate/query.h"
 
 #include <errno.h>
 
@@ -25,39 +25,39 @@ struct interval interval_shifted(struct interval when, s64 offset)
 }
 
 /* Clocks cut digits off, and printf rounds them, so a time may lie on either side of its text. */
-static bool interval_of(const struct feed *feed, const struct stamp *stamp, struct reading reading,
-			struct interval *when)
+static bool interval_of(const struct model_tracker *tracker, const struct timestamp *ts,
+			struct time_base base, struct interval *when)
 {
 	u64 ns, step;
 
-	if (!stamp_to_ns(stamp, reading.unit, &ns, &step))
+	if (!timestamp_to_ns(ts, base.unit, &ns, &step))
 		return false;
-	if (reading.clock == ROW_CLOCK_EPOCH) {
-		ns = model_from_clock(feed->model, NSD_CLOCK_REALTIME, ns);
+	if (base.clock == ROW_CLOCK_EPOCH) {
+		ns = model_from_clock(tracker->model, NSD_CLOCK_REALTIME, ns);
 		/* A time before the boot comes back as 0. */
-		if (!ns || !model_maps_clock(feed->model, NSD_CLOCK_REALTIME))
+		if (!ns || !model_maps_clock(tracker->model, NSD_CLOCK_REALTIME))
 			return false;
 	}
 	ns = min(ns, (u64)INT64_MAX);
-	when->from = stamp->is_date ? ns : ns - min(ns, step / 2);
+	when->from = ts->is_date ? ns : ns - min(ns, step / 2);
 	when->to = min(ns + step - 1, (u64)INT64_MAX);
 	return true;
 }
 
 /* A wall clock that nobody set counts from about the boot, as the monotonic one does. */
-static bool wall_clock_is_set(const struct feed *feed)
+static bool wall_clock_is_set(const struct model_tracker *tracker)
 {
-	return !model_from_clock(feed->model, NSD_CLOCK_REALTIME, YEAR_2001);
+	return !model_from_clock(tracker->model, NSD_CLOCK_REALTIME, YEAR_2001);
 }
 
-enum fit fit_of(const struct feed *feed, struct interval when, enum row_clock clock)
+enum fit fit_of(const struct model_tracker *tracker, struct interval when, enum row_clock clock)
 {
-	u64 first = feed->model->info.first_time, last = feed->known_until;
+	u64 first = tracker->model->info.first_time, last = tracker->known_until;
 	bool close = when.to + CLOSE >= first && when.from <= last + CLOSE && when.to;
 	bool near = when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last;
 
 	if (clock == ROW_CLOCK_EPOCH && close)
-		return wall_clock_is_set(feed) ? FIT_CLOSE_ON_WALL : FIT_CLOSE;
+		return wall_clock_is_set(tracker) ? FIT_CLOSE_ON_WALL : FIT_CLOSE;
 	if (clock == ROW_CLOCK_EPOCH)
 		return when.from <= last + NEAR_ON_WALL ? FIT_NEAR_ON_WALL : FIT_NONE;
 	/* Just after the boot, any time is close if it is read in too small a unit. */
@@ -66,40 +66,41 @@ enum fit fit_of(const struct feed *feed, struct interval when, enum row_clock cl
 	return close || near ? FIT_NEAR : FIT_NONE;
 }
 
-enum fit question_fit(const struct feed *feed, const struct question *question,
-		      struct reading reading)
+enum fit query_fit(const struct model_tracker *tracker, const struct row_query *query,
+		   struct time_base base)
 {
 	struct interval when;
 	enum fit best;
 
-	if (!interval_of(feed, &question->stamp, reading, &when))
+	if (!interval_of(tracker, &query->ts, base, &when))
 		return FIT_NONE;
-	best = fit_of(feed, when, reading.clock);
-	if (reading.clock != ROW_CLOCK_MONOTONIC || !feed->has_time_offsets)
+	best = fit_of(tracker, when, base.clock);
+	if (base.clock != ROW_CLOCK_MONOTONIC || !tracker->has_time_offsets)
 		return best;
-	places_for_each(scope, question->from, 0, TIME_MAX) {
-		model_for_each_holder(task, feed->model, scope->ns, question->id) {
+	ns_set_for_each(scope, query->from, 0, TIME_MAX)
+	{
+		model_for_each_holder(task, tracker->model, scope->ns, query->id) {
 			s64 offset = task->state->monotonic_offset;
 
 			best = max(best,
-				   fit_of(feed, interval_shifted(when, offset), reading.clock));
+				   fit_of(tracker, interval_shifted(when, offset), base.clock));
 		}
 	}
 	return best;
 }
 
-struct reading reading_completed(struct reading reading, const struct stamp *stamp)
+struct time_base time_base_for(struct time_base base, const struct timestamp *ts)
 {
-	return (struct reading){ .clock = stamp->is_date ? ROW_CLOCK_EPOCH : reading.clock,
-				 .unit = stamp->unit ? stamp->unit : reading.unit };
+	return (struct time_base){ .clock = ts->is_date ? ROW_CLOCK_EPOCH : base.clock,
+				   .unit = ts->unit ? ts->unit : base.unit };
 }
 
-struct error *question_settle_reading(const struct feed *feed, const struct question *question,
-				      struct reading *reading)
+struct error *query_infer_time_base(const struct model_tracker *tracker,
+				    const struct row_query *query, struct time_base *base)
 {
 	static const enum row_clock clocks[] = { ROW_CLOCK_MONOTONIC, ROW_CLOCK_HOST,
 						 ROW_CLOCK_EPOCH };
-	struct reading given = reading_completed(*reading, &question->stamp), chosen = given;
+	struct time_base given = time_base_for(*base, &query->ts), chosen = given;
 	enum fit best = FIT_NONE;
 	bool tied = false;
 
@@ -109,9 +110,9 @@ struct error *question_settle_reading(const struct feed *feed, const struct ques
 		if (given.clock ? given.clock != clocks[i] : clocks[i] == ROW_CLOCK_HOST)
 			continue;
 		for (u64 unit = 1; unit <= NSEC_PER_SEC; unit *= 1000) {
-			struct reading tried = { .clock = clocks[i], .unit = unit };
+			struct time_base tried = { .clock = clocks[i], .unit = unit };
 			enum fit fit = !given.unit || given.unit == unit ?
-					       question_fit(feed, question, tried) :
+					       query_fit(tracker, query, tried) :
 					       FIT_NONE;
 
 			tied = fit == best || (tied && fit < best);
@@ -124,17 +125,17 @@ struct error *question_settle_reading(const struct feed *feed, const struct ques
 	if (best != FIT_NONE && tied)
 		return error_new(EINVAL, "its time fits the capture in more than one unit; give "
 					 "--unit and --clock");
-	reading->clock = chosen.clock;
-	if (!question->stamp.unit)
-		reading->unit = chosen.unit;
+	base->clock = chosen.clock;
+	if (!query->ts.unit)
+		base->unit = chosen.unit;
 	return NULL;
 }
 
-bool question_when(const struct feed *feed, const struct question *question, struct reading reading,
-		   struct interval *when)
+bool query_interval(const struct model_tracker *tracker, const struct row_query *query,
+		    struct time_base base, struct interval *when)
 {
 	*when = (struct interval){ .from = 0, .to = TIME_MAX };
-	reading = reading_completed(reading, &question->stamp);
-	return !question->has_time || (reading.clock && reading.unit &&
-				       interval_of(feed, &question->stamp, reading, when));
+	base = time_base_for(base, &query->ts);
+	return !query->has_time ||
+	       (base.clock && base.unit && interval_of(tracker, &query->ts, base, when));
 }

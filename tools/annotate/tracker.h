@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Keeps a model up to date with a capture that may still be growing, in bounded memory. */
-#ifndef NSDUMP_ANNOTATE_FEED_H
-#define NSDUMP_ANNOTATE_FEED_H
+#ifndef NSDUMP_ANNOTATE_TRACKER_H
+#define NSDUMP_ANNOTATE_TRACKER_H
 
 #include "annotate/annotate.h"
 #include "model/model.h"
 
 /* A request to stop that comes just before a wait is noticed after this long. */
-#define FEED_TICK_MS 200
+#define TRACKER_TICK_MS 200
 
 /* Set the first two fields, and zero the rest. */
-struct feed {
+struct model_tracker {
 	const struct annotate_options *options;
 	struct source *source;
 	struct model *model;
@@ -26,10 +26,10 @@ struct feed {
 };
 
 /* Reads through the first statedump, or all of a stream that is not a live one. */
-struct error *feed_start(struct feed *feed);
-void feed_deinit(struct feed *feed);
+struct error *tracker_start(struct model_tracker *tracker);
+void tracker_deinit(struct model_tracker *tracker);
 
 /* Applies what has come, without waiting. */
-struct error *feed_update(struct feed *feed);
+struct error *tracker_update(struct model_tracker *tracker);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The tasks that a timeline shows, each with the part of its life that the capture covers. */
-#ifndef NSDUMP_EXPORT_LIVES_H
-#define NSDUMP_EXPORT_LIVES_H
+#ifndef NSDUMP_EXPORT_LIFETIMES_H
+#define NSDUMP_EXPORT_LIFETIMES_H
 
 #include "profile/profile.h"
 
-struct life {
+struct lifetime {
 	const struct task *task;
 	const struct task_state *state; /* the last one in scope */
 	u64 from, to; /* a main thread's cover its whole process; all cover their samples */
@@ -13,21 +13,21 @@ struct life {
 	bool ended; /* likewise */
 };
 
-struct lives {
+struct lifetimes {
 	/* By `from`, and a main thread before the others. Every task's leader is among them. */
-	VEC(struct life) list;
+	VEC(struct lifetime) list;
 	u64 first, last; /* the capture's span */
 	struct table by_task;
 };
 
-/* Every task in scope or sampled. Needs a profile with a timeline, and @lives all zeros. */
-struct error *lives_collect(struct lives *lives, const struct profile *profile);
-void lives_deinit(struct lives *lives);
+/* Every task in scope or sampled. Needs a profile with a timeline, and @lifetimes all zeros. */
+struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profile *profile);
+void lifetimes_deinit(struct lifetimes *lifetimes);
 
 /* NULL if it is not among them. */
-const struct life *lives_find(const struct lives *lives, const struct task *task);
+const struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task);
 
 /* The part of a namespace's life that the capture covers; `task` and `state` are NULL. */
-struct life lives_of_namespace(const struct lives *lives, const struct pidns *ns);
+struct lifetime lifetimes_of_namespace(const struct lifetimes *lifetimes, const struct pidns *ns);
 
 #endif

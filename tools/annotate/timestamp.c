@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "annotate/stamps.h"
+#include "annotate/timestamp.h"
 
 #include "base/times.h"
 
@@ -50,84 +50,84 @@ static bool parse_minute(struct slice minute, struct slice zone, struct date_cac
 	return true;
 }
 
-static bool parse_date(struct slice text, struct date_cache *cache, struct stamp *stamp)
+static bool parse_date(struct slice text, struct date_cache *cache, struct timestamp *ts)
 {
 	struct slice rest = slice_from(text, MINUTE_LEN);
-	struct stamp seconds = { 0 };
+	struct timestamp seconds = { 0 };
 	u64 ns = 0, step = NSEC_PER_SEC;
 
-	stamp->to_the_minute = !slice_starts(rest, ":");
-	if (!stamp->to_the_minute) {
+	ts->to_the_minute = !slice_starts(rest, ":");
+	if (!ts->to_the_minute) {
 		if (count_digits(slice_from(rest, 1)) != 2 || rest.at[1] > '5')
 			return false;
 		rest = take_digits(slice_from(rest, 1), false, &seconds.value);
-		if (is_mark(rest))
+		if (has_decimal_mark(rest))
 			rest = take_digits(slice_from(rest, 1), true, &seconds.value);
-		stamp_to_ns(&seconds, NSEC_PER_SEC, &ns, &step);
+		timestamp_to_ns(&seconds, NSEC_PER_SEC, &ns, &step);
 	}
 	if (!parse_minute((struct slice){ .at = text.at, .len = MINUTE_LEN }, rest, cache))
 		return false;
-	stamp->value.digits = cache->epoch_ns + ns;
-	for (stamp->value.exponent = -9; step > 1; step /= 10, stamp->value.exponent++)
-		stamp->value.digits /= 10;
-	stamp->unit = NSEC_PER_SEC;
-	stamp->is_date = true;
-	stamp->is_local = !slice_trim(rest).len;
+	ts->value.digits = cache->epoch_ns + ns;
+	for (ts->value.exponent = -9; step > 1; step /= 10, ts->value.exponent++)
+		ts->value.digits /= 10;
+	ts->unit = NSEC_PER_SEC;
+	ts->is_date = true;
+	ts->is_local = !slice_trim(rest).len;
 	return true;
 }
 
 /* ISO 8601's basic form, 20260102T030405Z. */
-static bool parse_compact_date(struct slice text, struct date_cache *cache, struct stamp *stamp)
+static bool parse_compact_date(struct slice text, struct date_cache *cache, struct timestamp *ts)
 {
 	const char *at = text.at;
 	char copy[2 * NUMBER_MAX];
 	int len = snprintf(copy, sizeof(copy), "%.4s-%.2s-%.2sT%.2s:%.2s:%.*s", at, at + 4, at + 6,
 			   at + 9, at + 11, (int)(text.len - 13), at + 13);
 
-	return len > MINUTE_LEN && parse_date(slice_of(copy), cache, stamp);
+	return len > MINUTE_LEN && parse_date(slice_of(copy), cache, ts);
 }
 
-static bool parse_dressed_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
-				struct stamp *stamp)
+static bool parse_formatted(struct slice text, bool decimal_comma, struct date_cache *cache,
+			    struct timestamp *ts)
 {
-	char doubt = 0, room[NUMBER_MAX];
+	char ambiguous = 0, room[NUMBER_MAX];
 	struct slice rest;
 
-	*stamp = (struct stamp){ 0 };
+	*ts = (struct timestamp){ 0 };
 	text = number_text(text, room);
 	if (!text.len)
 		return false;
 	if (text.len >= MINUTE_LEN && count_digits(text) == 4 && text.at[13] == ':')
-		return parse_date(text, cache, stamp);
+		return parse_date(text, cache, ts);
 	if (text.len >= 15 && count_digits(text) == 8 && count_digits(slice_from(text, 9)) == 6 &&
 	    text.at[8] == 'T')
-		return parse_compact_date(text, cache, stamp);
-	rest = slice_trim(take_number(text, &stamp->value, &doubt));
-	stamp->unit = unit_by_name(rest);
-	return (!rest.len || stamp->unit) && (doubt != ',' || decimal_comma);
+		return parse_compact_date(text, cache, ts);
+	rest = slice_trim(take_number(text, &ts->value, &ambiguous));
+	ts->unit = unit_by_name(rest);
+	return (!rest.len || ts->unit) && (ambiguous != ',' || decimal_comma);
 }
 
-bool parse_stamp(struct slice text, bool decimal_comma, struct date_cache *cache,
-		 struct stamp *stamp)
+bool timestamp_parse(struct slice text, bool decimal_comma, struct date_cache *cache,
+		     struct timestamp *ts)
 {
 	struct slice rest;
 
 	/* Nearly every time is plain digits with an optional point. */
-	*stamp = (struct stamp){ 0 };
+	*ts = (struct timestamp){ 0 };
 	if (!text.len)
 		return false;
-	rest = take_digits(text, false, &stamp->value);
+	rest = take_digits(text, false, &ts->value);
 	if (rest.len < text.len && slice_starts(rest, "."))
-		rest = take_digits(slice_from(rest, 1), true, &stamp->value);
+		rest = take_digits(slice_from(rest, 1), true, &ts->value);
 	if (text.len <= NUMBER_MAX && !rest.len)
 		return true;
-	return parse_dressed_stamp(text, decimal_comma, cache, stamp);
+	return parse_formatted(text, decimal_comma, cache, ts);
 }
 
-bool stamp_to_ns(const struct stamp *stamp, u64 unit, u64 *ns, u64 *step)
+bool timestamp_to_ns(const struct timestamp *ts, u64 unit, u64 *ns, u64 *step)
 {
-	u64 digits = stamp->value.digits;
-	int exponent = stamp->value.exponent;
+	u64 digits = ts->value.digits;
+	int exponent = ts->value.exponent;
 
 	for (; exponent < 0 && unit > 1; exponent++)
 		unit /= 10;
@@ -136,6 +136,6 @@ bool stamp_to_ns(const struct stamp *stamp, u64 unit, u64 *ns, u64 *step)
 	for (; exponent > 0; exponent--)
 		if (__builtin_mul_overflow(unit, 10, &unit))
 			return false;
-	*step = stamp->to_the_minute ? 60 * NSEC_PER_SEC : unit;
+	*step = ts->to_the_minute ? 60 * NSEC_PER_SEC : unit;
 	return !__builtin_mul_overflow(digits, unit, ns) && *ns <= INT64_MAX && unit <= INT64_MAX;
 }
