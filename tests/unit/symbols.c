@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "profile/maps.h"
+#include "stacks/maps.h"
 #include "capture/record.h"
 #include "lib/check.h"
 #include "elf/sandbox.h"

@@ -27,7 +27,7 @@ struct extractor {
 };
 
 /* The search for a file's debug file. */
-struct search {
+struct debug_search {
 	struct extractor *extractor;
 	const struct extract_job *job;
 	const struct slim_facts *wanted;
@@ -124,7 +124,7 @@ static struct error *probe(struct extractor *extractor, int fd, u32 flags, struc
 	return NULL;
 }
 
-static void note_refusal(struct search *search, const char *path, const char *why)
+static void note_refusal(struct debug_search *search, const char *path, const char *why)
 {
 	if (!search->result->detail[0])
 		snprintf(search->result->detail, sizeof(search->result->detail),
@@ -132,7 +132,7 @@ static void note_refusal(struct search *search, const char *path, const char *wh
 }
 
 /* Takes @fd over. */
-static void consider(struct search *search, int fd, const char *path)
+static void consider(struct debug_search *search, int fd, const char *path)
 {
 	const struct slim_facts *wanted = search->wanted;
 	bool by_id = wanted->build_id.size;
@@ -160,7 +160,7 @@ static void consider(struct search *search, int fd, const char *path)
 	close(fd);
 }
 
-static PRINTF(2, 3) void try_path(struct search *search, const char *fmt, ...)
+static PRINTF(2, 3) void try_path(struct debug_search *search, const char *fmt, ...)
 {
 	const struct extract_job *job = search->job;
 	char path[PATH_MAX];
@@ -181,7 +181,7 @@ static PRINTF(2, 3) void try_path(struct search *search, const char *fmt, ...)
 }
 
 /* Looks in the system whose root is the first @root_len bytes of @path. */
-static void search_system(struct search *search, const char *path, int root_len)
+static void search_system(struct debug_search *search, const char *path, int root_len)
 {
 	const char *link = search->wanted->link, *inside = path + root_len;
 	const char *slash = strrchr(inside, '/');
@@ -209,7 +209,7 @@ static void search_system(struct search *search, const char *path, int root_len)
 			 inside + 4, link);
 }
 
-static void find_debug_file(struct search *search)
+static void find_debug_file(struct debug_search *search)
 {
 	const struct extract_job *job = search->job;
 	const char *path = job->path ?: "";
@@ -239,7 +239,7 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 			       const struct stat *status, struct slim_facts *facts,
 			       struct extract_result *result)
 {
-	struct search search = {
+	struct debug_search search = {
 		.extractor = extractor, .job = job, .wanted = facts, .result = result, .fd = -1
 	};
 	struct sandbox_call call = { .op = OP_SLIM, .argument = job->flags };

@@ -7,7 +7,7 @@
 #define MINIDEBUG_LIMIT (256 << 20)
 #define MINIDEBUG_STEP (1 << 20)
 
-void functions_add(struct functions *functions, struct function function, const char *name,
+void functions_add(struct functions *functions, struct elf_function function, const char *name,
 		   const char *suffix)
 {
 	struct buf *names = &functions->names;
@@ -44,10 +44,10 @@ static void add_symbols(struct functions *functions, const struct elf_file *file
 	if (!table || !strings.size || strings.data[strings.size - 1])
 		return;
 	for (int i = 1; !functions->too_many && gelf_getsym(table, i, &symbol); i++) {
-		struct function function = { .address = symbol.st_value,
-					     .size = symbol.st_size,
-					     .name = 0,
-					     .info = symbol.st_info };
+		struct elf_function function = { .address = symbol.st_value,
+						 .size = symbol.st_size,
+						 .name = 0,
+						 .info = symbol.st_info };
 		int type = GELF_ST_TYPE(symbol.st_info);
 		const char *name;
 

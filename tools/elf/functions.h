@@ -9,7 +9,7 @@
 #define MAX_FUNCTIONS (16 << 20)
 #define MAX_FUNCTION_NAMES (512 << 20)
 
-struct function {
+struct elf_function {
 	u64 address;
 	u64 size; /* 0: up to the next one */
 	u32 name; /* offset in `names` */
@@ -17,12 +17,12 @@ struct function {
 };
 
 struct functions {
-	VEC(struct function) list;
+	VEC(struct elf_function) list;
 	struct buf names; /* an ELF string table */
 	bool too_many; /* for the limits, or for the memory */
 };
 
-void functions_add(struct functions *functions, struct function function, const char *name,
+void functions_add(struct functions *functions, struct elf_function function, const char *name,
 		   const char *suffix);
 /* From the first section of @type, SHT_SYMTAB or SHT_DYNSYM. Returns how many. */
 size_t functions_add_table(struct functions *functions, const struct elf_file *file, u32 type);

@@ -8,7 +8,7 @@
 #define MAGIC_1_20 0xfffffff1
 
 /* That of a 64-bit program. The offsets count from its start. */
-struct header {
+struct pclntab_header {
 	u32 magic;
 	u8 padding[2], instruction_size, pointer_size;
 	u64 nr_functions, nr_files, text_start;
@@ -24,8 +24,8 @@ static bool read_word(struct bytes table, u64 offset, u32 *word)
 }
 
 /* An entry is an offset from the text's start, and that of a record whose second word names it. */
-static bool add_entry(struct functions *functions, struct bytes table, const struct header *header,
-		      u64 entry)
+static bool add_entry(struct functions *functions, struct bytes table,
+		      const struct pclntab_header *header, u64 entry)
 {
 	u32 start, record, end, name;
 
@@ -37,9 +37,9 @@ static bool add_entry(struct functions *functions, struct bytes table, const str
 		return false;
 	if (end > start)
 		functions_add(functions,
-			      (struct function){ .address = header->text_start + start,
-						 .size = end - start,
-						 .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) },
+			      (struct elf_function){ .address = header->text_start + start,
+						     .size = end - start,
+						     .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) },
 			      table.data + header->names + name, NULL);
 	return !functions->too_many;
 }
@@ -47,7 +47,7 @@ static bool add_entry(struct functions *functions, struct bytes table, const str
 void functions_add_go(struct functions *functions, const struct elf_file *file)
 {
 	struct elf_section section;
-	struct header header;
+	struct pclntab_header header;
 	struct bytes table;
 
 	if (!elf_file_find(file, ".gopclntab", &section) &&

@@ -112,9 +112,9 @@ static void name_stubs(struct functions *functions, const struct elf_file *file,
 	size_t step = x86 ? x86_stub_size(section, code) : 4;
 
 	for (size_t at = 0; at + step <= code.size; at += step) {
-		struct function stub = { .address = section->header.sh_addr + at,
-					 .size = x86 ? step : ARM64_STUB_SIZE,
-					 .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) };
+		struct elf_function stub = { .address = section->header.sh_addr + at,
+					     .size = x86 ? step : ARM64_STUB_SIZE,
+					     .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) };
 		u64 slot =
 			(x86 ? x86_slot : arm64_slot)(code.data + at, code.size - at, stub.address);
 		u64 name = slot ? table_get(&slots->by_address, slot) : 0;

@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "elf/functions.h"
 
-enum verdict {
+enum build_match {
 	NAMED = 1,
 	CONTRADICTED,
 	CONFIRMED,
@@ -43,7 +43,7 @@ static void list_functions(struct functions *functions, const struct elf_file *f
 }
 
 /* Of the address and the part of the name that every kind of table spells alike; 0 for none. */
-static u64 key_of(const struct functions *functions, const struct function *function)
+static u64 key_of(const struct functions *functions, const struct elf_function *function)
 {
 	const char *name = functions->names.data + function->name;
 

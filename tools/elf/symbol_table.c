@@ -12,7 +12,7 @@
 
 static int compare_functions(const void *left, const void *right)
 {
-	const struct function *a = left, *b = right;
+	const struct elf_function *a = left, *b = right;
 
 	return compare(a->address, b->address)	 ?:
 		       compare(b->size, a->size) ?:
@@ -34,7 +34,7 @@ static u64 section_end(const struct elf_file *file, u64 address)
  * Where a function without a size is taken to end. The byte before an aligned function is left out
  * as padding: a walk of frame pointers that strays takes pointers to functions for return addresses.
  */
-static u64 guess_end(const struct elf_file *file, u64 start, const struct function *next)
+static u64 guess_end(const struct elf_file *file, u64 start, const struct elf_function *next)
 {
 	u64 end = section_end(file, start);
 
@@ -45,7 +45,7 @@ static u64 guess_end(const struct elf_file *file, u64 start, const struct functi
 
 bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
 {
-	const struct function *list;
+	const struct elf_function *list;
 	size_t count, next = 0;
 	u64 covered = 0;
 
@@ -72,7 +72,7 @@ bool symbol_table_init(struct symbol_table *table, const struct elf_file *file)
 }
 
 /* Of several names for one function, the one that a programmer would have typed. */
-static bool is_better(const char *names, const struct function *a, const struct function *b)
+static bool is_better(const char *names, const struct elf_function *a, const struct elf_function *b)
 {
 	const char *first = names + a->name, *second = names + b->name;
 	int order = compare(GELF_ST_BIND(a->info) == STB_LOCAL, GELF_ST_BIND(b->info) == STB_LOCAL);
@@ -96,7 +96,7 @@ static bool is_private_name_of(const char *name, const char *public)
  * Compilers and linkers fold functions with the same code into one, and leave no mark of it. So
  * only the form of two names at one address can tell that they are of one function in the source.
  */
-static bool is_alias(const char *names, const struct function *a, const struct function *b)
+static bool is_alias(const char *names, const struct elf_function *a, const struct elf_function *b)
 {
 	const char *first = names + a->name, *second = names + b->name;
 	const char *suffix = text_skip_prefix(first, second) ?: text_skip_prefix(second, first);
@@ -117,14 +117,15 @@ static bool is_alias(const char *names, const struct function *a, const struct f
 size_t symbol_table_find(const struct symbol_table *table, u64 address, const char **symbols,
 			 size_t max)
 {
-	const struct function *here[MAX_ALIASES];
+	const struct elf_function *here[MAX_ALIASES];
 	const struct range *found[MAX_ALIASES];
 	size_t nr_found = ranges_find(&table->ranges, address, found, MAX_ALIASES);
 	const char *names = table->functions.names.data;
 	size_t count = 0, kept = 0;
 
 	for (; count < nr_found && found[count]->start == found[0]->start; count++) {
-		const struct function *function = &table->functions.list.at[found[count]->value];
+		const struct elf_function *function =
+			&table->functions.list.at[found[count]->value];
 		size_t at = count;
 
 		for (; at && is_better(names, function, here[at - 1]); at--)

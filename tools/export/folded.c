@@ -107,7 +107,7 @@ static bool add_stack(struct folding *folding, const struct profile *profile,
 	if (number == INTERN_NONE ||
 	    (number == folding->counts.len && !vec_push(&folding->counts, 0)))
 		return false;
-	folding->counts.at[number] += profile->periods_vary ? stack->period : stack->samples;
+	folding->counts.at[number] += profile->periods_vary ? stack->weight : stack->samples;
 	return true;
 }
 

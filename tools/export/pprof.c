@@ -105,11 +105,11 @@ static void add_head(struct pprof *pprof)
 
 	string(pprof, "");
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	pprof->has_periods = profile->summary.period;
+	pprof->has_periods = profile->summary.weight;
 	if (pprof->has_periods) {
 		add_value_type(pprof, PROFILE_SAMPLE_TYPE, type, unit);
 		pb_int(&pprof->plain, PROFILE_PERIOD,
-		       (s64)(profile->summary.period / profile->summary.samples));
+		       (s64)(profile->summary.weight / profile->summary.samples));
 	}
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, type, unit);
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
@@ -150,7 +150,7 @@ static void add_sample(struct pprof *pprof, const struct profile_stack *stack)
 	list = pb_begin(buf, SAMPLE_VALUES);
 	pb_varint(buf, stack->samples);
 	if (pprof->has_periods)
-		pb_varint(buf, stack->period);
+		pb_varint(buf, stack->weight);
 	pb_end(buf, list);
 	add_label(pprof, "comm", profile_task_name(stack), 0);
 	if (!facts_visit(pprof->profile, stack->state, add_label, pprof))

@@ -3,118 +3,147 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "profile/builder.h"
+#include "profile/sum.h"
 
-const char *builder_text(struct profile_builder *builder, const char *text)
+/* Returns its index, or PROFILE_NONE without memory. */
+static u32 list_file(struct profile *profile, const char *path, const struct found_file *found)
 {
-	u32 number = intern_add_str(&builder->text, text);
-
-	return number == INTERN_NONE ? NULL : intern_get(&builder->text, number);
-}
-
-u32 builder_file(struct profile *profile, const char *path, const struct found *found)
-{
-	struct profile_builder *builder = profile->builder;
+	struct symbolizer *symbolizer = profile->sum->symbolizer;
 	CLEANUP(buf_deinit) struct buf id = { 0 };
 	struct profile_file file = { .reason = "", .cure = "", .unverified = found->unverified };
 	const void *key[6];
 	u32 number;
 
 	text_add_hex(&id, found->build_id.bytes, found->build_id.size);
-	key[0] = file.path = builder_text(builder, path);
-	key[1] = file.build_id = builder_text(builder, buf_str(&id));
-	key[2] = file.origin = builder_text(builder, found->origin);
+	key[0] = file.path = symbolizer_text(symbolizer, path);
+	key[1] = file.build_id = symbolizer_text(symbolizer, buf_str(&id));
+	key[2] = file.origin = symbolizer_text(symbolizer, found->origin);
 	key[3] = found->binary;
 	key[4] = found->miss.reason;
 	key[5] = found->unverified ? file.path : NULL;
 	if (!file.path || !file.build_id || !file.origin)
 		return PROFILE_NONE;
-	number = intern_add(&builder->file_keys, key, sizeof(key));
+	number = intern_add(&profile->sum->file_keys, key, sizeof(key));
 	if (number == profile->files.len && !vec_push(&profile->files, file))
 		return PROFILE_NONE;
 	return number;
 }
 
-u32 builder_mapping(struct profile *profile, struct tracked_mapping *mapping, u32 file)
+u32 sum_list_mapping(struct profile *profile, const struct tracked_mapping *mapping,
+		     const struct found_file *found)
 {
 	const struct placement *place = &mapping->base.place;
+	u64 number = table_get(&profile->sum->user_mappings, (uintptr_t)mapping);
+	struct profile_mapping listed = { .start = place->start,
+					  .length = place->length,
+					  .offset = place->offset };
 
-	if (!mapping->number && file != PROFILE_NONE &&
-	    vec_push(&profile->mappings,
-		     (struct profile_mapping){ place->start, place->length, place->offset, file }))
-		mapping->number = (u32)profile->mappings.len;
-	return mapping->number - 1;
+	if (number)
+		return (u32)number - 1;
+	listed.file = list_file(profile, mapping_label(mapping), found);
+	if (listed.file == PROFILE_NONE || !vec_push(&profile->mappings, listed) ||
+	    !table_put(&profile->sum->user_mappings, (uintptr_t)mapping, profile->mappings.len))
+		return PROFILE_NONE;
+	return (u32)profile->mappings.len - 1;
 }
 
-static const char *unknown_name(struct profile_builder *builder, const char *path)
+/* Streams do not say where the kernel lies, so its mapping spans the addresses that were seen. */
+static bool cover_kernel_frame(struct profile *profile, struct profile_frame *frame)
+{
+	struct table *mapping_of_file = &profile->sum->kernel_mappings;
+	struct profile_mapping first = { .start = frame->address,
+					 .file = frame->file,
+					 .kernel = true };
+	struct profile_mapping *mapping;
+	u64 end;
+
+	if (!table_get(mapping_of_file, frame->file) &&
+	    !(vec_push(&profile->mappings, first) &&
+	      table_put(mapping_of_file, frame->file, profile->mappings.len)))
+		return false;
+	frame->mapping = (u32)table_get(mapping_of_file, frame->file) - 1;
+	mapping = &profile->mappings.at[frame->mapping];
+	end = max(mapping->start + mapping->length, frame->address + 1);
+	mapping->start = min(mapping->start, frame->address);
+	mapping->length = end - mapping->start;
+	return true;
+}
+
+/* Sets the frame's file and mapping. False without memory. */
+static bool place_frame(struct profile *profile, struct profile_frame *frame,
+			const struct named_frame *named)
+{
+	const struct location *location = named->location;
+
+	if (location->kind == LOCATION_USER && location->mapping) {
+		frame->mapping = sum_list_mapping(profile, location->mapping, named->found);
+		if (frame->mapping != PROFILE_NONE)
+			frame->file = profile->mappings.at[frame->mapping].file;
+		return frame->mapping != PROFILE_NONE;
+	}
+	frame->file = list_file(profile, named->path, named->found);
+	return frame->file != PROFILE_NONE &&
+	       (location->kind != LOCATION_KERNEL || cover_kernel_frame(profile, frame));
+}
+
+static const char *unknown_name(struct symbolizer *symbolizer, const char *path)
 {
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const char *base = strrchr(path, '/');
 
 	if (!strcmp(path, "[unknown]"))
-		return builder_text(builder, path);
+		return symbolizer_text(symbolizer, path);
 	if (path[0] == '[')
 		buf_printf(&name, "[unknown in %.*s]", (int)strcspn(path + 1, "]"), path + 1);
 	else
 		buf_printf(&name, "[unknown in %s]", base ? base + 1 : path);
-	return name.failed ? NULL : builder_text(builder, buf_str(&name));
+	return name.failed ? NULL : symbolizer_text(symbolizer, buf_str(&name));
 }
 
-static bool set_name(struct profile_builder *builder, struct profile_frame *frame,
-		     const struct frame_name *name)
-{
-	frame->symbol = builder_text(builder, name->symbol);
-	frame->function = builder->options.symbols.no_demangle ?
-				  frame->symbol :
-				  builder_text(builder, name->function);
-	frame->source = builder_text(builder, name->source);
-	frame->line = name->line;
-	frame->inlined = name->inlined;
-	frame->named = true;
-	return frame->function && frame->symbol && frame->source;
-}
-
-static bool set_miss(struct profile_builder *builder, struct profile_frame *frame,
+static bool set_miss(struct symbolizer *symbolizer, struct profile_frame *frame,
 		     struct profile_file *file, const struct miss *miss, bool is_caller)
 {
-	frame->function = unknown_name(builder, file->path);
+	frame->function = unknown_name(symbolizer, file->path);
 	/* A caller may be a false one, so it tells less about the file. */
 	if (!file->miss || (file->miss == miss->kind && !is_caller)) {
 		file->miss = miss->kind;
-		file->reason = builder_text(builder, miss->reason);
-		file->cure = builder_text(builder, miss->cure);
+		file->reason = symbolizer_text(symbolizer, miss->reason);
+		file->cure = symbolizer_text(symbolizer, miss->cure);
 	}
 	return frame->function && file->reason && file->cure;
 }
 
-struct error *builder_frame(struct profile *profile, struct location *location, u32 file,
-			    const struct frame_name *name, const struct miss *miss)
+struct error *sum_add_frame(void *context, const struct named_frame *named)
 {
-	struct profile_builder *builder = profile->builder;
-	struct profile_frame frame = { .symbol = "",
-				       .source = "",
+	struct profile *profile = context;
+	struct stack_sum *sum = profile->sum;
+	const struct location *location = named->location;
+	struct frame_span *span = &sum->spans[location - sum->symbolizer->locations.at];
+	struct profile_frame frame = { .function = named->name.function,
+				       .symbol = named->name.symbol ?: "",
+				       .source = named->name.source ?: "",
 				       .address = location->address,
-				       .file = file,
+				       .line = named->name.line,
 				       .mapping = PROFILE_NONE,
+				       .named = named->name.function,
+				       .inlined = named->name.inlined,
 				       .kernel = location->in_kernel };
-	u64 key[2] = { file };
+	u64 key[2];
 
-	if (file == PROFILE_NONE || !(name ? set_name(builder, &frame, name) :
-					     set_miss(builder, &frame, &profile->files.at[file],
-						      miss, location->is_return)))
+	if (!place_frame(profile, &frame, named) ||
+	    (!frame.named && !set_miss(sum->symbolizer, &frame, &profile->files.at[frame.file],
+				       named->miss, location->is_return)))
 		return error_oom();
-	if (location->kind == LOCATION_USER && location->mapping) {
-		frame.mapping = builder_mapping(profile, location->mapping, file);
-		if (frame.mapping == PROFILE_NONE)
-			return error_oom();
-	}
+	key[0] = frame.file;
 	key[1] = (uintptr_t)frame.function;
-	frame.function_id = intern_add(&builder->function_keys, key, sizeof(key));
+	frame.function_id = intern_add(&sum->function_keys, key, sizeof(key));
 	if (frame.function_id == INTERN_NONE || profile->frames.len == PROFILE_NONE ||
 	    !vec_push(&profile->frames, frame))
 		return error_oom();
-	profile->nr_functions = (u32)builder->function_keys.entries.len;
-	if (!location->nr_frames++)
-		location->frame = (u32)profile->frames.len - 1;
+	profile->nr_functions = (u32)sum->function_keys.entries.len;
+	if (named->if_interrupted)
+		span->has_interrupted = true;
+	else if (!span->count++)
+		span->first = (u32)profile->frames.len - 1;
 	return NULL;
 }

@@ -5,16 +5,17 @@
 
 #include "base/intern.h"
 
-/* A number for the part of a row's key that depends on the task. */
-static u32 who(struct intern *set, const struct profile *profile, const struct profile_stack *stack,
-	       u32 keys)
+/* A number for the part of a row's key that depends on the task and the event. */
+static u32 task_key(struct intern *set, const struct profile *profile,
+		    const struct profile_stack *stack, u32 keys)
 {
 	const struct task_state *state = stack->state;
 	struct {
 		const void *apart, *process, *thread;
 		struct place_key place;
+		u64 event;
 		char name[2 * NSD_COMM_LEN];
-	} key = { 0 };
+	} key = { .event = stack->event };
 
 	if (stack->idle || (keys & HOT_PLACE))
 		key.apart = profile_place_apart(profile, state);
@@ -30,8 +31,8 @@ static u32 who(struct intern *set, const struct profile *profile, const struct p
 }
 
 /* The same for the part that depends on the frame. Equal text has equal addresses in a profile. */
-static u32 what(struct intern *set, const struct profile *profile,
-		const struct profile_frame *frame, u32 keys)
+static u32 frame_key(struct intern *set, const struct profile *profile,
+		     const struct profile_frame *frame, u32 keys)
 {
 	const struct profile_file *file = &profile->files.at[frame->file];
 	uintptr_t key[6] = { 0 };
@@ -51,19 +52,21 @@ static u32 what(struct intern *set, const struct profile *profile,
 }
 
 static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct profile *profile,
-		      const struct profile_stack *stack, u32 task, const u32 *whats)
+		      const struct profile_stack *stack, u32 task, const u32 *frame_keys)
 {
 	const struct container *container = model_container(profile->model, stack->state);
 
 	for (u32 i = 0; i < stack->nr_frames; i++) {
-		u64 key = table_key(task, whats[stack->frames[i]]), number = table_get(by_key, key);
+		u64 key = table_key(task, frame_keys[stack->frames[i]]),
+		    number = table_get(by_key, key);
 		struct hot_row *row;
 
 		if (!number) {
 			number = hot->rows.len + 1;
 			if (!vec_push(&hot->rows,
-				      (struct hot_row){ stack,
-							&profile->frames.at[stack->frames[i]] }) ||
+				      (struct hot_row){
+					      .stack = stack,
+					      .frame = &profile->frames.at[stack->frames[i]] }) ||
 			    !table_put(by_key, key, number))
 				return false;
 		}
@@ -74,11 +77,11 @@ static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct p
 		row->several_ids |= container != model_container(profile->model, row->stack->state);
 		if (!i) {
 			row->self += stack->samples;
-			row->self_period += stack->period;
+			row->self_weight += stack->weight;
 		}
 		if (row->counted != stack) {
 			row->total += stack->samples;
-			row->total_period += stack->period;
+			row->total_weight += stack->weight;
 			row->counted = stack;
 		}
 	}
@@ -97,8 +100,8 @@ static int compare_rest(const struct hot_row *a, const struct hot_row *b)
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
-	int order = compare(b->self_period, a->self_period) ?:
-			    compare(b->total_period, a->total_period);
+	int order = compare(b->self_weight, a->self_weight) ?:
+			    compare(b->total_weight, a->total_weight);
 
 	return order ?: compare_rest(a, b);
 }
@@ -107,28 +110,29 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
 
-	return compare(b->total_period, a->total_period) ?: compare_by_self(a, b);
+	return compare(b->total_weight, a->total_weight) ?: compare_by_self(a, b);
 }
 
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,
 			     bool by_total)
 {
-	AUTO_FREE u32 *whats = calloc(profile->frames.len + 1, sizeof(u32));
+	AUTO_FREE u32 *frame_keys = calloc(profile->frames.len + 1, sizeof(u32));
 	CLEANUP(intern_deinit) struct intern frames = { 0 };
 	CLEANUP(intern_deinit) struct intern tasks = { 0 };
 	CLEANUP(table_deinit) struct table by_key = { 0 };
 
-	if (!whats)
+	if (!frame_keys)
 		return error_oom();
 	for (size_t i = 0; i < profile->frames.len; i++) {
-		whats[i] = what(&frames, profile, &profile->frames.at[i], keys);
-		if (whats[i] == INTERN_NONE)
+		frame_keys[i] = frame_key(&frames, profile, &profile->frames.at[i], keys);
+		if (frame_keys[i] == INTERN_NONE)
 			return error_oom();
 	}
 	vec_for_each(stack, &profile->stacks) {
-		u32 task = who(&tasks, profile, stack, keys);
+		u32 task = task_key(&tasks, profile, stack, keys);
 
-		if (task == INTERN_NONE || !add_stack(hot, &by_key, profile, stack, task, whats))
+		if (task == INTERN_NONE ||
+		    !add_stack(hot, &by_key, profile, stack, task, frame_keys))
 			return error_oom();
 	}
 	vec_sort(&hot->rows, by_total ? compare_by_total : compare_by_self);

@@ -21,8 +21,8 @@ struct hot_row {
 	const struct profile_frame *frame;
 	u64 self; /* samples whose leaf is here */
 	u64 total; /* samples with any frame here, each once */
-	u64 self_period;
-	u64 total_period;
+	u64 self_weight;
+	u64 total_weight;
 	bool several_ns, several_ids; /* it sums runs of a container that differ in these */
 	const struct profile_stack *counted; /* private */
 };

@@ -3,23 +3,23 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "profile/builder.h"
+#include "profile/symbolizer.h"
 
 /* File times come from a clock that lags by up to a tick. */
 #define TICK (10 * NSEC_PER_MSEC)
 
 /* A JIT map as the recorder saved it, or as it was left behind. */
-struct history {
-	const struct profile *profile;
-	const struct piece *pieces;
+struct jit_history {
+	const struct naming *naming;
+	const struct stored_piece *pieces;
 	size_t count;
 };
 
 /* How much of the map was written by @time. Pieces without a time count if @undated. */
-static u64 written_by(const struct history *history, u64 time, bool undated)
+static u64 written_by(const struct jit_history *history, u64 time, bool undated)
 {
-	const struct profile *profile = history->profile;
-	s64 wall = finder_wall_time(&profile->builder->finder, profile->model, time);
+	const struct naming *naming = history->naming;
+	s64 wall = finder_wall_time(&naming->symbolizer->finder, naming->model, time);
 
 	for (size_t i = history->count; i--;)
 		if (history->pieces[i].mtime ? history->pieces[i].mtime <= wall : undated)
@@ -27,25 +27,25 @@ static u64 written_by(const struct history *history, u64 time, bool undated)
 	return 0;
 }
 
-static struct history history_of(const struct profile *profile, const struct stored_file *saved)
+static struct jit_history history_of(const struct naming *naming, const struct stored_file *saved)
 {
-	return (struct history){ .profile = profile,
-				 .pieces = saved->pieces.at,
-				 .count = saved->pieces.len };
+	return (struct jit_history){ .naming = naming,
+				     .pieces = saved->pieces.at,
+				     .count = saved->pieces.len };
 }
 
 /* The file outlives an exec: the next program may leave it, add to it or write it anew. */
-static u64 left_by(const struct history *history, const struct image *earlier,
+static u64 left_by(const struct jit_history *history, const struct process_image *earlier,
 		   const struct stored_file *saved)
 {
 	const struct stored_file *old =
-		store_find(&history->profile->builder->finder.store, earlier->jit_id);
+		stored_files_find(&history->naming->symbolizer->finder.stored, earlier->jit_id);
 	u64 size = written_by(history, earlier->replaced, false), old_size;
-	struct history old_history;
+	struct jit_history old_history;
 
 	if (size || !old || !saved)
 		return size;
-	old_history = history_of(history->profile, old);
+	old_history = history_of(history->naming, old);
 	old_size = written_by(&old_history, earlier->replaced - TICK, false);
 	return old_size && old_size < saved->data.len &&
 			       !memcmp(old->data.data, saved->data.data, old_size) ?
@@ -64,7 +64,7 @@ static bool is_inherited(const struct location *location, bool is_saved)
 		       (is_saved ? mapping->pid : task_pid(mapping->state->task));
 }
 
-static void place_sample(const struct history *history, const struct location *location,
+static void place_sample(const struct jit_history *history, const struct location *location,
 			 const struct stored_file *saved, bool is_snapshot,
 			 struct jit_moment *moment)
 {
@@ -79,13 +79,14 @@ static void place_sample(const struct history *history, const struct location *l
 }
 
 /* @saved is NULL for a map that was left behind. */
-static struct jit_moment find_moment(const struct profile *profile, const struct location *location,
-				     const struct found *found, const struct stored_file *saved)
+static struct jit_moment find_moment(const struct naming *naming, const struct location *location,
+				     const struct found_file *found,
+				     const struct stored_file *saved)
 {
 	const struct tracked_mapping *mapping = location->mapping;
-	const struct image *image = mapping->image;
-	struct piece whole = { .end = UINT64_MAX, .mtime = found->jit_written };
-	struct history history = { .profile = profile, .pieces = &whole, .count = 1 };
+	const struct process_image *image = mapping->image;
+	struct stored_piece whole = { .end = UINT64_MAX, .mtime = found->jit_written };
+	struct jit_history history = { .naming = naming, .pieces = &whole, .count = 1 };
 	struct jit_moment moment = {
 		.last = UINT64_MAX,
 		.unwritten = UINT64_MAX,
@@ -93,7 +94,7 @@ static struct jit_moment find_moment(const struct profile *profile, const struct
 	};
 
 	if (saved)
-		history = history_of(profile, saved);
+		history = history_of(naming, saved);
 	if (saved && mapping->base.anonymous && mapping->base.jit_id)
 		place_sample(&history, location, saved, found->jit->is_snapshot, &moment);
 	if (image->earlier_jit)
@@ -133,12 +134,12 @@ static struct miss explain(const struct jit_map *map, bool ambiguous, bool is_sa
 	};
 }
 
-struct error *builder_find_jit_name(struct profile *profile, const struct location *location,
-				    const char **name, struct miss *miss)
+struct error *naming_find_jit(const struct naming *naming, const struct location *location,
+			      const char **name, struct miss *miss)
 {
-	struct profile_builder *builder = profile->builder;
+	struct symbolizer *symbolizer = naming->symbolizer;
 	const struct tracked_mapping *mapping = location->mapping;
-	const struct found *found = mapping->found;
+	const struct found_file *found = mapping->found;
 	const struct stored_file *saved;
 	struct jit_moment moment;
 	struct file_query query;
@@ -147,19 +148,19 @@ struct error *builder_find_jit_name(struct profile *profile, const struct locati
 	u64 jit_id;
 
 	*name = NULL;
-	maps_describe(&builder->maps, mapping, profile->model, &query, &jit_id);
-	saved = jit_id ? store_find(&builder->finder.store, jit_id) : NULL;
+	maps_describe(&symbolizer->maps, mapping, naming->model, &query, &jit_id);
+	saved = jit_id ? stored_files_find(&symbolizer->finder.stored, jit_id) : NULL;
 	if (saved && !saved->data.len)
 		saved = NULL;
 	/* Some JITs keep their code in a file, and list that too. */
 	if (!mapping->base.anonymous && (saved || text_skip_prefix(query.path, "/memfd:")))
-		err = finder_find_jit(&builder->finder, &query.owner, jit_id, &found);
+		err = finder_find_jit(&symbolizer->finder, &query.owner, jit_id, &found);
 	if (err)
 		return err;
 	*miss = found->miss;
 	if (!found->jit)
 		return NULL;
-	moment = find_moment(profile, location, found, saved);
+	moment = find_moment(naming, location, found, saved);
 	*name = jit_map_find(found->jit, location->address - location->is_return, &moment,
 			     &ambiguous);
 	*miss = explain(found->jit, ambiguous, saved);

@@ -2,78 +2,67 @@
 /* Gives each location its frames, or the reason why it has no name. */
 #include <string.h>
 
-#include "profile/builder.h"
+#include "profile/symbolizer.h"
 
-static const struct found nowhere = { .origin = "" };
+static const struct found_file nowhere = { .origin = "" };
 
 /* An address to look up in a binary. */
-struct lookup {
+struct binary_lookup {
 	struct binary *binary;
 	u64 address;
 	struct location *location;
 };
 
 /* The lookups of one binary. Many processes share an address, so each is asked about once. */
-struct batch {
-	struct profile *profile;
-	const struct lookup *next, *end;
+struct lookup_batch {
+	const struct naming *naming;
+	const struct binary_lookup *next, *end;
 	VEC(u64) addresses;
-	VEC(struct frame_name) names; /* of the address being answered */
+	size_t first_name; /* of the address being answered */
 };
 
-struct error *builder_find(struct profile_builder *builder, const struct model *model,
-			   struct tracked_mapping *mapping)
+struct error *naming_give(const struct naming *naming, struct named_frame frame,
+			  const char *function)
 {
-	struct file_query query;
-	u64 jit_id;
-
-	if (mapping->found)
-		return NULL;
-	maps_describe(&builder->maps, mapping, model, &query, &jit_id);
-	if (mapping->base.anonymous)
-		return finder_find_jit(&builder->finder, &query.owner, jit_id, &mapping->found);
-	return finder_find(&builder->finder, &query, &mapping->found);
+	if (function) {
+		frame.name.function = frame.name.symbol =
+			symbolizer_text(naming->symbolizer, function);
+		if (!frame.name.function)
+			return error_oom();
+	}
+	return naming->visit(naming->context, &frame);
 }
 
-static u32 file_of(struct profile *profile, const struct tracked_mapping *mapping)
+static struct named_frame mapped_frame(const struct location *location, const struct miss *miss)
 {
-	if (mapping->number)
-		return profile->mappings.at[mapping->number - 1].file;
-	return builder_file(profile, mapping->base.anonymous ? "[jit]" : mapping->base.path,
-			    mapping->found);
+	return (struct named_frame){ .location = location,
+				     .path = mapping_label(location->mapping),
+				     .found = location->mapping->found,
+				     .miss = miss };
 }
 
-static struct error *add_plain_frame(struct profile *profile, struct location *location, u32 file,
-				     const char *function, const struct miss *miss)
-{
-	struct frame_name name = { .function = function, .symbol = function, .source = "" };
-
-	return builder_frame(profile, location, file, function ? &name : NULL, miss);
-}
-
-static struct error *name_jit(struct profile *profile, struct location *location)
+static struct error *name_jit(const struct naming *naming, const struct location *location)
 {
 	struct miss miss;
 	const char *name;
-	struct error *err = builder_find_jit_name(profile, location, &name, &miss);
+	struct error *err = naming_find_jit(naming, location, &name, &miss);
 
-	return err   ?:
-		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,
-				       &miss);
+	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
 }
 
 /* Whether the stacks were copied, so that advice to do that would be of no use. */
-static bool has_copied_stacks(const struct profile_builder *builder)
+static bool has_copied_stacks(const struct symbolizer *symbolizer)
 {
-	vec_for_each(event, &builder->events)
+	vec_for_each(event, &symbolizer->events)
 		if (event->regs_mask)
 			return true;
 	return false;
 }
 
-static struct error *name_without_symbol(struct profile *profile, struct location *location)
+static struct error *name_without_symbol(const struct naming *naming,
+					 const struct location *location)
 {
-	const struct found *found = location->mapping->found;
+	const struct found_file *found = location->mapping->found;
 	struct miss miss = {
 		.kind = MISS_NO_SYMBOL,
 		.reason = "it is stripped: no symbol covers these addresses",
@@ -86,7 +75,7 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 	CLEANUP(buf_deinit) struct buf cure = { 0 };
 	struct miss of_jit;
 	const char *name;
-	struct error *err = builder_find_jit_name(profile, location, &name, &of_jit);
+	struct error *err = naming_find_jit(naming, location, &name, &of_jit);
 
 	if (!found->binary) {
 		miss = found->miss;
@@ -100,7 +89,7 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 	} else if (found->warning[0]) {
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
-	} else if (location->is_return && !has_copied_stacks(profile->builder)) {
+	} else if (location->is_return && !has_copied_stacks(naming->symbolizer)) {
 		miss.reason = "it is stripped, or these are false callers: no symbol covers them";
 		buf_printf(&cure,
 			   "%s; false callers come of code without frame pointers, and go with "
@@ -108,42 +97,43 @@ static struct error *name_without_symbol(struct profile *profile, struct locatio
 			   miss.cure);
 		miss.cure = buf_str(&cure);
 	}
-	return err   ?:
-		       add_plain_frame(profile, location, file_of(profile, location->mapping), name,
-				       &miss);
+	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
 }
 
-static struct error *name_imported(struct profile *profile, struct location *location)
+static struct error *name_imported(const struct naming *naming, const struct location *location)
 {
 	static const struct miss miss = {
 		.kind = MISS_UNNAMED_INPUT,
 		.reason = "perf script gave no name",
 		.cure = "use the perf.data file, or record with nsdump record"
 	};
-	static const struct found text = { .origin = "perf script" };
-	u32 file = builder_file(profile, location->path[0] ? location->path : "[unknown]",
-				location->is_mark ? &nowhere : &text);
+	static const struct found_file text = { .origin = "perf script" };
+	struct named_frame frame = { .location = location,
+				     .path = location->path[0] ? location->path : "[unknown]",
+				     .found = location->is_mark ? &nowhere : &text,
+				     .miss = &miss };
 
-	return add_plain_frame(profile, location, file,
-			       location->function[0] ? location->function : NULL, &miss);
+	return naming_give(naming, frame, location->function[0] ? location->function : NULL);
 }
 
-static struct error *name_stray(struct profile *profile, struct location *location)
+static struct error *name_stray(const struct naming *naming, const struct location *location)
 {
 	struct miss miss = { .kind = MISS_NO_MAPPING,
 			     .reason = "these addresses are in no known mapping" };
+	struct named_frame frame = {
+		.location = location, .path = "[unknown]", .found = &nowhere, .miss = &miss
+	};
 
-	if (!has_copied_stacks(profile->builder))
+	if (!has_copied_stacks(naming->symbolizer))
 		miss.cure =
 			"if they are callers, the code has no frame pointers: record with --call-graph dwarf";
 	else
 		miss.cure =
 			"if they are callers, the code has no unwind tables: build it with -fasynchronous-unwind-tables";
-	return add_plain_frame(profile, location, builder_file(profile, "[unknown]", &nowhere),
-			       NULL, &miss);
+	return naming_give(naming, frame, NULL);
 }
 
-static struct error *name_replaced(struct profile *profile, struct location *location)
+static struct error *name_replaced(const struct naming *naming, const struct location *location)
 {
 	static const struct miss miss = {
 		.kind = MISS_AMBIGUOUS,
@@ -151,111 +141,138 @@ static struct error *name_replaced(struct profile *profile, struct location *loc
 		.cure = "record with the module, which sees such moves; nsdump check tells if it can"
 	};
 
-	return add_plain_frame(profile, location, file_of(profile, location->mapping), NULL, &miss);
+	return naming_give(naming, mapped_frame(location, &miss), NULL);
 }
 
-static struct error *give_names(struct batch *batch, struct location *location)
+/* Gives the names that the location's binary had for it. */
+static struct error *give_names(const struct naming *naming, const struct location *location)
 {
-	struct profile *profile = batch->profile;
-	u32 file = file_of(profile, location->mapping);
+	struct named_frame frame = mapped_frame(location, NULL);
 	struct error *err = NULL;
 
-	for (size_t i = 0; i < batch->names.len && !err; i++)
-		err = builder_frame(profile, location, file, &batch->names.at[i], NULL);
+	for (u32 i = 0; i < location->nr_names && !err; i++) {
+		frame.name = naming->symbolizer->names.at[location->first_name + i];
+		err = naming->visit(naming->context, &frame);
+	}
 	return err;
+}
+
+static bool keep_name(struct symbolizer *symbolizer, struct frame_name name)
+{
+	name.symbol = symbolizer_text(symbolizer, name.symbol);
+	name.function = symbolizer->finder.options->no_demangle ?
+				name.symbol :
+				symbolizer_text(symbolizer, name.function);
+	name.source = symbolizer_text(symbolizer, name.source);
+	return name.symbol && name.function && name.source && symbolizer->names.len < UINT32_MAX &&
+	       vec_push(&symbolizer->names, name);
 }
 
 static struct error *take_name(void *context, size_t index, const struct frame_name *name)
 {
-	struct batch *batch = context;
+	struct lookup_batch *batch = context;
+	struct symbolizer *symbolizer = batch->naming->symbolizer;
+	size_t inlined = symbolizer->names.len - batch->first_name;
 	u64 address = batch->addresses.at[index];
 	struct error *err = NULL;
 
-	if (name->inlined && (batch->profile->builder->options.symbols.no_inline ||
-			      batch->names.len == MAX_INLINE_DEPTH))
+	if (name->inlined && (symbolizer->finder.options->no_inline || inlined == MAX_INLINE_DEPTH))
 		return NULL;
-	if (!vec_push(&batch->names, *name))
+	if (!keep_name(symbolizer, *name))
 		return error_oom();
 	if (name->inlined)
 		return NULL;
-	for (; !err && batch->next < batch->end && batch->next->address <= address; batch->next++)
-		if (batch->next->address == address)
-			err = give_names(batch, batch->next->location);
-	batch->names.len = 0;
+	for (; !err && batch->next < batch->end && batch->next->address <= address; batch->next++) {
+		if (batch->next->address != address)
+			continue;
+		batch->next->location->first_name = (u32)batch->first_name;
+		batch->next->location->nr_names = (u16)(inlined + 1);
+		err = give_names(batch->naming, batch->next->location);
+	}
+	batch->first_name = symbolizer->names.len;
 	return err;
 }
 
-static struct error *name_batch(struct profile *profile, const struct lookup *first,
-				const struct lookup *end)
+static struct error *name_batch(const struct naming *naming, const struct binary_lookup *first,
+				const struct binary_lookup *end)
 {
-	struct binaries *binaries = &profile->builder->finder.binaries;
-	struct batch batch = { .profile = profile, .next = first, .end = end };
+	struct binaries *binaries = &naming->symbolizer->finder.binaries;
+	struct lookup_batch batch = { .naming = naming,
+				      .next = first,
+				      .end = end,
+				      .first_name = naming->symbolizer->names.len };
 	struct error *err = NULL;
 
-	for (const struct lookup *at = first; at < end && !err; at++)
+	for (const struct binary_lookup *at = first; at < end && !err; at++)
 		if ((at == first || at->address != at[-1].address) &&
 		    !vec_push(&batch.addresses, at->address))
 			err = error_oom();
 	err = err   ?:
 		      binary_name(binaries, first->binary, batch.addresses.at, batch.addresses.len,
 				  take_name, &batch);
-	for (const struct lookup *at = first; at < end && !err; at++)
-		if (!at->location->nr_frames)
-			err = name_without_symbol(profile, at->location);
+	for (const struct binary_lookup *at = first; at < end && !err; at++) {
+		at->location->looked_up = true;
+		if (!at->location->nr_names)
+			err = name_without_symbol(naming, at->location);
+	}
 	vec_deinit(&batch.addresses);
-	vec_deinit(&batch.names);
 	return err ?: binary_unload(binaries, first->binary);
 }
 
 /* Names the location, or else fills @lookup. */
-static struct error *name_user(struct profile *profile, struct location *location,
-			       struct lookup *lookup)
+static struct error *name_user(const struct naming *naming, struct location *location,
+			       struct binary_lookup *lookup)
 {
 	u64 address = location->address - location->is_return;
 	struct tracked_mapping *mapping = location->mapping;
 	struct error *err;
 
 	if (!mapping)
-		return name_stray(profile, location);
-	err = builder_find(profile->builder, profile->model, mapping);
+		return name_stray(naming, location);
+	err = symbolizer_find_file(naming->symbolizer, naming->model, mapping);
 	if (err)
 		return err;
 	if (address >= mapping->doubt_start && address < mapping->doubt_end)
-		return name_replaced(profile, location);
+		return name_replaced(naming, location);
 	if (mapping->base.anonymous)
-		return name_jit(profile, location);
-	if (!mapping->found->binary || !binary_address(mapping->found->binary, &mapping->base.place,
-						       address, &lookup->address))
-		return name_without_symbol(profile, location);
+		return name_jit(naming, location);
+	if (location->nr_names)
+		return give_names(naming, location);
+	if (location->looked_up || !mapping->found->binary ||
+	    !binary_address(mapping->found->binary, &mapping->base.place, address,
+			    &lookup->address))
+		return name_without_symbol(naming, location);
 	lookup->binary = mapping->found->binary;
 	return NULL;
 }
 
 static int compare_lookups(const void *left, const void *right)
 {
-	const struct lookup *a = left, *b = right;
+	const struct binary_lookup *a = left, *b = right;
 	int order = compare(a->binary->number, b->binary->number);
 
 	order = order ?: compare(a->address, b->address);
 	return order ?: compare(a->location, b->location);
 }
 
-struct error *builder_name(struct profile *profile)
+struct error *symbolizer_name(const struct naming *naming)
 {
-	VEC(struct lookup) lookups = { 0 };
+	const struct name_request *request = naming->requests;
+	VEC(struct binary_lookup) lookups = { 0 };
 	struct error *err = NULL;
 
-	vec_for_each(location, &profile->builder->locations) {
-		struct lookup lookup = { .location = location };
+	for (size_t i = 0; i < naming->symbolizer->locations.len && !err; i++, request++) {
+		struct location *location = &naming->symbolizer->locations.at[i];
+		struct binary_lookup lookup = { .location = location };
 
-		if (err || !location->wanted)
+		if (!request->wanted)
 			continue;
 		if (location->kind == LOCATION_NAMED)
-			err = name_imported(profile, location);
+			err = name_imported(naming, location);
 		else if (location->kind == LOCATION_KERNEL)
-			err = builder_name_kernel(profile, location);
+			err = naming_give_kernel(naming, location, request);
 		else
-			err = name_user(profile, location, &lookup);
+			err = name_user(naming, location, &lookup);
 		if (lookup.binary && !vec_push(&lookups, lookup))
 			err = error_oom();
 	}
@@ -263,7 +280,7 @@ struct error *builder_name(struct profile *profile)
 	for (size_t first = 0, end = 0; first < lookups.len && !err; first = end) {
 		while (end < lookups.len && lookups.at[end].binary == lookups.at[first].binary)
 			end++;
-		err = name_batch(profile, lookups.at + first, lookups.at + end);
+		err = name_batch(naming, lookups.at + first, lookups.at + end);
 	}
 	vec_deinit(&lookups);
 	return err;

@@ -1,70 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A profile's life: reading records, and then turning traces into stacks. */
-#include <string.h>
-
+/* A profile's life: taking samples, and then turning their keys into named stacks. */
+#include "base/text.h"
 #include "capture/record.h"
-#include "profile/builder.h"
+#include "profile/sum.h"
 
-struct error *profile_create(const struct profile_options *options, struct profile **ret)
+struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret)
 {
-	struct profile *profile = calloc(1, sizeof(*profile));
-	struct profile_builder *builder = calloc(1, sizeof(*builder));
-	struct error *err;
+	struct stack_sum *sum = calloc(1, sizeof(*sum));
 
-	*ret = NULL;
-	if (!profile || !builder) {
-		free(profile);
-		free(builder);
+	*ret = sum ? malloc(sizeof(**ret)) : NULL;
+	if (!*ret) {
+		free(sum);
 		return error_oom();
 	}
-	profile->builder = builder;
-	profile->event = "";
-	builder->options = *options;
-	builder->finder.options = &builder->options.symbols;
-	builder->trace = calloc(1, sizeof(struct trace) + MAX_DEPTH * sizeof(u32));
-	err = builder->trace ? finder_start(&builder->finder) : error_oom();
-	if (err)
-		profile_destroy(profile);
-	else
-		*ret = profile;
-	return err;
+	**ret = (struct profile){ .event = "", .sum = sum };
+	sum->symbolizer = symbolizer;
+	sum->timeline = timeline;
+	return NULL;
 }
 
-static void destroy_builder(struct profile_builder *builder)
+static void destroy_sum(struct stack_sum *sum)
 {
-	if (builder->spool)
-		(void)fclose(builder->spool);
-	vec_for_each(space, &builder->spooled_spaces)
+	if (sum->spool)
+		(void)fclose(sum->spool);
+	vec_for_each(space, &sum->spooled_spaces)
 		address_space_put(*space);
-	vec_deinit(&builder->spooled_spaces);
-	vec_deinit(&builder->arrivals);
-	vec_deinit(&builder->events);
-	vec_deinit(&builder->weights);
-	vec_deinit(&builder->locations);
-	table_deinit(&builder->kernel_locations[0]);
-	table_deinit(&builder->kernel_locations[1]);
-	table_deinit(&builder->kernel_mappings);
-	table_deinit(&builder->recent);
-	table_deinit(&builder->stray_locations);
-	table_deinit(&builder->named_locations);
-	table_deinit(&builder->marks);
-	intern_deinit(&builder->traces);
-	intern_deinit(&builder->text);
-	intern_deinit(&builder->file_keys);
-	intern_deinit(&builder->function_keys);
-	intern_deinit(&builder->stack_keys);
-	maps_deinit(&builder->maps);
-	kernel_finder_deinit(&builder->kernel);
-	finder_deinit(&builder->finder);
-	free(builder->trace);
-	free(builder);
+	vec_deinit(&sum->spooled_spaces);
+	vec_deinit(&sum->process_mappings);
+	vec_deinit(&sum->totals);
+	table_deinit(&sum->user_mappings);
+	table_deinit(&sum->kernel_mappings);
+	table_deinit(&sum->recent);
+	intern_deinit(&sum->keys);
+	intern_deinit(&sum->file_keys);
+	intern_deinit(&sum->function_keys);
+	intern_deinit(&sum->named_keys);
+	free(sum->spans);
+	free(sum);
 }
 
 void profile_destroy(struct profile *profile)
 {
 	if (!profile)
 		return;
-	destroy_builder(profile->builder);
+	destroy_sum(profile->sum);
 	vec_deinit(&profile->stacks);
 	vec_deinit(&profile->frames);
 	vec_deinit(&profile->mappings);
@@ -75,141 +54,106 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
-static struct error *add_event(struct profile_builder *builder, const struct nsd_sample_event *rec)
+struct error *profile_feed(struct profile *profile, const struct model *model,
+			   const struct nsd_header *rec, const struct task_state *state)
 {
-	struct event_facts event = { .name = builder_text(builder, record_text(rec, rec->name)),
-				     .frequency = rec->frequency,
-				     .period = rec->period,
-				     .regs_mask = rec->regs_mask };
-
-	/* No sample can refer to it. */
-	if (rec->number > UINT16_MAX)
-		return NULL;
-	while (builder->events.len <= rec->number)
-		if (!vec_push(&builder->events, (struct event_facts){ 0 }))
-			return error_oom();
-	builder->events.at[rec->number] = event;
-	return event.name ? NULL : error_oom();
+	if (rec->id == NSD_SAMPLE)
+		return sum_add_sample(profile, model, record_as(rec, nsd_sample), state);
+	return profile->sum->timeline ? sum_note_mappings(profile->sum, model, rec) : NULL;
 }
 
-struct error *profile_feed(void *context, const struct model *model, const struct nsd_header *rec,
-			   const struct task_state *state)
+static bool is_in_scope(const struct profile *profile, const struct stack_key *key)
 {
-	struct profile *profile = context;
-	struct profile_builder *builder = profile->builder;
-	struct error *err;
+	return scope_contains(profile->model, &profile->scope, model_settle(key->state));
+}
 
-	switch (rec->id) {
-	case NSD_SAMPLE:
-		return builder_add_sample(profile, model, record_as(rec, nsd_sample), state);
-	case NSD_SAMPLE_EVENT:
-		return add_event(builder, record_as(rec, nsd_sample_event));
-	case NSD_FRAME:
-		return builder_add_frame(builder, record_as(rec, nsd_frame));
-	case NSD_FILE:
-	case NSD_FILE_DATA:
-		builder->file_pieces++;
-		return store_apply(&builder->finder.store, rec);
-	case NSD_KERNEL_SYMBOL:
-		return kernel_finder_apply(&builder->kernel, rec);
-	case NSD_PROCESS:
-		return maps_set_view(
-			&builder->maps, record_as(rec, nsd_process)->pid,
-			finder_add_view(&builder->finder, record_as(rec, nsd_process)));
-	case NSD_MAP:
-		if (record_as(rec, nsd_map)->flags & NSD_MAP_KERNEL)
-			return kernel_finder_apply(&builder->kernel, rec);
-		err = maps_map(&builder->maps, record_as(rec, nsd_map));
-		break;
-	default:
-		err = maps_apply(&builder->maps, rec);
+static void want(struct name_request *request, const struct stack_total *total)
+{
+	if (!request->wanted || total->first_time < request->first_time)
+		request->first_time = total->first_time;
+	request->last_time = max(request->last_time, total->last_time);
+	request->wanted = true;
+}
+
+/* Gives frames to the locations of the keys in scope. */
+static struct error *name_locations(struct profile *profile)
+{
+	struct stack_sum *sum = profile->sum;
+	size_t count = sum->symbolizer->locations.len + 1;
+	AUTO_FREE struct name_request *requests = calloc(count, sizeof(*requests));
+
+	sum->spans = calloc(count, sizeof(*sum->spans));
+	if (!requests || !sum->spans)
+		return error_oom();
+	for (u32 i = 0; i < sum->totals.len; i++) {
+		const struct stack_key *key = intern_get(&sum->keys, i);
+
+		for (u32 j = is_in_scope(profile, key) ? key->depth : 0; j--;)
+			want(&requests[key->locations[j]], &sum->totals.at[i]);
 	}
-	return err || !builder->options.timeline ? err : builder_note_arrivals(builder, model, rec);
+	return symbolizer_name(&(struct naming){ .symbolizer = sum->symbolizer,
+						 .model = profile->model,
+						 .requests = requests,
+						 .visit = sum_add_frame,
+						 .context = profile });
 }
 
-static size_t depth_of(const struct profile_builder *builder, u32 trace)
+/* Whether the frame's caller was interrupted, and so has no return address. */
+static bool is_interrupt_entry(const struct profile_frame *frame)
 {
-	return (intern_size(&builder->traces, trace) - offsetof(struct trace, locations)) /
-	       sizeof(u32);
+	return frame->kernel && (text_skip_prefix(frame->symbol, "asm_") ||
+				 text_skip_prefix(frame->symbol, "el1h_64_"));
 }
 
-static bool is_in_scope(const struct profile *profile, const struct trace *trace)
+/* Returns the stack's index, or PROFILE_NONE without memory. @named is scratch space. */
+static u32 add_stack(struct profile *profile, const struct stack_key *key, struct buf *named)
 {
-	return scope_contains(profile->model, &profile->scope, model_settle(trace->state));
-}
-
-static void want(struct location *location, const struct weight *weight)
-{
-	location->wanted = true;
-	if (location->kind != LOCATION_KERNEL)
-		return;
-	location->first_time = min(location->first_time, weight->first_time);
-	location->last_time = max(location->last_time, weight->last_time);
-}
-
-static void mark_wanted(struct profile *profile)
-{
-	struct profile_builder *builder = profile->builder;
-
-	for (u32 i = 0; i < builder->weights.len; i++) {
-		const struct trace *trace = intern_get(&builder->traces, i);
-
-		for (size_t j = is_in_scope(profile, trace) ? depth_of(builder, i) : 0; j--;)
-			want(&builder->locations.at[trace->locations[j]], &builder->weights.at[i]);
-	}
-}
-
-/* Returns the stack's index, or PROFILE_NONE without memory. */
-static u32 add_stack(struct profile *profile, u32 number, struct buf *key)
-{
-	struct profile_builder *builder = profile->builder;
-	const struct trace *trace = intern_get(&builder->traces, number);
-	struct profile_stack stack = { .state = model_settle(trace->state) };
-	size_t depth = depth_of(builder, number);
+	struct stack_sum *sum = profile->sum;
+	struct profile_stack stack = { .state = model_settle(key->state), .event = key->event };
+	u64 head[] = { (uintptr_t)stack.state, stack.event };
 	u32 index, frame = 0;
 
-	key->len = 0;
-	buf_add(key, &stack.state, sizeof(void *));
-	for (size_t i = 0; i < depth; i++) {
-		const struct location *location = &builder->locations.at[trace->locations[i]];
-		bool interrupted = i && location->has_spare &&
-				   frame_is_interrupt_entry(&profile->frames.at[frame]);
+	named->len = 0;
+	buf_add(named, head, sizeof(head));
+	for (u32 i = 0; i < key->depth; i++) {
+		const struct frame_span *span = &sum->spans[key->locations[i]];
+		bool interrupted = i && span->has_interrupted &&
+				   is_interrupt_entry(&profile->frames.at[frame]);
 
-		for (u32 j = 0; j < location->nr_frames; j++) {
-			frame = location->frame + interrupted + j;
-			buf_add(key, &frame, sizeof(frame));
+		for (u32 j = 0; j < span->count; j++) {
+			frame = span->first + interrupted + j;
+			buf_add(named, &frame, sizeof(frame));
 		}
-		stack.nr_frames += location->nr_frames;
+		stack.nr_frames += span->count;
 	}
-	index = key->failed ? INTERN_NONE : intern_add(&builder->stack_keys, key->data, key->len);
+	index = named->failed ? INTERN_NONE : intern_add(&sum->named_keys, named->data, named->len);
 	if (index != profile->stacks.len)
 		return index;
-	stack.frames =
-		(const u32 *)intern_get(&builder->stack_keys, index) + sizeof(void *) / sizeof(u32);
+	stack.frames = (const u32 *)((const u64 *)intern_get(&sum->named_keys, index) + 2);
 	stack.idle = stack.state->task == profile->model->idle;
 	stack.unmatched = !stack.idle && (stack.state->task->flags & TASK_UNSEEN);
 	return vec_push(&profile->stacks, stack) ? index : PROFILE_NONE;
 }
 
-static struct error *add_stacks(struct profile *profile, u32 *stack_of_trace)
+static struct error *add_stacks(struct profile *profile, u32 *stack_of_key)
 {
-	struct profile_builder *builder = profile->builder;
-	CLEANUP(buf_deinit) struct buf key = { 0 };
+	struct stack_sum *sum = profile->sum;
+	CLEANUP(buf_deinit) struct buf named = { 0 };
 
-	for (u32 i = 0; i < builder->weights.len; i++) {
-		const struct trace *trace = intern_get(&builder->traces, i);
-		const struct weight *weight = &builder->weights.at[i];
+	for (u32 i = 0; i < sum->totals.len; i++) {
+		const struct stack_key *key = intern_get(&sum->keys, i);
+		const struct stack_total *total = &sum->totals.at[i];
 
-		stack_of_trace[i] = PROFILE_NONE;
-		if (!is_in_scope(profile, trace))
+		stack_of_key[i] = PROFILE_NONE;
+		if (!is_in_scope(profile, key))
 			continue;
-		stack_of_trace[i] = add_stack(profile, i, &key);
-		if (stack_of_trace[i] == PROFILE_NONE)
+		stack_of_key[i] = add_stack(profile, key, &named);
+		if (stack_of_key[i] == PROFILE_NONE)
 			return error_oom();
-		profile->stacks.at[stack_of_trace[i]].samples += weight->samples;
-		profile->stacks.at[stack_of_trace[i]].period += weight->period;
-		profile->summary.cut += trace->cut ? weight->samples : 0;
-		profile->summary.cut_by_kernel += trace->cut & CUT_BY_KERNEL ? weight->samples : 0;
+		profile->stacks.at[stack_of_key[i]].samples += total->samples;
+		profile->stacks.at[stack_of_key[i]].weight += total->weight;
+		profile->summary.cut += key->cut ? total->samples : 0;
+		profile->summary.cut_by_kernel += key->cut & CUT_BY_KERNEL ? total->samples : 0;
 	}
 	return NULL;
 }
@@ -222,7 +166,7 @@ static void count_stack(struct profile *profile, const struct profile_stack *sta
 	u64 samples = stack->samples;
 
 	summary->samples += samples;
-	summary->period += stack->period;
+	summary->weight += stack->weight;
 	summary->idle += stack->idle ? samples : 0;
 	summary->unmatched += stack->unmatched ? samples : 0;
 	summary->named += leaf->named ? samples : 0;
@@ -243,25 +187,24 @@ static void count_stack(struct profile *profile, const struct profile_stack *sta
 struct error *profile_finish(struct profile *profile, const struct model *model,
 			     const struct scope *scope)
 {
-	struct profile_builder *builder = profile->builder;
-	AUTO_FREE u32 *stack_of_trace = NULL;
+	struct stack_sum *sum = profile->sum;
+	AUTO_FREE u32 *stack_of_key = NULL;
 	struct error *err;
 
 	profile->model = model;
 	profile->scope = *scope;
-	builder->finder.narrowed = scope_is_narrow(scope);
-	err = builder_drain_spool(profile);
+	sum->symbolizer->finder.narrowed = scope_is_narrow(scope);
+	err = sum_drain_spool(profile);
 	if (err)
 		return err;
-	mark_wanted(profile);
-	stack_of_trace = calloc(builder->weights.len + 1, sizeof(u32));
-	if (!stack_of_trace)
+	stack_of_key = calloc(sum->totals.len + 1, sizeof(u32));
+	if (!stack_of_key)
 		return error_oom();
-	err = builder_name(profile) ?: add_stacks(profile, stack_of_trace);
+	err = name_locations(profile) ?: add_stacks(profile, stack_of_key);
 	if (err)
 		return err;
-	intern_deinit(&builder->traces);
+	intern_deinit(&sum->keys);
 	vec_for_each(stack, &profile->stacks)
 		count_stack(profile, stack);
-	return builder->options.timeline ? builder_finish_timeline(profile, stack_of_trace) : NULL;
+	return sum->timeline ? sum_finish_timeline(profile, stack_of_key) : NULL;
 }

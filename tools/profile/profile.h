@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A profile turns a stream's samples into distinct stacks of named frames. Feed it every record,
- * finish it, and read its arrays. They refer to each other by index, belong to the profile, and
- * point into the model, which must outlive their use. All text is users' text, and never NULL.
+ * A profile is a sum of samples, as distinct stacks of named frames. Feed it, finish it, read its
+ * arrays and destroy it; any number can follow on one symbolizer. The arrays refer to each other by
+ * index, and point into the model and the symbolizer, which must outlive their use. All text is
+ * users' text, and never NULL.
  */
 #ifndef NSDUMP_PROFILE_PROFILE_H
 #define NSDUMP_PROFILE_PROFILE_H
 
 #include "model/scope.h"
 #include "symbols/miss.h"
-#include "symbols/options.h"
 
 #define PROFILE_NONE UINT32_MAX
 
@@ -49,17 +49,18 @@ struct profile_frame {
 };
 
 /*
- * The samples of one task state with one list of frames. Frames differ by address, so two stacks
- * can read the same.
+ * The samples of one event and task state with one list of frames. Frames differ by address, so
+ * two stacks can read the same.
  */
 struct profile_stack {
 	const struct task_state *state; /* settled */
 	const u32 *frames; /* leaf first */
 	u32 nr_frames; /* at least 1 */
+	u16 event; /* the number that the stream gave it */
 	bool idle; /* the state is that of model->idle */
 	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
 	u64 samples;
-	u64 period; /* the sum of their weights, which shares are of */
+	u64 weight; /* the sum of their periods, which shares are of */
 };
 
 struct profile_sample {
@@ -84,10 +85,10 @@ struct profile_root {
 	u32 layer; /* 0 for the top */
 };
 
-/* Of the samples in scope. */
+/* Of the samples in scope, whatever their event. */
 struct profile_summary {
 	u64 samples; /* the sum over the stacks */
-	u64 period;
+	u64 weight;
 	u64 idle;
 	u64 unmatched;
 	u64 named; /* their leaf has a name */
@@ -98,12 +99,7 @@ struct profile_summary {
 	u64 cut_by_kernel; /* of those: at its limit for a chain */
 };
 
-struct profile_options {
-	struct symbol_options symbols;
-	bool timeline; /* fill samples, map_events and roots: memory then follows the samples */
-};
-
-struct profile_builder;
+struct symbolizer;
 
 struct profile {
 	const struct model *model;
@@ -115,7 +111,7 @@ struct profile {
 	u32 nr_functions;
 	struct profile_summary summary;
 
-	/* The sampled event. The name is empty, and the numbers are 0, when they are not known. */
+	/* The first sample's event. The name is empty, and the numbers are 0, if not known. */
 	const char *event;
 	u64 frequency;
 	u64 event_period;
@@ -126,18 +122,18 @@ struct profile {
 	VEC(struct profile_map_event) map_events;
 	VEC(struct profile_root) roots;
 
-	struct profile_builder *builder; /* private */
+	struct stack_sum *sum; /* private */
 };
 
-/* What @options points to must outlive the profile. */
-struct error *profile_create(const struct profile_options *options, struct profile **ret);
+/* @timeline fills samples, map_events and roots: memory then follows the samples. */
+struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret);
 void profile_destroy(struct profile *profile);
 
-/* A load_visitor, with the profile as its context. */
-struct error *profile_feed(void *context, const struct model *model, const struct nsd_header *rec,
-			   const struct task_state *state);
+/* Takes a record that the model and the symbolizer have had. @state is that of a sample. */
+struct error *profile_feed(struct profile *profile, const struct model *model,
+			   const struct nsd_header *rec, const struct task_state *state);
 
-/* Finds the files, names the frames and fills the arrays. Once, after the stream's end. */
+/* Once: names the frames by what the symbolizer knows so far, and fills the arrays. */
 struct error *profile_finish(struct profile *profile, const struct model *model,
 			     const struct scope *scope);
 

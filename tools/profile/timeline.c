@@ -3,38 +3,41 @@
 #include <string.h>
 
 #include "capture/record.h"
-#include "profile/builder.h"
+#include "profile/sum.h"
 
 /* Enough for shares that are right to a fraction of a percent. */
 #define FEWEST_EVEN_SAMPLES 10000ULL
 
-static bool note(struct profile_builder *builder, const struct model *model, s32 pid, u64 time,
+static bool note(struct stack_sum *sum, const struct model *model, s32 pid, u64 time,
 		 struct tracked_mapping *mapping)
 {
 	const struct task *task = model_last_holder(model, model->root, pid, time);
 
 	if (task && task_held_until(task) < time)
 		task = NULL;
-	return vec_push(&builder->arrivals, (struct arrival){ time, task, pid, mapping });
+	return vec_push(&sum->process_mappings,
+			(struct process_mapping){
+				.time = time, .process = task, .pid = pid, .mapping = mapping });
 }
 
-struct error *builder_note_arrivals(struct profile_builder *builder, const struct model *model,
-				    const struct nsd_header *rec)
+struct error *sum_note_mappings(struct stack_sum *sum, const struct model *model,
+				const struct nsd_header *rec)
 {
 	const struct nsd_map *map = record_as(rec, nsd_map);
 	const struct nsd_task *task = record_task(rec);
-	const struct maps *maps = &builder->maps;
+	const struct maps *maps = &sum->symbolizer->maps;
 	const struct address_space *space;
 	bool ok = true;
 
-	if (rec->id == NSD_MAP && map->start + map->length > map->start)
-		ok = note(builder, model, map->pid, rec->timestamp,
+	if (rec->id == NSD_MAP && !(map->flags & NSD_MAP_KERNEL) &&
+	    map->start + map->length > map->start)
+		ok = note(sum, model, map->pid, rec->timestamp,
 			  maps->mappings.at[maps->mappings.len - 1]);
 	space = rec->id == NSD_FORK && task && task->tid == task->pid ?
 			maps_find(maps, task->pid, 0) :
 			NULL;
 	for (size_t i = 0; space && i < space->extents.len && ok; i++)
-		ok = note(builder, model, task->pid, rec->timestamp,
+		ok = note(sum, model, task->pid, rec->timestamp,
 			  (struct tracked_mapping *)space->extents.at[i].mapping);
 	return ok ? NULL : error_oom();
 }
@@ -53,7 +56,7 @@ static struct error *add_source(struct profile *profile, const struct task *proc
 		path.len = 0;
 		buf_add_str(&path, strcmp(layer, "/") || !source->inside[0] ? layer : "");
 		buf_add_str(&path, strcmp(source->inside, "/") || !path.len ? source->inside : "");
-		root.source = builder_text(profile->builder, buf_str(&path));
+		root.source = symbolizer_text(profile->sum->symbolizer, buf_str(&path));
 		if (!root.source || path.failed || !vec_push(&profile->roots, root))
 			return error_oom();
 	}
@@ -69,8 +72,8 @@ static struct error *add_roots(struct profile *profile, const struct task *proce
 	struct error *err;
 	u64 jit_id;
 
-	maps_describe(&profile->builder->maps, mapping, profile->model, &query, &jit_id);
-	err = finder_mounts(&profile->builder->finder, &query.owner, &mounts);
+	maps_describe(&profile->sum->symbolizer->maps, mapping, profile->model, &query, &jit_id);
+	err = finder_mounts(&profile->sum->symbolizer->finder, &query.owner, &mounts);
 	if (err || !mounts)
 		return err;
 	vec_for_each(source, &mounts->sources) {
@@ -86,16 +89,11 @@ static struct error *add_roots(struct profile *profile, const struct task *proce
 /* A mapping that no sample touched is listed without looking for its file. */
 static u32 list_mapping(struct profile *profile, struct tracked_mapping *mapping)
 {
-	struct found found = { .origin = "" };
+	struct found_file found = { .origin = "" };
 
-	if (mapping->number)
-		return mapping->number - 1;
 	if (mapping->build_id && !mapping->id_by_path)
 		found.build_id = *mapping->build_id;
-	return builder_mapping(profile, mapping,
-			       builder_file(profile,
-					    mapping->base.anonymous ? "[jit]" : mapping->base.path,
-					    &found));
+	return sum_list_mapping(profile, mapping, &found);
 }
 
 /* A container's first process inherits its creator's mappings, which tell what that one runs. */
@@ -105,7 +103,8 @@ static bool is_from_outside(const struct profile *profile, const struct tracked_
 	const struct model *model = profile->model;
 	const struct task *maker;
 
-	if (mapping->pid == pid || mapping->number || !scope_is_narrow(&profile->scope))
+	if (mapping->pid == pid || !scope_is_narrow(&profile->scope) ||
+	    table_get(&profile->sum->user_mappings, (uintptr_t)mapping))
 		return false;
 	maker = model_last_holder(model, model->root, mapping->pid,
 				  max(mapping->time, model->info.first_time));
@@ -116,36 +115,36 @@ static struct error *add_map_events(struct profile *profile, struct table *last_
 {
 	const struct model *model = profile->model;
 
-	vec_for_each(arrival, &profile->builder->arrivals) {
-		struct profile_map_event event = { .time = arrival->time,
-						   .process = arrival->process };
+	vec_for_each(mapped, &profile->sum->process_mappings) {
+		struct profile_map_event event = { .time = mapped->time,
+						   .process = mapped->process };
 
 		/* The mappings of a process that was running already can precede its record. */
 		if (!event.process)
-			event.process = model_last_holder(model, model->root, arrival->pid,
+			event.process = model_last_holder(model, model->root, mapped->pid,
 							  max(event.time, model->info.first_time));
 		if (!event.process ||
 		    !scope_contains(model, &profile->scope, event.process->state) ||
-		    is_from_outside(profile, arrival->mapping, arrival->pid))
+		    is_from_outside(profile, mapped->mapping, mapped->pid))
 			continue;
 		event.process = event.process->leader;
-		event.mapping = list_mapping(profile, arrival->mapping);
+		event.mapping = list_mapping(profile, mapped->mapping);
 		if (event.mapping == PROFILE_NONE || !vec_push(&profile->map_events, event) ||
-		    (arrival->mapping->state &&
-		     !table_put_ptr(last_sampled, (uintptr_t)event.process, arrival->mapping)))
+		    (mapped->mapping->state &&
+		     !table_put_ptr(last_sampled, (uintptr_t)event.process, mapped->mapping)))
 			return error_oom();
 	}
 	return NULL;
 }
 
-struct error *builder_finish_timeline(struct profile *profile, const u32 *stack_of_trace)
+struct error *sum_finish_timeline(struct profile *profile, const u32 *stack_of_key)
 {
 	CLEANUP(table_deinit) struct table last_sampled = { 0 };
 	struct error *err = add_map_events(profile, &last_sampled);
 	size_t kept = 0;
 
 	vec_for_each(sample, &profile->samples) {
-		sample->stack = stack_of_trace[sample->stack];
+		sample->stack = stack_of_key[sample->stack];
 		if (sample->stack != PROFILE_NONE)
 			profile->samples.at[kept++] = *sample;
 	}
@@ -167,7 +166,7 @@ u64 profile_even_samples(const struct profile *profile, const struct profile_sam
 
 	if (!profile->periods_vary)
 		return 1;
-	*carry += (double)all * (double)sample->period / (double)profile->summary.period;
+	*carry += (double)all * (double)sample->period / (double)profile->summary.weight;
 	count = (u64)(*carry + 0.5);
 	*carry -= (double)count;
 	return count;

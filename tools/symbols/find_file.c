@@ -14,7 +14,7 @@
 
 #define DELETED " (deleted)"
 
-static const char *place_name(struct search *search, bool in_symfs, const char *path)
+static const char *place_name(struct file_search *search, bool in_symfs, const char *path)
 {
 	if (in_symfs)
 		return finder_text(search->finder, "%s%s", search->finder->options->symfs, path);
@@ -33,7 +33,7 @@ static int open_own_vdso(void)
 			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
-static void try_paths_with_id(struct search *search, const char *path)
+static void try_paths_with_id(struct file_search *search, const char *path)
 {
 	size_t deployment = ostree_prefix_len(path);
 
@@ -50,7 +50,7 @@ static void try_paths_with_id(struct search *search, const char *path)
 		search_try_file(search, open_regular(-1, path), path);
 }
 
-static void refuse_shared_id(struct search *search)
+static void refuse_shared_id(struct file_search *search)
 {
 	search->found->miss = (struct miss){
 		.kind = MISS_OTHER_BUILD,
@@ -59,14 +59,14 @@ static void refuse_shared_id(struct search *search)
 	};
 }
 
-static void search_by_id(struct search *search)
+static void search_by_id(struct file_search *search)
 {
 	const struct build_id *id = &search->found->build_id;
 	const char *path = search->query->path, *end = strstr(path, DELETED);
 	CLEANUP(buf_deinit) struct buf where = { 0 };
 	struct finder *finder = search->finder;
-	const struct stored_file *copy = store_find_build(&finder->store, id);
-	bool shared = store_id_is_shared(&finder->store, finder->by_id.extractor, id);
+	const struct stored_file *copy = stored_files_find_build(&finder->stored, id);
+	bool shared = stored_files_id_is_shared(&finder->stored, finder->by_id.extractor, id);
 
 	/* A file from the mapped path is the likelier, should two programs have one id. */
 	if (copy && !shared && !strcmp(copy->path, path))
@@ -105,7 +105,7 @@ static bool is_mapped_inode(const struct file_query *query, int fd, const struct
 }
 
 /* Whatever is known of the file that was mapped must agree with the one at its path now. */
-static bool looks_unchanged(const struct search *search, int fd, const struct stat *status)
+static bool looks_unchanged(const struct file_search *search, int fd, const struct stat *status)
 {
 	const struct file_query *query = search->query;
 	const struct stored_file *stored = search->stored;
@@ -124,7 +124,7 @@ static bool looks_unchanged(const struct search *search, int fd, const struct st
 	       timespec_ns(status->st_ctim) <= mapped;
 }
 
-static void search_by_path(struct search *search)
+static void search_by_path(struct file_search *search)
 {
 	const char *path = search->query->path;
 	const struct model *model = search->query->owner.model;
@@ -153,9 +153,9 @@ static void search_by_path(struct search *search)
  * perf reads one build id for each path, when it ends, and from the host's file if the container is
  * gone by then. Returns whether the id is still in doubt; one that may be another file's is dropped.
  */
-static bool weigh_id_by_path(struct search *search)
+static bool weigh_id_by_path(struct file_search *search)
 {
-	const struct owner *owner = &search->query->owner;
+	const struct file_owner *owner = &search->query->owner;
 	struct build_id *id = &search->found->build_id;
 	AUTO_CLOSE int fd = -1;
 	struct extract_result result;
@@ -178,7 +178,7 @@ static bool weigh_id_by_path(struct search *search)
 }
 
 /* A rewritten file is never looked up by its path, so only a sure build id can find it. */
-static void note_unsaved(struct search *search)
+static void note_unsaved(struct file_search *search)
 {
 	struct miss *miss = &search->found->miss;
 
@@ -190,12 +190,12 @@ static void note_unsaved(struct search *search)
 			finder_text(search->finder, "%s, or %s", miss->cure, search_cure(search));
 }
 
-static void search_elsewhere(struct search *search)
+static void search_elsewhere(struct file_search *search)
 {
 	const struct file_query *query = search->query;
 	const struct stored_file *stored = search->stored;
 	bool changed = stored && stored->miss == NSD_MISS_CHANGED;
-	struct found *found = search->found;
+	struct found_file *found = search->found;
 
 	if (stored && stored->build_id.size && !changed &&
 	    (!found->build_id.size || query->id_by_path))
@@ -228,11 +228,11 @@ static void search_elsewhere(struct search *search)
 			"it has no sure build id, and the process's own files are out of reach";
 }
 
-static void search_everywhere(struct search *search)
+static void search_everywhere(struct file_search *search)
 {
 	const struct file_query *query = search->query;
 	const struct stored_file *stored = search->stored;
-	struct found *found = search->found;
+	struct found_file *found = search->found;
 
 	found->build_id = query->build_id;
 	if (stored && stored->build_id.size && query->build_id.size && !query->id_by_path &&
@@ -253,11 +253,12 @@ static void search_everywhere(struct search *search)
 }
 
 struct error *finder_find(struct finder *finder, const struct file_query *query,
-			  const struct found **found)
+			  const struct found_file **found)
 {
-	struct search search = { .finder = finder,
-				 .query = query,
-				 .stored = store_find(&finder->store, query->file_id) };
+	struct file_search search = { .finder = finder,
+				      .query = query,
+				      .stored =
+					      stored_files_find(&finder->stored, query->file_id) };
 	bool is_saved = stored_file_is_whole(search.stored), is_new;
 	u64 numbers[] = { query->file_id, query->device, query->inode, query->id_by_path };
 	CLEANUP(buf_deinit) struct buf question = { 0 };
@@ -265,7 +266,7 @@ struct error *finder_find(struct finder *finder, const struct file_query *query,
 	/* Without an id, a file that was rewritten between two runs is two questions. */
 	if (!query->file_id && (!query->build_id.size || query->id_by_path))
 		numbers[0] = query->time / NSEC_PER_SEC;
-	buf_printf(&question, "file %d %s%c", !query->file_id, query->path, '\0');
+	buf_printf(&question, "file %d %d %s%c", !query->file_id, is_saved, query->path, '\0');
 	buf_add(&question, numbers, sizeof(numbers));
 	buf_add(&question, &query->build_id, sizeof(query->build_id));
 	if (!is_saved)

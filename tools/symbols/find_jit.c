@@ -12,9 +12,13 @@
 /* Without a wall clock, times are late by as long as perf took to finish its file. */
 #define START_SLACK (60 * NSEC_PER_SEC)
 
-static struct error *parse(struct found *found, const struct buf *text, const char *origin)
+static struct error *parse(struct found_file *found, const struct buf *text, const char *origin)
 {
+	if (found->jit)
+		jit_map_deinit(found->jit);
+	free(found->jit);
 	found->jit = calloc(1, sizeof(*found->jit));
+	found->jit_size = text->len;
 	found->origin = origin;
 	found->miss = (struct miss){ .kind = MISS_NONE };
 	if (!found->jit)
@@ -23,7 +27,7 @@ static struct error *parse(struct found *found, const struct buf *text, const ch
 }
 
 /* Pids are reused, and nobody removes these files. */
-static bool is_from_its_lifetime(const struct finder *finder, const struct owner *owner,
+static bool is_from_its_lifetime(const struct finder *finder, const struct file_owner *owner,
 				 const struct stat *status)
 {
 	const struct model *model = owner->model;
@@ -40,8 +44,8 @@ static bool is_from_its_lifetime(const struct finder *finder, const struct owner
 	       written + (s64)START_SLACK >= finder_wall_time(finder, model, leader->start_time);
 }
 
-static struct error *open_left_map(struct finder *finder, const struct owner *owner,
-				   const char *path, struct found *found, int *fd)
+static struct error *open_left_map(struct finder *finder, const struct file_owner *owner,
+				   const char *path, struct found_file *found, int *fd)
 {
 	const struct mounts *mounts;
 	struct stat status;
@@ -63,8 +67,8 @@ static struct error *open_left_map(struct finder *finder, const struct owner *ow
 	return NULL;
 }
 
-static struct error *find_left_map(struct finder *finder, const struct owner *owner,
-				   struct found *found)
+static struct error *find_left_map(struct finder *finder, const struct file_owner *owner,
+				   struct found_file *found)
 {
 	const struct task *leader = owner->state->task->leader;
 	const char *path =
@@ -92,22 +96,26 @@ static struct error *find_left_map(struct finder *finder, const struct owner *ow
 	return parse(found, &text, found->origin);
 }
 
-struct error *finder_find_jit(struct finder *finder, const struct owner *owner, u64 jit_id,
-			      const struct found **ret)
+struct error *finder_find_jit(struct finder *finder, const struct file_owner *owner, u64 jit_id,
+			      const struct found_file **ret)
 {
-	const struct stored_file *stored = jit_id ? store_find(&finder->store, jit_id) : NULL;
+	const struct stored_file *stored =
+		jit_id ? stored_files_find(&finder->stored, jit_id) : NULL;
 	bool is_saved = stored && stored->data.len, is_new;
 	CLEANUP(buf_deinit) struct buf question = { 0 };
-	struct found *found;
+	struct found_file *found;
 	struct error *err;
 
 	buf_printf(&question, "jit %llu %p", jit_id,
 		   is_saved ? NULL : (void *)owner->state->task->leader);
 	*ret = found = finder_answer(finder, &question, &is_new);
-	if (!found || !is_new)
-		return found ? NULL : error_oom();
-	if (is_saved)
+	if (!found)
+		return error_oom();
+	/* A saved map can have grown since it was last asked for. */
+	if (is_saved && found->jit_size != stored->data.len)
 		return parse(found, &stored->data, "capture");
+	if (!is_new)
+		return NULL;
 	found->miss = (struct miss){ .kind = MISS_NO_JIT_MAP,
 				     .reason = "no JIT map was found for this code",
 				     .cure = MAKE_ONE };

@@ -49,7 +49,7 @@ void finder_deinit(struct finder *finder)
 	extractor_destroy(finder->by_id.extractor);
 	id_search_deinit(&finder->by_id);
 	binaries_deinit(&finder->binaries);
-	store_deinit(&finder->store);
+	stored_files_deinit(&finder->stored);
 }
 
 const char *finder_text(struct finder *finder, const char *fmt, ...)
@@ -69,10 +69,10 @@ const char *finder_text(struct finder *finder, const char *fmt, ...)
 	return number == INTERN_NONE ? "out of memory" : intern_get(&finder->text, number);
 }
 
-struct found *finder_answer(struct finder *finder, const struct buf *question, bool *is_new)
+struct found_file *finder_answer(struct finder *finder, const struct buf *question, bool *is_new)
 {
 	u32 number = intern_find(&finder->questions, question->data, question->len);
-	struct found *found;
+	struct found_file *found;
 
 	*is_new = number == INTERN_NONE;
 	if (!*is_new)
@@ -88,9 +88,9 @@ struct found *finder_answer(struct finder *finder, const struct buf *question, b
 	return found;
 }
 
-const struct view *finder_add_view(struct finder *finder, const struct nsd_process *rec)
+const struct mount_view *finder_add_view(struct finder *finder, const struct nsd_process *rec)
 {
-	struct view view;
+	struct mount_view view;
 	u32 number;
 
 	memset(&view, 0, sizeof(view));
@@ -137,9 +137,9 @@ static u32 host_mnt_ns(const struct finder *finder, const struct model *model)
 	return model->root->init ? model->root->init->state->mnt_ns : 0;
 }
 
-bool owner_is_contained(const struct finder *finder, const struct owner *owner)
+bool owner_is_contained(const struct finder *finder, const struct file_owner *owner)
 {
-	const struct view *view = owner->view;
+	const struct mount_view *view = owner->view;
 	u32 host = host_mnt_ns(finder, owner->model);
 	u32 own = view && view->mnt_ns ? view->mnt_ns : owner->state->mnt_ns;
 
@@ -153,7 +153,8 @@ bool owner_is_contained(const struct finder *finder, const struct owner *owner)
 	return owner->state->task->ns->parent || model_container(owner->model, owner->state);
 }
 
-void owner_add_identity(struct buf *buf, const struct finder *finder, const struct owner *owner)
+void owner_add_identity(struct buf *buf, const struct finder *finder,
+			const struct file_owner *owner)
 {
 	const void *parts[] = { owner->view, model_container(owner->model, owner->state) };
 
@@ -164,19 +165,19 @@ void owner_add_identity(struct buf *buf, const struct finder *finder, const stru
 /* A copy, since the store's data has no NUL at its end. */
 static const char *stored_text(struct finder *finder, u64 id)
 {
-	const struct stored_file *file = store_find(&finder->store, id);
+	const struct stored_file *file = stored_files_find(&finder->stored, id);
 
 	if (!stored_file_is_whole(file) || file->data.len > MAX_MOUNTINFO_SIZE)
 		return "";
 	return finder_text(finder, "%.*s", (int)file->data.len, file->data.data);
 }
 
-static struct error *build_mounts(struct finder *finder, const struct owner *owner,
+static struct error *build_mounts(struct finder *finder, const struct file_owner *owner,
 				  struct mounts *mounts)
 {
-	static const struct view unknown = { .root = "", .cgroup = "" };
+	static const struct mount_view unknown = { .root = "", .cgroup = "" };
 	const struct container *container = model_container(owner->model, owner->state);
-	const struct view *view = owner->view ?: &unknown;
+	const struct mount_view *view = owner->view ?: &unknown;
 	struct mount_facts facts = {
 		.mountinfo = stored_text(finder, view->mountinfo_id),
 		.host_mountinfo = stored_text(finder, (finder->host ?: &unknown)->mountinfo_id),
@@ -190,7 +191,7 @@ static struct error *build_mounts(struct finder *finder, const struct owner *own
 	return mounts_init(mounts, &facts);
 }
 
-struct error *finder_mounts(struct finder *finder, const struct owner *owner,
+struct error *finder_mounts(struct finder *finder, const struct file_owner *owner,
 			    const struct mounts **mounts)
 {
 	CLEANUP(buf_deinit) struct buf identity = { 0 };

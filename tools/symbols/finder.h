@@ -13,10 +13,10 @@
 #include "symbols/jit_map.h"
 #include "symbols/miss.h"
 #include "symbols/mounts.h"
-#include "symbols/store.h"
+#include "symbols/stored_files.h"
 
 /* What a process record says. Processes that see the same files share one. */
-struct view {
+struct mount_view {
 	u32 mnt_ns;
 	u64 mountinfo_id;
 	u64 flatpak_info_id;
@@ -25,14 +25,14 @@ struct view {
 };
 
 /* Whose files are meant. */
-struct owner {
+struct file_owner {
 	const struct model *model;
 	const struct task_state *state; /* settled */
-	const struct view *view; /* or NULL */
+	const struct mount_view *view; /* or NULL */
 };
 
 struct file_query {
-	struct owner owner;
+	struct file_owner owner;
 	const char *path;
 	struct build_id build_id;
 	bool id_by_path; /* the id was read from the path afterwards, so may be another file's */
@@ -42,9 +42,10 @@ struct file_query {
 	u64 time; /* when it was mapped, or 0 */
 };
 
-struct found {
+struct found_file {
 	struct binary *binary; /* loaded; or NULL, and `miss` says why */
 	struct jit_map *jit; /* instead, for a JIT map */
+	size_t jit_size; /* of the text that was parsed */
 	s64 jit_written; /* of one that was left behind: its mtime; or 0 */
 	struct build_id build_id;
 	const char *origin;
@@ -56,7 +57,7 @@ struct found {
 /* Set `options` and zero the rest. */
 struct finder {
 	const struct symbol_options *options;
-	struct store store;
+	struct stored_files stored;
 	struct binaries binaries;
 	bool narrowed; /* only one namespace is asked about, so --symfs is meant for that */
 
@@ -64,10 +65,10 @@ struct finder {
 	struct id_search by_id;
 	struct intern text;
 	struct intern views;
-	const struct view *host;
+	const struct mount_view *host;
 	struct table mounts; /* a hash of an owner -> struct mounts */
 	struct intern questions;
-	VEC(struct found *) answers; /* one for each question */
+	VEC(struct found_file *) answers; /* one for each question */
 	struct table by_content; /* a hash of a file's identity -> struct binary */
 	char boot_id[40];
 	char hostname[65];
@@ -77,16 +78,16 @@ struct error *finder_start(struct finder *finder);
 void finder_deinit(struct finder *finder);
 
 /* The view of a process record; NULL without memory. */
-const struct view *finder_add_view(struct finder *finder, const struct nsd_process *rec);
+const struct mount_view *finder_add_view(struct finder *finder, const struct nsd_process *rec);
 /* The owner's view as this machine can reach it. *@mounts is NULL if it is the host's own. */
-struct error *finder_mounts(struct finder *finder, const struct owner *owner,
+struct error *finder_mounts(struct finder *finder, const struct file_owner *owner,
 			    const struct mounts **mounts);
 
 struct error *finder_find(struct finder *finder, const struct file_query *query,
-			  const struct found **found);
+			  const struct found_file **found);
 /* The JIT map with @jit_id, or else the one that the owner left in its /tmp. */
-struct error *finder_find_jit(struct finder *finder, const struct owner *owner, u64 jit_id,
-			      const struct found **ret);
+struct error *finder_find_jit(struct finder *finder, const struct file_owner *owner, u64 jit_id,
+			      const struct found_file **ret);
 
 /* Whether the stream comes from this machine, and from this boot of it. */
 bool finder_same_machine(const struct finder *finder, const struct model *model);

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/open.h"
 
-const char *search_cure(const struct search *search)
+const char *search_cure(const struct file_search *search)
 {
 	const struct file_query *query = search->query;
 
@@ -18,10 +18,10 @@ const char *search_cure(const struct search *search)
 	return query->file_id ? CURE_BY_PATH : "record with nsdump record, or " CURE_BY_PATH;
 }
 
-void search_refuse(struct search *search, enum profile_miss kind, const char *where,
+void search_refuse(struct file_search *search, enum profile_miss kind, const char *where,
 		   const char *why)
 {
-	struct found *found = search->found;
+	struct found_file *found = search->found;
 
 	if (!found->miss.kind)
 		found->miss =
@@ -30,7 +30,7 @@ void search_refuse(struct search *search, enum profile_miss kind, const char *wh
 				       .cure = search_cure(search) };
 }
 
-const char *search_name(const struct search *search)
+const char *search_name(const struct file_search *search)
 {
 	return search->query->path_is_shared ? NULL : basename(search->query->path);
 }
@@ -43,7 +43,7 @@ bool search_wants_lines(const struct symbol_options *options)
 /* The caller checks the build id or checksum of a debug file, so any place will do. */
 static int open_debug(void *context, const char *path)
 {
-	const struct search *search = context;
+	const struct file_search *search = context;
 	int fd = finder_open_symfs(search->finder, path);
 
 	if (fd >= 0)
@@ -54,7 +54,7 @@ static int open_debug(void *context, const char *path)
 static int open_debug_by_id(void *context, const struct build_id *id)
 {
 	CLEANUP(buf_deinit) struct buf path = { 0 };
-	const struct search *search = context;
+	const struct file_search *search = context;
 	int fd = -1;
 
 	for (int place = 0; place < ID_SEARCH_PLACES && fd < 0; place++) {
@@ -66,7 +66,7 @@ static int open_debug_by_id(void *context, const struct build_id *id)
 	return fd;
 }
 
-bool search_extract(struct search *search, int fd, u32 flags, struct extract_result *result)
+bool search_extract(struct file_search *search, int fd, u32 flags, struct extract_result *result)
 {
 	struct extract_job job = { .fd = fd,
 				   .root_fd = -1,
@@ -82,7 +82,7 @@ bool search_extract(struct search *search, int fd, u32 flags, struct extract_res
 	return !search->err && !result->miss;
 }
 
-static void adopt(struct search *search, struct binary *binary, const char *origin)
+static void adopt(struct file_search *search, struct binary *binary, const char *origin)
 {
 	search->err = search->err ?: binary_load(&search->finder->binaries, binary);
 	if (search->err)
@@ -98,7 +98,7 @@ static void adopt(struct search *search, struct binary *binary, const char *orig
 }
 
 /* Takes the result's blob over, if it has one. */
-static struct binary *remember(struct search *search, u64 key, struct bytes image,
+static struct binary *remember(struct file_search *search, u64 key, struct bytes image,
 			       struct extract_result *result)
 {
 	struct finder *finder = search->finder;
@@ -115,7 +115,7 @@ static struct binary *remember(struct search *search, u64 key, struct bytes imag
 	return binary;
 }
 
-void search_try_stored(struct search *search, const struct stored_file *file)
+void search_try_stored(struct file_search *search, const struct stored_file *file)
 {
 	struct extract_result result = { 0 };
 	struct binary *binary;
@@ -141,7 +141,7 @@ void search_try_stored(struct search *search, const struct stored_file *file)
 		search->found->build_id = file->build_id;
 }
 
-void search_try_file(struct search *search, int fd, const char *origin)
+void search_try_file(struct file_search *search, int fd, const char *origin)
 {
 	const struct build_id *wanted = &search->found->build_id;
 	AUTO_CLOSE int owned = fd;

@@ -8,6 +8,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "profile/symbolizer.h"
 
 #define FILES_SHOWN 10
 
@@ -48,6 +49,7 @@ static struct error *feed(void *context, const struct model *model, const struct
 	struct loaded_profile *lp = context;
 	struct error *err = lp->visit ? lp->visit(lp->context, model, rec, state) : NULL;
 
+	err = err ?: symbolizer_feed(lp->symbolizer, rec);
 	return err ?: profile_feed(lp->profile, model, rec, state);
 }
 
@@ -74,7 +76,8 @@ struct error *load_profile(struct loaded_profile *lp)
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
 	lp->options.symbols.input_written = time_written(lp->load.input);
-	err = profile_create(&lp->options, &lp->profile);
+	err = symbolizer_create(&lp->options.symbols, &lp->symbolizer);
+	err = err ?: profile_create(lp->symbolizer, lp->options.timeline, &lp->profile);
 	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
 	if (err)
 		return err;
@@ -87,7 +90,9 @@ struct error *load_profile(struct loaded_profile *lp)
 void loaded_profile_deinit(struct loaded_profile *lp)
 {
 	profile_destroy(lp->profile);
+	symbolizer_destroy(lp->symbolizer);
 	lp->profile = NULL;
+	lp->symbolizer = NULL;
 	loaded_deinit(&lp->loaded);
 	vec_deinit(&lp->options.symbols.binaries);
 }

@@ -5,6 +5,7 @@
 
 #include "cmd/common/load.h"
 #include "profile/profile.h"
+#include "symbols/options.h"
 
 /* Clear of the numbers that subcommands count from OPTION_OWN. */
 enum {
@@ -44,10 +45,14 @@ enum {
 /* Starts as all zeros, and always needs loaded_profile_deinit(). */
 struct loaded_profile {
 	struct load_options load;
-	struct profile_options options;
+	struct {
+		struct symbol_options symbols;
+		bool timeline; /* see profile_create() */
+	} options;
 	load_visitor visit; /* optional: sees each record before the profile does */
 	void *context;
 	struct loaded loaded;
+	struct symbolizer *symbolizer;
 	struct profile *profile;
 };
 

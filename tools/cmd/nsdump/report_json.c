@@ -51,10 +51,10 @@ static void add_row(struct json *json, const struct report *report, const struct
 
 	json_u64(json, "self", row->self);
 	json_u64(json, "total", row->total);
-	add_share(json, "self_percent", row->self_period, profile->summary.period);
-	add_share(json, "total_percent", row->total_period, profile->summary.period);
-	json_u64(json, "self_period", row->self_period);
-	json_u64(json, "total_period", row->total_period);
+	add_share(json, "self_percent", row->self_weight, profile->summary.weight);
+	add_share(json, "total_percent", row->total_weight, profile->summary.weight);
+	json_u64(json, "self_period", row->self_weight);
+	json_u64(json, "total_period", row->total_weight);
 	json_bool(json, "idle", row->stack->idle);
 	if (report->keys & HOT_PLACE)
 		add_place(json, profile, row);
@@ -99,7 +99,7 @@ static void add_totals(struct json *json, const struct profile *profile)
 
 	json_cell(json, "event", cell_text(profile->event));
 	json_u64(json, "samples", summary->samples);
-	json_u64(json, "period", summary->period);
+	json_u64(json, "period", summary->weight);
 	json_u64(json, "lost_samples", profile->model->info.lost_samples);
 	json_u64(json, "idle_samples", summary->idle);
 	json_u64(json, "unmatched_samples", summary->unmatched);

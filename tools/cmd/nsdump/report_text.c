@@ -16,7 +16,7 @@ struct report_row {
 static struct cell share(struct report_row *row, u64 period)
 {
 	buf_printf(&row->text, "%.2f%%",
-		   100.0 * (double)period / (double)row->report->profile->summary.period);
+		   100.0 * (double)period / (double)row->report->profile->summary.weight);
 	return cell_text(buf_str(&row->text));
 }
 
@@ -57,8 +57,8 @@ static struct cell inner_id(const struct task *task, s32 id)
 
 /* clang-format off */
 #define COLUMNS(C) \
-	C(self, true, "", share(row, row->hot->self_period)) \
-	C(total, true, "", share(row, row->hot->total_period)) \
+	C(self, true, "", share(row, row->hot->self_weight)) \
+	C(total, true, "", share(row, row->hot->total_weight)) \
 	C(samples, true, "", CELL(NUMBER, row->hot->self)) \
 	C(cpu, false, "", cell_text(row->hot->stack->idle ? "[idle]" : "busy")) \
 	C(namespace, false, "", place(row)) \

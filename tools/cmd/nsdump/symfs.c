@@ -7,7 +7,7 @@
 #include "base/output.h"
 #include "cmd/common/load.h"
 #include "base/open.h"
-#include "symbols/store.h"
+#include "symbols/stored_files.h"
 
 #define PERF_ID_SIZE 20
 
@@ -18,7 +18,7 @@ struct tally {
 static struct error *visit(void *store, const struct model *model, const struct nsd_header *rec,
 			   const struct task_state *state)
 {
-	return store_apply(store, rec);
+	return stored_files_apply(store, rec);
 }
 
 static struct error *make_parents(struct buf *path, unsigned int flags)
@@ -105,8 +105,8 @@ static struct error *add_other_names(const char *directory, unsigned int flags)
 	return err ?: make_link(&path, "../../../.build-id", flags);
 }
 
-static struct error *fill(const char *directory, unsigned int flags, const struct store *store,
-			  struct tally *tally)
+static struct error *fill(const char *directory, unsigned int flags,
+			  const struct stored_files *store, struct tally *tally)
 {
 	struct extractor *extractor;
 	struct error *err = extractor_create(0, &extractor);
@@ -117,12 +117,12 @@ static struct error *fill(const char *directory, unsigned int flags, const struc
 		if (file->kind != NSD_FILE_ELF || file->same_as)
 			continue;
 		if (!stored_file_is_whole(file))
-			tally->missed += !store_find_build(store, &file->build_id);
+			tally->missed += !stored_files_find_build(store, &file->build_id);
 		else if (file->build_id.size < 2)
 			tally->without_id++;
-		else if (store_id_is_shared(store, extractor, &file->build_id))
+		else if (stored_files_id_is_shared(store, extractor, &file->build_id))
 			tally->with_shared_id++;
-		else if (file == store_find_build(store, &file->build_id))
+		else if (file == stored_files_find_build(store, &file->build_id))
 			err = add_file(directory, flags, extractor, file, tally);
 	}
 	extractor_destroy(extractor);
@@ -130,7 +130,7 @@ static struct error *fill(const char *directory, unsigned int flags, const struc
 }
 
 /* perf 6.1 tells such files apart when it reads them, but not when it sums its rows. */
-static void warn_of_namesakes(const struct store *store)
+static void warn_of_namesakes(const struct stored_files *store)
 {
 	CLEANUP(intern_deinit) struct intern paths = { 0 };
 
@@ -138,7 +138,7 @@ static void warn_of_namesakes(const struct store *store)
 		const struct stored_file *file = *at;
 		size_t known = paths.entries.len;
 
-		if (file == store_find_build(store, &file->build_id) &&
+		if (file == stored_files_find_build(store, &file->build_id) &&
 		    intern_add_str(&paths, file->path) < known) {
 			cli_warn("several builds had the path %s; add pid to perf's --sort, or it "
 				 "may merge their functions",
@@ -151,7 +151,7 @@ static void warn_of_namesakes(const struct store *store)
 static struct error *convert(const struct load_options *options, const char *directory)
 {
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
-	CLEANUP(store_deinit) struct store store = { 0 };
+	CLEANUP(stored_files_deinit) struct stored_files store = { 0 };
 	struct error *err = load(options, visit, &store, &loaded);
 	unsigned int flags = output_flags_for_input(options->input);
 	struct tally tally = { 0 };

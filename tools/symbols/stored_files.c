@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "symbols/store.h"
+#include "symbols/stored_files.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 
 #define MAX_SAME_AS 16
 
-struct stored_file *store_file(struct store *store, u64 id)
+struct stored_file *stored_files_get(struct stored_files *store, u64 id)
 {
 	struct stored_file *file = table_get_ptr(&store->by_id, id);
 
@@ -45,9 +45,9 @@ size_t stored_pieces_at(const struct stored_file *file, u64 time)
 	return low;
 }
 
-static struct error *add_data(struct store *store, const struct nsd_file_data *piece)
+static struct error *add_data(struct stored_files *store, const struct nsd_file_data *piece)
 {
-	struct stored_file *file = store_file(store, piece->file_id);
+	struct stored_file *file = stored_files_get(store, piece->file_id);
 
 	if (!file)
 		return error_oom();
@@ -59,15 +59,15 @@ static struct error *add_data(struct store *store, const struct nsd_file_data *p
 		return NULL;
 	buf_add(&file->data, record_bytes(piece, piece->data), piece->data.size);
 	if (file->data.failed ||
-	    !vec_push(&file->pieces,
-		      (struct piece){ .end = file->data.len, .time = piece->header.timestamp }))
+	    !vec_push(&file->pieces, (struct stored_piece){ .end = file->data.len,
+							    .time = piece->header.timestamp }))
 		return error_oom();
 	return NULL;
 }
 
-static struct error *add_outcome(struct store *store, const struct nsd_file *rec)
+static struct error *add_outcome(struct stored_files *store, const struct nsd_file *rec)
 {
-	struct stored_file *file = store_file(store, rec->file_id);
+	struct stored_file *file = stored_files_get(store, rec->file_id);
 
 	if (!file)
 		return error_oom();
@@ -91,7 +91,7 @@ static struct error *add_outcome(struct store *store, const struct nsd_file *rec
 		return error_oom();
 	if (file->kind == NSD_FILE_ELF && file->build_id.size && stored_file_is_whole(file)) {
 		/* One copy of a build can be stripped, and another not. */
-		const struct stored_file *other = store_find_build(store, &file->build_id);
+		const struct stored_file *other = stored_files_find_build(store, &file->build_id);
 
 		if ((!other || other->data.len < file->data.len) &&
 		    !table_put_ptr(&store->by_build_id, build_id_key(&file->build_id), file))
@@ -100,7 +100,7 @@ static struct error *add_outcome(struct store *store, const struct nsd_file *rec
 	return NULL;
 }
 
-struct error *store_apply(struct store *store, const struct nsd_header *rec)
+struct error *stored_files_apply(struct stored_files *store, const struct nsd_header *rec)
 {
 	if (rec->id == NSD_FILE_DATA)
 		return add_data(store, record_as(rec, nsd_file_data));
@@ -109,7 +109,7 @@ struct error *store_apply(struct store *store, const struct nsd_header *rec)
 	return NULL;
 }
 
-const struct stored_file *store_find(const struct store *store, u64 id)
+const struct stored_file *stored_files_find(const struct stored_files *store, u64 id)
 {
 	const struct stored_file *file = table_get_ptr(&store->by_id, id);
 
@@ -118,7 +118,8 @@ const struct stored_file *store_find(const struct store *store, u64 id)
 	return file;
 }
 
-const struct stored_file *store_find_build(const struct store *store, const struct build_id *id)
+const struct stored_file *stored_files_find_build(const struct stored_files *store,
+						  const struct build_id *id)
 {
 	const struct stored_file *file = table_get_ptr(&store->by_build_id, build_id_key(id));
 
@@ -132,10 +133,10 @@ bool stored_file_differs(const struct stored_file *file, struct extractor *extra
 	return extractor_tells_apart(extractor, own, fd);
 }
 
-bool store_id_is_shared(const struct store *store, struct extractor *extractor,
-			const struct build_id *id)
+bool stored_files_id_is_shared(const struct stored_files *store, struct extractor *extractor,
+			       const struct build_id *id)
 {
-	const struct stored_file *best = store_find_build(store, id);
+	const struct stored_file *best = stored_files_find_build(store, id);
 	AUTO_CLOSE int fd = -1;
 
 	for (size_t i = 0; best && i < store->files.len; i++) {
@@ -152,7 +153,7 @@ bool store_id_is_shared(const struct store *store, struct extractor *extractor,
 	return false;
 }
 
-void store_deinit(struct store *store)
+void stored_files_deinit(struct stored_files *store)
 {
 	vec_for_each(file, &store->files) {
 		buf_deinit(&(*file)->data);

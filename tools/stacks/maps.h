@@ -1,45 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What each process has mapped, as the stream goes by. All zeros is an empty set. */
-#ifndef NSDUMP_PROFILE_MAPS_H
-#define NSDUMP_PROFILE_MAPS_H
+#ifndef NSDUMP_STACKS_MAPS_H
+#define NSDUMP_STACKS_MAPS_H
 
 #include "stacks/address_space.h"
 #include "symbols/finder.h"
 
 /* A process from one birth or exec to the next. Its view may be told after its first mappings. */
-struct image {
-	const struct view *view;
+struct process_image {
+	const struct mount_view *view;
 	bool from_exec;
 	const struct tracked_mapping *program; /* its first after the exec, or NULL */
 	u64 jit_id; /* or 0 */
 	bool has_jit; /* it mapped code that a JIT map could be about */
 	bool keeps_methods, keeps_classes; /* as a JVM, by its command line */
 	u64 replaced; /* when it called exec, or 0 */
-	const struct image *earlier_jit; /* the process's last image that had one, or NULL */
+	const struct process_image
+		*earlier_jit; /* the process's last image that had one, or NULL */
 };
 
 struct tracked_mapping {
 	struct mapping base;
 	u64 time;
 	const struct build_id *build_id; /* or NULL */
-	const struct image *image; /* of the process that mapped it */
+	const struct process_image *image; /* of the process that mapped it */
 	s32 pid; /* likewise */
 	bool id_by_path;
 	u64 doubt_start,
 		doubt_end; /* other code took these addresses, at a time that is not known */
 
-	/* For the profile's use. */
-	u32 number; /* in profile->mappings, plus 1 */
+	/* For the symbolizer's use. */
 	const struct task_state *state; /* of the first sample in it */
 	struct table locations[2]; /* by address; the second for return addresses */
 	size_t epoch; /* of those */
-	const struct found *found;
+	const struct found_file *found;
+	u64 found_at; /* how many pieces of files had come by then */
 };
+
+/* What outputs call its file. */
+static inline const char *mapping_label(const struct tracked_mapping *mapping)
+{
+	return mapping->base.anonymous ? "[jit]" : mapping->base.path;
+}
 
 struct maps {
 	struct table by_pid;
 	VEC(struct tracked_mapping *) mappings;
-	VEC(struct image *) images;
+	VEC(struct process_image *) images;
 	struct intern bytes; /* paths and build ids */
 	struct table saved; /* a hash of pid, place and path -> the mapping that has a file id */
 	struct table by_path; /* a path's address -> a mapping of the one file that had that path */
@@ -52,7 +59,7 @@ static inline struct tracked_mapping *maps_at(const struct address_space *space,
 
 /* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
 struct error *maps_map(struct maps *maps, const struct nsd_map *map);
-struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view);
+struct error *maps_set_view(struct maps *maps, s32 pid, const struct mount_view *view);
 /* Takes births, execs, exits and command lines, and ignores other records. */
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec);
 void maps_deinit(struct maps *maps);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "profile/maps.h"
+#include "stacks/maps.h"
 
 #include <string.h>
 
@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "capture/record.h"
 
-struct tracked {
+struct tracked_process {
 	struct address_space *space;
-	struct image *image;
+	struct process_image *image;
 	u64 ended; /* or 0 */
 	bool in_exec; /* its mappings were dropped ahead of its exec record */
 };
@@ -18,10 +18,10 @@ struct tracked {
 /* Stands in a table for several mappings that disagree. */
 static struct tracked_mapping conflict;
 
-static bool start_image(struct maps *maps, struct tracked *process, struct address_space *space,
-			const struct view *view)
+static bool start_image(struct maps *maps, struct tracked_process *process,
+			struct address_space *space, const struct mount_view *view)
 {
-	struct image *image = calloc(1, sizeof(*image));
+	struct process_image *image = calloc(1, sizeof(*image));
 
 	if (!image || !vec_push(&maps->images, image)) {
 		free(image);
@@ -30,13 +30,13 @@ static bool start_image(struct maps *maps, struct tracked *process, struct addre
 	image->view = view;
 	address_space_get(space);
 	address_space_put(process->space);
-	*process = (struct tracked){ .space = space, .image = image };
+	*process = (struct tracked_process){ .space = space, .image = image };
 	return true;
 }
 
-static bool start_program(struct maps *maps, struct tracked *process, u64 time)
+static bool start_program(struct maps *maps, struct tracked_process *process, u64 time)
 {
-	struct image *old = process->image;
+	struct process_image *old = process->image;
 
 	if (!start_image(maps, process, NULL, old->view))
 		return false;
@@ -47,9 +47,9 @@ static bool start_program(struct maps *maps, struct tracked *process, u64 time)
 }
 
 /* A process that has ended does nothing more, so its pid then means one whose birth was lost. */
-static struct tracked *track(struct maps *maps, s32 pid)
+static struct tracked_process *track(struct maps *maps, s32 pid)
 {
-	struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid);
+	struct tracked_process *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
 	if (!process) {
 		process = calloc(1, sizeof(*process));
@@ -71,7 +71,7 @@ static const void *keep(struct maps *maps, const void *data, size_t size)
 }
 
 static struct tracked_mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
-					      const struct image *image)
+					      const struct process_image *image)
 {
 	const char *path = record_text(map, map->path);
 	struct tracked_mapping *mapping = malloc(sizeof(*mapping));
@@ -169,7 +169,7 @@ static void doubt_replaced(const struct address_space *space, const struct track
 }
 
 /* Huge-page loaders swap a program's text for a copy. A library's range may be free for a JIT. */
-static bool is_copy_of_program(const struct image *image, const struct nsd_map *map)
+static bool is_copy_of_program(const struct process_image *image, const struct nsd_map *map)
 {
 	const struct placement *text = image->program ? &image->program->base.place : NULL;
 
@@ -179,7 +179,7 @@ static bool is_copy_of_program(const struct image *image, const struct nsd_map *
 
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
-	struct tracked *process = track(maps, map->pid);
+	struct tracked_process *process = track(maps, map->pid);
 	struct tracked_mapping *mapping, *old;
 
 	if (!process)
@@ -213,9 +213,10 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	return NULL;
 }
 
-struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view)
+struct error *maps_set_view(struct maps *maps, s32 pid, const struct mount_view *view)
 {
-	struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid) ?: track(maps, pid);
+	struct tracked_process *process =
+		table_get_ptr(&maps->by_pid, (u32)pid) ?: track(maps, pid);
 
 	if (!process || !view)
 		return error_oom();
@@ -225,8 +226,8 @@ struct error *maps_set_view(struct maps *maps, s32 pid, const struct view *view)
 
 static bool apply_fork(struct maps *maps, s32 pid, s32 creator_pid)
 {
-	const struct tracked *creator = table_get_ptr(&maps->by_pid, (u32)creator_pid);
-	struct tracked *process = track(maps, pid);
+	const struct tracked_process *creator = table_get_ptr(&maps->by_pid, (u32)creator_pid);
+	struct tracked_process *process = track(maps, pid);
 
 	if (creator && (creator->ended || creator == process))
 		creator = NULL;
@@ -236,7 +237,7 @@ static bool apply_fork(struct maps *maps, s32 pid, s32 creator_pid)
 
 static bool apply_exec(struct maps *maps, s32 pid, u64 time)
 {
-	struct tracked *process = track(maps, pid);
+	struct tracked_process *process = track(maps, pid);
 
 	if (!process || !process->in_exec)
 		return process && start_program(maps, process, time);
@@ -254,7 +255,7 @@ static void note_switch(struct slice word, const char *off, bool *is_off)
 
 static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
 {
-	const struct tracked *process = table_get_ptr(&maps->by_pid, (u32)rec->pid);
+	const struct tracked_process *process = table_get_ptr(&maps->by_pid, (u32)rec->pid);
 	const char *args = record_bytes(rec, rec->args);
 
 	for (size_t at = 0; process && at < rec->args.size;) {
@@ -270,7 +271,7 @@ static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
-	struct tracked *process;
+	struct tracked_process *process;
 	bool ok = true;
 
 	if (rec->id == NSD_CMDLINE)
@@ -291,7 +292,7 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 
 struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
 {
-	const struct tracked *process = table_get_ptr(&maps->by_pid, (u32)pid);
+	const struct tracked_process *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
 	return !process || (process->ended && start_time > process->ended) ? NULL : process->space;
 }
@@ -301,7 +302,7 @@ void maps_describe(const struct maps *maps, const struct tracked_mapping *mappin
 {
 	const struct tracked_mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
 	const struct task_state *state = model_settle(mapping->state);
-	const struct view *view;
+	const struct mount_view *view;
 
 	if (!twin || !is_twin(twin, mapping))
 		twin = mapping;
@@ -327,7 +328,7 @@ void maps_describe(const struct maps *maps, const struct tracked_mapping *mappin
 void maps_deinit(struct maps *maps)
 {
 	for (size_t i = 0; i < maps->by_pid.cap; i++) {
-		struct tracked *process = maps->by_pid.slots[i].pointer;
+		struct tracked_process *process = maps->by_pid.slots[i].pointer;
 
 		if (maps->by_pid.slots[i].value) {
 			address_space_put(process->space);

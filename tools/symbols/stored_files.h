@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The files that a stream carries. All zeros is an empty store. */
-#ifndef NSDUMP_SYMBOLS_STORE_H
-#define NSDUMP_SYMBOLS_STORE_H
+#ifndef NSDUMP_SYMBOLS_STORED_FILES_H
+#define NSDUMP_SYMBOLS_STORED_FILES_H
 
 #include <nsstatedump/records.h>
 
@@ -10,7 +10,7 @@
 #include "base/vec.h"
 #include "elf/extract.h"
 
-struct piece {
+struct stored_piece {
 	u64 end; /* the length of the file's data with it */
 	u64 time; /* when it entered the stream */
 	s64 mtime; /* the file's, when the piece was read; or 0 */
@@ -19,7 +19,7 @@ struct piece {
 struct stored_file {
 	u64 id;
 	struct buf data; /* does not change once the file is whole */
-	VEC(struct piece) pieces;
+	VEC(struct stored_piece) pieces;
 	bool has_gap;
 
 	/* From its file record. */
@@ -35,24 +35,25 @@ struct stored_file {
 	char *detail;
 };
 
-struct store {
+struct stored_files {
 	VEC(struct stored_file *) files;
 	struct table by_id;
 	struct table by_build_id; /* whole ELF files only */
 };
 
 /* Takes file and file_data records, and ignores others. */
-struct error *store_apply(struct store *store, const struct nsd_header *rec);
-void store_deinit(struct store *store);
+struct error *stored_files_apply(struct stored_files *store, const struct nsd_header *rec);
+void stored_files_deinit(struct stored_files *store);
 
 /* The file with this id, made empty if nothing has been seen of it. NULL without memory. */
-struct stored_file *store_file(struct store *store, u64 id);
+struct stored_file *stored_files_get(struct stored_files *store, u64 id);
 /* The file whose data serves for @id; NULL if there is no record of it. */
-const struct stored_file *store_find(const struct store *store, u64 id);
-const struct stored_file *store_find_build(const struct store *store, const struct build_id *id);
+const struct stored_file *stored_files_find(const struct stored_files *store, u64 id);
+const struct stored_file *stored_files_find_build(const struct stored_files *store,
+						  const struct build_id *id);
 /* Whether the store has different programs with @id. */
-bool store_id_is_shared(const struct store *store, struct extractor *extractor,
-			const struct build_id *id);
+bool stored_files_id_is_shared(const struct stored_files *store, struct extractor *extractor,
+			       const struct build_id *id);
 
 /* Whether @fd is another program than @file. */
 bool stored_file_differs(const struct stored_file *file, struct extractor *extractor, int fd);

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From a sample's chain, or its copy of the stack, to a list of locations. */
+#include "base/hash.h"
+#include "capture/record.h"
+#include "profile/symbolizer.h"
+
+/* A sample on its way to a stack key. */
+struct locating {
+	struct symbolizer *symbolizer;
+	const struct nsd_sample *sample;
+	const struct sample_context *context;
+	struct error *err; /* from looking for an unwind rule */
+};
+
+/* Returns the location's index plus 1, or 0 without memory. */
+static u64 add_location(struct symbolizer *symbolizer, struct table *table, u64 key,
+			struct location location)
+{
+	if (symbolizer->locations.len == UINT32_MAX ||
+	    !vec_push(&symbolizer->locations, location) ||
+	    !table_put(table, key, symbolizer->locations.len))
+		return 0;
+	return symbolizer->locations.len;
+}
+
+static bool push(struct symbolizer *symbolizer, u64 number)
+{
+	struct stack_key *key = symbolizer->key;
+
+	if (key->depth < MAX_DEPTH)
+		key->locations[key->depth++] = (u32)number - 1;
+	else
+		key->cut |= CUT_IN_UNWINDING;
+	return number;
+}
+
+/* Pushes what @table has for @key, which becomes @location if it has nothing. */
+static inline bool push_from(struct symbolizer *symbolizer, struct table *table, u64 key,
+			     struct location location)
+{
+	return push(symbolizer,
+		    table_get(table, key) ?: add_location(symbolizer, table, key, location));
+}
+
+/* When more of a JIT map arrives, an address may come to mean other code. */
+static void update_epoch(const struct symbolizer *symbolizer, struct tracked_mapping *mapping,
+			 u64 time)
+{
+	const struct stored_file *map =
+		stored_files_find(&symbolizer->finder.stored, mapping->base.jit_id);
+	size_t epoch = map ? stored_pieces_at(map, time) : 0;
+
+	if (epoch == mapping->epoch)
+		return;
+	mapping->epoch = epoch;
+	table_deinit(&mapping->locations[0]);
+	table_deinit(&mapping->locations[1]);
+}
+
+static bool push_stray(struct symbolizer *symbolizer, u64 address, bool is_return)
+{
+	return push_from(symbolizer, &symbolizer->stray_locations, address,
+			 (struct location){ .address = address, .is_return = is_return });
+}
+
+static bool push_user(const struct locating *locating, u64 address, bool is_return)
+{
+	const struct sample_context *context = locating->context;
+	struct tracked_mapping *mapping = maps_at(context->space, address - is_return);
+	const struct task *leader = context->state->task->leader;
+	u64 key = address, time = locating->sample->header.timestamp;
+
+	if (!mapping)
+		return push_stray(locating->symbolizer, address, is_return);
+	if (mapping->base.anonymous && mapping->base.jit_id)
+		update_epoch(locating->symbolizer, mapping, time);
+	/* After a fork, each side can put its own code there. */
+	if (mapping->base.anonymous && task_pid(leader) != mapping->pid)
+		key = hash_bytes(&address, sizeof(address), (uintptr_t)leader);
+	mapping->state = mapping->state ?: context->state;
+	return push_from(locating->symbolizer, &mapping->locations[is_return], key,
+			 (struct location){ .address = address,
+					    .mapping = mapping,
+					    .leader = leader,
+					    .time = time,
+					    .is_return = is_return });
+}
+
+static bool push_kernel(struct symbolizer *symbolizer, u64 address, bool is_return)
+{
+	return push_from(symbolizer, &symbolizer->kernel_locations[is_return], address,
+			 (struct location){ .address = address,
+					    .kind = LOCATION_KERNEL,
+					    .is_return = is_return,
+					    .in_kernel = true });
+}
+
+struct error *symbolizer_add_frame(struct symbolizer *symbolizer, const struct nsd_frame *frame)
+{
+	struct location location = {
+		.address = frame->address,
+		.function = symbolizer_text(symbolizer, record_text(frame, frame->function)),
+		.path = symbolizer_text(symbolizer, record_text(frame, frame->path)),
+		.kind = LOCATION_NAMED,
+	};
+
+	if (!location.function || !location.path ||
+	    !add_location(symbolizer, &symbolizer->named_locations, frame->frame_id, location))
+		return error_oom();
+	return NULL;
+}
+
+static bool push_named(struct symbolizer *symbolizer, u64 id, bool in_kernel)
+{
+	u64 number = table_get(&symbolizer->named_locations, id);
+
+	if (!number)
+		return push_stray(symbolizer, 0, false);
+	symbolizer->locations.at[number - 1].in_kernel = in_kernel;
+	return push(symbolizer, number);
+}
+
+/* A frame that is no code, but shows the sample's @flag if it has that. */
+static bool push_mark(const struct locating *locating, u16 flag, const char *name)
+{
+	return !(locating->sample->flags & flag) ||
+	       push_from(locating->symbolizer, &locating->symbolizer->marks, flag,
+			 (struct location){ .function = name,
+					    .path = name,
+					    .kind = LOCATION_NAMED,
+					    .is_mark = true });
+}
+
+static bool push_marks(const struct locating *locating)
+{
+	struct stack_key *key = locating->symbolizer->key;
+
+	if (locating->sample->flags & NSD_SAMPLE_CUT)
+		key->cut |= CUT_BY_KERNEL;
+	return push_mark(locating, NSD_SAMPLE_CUT, "[stack cut]") &&
+	       (key->depth || (push_mark(locating, NSD_SAMPLE_IN_GUEST, "[virtual machine]") &&
+			       push_mark(locating, NSD_SAMPLE_PAUSED, "[no tick]")));
+}
+
+static bool push_chain(const struct locating *locating, size_t from, size_t to)
+{
+	const struct nsd_sample *sample = locating->sample;
+	const u64 *chain = record_bytes(sample, sample->chain);
+	bool ok = true;
+
+	for (size_t i = from; i < to && ok; i++) {
+		if (sample->flags & NSD_SAMPLE_NAMED)
+			ok = push_named(locating->symbolizer, chain[i], i < sample->nr_kernel);
+		else if (i < sample->nr_kernel)
+			ok = push_kernel(locating->symbolizer, chain[i], i > 0);
+		else if (chain[i] || i + 1 < to) /* a last 0 marks the outermost frame */
+			ok = push_user(locating, chain[i], i > sample->nr_kernel);
+	}
+	return ok;
+}
+
+bool symbolizer_can_unwind(const struct symbolizer *symbolizer, const struct model *model,
+			   const struct nsd_sample *sample)
+{
+	const struct unwind_arch *arch =
+		sample->regs.size ? unwind_arch_find(model->info.arch) : NULL;
+
+	return arch && !(sample->flags & (NSD_SAMPLE_REGS_32 | NSD_SAMPLE_NAMED)) &&
+	       sample->number < symbolizer->events.len &&
+	       unwind_can_start(arch, symbolizer->events.at[sample->number].regs_mask,
+				sample->regs.size) &&
+	       (sample->stack.size || sample->chain.size / sizeof(u64) <= sample->nr_kernel);
+}
+
+static bool has_arrived(const struct symbolizer *symbolizer, const struct model *model,
+			const struct tracked_mapping *mapping)
+{
+	if (!mapping->base.file_id)
+		return model->info.source == NSD_SOURCE_PERF_DATA && mapping->build_id &&
+		       !mapping->id_by_path;
+	return stored_file_is_whole(
+		stored_files_find(&symbolizer->finder.stored, mapping->base.file_id));
+}
+
+static bool find_rule(void *data, struct mapping *base, u64 address,
+		      const struct unwind_rule **rule)
+{
+	struct tracked_mapping *mapping = (struct tracked_mapping *)base;
+	struct locating *locating = data;
+	const struct sample_context *context = locating->context;
+	struct symbolizer *symbolizer = locating->symbolizer;
+	struct binary *binary;
+
+	mapping->state = mapping->state ?: context->state;
+	if (context->can_wait && !(mapping->found && mapping->found->binary) &&
+	    !has_arrived(symbolizer, context->model, mapping))
+		return false;
+	locating->err = symbolizer_find_file(symbolizer, context->model, mapping);
+	binary = locating->err ? NULL : mapping->found->binary;
+	if (binary && binary_address(binary, &base->place, address, &address))
+		locating->err = binary_rule(&symbolizer->finder.binaries, binary, address, rule);
+	return !locating->err;
+}
+
+static bool push_unwound(struct locating *locating, enum unwind_end *end)
+{
+	struct symbolizer *symbolizer = locating->symbolizer;
+	const struct nsd_sample *sample = locating->sample;
+	struct unwind_input input = {
+		.arch = unwind_arch_find(locating->context->model->info.arch),
+		.regs_mask = symbolizer->events.at[sample->number].regs_mask,
+		.regs = record_bytes(sample, sample->regs),
+		.stack = { .data = record_bytes(sample, sample->stack),
+			   .size = sample->stack.size },
+		.space = locating->context->space,
+		.find_rule = find_rule,
+		.context = locating,
+	};
+	size_t length = sample->chain.size / sizeof(u64), count;
+	size_t kernel = min(length, (size_t)sample->nr_kernel);
+	bool ok = push_chain(locating, 0, kernel);
+
+	*end = unwind(&input, symbolizer->unwound, MAX_DEPTH, &count);
+	for (const struct unwind_frame *at = symbolizer->unwound; ok && count--; at++)
+		ok = push_user(locating, at->address, at->is_return);
+	if (*end != UNWIND_OUTERMOST)
+		symbolizer->key->cut |= CUT_IN_UNWINDING;
+	/* Frame pointers may have got further than no unwind table at all. */
+	if (ok && *end != UNWIND_NOT_READY && symbolizer->key->depth == kernel + 1)
+		return push_chain(locating, kernel + 1, length) && push_marks(locating);
+	return ok;
+}
+
+struct error *symbolizer_locate(struct symbolizer *symbolizer, const struct nsd_sample *sample,
+				const struct sample_context *context, const struct stack_key **key)
+{
+	struct locating locating = { .symbolizer = symbolizer,
+				     .sample = sample,
+				     .context = context };
+	enum unwind_end end = UNWIND_OUTERMOST;
+	bool ok;
+
+	*symbolizer->key = (struct stack_key){ .state = context->state, .event = sample->number };
+	if (symbolizer_can_unwind(symbolizer, context->model, sample))
+		ok = push_unwound(&locating, &end);
+	else
+		ok = push_chain(&locating, 0, sample->chain.size / sizeof(u64)) &&
+		     push_marks(&locating);
+	*key = end == UNWIND_NOT_READY ? NULL : symbolizer->key;
+	if (ok && *key && !(*key)->depth)
+		ok = push_stray(symbolizer, 0, false);
+	return locating.err ?: ok ? NULL : error_oom();
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Walks a copy of a user stack by the unwind rules of the mapped files. It never allocates. */
+#ifndef NSDUMP_STACKS_UNWIND_H
+#define NSDUMP_STACKS_UNWIND_H
+
+#include "elf/unwind_rule.h"
+#include "stacks/address_space.h"
+
+struct unwind_arch;
+
+struct unwind_input {
+	const struct unwind_arch *arch;
+	u64 regs_mask; /* by perf's numbers */
+	const u64 *regs; /* one for each bit of the mask */
+	struct bytes stack; /* from the stack pointer up */
+	const struct address_space *space;
+	/*
+	 * Sets *@rule for @address in a mapping of a file, or leaves it NULL if there is none.
+	 * Returns false if that cannot be told yet. A rule must last until the next call.
+	 */
+	bool (*find_rule)(void *context, struct mapping *mapping, u64 address,
+			  const struct unwind_rule **rule);
+	void *context;
+};
+
+struct unwind_frame {
+	u64 address;
+	bool is_return; /* it is behind a call, so the byte before it tells the function */
+};
+
+enum unwind_end {
+	UNWIND_OUTERMOST, /* the stack is whole */
+	UNWIND_NO_MAPPING,
+	UNWIND_NO_RULE,
+	UNWIND_NO_CALLER, /* the rule leads out of the stack's copy, or down the stack */
+	UNWIND_TOO_DEEP,
+	UNWIND_NOT_READY, /* find_rule() said so; the frames before that one are given */
+};
+
+/* By uname's name for the machine; NULL for one that is not supported. */
+const struct unwind_arch *unwind_arch_find(const char *name);
+/* Whether @size bytes of registers match @regs_mask, and have those that a walk starts from. */
+bool unwind_can_start(const struct unwind_arch *arch, u64 regs_mask, size_t size);
+/* Fills *@count of the @most @frames, leaf first. Needs unwind_can_start(). */
+enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
+		       size_t *count);
+
+#endif
