@@ -58,6 +58,19 @@ static void catch_up(struct kernel *kernel)
 	}
 }
 
+/* In a helper: the file is slow to read. */
+static void make_table(const struct job_args *args, const char *path, struct job_result *result)
+{
+	CLEANUP(buf_deinit) struct buf table = { 0 };
+	struct error *err = kallsyms_read(path, NULL, &table);
+
+	if (err)
+		job_miss(result, NSD_MISS_FAILED, err->message);
+	else
+		job_give(result, table.data, table.len);
+	error_free(err);
+}
+
 static void table_read(struct job *job, struct job_result *result)
 {
 	struct kernel *kernel = container_of(job, struct kernel, job);
@@ -95,10 +108,9 @@ static void read_table(struct kernel *kernel)
 	if (kernel->table || kernel->reading || kernel->failed)
 		return;
 	kernel->reading = true;
-	kernel->job = (struct job){ .work = kallsyms_read,
-				    .done = table_read,
-				    .path = "/proc/kallsyms",
-				    .lane = JOB_URGENT };
+	kernel->job = (struct job){
+		.work = make_table, .done = table_read, .path = "/proc/kallsyms", .lane = JOB_URGENT
+	};
 	pool_submit(&kernel->store->pool, &kernel->job);
 }
 

@@ -3,8 +3,8 @@
 #ifndef NSDUMP_RECORD_KERNEL_H
 #define NSDUMP_RECORD_KERNEL_H
 
-#include "record/kallsyms.h"
 #include "record/store.h"
+#include "symbols/kallsyms.h"
 
 /* All zeros but for `store` is a new one. */
 struct kernel {

@@ -1,22 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/kernel.h"
 
-#include <string.h>
+#include "symbols/kallsyms.h"
 
-#include "base/input.h"
-
-#define MAX_KALLSYMS_SIZE (256 << 20)
 #define MAX_OVERLAPS 256
-/* kallsyms has no sizes. No function is this long, but the gap after a module's last one is. */
-#define MAX_FUNCTION_SIZE (1 << 20)
-#define PAGE 4096ULL
-
-struct entry {
-	u64 address;
-	const char *name;
-	const char *module;
-	char type;
-};
 
 struct error *kernel_table_add(struct kernel_table *table, u64 start, u64 length,
 			       struct kernel_function function)
@@ -35,76 +22,22 @@ struct error *kernel_table_add(struct kernel_table *table, u64 start, u64 length
 	return NULL;
 }
 
-static bool parse_line(char *line, struct entry *entry)
-{
-	char *rest, *address = strtok_r(line, " \t\r", &rest);
-	char *type = address ? strtok_r(NULL, " \t\r", &rest) : NULL;
-
-	entry->name = type ? strtok_r(NULL, " \t\r", &rest) : NULL;
-	if (!entry->name)
-		return false;
-	entry->module = strtok_r(NULL, "[] \t\r", &rest) ?: "";
-	entry->type = *type;
-	entry->address = strtoull(address, &rest, 16);
-	return entry->address && !*rest;
-}
-
-static bool is_code(const struct entry *entry)
-{
-	return strchr("tTwW", entry->type);
-}
-
-/* Of the names at one address, the best comes first. */
-static int compare_entries(const void *left, const void *right)
-{
-	const struct entry *a = left, *b = right;
-	int order = compare(a->address, b->address);
-
-	order = order ?: compare(is_code(b), is_code(a));
-	order = order ?: compare(strspn(a->name, "_"), strspn(b->name, "_"));
-	order = order ?: compare(a->type, b->type);
-	return order ?: strcmp(a->name, b->name);
-}
-
-static struct error *add_entries(struct kernel_table *table, const struct entry *list, size_t count)
-{
-	struct error *err = NULL;
-
-	for (size_t i = 0, next = 0; i < count && !err; i = next) {
-		const struct entry *entry = &list[i];
-		u64 length = PAGE - entry->address % PAGE;
-
-		while (next < count && list[next].address == entry->address)
-			next++;
-		if (next < count && list[next].address - entry->address <= MAX_FUNCTION_SIZE)
-			length = list[next].address - entry->address;
-		if (is_code(entry) && strcmp(entry->name, "_etext") != 0)
-			err = kernel_table_add(table, entry->address, length,
-					       (struct kernel_function){ .name = entry->name,
-									 .module = entry->module });
-	}
-	return err;
-}
-
 struct error *kernel_table_read(struct kernel_table *table, const char *path, const char *anchor)
 {
-	CLEANUP(buf_deinit) struct buf text = { 0 };
-	struct input *in;
-	struct error *err = input_open(path, &in) ?: input_read_text(in, MAX_KALLSYMS_SIZE, &text);
-	VEC(struct entry) entries = { 0 };
-	struct entry entry;
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
+	struct error *err = kallsyms_read(path, anchor, &bytes);
+	const struct kallsyms_table *listed = (const void *)bytes.data;
 
-	for (char *rest = text.data, *line; !err && (line = strsep(&rest, "\n"));) {
-		if (!parse_line(line, &entry))
-			continue;
-		if (!entry.module[0] && !strcmp(entry.name, anchor))
-			table->anchor = entry.address;
-		if (!vec_push(&entries, entry))
-			err = error_oom();
+	if (err)
+		return err;
+	table->anchor = listed->anchor;
+	for (u64 i = 0; i < listed->count && !err; i++) {
+		const struct kallsyms_entry *entry = &listed->entries[i];
+		struct kernel_function function = { .name = bytes.data + entry->name,
+						    .module = bytes.data + entry->module };
+
+		err = kernel_table_add(table, entry->start, entry->length, function);
 	}
-	vec_sort(&entries, compare_entries);
-	err = err ?: add_entries(table, entries.at, entries.len);
-	vec_deinit(&entries);
 	return err;
 }
 

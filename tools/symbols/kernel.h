@@ -24,10 +24,7 @@ struct kernel_table {
 struct error *kernel_table_add(struct kernel_table *table, u64 start, u64 length,
 			       struct kernel_function function);
 
-/*
- * Reads a file like /proc/kallsyms, and sets `anchor` to the address of the symbol @anchor, or 0.
- * One whose addresses are hidden adds nothing.
- */
+/* Adds the functions of a file like /proc/kallsyms; see kallsyms_read(). */
 struct error *kernel_table_read(struct kernel_table *table, const char *path, const char *anchor);
 
 /* The function that was at @address all the time from @from to @to, or NULL. */

@@ -1,40 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/kallsyms.h"
+#include "symbols/kallsyms.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/input.h"
+#include "base/slice.h"
 #include "base/vec.h"
 
 #define TEXT_LIMIT ((size_t)256 << 20)
 #define FUNCTION_MAX ((u64)1 << 20)
 #define PAGE 4096
+#define BLANKS " \t\r"
 
-struct symbol {
+struct kallsyms_line {
 	u64 start;
 	const char *name;
 	const char *module;
 	char type;
 };
 
-struct symbols {
-	struct symbol *at;
+struct kallsyms_lines {
+	struct kallsyms_line *at;
 	size_t len, cap;
 };
 
-static bool is_function(const struct symbol *symbol)
+static bool is_function(const struct kallsyms_line *symbol)
 {
 	return strchr("tTwW", symbol->type) && strcmp(symbol->name, "_etext") &&
 	       strcmp(symbol->name, "_einittext") && symbol->name[0] != '$' &&
 	       strncmp(symbol->name, "__pfx_", 6);
 }
 
-/* Of several names for an address, the best comes last: a function, global, and plainly named. */
+/*
+ * Of several names for an address, the best comes last. As in perf, that is a global one, and then
+ * the one with the fewest underscores in front.
+ */
 static int by_address(const void *left, const void *right)
 {
-	const struct symbol *a = left, *b = right;
+	const struct kallsyms_line *a = left, *b = right;
 
 	return compare(a->start, b->start)				   ?:
 		       compare(is_function(a), is_function(b))		   ?:
@@ -43,26 +47,37 @@ static int by_address(const void *left, const void *right)
 									     strcmp(b->name, a->name);
 }
 
-static bool parse(char *text, struct symbols *symbols)
+/* A copy of the file may have other blanks than the kernel's. */
+static char *next_word(char **line)
+{
+	char *word = *line + strspn(*line, BLANKS), *end = word + strcspn(word, BLANKS);
+
+	*line = *end ? end + 1 : end;
+	*end = '\0';
+	return word;
+}
+
+static bool parse(char *text, struct kallsyms_lines *symbols)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
-		struct symbol symbol = { .start = strtoull(line, &line, 16), .module = "" };
+		struct kallsyms_line symbol = { .start = strtoull(line, &line, 16) };
+		char *module;
 
-		if (!symbol.start || strnlen(line, 4) < 4)
+		if (!symbol.start || !is_blank_char(*line))
 			continue;
-		symbol.type = line[1];
-		line += 3;
-		symbol.name = strsep(&line, "\t");
-		if (line && *line++ == '[')
-			symbol.module = strsep(&line, "]");
-		if (!vec_push(symbols, symbol))
+		symbol.type = *next_word(&line);
+		symbol.name = next_word(&line);
+		module = next_word(&line);
+		module += *module == '[';
+		symbol.module = strsep(&module, "]");
+		if (*symbol.name && !vec_push(symbols, symbol))
 			return false;
 	}
 	return true;
 }
 
 /* The file gives no sizes. What follows a module's last function may be another's, unlisted. */
-static u32 length_of(const struct symbol *symbol, const struct symbol *next)
+static u32 length_of(const struct kallsyms_line *symbol, const struct kallsyms_line *next)
 {
 	u64 room = next ? next->start - symbol->start : UINT64_MAX;
 
@@ -71,43 +86,49 @@ static u32 length_of(const struct symbol *symbol, const struct symbol *next)
 	return (u32)room;
 }
 
-static void build(const struct symbols *symbols, struct buf *table, struct buf *names)
+static void build(const struct kallsyms_lines *symbols, const char *anchor, struct buf *table)
 {
+	CLEANUP(buf_deinit) struct buf names = { 0 };
 	struct kallsyms_entry entry = { 0 };
 	const char *module = NULL;
 	struct kallsyms_table *head;
+	u64 anchor_address = 0;
 
 	buf_add_zeros(table, sizeof(*head));
 	vec_for_each(symbol, symbols) {
-		const struct symbol *next =
+		const struct kallsyms_line *next =
 			symbol + 1 < symbols->at + symbols->len ? symbol + 1 : NULL;
 
+		if (anchor && !*symbol->module && !strcmp(symbol->name, anchor))
+			anchor_address = symbol->start;
 		entry.length = length_of(symbol, next);
 		if (!entry.length || !is_function(symbol))
 			continue;
 		if (!module || strcmp(module, symbol->module)) {
 			module = symbol->module;
-			entry.module = (u32)names->len;
-			buf_add(names, module, strlen(module) + 1);
+			entry.module = (u32)names.len;
+			buf_add(&names, module, strlen(module) + 1);
 		}
 		entry.start = symbol->start;
-		entry.name = (u32)names->len;
-		buf_add(names, symbol->name, strlen(symbol->name) + 1);
+		entry.name = (u32)names.len;
+		buf_add(&names, symbol->name, strlen(symbol->name) + 1);
 		buf_add(table, &entry, sizeof(entry));
 	}
+	table->failed |= names.failed;
 	if (table->failed)
 		return;
 	head = (void *)table->data;
+	head->anchor = anchor_address;
 	head->count = (table->len - sizeof(*head)) / sizeof(entry);
 	for (u64 i = 0; i < head->count; i++) {
 		head->entries[i].name += (u32)table->len;
 		head->entries[i].module += (u32)table->len;
 	}
-	buf_add(table, names->data, names->len);
+	buf_add(table, names.data, names.len);
 }
 
 /* The kernel's own come in order, and are nearly all. */
-static void sort(struct symbols *symbols)
+static void sort(struct kallsyms_lines *symbols)
 {
 	size_t run = 0, end;
 
@@ -131,32 +152,27 @@ static void sort(struct symbols *symbols)
 	}
 }
 
-void kallsyms_read(const struct job_args *args, const char *path, struct job_result *result)
+struct error *kallsyms_read(const char *path, const char *anchor, struct buf *table)
 {
 	CLEANUP(buf_deinit) struct buf text = { 0 };
-	CLEANUP(buf_deinit) struct buf table = { 0 };
-	CLEANUP(buf_deinit) struct buf names = { 0 };
-	struct error *err = file_read_at(AT_FDCWD, path, TEXT_LIMIT, &text);
-	struct symbols symbols = { 0 };
+	struct input *in;
+	struct error *err = input_open(path, &in) ?: input_read_text(in, TEXT_LIMIT, &text);
+	struct kallsyms_lines symbols = { 0 };
 
 	if (!err && !parse(text.data, &symbols))
 		err = error_oom();
+	if (!err && !symbols.len)
+		err = error_new(
+			EACCES, "%s %s", path,
+			geteuid() ?
+				"hides addresses from this user; record as root" :
+				"shows addresses only with CAP_SYSLOG and kernel.kptr_restrict below 2");
 	if (!err) {
 		sort(&symbols);
-		build(&symbols, &table, &names);
+		build(&symbols, anchor, table);
 	}
-	if (err || table.failed || names.failed)
-		job_miss(result, NSD_MISS_FAILED, err ? err->message : strerror(ENOMEM));
-	else if (!symbols.len)
-		job_miss(
-			result, NSD_MISS_DENIED,
-			geteuid() ?
-				"/proc/kallsyms hides addresses from this user; record as root" :
-				"/proc/kallsyms shows addresses only with CAP_SYSLOG and kernel.kptr_restrict below 2");
-	else
-		job_give(result, table.data, table.len);
 	vec_deinit(&symbols);
-	error_free(err);
+	return err ?: table->failed ? error_oom() : NULL;
 }
 
 static int covers(const void *key, const void *element)
