@@ -34,8 +34,9 @@ $(ARCHIVE): $(call layer_objects,$(LAYERS)) $(wildcard $(LAYERS:%=tools/%) $(LAY
 $(O)/bin/nsdump: $(call layer_objects,cmd/common cmd/nsdump) $(ARCHIVE)
 	$(LINK) $(NSD_LIBS)
 
+# Every snapshot would pay for loading jansson, so it is linked statically where that is possible.
 $(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c tools/cmd/common/protect.c) $(ARCHIVE)
-	$(LINK) $(CAPTURE_LIBS)
+	$(LINK) $(wildcard $(shell $(CC) -print-file-name=libjansson.a)) $(CAPTURE_LIBS)
 
 static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_64 and aarch64
 	+@NSDUMP_BUILD=$(abspath $(O)) scripts/static $(ARCHES)

@@ -13,6 +13,7 @@
 #define STORE "/var/lib/containers/storage/overlay-containers/containers.json"
 
 static char root[PATH_MAX / 2];
+static struct storage_reader reader = { .root = root, .limit = 1 << 20 };
 
 static void expect(const char *path, u32 uid, const char *wanted)
 {
@@ -20,7 +21,7 @@ static void expect(const char *path, u32 uid, const char *wanted)
 	char got[1024] = "none";
 
 	if (container_from_cgroup(path, &container)) {
-		container_find_name(root, uid, &container);
+		container_find_name(&reader, uid, &container);
 		snprintf(got, sizeof(got), "%s %s %s", container.runtime, container.id,
 			 container.name);
 	}
@@ -101,6 +102,43 @@ static void podman_names(void **state)
 	expect("/libpod-" A, 0, "podman " A " moved");
 }
 
+static void storage_is_found_as_podman_finds_it(void **state)
+{
+	put_file("/etc/containers/storage.conf", "graphroot = '/single'\n");
+	put_file("/single/overlay-containers/volatile-containers.json",
+		 "[{\"names\":[\"first\"],\"id\":\"" A "\"}]");
+	expect("/libpod-" A, 0, "podman " A " first");
+
+	put_file("/other.conf", "graphroot = \"/other\"\n");
+	put_file("/other/overlay-containers/containers.json",
+		 "[{\"id\":\"" B "\",\"names\":[\"second\"]}]");
+	setenv("CONTAINERS_STORAGE_CONF", "/other.conf", 1);
+	expect("/libpod-" B, 0, "podman " B " second");
+	unsetenv("CONTAINERS_STORAGE_CONF");
+}
+
+static void a_list_is_parsed_again_only_when_it_has_changed(void **state)
+{
+	put_file(STORE, "[{\"id\":\"" A "\",\"names\":[\"old\"]}]");
+	expect("/libpod-" A, 0, "podman " A " old");
+	buf_deinit(&reader.text);
+	expect("/libpod-" A, 0, "podman " A " old");
+	assert_null(reader.text.data);
+	put_file(STORE, "[{\"id\":\"" A "\",\"names\":[\"renamed\"]}]");
+	expect("/libpod-" A, 0, "podman " A " renamed");
+}
+
+static void only_the_member_at_the_right_place_is_a_name(void **state)
+{
+	put_file("/var/lib/docker/containers/" A "/config.v2.json",
+		 "{\"Config\":{\"Labels\":{\"Name\":\"/label\"}},\"Name\":\"\\/db\"}");
+	expect("/docker/" A, 0, "docker " A " db");
+	put_file("/run/containerd/io.containerd.runtime.v2.task/default/" B "/config.json",
+		 "{\"process\":{\"rlimits\":[{\"hard\":18446744073709551615}]},"
+		 "\"annotations\":{\"nerdctl/name\":\"web\"}}");
+	expect("/cri-containerd-" B ".scope", 0, "containerd " B " web");
+}
+
 static void rootless_names(void **state)
 {
 	static const char list[] =
@@ -147,7 +185,7 @@ static void pods_of_one_name_in_two_namespaces(void **state)
 
 static void a_file_cut_anywhere_gives_the_name_or_none(void **state)
 {
-	static const char whole[] = "[{\"id\":\"" A "\",\"names\":[\"web\"";
+	static const char whole[] = "[{\"id\":\"" A "\",\"names\":[\"web\"]}]";
 	char text[sizeof(whole)] = "";
 
 	for (size_t len = 0; len < sizeof(whole); len++) {
@@ -171,6 +209,7 @@ static int remove_entry(const char *path, const struct stat *st, int type, struc
 
 static int remove_root(void **state)
 {
+	storage_reader_deinit(&reader);
 	return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -183,6 +222,9 @@ int main(void)
 		TEST(the_innermost_container_counts),
 		TEST(monitors_and_lookalikes_are_not_containers),
 		TEST(podman_names),
+		TEST(storage_is_found_as_podman_finds_it),
+		TEST(a_list_is_parsed_again_only_when_it_has_changed),
+		TEST(only_the_member_at_the_right_place_is_a_name),
 		TEST(rootless_names),
 		TEST(docker_and_containerd_names),
 		TEST(pods_of_one_name_in_two_namespaces),

@@ -3,7 +3,7 @@
 #ifndef NSDUMP_CONTAINERS_CGROUP_PATH_H
 #define NSDUMP_CONTAINERS_CGROUP_PATH_H
 
-#include "base/util.h"
+#include "containers/storage.h"
 
 /* Room for the longest NAMESPACE/POD/CONTAINER. */
 #define CONTAINER_TEXT_MAX 384
@@ -19,9 +19,9 @@ struct container_id {
 bool container_from_cgroup(const char *path, struct container_id *container);
 
 /*
- * Fills in the name if the runtime's files below @root ("" but in tests) have it. @uid is that of
+ * Fills in the name if the runtime's files have it. @uid is that of
  * one of its tasks, which may be the owner of a rootless container.
  */
-void container_find_name(const char *root, u32 uid, struct container_id *container);
+void container_find_name(struct storage_reader *reader, u32 uid, struct container_id *container);
 
 #endif

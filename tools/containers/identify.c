@@ -24,7 +24,7 @@ enum knowledge {
 #define LABEL_HAS_ID (1ULL << 62)
 
 /* A task, and what the module noted beside it. The texts are empty where it noted none. */
-struct sighting {
+struct container_sighting {
 	const struct nsd_task *task;
 	const char *cgroup;
 	const char *hostname;
@@ -123,8 +123,8 @@ static void announce(struct container_finder *finder, struct naming *naming)
 }
 
 /* A host name that is ours, or merely a copy of it, names nothing. False if it cannot be had. */
-static bool find_host_name(const struct container_finder *finder, const struct sighting *seen,
-			   struct naming *naming)
+static bool find_host_name(const struct container_finder *finder,
+			   const struct container_sighting *seen, struct naming *naming)
 {
 	const char *name = seen->hostname;
 	struct utsname names;
@@ -145,8 +145,8 @@ static void revisit_later(struct container_finder *finder, const struct nsd_task
 		buf_add(&finder->nameless, task, task->header.size);
 }
 
-static enum knowledge examine_cgroup(struct container_finder *finder, const struct sighting *seen,
-				     enum knowledge known)
+static enum knowledge examine_cgroup(struct container_finder *finder,
+				     const struct container_sighting *seen, enum knowledge known)
 {
 	const struct nsd_task *task = seen->task;
 	struct naming naming = { .place.cgroup_id = task->cgroup_id, .uid = task->uid };
@@ -169,7 +169,7 @@ static enum knowledge examine_cgroup(struct container_finder *finder, const stru
 }
 
 /* Whether the task's cgroup is a container's. */
-static bool note_cgroup(struct container_finder *finder, const struct sighting *seen)
+static bool note_cgroup(struct container_finder *finder, const struct container_sighting *seen)
 {
 	u64 id = seen->task->cgroup_id;
 	enum knowledge known;
@@ -194,7 +194,7 @@ static u64 namespace_key(const struct nsd_task *task, unsigned int depth)
 	return hash_bytes(key, sizeof(key), 0);
 }
 
-static void note_namespace(struct container_finder *finder, const struct sighting *seen)
+static void note_namespace(struct container_finder *finder, const struct container_sighting *seen)
 {
 	const struct nsd_task *task = seen->task;
 	const struct nsd_level *own = record_level(task, task->nr_levels - 1);
@@ -233,7 +233,7 @@ static void note_namespace(struct container_finder *finder, const struct sightin
 		announce(finder, &naming);
 }
 
-static void note(struct container_finder *finder, const struct sighting *seen)
+static void note(struct container_finder *finder, const struct container_sighting *seen)
 {
 	if (!note_cgroup(finder, seen) && seen->task->nr_levels > 1 &&
 	    (seen->first || *seen->hostname))
@@ -242,7 +242,7 @@ static void note(struct container_finder *finder, const struct sighting *seen)
 
 void container_finder_inspect(struct container_finder *finder, const struct nsd_header *rec)
 {
-	struct sighting seen = { .task = record_task(rec), .cgroup = "", .hostname = "" };
+	struct container_sighting seen = { .task = record_task(rec), .cgroup = "", .hostname = "" };
 
 	if (!seen.task || seen.task->type == NSD_TYPE_KERNEL)
 		return;
@@ -266,7 +266,8 @@ void container_finder_revisit(struct container_finder *finder)
 
 	finder->nameless = (struct buf){ 0 };
 	for (size_t at = 0; at < tasks.len;) {
-		struct sighting seen = { .task = (const void *)(tasks.data + at), .cgroup = "" };
+		struct container_sighting seen = { .task = (const void *)(tasks.data + at),
+						   .cgroup = "" };
 		struct utsname names;
 
 		at += seen.task->header.size;

@@ -6,23 +6,27 @@
 #include <sys/socket.h>
 
 #define WAITING_MAX 8192
+#define FILE_LIMIT (16U << 20)
 
 void namer_init(struct namer *namer, namer_starter start)
 {
-	*namer = (struct namer){ .start = start, .socket = -1 };
+	*namer = (struct namer){ .start = start,
+				 .socket = -1,
+				 .files = { .root = "", .limit = FILE_LIMIT } };
 }
 
 void namer_deinit(struct namer *namer)
 {
 	close_fd(&namer->socket);
 	vec_deinit(&namer->waiting);
+	storage_reader_deinit(&namer->files);
 }
 
-void naming_answer(struct naming *naming)
+void namer_answer(struct namer *namer, struct naming *naming)
 {
 	struct container_id *container = &naming->container;
 
-	container_find_name("", naming->uid, container);
+	container_find_name(&namer->files, naming->uid, container);
 	if (!*container->name)
 		snprintf(container->name, sizeof(container->name), "%s", naming->hostname);
 }
@@ -67,7 +71,7 @@ bool namer_take(struct namer *namer, int timeout_ms, struct naming *answer)
 	if (!namer->start && namer->waiting.len) {
 		*answer = namer->waiting.at[namer->first_waiting];
 		drop_first(namer);
-		naming_answer(answer);
+		namer_answer(namer, answer);
 	} else if (!exchange(namer, timeout_ms, answer)) {
 		return false;
 	}

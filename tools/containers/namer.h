@@ -33,6 +33,7 @@ struct namer {
 	u64 unanswered; /* all that were asked and not taken */
 
 	/* Private. */
+	struct storage_reader files;
 	int socket;
 	bool started;
 	VEC(struct naming) waiting; /* to be sent, or without a child to be taken */
@@ -48,6 +49,6 @@ void namer_ask(struct namer *namer, const struct naming *question);
 bool namer_take(struct namer *namer, int timeout_ms, struct naming *answer);
 
 /* What the child does with each question. */
-void naming_answer(struct naming *naming);
+void namer_answer(struct namer *namer, struct naming *naming);
 
 #endif

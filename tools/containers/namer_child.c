@@ -8,10 +8,12 @@
 /* It is a copy of its parent, so a pointer to a runtime's constant name is valid in both. */
 static void serve(void *data)
 {
+	CLEANUP(namer_deinit) struct namer namer;
 	struct naming naming;
 
+	namer_init(&namer, NULL);
 	while (recv(CHILD_SOCKET, &naming, sizeof(naming), 0) == sizeof(naming)) {
-		naming_answer(&naming);
+		namer_answer(&namer, &naming);
 		if (send(CHILD_SOCKET, &naming, sizeof(naming), MSG_NOSIGNAL) < 0)
 			return;
 	}

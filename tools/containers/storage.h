@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the files of container runtimes, above all the storage that podman and CRI-O share. */
+#ifndef NSDUMP_CONTAINERS_STORAGE_H
+#define NSDUMP_CONTAINERS_STORAGE_H
+
+#include "base/buf.h"
+
+struct json_t;
+
+/* Set the first two fields, and zero the rest. */
+struct storage_reader {
+	const char *root; /* goes before every path: "" but in tests */
+	size_t limit; /* a larger file is not read */
+	struct buf text;
+	struct json_t *lists; /* those that were parsed, so that each is only when it has changed */
+};
+
+void storage_reader_deinit(struct storage_reader *reader);
+
+/* Into `text`. Only a regular file is opened, since a user may own it. */
+bool storage_read_text(struct storage_reader *reader, const char *path);
+/* A new reference, or NULL. */
+struct json_t *storage_read_json(struct storage_reader *reader, const char *fmt, ...) PRINTF(2, 3);
+
+/*
+ * Appends to @stores the folders that may be a storage, each with a NUL: the system's, our own
+ * user's, and those of the user who lives in @home, which may be NULL.
+ */
+void storage_list(struct storage_reader *reader, const char *home, struct buf *stores);
+
+#define storage_for_each(store, stores)                                                           \
+	for (const char *store = (stores)->data; store && store < (stores)->data + (stores)->len; \
+	     store += strlen(store) + 1)
+
+/* One member of the entries in STORE/DRIVER-KIND/KIND.json, and in its volatile twin. */
+struct storage_field {
+	const char *driver;
+	const char *kind; /* "containers" or "layers" */
+	const char *member; /* a text, or a list of which the first counts */
+};
+
+/* Its value in the entry with @id, or NULL. Valid until the next call. */
+const char *storage_look_up(struct storage_reader *reader, const char *store,
+			    struct storage_field field, const char *id);
+
+#endif
