@@ -72,7 +72,7 @@ static void remember(struct container_finder *finder, struct table *table, u64 k
 	table_deinit(table);
 }
 
-static void add(struct container_finder *finder, const struct naming *naming)
+static void add(struct container_finder *finder, const struct name_query *naming)
 {
 	const struct container_id *container = &naming->container;
 	struct nsd_container rec = naming->place;
@@ -87,14 +87,14 @@ static void add(struct container_finder *finder, const struct naming *naming)
 		remember(finder, &finder->cgroups, rec.cgroup_id, NAMED);
 }
 
-static u64 id_key(const struct naming *naming)
+static u64 id_key(const struct name_query *naming)
 {
 	return hash_bytes(naming->container.id, strlen(naming->container.id), 0);
 }
 
 bool container_finder_collect(struct container_finder *finder, int timeout_ms)
 {
-	struct naming answer;
+	struct name_query answer;
 
 	if (!namer_take(&finder->namer, timeout_ms, &answer))
 		return false;
@@ -104,7 +104,7 @@ bool container_finder_collect(struct container_finder *finder, int timeout_ms)
 }
 
 /* Until the runtime's files have been read, the container has only its id. */
-static void announce(struct container_finder *finder, struct naming *naming)
+static void announce(struct container_finder *finder, struct name_query *naming)
 {
 	struct container_id *container = &naming->container;
 
@@ -124,7 +124,7 @@ static void announce(struct container_finder *finder, struct naming *naming)
 
 /* A host name that is ours, or merely a copy of it, names nothing. False if it cannot be had. */
 static bool find_host_name(const struct container_finder *finder,
-			   const struct container_sighting *seen, struct naming *naming)
+			   const struct container_sighting *seen, struct name_query *naming)
 {
 	const char *name = seen->hostname;
 	struct utsname names;
@@ -149,7 +149,7 @@ static enum knowledge examine_cgroup(struct container_finder *finder,
 				     const struct container_sighting *seen, enum knowledge known)
 {
 	const struct nsd_task *task = seen->task;
-	struct naming naming = { .place.cgroup_id = task->cgroup_id, .uid = task->uid };
+	struct name_query naming = { .place.cgroup_id = task->cgroup_id, .uid = task->uid };
 	char path[PATH_MAX];
 
 	find_host_name(finder, seen, &naming);
@@ -199,7 +199,7 @@ static void note_namespace(struct container_finder *finder, const struct contain
 	const struct nsd_task *task = seen->task;
 	const struct nsd_level *own = record_level(task, task->nr_levels - 1);
 	u64 key = namespace_key(task, own->level), known = table_get(&finder->namespaces, key);
-	struct naming naming = {
+	struct name_query naming = {
 		.place = { .ns_start_time = own->ns_start_time, .ns_inum = own->ns_inum },
 		.container.runtime = "",
 		.uid = task->uid,

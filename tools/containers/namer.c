@@ -22,13 +22,13 @@ void namer_deinit(struct namer *namer)
 	storage_reader_deinit(&namer->files);
 }
 
-void namer_answer(struct namer *namer, struct naming *naming)
+void namer_answer(struct namer *namer, struct name_query *query)
 {
-	struct container_id *container = &naming->container;
+	struct container_id *container = &query->container;
 
-	container_find_name(&namer->files, naming->uid, container);
+	container_find_name(&namer->files, query->uid, container);
 	if (!*container->name)
-		snprintf(container->name, sizeof(container->name), "%s", naming->hostname);
+		snprintf(container->name, sizeof(container->name), "%s", query->hostname);
 }
 
 static void drop_first(struct namer *namer)
@@ -37,7 +37,7 @@ static void drop_first(struct namer *namer)
 		namer->first_waiting = namer->waiting.len = 0;
 }
 
-void namer_ask(struct namer *namer, const struct naming *question)
+void namer_ask(struct namer *namer, const struct name_query *question)
 {
 	if (namer->start && !namer->started)
 		error_free(namer->start(&namer->socket));
@@ -47,7 +47,7 @@ void namer_ask(struct namer *namer, const struct naming *question)
 		(void)vec_push(&namer->waiting, *question);
 }
 
-static bool exchange(struct namer *namer, int timeout_ms, struct naming *answer)
+static bool exchange(struct namer *namer, int timeout_ms, struct name_query *answer)
 {
 	struct pollfd ready = { .fd = namer->socket, .events = POLLIN };
 
@@ -64,7 +64,7 @@ static bool exchange(struct namer *namer, int timeout_ms, struct naming *answer)
 	return false;
 }
 
-bool namer_take(struct namer *namer, int timeout_ms, struct naming *answer)
+bool namer_take(struct namer *namer, int timeout_ms, struct name_query *answer)
 {
 	if (!namer->unanswered)
 		return false;

@@ -15,7 +15,7 @@
 #include "containers/cgroup_path.h"
 
 /* A question, and with the container's name filled in, its answer. */
-struct naming {
+struct name_query {
 	struct nsd_container place; /* the cgroup or the namespace */
 	struct container_id container;
 	char hostname[_UTSNAME_NODENAME_LENGTH]; /* the name if the files have none */
@@ -36,7 +36,7 @@ struct namer {
 	struct storage_reader files;
 	int socket;
 	bool started;
-	VEC(struct naming) waiting; /* to be sent, or without a child to be taken */
+	VEC(struct name_query) waiting; /* to be sent, or without a child to be taken */
 	size_t first_waiting;
 };
 
@@ -44,11 +44,11 @@ void namer_init(struct namer *namer, namer_starter start);
 void namer_deinit(struct namer *namer);
 
 /* A question that finds no room, or no child, stays unanswered. */
-void namer_ask(struct namer *namer, const struct naming *question);
+void namer_ask(struct namer *namer, const struct name_query *question);
 /* The next answer, if there is one within @timeout_ms. */
-bool namer_take(struct namer *namer, int timeout_ms, struct naming *answer);
+bool namer_take(struct namer *namer, int timeout_ms, struct name_query *answer);
 
 /* What the child does with each question. */
-void namer_answer(struct namer *namer, struct naming *naming);
+void namer_answer(struct namer *namer, struct name_query *query);
 
 #endif

@@ -9,12 +9,12 @@
 static void serve(void *data)
 {
 	CLEANUP(namer_deinit) struct namer namer;
-	struct naming naming;
+	struct name_query query;
 
 	namer_init(&namer, NULL);
-	while (recv(CHILD_SOCKET, &naming, sizeof(naming), 0) == sizeof(naming)) {
-		namer_answer(&namer, &naming);
-		if (send(CHILD_SOCKET, &naming, sizeof(naming), MSG_NOSIGNAL) < 0)
+	while (recv(CHILD_SOCKET, &query, sizeof(query), 0) == sizeof(query)) {
+		namer_answer(&namer, &query);
+		if (send(CHILD_SOCKET, &query, sizeof(query), MSG_NOSIGNAL) < 0)
 			return;
 	}
 }

@@ -61,7 +61,7 @@ u64 perf_set_lost(const struct perf_set *set, size_t cpu);
 
 /* A descriptor, or -1 and errno. It takes out of @attr's read_format what the kernel lacks. */
 int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu);
-/* For perf_events.c. */
+/* For events.c. */
 void perf_events_attach_own_tasks(struct perf_events *events, struct buf *notes);
 
 #endif

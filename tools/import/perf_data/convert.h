@@ -4,7 +4,7 @@
 #define NSDUMP_IMPORT_PERF_DATA_CONVERT_H
 
 #include "import/perf_data/meta.h"
-#include "import/tasks.h"
+#include "import/perf_tasks.h"
 
 /* What the user is told at the end. */
 struct perf_tally {

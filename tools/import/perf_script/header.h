@@ -3,8 +3,8 @@
 #ifndef NSDUMP_IMPORT_PERF_SCRIPT_HEADER_H
 #define NSDUMP_IMPORT_PERF_SCRIPT_HEADER_H
 
-#include "import/perf_script/line.h"
-#include "import/tasks.h"
+#include "import/perf_script/sample_line.h"
+#include "import/perf_tasks.h"
 
 /* Starts as all zeros but for the clock, which starts as NSD_CLOCK_UNKNOWN. */
 struct script_header {

@@ -9,7 +9,7 @@
 #include "import/perf_script/events.h"
 #include "import/perf_script/frames.h"
 #include "import/perf_script/header.h"
-#include "import/perf_script/line.h"
+#include "import/perf_script/sample_line.h"
 
 /* Of lines such as a shell's prompt or perf's warnings, before the first sample. */
 #define MAX_PREAMBLE 32

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/perf_script/line.h"
+#include "import/perf_script/sample_line.h"
 
 #include <string.h>
 

@@ -6,8 +6,8 @@
  *
  * The last three make a frame. With call chains, frames follow on lines of their own instead.
  */
-#ifndef NSDUMP_IMPORT_PERF_SCRIPT_LINE_H
-#define NSDUMP_IMPORT_PERF_SCRIPT_LINE_H
+#ifndef NSDUMP_IMPORT_PERF_SCRIPT_SAMPLE_LINE_H
+#define NSDUMP_IMPORT_PERF_SCRIPT_SAMPLE_LINE_H
 
 #include "base/slice.h"
 

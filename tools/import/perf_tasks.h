@@ -6,8 +6,8 @@
  * perf describes one task in several records in a row, so the last record is held back: call
  * tasks_flush() before adding anything else to the output. Running out of memory sets its `failed`.
  */
-#ifndef NSDUMP_IMPORT_TASKS_H
-#define NSDUMP_IMPORT_TASKS_H
+#ifndef NSDUMP_IMPORT_PERF_TASKS_H
+#define NSDUMP_IMPORT_PERF_TASKS_H
 
 #include "perf/decode.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/tasks.h"
+#include "import/perf_tasks.h"
 
 #include <string.h>
 
