@@ -5,9 +5,6 @@
 
 #include "base/text.h"
 
-/* What container runtimes print, and give a container as its host name. */
-#define SHORT_ID_LEN 12
-
 static u64 start_of(const struct scope_run *scope)
 {
 	return scope->ns->parent ? scope->ns->start_time : 0;

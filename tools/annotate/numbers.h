@@ -13,11 +13,6 @@ struct number {
 	int exponent;
 };
 
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static inline size_t count_digits(struct slice text)
 {
 	size_t count = 0;

@@ -35,8 +35,11 @@ void json_open(struct json *json, const char *key, char bracket)
 
 void json_close(struct json *json, char bracket)
 {
-	json->has_value = false;
-	buf_add_char(json_value(json, NULL), bracket);
+	if (json->newline)
+		buf_add_char(json->buf, '\n');
+	buf_add_char(json->buf, bracket);
+	json->newline = false;
+	json->has_value = true;
 }
 
 void json_finish(struct json *json)

@@ -35,6 +35,11 @@ static inline struct slice slice_from(struct slice text, size_t count)
 	return (struct slice){ .at = text.at + count, .len = text.len - count };
 }
 
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 static inline bool is_blank_char(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';

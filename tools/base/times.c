@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/times.h"
 
+#include "base/slice.h"
+
 u64 times_now(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
-}
-
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
+	return (u64)timespec_ns(now);
 }
 
 /* The digits after a decimal mark. @step comes in as the unit, and leaves as the last digit's. */

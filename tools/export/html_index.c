@@ -111,8 +111,9 @@ static u32 child(struct html_index *index, u32 parent, u32 label)
 
 	if (known)
 		return (u32)known - 1;
-	index->failed |= !vec_push(&index->nodes, (struct html_node){ parent, label }) ||
-			 !table_put(&index->node_keys, key, index->nodes.len);
+	index->failed |=
+		!vec_push(&index->nodes, (struct html_node){ .parent = parent, .label = label }) ||
+		!table_put(&index->node_keys, key, index->nodes.len);
 	return (u32)index->nodes.len - 1;
 }
 
@@ -160,7 +161,7 @@ struct error *html_index_build(struct html_index *index, const struct profile *p
 	vec_for_each(stack, &profile->stacks) {
 		u32 member = member_of(index, stack->state->task, place_of(index, stack->state));
 
-		index->failed |= !vec_push(&index->stacks, (struct html_stack){ member });
+		index->failed |= !vec_push(&index->stacks, (struct html_stack){ .member = member });
 	}
 	vec_for_each(place, &index->places)
 		child(index, place->parent, place->label);

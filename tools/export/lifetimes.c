@@ -10,7 +10,7 @@ static struct lifetime clamp_life(const struct lifetimes *lifetimes, u64 start, 
 	return life;
 }
 
-static struct lifetime *find(const struct lifetimes *lifetimes, const struct task *task)
+struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task)
 {
 	u64 number = table_get(&lifetimes->by_task, (uintptr_t)task);
 
@@ -22,7 +22,7 @@ static bool add_one(struct lifetimes *lifetimes, const struct task_state *state)
 	const struct task *task = state->task;
 	struct lifetime life;
 
-	if (find(lifetimes, task))
+	if (lifetimes_find(lifetimes, task))
 		return true;
 	life = clamp_life(lifetimes, task->start_time, task_held_until(task));
 	/* All that is known of such a task is when it was sampled, and when its threads lived. */
@@ -86,10 +86,10 @@ struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profil
 		return error_oom();
 	/* A task runs on for a moment after its exit event. */
 	vec_for_each(sample, &profile->samples)
-		widen(find(lifetimes, profile->stacks.at[sample->stack].state->task), sample->time,
-		      sample->time);
+		widen(lifetimes_find(lifetimes, profile->stacks.at[sample->stack].state->task),
+		      sample->time, sample->time);
 	vec_for_each(life, &lifetimes->list)
-		widen(find(lifetimes, life->task->leader), life->from, life->to);
+		widen(lifetimes_find(lifetimes, life->task->leader), life->from, life->to);
 	vec_for_each(life, &lifetimes->list)
 		life->from = min(life->from, life->to);
 	vec_sort(&lifetimes->list, by_birth);
@@ -103,11 +103,6 @@ void lifetimes_deinit(struct lifetimes *lifetimes)
 {
 	vec_deinit(&lifetimes->list);
 	table_deinit(&lifetimes->by_task);
-}
-
-const struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task)
-{
-	return find(lifetimes, task);
 }
 
 struct lifetime lifetimes_of_namespace(const struct lifetimes *lifetimes, const struct pidns *ns)

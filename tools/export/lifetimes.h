@@ -25,7 +25,7 @@ struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profil
 void lifetimes_deinit(struct lifetimes *lifetimes);
 
 /* NULL if it is not among them. */
-const struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task);
+struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task);
 
 /* The part of a namespace's life that the capture covers; `task` and `state` are NULL. */
 struct lifetime lifetimes_of_namespace(const struct lifetimes *lifetimes, const struct pidns *ns);

@@ -32,14 +32,6 @@ void pb_int(struct buf *buf, u32 field, s64 value)
 	pb_varint(buf, (u64)value);
 }
 
-void pb_bytes(struct buf *buf, u32 field, const void *data, size_t size)
-{
-	size_t begun = pb_begin(buf, field);
-
-	buf_add(buf, data, size);
-	pb_end(buf, begun);
-}
-
 void pb_text(struct buf *buf, u32 field, const char *text)
 {
 	size_t begun = pb_begin(buf, field);

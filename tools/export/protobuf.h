@@ -10,7 +10,6 @@ void pb_varint(struct buf *buf, u64 value);
 
 /* Any integer, boolean or enumeration but the sint and fixed kinds. */
 void pb_int(struct buf *buf, u32 field, s64 value);
-void pb_bytes(struct buf *buf, u32 field, const void *data, size_t size);
 /* Users' text, made printable: strings must be UTF-8, and viewers print them as they are. */
 void pb_text(struct buf *buf, u32 field, const char *text);
 

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/times.h"
 
-#define SHORT_ID_LEN 12
 #define MOST_LISTED 20
 
 static struct error *ambiguous(const struct model *model, const char *spec,

@@ -6,6 +6,9 @@
 #include "base/buf.h"
 #include "model/model.h"
 
+/* What container runtimes print, and give a container as its host name. */
+#define SHORT_ID_LEN 12
+
 /*
  * A namespace, or a container with all its runs, also those that are still to come. It holds no
  * pointer, so it outlasts model_prune(). All zeros contains nothing.
