@@ -8,8 +8,7 @@
 #include "base/text.h"
 #include "base/times.h"
 
-/* As the elements of @array or, without one, with spaces between them. */
-static void add_arguments(struct buf *buf, const struct event_value *value, struct json *array,
+static void add_arguments(struct buf *buf, const struct event_value *value, char separator,
 			  void (*add)(struct buf *, const char *))
 {
 	/* The last one may have been cut before its NUL. */
@@ -21,10 +20,8 @@ static void add_arguments(struct buf *buf, const struct event_value *value, stru
 	}
 	memcpy(copy, value->data, value->number);
 	for (size_t at = 0; at < value->number; at += strlen(copy + at) + 1) {
-		if (array)
-			json_value(array, NULL);
-		else if (at)
-			buf_add_char(buf, ' ');
+		if (at)
+			buf_add_char(buf, separator);
 		add(buf, copy + at);
 	}
 }
@@ -35,7 +32,7 @@ void event_add_string(struct buf *buf, const struct event_field *field,
 	if (field->kind == VALUE_TEXT)
 		text_add_utf8(buf, value->data);
 	else if (field->kind == VALUE_ARGUMENTS)
-		add_arguments(buf, value, NULL, text_add_utf8);
+		add_arguments(buf, value, ' ', text_add_utf8);
 	else if (value->number <= EVENT_BYTES_SHOWN)
 		text_add_hex(buf, value->data, value->number);
 }
@@ -43,8 +40,6 @@ void event_add_string(struct buf *buf, const struct event_field *field,
 static void add_scalar(struct buf *buf, const struct event_field *field,
 		       const struct event_value *value, bool json)
 {
-	struct json array = { .buf = buf, .compact = true };
-
 	switch (field->kind) {
 	case VALUE_NUMBER:
 		if (field->type == FIELD_X64 && !json)
@@ -58,9 +53,9 @@ static void add_scalar(struct buf *buf, const struct event_field *field,
 		(json ? text_add_json : text_add_quoted)(buf, value->data);
 		break;
 	case VALUE_ARGUMENTS:
-		json_open(&array, NULL, '[');
-		add_arguments(buf, value, &array, json ? text_add_json : text_add_quoted);
-		json_close(&array, ']');
+		buf_add_char(buf, '[');
+		add_arguments(buf, value, ',', json ? text_add_json : text_add_quoted);
+		buf_add_char(buf, ']');
 		break;
 	case VALUE_BYTES:
 		buf_add_char(buf, '"');
@@ -73,19 +68,19 @@ static void add_scalar(struct buf *buf, const struct event_field *field,
 static void add_value(struct buf *buf, const struct event_field *field,
 		      const struct event_value *value, bool json)
 {
-	struct json array = { .buf = buf, .compact = true };
-
 	if (!field->is_array) {
 		add_scalar(buf, field, value, json);
 		return;
 	}
-	json_open(&array, NULL, '[');
+	buf_add_char(buf, '[');
 	for (size_t i = 0; i < value->number; i++) {
 		struct event_value element = event_element(field, value, i);
 
-		add_scalar(json_value(&array, NULL), field, &element, json);
+		if (i)
+			buf_add_char(buf, ',');
+		add_scalar(buf, field, &element, json);
 	}
-	json_close(&array, ']');
+	buf_add_char(buf, ']');
 }
 
 void event_add_text(struct buf *buf, const struct event *event)

@@ -12,13 +12,13 @@ static double seconds(u64 ns)
 
 static const char *unmapped_clock(const struct join_capture *capture, u32 clock)
 {
-	u32 flags = capture->model->info.flags;
-
-	if (clock == NSD_CLOCK_LOCAL && !(flags & NSD_STREAM_HAS_LOCAL))
+	if (model_maps_clock(capture->model, clock))
+		return NULL;
+	if (clock == NSD_CLOCK_LOCAL)
 		return "perf's default clock, the scheduler's, which only the module can map";
-	if (clock == NSD_CLOCK_BOOTTIME && !(flags & NSD_STREAM_HAS_BOOTTIME))
+	if (clock == NSD_CLOCK_BOOTTIME)
 		return "CLOCK_BOOTTIME, which the capture cannot map";
-	if (clock == NSD_CLOCK_REALTIME && !(flags & NSD_STREAM_HAS_REALTIME))
+	if (clock == NSD_CLOCK_REALTIME)
 		return "CLOCK_REALTIME, which the capture cannot map";
 	if (clock == NSD_CLOCK_UNKNOWN && !capture->other_offset)
 		return "a clock, such as CLOCK_MONOTONIC_RAW or CLOCK_TAI, that cannot be mapped";
