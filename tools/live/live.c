@@ -7,7 +7,7 @@
 #include "containers/source.h"
 #include "live/module/device.h"
 #include "live/procfs/procfs.h"
-#include "live/stream_open.h"
+#include "live/stream.h"
 
 /* In the order in which "auto" tries them. */
 static const struct live_source *const sources[] = {
@@ -42,11 +42,7 @@ static struct error *open_stream(const struct live_source *from, const struct li
 		buf_printf(&note, "using %s, which %s: %s", from->title,
 			   options->follow ? from->follow_lacks : from->dump_lacks, cause->message);
 	error_free(cause);
-	if (note.failed)
-		return error_oom();
-	if (options->follow && from->has_events)
-		return follow_open(from, options, buf_str(&note), ret);
-	return snapshot_open(from, options, buf_str(&note), ret);
+	return note.failed ? error_oom() : live_stream_open(from, options, buf_str(&note), ret);
 }
 
 static struct error *open_tasks(const struct live_options *options, struct source **ret)

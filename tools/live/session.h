@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A live source is a table of operations on a session. The streams that are made of them are the
- * same for every source: see live/stream_open.h. A new source is a folder and a line in live.c.
+ * same for every source: see live/stream.h. A new source is a folder and a line in live.c.
  */
 #ifndef NSDUMP_LIVE_SESSION_H
 #define NSDUMP_LIVE_SESSION_H
