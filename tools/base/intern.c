@@ -66,6 +66,13 @@ const void *intern_get(const struct intern *set, u32 number)
 	return set->entries.at[number]->data;
 }
 
+const void *intern_keep(struct intern *set, const void *data, size_t size)
+{
+	u32 number = intern_add(set, data, size);
+
+	return number == INTERN_NONE ? NULL : intern_get(set, number);
+}
+
 size_t intern_size(const struct intern *set, u32 number)
 {
 	return set->entries.at[number]->size;

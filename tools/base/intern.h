@@ -23,6 +23,8 @@ u32 intern_find(const struct intern *set, const void *data, size_t size);
 
 /* The set's copy: 8-byte aligned, followed by a NUL, and in place until intern_deinit(). */
 const void *intern_get(const struct intern *set, u32 number);
+/* The same for bytes that are added if they are new; NULL when memory runs out. */
+const void *intern_keep(struct intern *set, const void *data, size_t size);
 size_t intern_size(const struct intern *set, u32 number);
 
 void intern_deinit(struct intern *set);

@@ -27,7 +27,7 @@ struct extractor {
 };
 
 /* The search for a file's debug file. */
-struct debug_search {
+struct debug_file_search {
 	struct extractor *extractor;
 	const struct extract_job *job;
 	const struct slim_facts *wanted;
@@ -124,7 +124,7 @@ static struct error *probe(struct extractor *extractor, int fd, u32 flags, struc
 	return NULL;
 }
 
-static void note_refusal(struct debug_search *search, const char *path, const char *why)
+static void note_refusal(struct debug_file_search *search, const char *path, const char *why)
 {
 	if (!search->result->detail[0])
 		snprintf(search->result->detail, sizeof(search->result->detail),
@@ -132,7 +132,7 @@ static void note_refusal(struct debug_search *search, const char *path, const ch
 }
 
 /* Takes @fd over. */
-static void consider(struct debug_search *search, int fd, const char *path)
+static void try_debug_file(struct debug_file_search *search, int fd, const char *path)
 {
 	const struct slim_facts *wanted = search->wanted;
 	bool by_id = wanted->build_id.size;
@@ -160,7 +160,7 @@ static void consider(struct debug_search *search, int fd, const char *path)
 	close(fd);
 }
 
-static PRINTF(2, 3) void try_path(struct debug_search *search, const char *fmt, ...)
+static PRINTF(2, 3) void try_path(struct debug_file_search *search, const char *fmt, ...)
 {
 	const struct extract_job *job = search->job;
 	char path[PATH_MAX];
@@ -175,13 +175,13 @@ static PRINTF(2, 3) void try_path(struct debug_search *search, const char *fmt, 
 	if (len < 0 || (size_t)len >= sizeof(path))
 		return;
 	if (job->open_debug)
-		consider(search, job->open_debug(job->context, path), path);
+		try_debug_file(search, job->open_debug(job->context, path), path);
 	else if (job->root_fd >= 0)
-		consider(search, open_regular(job->root_fd, path), path);
+		try_debug_file(search, open_regular(job->root_fd, path), path);
 }
 
 /* Looks in the system whose root is the first @root_len bytes of @path. */
-static void search_system(struct debug_search *search, const char *path, int root_len)
+static void search_system(struct debug_file_search *search, const char *path, int root_len)
 {
 	const char *link = search->wanted->link, *inside = path + root_len;
 	const char *slash = strrchr(inside, '/');
@@ -209,7 +209,7 @@ static void search_system(struct debug_search *search, const char *path, int roo
 			 inside + 4, link);
 }
 
-static void find_debug_file(struct debug_search *search)
+static void find_debug_file(struct debug_file_search *search)
 {
 	const struct extract_job *job = search->job;
 	const char *path = job->path ?: "";
@@ -222,8 +222,8 @@ static void find_debug_file(struct debug_search *search)
 		search_system(search, path, 0);
 	}
 	if (search->fd < 0 && !search->err && job->open_by_id && search->wanted->build_id.size)
-		consider(search, job->open_by_id(job->context, &search->wanted->build_id),
-			 "with its build id");
+		try_debug_file(search, job->open_by_id(job->context, &search->wanted->build_id),
+			       "with its build id");
 }
 
 static bool was_written(int fd, const struct stat *before)
@@ -239,7 +239,7 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 			       const struct stat *status, struct slim_facts *facts,
 			       struct extract_result *result)
 {
-	struct debug_search search = {
+	struct debug_file_search search = {
 		.extractor = extractor, .job = job, .wanted = facts, .result = result, .fd = -1
 	};
 	struct sandbox_call call = { .op = OP_SLIM, .argument = job->flags };

@@ -4,7 +4,7 @@
 #define NSDUMP_ELF_FUNCTIONS_H
 
 #include "base/vec.h"
-#include "elf/file.h"
+#include "elf/elf_file.h"
 
 #define MAX_FUNCTIONS (16 << 20)
 #define MAX_FUNCTION_NAMES (512 << 20)

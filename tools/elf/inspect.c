@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "elf/cfi.h"
-#include "elf/lines.h"
+#include "elf/source_lines.h"
 #include "elf/symbol_table.h"
 
 #define FOLDED_SHOWN 3

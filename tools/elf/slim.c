@@ -84,8 +84,8 @@ void slim_compare(struct bytes first, struct bytes second, struct slim_facts *fa
 		facts->differ = !may_be_same_build(&a, &b);
 }
 
-static void gather(const struct elf_file *file, const struct elf_file *debug,
-		   struct functions *functions)
+static void collect_functions(const struct elf_file *file, const struct elf_file *debug,
+			      struct functions *functions)
 {
 	size_t from_debug = functions_add_table(functions, debug, SHT_SYMTAB);
 	/* A slim file's own table is kept beside its debug file's, for the PLT. */
@@ -177,7 +177,7 @@ void slim_make(struct bytes image, struct bytes debug_image, u32 flags, struct s
 		elf_file_close(&debug);
 	if (debug.elf && !may_be_same_build(&file, &debug))
 		return refuse(facts, NSD_MISS_MALFORMED, "it belongs to another build");
-	gather(&file, &debug, &functions);
+	collect_functions(&file, &debug, &functions);
 	if (functions.too_many) {
 		refuse(facts, NSD_MISS_TOO_LARGE,
 		       "it has more than 16 million functions, or 512 MiB of names");

@@ -10,7 +10,7 @@
 
 /* A JIT map as the recorder saved it, or as it was left behind. */
 struct jit_history {
-	const struct naming *naming;
+	const struct naming_pass *naming;
 	const struct stored_piece *pieces;
 	size_t count;
 };
@@ -18,7 +18,7 @@ struct jit_history {
 /* How much of the map was written by @time. Pieces without a time count if @undated. */
 static u64 written_by(const struct jit_history *history, u64 time, bool undated)
 {
-	const struct naming *naming = history->naming;
+	const struct naming_pass *naming = history->naming;
 	s64 wall = finder_wall_time(&naming->symbolizer->finder, naming->model, time);
 
 	for (size_t i = history->count; i--;)
@@ -27,7 +27,8 @@ static u64 written_by(const struct jit_history *history, u64 time, bool undated)
 	return 0;
 }
 
-static struct jit_history history_of(const struct naming *naming, const struct stored_file *saved)
+static struct jit_history history_of(const struct naming_pass *naming,
+				     const struct stored_file *saved)
 {
 	return (struct jit_history){ .naming = naming,
 				     .pieces = saved->pieces.at,
@@ -79,7 +80,8 @@ static void place_sample(const struct jit_history *history, const struct locatio
 }
 
 /* @saved is NULL for a map that was left behind. */
-static struct jit_moment find_moment(const struct naming *naming, const struct location *location,
+static struct jit_moment find_moment(const struct naming_pass *naming,
+				     const struct location *location,
 				     const struct found_file *found,
 				     const struct stored_file *saved)
 {
@@ -134,7 +136,7 @@ static struct miss explain(const struct jit_map *map, bool ambiguous, bool is_sa
 	};
 }
 
-struct error *naming_find_jit(const struct naming *naming, const struct location *location,
+struct error *naming_find_jit(const struct naming_pass *naming, const struct location *location,
 			      const char **name, struct miss *miss)
 {
 	struct symbolizer *symbolizer = naming->symbolizer;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "profile/symbolizer.h"
 
-static struct error *give(const struct naming *naming, const struct location *location,
+static struct error *give(const struct naming_pass *naming, const struct location *location,
 			  const struct kernel_name *name, bool if_interrupted)
 {
 	struct found_file found = { .origin = name->origin, .unverified = name->unverified };
@@ -21,7 +21,7 @@ static struct error *give(const struct naming *naming, const struct location *lo
 			   name->function ? name->function->name : NULL);
 }
 
-struct error *naming_give_kernel(const struct naming *naming, const struct location *location,
+struct error *naming_give_kernel(const struct naming_pass *naming, const struct location *location,
 				 const struct name_request *request)
 {
 	struct symbolizer *symbolizer = naming->symbolizer;

@@ -15,13 +15,13 @@ struct binary_lookup {
 
 /* The lookups of one binary. Many processes share an address, so each is asked about once. */
 struct lookup_batch {
-	const struct naming *naming;
+	const struct naming_pass *naming;
 	const struct binary_lookup *next, *end;
 	VEC(u64) addresses;
 	size_t first_name; /* of the address being answered */
 };
 
-struct error *naming_give(const struct naming *naming, struct named_frame frame,
+struct error *naming_give(const struct naming_pass *naming, struct named_frame frame,
 			  const char *function)
 {
 	if (function) {
@@ -41,7 +41,7 @@ static struct named_frame mapped_frame(const struct location *location, const st
 				     .miss = miss };
 }
 
-static struct error *name_jit(const struct naming *naming, const struct location *location)
+static struct error *name_jit(const struct naming_pass *naming, const struct location *location)
 {
 	struct miss miss;
 	const char *name;
@@ -59,7 +59,7 @@ static bool has_copied_stacks(const struct symbolizer *symbolizer)
 	return false;
 }
 
-static struct error *name_without_symbol(const struct naming *naming,
+static struct error *name_without_symbol(const struct naming_pass *naming,
 					 const struct location *location)
 {
 	const struct found_file *found = location->mapping->found;
@@ -100,7 +100,8 @@ static struct error *name_without_symbol(const struct naming *naming,
 	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
 }
 
-static struct error *name_imported(const struct naming *naming, const struct location *location)
+static struct error *name_imported(const struct naming_pass *naming,
+				   const struct location *location)
 {
 	static const struct miss miss = {
 		.kind = MISS_UNNAMED_INPUT,
@@ -116,7 +117,7 @@ static struct error *name_imported(const struct naming *naming, const struct loc
 	return naming_give(naming, frame, location->function[0] ? location->function : NULL);
 }
 
-static struct error *name_stray(const struct naming *naming, const struct location *location)
+static struct error *name_stray(const struct naming_pass *naming, const struct location *location)
 {
 	struct miss miss = { .kind = MISS_NO_MAPPING,
 			     .reason = "these addresses are in no known mapping" };
@@ -133,7 +134,8 @@ static struct error *name_stray(const struct naming *naming, const struct locati
 	return naming_give(naming, frame, NULL);
 }
 
-static struct error *name_replaced(const struct naming *naming, const struct location *location)
+static struct error *name_replaced(const struct naming_pass *naming,
+				   const struct location *location)
 {
 	static const struct miss miss = {
 		.kind = MISS_AMBIGUOUS,
@@ -145,7 +147,7 @@ static struct error *name_replaced(const struct naming *naming, const struct loc
 }
 
 /* Gives the names that the location's binary had for it. */
-static struct error *give_names(const struct naming *naming, const struct location *location)
+static struct error *give_names(const struct naming_pass *naming, const struct location *location)
 {
 	struct named_frame frame = mapped_frame(location, NULL);
 	struct error *err = NULL;
@@ -193,7 +195,7 @@ static struct error *take_name(void *context, size_t index, const struct frame_n
 	return err;
 }
 
-static struct error *name_batch(const struct naming *naming, const struct binary_lookup *first,
+static struct error *name_batch(const struct naming_pass *naming, const struct binary_lookup *first,
 				const struct binary_lookup *end)
 {
 	struct binaries *binaries = &naming->symbolizer->finder.binaries;
@@ -220,7 +222,7 @@ static struct error *name_batch(const struct naming *naming, const struct binary
 }
 
 /* Names the location, or else fills @lookup. */
-static struct error *name_user(const struct naming *naming, struct location *location,
+static struct error *name_user(const struct naming_pass *naming, struct location *location,
 			       struct binary_lookup *lookup)
 {
 	u64 address = location->address - location->is_return;
@@ -255,7 +257,7 @@ static int compare_lookups(const void *left, const void *right)
 	return order ?: compare(a->location, b->location);
 }
 
-struct error *symbolizer_name(const struct naming *naming)
+struct error *symbolizer_name(const struct naming_pass *naming)
 {
 	const struct name_request *request = naming->requests;
 	VEC(struct binary_lookup) lookups = { 0 };

@@ -91,11 +91,11 @@ static struct error *name_locations(struct profile *profile)
 		for (u32 j = is_in_scope(profile, key) ? key->depth : 0; j--;)
 			want(&requests[key->locations[j]], &sum->totals.at[i]);
 	}
-	return symbolizer_name(&(struct naming){ .symbolizer = sum->symbolizer,
-						 .model = profile->model,
-						 .requests = requests,
-						 .visit = sum_add_frame,
-						 .context = profile });
+	return symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
+						      .model = profile->model,
+						      .requests = requests,
+						      .visit = sum_add_frame,
+						      .context = profile });
 }
 
 /* Whether the frame's caller was interrupted, and so has no return address. */

@@ -54,7 +54,7 @@ struct error *sum_drain_spool(struct profile *profile);
 /* The index of @mapping, which is listed as @found if it is new; PROFILE_NONE without memory. */
 u32 sum_list_mapping(struct profile *profile, const struct tracked_mapping *mapping,
 		     const struct found_file *found);
-/* The visitor of a struct naming, with the profile as its context. */
+/* The visitor of a struct naming_pass, with the profile as its context. */
 struct error *sum_add_frame(void *context, const struct named_frame *named);
 
 /* timeline.c */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profile/symbolizer.h"
 
+#include <string.h>
+
 #include "capture/record.h"
 
 struct error *symbolizer_create(const struct symbol_options *options, struct symbolizer **ret)
@@ -43,9 +45,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 
 const char *symbolizer_text(struct symbolizer *symbolizer, const char *text)
 {
-	u32 number = intern_add_str(&symbolizer->text, text);
-
-	return number == INTERN_NONE ? NULL : intern_get(&symbolizer->text, number);
+	return intern_keep(&symbolizer->text, text, strlen(text));
 }
 
 static struct error *add_event(struct symbolizer *symbolizer, const struct nsd_sample_event *rec)

@@ -116,7 +116,7 @@ struct named_frame {
 	bool if_interrupted; /* it then replaces the location's other frame */
 };
 
-struct naming {
+struct naming_pass {
 	struct symbolizer *symbolizer;
 	const struct model *model;
 	const struct name_request *requests; /* one for each location */
@@ -126,7 +126,7 @@ struct naming {
 };
 
 /* What a binary has answered is kept. All else is asked anew, since more of it can have come. */
-struct error *symbolizer_name(const struct naming *naming);
+struct error *symbolizer_name(const struct naming_pass *naming);
 
 /* The rest is shared by the symbolizer's own files. */
 
@@ -135,12 +135,12 @@ struct error *symbolizer_add_frame(struct symbolizer *symbolizer, const struct n
 struct error *symbolizer_find_file(struct symbolizer *symbolizer, const struct model *model,
 				   struct tracked_mapping *mapping);
 /* Visits @frame, called @function if that is not NULL. */
-struct error *naming_give(const struct naming *naming, struct named_frame frame,
+struct error *naming_give(const struct naming_pass *naming, struct named_frame frame,
 			  const char *function);
-struct error *naming_give_kernel(const struct naming *naming, const struct location *location,
+struct error *naming_give_kernel(const struct naming_pass *naming, const struct location *location,
 				 const struct name_request *request);
 /* Sets *@name from the JIT map of the location's process, or else to NULL, and then *@miss. */
-struct error *naming_find_jit(const struct naming *naming, const struct location *location,
+struct error *naming_find_jit(const struct naming_pass *naming, const struct location *location,
 			      const char **name, struct miss *miss);
 
 #endif

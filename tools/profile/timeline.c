@@ -8,8 +8,8 @@
 /* Enough for shares that are right to a fraction of a percent. */
 #define FEWEST_EVEN_SAMPLES 10000ULL
 
-static bool note(struct stack_sum *sum, const struct model *model, s32 pid, u64 time,
-		 struct tracked_mapping *mapping)
+static bool note_mapping(struct stack_sum *sum, const struct model *model, s32 pid, u64 time,
+			 struct tracked_mapping *mapping)
 {
 	const struct task *task = model_last_holder(model, model->root, pid, time);
 
@@ -31,14 +31,14 @@ struct error *sum_note_mappings(struct stack_sum *sum, const struct model *model
 
 	if (rec->id == NSD_MAP && !(map->flags & NSD_MAP_KERNEL) &&
 	    map->start + map->length > map->start)
-		ok = note(sum, model, map->pid, rec->timestamp,
-			  maps->mappings.at[maps->mappings.len - 1]);
+		ok = note_mapping(sum, model, map->pid, rec->timestamp,
+				  maps->mappings.at[maps->mappings.len - 1]);
 	space = rec->id == NSD_FORK && task && task->tid == task->pid ?
 			maps_find(maps, task->pid, 0) :
 			NULL;
 	for (size_t i = 0; space && i < space->extents.len && ok; i++)
-		ok = note(sum, model, task->pid, rec->timestamp,
-			  (struct tracked_mapping *)space->extents.at[i].mapping);
+		ok = note_mapping(sum, model, task->pid, rec->timestamp,
+				  (struct tracked_mapping *)space->extents.at[i].mapping);
 	return ok ? NULL : error_oom();
 }
 

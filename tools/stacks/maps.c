@@ -63,13 +63,6 @@ static struct tracked_process *track(struct maps *maps, s32 pid)
 	return process;
 }
 
-static const void *keep(struct maps *maps, const void *data, size_t size)
-{
-	u32 number = intern_add(&maps->bytes, data, size);
-
-	return number == INTERN_NONE ? NULL : intern_get(&maps->bytes, number);
-}
-
 static struct tracked_mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
 					      const struct process_image *image)
 {
@@ -91,10 +84,10 @@ static struct tracked_mapping *create_mapping(struct maps *maps, const struct ns
 			  .jit_id = map->jit_id,
 			  .device = map->device,
 			  .inode = map->inode,
-			  .path = keep(maps, path, strlen(path)),
+			  .path = intern_keep(&maps->bytes, path, strlen(path)),
 			  .anonymous = !map->file_id && path_is_anonymous(path) },
 		.time = map->header.timestamp,
-		.build_id = id.size ? keep(maps, &id, sizeof(id)) : NULL,
+		.build_id = id.size ? intern_keep(&maps->bytes, &id, sizeof(id)) : NULL,
 		.image = image,
 		.pid = map->pid,
 		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
@@ -134,7 +127,7 @@ static bool index_mapping(struct maps *maps, struct tracked_mapping *mapping)
 }
 
 /* Whether @saved, from a capture, describes what @bare, from a file joined to it, does. */
-static bool is_twin(const struct tracked_mapping *saved, const struct tracked_mapping *bare)
+static bool is_same_mapping(const struct tracked_mapping *saved, const struct tracked_mapping *bare)
 {
 	const struct placement *a = &saved->base.place, *b = &bare->base.place;
 
@@ -203,7 +196,7 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (map->flags & NSD_MAP_LATE)
 		doubt_replaced(process->space, mapping);
 	old = maps_at(process->space, map->start);
-	if (old && is_twin(old, mapping)) {
+	if (old && is_same_mapping(old, mapping)) {
 		mapping->base.file_id = old->base.file_id;
 		mapping->base.jit_id = old->base.jit_id;
 	}
@@ -300,23 +293,23 @@ struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time
 void maps_describe(const struct maps *maps, const struct tracked_mapping *mapping,
 		   const struct model *model, struct file_query *query, u64 *jit_id)
 {
-	const struct tracked_mapping *twin = table_get_ptr(&maps->saved, place_key(mapping));
+	const struct tracked_mapping *saved = table_get_ptr(&maps->saved, place_key(mapping));
 	const struct task_state *state = model_settle(mapping->state);
 	const struct mount_view *view;
 
-	if (!twin || !is_twin(twin, mapping))
-		twin = mapping;
+	if (!saved || !is_same_mapping(saved, mapping))
+		saved = mapping;
 	/* A view that came down through an exec is void if the process has left that namespace. */
-	view = twin->image->view;
+	view = saved->image->view;
 	if (view && view->mnt_ns && state->mnt_ns && view->mnt_ns != state->mnt_ns)
 		view = NULL;
 	*query = (struct file_query){ .owner = { .model = model, .state = state, .view = view },
 				      .path = mapping->base.path,
-				      .file_id = twin->base.file_id,
+				      .file_id = saved->base.file_id,
 				      .device = mapping->base.device,
 				      .inode = mapping->base.inode,
 				      .time = mapping->time };
-	*jit_id = twin->base.jit_id;
+	*jit_id = saved->base.jit_id;
 	query->path_is_shared =
 		table_get_ptr(&maps->by_path, (uintptr_t)mapping->base.path) == &conflict;
 	if (mapping->build_id) {

@@ -153,7 +153,7 @@ static void search_by_path(struct file_search *search)
  * perf reads one build id for each path, when it ends, and from the host's file if the container is
  * gone by then. Returns whether the id is still in doubt; one that may be another file's is dropped.
  */
-static bool weigh_id_by_path(struct file_search *search)
+static bool check_id_by_path(struct file_search *search)
 {
 	const struct file_owner *owner = &search->query->owner;
 	struct build_id *id = &search->found->build_id;
@@ -201,7 +201,7 @@ static void search_elsewhere(struct file_search *search)
 	    (!found->build_id.size || query->id_by_path))
 		found->build_id = stored->build_id;
 	else if (found->build_id.size && query->id_by_path)
-		found->unverified = weigh_id_by_path(search) || changed;
+		found->unverified = check_id_by_path(search) || changed;
 	found->unverified |= !found->build_id.size;
 	if (query->file_id && !found->miss.kind)
 		note_unsaved(search);

@@ -55,8 +55,8 @@ void finder_deinit(struct finder *finder)
 const char *finder_text(struct finder *finder, const char *fmt, ...)
 {
 	va_list args;
+	const char *kept;
 	char *text;
-	u32 number;
 	int len;
 
 	va_start(args, fmt);
@@ -64,9 +64,9 @@ const char *finder_text(struct finder *finder, const char *fmt, ...)
 	va_end(args);
 	if (len < 0)
 		return "out of memory";
-	number = intern_add_str(&finder->text, text);
+	kept = intern_keep(&finder->text, text, strlen(text));
 	free(text);
-	return number == INTERN_NONE ? "out of memory" : intern_get(&finder->text, number);
+	return kept ?: "out of memory";
 }
 
 struct found_file *finder_answer(struct finder *finder, const struct buf *question, bool *is_new)
@@ -90,8 +90,8 @@ struct found_file *finder_answer(struct finder *finder, const struct buf *questi
 
 const struct mount_view *finder_add_view(struct finder *finder, const struct nsd_process *rec)
 {
+	const struct mount_view *kept;
 	struct mount_view view;
-	u32 number;
 
 	memset(&view, 0, sizeof(view));
 	view.mnt_ns = rec->mnt_ns;
@@ -99,12 +99,10 @@ const struct mount_view *finder_add_view(struct finder *finder, const struct nsd
 	view.flatpak_info_id = rec->flatpak_info_id;
 	view.root = finder_text(finder, "%s", record_text(rec, rec->root));
 	view.cgroup = finder_text(finder, "%s", record_text(rec, rec->cgroup));
-	number = intern_add(&finder->views, &view, sizeof(view));
-	if (number == INTERN_NONE)
-		return NULL;
+	kept = intern_keep(&finder->views, &view, sizeof(view));
 	if (!rec->pid)
-		finder->host = intern_get(&finder->views, number);
-	return intern_get(&finder->views, number);
+		finder->host = kept;
+	return kept;
 }
 
 bool finder_same_boot(const struct finder *finder, const struct model *model)
@@ -137,7 +135,8 @@ static u32 host_mnt_ns(const struct finder *finder, const struct model *model)
 	return model->root->init ? model->root->init->state->mnt_ns : 0;
 }
 
-bool owner_is_contained(const struct finder *finder, const struct file_owner *owner)
+/* Whether anything suggests that the owner's files are not the host's. */
+static bool owner_is_contained(const struct finder *finder, const struct file_owner *owner)
 {
 	const struct mount_view *view = owner->view;
 	u32 host = host_mnt_ns(finder, owner->model);

@@ -14,8 +14,6 @@ const char *finder_text(struct finder *finder, const char *fmt, ...) PRINTF(2, 3
 /* The answer to the question in these bytes; all zeros if *@is_new. NULL without memory. */
 struct found_file *finder_answer(struct finder *finder, const struct buf *question, bool *is_new);
 
-/* Whether anything suggests that the owner's files are not the host's. */
-bool owner_is_contained(const struct finder *finder, const struct file_owner *owner);
 /* Appends what distinguishes the owner's view from any other. */
 void owner_add_identity(struct buf *buf, const struct finder *finder,
 			const struct file_owner *owner);

@@ -43,6 +43,13 @@ static bool mount_table_parse(struct mount_table *mounts, const char *text)
 	return ok;
 }
 
+static void source_deinit(struct mount_source *source)
+{
+	free(source->target);
+	free(source->inside);
+	layers_deinit(&source->layers);
+}
+
 /* Takes @layers over. */
 static bool add_source(struct mounts *mounts, const char *target, const char *inside,
 		       struct layers *layers)
@@ -54,9 +61,7 @@ static bool add_source(struct mounts *mounts, const char *target, const char *in
 	*layers = (struct layers){ 0 };
 	if (source.target && source.inside && vec_push(&mounts->sources, source))
 		return true;
-	free(source.target);
-	free(source.inside);
-	layers_deinit(&source.layers);
+	source_deinit(&source);
 	return false;
 }
 
@@ -120,13 +125,10 @@ static void drop_hidden(struct mounts *mounts, const char *target)
 	size_t kept = 0;
 
 	vec_for_each(source, &mounts->sources) {
-		if (strcmp(source->target, target) != 0) {
+		if (strcmp(source->target, target) != 0)
 			mounts->sources.at[kept++] = *source;
-			continue;
-		}
-		free(source->target);
-		free(source->inside);
-		layers_deinit(&source->layers);
+		else
+			source_deinit(source);
 	}
 	mounts->sources.len = kept;
 }
@@ -203,10 +205,7 @@ struct error *mounts_init(struct mounts *mounts, const struct mount_facts *facts
 
 void mounts_deinit(struct mounts *mounts)
 {
-	vec_for_each(source, &mounts->sources) {
-		free(source->target);
-		free(source->inside);
-		layers_deinit(&source->layers);
-	}
+	vec_for_each(source, &mounts->sources)
+		source_deinit(source);
 	vec_deinit(&mounts->sources);
 }

@@ -9,7 +9,7 @@
 
 #define MAX_LINKS 40
 
-static bool climbs(const char *path)
+static bool has_dot_dot(const char *path)
 {
 	for (; (path = strstr(path, "/..")); path++)
 		if (!path[3] || path[3] == '/')
@@ -31,7 +31,7 @@ static int look_up(const struct mounts *mounts, const char *path)
 		if (fd >= 0 || strcmp(source->target, target) != 0)
 			continue;
 		snprintf(inside, sizeof(inside), "%s%s", source->inside, path_below(path, target));
-		if (!climbs(inside))
+		if (!has_dot_dot(inside))
 			fd = layers_look_up(&source->layers, inside);
 	}
 	return fd;

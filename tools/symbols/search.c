@@ -82,7 +82,7 @@ bool search_extract(struct file_search *search, int fd, u32 flags, struct extrac
 	return !search->err && !result->miss;
 }
 
-static void adopt(struct file_search *search, struct binary *binary, const char *origin)
+static void use_binary(struct file_search *search, struct binary *binary, const char *origin)
 {
 	search->err = search->err ?: binary_load(&search->finder->binaries, binary);
 	if (search->err)
@@ -98,8 +98,8 @@ static void adopt(struct file_search *search, struct binary *binary, const char 
 }
 
 /* Takes the result's blob over, if it has one. */
-static struct binary *remember(struct file_search *search, u64 key, struct bytes image,
-			       struct extract_result *result)
+static struct binary *add_binary(struct file_search *search, u64 key, struct bytes image,
+				 struct extract_result *result)
 {
 	struct finder *finder = search->finder;
 	struct binary *binary = NULL;
@@ -132,11 +132,12 @@ void search_try_stored(struct file_search *search, const struct stored_file *fil
 			search_extract(search, fd, EXTRACT_UNWIND, &result);
 	}
 	binary = binary ?:
-			  remember(search, key,
-				   (struct bytes){ .data = file->data.data, .size = file->data.len },
-				   &result);
+			  add_binary(
+				  search, key,
+				  (struct bytes){ .data = file->data.data, .size = file->data.len },
+				  &result);
 	search->found->warning = finder_text(search->finder, "%s", file->detail);
-	adopt(search, binary, "capture");
+	use_binary(search, binary, "capture");
 	if (search->found->binary && file->build_id.size)
 		search->found->build_id = file->build_id;
 }
@@ -170,6 +171,6 @@ void search_try_file(struct file_search *search, int fd, const char *origin)
 	if (!binary && !search_extract(search, fd, EXTRACT_UNWIND, &result))
 		search_refuse(search, MISS_BAD_FILE, origin, result.detail);
 	else
-		adopt(search, binary ?: remember(search, key, (struct bytes){ 0 }, &result),
-		      origin);
+		use_binary(search, binary ?: add_binary(search, key, (struct bytes){ 0 }, &result),
+			   origin);
 }

@@ -9,7 +9,8 @@
 
 #define MAX_SAME_AS 16
 
-struct stored_file *stored_files_get(struct stored_files *store, u64 id)
+/* The file with this id, made empty if nothing has been seen of it. NULL without memory. */
+static struct stored_file *get_file(struct stored_files *store, u64 id)
 {
 	struct stored_file *file = table_get_ptr(&store->by_id, id);
 
@@ -47,7 +48,7 @@ size_t stored_pieces_at(const struct stored_file *file, u64 time)
 
 static struct error *add_data(struct stored_files *store, const struct nsd_file_data *piece)
 {
-	struct stored_file *file = stored_files_get(store, piece->file_id);
+	struct stored_file *file = get_file(store, piece->file_id);
 
 	if (!file)
 		return error_oom();
@@ -67,7 +68,7 @@ static struct error *add_data(struct stored_files *store, const struct nsd_file_
 
 static struct error *add_outcome(struct stored_files *store, const struct nsd_file *rec)
 {
-	struct stored_file *file = stored_files_get(store, rec->file_id);
+	struct stored_file *file = get_file(store, rec->file_id);
 
 	if (!file)
 		return error_oom();

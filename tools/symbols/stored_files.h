@@ -45,8 +45,6 @@ struct stored_files {
 struct error *stored_files_apply(struct stored_files *store, const struct nsd_header *rec);
 void stored_files_deinit(struct stored_files *store);
 
-/* The file with this id, made empty if nothing has been seen of it. NULL without memory. */
-struct stored_file *stored_files_get(struct stored_files *store, u64 id);
 /* The file whose data serves for @id; NULL if there is no record of it. */
 const struct stored_file *stored_files_find(const struct stored_files *store, u64 id);
 const struct stored_file *stored_files_find_build(const struct stored_files *store,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* An ELF file in memory, through libelf. For use inside the sandbox. */
-#ifndef NSDUMP_ELF_FILE_H
-#define NSDUMP_ELF_FILE_H
+#ifndef NSDUMP_ELF_ELF_FILE_H
+#define NSDUMP_ELF_ELF_FILE_H
 
 #include <gelf.h>
 

@@ -3,7 +3,7 @@
  * Units and functions are indexed here because libdw's own searches need .debug_aranges, which
  * clang leaves out, and walk a whole unit for every address.
  */
-#include "elf/lines.h"
+#include "elf/source_lines.h"
 
 #include <dwarf.h>
 

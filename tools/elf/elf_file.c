@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/file.h"
+#include "elf/elf_file.h"
 
 #include <string.h>
 

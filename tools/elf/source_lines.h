@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Source lines and inlined frames from DWARF. For use inside the sandbox. */
-#ifndef NSDUMP_ELF_LINES_H
-#define NSDUMP_ELF_LINES_H
+#ifndef NSDUMP_ELF_SOURCE_LINES_H
+#define NSDUMP_ELF_SOURCE_LINES_H
 
 #include <elfutils/libdw.h>
 
