@@ -34,13 +34,9 @@ static bool push(struct symbolizer *symbolizer, u64 number)
 	return number;
 }
 
-/* Pushes what @table has for @key, which becomes @location if it has nothing. */
-static inline bool push_from(struct symbolizer *symbolizer, struct table *table, u64 key,
-			     struct location location)
-{
-	return push(symbolizer,
-		    table_get(table, key) ?: add_location(symbolizer, table, key, location));
-}
+/* Pushes what @table has for @key. The location that follows is only built if it has nothing. */
+#define PUSH_FROM(symbolizer, table, key, ...) \
+	push(symbolizer, table_get(table, key) ?: add_location(symbolizer, table, key, __VA_ARGS__))
 
 /* When more of a JIT map arrives, an address may come to mean other code. */
 static void update_epoch(const struct symbolizer *symbolizer, struct tracked_mapping *mapping,
@@ -59,7 +55,7 @@ static void update_epoch(const struct symbolizer *symbolizer, struct tracked_map
 
 static bool push_stray(struct symbolizer *symbolizer, u64 address, bool is_return)
 {
-	return push_from(symbolizer, &symbolizer->stray_locations, address,
+	return PUSH_FROM(symbolizer, &symbolizer->stray_locations, address,
 			 (struct location){ .address = address, .is_return = is_return });
 }
 
@@ -77,8 +73,9 @@ static bool push_user(const struct locating *locating, u64 address, bool is_retu
 	/* After a fork, each side can put its own code there. */
 	if (mapping->base.anonymous && task_pid(leader) != mapping->pid)
 		key = hash_bytes(&address, sizeof(address), (uintptr_t)leader);
-	mapping->state = mapping->state ?: context->state;
-	return push_from(locating->symbolizer, &mapping->locations[is_return], key,
+	if (!mapping->state)
+		mapping->state = context->state;
+	return PUSH_FROM(locating->symbolizer, &mapping->locations[is_return], key,
 			 (struct location){ .address = address,
 					    .mapping = mapping,
 					    .leader = leader,
@@ -88,7 +85,7 @@ static bool push_user(const struct locating *locating, u64 address, bool is_retu
 
 static bool push_kernel(struct symbolizer *symbolizer, u64 address, bool is_return)
 {
-	return push_from(symbolizer, &symbolizer->kernel_locations[is_return], address,
+	return PUSH_FROM(symbolizer, &symbolizer->kernel_locations[is_return], address,
 			 (struct location){ .address = address,
 					    .kind = LOCATION_KERNEL,
 					    .is_return = is_return,
@@ -124,7 +121,7 @@ static bool push_named(struct symbolizer *symbolizer, u64 id, bool in_kernel)
 static bool push_mark(const struct locating *locating, u16 flag, const char *name)
 {
 	return !(locating->sample->flags & flag) ||
-	       push_from(locating->symbolizer, &locating->symbolizer->marks, flag,
+	       PUSH_FROM(locating->symbolizer, &locating->symbolizer->marks, flag,
 			 (struct location){ .function = name,
 					    .path = name,
 					    .kind = LOCATION_NAMED,

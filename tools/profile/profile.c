@@ -87,9 +87,10 @@ static struct error *name_locations(struct profile *profile)
 		return error_oom();
 	for (u32 i = 0; i < sum->totals.len; i++) {
 		const struct stack_key *key = intern_get(&sum->keys, i);
+		struct stack_total total = sum->totals.at[i];
 
 		for (u32 j = is_in_scope(profile, key) ? key->depth : 0; j--;)
-			want(&requests[key->locations[j]], &sum->totals.at[i]);
+			want(&requests[key->locations[j]], &total);
 	}
 	return symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
 						      .model = profile->model,
