@@ -5,31 +5,20 @@
 #include <stdarg.h>
 #include <string.h>
 
+#define SAME_PLACE(type) (offsetof(struct type, task) == offsetof(struct nsd_fork, task))
+_Static_assert(SAME_PLACE(nsd_exec) && SAME_PLACE(nsd_rename) && SAME_PLACE(nsd_exit), "");
+
 const struct nsd_task *record_task(const struct nsd_header *rec)
 {
-	struct nsd_span span;
+	struct nsd_span span = { 0 };
 
-	switch (rec->id) {
-	case NSD_TASK:
+	if (rec->id == NSD_TASK)
 		return record_as(rec, nsd_task);
-	case NSD_FORK:
+	if (rec->id == NSD_FORK || rec->id == NSD_EXEC || rec->id == NSD_RENAME ||
+	    rec->id == NSD_EXIT)
 		span = record_as(rec, nsd_fork)->task;
-		break;
-	case NSD_EXEC:
-		span = record_as(rec, nsd_exec)->task;
-		break;
-	case NSD_RENAME:
-		span = record_as(rec, nsd_rename)->task;
-		break;
-	case NSD_EXIT:
-		span = record_as(rec, nsd_exit)->task;
-		break;
-	case NSD_REFRESH:
+	else if (rec->id == NSD_REFRESH)
 		span = record_as(rec, nsd_refresh)->task;
-		break;
-	default:
-		return NULL;
-	}
 	return span.size ? record_bytes(rec, span) : NULL;
 }
 

@@ -43,19 +43,16 @@ static bool find_home(struct storage_reader *reader, u32 uid, char home[CONTAINE
 static bool search_storage(struct storage_reader *reader, struct container_id *container, u32 uid)
 {
 	static const char *const drivers[] = { "overlay", "btrfs", "vfs", "zfs" };
-	struct storage_field names = { .kind = "containers", .member = "names" };
 	CLEANUP(buf_deinit) struct buf stores = { 0 };
 	char home[CONTAINER_TEXT_MAX];
 
 	storage_list(reader, find_home(reader, uid, home) ? home : NULL, &stores);
-	storage_for_each(store, &stores) {
-		for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
-			names.driver = drivers[i];
+	storage_for_each(store, &stores)
+		for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
 			if (set_name(container,
-				     storage_look_up(reader, store, names, container->id)))
+				     storage_look_up(reader, store, drivers[i], "containers",
+						     container->id, "names")))
 				return true;
-		}
-	}
 	return false;
 }
 

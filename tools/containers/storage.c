@@ -134,17 +134,17 @@ static const json_t *index_of(struct storage_reader *reader, const char *path, c
 	return json_array_get(json_object_get(reader->lists, key), 1);
 }
 
-const char *storage_look_up(struct storage_reader *reader, const char *store,
-			    struct storage_field field, const char *id)
+const char *storage_look_up(struct storage_reader *reader, const char *store, const char *driver,
+			    const char *kind, const char *id, const char *member)
 {
 	static const char *const prefixes[] = { "", "volatile-" };
 	const json_t *value = NULL;
 	char path[PATH_MAX];
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !value; i++) {
-		snprintf(path, sizeof(path), "%s/%s-%s/%s%s.json", store, field.driver, field.kind,
-			 prefixes[i], field.kind);
-		value = json_object_get(index_of(reader, path, field.member), id);
+		snprintf(path, sizeof(path), "%s/%s-%s/%s%s.json", store, driver, kind, prefixes[i],
+			 kind);
+		value = json_object_get(index_of(reader, path, member), id);
 	}
 	return json_string_value(value);
 }

@@ -32,15 +32,11 @@ void storage_list(struct storage_reader *reader, const char *home, struct buf *s
 	for (const char *store = (stores)->data; store && store < (stores)->data + (stores)->len; \
 	     store += strlen(store) + 1)
 
-/* One member of the entries in STORE/DRIVER-KIND/KIND.json, and in its volatile twin. */
-struct storage_field {
-	const char *driver;
-	const char *kind; /* "containers" or "layers" */
-	const char *member; /* a text, or a list of which the first counts */
-};
-
-/* Its value in the entry with @id, or NULL. Valid until the next call. */
-const char *storage_look_up(struct storage_reader *reader, const char *store,
-			    struct storage_field field, const char *id);
+/*
+ * The @member of the entry with @id in STORE/DRIVER-KIND/KIND.json or in its volatile twin: a text,
+ * or the first of a list. NULL if there is none. Valid until the next call.
+ */
+const char *storage_look_up(struct storage_reader *reader, const char *store, const char *driver,
+			    const char *kind, const char *id, const char *member);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include <linux/perf_event.h>
-
 /* The kernel's PID_MAX_LIMIT, which bounds the table. */
 #define MAX_ID (1 << 22)
 #define KTHREADD "kthreadd"
@@ -246,6 +244,14 @@ void tasks_sampled(struct tasks *tasks, u64 time, struct task_ref ref, const cha
 		task->cgroup_id = cgroup_id;
 	}
 	tasks_flush(tasks);
+}
+
+void tasks_put_lost(struct tasks *tasks, u64 time, enum nsd_loss kind, u64 count)
+{
+	struct nsd_lost lost = { .count = count, .since = time, .kind = kind, .cpu = -1 };
+
+	tasks_flush(tasks);
+	record_put(tasks->out, NSD_LOST, &lost, time);
 }
 
 s32 tasks_pid_of(const struct tasks *tasks, s32 tid)

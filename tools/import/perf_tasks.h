@@ -39,6 +39,9 @@ void tasks_exit(struct tasks *tasks, u64 time, struct task_ref ref);
 void tasks_sampled(struct tasks *tasks, u64 time, struct task_ref ref, const char *name,
 		   u64 cgroup_id);
 
+/* A loss for which perf tells no start and no CPU. Flushes. */
+void tasks_put_lost(struct tasks *tasks, u64 time, enum nsd_loss kind, u64 count);
+
 /* The process of a thread, or -1. */
 s32 tasks_pid_of(const struct tasks *tasks, s32 tid);
 

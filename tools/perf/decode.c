@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 
 #define WORD sizeof(u64)
 
@@ -181,6 +182,36 @@ void perf_put_ksymbol(struct perf_ksymbol *symbol, u64 time, struct buf *out)
 	symbol->fixed.name = record_add_text(out, at, symbol->name);
 	symbol->fixed.module = record_add_text(out, at, symbol->is_bpf ? "bpf" : "");
 	record_end(out, at, &symbol->fixed, time);
+}
+
+enum nsd_clock perf_clock(s32 clockid)
+{
+	switch (clockid) {
+	case -1:
+		return NSD_CLOCK_LOCAL;
+	case CLOCK_MONOTONIC:
+		return NSD_CLOCK_MONOTONIC;
+	case CLOCK_BOOTTIME:
+		return NSD_CLOCK_BOOTTIME;
+	default:
+		return clockid == CLOCK_REALTIME ? NSD_CLOCK_REALTIME : NSD_CLOCK_UNKNOWN;
+	}
+}
+
+void perf_put_start(struct nsd_stream_start start, const struct perf_host *host, u64 time,
+		    struct buf *out)
+{
+	size_t at = record_begin(out, NSD_STREAM_START);
+	char producer[sizeof(host->version) + 8];
+
+	if (start.clock == NSD_CLOCK_REALTIME)
+		start.flags |= NSD_STREAM_HAS_REALTIME;
+	snprintf(producer, sizeof(producer), "perf%s%s", *host->version ? " " : "", host->version);
+	start.arch = record_add_text(out, at, host->arch);
+	start.kernel_release = record_add_text(out, at, host->release);
+	start.hostname = record_add_text(out, at, host->hostname);
+	start.producer = record_add_text(out, at, producer);
+	record_end(out, at, &start, time);
 }
 
 void perf_put_event(const struct perf_event *event, const char *name, u64 time, struct buf *out)

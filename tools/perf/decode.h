@@ -7,11 +7,49 @@
 #ifndef NSDUMP_PERF_DECODE_H
 #define NSDUMP_PERF_DECODE_H
 
+#include <linux/perf_event.h>
+
 #include "base/cursor.h"
 #include "base/table.h"
 #include "capture/record.h"
-#include "perf/abi.h"
 
+/* Numbers that <linux/perf_event.h> may lack: a kernel or a file can be newer than it. */
+enum {
+	RECORD_NAMESPACES = 16,
+	RECORD_KSYMBOL = 17,
+	RECORD_CGROUP = 19,
+	RECORD_CALLCHAIN_DEFERRED = 22,
+};
+
+#define SAMPLE_CGROUP (1ULL << 21)
+#define SAMPLE_WEIGHT_STRUCT (1ULL << 24)
+
+#define FORMAT_LOST (1ULL << 4)
+#define FORMAT_KNOWN ((1ULL << 5) - 1)
+
+#define BRANCH_HW_INDEX (1ULL << 17)
+#define BRANCH_COUNTERS (1ULL << 19)
+
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+
+#define MISC_MAP_TIMEOUT (1 << 12)
+#define MISC_FORK_FOUND (1 << 13) /* not a birth: perf found the task in /proc */
+#define MISC_MMAP_BUILD_ID (1 << 14)
+#define MISC_LOST_TO_FILTER (1 << 15)
+
+/* How many of the one-word @fields are in @type. */
+static inline unsigned int perf_words(u64 type, u64 fields)
+{
+	unsigned int count = 0;
+
+	if (__builtin_constant_p(type & fields))
+		return (unsigned int)__builtin_popcountll(type & fields);
+	for (type &= fields; type; type &= type - 1)
+		count++;
+	return count;
+}
+
+#define PERF_MAX_EVENTS 16384
 #define PERF_BUILD_ID_MAX 20
 /* What the sampler asks for, unless it copies stacks. This layout is the quickest to decode. */
 #define PERF_USUAL_SAMPLE                                                           \
@@ -120,9 +158,10 @@ bool perf_record_time(const struct perf_event *event, const struct perf_record *
 
 bool perf_parse_sample(const struct perf_event *event, const struct perf_record *rec,
 		       struct perf_sample *sample);
-void perf_put_sample(struct perf_chains *chains, const struct perf_event *event,
-		     const struct perf_sample *sample, struct buf *out);
-/* Both in one step, for the ring of @cpu. The result is valid until @out changes, or NULL. */
+/* The result is valid until @out changes, or NULL. */
+const struct nsd_sample *perf_put_sample(struct perf_chains *chains, const struct perf_event *event,
+					 const struct perf_sample *sample, struct buf *out);
+/* Both in one step, for the ring of @cpu. */
 const struct nsd_sample *perf_decode_sample(struct perf_chains *chains,
 					    const struct perf_event *event,
 					    const struct perf_event_header *header, u32 cpu,
@@ -150,6 +189,16 @@ void perf_put_exec_map(s32 pid, u64 time, struct buf *out);
 bool perf_parse_ksymbol(const struct perf_record *rec, struct perf_ksymbol *symbol);
 void perf_put_ksymbol(struct perf_ksymbol *symbol, u64 time, struct buf *out);
 
+/* For a clockid as struct perf_event has it. */
+enum nsd_clock perf_clock(s32 clockid);
+
+/* The machine and the perf that made a recording. What is not known is empty. */
+struct perf_host {
+	char hostname[128], release[128], arch[32], version[64];
+};
+
+void perf_put_start(struct nsd_stream_start start, const struct perf_host *host, u64 time,
+		    struct buf *out);
 void perf_put_event(const struct perf_event *event, const char *name, u64 time, struct buf *out);
 
 #endif

@@ -211,7 +211,7 @@ static u64 add_addresses(struct call_chain *chain, u64 context, struct cursor *c
 /* The user's frames come last. Among them, what looks like a marker is junk from the stack. */
 static void add_frames(struct call_chain *chain, u64 context, struct cursor c)
 {
-	for (u64 marker; (marker = add_addresses(chain, context, &c));) {
+	for (u64 marker; c.left && (marker = add_addresses(chain, context, &c));) {
 		bool may_switch = chain->len == chain->nr_kernel;
 
 		if (may_switch && is_context(marker)) {
@@ -286,9 +286,8 @@ static void add_user_state(const struct perf_sample *sample, struct nsd_sample f
 }
 
 /* Built in place: this is most of a recording's own work. */
-static const struct nsd_sample *put_sample(struct perf_chains *chains,
-					   const struct perf_event *event,
-					   const struct perf_sample *sample, struct buf *out)
+const struct nsd_sample *perf_put_sample(struct perf_chains *chains, const struct perf_event *event,
+					 const struct perf_sample *sample, struct buf *out)
 {
 	/* All of the sample, its own address, and a deferred chain. */
 	size_t room = sample->chain.left + sample->calls.left + sample->regs.left +
@@ -325,12 +324,6 @@ static const struct nsd_sample *put_sample(struct perf_chains *chains,
 	return fixed;
 }
 
-void perf_put_sample(struct perf_chains *chains, const struct perf_event *event,
-		     const struct perf_sample *sample, struct buf *out)
-{
-	put_sample(chains, event, sample, out);
-}
-
 static const struct nsd_sample *decode_as(u64 type, struct perf_chains *chains,
 					  const struct perf_event *event,
 					  const struct perf_event_header *header, u32 cpu,
@@ -342,7 +335,7 @@ static const struct nsd_sample *decode_as(u64 type, struct perf_chains *chains,
 	if (!parse_sample(event, type, &rec, &sample))
 		return NULL;
 	sample.cpu = cpu;
-	return put_sample(chains, event, &sample, out);
+	return perf_put_sample(chains, event, &sample, out);
 }
 
 /* With everything inlined and the layout a constant, the compiler drops the tests for its fields. */

@@ -16,8 +16,7 @@
 static bool follow_link(struct storage_reader *reader, const char *store, const char *kind,
 			const char *member, char *id)
 {
-	struct storage_field field = { .driver = "overlay", .kind = kind, .member = member };
-	const char *text = storage_look_up(reader, store, field, id);
+	const char *text = storage_look_up(reader, store, "overlay", kind, id, member);
 
 	if (!text || strspn(text, HEX) != ID_LEN || text[ID_LEN])
 		return false;

@@ -146,23 +146,21 @@ static bool convert_cgroup(struct perf_convert *convert, struct cursor c, u64 ti
 static bool convert_lost(struct perf_convert *convert, const struct perf_record *rec, u64 time)
 {
 	const struct perf_event *event = perf_meta_event_of(convert->meta, rec);
-	struct nsd_lost lost = { .since = time, .kind = NSD_LOST_SAMPLES, .cpu = -1 };
-	u64 own_time = 1;
+	u64 own_time = 1, count;
 
-	if (!perf_parse_lost(rec, &lost.count))
+	if (!perf_parse_lost(rec, &count))
 		return false;
 	if (rec->misc & MISC_LOST_TO_FILTER)
 		return true;
 	if (event)
 		perf_record_time(event, rec, &own_time);
 	if (rec->type == PERF_RECORD_LOST_SAMPLES && !own_time) {
-		convert->tally.lost_in_summary += lost.count;
+		convert->tally.lost_in_summary += count;
 		return true;
 	}
 	if (rec->type == PERF_RECORD_LOST)
-		convert->tally.lost_in_rings += lost.count;
-	tasks_flush(&convert->tasks);
-	record_put(convert->out, NSD_LOST, &lost, time);
+		convert->tally.lost_in_rings += count;
+	tasks_put_lost(&convert->tasks, time, NSD_LOST_SAMPLES, count);
 	return true;
 }
 

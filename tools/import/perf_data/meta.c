@@ -21,10 +21,6 @@ void perf_meta_deinit(struct perf_meta *meta)
 	table_deinit(&meta->by_id);
 	intern_deinit(&meta->paths);
 	vec_deinit(&meta->build_ids);
-	free(meta->hostname);
-	free(meta->release);
-	free(meta->arch);
-	free(meta->version);
 }
 
 /* A big-endian compiler fills each byte of a bit field from its top. */
@@ -127,6 +123,15 @@ static struct cursor take_string(struct cursor *c)
 	u32 len = cursor_u32(c);
 
 	return cursor_split(c, len, 1);
+}
+
+/* Never fails. */
+static struct error *copy_string(char *to, size_t size, struct cursor c)
+{
+	c = take_string(&c);
+	if (c.left && *c.at)
+		snprintf(to, size, "%.*s", (int)min(c.left, size), c.at);
+	return NULL;
 }
 
 static struct error *add_build_id(struct perf_meta *meta, u16 misc, struct cursor c)
@@ -245,13 +250,13 @@ struct error *perf_meta_add_feature(struct perf_meta *meta, u64 feature, struct 
 	case FEATURE_BUILD_ID:
 		return add_build_ids(meta, data);
 	case FEATURE_HOSTNAME:
-		return set_text(&meta->hostname, take_string(&data));
+		return copy_string(meta->host.hostname, sizeof(meta->host.hostname), data);
 	case FEATURE_OSRELEASE:
-		return set_text(&meta->release, take_string(&data));
+		return copy_string(meta->host.release, sizeof(meta->host.release), data);
 	case FEATURE_VERSION:
-		return set_text(&meta->version, take_string(&data));
+		return copy_string(meta->host.version, sizeof(meta->host.version), data);
 	case FEATURE_ARCH:
-		return set_text(&meta->arch, take_string(&data));
+		return copy_string(meta->host.arch, sizeof(meta->host.arch), data);
 	case FEATURE_EVENT_DESC:
 		return name_events(meta, data);
 	case FEATURE_COMPRESSED:

@@ -7,7 +7,6 @@
 #include "base/intern.h"
 #include "import/perf_data/format.h"
 
-#define PERF_MAX_EVENTS 16384
 #define PERF_MAX_IDS (1 << 22)
 #define PERF_MAX_GROUP 256 /* counters in one sample */
 #define PERF_MAX_BUILD_IDS (1 << 20)
@@ -18,7 +17,7 @@ struct perf_meta {
 	struct table by_id; /* sample id -> index + 1 */
 	struct intern paths;
 	VEC(struct perf_build_id) build_ids; /* by the number of the path */
-	char *hostname, *release, *arch, *version; /* or NULL */
+	struct perf_host host;
 	s64 realtime_offset;
 	bool has_realtime;
 	bool counts_only; /* written by perf stat record */

@@ -3,7 +3,6 @@
 #include "import/perf_data/perf_data.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "import/perf_data/feed.h"
 
@@ -21,47 +20,20 @@ struct perf_data {
 	bool finished;
 };
 
-static enum nsd_clock clock_of(const struct perf_meta *meta)
-{
-	if (!meta->events.len || !(meta->events.at->sample_type & PERF_SAMPLE_TIME))
-		return NSD_CLOCK_UNKNOWN;
-	switch (meta->events.at->clockid) {
-	case -1:
-		return NSD_CLOCK_LOCAL;
-	case CLOCK_MONOTONIC:
-		return NSD_CLOCK_MONOTONIC;
-	case CLOCK_BOOTTIME:
-		return NSD_CLOCK_BOOTTIME;
-	case CLOCK_REALTIME:
-		return NSD_CLOCK_REALTIME;
-	default:
-		return NSD_CLOCK_UNKNOWN;
-	}
-}
-
 static void put_start(struct perf_data *pd)
 {
 	const struct perf_meta *meta = &pd->feed.meta;
-	struct buf *out = &pd->queue.buf;
-	size_t at = record_begin(out, NSD_STREAM_START);
+	bool has_time = meta->events.len && meta->events.at->sample_type & PERF_SAMPLE_TIME;
 	struct nsd_stream_start start = {
 		.source = NSD_SOURCE_PERF_DATA,
-		.clock = clock_of(meta),
+		.clock = has_time ? perf_clock(meta->events.at->clockid) : NSD_CLOCK_UNKNOWN,
 		.realtime_offset = meta->has_realtime ? meta->realtime_offset : 0,
+		.flags = meta->has_realtime ? NSD_STREAM_HAS_REALTIME : 0,
 	};
-	char producer[64];
 
-	if (meta->has_realtime || start.clock == NSD_CLOCK_REALTIME)
-		start.flags |= NSD_STREAM_HAS_REALTIME;
-	snprintf(producer, sizeof(producer), "perf%s%s", meta->version ? " " : "",
-		 meta->version ? meta->version : "");
-	start.arch = record_add_text(out, at, meta->arch);
-	start.kernel_release = record_add_text(out, at, meta->release);
-	start.hostname = record_add_text(out, at, meta->hostname);
-	start.producer = record_add_text(out, at, producer);
 	pd->time = pd->feed.first_time;
 	pd->started = true;
-	record_end(out, at, &start, pd->time);
+	perf_put_start(start, &meta->host, pd->time, &pd->queue.buf);
 }
 
 static void announce_events(struct perf_data *pd)
@@ -87,14 +59,6 @@ static void note(struct perf_data *pd, bool applies, const char *what)
 		record_put_note(&pd->queue.buf, pd->time, "%s: %s", pd->name, what);
 }
 
-static void put_lost(struct perf_data *pd, enum nsd_loss kind, u64 count)
-{
-	struct nsd_lost lost = { .count = count, .since = pd->time, .kind = kind, .cpu = -1 };
-
-	if (count)
-		record_put(&pd->queue.buf, NSD_LOST, &lost, pd->time);
-}
-
 /* Whether the part was read whole. */
 static bool explain_ending(struct perf_data *pd, const struct perf_reader *reader)
 {
@@ -114,7 +78,8 @@ static bool explain_ending(struct perf_data *pd, const struct perf_reader *reade
 		record_put_note(out, pd->time,
 				"%s: is damaged near byte %llu; nothing after that could be read",
 				in->name, in->offset);
-		put_lost(pd, NSD_LOST_BYTES, end > in->offset ? end - in->offset : 1);
+		tasks_put_lost(&pd->convert.tasks, pd->time, NSD_LOST_BYTES,
+			       end > in->offset ? end - in->offset : 1);
 	}
 	return reader->ending == PERF_WHOLE || reader->ending == PERF_TRAILING_TEXT;
 }
@@ -153,7 +118,8 @@ static void explain_records(struct perf_data *pd)
 	note(pd, cannot_tell_events_apart(&feed->meta),
 	     "its samples do not say which event took them, so all count for the first");
 	if (tally->lost_in_summary > tally->lost_in_rings)
-		put_lost(pd, NSD_LOST_SAMPLES, tally->lost_in_summary - tally->lost_in_rings);
+		tasks_put_lost(&pd->convert.tasks, pd->time, NSD_LOST_SAMPLES,
+			       tally->lost_in_summary - tally->lost_in_rings);
 }
 
 static void finish(struct perf_data *pd)
@@ -223,7 +189,6 @@ static void perf_data_destroy(struct source *source)
 }
 
 static const struct source_ops perf_data_ops = { .next = perf_data_next,
-						 .stop = NULL,
 						 .destroy = perf_data_destroy };
 
 struct error *perf_data_open(struct input *in, const char *folder, bool alone, struct source **ret)
@@ -244,9 +209,5 @@ struct error *perf_data_open(struct input *in, const char *folder, bool alone, s
 	pd->convert.out = &pd->queue.buf;
 	pd->convert.tasks.out = &pd->queue.buf;
 	err = error_wrap(perf_feed_init(&pd->feed, in, folder), "%s", pd->name);
-	if (err)
-		perf_data_destroy(&pd->source);
-	else
-		*ret = &pd->source;
-	return err;
+	return source_give(&pd->source, err, ret);
 }

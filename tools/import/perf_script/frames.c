@@ -95,8 +95,7 @@ static bool in_kernel(const struct script_frame *frame)
 	const char *slash = path.len ? memrchr(path.at, '/', path.len) : NULL;
 
 	if (slash)
-		path = (struct slice){ .at = slash + 1,
-				       .len = path.len - (size_t)(slash + 1 - path.at) };
+		path = slice_between(slash + 1, slice_end(path));
 	return (frame->address >= KERNEL_HALF && !slice_starts(path, "[vsyscall]")) ||
 	       slice_starts(path, "[kernel.") || slice_starts(path, "vmlinux") ||
 	       slice_ends(path, ".ko") || slice_find(path, ".ko.");
@@ -123,10 +122,8 @@ static struct frame_range put_frames(struct script_frames *frames, struct slice 
 	split = has_inlined_java(&frame);
 	rest = frame.function;
 	while (split && range.count < MAX_INLINED && (mark = slice_find(rest, INLINE_MARK))) {
-		size_t len = (size_t)(mark - rest.at), skipped = len + strlen(INLINE_MARK);
-
-		put_frame(frames, &frame, (struct slice){ .at = rest.at, .len = len }, time);
-		rest = (struct slice){ .at = rest.at + skipped, .len = rest.len - skipped };
+		put_frame(frames, &frame, slice_between(rest.at, mark), time);
+		rest = slice_between(mark + strlen(INLINE_MARK), slice_end(rest));
 		range.count++;
 	}
 	put_frame(frames, &frame, rest, time);

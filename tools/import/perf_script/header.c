@@ -16,50 +16,26 @@ static void copy_value(struct slice line, const char *prefix, char *to, size_t s
 static enum nsd_clock clock_of_event(struct slice line)
 {
 	const char *found = slice_find(line, ", clockid = ");
-	char id[8] = "0";
+	char id[8] = "0", *end;
+	long clockid;
 
 	/* perf prints only the attributes that are not zero. */
 	if (!slice_find(line, "use_clockid = 1"))
 		return NSD_CLOCK_LOCAL;
 	if (found)
-		copy_value(
-			(struct slice){ .at = found, .len = line.len - (size_t)(found - line.at) },
-			", clockid = ", id, sizeof(id));
-	id[strcspn(id, ", ")] = '\0';
-	if (!strcmp(id, "0"))
-		return NSD_CLOCK_REALTIME;
-	if (!strcmp(id, "1"))
-		return NSD_CLOCK_MONOTONIC;
-	return !strcmp(id, "7") ? NSD_CLOCK_BOOTTIME : NSD_CLOCK_UNKNOWN;
+		copy_value(slice_between(found, slice_end(line)), ", clockid = ", id, sizeof(id));
+	clockid = strtol(id, &end, 10);
+	return end == id || clockid < 0 ? NSD_CLOCK_UNKNOWN : perf_clock((s32)clockid);
 }
 
 void script_header_add(struct script_header *header, struct slice line)
 {
-	copy_value(line, "# hostname : ", header->hostname, sizeof(header->hostname));
-	copy_value(line, "# os release : ", header->release, sizeof(header->release));
-	copy_value(line, "# arch : ", header->arch, sizeof(header->arch));
-	copy_value(line, "# perf version : ", header->version, sizeof(header->version));
+	copy_value(line, "# hostname : ", header->host.hostname, sizeof(header->host.hostname));
+	copy_value(line, "# os release : ", header->host.release, sizeof(header->host.release));
+	copy_value(line, "# arch : ", header->host.arch, sizeof(header->host.arch));
+	copy_value(line, "# perf version : ", header->host.version, sizeof(header->host.version));
 	if (slice_starts(line, "# event : "))
 		header->clock = clock_of_event(line);
-}
-
-void script_header_put_start(const struct script_header *header, struct buf *out, u64 time)
-{
-	struct nsd_stream_start start = {
-		.source = NSD_SOURCE_PERF_SCRIPT,
-		.clock = header->clock,
-		.flags = header->clock == NSD_CLOCK_REALTIME ? NSD_STREAM_HAS_REALTIME : 0,
-	};
-	size_t at = record_begin(out, NSD_STREAM_START);
-	char producer[sizeof(header->version) + 8];
-
-	snprintf(producer, sizeof(producer), "perf%s%s", *header->version ? " " : "",
-		 header->version);
-	start.arch = record_add_text(out, at, header->arch);
-	start.kernel_release = record_add_text(out, at, header->release);
-	start.hostname = record_add_text(out, at, header->hostname);
-	start.producer = record_add_text(out, at, producer);
-	record_end(out, at, &start, time);
 }
 
 /* The numbers in @text, whatever is between them. */
@@ -108,11 +84,6 @@ void script_add_sideband(struct tasks *tasks, struct slice text, u64 time)
 						  (struct task_ref){ .pid = n[0], .tid = n[1] },
 						  (struct task_ref){ .pid = n[2], .tid = n[3] });
 	} else if (text_skip_prefix(line, "LOST lost ") && take_numbers(line, n, 1) && n[0] > 0) {
-		struct nsd_lost lost = {
-			.count = (u64)n[0], .since = time, .kind = NSD_LOST_SAMPLES, .cpu = -1
-		};
-
-		tasks_flush(tasks);
-		record_put(tasks->out, NSD_LOST, &lost, time);
+		tasks_put_lost(tasks, time, NSD_LOST_SAMPLES, (u64)n[0]);
 	}
 }

@@ -8,13 +8,12 @@
 
 /* Starts as all zeros but for the clock, which starts as NSD_CLOCK_UNKNOWN. */
 struct script_header {
-	char hostname[128], release[128], arch[32], version[64];
+	struct perf_host host;
 	enum nsd_clock clock;
 };
 
 /* Takes what it can from a line that starts with "#". */
 void script_header_add(struct script_header *header, struct slice line);
-void script_header_put_start(const struct script_header *header, struct buf *out, u64 time);
 
 /* Takes what it can from the text of a line from "PERF_RECORD_" on. */
 void script_add_sideband(struct tasks *tasks, struct slice text, u64 time);

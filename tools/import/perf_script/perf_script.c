@@ -4,9 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include <linux/perf_event.h>
-
-#include "import/perf_script/events.h"
 #include "import/perf_script/frames.h"
 #include "import/perf_script/header.h"
 #include "import/perf_script/sample_line.h"
@@ -21,7 +18,7 @@ struct perf_script {
 	struct script_header header;
 	struct script_frames frames;
 	struct tasks tasks;
-	struct script_events events;
+	struct intern events; /* their names, by number */
 
 	struct nsd_sample sample; /* the open one */
 	struct buf own_frame; /* from its heading; frames on later lines replace it */
@@ -39,8 +36,11 @@ struct perf_script {
 
 static void start_stream(struct perf_script *ps, u64 time)
 {
+	struct nsd_stream_start start = { .source = NSD_SOURCE_PERF_SCRIPT,
+					  .clock = ps->header.clock };
+
 	if (!ps->started)
-		script_header_put_start(&ps->header, &ps->queue.buf, time);
+		perf_put_start(start, &ps->header.host, time, &ps->queue.buf);
 	ps->started = true;
 	ps->time = max(ps->time, time);
 }
@@ -68,6 +68,24 @@ static void close_sample(struct perf_script *ps)
 	frames->chain.len = 0;
 	frames->nr_kernel = 0;
 	ps->is_open = false;
+}
+
+/* As in perf report, cycles:u and cycles are two events. */
+static struct error *number_event(struct perf_script *ps, struct slice name)
+{
+	size_t known = ps->events.entries.len;
+	u32 number = intern_add(&ps->events, name.at, name.len);
+
+	if (number == PERF_MAX_EVENTS)
+		return error_new(E2BIG, "%s: has more than %d events", ps->in->name,
+				 PERF_MAX_EVENTS);
+	if (number == INTERN_NONE)
+		return error_oom();
+	ps->sample.number = (u16)number;
+	if (number == known)
+		perf_put_event(&(struct perf_event){ .number = (u16)number },
+			       intern_get(&ps->events, number), ps->time, &ps->queue.buf);
+	return NULL;
 }
 
 static struct error *open_sample(struct perf_script *ps, const struct script_heading *heading)
@@ -101,9 +119,7 @@ static struct error *open_sample(struct perf_script *ps, const struct script_hea
 	ps->own_frame.len = 0;
 	buf_add(&ps->own_frame, frame.at, frame.len);
 	ps->is_open = true;
-	return error_wrap(
-		script_events_number(&ps->events, heading->event, ps->time, &sample->number), "%s",
-		ps->in->name);
+	return number_event(ps, heading->event.len ? heading->event : slice_of("samples"));
 }
 
 static void skip_line(struct perf_script *ps, u64 line_number)
@@ -163,11 +179,7 @@ static struct error *take_content(struct perf_script *ps, struct slice line)
 		close_sample(ps);
 		start_stream(ps, heading.time);
 		ps->has_heading = true;
-		script_add_sideband(
-			&ps->tasks,
-			(struct slice){ .at = sideband,
-					.len = line.len - (size_t)(sideband - line.at) },
-			ps->time);
+		script_add_sideband(&ps->tasks, slice_between(sideband, slice_end(line)), ps->time);
 	} else if (kind == SCRIPT_HEADING || (is_heading && script_inline_frame(&heading).len)) {
 		ps->has_heading = true;
 		return open_sample(ps, &heading);
@@ -308,7 +320,7 @@ static void perf_script_destroy(struct source *source)
 
 	script_frames_deinit(&ps->frames);
 	tasks_deinit(&ps->tasks);
-	script_events_deinit(&ps->events);
+	intern_deinit(&ps->events);
 	buf_deinit(&ps->own_frame);
 	buf_deinit(&ps->bare_line);
 	buf_deinit(&ps->queue.buf);
@@ -317,7 +329,6 @@ static void perf_script_destroy(struct source *source)
 }
 
 static const struct source_ops perf_script_ops = { .next = perf_script_next,
-						   .stop = NULL,
 						   .destroy = perf_script_destroy };
 
 /* The text has no magic number: it is perf script's if a sample comes soon, or only a header. */
@@ -341,7 +352,6 @@ static struct error *recognize(struct perf_script *ps)
 struct error *perf_script_open(struct input *in, bool alone, struct source **ret)
 {
 	struct perf_script *ps = calloc(1, sizeof(*ps));
-	struct error *err;
 
 	if (!ps) {
 		input_close(in);
@@ -352,12 +362,6 @@ struct error *perf_script_open(struct input *in, bool alone, struct source **ret
 	ps->alone = alone;
 	ps->header.clock = NSD_CLOCK_UNKNOWN;
 	ps->frames.out = &ps->queue.buf;
-	ps->events.out = &ps->queue.buf;
 	ps->tasks.out = &ps->queue.buf;
-	err = recognize(ps);
-	if (err)
-		perf_script_destroy(&ps->source);
-	else
-		*ret = &ps->source;
-	return err;
+	return source_give(&ps->source, recognize(ps), ret);
 }
