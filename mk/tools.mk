@@ -17,6 +17,7 @@ $(O)/obj/%.o: %.c VERSION
 
 ifdef STATIC
 LAYERS := base capture model perf containers elf live symbols stacks import record
+NSD_CPPFLAGS += -DSTATIC_RECORDER
 endif
 
 # Its name changes when an optional library comes or goes.
@@ -41,17 +42,12 @@ $(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c t
 static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_64 and aarch64
 	+@NSDUMP_BUILD=$(abspath $(O)) scripts/static $(ARCHES)
 
-# scripts/static sets STATIC. Commands are weak references, so those left out are simply absent.
+# scripts/static sets STATIC. nsdump/main.c has a table of these commands alone.
 STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info check check_module check_system) \
 	$(patsubst %,common/%,cli cell load)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
-
-# The exporters. nsdump refers to them weakly, which takes nothing from an archive unless asked.
-
-EXPORTERS = ctf folded html perfetto pprof $(if $(SYSPROF),sysprof)
-$(O)/bin/nsdump: NSD_LDFLAGS += $(EXPORTERS:%=-Wl,-u,%_exporter)
 
 # The page of the HTML export: its parts are put together, and then spelled as a C array.
 PAGE_SCRIPTS := $(patsubst %,tools/export/page/%.js,util capture tree flame timeline main)
@@ -70,7 +66,10 @@ $(O)/obj/tools/export/html.o lint-flags: $(O)/gen/page.inc
 $(O)/obj/tools/export/html.o: NSD_CPPFLAGS += -I$(O)/gen
 NSD_LINT_FLAGS += -I$(O)/gen
 
+$(O)/obj/tools/cmd/nsdump/export.o: $(PARTS)
+
 ifdef SYSPROF
+NSD_CPPFLAGS += -DHAVE_SYSPROF
 $(O)/obj/tools/export/sysprof.o: NSD_CPPFLAGS += $(call system_cflags,sysprof-capture-4)
 $(O)/bin/nsdump: NSD_LIBS += $(shell $(PKG_CONFIG) --libs sysprof-capture-4)
 else
@@ -109,9 +108,11 @@ tools: $(PLUGIN)
 NSD_CPPFLAGS += $(shell $(PKG_CONFIG) --cflags babeltrace2; \
 	$(PKG_CONFIG) --atleast-version=2.1 babeltrace2 && echo -DHAVE_MIP_1)
 
-# nsdump refers to it weakly, and it loads the library only when it is called.
-$(O)/bin/nsdump: NSD_LDFLAGS += -Wl,-u,lttng_convert
-NSD_LIBS += -ldl
+# nsdump looks for it here, from its own folder.
+tools: $(O)/libexec/nsstatedump/nsdump-lttng
+
+$(O)/libexec/nsstatedump/nsdump-lttng: $(call layer_objects,cmd/lttng) $(ARCHIVE)
+	$(LINK) $(CAPTURE_LIBS) $(shell $(PKG_CONFIG) --libs babeltrace2)
 
 # babeltrace2 2.0's macros expect the symbols that they define to be visible.
 $(O)/obj/tools/babeltrace/plugin.o: NSD_CFLAGS += -fvisibility=default

@@ -16,7 +16,8 @@ make_() {
 	local file
 
 	make_ install install-dkms DESTDIR="$stage" PREFIX=/usr
-	for file in bin/nsdump{,-read} lib/libnsdump.{a,so,so.0} lib/pkgconfig/nsdump.pc \
+	for file in bin/nsdump{,-read} libexec/nsstatedump/nsdump-lttng \
+		lib/libnsdump.{a,so,so.0} lib/pkgconfig/nsdump.pc \
 		include/nsdump.h include/nsstatedump/abi.h share/man/man1/nsdump{,-read}.1 \
 		share/nsstatedump/babeltrace2.sh share/bash-completion/completions/nsdump{,-read} \
 		"src/nsstatedump-$(<"$NSDUMP_TOP/VERSION")"/{dkms.conf,Kbuild}; do

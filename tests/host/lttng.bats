@@ -30,11 +30,17 @@ truth_of() {
 	}' "$FIXTURES/$1/truth.tsv" | sort
 }
 
+# assert_has_truth: the input has every line of the file "truth", which has over 100.
+assert_has_truth() {
+	(($(wc -l <truth) > 100)) || fail "the truth has only $(wc -l <truth) lines"
+	assert_equal "$(sort | comm -13 - <(sort truth))" ''
+}
+
 # assert_truth TRACE FIXTURE [COLUMNS]
 assert_truth() {
 	truth_of "$2" | cut -f "${3:-1-}" >truth
 	(($(wc -l <truth) > 150))
-	assert_equal "$(tasks_of "$1" | cut -f "${3:-1-}" | sort | comm -13 - <(sort truth))" ''
+	tasks_of "$1" | cut -f "${3:-1-}" | assert_has_truth
 	assert_equal "$(nsdump namespaces -i "$1" --json | jq '.namespaces | length')" 39
 }
 
@@ -61,9 +67,9 @@ old_layout() {
 @test "the tree nests as the truth does, and a zombie is no kernel thread" {
 	run --separate-stderr nsdump tree -i "$FIXTURES/plain/kernel" --json
 	assert_equal "$stderr" ''
+	truth_of plain | awk -F '\t' '$4 == $5 && $3 { print $4, $3 }' >truth
 	jq -r '.. | objects | select(.children) | .pid as $parent | .children[] |
-		"\(.ids | join(",")) \($parent)"' <<<"$output" | sort >tree
-	assert_equal "$(truth_of plain | awk -F '\t' '$4 == $5 && $3 { print $4, $3 }' | sort | comm -13 tree -)" ''
+		"\(.ids | join(",")) \($parent)"' <<<"$output" | assert_has_truth
 	assert_equal "$(nsdump list -i "$FIXTURES/plain" --json |
 		jq -c '[.tasks[] | select(.level == 0 and (.tid == 2 or .tid == 167)) | [.tid, .type]] | sort')" \
 		'[[2,"kernel"],[167,"user"]]'
@@ -78,7 +84,7 @@ old_layout() {
 	old_layout 'del(.ns_inum, .parent_ns_inum, .child_ns_inum) |
 		select(.name != "setns-inner")' | make_trace trace
 	truth_of plain | grep -v setns-inner | cut -f 1-5 >truth
-	assert_equal "$(tasks_of trace | cut -f 1-5 | comm -13 - truth)" ''
+	tasks_of trace | cut -f 1-5 | assert_has_truth
 	assert_equal "$(nsdump namespaces -i trace --json | jq '.namespaces | length')" 39
 
 	old_layout 'del(.ns_inum, .parent_ns_inum, .child_ns_inum)' | make_trace entered
@@ -129,6 +135,7 @@ old_layout() {
 @test "our own CTF reads back as the same tasks, with its losses" {
 	"$STORY" whole >capture
 	nsdump-read -i capture --ctf trace
+	[[ -n $(tasks_of capture) ]]
 	diff <(tasks_of capture) <(tasks_of trace)
 	assert_equal "$(nsdump info -i trace --json | jq -c '[.lost_events, .boot_id, .date]')" \
 		'[10,"01234567-89ab-cdef-0123-456789abcdef","2023-11-14T22:15:00.123456789Z"]'
@@ -182,6 +189,16 @@ old_layout() {
 	refute_contains "$output" babeltrace
 }
 
+@test "an installed nsdump finds its converter, and one without it says so" {
+	make -s -C "$NSDUMP_TOP" --assume-old=tools O="$NSDUMP_BUILD" install DESTDIR="$PWD/stage" \
+		PREFIX=/usr
+	ln -s stage/usr/bin/nsdump linked
+	assert_equal "$(./linked namespaces -i "$FIXTURES/plain" --json | jq '.namespaces | length')" 39
+	rm -r stage/usr/libexec
+	run -1 ./linked tree -i "$FIXTURES/plain"
+	assert_matches "$output" 'cannot read CTF traces.*nsdump-lttng.*install libbabeltrace2-dev'
+}
+
 @test "perf's samples in CTF keep their tasks and frames" {
 	make_trace trace kernel 'name = perf_clock;' <<-END
 		{"event": "perf_fork", "timestamp": 0, "pid": 9, "ppid": 1, "tid": 9, "ptid": 1}
@@ -208,8 +225,9 @@ old_layout() {
 		nsdump list -i "$PUBLIC_DATA/tracecompass/$name" --json |
 			jq -r '.tasks[] | "\(.tid) \(.pid)"' | sort -u | diff expected -
 	done
-	assert_equal "$(nsdump info -i "$PUBLIC_DATA/tracecompass/perf-taskset2" --json |
-		jq -r '.events[] | "\(.samples) \(.name):"' | sort)" \
-		"$(babeltrace2 "$PUBLIC_DATA/tracecompass/perf-taskset2" | awk '{ n[$3]++ }
-			END { for (name in n) print n[name], name }' | sort)"
+	babeltrace2 "$PUBLIC_DATA/tracecompass/perf-taskset2" |
+		awk '{ n[$3]++ } END { for (name in n) print n[name], name }' | sort >expected
+	[[ -s expected ]]
+	nsdump info -i "$PUBLIC_DATA/tracecompass/perf-taskset2" --json |
+		jq -r '.events[] | "\(.samples) \(.name):"' | sort | diff expected -
 }

@@ -68,9 +68,13 @@ static void sandbox_reaches_nothing(void **state)
 {
 	CLEANUP(sandbox_stop) struct sandbox sandbox = { handle, 60000 };
 	char path[] = "/tmp/nsdump-test-XXXXXX";
-	AUTO_CLOSE int fd = mkstemp(path);
+	AUTO_CLOSE int file = mkstemp(path);
+	/* Not the number that the child's socket has. */
+	AUTO_CLOSE int fd = fcntl(file, F_DUPFD, CHILD_SOCKET + 1);
 
 	must(fd >= 0 && !fchmod(fd, 0644));
+	for (int standard = 0; standard <= STDERR_FILENO; standard++)
+		assert_int_equal(attempt(&sandbox, OP_READ, (u64)standard, ""), EBADF);
 	assert_int_equal(attempt(&sandbox, OP_OPEN, 0, path), EPERM);
 	assert_int_equal(attempt(&sandbox, OP_STAT, 0, path), EPERM);
 	assert_int_equal(attempt(&sandbox, OP_READ, (u64)fd, ""), EBADF);
@@ -89,7 +93,7 @@ static void sandbox_has_no_privilege(void **state)
 	AUTO_CLOSE int fd = -1;
 
 	assert_int_equal(attempt(&sandbox, OP_ECHO, 0, "7"), 7);
-	snprintf(path, sizeof(path), "/proc/%d/status", sandbox.pid);
+	snprintf(path, sizeof(path), "/proc/%d/status", sandbox.child.pid);
 	fd = open(path, O_RDONLY);
 	must(fd >= 0 && read(fd, status, sizeof(status) - 1) > 0);
 	must(strstr(status, "\nCapPrm:\t0000000000000000\n"));

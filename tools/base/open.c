@@ -15,10 +15,15 @@
 
 #define RENAME_RETRIES 16
 
+const char *fd_link(char link[32], int fd)
+{
+	snprintf(link, 32, "/proc/self/fd/%d", fd);
+	return link;
+}
+
 int open_regular_again(int path_fd)
 {
 	struct stat status;
-	char link[32];
 
 	if (fstat(path_fd, &status))
 		return -1;
@@ -26,9 +31,8 @@ int open_regular_again(int path_fd)
 		errno = EMEDIUMTYPE;
 		return -1;
 	}
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
 	/* Without O_NONBLOCK, the file's owner could make this wait by holding a lease. */
-	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return open(FD_LINK(path_fd), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 int open_in_root(int root_fd, const char *path, int flags)
@@ -46,10 +50,19 @@ int open_in_root(int root_fd, const char *path, int flags)
 
 void path_of_fd(int fd, char path[PATH_MAX])
 {
-	char link[32];
+	path[max(readlink(FD_LINK(fd), path, PATH_MAX - 1), 0)] = '\0';
+}
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	path[max(readlink(link, path, PATH_MAX - 1), 0)] = '\0';
+char *path_beside_program(const char *relative)
+{
+	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	char path[PATH_MAX];
+
+	if (!program)
+		return NULL;
+	*strrchr(program, '/') = '\0';
+	snprintf(path, sizeof(path), "%s/%s", program, relative);
+	return realpath(path, NULL);
 }
 
 int open_regular(int root_fd, const char *path)

@@ -17,8 +17,14 @@ int open_regular_again(int path_fd);
 
 /* With O_PATH and @flags. The path and its links stay below @root_fd. */
 int open_in_root(int root_fd, const char *path, int flags);
+/* The name in /proc by which a descriptor's file can be reached. It lasts to the block's end. */
+#define FD_LINK(fd) fd_link((char[32]){ 0 }, fd)
+const char *fd_link(char link[32], int fd);
 /* As the kernel shows it; empty if it does not. */
 void path_of_fd(int fd, char path[PATH_MAX]);
+
+/* The real path of a file at @relative to this program's folder, to be freed; NULL if none is. */
+char *path_beside_program(const char *relative);
 
 /* An anonymous file with these contents. */
 int open_in_memory(const void *data, size_t size);

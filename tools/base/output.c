@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/open.h"
 #include "base/text.h"
 
 #define DRAIN_SIZE ((size_t)64 << 10)
@@ -51,9 +52,6 @@ static int open_unnamed(const char *path, mode_t mode)
 /* Gives the output a fresh name beside its own: by linking its open file, or creating one. */
 static struct error *name_temporary(struct output *out, mode_t mode)
 {
-	char open_file[32];
-
-	snprintf(open_file, sizeof(open_file), "/proc/self/fd/%d", out->fd);
 	for (unsigned int attempt = 0;; attempt++) {
 		char *name;
 		int result;
@@ -61,7 +59,8 @@ static struct error *name_temporary(struct output *out, mode_t mode)
 		if (asprintf(&name, "%s.%d-%u.part", out->name, getpid(), attempt) < 0)
 			return error_oom();
 		if (out->fd >= 0) {
-			result = linkat(AT_FDCWD, open_file, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+			result = linkat(AT_FDCWD, FD_LINK(out->fd), AT_FDCWD, name,
+					AT_SYMLINK_FOLLOW);
 		} else {
 			out->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 			result = out->fd;

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/magic.h"
+#include "base/open.h"
 #include "base/text.h"
 
 #define ACCESS_LIST "system.posix_acl_access"
@@ -136,13 +137,11 @@ struct error *output_adopt(int fd, const char *name, unsigned int flags)
 	AUTO_CLOSE int reader = -1;
 	struct error *err;
 	struct stat st;
-	char path[32];
 
 	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
 		return NULL;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (st.st_size)
-		reader = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		reader = open_regular_again(fd);
 	err = reader < 0 ? NULL : check_format(reader, name, flags);
 	if (err || !narrows(flags) || !(st.st_mode & NOT_OWNER))
 		return err;

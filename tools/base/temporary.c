@@ -2,26 +2,31 @@
 #include "base/temporary.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
-#include "base/buf.h"
+#define NAME "/.nsdump-XXXXXX"
+
+int temporary_open_in(const char *folder)
+{
+	char path[PATH_MAX + sizeof(NAME)];
+	int fd;
+
+	snprintf(path, sizeof(path), "%.*s" NAME, PATH_MAX, folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0 && unlink(path))
+		close_fd(&fd);
+	return fd;
+}
 
 struct error *temporary_open(int *fd)
 {
-	CLEANUP(buf_deinit) struct buf path = { 0 };
 	const char *folder = getenv("TMPDIR");
-	struct error *err;
 
 	if (!folder || !*folder)
 		folder = "/var/tmp";
-	buf_printf(&path, "%s/nsdump-XXXXXX", folder);
-	buf_add_char(&path, '\0');
-	if (path.failed)
-		return error_oom();
-	*fd = mkostemp(path.data, O_CLOEXEC);
-	if (*fd >= 0 && !unlink(path.data))
+	*fd = temporary_open_in(folder);
+	if (*fd >= 0)
 		return NULL;
-	err = error_errno("cannot make a temporary file in %s (TMPDIR names another place)",
-			  folder);
-	close_fd(fd);
-	return err;
+	return error_errno("cannot make a temporary file in %s (TMPDIR names another place)",
+			   folder);
 }

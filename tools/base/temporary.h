@@ -6,5 +6,7 @@
 
 /* An empty file without a name, in $TMPDIR or else in /var/tmp, which is seldom held in memory. */
 struct error *temporary_open(int *fd);
+/* The same in @folder. Its descriptor, or -1 with errno. */
+int temporary_open_in(const char *folder);
 
 #endif

@@ -10,6 +10,7 @@
 #include <linux/magic.h>
 
 #include "base/file.h"
+#include "base/open.h"
 
 #define FILEID_KERNFS 0xfe
 #define CGROUP_FILE_LIMIT (64U << 10)
@@ -53,17 +54,13 @@ static bool path_by_id(struct place_reader *reader, u64 id, char path[PATH_MAX])
 		char bytes[sizeof(struct file_handle) + sizeof(u64)];
 	} handle = { .head = { .handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS } };
 	AUTO_CLOSE int fd = -1;
-	char link[32];
-	ssize_t len;
 
 	memcpy(handle.bytes + sizeof(handle.head), &id, sizeof(id));
 	fd = open_by_handle_at(reader->v2_fd, &handle.head, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	len = readlink(link, path, PATH_MAX - 1);
-	path[max(len, 0)] = '\0';
-	return len > 0;
+	path_of_fd(fd, path);
+	return *path;
 }
 
 static bool path_by_task(struct place_reader *reader, const struct nsd_task *task,

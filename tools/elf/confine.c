@@ -13,6 +13,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
+#include "base/child.h"
 #include "base/file.h"
 
 #define NOBODY 65534
@@ -78,18 +79,6 @@ static int filter_system_calls(void)
 	return 0;
 }
 
-static void close_between(unsigned int first, unsigned int last)
-{
-	struct rlimit limit;
-
-	if (first > last || !syscall(SYS_close_range, first, last, 0))
-		return;
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	for (rlim_t fd = first; fd <= last && fd < limit.rlim_cur; fd++)
-		close((int)fd);
-}
-
 /* The limit counts what was inherited, which can be a whole profile. */
 static void limit_memory(void)
 {
@@ -123,17 +112,12 @@ static int drop_privileges(void)
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) ? errno : 0;
 }
 
-int confine_self(int socket)
+int confine_self(void)
 {
 	int code;
 
-	/* A stop that is sent to the process group is the parent's to carry out. */
-	signal(SIGINT, SIG_IGN);
-	signal(SIGTERM, SIG_IGN);
-	signal(SIGHUP, SIG_IGN);
-	if (socket > 0)
-		close_between(0, (unsigned int)socket - 1);
-	close_between((unsigned int)socket + 1, ~0U);
+	for (int fd = 0; fd < CHILD_SOCKET; fd++)
+		close(fd);
 	limit_memory();
 	code = drop_privileges();
 	return code ? code : filter_system_calls();

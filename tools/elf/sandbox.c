@@ -3,18 +3,16 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "base/output.h"
 #include "base/times.h"
 #include "elf/confine.h"
 
 #define START_TIMEOUT (60 * NSEC_PER_SEC)
-#define REAP_TRIES 200
+#define STOP_WAIT_MS 200
 
 struct message {
 	u32 op;
@@ -22,11 +20,6 @@ struct message {
 	u64 argument;
 	u64 payload_size;
 	u64 sizes[SANDBOX_MAX_FILES];
-};
-
-union descriptors {
-	struct cmsghdr header;
-	char space[CMSG_SPACE(SANDBOX_MAX_FILES * sizeof(int))];
 };
 
 static void child_read(int socket, char *data, size_t size)
@@ -47,30 +40,21 @@ static void child_write(int socket, const void *data, size_t size)
 		_exit(1);
 }
 
-static void child_receive(int socket, struct sandbox_request *request)
+static void receive_request(int socket, struct sandbox_request *request)
 {
-	union descriptors control = { 0 };
+	int fds[CHILD_MAX_FDS];
 	struct message message;
-	struct iovec iov = { .iov_base = &message, .iov_len = sizeof(message) };
-	struct msghdr header = { .msg_iov = &iov,
-				 .msg_iovlen = 1,
-				 .msg_control = &control,
-				 .msg_controllen = sizeof(control) };
 
-	if (recvmsg(socket, &header, MSG_WAITALL) != sizeof(message) ||
-	    (header.msg_flags & MSG_CTRUNC))
+	if (child_receive(socket, &message, sizeof(message), fds) != sizeof(message))
 		_exit(0);
 	*request = (struct sandbox_request){ .op = message.op, .argument = message.argument };
 	for (u32 i = 0; i < message.nr_files; i++) {
-		void *data;
-		int fd;
+		void *data = mmap(NULL, message.sizes[i], PROT_READ, MAP_PRIVATE, fds[i], 0);
 
-		memcpy(&fd, CMSG_DATA(&control.header) + i * sizeof(fd), sizeof(fd));
-		data = mmap(NULL, message.sizes[i], PROT_READ, MAP_PRIVATE, fd, 0);
 		if (data != MAP_FAILED)
 			request->files[i] =
 				(struct bytes){ .data = data, .size = message.sizes[i] };
-		close(fd);
+		close(fds[i]);
 	}
 	if (!buf_reserve(&request->payload, message.payload_size + 1))
 		_exit(1);
@@ -78,9 +62,10 @@ static void child_receive(int socket, struct sandbox_request *request)
 	request->payload.len = message.payload_size;
 }
 
-static _Noreturn void child_serve(int socket, sandbox_handler handler)
+static void child_serve(void *data)
 {
-	int code = confine_self(socket);
+	sandbox_handler handler = ((struct sandbox *)data)->handler;
+	int socket = CHILD_SOCKET, code = confine_self();
 
 	child_write(socket, &code, sizeof(code));
 	while (!code) {
@@ -88,7 +73,7 @@ static _Noreturn void child_serve(int socket, sandbox_handler handler)
 		struct buf reply = { 0 };
 		u64 size;
 
-		child_receive(socket, &request);
+		receive_request(socket, &request);
 		handler(&request, &reply);
 		if (reply.failed)
 			break;
@@ -101,7 +86,6 @@ static _Noreturn void child_serve(int socket, sandbox_handler handler)
 		buf_deinit(&reply);
 		buf_deinit(&request.payload);
 	}
-	_exit(1);
 }
 
 static enum sandbox_outcome transfer(int socket, short direction, void *data, size_t size,
@@ -131,38 +115,25 @@ static enum sandbox_outcome transfer(int socket, short direction, void *data, si
 
 void sandbox_stop(struct sandbox *sandbox)
 {
-	if (!sandbox->pid)
+	if (!sandbox->child.pid)
 		return;
-	close(sandbox->socket);
-	kill(sandbox->pid, SIGKILL);
 	/* A hostile file system can keep even a killed process waiting. */
-	for (int i = 0; i < REAP_TRIES && !waitpid(sandbox->pid, NULL, WNOHANG); i++)
-		poll(NULL, 0, 1);
-	sandbox->pid = 0;
+	child_stop(&sandbox->child, STOP_WAIT_MS);
 	sandbox->generation++;
 }
 
 static struct error *start(struct sandbox *sandbox)
 {
-	int pair[2], code = 0;
-	pid_t pid;
+	struct child_options options = { .name = "nsdump-parser",
+					 .socket_type = SOCK_STREAM,
+					 .run = child_serve,
+					 .data = sandbox };
+	struct error *err = child_start(&sandbox->child, &options);
+	int code = 0;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
-		return error_errno("cannot start the symbol parser");
-	pid = fork();
-	if (pid < 0) {
-		struct error *err = error_errno("cannot start the symbol parser");
-
-		close(pair[0]);
-		close(pair[1]);
+	if (err)
 		return err;
-	}
-	if (!pid)
-		child_serve(pair[1], sandbox->handler);
-	close(pair[1]);
-	sandbox->pid = pid;
-	sandbox->socket = pair[0];
-	if (transfer(pair[0], POLLIN, &code, sizeof(code),
+	if (transfer(sandbox->child.socket, POLLIN, &code, sizeof(code),
 		     times_now(CLOCK_MONOTONIC) + START_TIMEOUT))
 		code = ECHILD;
 	if (!code)
@@ -179,28 +150,16 @@ static bool send_message(int socket, const struct sandbox_call *call)
 				   .nr_files = call->nr_files,
 				   .argument = call->argument,
 				   .payload_size = call->payload.size };
-	struct iovec iov = { .iov_base = &message, .iov_len = sizeof(message) };
-	struct msghdr header = { .msg_iov = &iov, .msg_iovlen = 1 };
-	size_t size = call->nr_files * sizeof(int);
-	union descriptors control = { 0 };
 
 	memcpy(message.sizes, call->sizes, sizeof(message.sizes));
-	if (size) {
-		control.header.cmsg_level = SOL_SOCKET;
-		control.header.cmsg_type = SCM_RIGHTS;
-		control.header.cmsg_len = CMSG_LEN(size);
-		memcpy(CMSG_DATA(&control.header), call->fds, size);
-		header.msg_control = &control;
-		header.msg_controllen = CMSG_SPACE(size);
-	}
-	return sendmsg(socket, &header, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof(message);
+	return child_send(socket, &message, sizeof(message), call->fds, call->nr_files);
 }
 
 static enum sandbox_outcome exchange(const struct sandbox *sandbox, const struct sandbox_call *call,
 				     struct buf *reply)
 {
 	u64 deadline = times_now(CLOCK_MONOTONIC) + sandbox->timeout_ms * NSEC_PER_MSEC;
-	int socket = sandbox->socket;
+	int socket = sandbox->child.socket;
 	enum sandbox_outcome outcome;
 	u64 size = 0;
 
@@ -223,7 +182,7 @@ static enum sandbox_outcome exchange(const struct sandbox *sandbox, const struct
 struct error *sandbox_call(struct sandbox *sandbox, const struct sandbox_call *call,
 			   struct buf *reply, enum sandbox_outcome *outcome)
 {
-	struct error *err = sandbox->pid ? NULL : start(sandbox);
+	struct error *err = sandbox->child.pid ? NULL : start(sandbox);
 
 	reply->len = 0;
 	*outcome = err ? SANDBOX_DIED : exchange(sandbox, call, reply);

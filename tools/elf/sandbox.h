@@ -7,12 +7,10 @@
 #ifndef NSDUMP_ELF_SANDBOX_H
 #define NSDUMP_ELF_SANDBOX_H
 
-#include <sys/types.h>
-
 #include "base/buf.h"
-#include "base/error.h"
+#include "base/child.h"
 
-#define SANDBOX_MAX_FILES 2
+#define SANDBOX_MAX_FILES CHILD_MAX_FDS
 #define SANDBOX_MAX_MESSAGE (1ULL << 30)
 
 struct bytes {
@@ -50,8 +48,7 @@ struct sandbox {
 	sandbox_handler handler;
 	unsigned int timeout_ms; /* for one call */
 	u64 generation; /* changes whenever a child is lost, and its state with it */
-	pid_t pid;
-	int socket;
+	struct child child;
 };
 
 /* Replaces the contents of @reply. It is an error only if no confined child can be had. */

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/temporary.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "events/ctf.h"
@@ -68,14 +69,8 @@ static void sink_destroy(void *context)
 /* In the trace's own folder, which has to have the room anyway. */
 static struct error *open_spool(struct ctf_sink *sink, const char *folder)
 {
-	AUTO_FREE char *path = NULL;
-
-	if (asprintf(&path, "%s/.XXXXXX", folder) < 0) {
-		path = NULL;
-		return error_oom();
-	}
-	sink->spool_fd = mkostemp(path, O_CLOEXEC);
-	if (sink->spool_fd < 0 || unlink(path))
+	sink->spool_fd = temporary_open_in(folder);
+	if (sink->spool_fd < 0)
 		return error_errno("cannot write in %s", folder);
 	return capture_writer_create(sink->spool_fd, folder, SPOOL_ZSTD_LEVEL, &sink->spool);
 }

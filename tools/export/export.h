@@ -45,13 +45,12 @@ struct exporter {
 	const struct export_sink_ops *sink;
 };
 
-/* Each is in the file of its name. One that the build left out has the address NULL. */
-#define EXPORTER __attribute__((weak))
-extern const struct exporter ctf_exporter EXPORTER;
-extern const struct exporter folded_exporter EXPORTER;
-extern const struct exporter html_exporter EXPORTER;
-extern const struct exporter perfetto_exporter EXPORTER;
-extern const struct exporter pprof_exporter EXPORTER;
-extern const struct exporter sysprof_exporter EXPORTER;
+/* Each is in the file of its name, and has a row in cmd/nsdump/export.c. */
+extern const struct exporter ctf_exporter;
+extern const struct exporter folded_exporter;
+extern const struct exporter html_exporter;
+extern const struct exporter perfetto_exporter;
+extern const struct exporter pprof_exporter;
+extern const struct exporter sysprof_exporter;
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Adds samples to the sum: the work that is done for every sample. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/temporary.h"
 #include "capture/record.h"
 #include "profile/sum.h"
 
@@ -21,13 +21,13 @@ static struct error *spool(struct stack_sum *sum, const struct nsd_sample *sampl
 	struct address_space *space = pending->context.space;
 
 	if (!sum->spool) {
-		AUTO_FREE char *path = NULL;
 		int fd;
+		struct error *err = temporary_open(&fd);
 
-		if (asprintf(&path, "%s/nsdump-XXXXXX", getenv("TMPDIR") ?: "/var/tmp") < 0)
-			return error_oom();
-		fd = mkostemp(path, O_CLOEXEC);
-		if (fd < 0 || unlink(path) || !(sum->spool = fdopen(fd, "w+")))
+		if (err)
+			return err;
+		sum->spool = fdopen(fd, "w+");
+		if (!sum->spool)
 			return error_errno(SPOOL);
 	}
 	if (space &&

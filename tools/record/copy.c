@@ -17,6 +17,7 @@
 
 #include <linux/nsfs.h>
 
+#include "base/child.h"
 #include "base/proc_file.h"
 #include "record/maps_file.h"
 #include "elf/extract.h"
@@ -195,10 +196,17 @@ static void extract(int fd, const struct job_args *args, const char *path,
 	error_free(err);
 }
 
+struct owner_copy {
+	const struct job_args *args;
+	const char *path;
+	int handle, to;
+};
+
 /* Runs in a process of its own, since there is no way back. Gives an enum nsd_miss. */
-static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path, int handle,
-				   int to)
+static int copy_as_owner(void *data)
 {
+	const struct owner_copy *copy = data;
+	const struct job_args *args = copy->args;
 	int owner = args->held.user_ns, from;
 
 	if (owner < 0)
@@ -206,16 +214,16 @@ static enum nsd_miss copy_as_owner(const struct job_args *args, const char *path
 	prctl(PR_SET_DUMPABLE, 0);
 	if (owner < 0 || setgroups(0, NULL) || setns(owner, CLONE_NEWUSER) || setresgid(0, 0, 0) ||
 	    setresuid(0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) ||
-	    (from = open_regular_again(handle)) < 0)
+	    (from = open_regular_again(copy->handle)) < 0)
 		return NSD_MISS_DENIED;
 	if (args->stamp.size > OWNER_COPY_LIMIT)
 		return NSD_MISS_TOO_LARGE;
 	for (ssize_t left = (ssize_t)args->stamp.size, sent; left; left -= sent) {
-		sent = sendfile(to, from, NULL, (size_t)left);
+		sent = sendfile(copy->to, from, NULL, (size_t)left);
 		if (sent <= 0)
 			return sent ? NSD_MISS_FAILED : NSD_MISS_CHANGED;
 	}
-	return is_unchanged(from, &args->stamp, path) ? NSD_MISS_NONE : NSD_MISS_CHANGED;
+	return is_unchanged(from, &args->stamp, copy->path) ? NSD_MISS_NONE : NSD_MISS_CHANGED;
 }
 
 /* A rootless container's FUSE mount, such as fuse-overlayfs, refuses even root from outside. */
@@ -223,12 +231,10 @@ static void extract_as_owner(const struct job_args *args, const char *path, int 
 			     struct job_result *result)
 {
 	AUTO_CLOSE int copy = memfd_create("copy", MFD_CLOEXEC);
-	pid_t child = copy < 0 ? -1 : fork();
-	int status;
+	struct owner_copy job = { .args = args, .path = path, .handle = handle, .to = copy };
+	int status = copy < 0 ? -1 : child_call(copy_as_owner, &job);
 
-	if (!child)
-		_exit((int)copy_as_owner(args, path, handle, copy));
-	if (child < 0 || waitpid(child, &status, 0) < 0)
+	if (status < 0)
 		return job_miss_errno(result);
 	if (status)
 		return job_miss(result, WIFEXITED(status) ? WEXITSTATUS(status) : NSD_MISS_FAILED,

@@ -22,45 +22,20 @@ struct request {
 	char text[2 * PATH_MAX]; /* the path, and after its NUL the origin's root */
 };
 
-union control {
-	struct cmsghdr head;
-	char bytes[CMSG_SPACE(sizeof(int))];
-};
-
 /* @fd travels with the message, unless it is -1. */
 static bool send_message(int socket, void *data, size_t size, int fd)
 {
-	struct iovec iov = { .iov_base = data, .iov_len = size };
-	union control control = { .head = { .cmsg_len = CMSG_LEN(sizeof(fd)),
-					    .cmsg_level = SOL_SOCKET,
-					    .cmsg_type = SCM_RIGHTS } };
-	struct msghdr message = { .msg_iov = &iov, .msg_iovlen = 1 };
-
-	if (fd >= 0) {
-		memcpy(CMSG_DATA(&control.head), &fd, sizeof(fd));
-		message.msg_control = &control;
-		message.msg_controllen = sizeof(control);
-	}
-	return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)size;
+	return child_send(socket, data, size, &fd, fd >= 0);
 }
 
-/* @fd is the place in @data that says whether a descriptor comes too, and then gets it. */
+/* @fd gets the descriptor that comes with the message, or -1. */
 static bool receive_message(int socket, void *data, size_t size, int *fd)
 {
-	struct iovec iov = { .iov_base = data, .iov_len = size };
-	union control control = { 0 };
-	struct msghdr message = { .msg_iov = &iov,
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
+	int fds[CHILD_MAX_FDS] = { -1 };
+	bool received = child_receive(socket, data, size, fds) > 0;
 
-	errno = EPIPE;
-	if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) <= 0)
-		return false;
-	errno = EMFILE;
-	if (*fd >= 0)
-		memcpy(fd, CMSG_DATA(&control.head), sizeof(*fd));
-	return !(message.msg_flags & MSG_CTRUNC);
+	*fd = fds[0];
+	return received;
 }
 
 static void serve(void *data)

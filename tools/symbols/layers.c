@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "base/open.h"
 #include "base/text.h"
 
 #define MAX_LAYERS 1024
@@ -88,13 +89,12 @@ static char attribute(int fd, const char *name)
 {
 	static const char *const prefixes[] = { "trusted.overlay", "user.overlay",
 						"user.fuseoverlayfs" };
-	char link[32], full[48], value[PATH_MAX];
+	char full[48], value[PATH_MAX];
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		snprintf(full, sizeof(full), "%s.%s", prefixes[i], name);
 		value[0] = 1;
-		if (getxattr(link, full, value, sizeof(value)) >= 0)
+		if (getxattr(FD_LINK(fd), full, value, sizeof(value)) >= 0)
 			return value[0];
 	}
 	return 0;

@@ -22,19 +22,18 @@ struct command {
 	enum status (*run)(int argc, char **argv); /* argv[0] is the name */
 };
 
-/* Weak, because the static recorder is linked with only some of them. */
-#define COMMAND __attribute__((weak))
-extern const struct command annotate_command COMMAND;
-extern const struct command check_command COMMAND;
-extern const struct command export_command COMMAND;
-extern const struct command info_command COMMAND;
-extern const struct command list_command COMMAND;
-extern const struct command namespaces_command COMMAND;
-extern const struct command record_command COMMAND;
-extern const struct command report_command COMMAND;
-extern const struct command symfs_command COMMAND;
-extern const struct command translate_command COMMAND;
-extern const struct command tree_command COMMAND;
+/* Each is in the file of its name, and has a row in nsdump/main.c. */
+extern const struct command annotate_command;
+extern const struct command check_command;
+extern const struct command export_command;
+extern const struct command info_command;
+extern const struct command list_command;
+extern const struct command namespaces_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command symfs_command;
+extern const struct command translate_command;
+extern const struct command tree_command;
 
 /* Whose name messages carry, and whose help -h prints. */
 void cli_set_program(const char *name, const char *help);

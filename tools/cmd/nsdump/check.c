@@ -26,18 +26,6 @@ const char *check_read(const char *path, struct buf *text)
 	return buf_str(text);
 }
 
-char *check_beside_program(const char *relative)
-{
-	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-	char path[PATH_MAX];
-
-	if (!program)
-		return NULL;
-	*strrchr(program, '/') = '\0';
-	snprintf(path, sizeof(path), "%s/%s", program, relative);
-	return realpath(path, NULL);
-}
-
 /* Breaks lines between words, but not inside a 'command'. */
 static void add_wrapped(struct buf *out, const char *text)
 {

@@ -23,8 +23,6 @@ void check_report(struct checkup *checkup, enum check_verdict verdict, const cha
 
 /* A small file's text without its last newline, in @text; "" if it cannot be read. */
 const char *check_read(const char *path, struct buf *text);
-/* The real path of @relative from this program's folder, if it exists. The caller frees it. */
-char *check_beside_program(const char *relative);
 
 /* Whether the module works and, if it is not loaded, what stands in the way. @file may be NULL. */
 void check_module(struct checkup *checkup, const char *file);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/open.h"
 #include "cmd/nsdump/check.h"
 #include "live/module/device.h"
 #include "live/module/hold.h"
@@ -92,7 +93,7 @@ static struct module_file find_module(const char *given, const char *release)
 	if (!file.path)
 		file.path = realpath(MODULE_FILE, NULL);
 	if (!file.path)
-		file.path = check_beside_program("../../" MODULE_FILE);
+		file.path = path_beside_program("../../" MODULE_FILE);
 	if (!file.path) {
 		file.path = find_installed("*");
 		file.installed = file.path;

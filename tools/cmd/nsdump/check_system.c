@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 
 #include "cmd/nsdump/check.h"
+#include "base/child.h"
 #include "base/host_clock.h"
+#include "base/open.h"
 #include "perf/access.h"
 #include "perf/events.h"
 #include "base/proc_file.h"
@@ -111,30 +111,15 @@ void check_sampling(struct checkup *checkup)
 	error_free(err);
 }
 
-/* Its wait status, or -1 if it could not be started. */
-static int ask_babeltrace(void)
-{
-	char *const argv[] = { "babeltrace2", "help", "nsstatedump", NULL };
-	posix_spawn_file_actions_t actions;
-	int status = -1;
-	pid_t pid;
-
-	posix_spawn_file_actions_init(&actions);
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-	if (!posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ))
-		waitpid(pid, &status, 0);
-	posix_spawn_file_actions_destroy(&actions);
-	return status;
-}
-
 void check_plugin(struct checkup *checkup)
 {
-	int status = ask_babeltrace();
-	AUTO_FREE char *plugin = check_beside_program("../plugin/" PLUGIN_FILE);
+	char *const argv[] = { "babeltrace2", "help", "nsstatedump", NULL };
+	int status =
+		child_wait(child_spawn(&(struct child_program){ .argv = argv, .quiet = true }));
+	AUTO_FREE char *plugin = path_beside_program("../plugin/" PLUGIN_FILE);
 
 	if (!plugin)
-		plugin = check_beside_program("../lib/babeltrace2/plugins/" PLUGIN_FILE);
+		plugin = path_beside_program("../lib/babeltrace2/plugins/" PLUGIN_FILE);
 	if (!status)
 		check_report(checkup, VERDICT_OK, "babeltrace2", "it finds the plugin");
 	else if (status < 0)

@@ -32,23 +32,24 @@ static const char help[] =
 
 #define FORMAT_NAMES "html, folded, pprof, perfetto, sysprof or ctf"
 
+#ifndef HAVE_SYSPROF
+const struct exporter sysprof_exporter = { .name = "sysprof", .suffix = ".syscap" };
+#endif
+
 static const struct exporter *const exporters[] = {
 	&html_exporter,	    &folded_exporter,  &pprof_exporter,
 	&perfetto_exporter, &sysprof_exporter, &ctf_exporter,
 };
 
-/* NULL for the one format that a build can lack. */
 static const struct exporter *find_exporter(const char *format, const char *path)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
 		const struct exporter *exporter = exporters[i];
 
-		if (exporter && (format ? !strcmp(format, exporter->name) :
-					  path && slice_ends(slice_of(path), exporter->suffix)))
+		if (format ? !strcmp(format, exporter->name) :
+			     path && slice_ends(slice_of(path), exporter->suffix))
 			return exporter;
 	}
-	if (format ? !strcmp(format, "sysprof") : path && slice_ends(slice_of(path), ".syscap"))
-		return NULL;
 	if (format)
 		cli_usage("unknown format '%s'; use " FORMAT_NAMES, format);
 	cli_usage("name a format with --format: " FORMAT_NAMES);
@@ -213,7 +214,7 @@ static enum status run(int argc, char **argv)
 	if (path && !*path)
 		cli_usage("-o needs a name");
 	exporter = find_exporter(format, path);
-	if (!exporter)
+	if (!exporter->write && !exporter->sink)
 		return cli_finish(error_new(
 			ENOTSUP, "this build has no Sysprof export; install "
 				 "the development files of sysprof-capture-4 and build it again"));

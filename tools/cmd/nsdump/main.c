@@ -9,11 +9,17 @@
 
 #define LONGEST_GUESS 32
 
+#ifdef STATIC_RECORDER
+#define LACKING "; this static recorder has only record, info and check"
+static const struct command *const commands[] = { &record_command, &info_command, &check_command };
+#else
+#define LACKING ""
 static const struct command *const commands[] = {
 	&tree_command,	   &list_command,   &namespaces_command, &translate_command,
 	&annotate_command, &record_command, &report_command,	 &export_command,
 	&symfs_command,	   &info_command,   &check_command,
 };
+#endif
 
 static _Noreturn void print_help(void)
 {
@@ -22,8 +28,7 @@ static _Noreturn void print_help(void)
 	buf_add_str(&help, "Usage: nsdump COMMAND [OPTION]...\n"
 			   "Who is who in every PID namespace, and where their time goes.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			buf_printf(&help, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+		buf_printf(&help, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
 	buf_add_str(&help, "\n'nsdump COMMAND --help' describes one; --version shows the version.\n"
 			   "\nExample:\n"
 			   "  nsdump record -d 5 && nsdump tree -i nsdump.data\n");
@@ -57,11 +62,8 @@ static const struct command *find_command(const char *word)
 	size_t least = 3;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		size_t distance;
+		size_t distance = edit_distance(word, commands[i]->name);
 
-		if (!commands[i])
-			continue;
-		distance = edit_distance(word, commands[i]->name);
 		if (!distance)
 			return commands[i];
 		if (*word && !strncmp(word, commands[i]->name, strlen(word)))
@@ -73,7 +75,7 @@ static const struct command *find_command(const char *word)
 	}
 	if (closest)
 		cli_usage("unknown command '%s'; did you mean '%s'?", word, closest->name);
-	cli_usage("unknown command '%s'", word);
+	cli_usage("unknown command '%s'" LACKING, word);
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -14,6 +13,7 @@
 #include "cmd/nsdump/record.h"
 #include "record/destination.h"
 #include "record/recorder.h"
+#include "base/child.h"
 #include "base/host_clock.h"
 
 #define READY_LINE "ready\n"
@@ -106,27 +106,18 @@ static struct error *watch_signals(struct run *run)
 
 static struct error *start_command(struct run *run)
 {
-	char **argv = run->request->command;
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attr;
+	struct child_program program = { .argv = run->request->command, .mask = &run->mask };
 	struct rlimit raised;
-	sigset_t defaults;
 
-	posix_spawn_file_actions_init(&actions);
 	if (run->destination.output.fd == STDOUT_FILENO)
-		posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, &run->mask);
-	sigemptyset(&defaults);
-	sigaddset(&defaults, SIGXFSZ);
-	posix_spawnattr_setsigdefault(&attr, &defaults);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+		program.output = STDERR_FILENO;
 	prlimit(0, RLIMIT_NOFILE, &run->files_limit, &raised);
-	errno = posix_spawnp(&run->command, argv[0], &actions, &attr, argv, environ);
+	run->command = child_spawn(&program);
 	setrlimit(RLIMIT_NOFILE, &raised);
-	posix_spawnattr_destroy(&attr);
-	posix_spawn_file_actions_destroy(&actions);
-	return run->command ? NULL : error_errno("cannot run %s", argv[0]);
+	if (run->command > 0)
+		return NULL;
+	run->command = 0;
+	return error_errno("cannot run %s", program.argv[0]);
 }
 
 /* One that an earlier run left would announce this one too soon. */

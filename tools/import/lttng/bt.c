@@ -5,11 +5,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "import/lttng/library.h"
+#include <babeltrace2/babeltrace.h>
 
 #define REASON_MAX 160
 
-struct reading {
+struct ctf_reading {
 	ctf_visitor visit;
 	void *context;
 	struct error *err;
@@ -19,13 +19,13 @@ struct reading {
 /* The root cause, without the addresses and such that follow it. */
 static struct error *library_error(void)
 {
-	const bt_error *error = BT(current_thread_take_error)();
+	const bt_error *error = bt_current_thread_take_error();
 	const char *text = "no reason given";
 	const char *details;
 	size_t len;
 
-	if (error && BT(error_get_cause_count)(error))
-		text = BT(error_cause_get_message)(BT(error_borrow_cause_by_index)(error, 0));
+	if (error && bt_error_get_cause_count(error))
+		text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
 	len = strcspn(text, "=\n");
 	details = text[len] == '=' ? memrchr(text, ':', len) : NULL;
 	len = min(details ? (size_t)(details - text) : len, (size_t)REASON_MAX);
@@ -36,9 +36,8 @@ static struct error *library_error(void)
 
 static u64 nanoseconds(const bt_clock_snapshot *snapshot)
 {
-	u64 cycles = BT(clock_snapshot_get_value)(snapshot);
-	u64 hz = BT(clock_class_get_frequency)(
-		BT(clock_snapshot_borrow_clock_class_const)(snapshot));
+	u64 cycles = bt_clock_snapshot_get_value(snapshot);
+	u64 hz = bt_clock_class_get_frequency(bt_clock_snapshot_borrow_clock_class_const(snapshot));
 
 	if (hz == NSEC_PER_SEC)
 		return cycles;
@@ -46,41 +45,42 @@ static u64 nanoseconds(const bt_clock_snapshot *snapshot)
 	       (u64)((double)(cycles % hz) * NSEC_PER_SEC / (double)hz);
 }
 
-static struct error *take_event(struct reading *reading, const bt_message *message)
+static struct error *take_event(struct ctf_reading *reading, const bt_message *message)
 {
-	const bt_event *from = BT(message_event_borrow_event_const)(message);
-	const bt_event_class *class = BT(event_borrow_class_const)(from);
-	const bt_stream_class *stream_class = BT(event_class_borrow_stream_class_const)(class);
+	const bt_event *from = bt_message_event_borrow_event_const(message);
+	const bt_event_class *class = bt_event_borrow_class_const(from);
+	const bt_stream_class *stream_class = bt_event_class_borrow_stream_class_const(class);
 	struct ctf_event event = {
 		.class = class,
-		.name = BT(event_class_get_name)(class) ?: "",
-		.payload = BT(event_borrow_payload_field_const)(from),
-		.context = BT(event_borrow_common_context_field_const)(from),
+		.name = bt_event_class_get_name(class) ?: "",
+		.payload = bt_event_borrow_payload_field_const(from),
+		.context = bt_event_borrow_common_context_field_const(from),
 		.message = message,
 	};
 
-	if (!BT(stream_class_borrow_default_clock_class_const)(stream_class))
+	if (!bt_stream_class_borrow_default_clock_class_const(stream_class))
 		return error_new(ENOTSUP, "its events have no times, so it is no kernel trace");
-	event.time = nanoseconds(BT(message_event_borrow_default_clock_snapshot_const)(message));
+	event.time = nanoseconds(bt_message_event_borrow_default_clock_snapshot_const(message));
 	reading->last_time = event.time;
 	return reading->visit(reading->context, &event);
 }
 
 /* The message comes at the start of the time in which the loss lies. A packet counts as one. */
-static struct error *take_loss(struct reading *reading, const bt_message *message, bool of_events)
+static struct error *take_loss(struct ctf_reading *reading, const bt_message *message,
+			       bool of_events)
 {
 	struct ctf_event event = { .time = reading->last_time, .lost_since = reading->last_time };
 	uint64_t count = 1;
 
-	if (of_events && !BT(message_discarded_events_get_count)(message, &count))
+	if (of_events && !bt_message_discarded_events_get_count(message, &count))
 		count = 1;
 	event.lost = count;
 	return reading->visit(reading->context, &event);
 }
 
-static struct error *take_message(struct reading *reading, const bt_message *message)
+static struct error *take_message(struct ctf_reading *reading, const bt_message *message)
 {
-	switch (BT(message_get_type)(message)) {
+	switch (bt_message_get_type(message)) {
 	case BT_MESSAGE_TYPE_EVENT:
 		return take_event(reading, message);
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
@@ -95,17 +95,17 @@ static struct error *take_message(struct reading *reading, const bt_message *mes
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
 								  void *data)
 {
-	struct reading *reading = data;
+	struct ctf_reading *reading = data;
 	bt_message_array_const messages;
 	uint64_t count = 0;
-	int status = BT(message_iterator_next)(iterator, &messages, &count);
+	int status = bt_message_iterator_next(iterator, &messages, &count);
 
 	if (status)
 		return status;
 	for (uint64_t i = 0; i < count; i++) {
 		if (!reading->err)
 			reading->err = take_message(reading, messages[i]);
-		BT(message_put_ref)(messages[i]);
+		bt_message_put_ref(messages[i]);
 	}
 	return reading->err ? BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END :
 			      BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
@@ -116,20 +116,20 @@ static const bt_plugin *find_plugin(const char *name)
 {
 	const bt_plugin *plugin = NULL;
 
-	if (BT(plugin_find)(name, false, false, true, true, false, &plugin))
-		BT(plugin_find)(name, true, true, false, false, false, &plugin);
+	if (bt_plugin_find(name, false, false, true, true, false, &plugin))
+		bt_plugin_find(name, true, true, false, false, false, &plugin);
 	return plugin;
 }
 
 static bt_value *source_params(const struct trace_list *traces)
 {
-	bt_value *params = BT(value_map_create)();
+	bt_value *params = bt_value_map_create();
 	bt_value *inputs;
 
-	if (!params || BT(value_map_insert_empty_array_entry)(params, "inputs", &inputs))
+	if (!params || bt_value_map_insert_empty_array_entry(params, "inputs", &inputs))
 		return NULL;
 	vec_for_each(path, &traces->paths)
-		if (BT(value_array_append_string_element)(inputs, *path))
+		if (bt_value_array_append_string_element(inputs, *path))
 			return NULL;
 	return params;
 }
@@ -137,22 +137,21 @@ static bt_value *source_params(const struct trace_list *traces)
 static bool connect_all(bt_graph *graph, const bt_component_source *source,
 			const bt_component_filter *muxer, const bt_component_sink *sink)
 {
-	for (uint64_t i = 0; i < BT(component_source_get_output_port_count)(source); i++)
-		if (BT(graph_connect_ports)(
-			    graph,
-			    BT(component_source_borrow_output_port_by_index_const)(source, i),
-			    BT(component_filter_borrow_input_port_by_index_const)(muxer, i), NULL))
+	for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++)
+		if (bt_graph_connect_ports(
+			    graph, bt_component_source_borrow_output_port_by_index_const(source, i),
+			    bt_component_filter_borrow_input_port_by_index_const(muxer, i), NULL))
 			return false;
-	return !BT(graph_connect_ports)(
-		graph, BT(component_filter_borrow_output_port_by_index_const)(muxer, 0),
-		BT(component_sink_borrow_input_port_by_index_const)(sink, 0), NULL);
+	return !bt_graph_connect_ports(
+		graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+		bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL);
 }
 
 static struct error *run(const struct trace_list *traces, const bt_plugin *ctf,
-			 const bt_plugin *utils, struct reading *reading)
+			 const bt_plugin *utils, struct ctf_reading *reading)
 {
 	/* CTF 2 needs version 1 of the message protocol, which came with babeltrace2 2.1. */
-	bt_graph *graph = BT(graph_create)(traces->has_ctf2);
+	bt_graph *graph = bt_graph_create(traces->has_ctf2);
 	bt_value *params = source_params(traces);
 	const bt_component_source *source;
 	const bt_component_filter *muxer;
@@ -160,29 +159,26 @@ static struct error *run(const struct trace_list *traces, const bt_plugin *ctf,
 
 	if (!graph || !params)
 		return error_oom();
-	if (BT(graph_add_source_component)(
-		    graph, BT(plugin_borrow_source_component_class_by_name_const)(ctf, "fs"),
+	if (bt_graph_add_source_component(
+		    graph, bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"),
 		    "trace", params, BT_LOGGING_LEVEL_NONE, &source) ||
-	    BT(graph_add_filter_component)(
-		    graph, BT(plugin_borrow_filter_component_class_by_name_const)(utils, "muxer"),
+	    bt_graph_add_filter_component(
+		    graph, bt_plugin_borrow_filter_component_class_by_name_const(utils, "muxer"),
 		    "muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer) ||
-	    BT(graph_add_simple_sink_component)(graph, "nsdump", NULL, consume, NULL, reading,
-						&sink) ||
-	    !connect_all(graph, source, muxer, sink) || BT(graph_run)(graph))
+	    bt_graph_add_simple_sink_component(graph, "nsdump", NULL, consume, NULL, reading,
+					       &sink) ||
+	    !connect_all(graph, source, muxer, sink) || bt_graph_run(graph))
 		return library_error();
 	return reading->err;
 }
 
 struct error *ctf_read(const struct trace_list *traces, ctf_visitor visit, void *context)
 {
-	struct reading reading = { .visit = visit, .context = context };
-	struct error *err = library_load();
+	struct ctf_reading reading = { .visit = visit, .context = context };
 	const bt_plugin *ctf, *utils;
 
-	if (err)
-		return err;
-	BT(logging_set_global_level)(BT_LOGGING_LEVEL_NONE);
-	if (traces->has_ctf2 && !BT(get_maximal_mip_version)())
+	bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+	if (traces->has_ctf2 && !bt_get_maximal_mip_version())
 		return error_new(ENOTSUP, "reading CTF 2 needs babeltrace2 2.1; upgrade it");
 	ctf = find_plugin("ctf");
 	utils = ctf ? find_plugin("utils") : NULL;

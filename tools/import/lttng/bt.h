@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Reads a CTF trace's events in time order through libbabeltrace2, which is loaded only now: it
- * and glib would otherwise slow every start of nsdump.
- */
+/* Reads a CTF trace's events in time order through libbabeltrace2. Only nsdump-lttng links it. */
 #ifndef NSDUMP_IMPORT_LTTNG_BT_H
 #define NSDUMP_IMPORT_LTTNG_BT_H
 

@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A child process converts the trace and sends the records through a pipe, because libbabeltrace2
- * aborts on some damaged traces, and cannot be unloaded. A conversion that fails before its first
- * record sends a note alone, which is the error.
+ * The program nsdump-lttng converts the trace and sends the records through a pipe, because
+ * libbabeltrace2 aborts on some damaged traces, and with glib would slow every start of nsdump. A
+ * conversion that fails before its first record sends a note alone, which is the error.
  */
 #include "import/lttng/lttng.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "base/child.h"
 #include "base/input.h"
-#include "import/lttng/convert.h"
+#include "base/open.h"
+#include "import/lttng/find.h"
+
+#define CONVERTER "../libexec/nsstatedump/nsdump-lttng"
+#define EXIT_NO_LIBRARY 127 /* from the dynamic linker */
 
 struct lttng_source {
 	struct source source;
@@ -32,21 +35,6 @@ bool lttng_is_trace(const char *path)
 
 	trace_list_find(&traces, path);
 	return traces.paths.len || traces.nr_userspace;
-}
-
-static _Noreturn void convert(const char *path, const struct trace_list *traces, int fd)
-{
-	int null = open("/dev/null", O_WRONLY);
-	struct output out;
-	struct error *err;
-
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (null >= 0)
-		dup2(null, STDERR_FILENO);
-	err = output_from_fd(&out, fd, "a pipe") ?: lttng_convert(path, traces, &out);
-	if (err)
-		record_put_note(&out.buf, 0, "%s", err->message);
-	_exit(output_flush(&out) != NULL);
 }
 
 /* Leaves `record` empty at the pipe's end. */
@@ -70,10 +58,9 @@ static struct error *read_record(struct lttng_source *lttng)
 
 static int reap(struct lttng_source *lttng)
 {
-	int status = 0;
+	/* Where SIGCHLD is ignored, there is no status to be had. */
+	int status = max(child_wait(lttng->child), 0);
 
-	while (waitpid(lttng->child, &status, 0) < 0 && errno == EINTR)
-		;
 	lttng->child = 0;
 	return status;
 }
@@ -122,25 +109,25 @@ static void lttng_destroy(struct source *source)
 
 static const struct source_ops lttng_ops = { .next = lttng_next, .destroy = lttng_destroy };
 
-static struct error *start(struct lttng_source *lttng, const char *path,
-			   const struct trace_list *traces)
+static struct error *start(struct lttng_source *lttng, const char *path, char *converter)
 {
+	char *const argv[] = { converter, (char *)path, NULL };
 	const struct nsd_note *note;
 	struct error *err;
 	int fds[2];
 
 	if (pipe2(fds, O_CLOEXEC))
 		return error_errno("%s: cannot start to read it", path);
-	lttng->child = fork();
-	if (!lttng->child) {
-		close(fds[0]);
-		convert(path, traces, fds[1]);
-	}
-	err = lttng->child < 0 ? error_errno("%s: cannot start to read it", path) : NULL;
+	lttng->child = child_spawn(
+		&(struct child_program){ .argv = argv, .output = fds[1], .quiet = true });
+	err = lttng->child < 0 ? error_errno("%s: cannot run %s", path, converter) : NULL;
 	close(fds[1]);
 	err = error_first(err, input_from_fd(fds[0], path, &lttng->in)) ?: read_record(lttng);
 	if (err)
 		return err;
+	if (!lttng->record.len && reap(lttng) == W_EXITCODE(EXIT_NO_LIBRARY, 0))
+		return error_new(ENOTSUP,
+				 "%s: reading CTF needs libbabeltrace2; install babeltrace2", path);
 	if (!lttng->record.len)
 		return error_new(EINVAL, "%s: babeltrace2 crashed on this trace; it is damaged",
 				 path);
@@ -154,14 +141,15 @@ static struct error *start(struct lttng_source *lttng, const char *path,
 struct error *lttng_open(const char *path, struct source **ret)
 {
 	CLEANUP(trace_list_deinit) struct trace_list traces = { 0 };
+	AUTO_FREE char *converter = path_beside_program(CONVERTER);
 	struct lttng_source *lttng;
 	struct error *err;
 
-	if (!lttng_convert)
-		return error_new(
-			ENOTSUP,
-			"%s: this build cannot read CTF traces; install libbabeltrace2-dev and build again",
-			path);
+	if (!converter)
+		return error_new(ENOTSUP,
+				 "%s: this build cannot read CTF traces, as there is no " CONVERTER
+				 " from its folder; install libbabeltrace2-dev and build again",
+				 path);
 	trace_list_find(&traces, path);
 	if (traces.failed)
 		return error_oom();
@@ -176,7 +164,7 @@ struct error *lttng_open(const char *path, struct source **ret)
 	if (!lttng)
 		return error_oom();
 	lttng->source = (struct source){ .ops = &lttng_ops, .fd = -1 };
-	err = start(lttng, path, &traces);
+	err = start(lttng, path, converter);
 	if (err)
 		lttng_destroy(&lttng->source);
 	else

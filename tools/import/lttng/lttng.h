@@ -8,7 +8,7 @@
 /* Whether @path is a folder that holds a CTF trace, at its top or a few levels down. */
 bool lttng_is_trace(const char *path);
 
-/* A whole stream, which never has to be waited for. ENOTSUP without libbabeltrace2. */
+/* A whole stream, which never has to be waited for. ENOTSUP without nsdump-lttng. */
 struct error *lttng_open(const char *path, struct source **ret);
 
 #endif
