@@ -2,6 +2,12 @@
 # Shows one job's TAP output under its label, and appends "passed failed skipped" to the file
 # "totals" and each failure to the file "failures". The last line is "exit STATUS". A test that
 # was planned but never reported has failed, and so has a job that fails with no failed test.
+# So has a test that skips for a reason that is not a line of the file "expected".
+
+BEGIN {
+	while (expected != "" && (getline reason <expected) > 0)
+		is_expected[reason] = 1
+}
 
 function show(text)
 {
@@ -21,8 +27,11 @@ function failure(count, text)
 
 /^(not )?ok [0-9]+/ {
 	reported++
-	if (tolower($0) ~ / # skip/)
+	skips = match(tolower($0), / # skip */)
+	if (skips && (substr($0, RSTART + RLENGTH) in is_expected))
 		skipped++
+	else if (skips)
+		failure(1, $0 " (tests/lib/expected-skips does not expect this skip here)")
 	else if ($1 == "ok")
 		passed++
 	else

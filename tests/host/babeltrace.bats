@@ -37,6 +37,7 @@ setup() {
 @test "babeltrace2 can save a capture as CTF" {
 	babeltrace2 capture --output-format=ctf --output=saved
 	# From this CTF, babeltrace2 2.0.4 misreads empty strings.
+	grep -qv '""' expected
 	diff <(grep -v '""' expected) <(bt_json saved 2>warnings | grep -Fx -f <(grep -v '""' expected))
 	assert_contains "$(<warnings)" 'discarded 7 events'
 }

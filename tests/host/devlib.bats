@@ -8,7 +8,8 @@ setup() {
 }
 
 @test "devlib: the collector's unit tests" {
-	PYTHONPATH+=:$NSDUMP_TOP/tools/devlib /usr/bin/python3 "$NSDUMP_TOP/tests/host/devlib/test_collector.py"
+	PYTHONPATH+=:$NSDUMP_TOP/tools/devlib \
+		"$NSDUMP_TOP/tests/lib/run-unittest" "$NSDUMP_TOP/tests/host/devlib" test_collector
 }
 
 @test "devlib: the package installs, typed and with the project's version" {

@@ -14,5 +14,5 @@ BATS_TEST_TIMEOUT=600
 	"$scene" empty | nsdump export -i - -o empty.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
 		nsdump export -i - -o periods.html
-	HOME=$PWD /usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/test_page.py"
+	HOME=$PWD "$NSDUMP_TOP/tests/lib/run-unittest" "$NSDUMP_TOP/tests/host/export" test_page
 }

@@ -14,6 +14,7 @@ setup() {
 	nsdump export -i capture --format ctf -o trace
 	bt_json trace >actual
 	nsdump-read -i capture --json | as_json >expected
+	grep -q sched_process_fork expected
 	diff <(jq -c '[.event, .timestamp]' expected) <(jq -c '[.event, .timestamp]' actual)
 	diff <(grep -v nsdump_sample expected) <(grep -v nsdump_sample actual)
 	assert_equal "$(pick actual nsdump_sample '[.tid, .name, .vtids, .vpids, .pid_ns, .container, .nr_kernel]')" \

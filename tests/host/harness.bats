@@ -10,14 +10,54 @@ setup() {
 # totals LINE...: "passed failed skipped" for this output of a job.
 totals() {
 	rm -f totals
-	printf '%s\n' "$@" |
-		awk -v totals=totals -v failures=failures -f "$NSDUMP_TOP/scripts/lib/tap.awk" >/dev/null
+	echo 'no data' >expected
+	printf '%s\n' "$@" | awk -v totals=totals -v failures=failures -v expected=expected \
+		-f "$NSDUMP_TOP/scripts/lib/tap.awk" >/dev/null
 	cat totals
 }
 
-@test "harness: passes, failures and both kinds of skip are counted" {
-	assert_equal "$(totals 1..4 'ok 1 a' 'not ok 2 b' 'ok 3 c # skip' 'not ok 4 # SKIP d' 'exit 1')" \
-		"1 1 2"
+@test "harness: passes, failures and expected skips are counted, and other skips fail" {
+	assert_equal "$(totals 1..3 'ok 1 a' 'not ok 2 b' 'ok 3 c # skip no data' 'exit 1')" "1 1 1"
+	assert_equal "$(totals 1..3 'ok 1 a # skip' 'ok 2 b # skip no time' 'not ok 3 # SKIP c' 'exit 0')" \
+		"0 3 0"
+}
+
+@test "harness: a run fails if every test skips, or one does where it should not" {
+	local run=(env -i "PATH=${PATH//"$BATS_LIBEXEC:"/}" "HOME=$HOME")
+
+	echo '@test "a" { skip "no third-party captures; set NSDUMP_PUBLIC_DATA"; }' >skips.bats
+	echo '@test "b" { true; }' >passes.bats
+	run -0 "${run[@]}" "$NSDUMP_TOP/scripts/run-tests" skips.bats passes.bats
+	assert_equal "${lines[-1]}" '1 passed, 0 failed, 1 skipped'
+	run -1 "${run[@]}" "$NSDUMP_TOP/scripts/run-tests" skips.bats
+	assert_contains "$output" 'Every test skipped'
+	run -1 "${run[@]}" NSDUMP_PUBLIC_DATA=. "$NSDUMP_TOP/scripts/run-tests" skips.bats passes.bats
+	assert_equal "${lines[-1]}" '1 passed, 1 failed'
+}
+
+@test "harness: Python tests fail if one skips or there is none" {
+	printf '%s\n' 'from unittest import *' 'class Empty(TestCase): pass' \
+		'class Passes(TestCase): test = lambda self: None' \
+		'class Skips(Passes): test_more = lambda self: self.skipTest("why")' >sample.py
+	"$NSDUMP_TOP/tests/lib/run-unittest" . sample.Passes
+	run -1 "$NSDUMP_TOP/tests/lib/run-unittest" . sample.Empty
+	run -1 "$NSDUMP_TOP/tests/lib/run-unittest" . sample.Skips
+	assert_contains "$output" 'skipped: why'
+}
+
+@test "harness: a tag with two definitions, and files that differ by an s, are found" {
+	local check=(awk -f "$NSDUMP_TOP/scripts/lib/names.awk")
+
+	mkdir a b
+	echo 'struct row {' >a/task.c
+	echo 'struct row *rows;' >b/task.h
+	echo 'static const enum row {' >b/list.c
+	echo 'struct other {' >b/tasks.c
+	"${check[@]}" a/task.c b/task.h
+	run -1 "${check[@]}" a/task.c b/list.c
+	assert_equal "$output" 'b/list.c:1: the tag row is also defined in a/task.c'
+	run -1 "${check[@]}" a/task.c b/tasks.c
+	assert_equal "$output" 'b/tasks.c: its name and that of a/task.c differ only by an s'
 }
 
 @test "harness: a short plan, no plan and a bad exit status are failures" {

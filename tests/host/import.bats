@@ -5,7 +5,7 @@ load ../lib/common
 
 # cases MODULE[.CLASS[.TEST]]
 cases() {
-	PYTHONPATH=$NSDUMP_TOP/tests/host/import python3 -B -m unittest "$1"
+	"$NSDUMP_TOP/tests/lib/run-unittest" "$NSDUMP_TOP/tests/host/import" "$1"
 }
 
 @test "perf.data is read in every layout, and cut or damaged files up to the fault" {

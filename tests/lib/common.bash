@@ -82,11 +82,12 @@ kill_spawned() {
 	spawned=()
 }
 
-# need_public_data PATH: sets $PUBLIC_DATA to the folder of third-party captures, which is kept
-# outside the repository, or skips the test if PATH is not in it.
+# need_public_data PATH: sets $PUBLIC_DATA to $NSDUMP_PUBLIC_DATA, a folder of third-party captures
+# that must have PATH. They are not in the repository, so without the variable the test skips.
 need_public_data() {
-	PUBLIC_DATA=${NSDUMP_PUBLIC_DATA:-$NSDUMP_TOP/../shared/data/public}
-	[[ -e $PUBLIC_DATA/${1:-} ]] || skip "no third-party captures; set NSDUMP_PUBLIC_DATA"
+	PUBLIC_DATA=${NSDUMP_PUBLIC_DATA:-}
+	[[ -n $PUBLIC_DATA ]] || skip "no third-party captures; set NSDUMP_PUBLIC_DATA"
+	[[ -e $PUBLIC_DATA/$1 ]] || fail "NSDUMP_PUBLIC_DATA has no $1"
 }
 
 teardown_checks=(kill_spawned)

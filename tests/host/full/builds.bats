@@ -36,10 +36,23 @@ setup() {
 
 	mkdir "$out"
 	cp -a "$NSDUMP_BUILD"/{obj,gen} "$out"
-	rm "$out"/obj/tools/import/lttng/convert.o
 	make -s "O=$out" BABELTRACE=no "$out/obj/layers.a"
-	refute_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	refute_contains "$(ar t "$out/obj/layers.a")" lttng/bt.o
 	make -s "O=$out" "$out/obj/layers.a"
-	assert_contains "$(ar t "$out/obj/layers.a")" lttng_convert.o
+	assert_contains "$(ar t "$out/obj/layers.a")" lttng/bt.o
 	make -q "O=$out" "$out/obj/layers.a"
+}
+
+@test "a build without Sysprof and babeltrace2 works, and says what it lacks" {
+	local out=$BATS_TEST_TMPDIR/build capture=tests/fixtures/v1-profile.nsdump
+
+	mkdir "$out"
+	cp -a "$NSDUMP_BUILD"/{obj,gen} "$out"
+	make -s "O=$out" PKG_CONFIG=false tools
+	run -0 "$out/bin/nsdump" export -i "$capture" --format folded
+	assert_contains "$output" render_reply
+	run -1 "$out/bin/nsdump" export -i "$capture" -o "$out/profile.syscap"
+	assert_contains "$output" 'this build has no Sysprof export'
+	run -1 "$out/bin/nsdump" tree -i tests/fixtures/lttng/plain
+	assert_contains "$output" 'this build cannot read CTF traces'
 }
