@@ -145,32 +145,33 @@ static struct error *open_source(const struct options *options, struct source **
 	return input_open(options->input, &in) ?: capture_reader_create(in, ret);
 }
 
-static struct error *open_sink(const struct options *options, struct sink *sink)
+static struct error *open_target(const struct options *options, struct read_target *target)
 {
 	unsigned int flags = output_flags_for_input(options->input) | OUTPUT_COMMAND_LINES;
 	CLEANUP(output_deinit) struct output out = { 0 };
 
-	sink->to_stdout = !options->folder;
+	target->to_stdout = !options->folder;
 	/* Or the next file that we open would take its place. */
-	if (sink->to_stdout && fcntl(STDOUT_FILENO, F_GETFD) < 0)
+	if (target->to_stdout && fcntl(STDOUT_FILENO, F_GETFD) < 0)
 		return error_errno("cannot write standard output");
 	if (options->format_option)
-		return event_writer_create(options->format, options->folder, flags, &sink->events);
+		return event_writer_create(options->format, options->folder, flags,
+					   &target->events);
 	if (isatty(STDOUT_FILENO))
-		return event_writer_create(EVENT_FORMAT_TEXT, NULL, flags, &sink->events);
+		return event_writer_create(EVENT_FORMAT_TEXT, NULL, flags, &target->events);
 	return output_open(&out, NULL, flags | OUTPUT_CAPTURE) ?:
-		       capture_writer_create(out.fd, out.name, 0, &sink->capture);
+		       capture_writer_create(out.fd, out.name, 0, &target->capture);
 }
 
 static struct error *run(const struct options *options)
 {
 	CLEANUP(source_cleanup) struct source *source = NULL;
-	CLEANUP(sink_deinit) struct sink sink = { 0 };
+	CLEANUP(target_deinit) struct read_target target = { 0 };
 	struct error *err = protect_input(options->input, options->folder ?: "-");
 
-	err = err ?: open_sink(options, &sink);
+	err = err ?: open_target(options, &target);
 	err = err ?: open_source(options, &source);
-	return err ? err : pump(source, &sink, !options->input);
+	return err ? err : pump(source, &target, !options->input);
 }
 
 int main(int argc, char **argv)

@@ -12,9 +12,9 @@
 
 /* A note is told again only after this many others. */
 #define NOTES_REMEMBERED 64
-#define PATIENCE (2 * NSEC_PER_SEC)
+#define REPEAT_WINDOW (2 * NSEC_PER_SEC)
 
-struct report {
+struct stream_totals {
 	u64 notes[NOTES_REMEMBERED]; /* their hashes */
 	size_t nr_notes;
 	u64 lost[NSD_LOST_BYTES + 1]; /* by enum nsd_loss */
@@ -25,7 +25,7 @@ struct report {
 
 static volatile sig_atomic_t stop_asked;
 
-/* A signal often comes twice at once, from a parent and to the group. A later one is impatience. */
+/* A signal often comes twice at once, from a parent and to the group. A later one kills. */
 static void ask_to_stop(int signal_number)
 {
 	static u64 first;
@@ -34,7 +34,7 @@ static void ask_to_stop(int signal_number)
 	if (!first) {
 		first = now;
 		stop_asked = 1;
-	} else if (now - first > PATIENCE) {
+	} else if (now - first > REPEAT_WINDOW) {
 		signal(signal_number, SIG_DFL);
 		raise(signal_number);
 	}
@@ -48,62 +48,63 @@ void pump_stop_on_signal(void)
 	sigaction(SIGTERM, &action, NULL);
 }
 
-static void tell_note(struct report *report, const char *text)
+static void print_note(struct stream_totals *totals, const char *text)
 {
 	u64 hash = hash_bytes(text, strlen(text), 0);
 
-	for (size_t i = 0; i < min(report->nr_notes, (size_t)NOTES_REMEMBERED); i++)
-		if (report->notes[i] == hash)
+	for (size_t i = 0; i < min(totals->nr_notes, (size_t)NOTES_REMEMBERED); i++)
+		if (totals->notes[i] == hash)
 			return;
-	report->notes[report->nr_notes++ % NOTES_REMEMBERED] = hash;
+	totals->notes[totals->nr_notes++ % NOTES_REMEMBERED] = hash;
 	cli_warn("%s", text);
 }
 
-static void count_loss(struct report *report, const struct nsd_lost *lost)
+static void count_loss(struct stream_totals *totals, const struct nsd_lost *lost)
 {
-	if (lost->kind < ARRAY_SIZE(report->lost))
-		report->lost[lost->kind] += lost->count;
+	if (lost->kind < ARRAY_SIZE(totals->lost))
+		totals->lost[lost->kind] += lost->count;
 	if (lost->kind == NSD_LOST_EVENTS)
-		report->healing = report->healed = false;
+		totals->healing = totals->healed = false;
 }
 
-static void notice(struct report *report, const struct nsd_header *rec)
+static void count_record(struct stream_totals *totals, const struct nsd_header *rec)
 {
 	switch (rec->id) {
 	case NSD_TASK:
 		break;
 	case NSD_NOTE:
-		tell_note(report, record_text(rec, record_as(rec, nsd_note)->text));
+		print_note(totals, record_text(rec, record_as(rec, nsd_note)->text));
 		break;
 	case NSD_LOST:
-		count_loss(report, record_as(rec, nsd_lost));
+		count_loss(totals, record_as(rec, nsd_lost));
 		break;
 	case NSD_DUMP_START:
-		report->healing = true;
+		totals->healing = true;
 		break;
 	case NSD_DUMP_END:
-		report->healed = report->healing;
+		totals->healed = totals->healing;
 		break;
 	default:
-		report->unknown += !schema_of(rec->id);
+		totals->unknown += !schema_of(rec->id);
 	}
 }
 
-static void tell_losses(const struct report *report, const struct sink *sink, bool live)
+static void print_losses(const struct stream_totals *totals, const struct read_target *target,
+			 bool live)
 {
-	if (report->lost[NSD_LOST_EVENTS])
-		cli_warn("lost events: %llu%s%s", report->lost[NSD_LOST_EVENTS],
-			 report->healed ? " (a new statedump followed)" : "",
+	if (totals->lost[NSD_LOST_EVENTS])
+		cli_warn("lost events: %llu%s%s", totals->lost[NSD_LOST_EVENTS],
+			 totals->healed ? " (a new statedump followed)" : "",
 			 live ? "; a larger --buffer-size or a faster reader avoids that" : "");
-	if (report->lost[NSD_LOST_SAMPLES])
-		cli_warn("lost samples: %llu", report->lost[NSD_LOST_SAMPLES]);
-	if (report->lost[NSD_LOST_MAPPINGS])
-		cli_warn("lost mappings: %llu", report->lost[NSD_LOST_MAPPINGS]);
-	if (report->lost[NSD_LOST_BYTES])
-		cli_warn("damaged bytes skipped: %llu", report->lost[NSD_LOST_BYTES]);
-	if (report->unknown && sink->events)
+	if (totals->lost[NSD_LOST_SAMPLES])
+		cli_warn("lost samples: %llu", totals->lost[NSD_LOST_SAMPLES]);
+	if (totals->lost[NSD_LOST_MAPPINGS])
+		cli_warn("lost mappings: %llu", totals->lost[NSD_LOST_MAPPINGS]);
+	if (totals->lost[NSD_LOST_BYTES])
+		cli_warn("damaged bytes skipped: %llu", totals->lost[NSD_LOST_BYTES]);
+	if (totals->unknown && target->events)
 		cli_warn("records of unknown kinds skipped: %llu; a newer nsdump-read shows them",
-			 report->unknown);
+			 totals->unknown);
 }
 
 /* Watches standard output too: on a quiet system no write would notice that its reader left. */
@@ -122,9 +123,9 @@ static struct error *wait_for_more(struct source *source, bool to_stdout)
 	return error_errno("cannot write standard output");
 }
 
-struct error *pump(struct source *source, struct sink *sink, bool live)
+struct error *pump(struct source *source, struct read_target *target, bool live)
 {
-	struct report report = { 0 };
+	struct stream_totals totals = { 0 };
 	struct error *err = NULL;
 
 	while (!err && !source->ended) {
@@ -136,16 +137,16 @@ struct error *pump(struct source *source, struct sink *sink, bool live)
 		}
 		err = source_next(source, &rec);
 		if (!err && rec) {
-			notice(&report, rec);
-			err = sink_add(sink, rec);
+			count_record(&totals, rec);
+			err = target_add(target, rec);
 		} else if (!err && !source->ended) {
-			err = sink_flush(sink);
+			err = target_flush(target);
 			if (!err)
-				err = wait_for_more(source, sink->to_stdout);
+				err = wait_for_more(source, target->to_stdout);
 		}
 	}
 	if (!err)
-		err = sink_finish(sink);
-	tell_losses(&report, sink, live);
+		err = target_finish(target);
+	print_losses(&totals, target, live);
 	return err;
 }

@@ -16,7 +16,7 @@ static s32 id_of(const struct bt_field *fields, const char *name)
 static void decode_contexts(const struct ctf_event *event, struct change *change)
 {
 	const struct bt_field *context = event->context;
-	struct sighting *task = &change->task;
+	struct event_task *task = &change->task;
 
 	*change = (struct change){ .kind = CHANGE_SEEN,
 				   .time = event->time,
@@ -31,14 +31,14 @@ static void decode_contexts(const struct ctf_event *event, struct change *change
 	task->vpid = id_of(context, "vpid");
 	task->vppid = id_of(context, "vppid");
 	task->pid_ns = (u32)ctf_number(context, "pid_ns", 0);
-	sighting_set_name(task, ctf_text(context, "procname"));
+	event_task_set_name(task, ctf_text(context, "procname"));
 }
 
 static void decode_switch(const struct ctf_event *event, struct change *change)
 {
 	decode_contexts(event, change);
 	change->task.tid = id_of(event->payload, "prev_tid");
-	sighting_set_name(&change->task, ctf_text(event->payload, "prev_comm"));
+	event_task_set_name(&change->task, ctf_text(event->payload, "prev_comm"));
 }
 
 static void decode_fork(const struct ctf_event *event, struct change *change)
@@ -52,11 +52,11 @@ static void decode_fork(const struct ctf_event *event, struct change *change)
 	change->task.tid = id_of(fields, "parent_tid");
 	change->task.pid = id_of(fields, "parent_pid") ?: change->task.pid;
 	change->task.pid_ns = (u32)ctf_number(fields, "parent_ns_inum", change->task.pid_ns);
-	sighting_set_name(&change->task, ctf_text(fields, "parent_comm"));
+	event_task_set_name(&change->task, ctf_text(fields, "parent_comm"));
 	change->child.tid = id_of(fields, "child_tid");
 	change->child.pid = id_of(fields, "child_pid");
 	change->child.pid_ns = (u32)ctf_number(fields, "child_ns_inum", 0);
-	sighting_set_name(&change->child, ctf_text(fields, "child_comm"));
+	event_task_set_name(&change->child, ctf_text(fields, "child_comm"));
 	change->nr_vtids = count <= NSD_MAX_LEVELS ? (u32)count : 0;
 	for (u32 i = 0; i < change->nr_vtids; i++)
 		change->vtids[i] = (s32)vtids[i];
@@ -74,7 +74,7 @@ static void decode_exec(const struct ctf_event *event, struct change *change)
 	change->filename = ctf_text(event->payload, "filename") ?: "";
 	slash = strrchr(change->filename, '/');
 	if (!change->task.has_name)
-		sighting_set_name(&change->task, slash ? slash + 1 : change->filename);
+		event_task_set_name(&change->task, slash ? slash + 1 : change->filename);
 }
 
 static void decode_exit(const struct ctf_event *event, struct change *change)
@@ -83,7 +83,7 @@ static void decode_exit(const struct ctf_event *event, struct change *change)
 	change->kind = CHANGE_EXIT;
 	change->task.tid = id_of(event->payload, "tid");
 	change->prio = id_of(event->payload, "prio");
-	sighting_set_name(&change->task, ctf_text(event->payload, "comm"));
+	event_task_set_name(&change->task, ctf_text(event->payload, "comm"));
 }
 
 /* A scheduler tracepoint names a task, which may be the one that it happened in. */
@@ -95,9 +95,9 @@ static void decode_perf_sample(const struct ctf_event *event, struct change *cha
 	change->task.tid = id_of(fields, "perf_tid");
 	change->task.pid = id_of(fields, "perf_pid");
 	if (id_of(fields, "prev_pid") == change->task.tid)
-		sighting_set_name(&change->task, ctf_text(fields, "prev_comm"));
+		event_task_set_name(&change->task, ctf_text(fields, "prev_comm"));
 	else if (id_of(fields, "pid") == change->task.tid)
-		sighting_set_name(&change->task, ctf_text(fields, "comm"));
+		event_task_set_name(&change->task, ctf_text(fields, "comm"));
 }
 
 static void decode_perf_comm(const struct ctf_event *event, struct change *change)
@@ -105,7 +105,7 @@ static void decode_perf_comm(const struct ctf_event *event, struct change *chang
 	decode_contexts(event, change);
 	change->task.tid = id_of(event->payload, "tid");
 	change->task.pid = id_of(event->payload, "pid");
-	sighting_set_name(&change->task, ctf_text(event->payload, "comm"));
+	event_task_set_name(&change->task, ctf_text(event->payload, "comm"));
 }
 
 static void decode_perf_exit(const struct ctf_event *event, struct change *change)

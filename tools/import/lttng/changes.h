@@ -4,7 +4,7 @@
 #define NSDUMP_IMPORT_LTTNG_CHANGES_H
 
 #include "import/lttng/bt.h"
-#include "import/lttng/tasks.h"
+#include "import/lttng/tracker.h"
 
 /* Each fills @change, which then points into the event. A tid of 0 means that it says nothing. */
 typedef void (*change_decoder)(const struct ctf_event *event, struct change *change);

@@ -9,7 +9,7 @@
 
 #include "base/vec.h"
 #include "import/lttng/bt.h"
-#include "import/lttng/tasks.h"
+#include "import/lttng/tracker.h"
 
 /* All zeros is a new one, once `tasks` is set. */
 struct trace_dump {

@@ -58,7 +58,7 @@ struct known *known_put(struct trace_tasks *tasks, const struct nsd_task *task,
 	return known;
 }
 
-struct known *known_hold(struct trace_tasks *tasks, const struct sighting *seen)
+struct known *known_hold(struct trace_tasks *tasks, const struct event_task *seen)
 {
 	struct known *known = replace(tasks, &(struct nsd_task){ .tid = seen->tid }, NULL);
 
@@ -69,7 +69,7 @@ struct known *known_hold(struct trace_tasks *tasks, const struct sighting *seen)
 	return known;
 }
 
-static struct nsd_task new_task(const struct sighting *seen)
+static struct nsd_task new_task(const struct event_task *seen)
 {
 	struct nsd_task task = {
 		.tid = seen->tid,
@@ -110,7 +110,7 @@ void known_set_parent(const struct trace_tasks *tasks, struct known *known, s32 
 }
 
 /* Contexts tell the innermost ids and their namespace, but not its level. 0 if that stays open. */
-static u32 count_levels(struct trace_tasks *tasks, const struct sighting *seen)
+static u32 count_levels(struct trace_tasks *tasks, const struct event_task *seen)
 {
 	u32 level = (u32)(table_get(&tasks->namespaces, seen->pid_ns) >> 32);
 
@@ -129,7 +129,7 @@ static u32 count_levels(struct trace_tasks *tasks, const struct sighting *seen)
 struct known *known_place(struct trace_tasks *tasks, const struct known *held)
 {
 	struct nsd_level levels[NSD_MAX_LEVELS] = { 0 };
-	const struct sighting *seen = &held->seen;
+	const struct event_task *seen = &held->seen;
 	struct nsd_task task = new_task(seen);
 	u32 nr_levels = count_levels(tasks, seen);
 

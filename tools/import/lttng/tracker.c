@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/lttng/tasks.h"
+#include "import/lttng/tracker.h"
 
 #include <string.h>
 
 #include "import/lttng/known.h"
 
-void sighting_set_name(struct sighting *sighting, const char *name)
+void event_task_set_name(struct event_task *sighting, const char *name)
 {
 	if (!name)
 		return;
@@ -40,9 +40,9 @@ static void rename_task(struct trace_tasks *tasks, struct known *known, const ch
 	record_end(tasks->out, at, &rename, time);
 }
 
-static void merge_sighting(struct sighting *old, const struct sighting *seen)
+static void merge_event_task(struct event_task *old, const struct event_task *seen)
 {
-	struct sighting merged = *seen;
+	struct event_task merged = *seen;
 
 	merged.pid = seen->pid ?: old->pid;
 	merged.ppid = seen->ppid >= 0 ? seen->ppid : old->ppid;
@@ -51,12 +51,12 @@ static void merge_sighting(struct sighting *old, const struct sighting *seen)
 	merged.vppid = seen->vppid ?: old->vppid;
 	merged.pid_ns = seen->pid_ns ?: old->pid_ns;
 	if (!seen->has_name && old->has_name)
-		sighting_set_name(&merged, old->name);
+		event_task_set_name(&merged, old->name);
 	*old = merged;
 }
 
 /* A trace has no event for a new name or parent, but later events show them. */
-static struct known *see(struct trace_tasks *tasks, const struct sighting *seen, u64 time)
+static struct known *see(struct trace_tasks *tasks, const struct event_task *seen, u64 time)
 {
 	struct known *known = known_find(tasks, seen->tid);
 
@@ -65,7 +65,7 @@ static struct known *see(struct trace_tasks *tasks, const struct sighting *seen,
 	if (!known)
 		return known_hold(tasks, seen);
 	if (known->held)
-		merge_sighting(&known->seen, seen);
+		merge_event_task(&known->seen, seen);
 	if (known->held || known->exited)
 		return known;
 	if (seen->has_name && memcmp(seen->name, known->task.name, NSD_COMM_LEN) != 0)
@@ -104,7 +104,7 @@ static void apply_fork(struct trace_tasks *tasks, const struct change *change)
 	if (creator && !whole.task.pid)
 		whole.task.pid = creator->task.pid;
 	if (creator && !whole.child.has_name)
-		sighting_set_name(&whole.child, creator->task.name);
+		event_task_set_name(&whole.child, creator->task.name);
 	if (whole.child.pid <= 0) {
 		whole.child.pid = whole.child.tid;
 		tasks->forks_without_pids++;
@@ -126,7 +126,7 @@ static void apply_exec(struct trace_tasks *tasks, const struct change *change)
 {
 	struct known *caller = known_find(tasks, change->old_tid);
 	struct nsd_exec exec = { .old_tid = change->old_tid };
-	struct sighting seen = change->task;
+	struct event_task seen = change->task;
 	struct known *known;
 	size_t at;
 

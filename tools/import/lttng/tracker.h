@@ -3,8 +3,8 @@
  * A trace's events each tell a part of a task, and our records tell all of it. This remembers the
  * parts, and appends whole records to `out`. Running out of memory sets out->failed.
  */
-#ifndef NSDUMP_IMPORT_LTTNG_TASKS_H
-#define NSDUMP_IMPORT_LTTNG_TASKS_H
+#ifndef NSDUMP_IMPORT_LTTNG_TRACKER_H
+#define NSDUMP_IMPORT_LTTNG_TRACKER_H
 
 #include "base/table.h"
 #include "capture/record.h"
@@ -26,7 +26,7 @@ struct trace_tasks {
 };
 
 /* The task that an event happened in. What the event does not tell is 0, and `ppid` -1. */
-struct sighting {
+struct event_task {
 	s32 tid, pid, ppid, vtid, vpid, vppid;
 	u32 pid_ns;
 	char name[NSD_COMM_LEN];
@@ -43,8 +43,8 @@ enum change_kind {
 struct change {
 	enum change_kind kind;
 	u64 time;
-	struct sighting task; /* of a fork, the creator */
-	struct sighting child; /* its tid, pid, pid_ns and name */
+	struct event_task task; /* of a fork, the creator */
+	struct event_task child; /* its tid, pid, pid_ns and name */
 	s32 vtids[NSD_MAX_LEVELS];
 	u32 nr_vtids;
 	s32 old_tid;
@@ -53,7 +53,7 @@ struct change {
 };
 
 /* Sets the name, cut to the kernel's length, unless @name is NULL. */
-void sighting_set_name(struct sighting *sighting, const char *name);
+void event_task_set_name(struct event_task *sighting, const char *name);
 
 void tasks_apply(struct trace_tasks *tasks, const struct change *change);
 /* A task from a statedump, with task->nr_levels levels. */
