@@ -9,7 +9,7 @@
 #include "record/scope_filter.h"
 
 static struct error *open_tasks(struct intake *intake, const struct live_source *source,
-				struct sink *sink)
+				struct recording *recording)
 {
 	struct live_options options = {
 		.source = source,
@@ -29,8 +29,7 @@ static struct error *open_tasks(struct intake *intake, const struct live_source 
 	if (err)
 		return err;
 	intake->start = *record_as(rec, nsd_stream_start);
-	sink->now = rec->timestamp;
-	sink_put(sink, rec);
+	recording_add(recording, rec);
 	return NULL;
 }
 
@@ -39,19 +38,20 @@ static const struct live_source *source_of(const struct intake *intake)
 	return live_source_of(intake->start.source);
 }
 
-static void open_hold(struct intake *intake, struct sink *sink)
+static void open_hold(struct intake *intake, struct recording *recording)
 {
 	struct error *err = source_of(intake)->hold(&intake->hold);
 	const char *off = err ? NULL : hold_silenced_by();
 
 	if (off)
-		sink_note(sink,
-			  "short-lived containers may go unnamed, because the kernel's probes are "
-			  "switched off; run 'echo 1 >%s'",
-			  off);
+		recording_note(
+			recording,
+			"short-lived containers may go unnamed, because the kernel's probes are "
+			"switched off; run 'echo 1 >%s'",
+			off);
 	if (err)
-		sink_note(
-			sink,
+		recording_note(
+			recording,
 			"short-lived containers may go unnamed, because the module holds no files: %s",
 			err->message);
 	else
@@ -60,7 +60,7 @@ static void open_hold(struct intake *intake, struct sink *sink)
 }
 
 static struct error *open_sampler(struct intake *intake, const struct record_options *options,
-				  struct sink *sink)
+				  struct recording *recording)
 {
 	struct sampler_options wanted = {
 		.frequency = options->frequency,
@@ -71,7 +71,7 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 
 	if (!err || (err->code != EACCES && err->code != ENOSYS) || options->must_sample)
 		return err;
-	sink_note(sink, "recording only tasks: %s", err->message);
+	recording_note(recording, "recording only tasks: %s", err->message);
 	error_free(err);
 	return NULL;
 }
@@ -90,19 +90,19 @@ static struct error *check_proc(void)
 }
 
 struct error *intake_init(struct intake *intake, const struct record_options *options,
-			  struct sink *sink)
+			  struct recording *recording)
 {
-	struct error *err = check_proc() ?: open_tasks(intake, options->source, sink);
+	struct error *err = check_proc() ?: open_tasks(intake, options->source, recording);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
 	struct source *stream;
 	size_t count = 1;
 
 	if (!err)
-		err = open_sampler(intake, options, sink);
+		err = open_sampler(intake, options, recording);
 	if (err)
 		return err;
 	if (intake->sampler && source_of(intake)->hold && !options->no_hold)
-		open_hold(intake, sink);
+		open_hold(intake, recording);
 	/* perf tells who has ended, which a last slow walk of /proc is otherwise for. */
 	intake->tasks.abrupt = intake->sampler && !source_of(intake)->has_events;
 	if (intake->hold)

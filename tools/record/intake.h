@@ -9,7 +9,7 @@
 #include "perf/sampler.h"
 #include "record/options.h"
 #include "record/prefetch.h"
-#include "record/sink.h"
+#include "record/recording.h"
 
 #define INTAKE_FDS 3
 
@@ -23,11 +23,11 @@ struct intake {
 };
 
 /*
- * Writes the start record, and notes on what is lacking, to @sink. @intake starts as all zeros, and
+ * Writes the start record, and notes on what is lacking, to @recording. @intake starts as all zeros, and
  * needs intake_deinit() on failure too.
  */
 struct error *intake_init(struct intake *intake, const struct record_options *options,
-			  struct sink *sink);
+			  struct recording *recording);
 void intake_deinit(struct intake *intake);
 
 /* Fetches what the kernel has, for `stream` to give. Sets *@more if it had to leave some. */

@@ -12,9 +12,7 @@ struct record_options {
 	bool lines;
 	bool no_hold;
 	const char *ns; /* whose samples to keep; NULL for all */
-	u64 max_size; /* 0 for no limit */
 	void (*tell)(const char *note); /* gets each note as it is recorded */
-	bool (*must_hurry)(void); /* asked during long work: is a stop in a hurry on its way? */
 };
 
 #endif

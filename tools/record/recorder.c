@@ -3,101 +3,71 @@
 
 #include <errno.h>
 
-#include "record/intake.h"
-#include "record/router.h"
-#include "record/spool.h"
-#include "elf/extract.h"
 #include "base/host_clock.h"
+#include "elf/extract.h"
+#include "record/intake.h"
+#include "record/kernel_symbols.h"
+#include "record/processes/process_tracker.h"
 
-#define ZSTD_LEVEL 1
-#define BEAT_MS 50
-#define HASTY_BEAT_MS 4
+#define WAIT_MS 50
+#define SHORT_WAIT_MS 4
 #define RECORDS_PER_STEP 4096
 #define POLL_PERIOD (250 * NSEC_PER_MSEC)
 #define POLLS_PER_FLUSH 2
-#define POLLS_PER_REVIEW 4
-/* Past this many unwritten bytes, records stay with the kernel, which counts what it drops. */
-#define BACKLOG_MAX ((u64)64 << 20)
+#define POLLS_PER_SECOND 4
 
-/* How long files are still copied after a stop. */
-#define HURRIED_END (600 * NSEC_PER_MSEC)
+/* How long files are still copied after a stop, and then how long the consumer is waited for. */
+#define HURRIED_COPY (600 * NSEC_PER_MSEC)
 #define HURRIED_WRITE (200 * NSEC_PER_MSEC)
-#define CALM_END (120 * NSEC_PER_SEC)
+#define PATIENT_COPY (120 * NSEC_PER_SEC)
 /* For how many polls a helper may do nothing at all. */
-#define PATIENCE_RUNNING 60
-#define PATIENCE_ENDING 12
+#define IDLE_POLLS_RUNNING 60
+#define IDLE_POLLS_ENDING 12
 
 struct recorder {
-	struct store store;
+	struct record_context context;
 	struct intake intake;
-	struct router router;
-	struct spool spool;
-	const struct nsd_header *waiting; /* taken from the stream, and not yet routed */
-	const struct record_options *options;
+	struct process_tracker tracker; /* this and the next are unused without perf events */
+	struct kernel_symbols kernel;
+	struct recording recording;
+	struct source *stream; /* the last stage before the recording */
 	enum recorder_phase phase;
-	u64 dumped_size; /* of the capture up to the end of the first dump, or 0 */
 	u64 deadline;
 	u64 next_poll;
-	u64 next_breath;
 	unsigned int polls;
 	bool hurried;
-	bool write_failed;
+	bool dump_flushed;
 	bool was_behind; /* the last step could not take all the records that were there */
 };
 
-static void set_deadline(struct recorder *recorder, u64 patience)
+static struct error *set_up(struct recorder *recorder, const struct record_options *options)
 {
-	recorder->deadline = min(recorder->deadline, host_now() + patience);
-}
+	struct record_context *context = &recorder->context;
+	struct intake *intake = &recorder->intake;
+	struct error *err = intake_init(intake, options, &recorder->recording);
 
-/* In the midst of long work, this keeps the kernel's buffers from overflowing. */
-static bool breathe(struct store *store)
-{
-	struct recorder *recorder = container_of(store, struct recorder, store);
-	u64 now = host_now();
-	bool more;
-
-	if (now >= recorder->next_breath) {
-		recorder->next_breath = now + BEAT_MS * NSEC_PER_MSEC;
-		sink_fail(&store->sink, intake_pump(&recorder->intake, &more));
-		if (recorder->options->must_hurry())
-			set_deadline(recorder, HURRIED_END);
-	}
-	return now < recorder->deadline && !store->sink.error;
-}
-
-static struct error *set_up(struct recorder *recorder, int fd, const char *name)
-{
-	const struct record_options *options = recorder->options;
-	struct store *store = &recorder->store;
-	struct error *err;
-
-	store->breathe = breathe;
-	store->everything = !options->frequency;
-	/* Samples from elsewhere may come with stacks to unwind. */
-	if (options->stack_size || store->everything)
-		store->extract_flags |= EXTRACT_UNWIND;
-	if (options->lines)
-		store->extract_flags |= EXTRACT_LINES;
-	store->sink.max_size = options->max_size;
-	store->sink.tell = options->tell;
-	err = spool_init(&recorder->spool, fd, name) ?:
-		      capture_writer_create(recorder->spool.queue, name, ZSTD_LEVEL, &store->sink.writer) ?:
-		      intake_init(&recorder->intake, options, &store->sink);
 	if (err)
 		return err;
-	store->hold = store->pool.hold = recorder->intake.hold;
-	store->realtime_offset = recorder->intake.start.realtime_offset;
-	store->boottime_offset = recorder->intake.start.boottime_offset;
+	context->save_all = !options->frequency;
+	/* Samples from elsewhere may come with stacks to unwind. */
+	if (options->stack_size || context->save_all)
+		context->extract_flags |= EXTRACT_UNWIND;
+	if (options->lines)
+		context->extract_flags |= EXTRACT_LINES;
+	context->hold = context->pool.hold = intake->hold;
+	context->clocks.realtime_offset = intake->start.realtime_offset;
+	context->clocks.boottime_offset = intake->start.boottime_offset;
+	recorder->kernel.context = context;
+	process_tracker_init(&recorder->tracker, context, intake->stream);
+	recorder->tracker.omit_host = options->ns;
 	/* With a scope, it is not known yet whose file it is. */
-	recorder->intake.held.preview = options->ns ? NULL : spaces_preview;
-	recorder->intake.held.context = &recorder->router.spaces;
-	router_init(&recorder->router, store, recorder->intake.sampler);
-	recorder->router.spaces.omit_host = options->ns;
+	intake->held.preview = options->ns ? NULL : process_tracker_preview;
+	intake->held.context = &recorder->tracker;
+	recorder->stream = intake->sampler ? &recorder->tracker.source : intake->stream;
 	return NULL;
 }
 
-struct error *recorder_create(const struct record_options *options, int fd, const char *name,
+struct error *recorder_create(const struct record_options *options, struct consumer *consumer,
 			      struct recorder **ret)
 {
 	struct recorder *recorder = calloc(1, sizeof(*recorder));
@@ -105,10 +75,12 @@ struct error *recorder_create(const struct record_options *options, int fd, cons
 
 	if (!recorder)
 		return error_oom();
-	recorder->options = options;
 	recorder->deadline = UINT64_MAX;
-	pool_init(&recorder->store.pool);
-	err = set_up(recorder, fd, name);
+	recording_init(&recorder->recording, consumer);
+	recorder->recording.tell = options->tell;
+	recorder->context.recording = &recorder->recording;
+	pool_init(&recorder->context.pool);
+	err = set_up(recorder, options);
 	if (err)
 		recorder_destroy(recorder);
 	else
@@ -121,209 +93,184 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	/* Nothing more may be written or told. */
-	recorder->store.sink.tell = NULL;
-	sink_fail(&recorder->store.sink, error_oom());
-	pool_close(&recorder->store.pool);
-	router_deinit(&recorder->router);
+	recorder->recording.tell = NULL;
+	recording_fail(&recorder->recording, error_oom());
+	pool_close(&recorder->context.pool);
+	process_tracker_deinit(&recorder->tracker);
+	kernel_symbols_deinit(&recorder->kernel);
 	intake_deinit(&recorder->intake);
-	sink_deinit(&recorder->store.sink);
-	spool_deinit(&recorder->spool);
+	recording_deinit(&recorder->recording);
 	free(recorder);
 }
 
-static u64 unwritten(const struct recorder *recorder)
+static struct error *move_records(struct recorder *recorder, bool *more)
 {
-	return capture_writer_size(recorder->store.sink.writer) - recorder->spool.written;
+	struct recording *recording = &recorder->recording;
+	struct error *err = intake_pump(&recorder->intake, more);
+	bool late = host_now() >= recorder->deadline;
+	int count = 0;
+
+	recorder->tracker.hurried = late;
+	if (err || (recording->consumer->congested && !late))
+		return err;
+	/* Past the deadline, a backlog of samples is only counted. */
+	recording->refuses_samples |= late && recorder->was_behind;
+	for (const struct nsd_header *rec; count < RECORDS_PER_STEP; count++) {
+		err = source_next(recorder->stream, &rec);
+		if (err || !rec)
+			break;
+		if (rec->id == NSD_SAMPLE)
+			kernel_symbols_add_sample(&recorder->kernel, record_as(rec, nsd_sample));
+		recording_add(recording, rec);
+	}
+	recorder->was_behind = count == RECORDS_PER_STEP;
+	/* With no samples and no events, time must pass all the same. */
+	if (!recorder->was_behind && recorder->stream->horizon != UINT64_MAX)
+		recording->now = max(recording->now, recorder->stream->horizon);
+	*more |= recorder->was_behind;
+	*more |= kernel_symbols_write(&recorder->kernel);
+	*more |= recording_write_files(recording);
+	return err;
 }
 
-/* Once the first dump and its processes' mappings are in the file. */
+/* Whether it is time for a flush. */
+static bool poll_stages(struct recorder *recorder)
+{
+	bool each_second = recorder->polls % POLLS_PER_SECOND == 0;
+	struct pool *pool = &recorder->context.pool;
+	u64 now = host_now();
+
+	if (now < recorder->next_poll)
+		return false;
+	recorder->next_poll = now + POLL_PERIOD;
+	if (each_second)
+		pool_renew_holds(pool);
+	if (recorder->intake.sampler && recorder->phase == RECORDER_RUNNING) {
+		process_tracker_poll(&recorder->tracker);
+		if (each_second)
+			kernel_symbols_poll(&recorder->kernel);
+	}
+	pool_end_stalled(pool, recorder->phase <= RECORDER_RUNNING ? IDLE_POLLS_RUNNING :
+								     IDLE_POLLS_ENDING);
+	return recorder->polls++ % POLLS_PER_FLUSH == 0;
+}
+
+/* Once the first dump and its processes' mappings have reached the output. */
 static struct error *begin_sampling(struct recorder *recorder)
 {
-	struct sink *sink = &recorder->store.sink;
+	struct consumer *consumer = recorder->recording.consumer;
+	struct error *err;
 
-	if (!recorder->dumped_size && !pool_is_scanning(&recorder->store.pool)) {
-		sink_flush(sink);
-		recorder->dumped_size = capture_writer_size(sink->writer);
-		if (sink_nearly_full(sink))
-			return error_new(EFBIG, "the statedump alone fills --max-size; raise it");
+	if (!recorder->dump_flushed) {
+		if (!recorder->recording.dumps || pool_is_scanning(&recorder->context.pool))
+			return NULL;
+		recorder->dump_flushed = true;
+		err = consumer->ops->update(consumer, true);
+		if (err || consumer->nearly_full || recorder->recording.overflowed)
+			return err   ?:
+				       error_new(EFBIG,
+						 "the statedump alone fills --max-size; raise it");
 	}
-	if (!recorder->dumped_size || recorder->spool.written < recorder->dumped_size)
+	if (!consumer->caught_up)
 		return NULL;
 	recorder->phase = RECORDER_RUNNING;
 	return recorder->intake.sampler ? sampler_start(recorder->intake.sampler) : NULL;
 }
 
-static bool must_wait(struct recorder *recorder, const struct nsd_header *rec)
+static void begin_copying(struct recorder *recorder)
 {
-	struct router *router = &recorder->router;
-	bool blocked = unwritten(recorder) > BACKLOG_MAX ||
-		       (router->has_mappings && !spaces_can_take(&router->spaces, rec));
+	u64 short_by = recorder->context.hold ? hold_shortfall(recorder->context.hold) : 0;
 
-	return blocked && host_now() < recorder->deadline;
+	if (short_by)
+		recording_note(
+			&recorder->recording,
+			"%llu files or roots were not held: too many at once, or not fetched in time",
+			short_by);
+	if (recorder->intake.sampler)
+		kernel_symbols_poll(&recorder->kernel);
+	recorder->phase = RECORDER_COPYING;
 }
 
-static struct error *take_records(struct recorder *recorder, bool *more)
+static struct error *advance_phase(struct recorder *recorder, bool more)
 {
-	struct error *err = intake_pump(&recorder->intake, more);
-	struct source *stream = recorder->intake.stream;
-	bool too_late = recorder->phase == RECORDER_DRAINING && host_now() >= recorder->deadline &&
-			recorder->was_behind;
-
-	recorder->was_behind = false;
-	for (int count = 0; !err; count++) {
-		const struct nsd_header *rec = recorder->waiting;
-
-		if (count == RECORDS_PER_STEP) {
-			*more = recorder->was_behind = true;
-			break;
-		}
-		err = rec ? NULL : source_next(stream, &rec);
-		recorder->waiting = rec && must_wait(recorder, rec) ? rec : NULL;
-		if (err || !rec || recorder->waiting)
-			break;
-		if (too_late && rec->id == NSD_SAMPLE) {
-			recorder->store.sink.dropped_samples++;
-			continue;
-		}
-		err = router_add(&recorder->router, rec);
-	}
-	/* With no samples and no events, time must pass all the same. */
-	if (!*more && !recorder->waiting && stream->horizon != UINT64_MAX)
-		recorder->store.sink.now = max(recorder->store.sink.now, stream->horizon);
-	return err;
-}
-
-static void do_chores(struct recorder *recorder)
-{
-	struct sink *sink = &recorder->store.sink;
+	struct recording *recording = &recorder->recording;
+	struct consumer *consumer = recording->consumer;
+	struct pool *pool = &recorder->context.pool;
 	u64 now = host_now();
 
-	if (recorder->phase == RECORDER_RUNNING && sink_nearly_full(sink)) {
-		sink_note(sink, "stopped early, because the capture has reached --max-size");
+	if (recorder->phase == RECORDER_STARTING)
+		return begin_sampling(recorder);
+	if (recorder->phase == RECORDER_RUNNING &&
+	    (consumer->nearly_full || recording->overflowed)) {
+		recording_note(recording,
+			       "stopped early, because the capture has reached --max-size");
 		recorder_stop(recorder, false);
 	}
-	if (now < recorder->next_poll || recorder->phase > RECORDER_COPYING)
-		return;
-	recorder->next_poll = now + POLL_PERIOD;
-	if (recorder->polls % POLLS_PER_REVIEW == 0)
-		pool_renew_holds(&recorder->store.pool);
-	if (recorder->phase != RECORDER_STARTING && recorder->phase != RECORDER_COPYING)
-		router_poll(&recorder->router, recorder->polls % POLLS_PER_REVIEW == 0);
-	pool_end_stalled(&recorder->store.pool,
-			 recorder->phase <= RECORDER_RUNNING ? PATIENCE_RUNNING : PATIENCE_ENDING);
-	if (recorder->polls++ % POLLS_PER_FLUSH == 0)
-		sink_flush(sink);
-}
-
-static void put_loss(struct recorder *recorder, enum nsd_loss kind, u64 count)
-{
-	struct sink *sink = &recorder->store.sink;
-
-	if (!count)
-		return;
-	sink_begin(sink, NSD_LOST);
-	sink_end(sink,
-		 &(struct nsd_lost){ .count = count, .since = sink->now, .kind = kind, .cpu = -1 });
-}
-
-static void finish(struct recorder *recorder)
-{
-	struct store *store = &recorder->store;
-	struct sink *sink = &store->sink;
-
-	pool_close(&store->pool);
-	sink->closing = true;
-	put_loss(recorder, NSD_LOST_SAMPLES, sink->dropped_samples);
-	put_loss(recorder, NSD_LOST_EVENTS, sink->dropped_events);
-	sink_begin(sink, NSD_STREAM_END);
-	sink_end(sink, NULL);
-	sink_flush(sink);
-	spool_finish(&recorder->spool);
-	recorder->phase = RECORDER_WRITING;
-}
-
-static void advance(struct recorder *recorder)
-{
-	struct store *store = &recorder->store;
-	const size_t *unfinished = store->pool.unfinished;
-	u64 short_by;
-
-	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended &&
-	    !recorder->waiting) {
-		short_by = store->hold ? hold_shortfall(store->hold) : 0;
-		if (short_by)
-			sink_note(
-				&store->sink,
-				"%llu files or roots were not held: too many at once, or not fetched in time",
-				short_by);
-		router_finish(&recorder->router);
-		recorder->phase = RECORDER_COPYING;
-	}
+	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended)
+		begin_copying(recorder);
 	if (recorder->phase == RECORDER_COPYING &&
-	    (host_now() >= recorder->deadline || !(unfinished[JOB_QUICK] + unfinished[JOB_URGENT])))
-		finish(recorder);
+	    (now >= recorder->deadline ||
+	     (recorder->stream->ended && !more && !pool->unfinished[JOB_URGENT]))) {
+		pool_close(pool);
+		kernel_symbols_end(&recorder->kernel);
+		recording_end(recording);
+		recorder->phase = RECORDER_WRITING;
+		return consumer->ops->update(consumer, true);
+	}
 	if (recorder->phase == RECORDER_WRITING &&
-	    (recorder->spool.closed ||
-	     (recorder->hurried && host_now() >= recorder->deadline + HURRIED_WRITE)))
+	    (consumer->caught_up ||
+	     (recorder->hurried && now >= recorder->deadline + HURRIED_WRITE)))
 		recorder->phase = RECORDER_DONE;
+	return NULL;
 }
 
-static int beat_ms(const struct recorder *recorder, u64 until)
+static int timeout_ms(const struct recorder *recorder, u64 until)
 {
 	u64 now = host_now();
 
-	if (!recorder->waiting && !recorder->dumped_size)
-		return HASTY_BEAT_MS;
-	if (!recorder->waiting && recorder->phase == RECORDER_DRAINING)
-		return HASTY_BEAT_MS;
+	if (!recorder->recording.dumps || recorder->phase == RECORDER_DRAINING)
+		return SHORT_WAIT_MS;
 	if (recorder->phase != RECORDER_RUNNING || !intake_is_calm(&recorder->intake))
-		return BEAT_MS;
+		return WAIT_MS;
 	until = min(until, recorder->next_poll);
 	return until > now ? (int)((until - now) / NSEC_PER_MSEC) + 1 : 0;
 }
 
-static struct error *wait_for_work(struct recorder *recorder, int hurry_fd, int timeout_ms)
+static struct error *wait_for_work(struct recorder *recorder, int wake_fd, int timeout)
 {
-	struct pollfd fds[POOL_HELPERS + INTAKE_FDS + 2];
-	struct pool *pool = &recorder->store.pool;
-
-	pool_prepare(pool, fds);
-	intake_fds(&recorder->intake, fds + POOL_HELPERS);
-	/* While the recording runs, the writer's reports can wait for the next beat. */
-	fds[ARRAY_SIZE(fds) - 2] = (struct pollfd){
-		.fd = recorder->phase == RECORDER_RUNNING ? -1 : recorder->spool.writer.socket,
-		.events = POLLIN,
+	/* While the recording runs, the consumer's news can wait for the next step. */
+	int consumer_fd =
+		recorder->phase == RECORDER_RUNNING ? -1 : recorder->recording.consumer->fd;
+	struct pollfd fds[2 + POOL_HELPERS + INTAKE_FDS] = {
+		{ .fd = wake_fd, .events = POLLIN }, { .fd = consumer_fd, .events = POLLIN }
 	};
-	fds[ARRAY_SIZE(fds) - 1] = (struct pollfd){ .fd = hurry_fd, .events = POLLIN };
-	if (poll(fds, ARRAY_SIZE(fds), timeout_ms) < 0)
+	struct pool *pool = &recorder->context.pool;
+
+	pool_prepare(pool, fds + 2);
+	intake_fds(&recorder->intake, fds + 2 + POOL_HELPERS);
+	if (poll(fds, ARRAY_SIZE(fds), timeout) < 0)
 		return errno == EINTR ? NULL : error_errno("cannot wait for events");
-	pool_collect(pool, fds);
+	pool_collect(pool, fds + 2);
 	return NULL;
 }
 
-struct error *recorder_step(struct recorder *recorder, int hurry_fd, u64 until)
+struct error *recorder_step(struct recorder *recorder, int wake_fd, u64 until)
 {
-	struct sink *sink = &recorder->store.sink;
+	struct recording *recording = &recorder->recording;
 	bool starting = recorder->phase == RECORDER_STARTING, more = false;
-	struct error *err = take_records(recorder, &more);
+	struct error *err =
+		recorder->phase < RECORDER_WRITING ? move_records(recorder, &more) : NULL;
 
-	if (!err) {
-		err = spool_update(&recorder->spool);
-		recorder->write_failed = err;
-	}
-	if (!err && starting && recorder->router.dumps)
-		err = begin_sampling(recorder);
-	if (!err) {
-		do_chores(recorder);
-		advance(recorder);
-		spool_announce(&recorder->spool, capture_writer_size(sink->writer));
-	}
+	if (!err)
+		err = recording->consumer->ops->update(recording->consumer, poll_stages(recorder));
+	if (!err)
+		err = advance_phase(recorder, more);
 	/* Whoever waits for the start is told before any helper is. */
 	if (!err && recorder->phase != RECORDER_DONE &&
 	    starting == (recorder->phase == RECORDER_STARTING))
-		err = wait_for_work(recorder, hurry_fd, more ? 0 : beat_ms(recorder, until));
-	if (!err && sink->error)
-		err = error_new(sink->error->code, "%s", sink->error->message);
+		err = wait_for_work(recorder, wake_fd, more ? 0 : timeout_ms(recorder, until));
+	if (!err && recording->error)
+		err = error_new(recording->error->code, "%s", recording->error->message);
 	return err;
 }
 
@@ -335,25 +282,20 @@ enum recorder_phase recorder_phase(const struct recorder *recorder)
 void recorder_stop(struct recorder *recorder, bool hurry)
 {
 	recorder->hurried |= hurry;
-	set_deadline(recorder, hurry ? HURRIED_END : CALM_END);
+	recorder->deadline =
+		min(recorder->deadline, host_now() + (hurry ? HURRIED_COPY : PATIENT_COPY));
 	if (recorder->phase > RECORDER_RUNNING)
 		return;
 	recorder->phase = RECORDER_DRAINING;
 	source_stop(recorder->intake.stream);
 }
 
-struct recorder_totals recorder_totals(const struct recorder *recorder)
+struct recording_totals recorder_totals(const struct recorder *recorder)
 {
-	const struct sink *sink = &recorder->store.sink;
-	const struct router *router = &recorder->router;
+	return recorder->recording.totals;
+}
 
-	return (struct recorder_totals){
-		.samples = router->samples,
-		.tasks = router->tasks,
-		.lost_samples = router->lost_samples + sink->dropped_samples,
-		.lost_events = router->lost_events + sink->dropped_events,
-		.missed_files = router->spaces.files.missed,
-		.unwritten = recorder->write_failed ? 0 : unwritten(recorder),
-		.size = recorder->spool.written,
-	};
+u64 recorder_missed_files(const struct recorder *recorder)
+{
+	return files_missed(&recorder->tracker.files);
 }

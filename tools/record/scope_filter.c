@@ -19,12 +19,12 @@ enum standing {
 };
 
 /* What the stream has been told of a task. */
-struct told {
+struct known_task {
 	enum standing standing;
 	struct nsd_task last; /* its last record, followed by its levels */
 };
 
-struct filter {
+struct scope_filter {
 	struct source source;
 	struct hold *hold;
 	struct model *model;
@@ -38,19 +38,19 @@ struct filter {
 	bool failed;
 };
 
-static const struct task *holder(const struct filter *self, s32 id, u64 time)
+static const struct task *holder(const struct scope_filter *self, s32 id, u64 time)
 {
 	return model_last_holder(self->model, self->model->root, id, time);
 }
 
-static bool is_inside(const struct filter *self, const struct task *task, u64 time)
+static bool is_inside(const struct scope_filter *self, const struct task *task, u64 time)
 {
 	return task && (scope_contains(self->model, &self->scope, task->state) ||
 			scope_contains(self->model, &self->scope, task_state_at(task, time)));
 }
 
 /* Passes on a copy of @rec, with the time @time. */
-static struct nsd_header *pass(struct filter *self, const struct nsd_header *rec, u64 time)
+static struct nsd_header *pass(struct scope_filter *self, const struct nsd_header *rec, u64 time)
 {
 	struct buf *buf = &self->ready.buf;
 	struct nsd_header *copy = (void *)buf_reserve(buf, rec->size);
@@ -63,8 +63,8 @@ static struct nsd_header *pass(struct filter *self, const struct nsd_header *rec
 	return copy;
 }
 
-static void pass_task(struct filter *self, const struct nsd_header *rec, enum standing standing,
-		      u64 time)
+static void pass_task(struct scope_filter *self, const struct nsd_header *rec,
+		      enum standing standing, u64 time)
 {
 	struct nsd_header *copy = standing == OUTSIDE ? NULL : pass(self, rec, time);
 
@@ -73,9 +73,9 @@ static void pass_task(struct filter *self, const struct nsd_header *rec, enum st
 }
 
 /* Tells of a task whose records were held back so far, and of those above it. */
-static void promote(struct filter *self, s32 tid, enum standing standing, u64 time)
+static void promote(struct scope_filter *self, s32 tid, enum standing standing, u64 time)
 {
-	struct told *told;
+	struct known_task *told;
 
 	while ((told = table_get_ptr(&self->told, (u32)tid)) && told->standing < standing) {
 		told->standing = standing;
@@ -85,7 +85,7 @@ static void promote(struct filter *self, s32 tid, enum standing standing, u64 ti
 	}
 }
 
-static bool admit(struct filter *self, s32 tid, u64 time)
+static bool admit(struct scope_filter *self, s32 tid, u64 time)
 {
 	bool inside = is_inside(self, holder(self, tid, time), time);
 
@@ -94,17 +94,17 @@ static bool admit(struct filter *self, s32 tid, u64 time)
 	return inside;
 }
 
-static void forget(struct filter *self, s32 tid)
+static void forget(struct scope_filter *self, s32 tid)
 {
 	free(table_get_ptr(&self->told, (u32)tid));
 	table_remove(&self->told, (u32)tid);
 }
 
-static void judge_task(struct filter *self, const struct nsd_header *rec)
+static void judge_task(struct scope_filter *self, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
-	const struct told *old = table_get_ptr(&self->told, (u32)task->tid);
-	struct told *told = malloc(offsetof(struct told, last) + task->header.size);
+	const struct known_task *old = table_get_ptr(&self->told, (u32)task->tid);
+	struct known_task *told = malloc(offsetof(struct known_task, last) + task->header.size);
 	u64 time = rec->timestamp;
 
 	if (!told) {
@@ -144,7 +144,7 @@ static bool is_named_by(const struct task *task, const struct nsd_container *rec
 }
 
 /* A name that comes late can bring in tasks whose records have long gone by. */
-static bool admit_container(struct filter *self, const struct nsd_container *rec)
+static bool admit_container(struct scope_filter *self, const struct nsd_container *rec)
 {
 	u64 time = rec->header.timestamp;
 	bool any = false;
@@ -159,17 +159,17 @@ static bool admit_container(struct filter *self, const struct nsd_container *rec
 	return any;
 }
 
-static void drop_holds(struct filter *self, const struct nsd_mapped *rec)
+static void drop_holds(struct scope_filter *self, const struct nsd_mapped *rec)
 {
 	hold_release(self->hold, rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : rec->root_id,
 		     true);
 }
 
-static bool is_kept(struct filter *self, const struct nsd_header *rec)
+static bool is_kept(struct scope_filter *self, const struct nsd_header *rec)
 {
 	const struct nsd_program *program = record_as(rec, nsd_program);
 	const struct nsd_map *map = record_as(rec, nsd_map);
-	const struct told *told;
+	const struct known_task *told;
 	u64 time = rec->timestamp;
 
 	switch (rec->id) {
@@ -197,7 +197,7 @@ static bool is_kept(struct filter *self, const struct nsd_header *rec)
 	}
 }
 
-static void judge(struct filter *self, const struct nsd_header *rec)
+static void judge(struct scope_filter *self, const struct nsd_header *rec)
 {
 	struct nsd_header *copy = NULL;
 
@@ -214,14 +214,14 @@ static void judge(struct filter *self, const struct nsd_header *rec)
 }
 
 /* A task never leaves its PID namespace, so the holds of most outsiders need not wait. */
-static bool stays_outside(const struct filter *self, const struct nsd_mapped *rec)
+static bool stays_outside(const struct scope_filter *self, const struct nsd_mapped *rec)
 {
 	const struct task *task = holder(self, rec->pid, rec->header.timestamp);
 
 	return task && !self->scope.shares_ns && task->ns->level < self->scope.level;
 }
 
-static struct error *take(struct filter *self, const struct nsd_header *rec)
+static struct error *take(struct scope_filter *self, const struct nsd_header *rec)
 {
 	struct error *err = live_model_apply(self->model, rec);
 
@@ -240,7 +240,7 @@ static struct error *take(struct filter *self, const struct nsd_header *rec)
 
 static struct error *filter_next(struct source *source, const struct nsd_header **rec)
 {
-	struct filter *self = container_of(source, struct filter, source);
+	struct scope_filter *self = container_of(source, struct scope_filter, source);
 	struct source *inner = self->source.inner;
 	const struct nsd_header *next;
 	struct error *err = NULL;
@@ -270,7 +270,7 @@ static struct error *filter_next(struct source *source, const struct nsd_header 
 
 static void filter_destroy(struct source *source)
 {
-	struct filter *self = container_of(source, struct filter, source);
+	struct scope_filter *self = container_of(source, struct scope_filter, source);
 
 	model_destroy(self->model);
 	for (size_t i = 0; i < self->told.cap; i++)
@@ -285,7 +285,7 @@ struct error *scope_filter_wrap(struct source *inner, const struct nsd_stream_st
 				const char *spec, struct hold *hold, struct source **ret)
 {
 	static const struct source_ops ops = { .next = filter_next, .destroy = filter_destroy };
-	struct filter *self = source_wrap(inner, &ops, sizeof(*self));
+	struct scope_filter *self = source_wrap(inner, &ops, sizeof(*self));
 
 	if (!self)
 		return error_oom();

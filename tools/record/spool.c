@@ -15,7 +15,7 @@
 #define LAST_WAIT_MS 50
 #define PIECE ((size_t)256 << 10)
 
-struct report {
+struct spool_report {
 	u64 written;
 	int error;
 	bool closed;
@@ -42,7 +42,7 @@ static int copy_queue(u64 *written)
 
 static void serve(void *data)
 {
-	struct report report = { 0 };
+	struct spool_report report = { 0 };
 
 	while (!report.error && !report.closed) {
 		char byte;
@@ -95,7 +95,7 @@ void spool_announce(struct spool *spool, u64 size)
 struct error *spool_update(struct spool *spool)
 {
 	while (!spool->closed) {
-		struct report report;
+		struct spool_report report;
 		ssize_t got = recv(spool->writer.socket, &report, sizeof(report), MSG_DONTWAIT);
 
 		if (got < 0 && errno == EAGAIN)

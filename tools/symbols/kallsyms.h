@@ -11,7 +11,6 @@ struct kallsyms_entry {
 	u32 length;
 	u32 name; /* this and `module` are offsets from the start of the table */
 	u32 module;
-	bool saved; /* for the table's user */
 };
 
 /* The names follow the entries. */

@@ -149,7 +149,7 @@ static void take_option(struct record_request *request, int option)
 		options->no_hold = true;
 		break;
 	case OPTION_MAX_SIZE:
-		options->max_size = parse_size(optarg);
+		request->max_size = parse_size(optarg);
 		break;
 	case OPTION_READY_FILE:
 		request->ready_file = optarg;

@@ -8,6 +8,7 @@
 
 struct record_request {
 	struct record_options options;
+	u64 max_size; /* 0 for no limit */
 	const char *output;
 	u64 duration; /* nanoseconds; 0 for no limit */
 	char **command; /* or NULL */

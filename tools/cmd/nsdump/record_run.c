@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "cmd/nsdump/record.h"
+#include "record/capture_file.h"
 #include "record/destination.h"
 #include "record/recorder.h"
 #include "base/child.h"
@@ -23,6 +24,7 @@ struct run {
 	struct record_request *request;
 	struct destination destination;
 	struct output ready;
+	struct capture_file file;
 	struct recorder *recorder;
 	struct rlimit files_limit; /* this and the mask are as we found them */
 	sigset_t mask;
@@ -64,7 +66,7 @@ static void prepare_descriptors(struct run *run)
 	setrlimit(RLIMIT_NOFILE, &raised);
 }
 
-/* The recorder keeps half for files, and the rest must do for two events a CPU and the helpers. */
+/* Two events for each CPU, twice over for a user's own tasks, and the helpers. */
 static void tell_of_few_descriptors(rlim_t limit)
 {
 	rlim_t enough = 4 * (rlim_t)sysconf(_SC_NPROCESSORS_CONF) + SPARE_DESCRIPTORS;
@@ -73,15 +75,6 @@ static void tell_of_few_descriptors(rlim_t limit)
 		cli_warn(
 			"only %llu files may be open, so frames may go unnamed; raise 'ulimit -n' to %llu",
 			(u64)limit, (u64)enough);
-}
-
-static bool must_hurry(void)
-{
-	sigset_t pending;
-
-	return !sigpending(&pending) &&
-	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-		sigismember(&pending, SIGHUP));
 }
 
 static struct error *watch_signals(struct run *run)
@@ -233,11 +226,13 @@ static void add_count(struct buf *line, u64 count, const char *thing, const char
 	buf_printf(line, "%llu %s%s%s, ", count, thing, count == 1 ? "" : "s", fate);
 }
 
-static void tell_totals(const struct run *run)
+static void tell_totals(const struct run *run, bool failed)
 {
-	struct recorder_totals totals = recorder_totals(run->recorder);
+	struct recording_totals totals = recorder_totals(run->recorder);
+	u64 missed_files = recorder_missed_files(run->recorder), size = run->file.spool.written;
+	u64 unwritten = failed ? 0 : capture_file_unwritten(&run->file);
 	CLEANUP(buf_deinit) struct buf line = { 0 };
-	bool large = totals.size >= 1 << 20;
+	bool large = size >= 1 << 20;
 
 	add_count(&line, totals.samples, "sample", "");
 	add_count(&line, totals.tasks, "task", "");
@@ -247,13 +242,13 @@ static void tell_totals(const struct run *run)
 		add_count(&line, totals.lost_events, "event", " lost");
 	if (!totals.lost_samples && !totals.lost_events)
 		buf_add_str(&line, "0 lost, ");
-	if (totals.missed_files)
-		add_count(&line, totals.missed_files, "file", " missed");
-	buf_printf(&line, "%.1f %s in %s", (double)totals.size / (large ? 1 << 20 : 1 << 10),
+	if (missed_files)
+		add_count(&line, missed_files, "file", " missed");
+	buf_printf(&line, "%.1f %s in %s", (double)size / (large ? 1 << 20 : 1 << 10),
 		   large ? "MiB" : "KiB", run->destination.output.name);
-	if (totals.unwritten)
+	if (unwritten)
 		buf_printf(&line, "; nsdump-writer stays until that takes the last %llu bytes",
-			   totals.unwritten);
+			   unwritten);
 	tell(buf_str(&line));
 }
 
@@ -263,7 +258,6 @@ enum status record_run(struct record_request *request)
 	struct error *err = NULL;
 
 	request->options.tell = tell;
-	request->options.must_hurry = must_hurry;
 	prepare_descriptors(&run);
 	tell_of_few_descriptors(run.files_limit.rlim_max);
 	if (request->ready_file)
@@ -274,13 +268,14 @@ enum status record_run(struct record_request *request)
 	if (!err)
 		err = watch_signals(&run);
 	if (!err)
-		err = recorder_create(&request->options, run.destination.fd,
-				      run.destination.output.name, &run.recorder);
+		err = capture_file_init(&run.file, run.destination.fd, run.destination.output.name, request->max_size) ?:
+			      recorder_create(&request->options, &run.file.consumer, &run.recorder);
 	if (!err)
 		err = record(&run);
 	if (run.started)
-		tell_totals(&run);
+		tell_totals(&run, err);
 	recorder_destroy(run.recorder);
+	capture_file_deinit(&run.file);
 	destination_deinit(&run.destination);
 	output_deinit(&run.ready);
 	close_fd(&run.signals);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/processes/process.h"
+
+#include <string.h>
+
+struct file_origin process_origin(const struct tracked_process *process)
+{
+	const struct root *root = process->root;
+	bool is_ours = root && root->identity.mnt_ns == root->roots->own.identity.mnt_ns;
+
+	return (struct file_origin){ .pid = process->pid,
+				     .mnt_ns = process->mnt_ns,
+				     .root = is_ours ? root->path : NULL };
+}
+
+static void need(struct tracked_process *process, struct mapped_files *files, struct mapping *base)
+{
+	struct process_mapping *mapping = container_of(base, struct process_mapping, base);
+
+	if (mapping->sampled)
+		return;
+	mapping->sampled = true;
+	files_need(files, base->file_id,
+		   &(struct mapping_site){ .origin = process_origin(process),
+					   .mapping = base,
+					   .time = files->context->now });
+}
+
+void process_add_sample(struct tracked_process *process, struct mapped_files *files,
+			const struct nsd_sample *sample)
+{
+	const u64 *chain = record_bytes(sample, sample->chain);
+	const struct address_space *space = process->space;
+
+	process->moves.sampled = true;
+	if (process->jit)
+		jit_touch(process->jit, process_origin(process));
+	/* Which files an unwinder will go through is not known yet. */
+	for (size_t i = 0; sample->regs.size && space && i < space->extents.len; i++)
+		need(process, files, space->extents.at[i].mapping);
+	for (size_t i = sample->nr_kernel; i < sample->chain.size / sizeof(*chain); i++) {
+		struct mapping *mapping =
+			address_space_find(space, chain[i] - (i > sample->nr_kernel));
+
+		if (mapping)
+			need(process, files, mapping);
+	}
+}
+
+void process_finish_jit(struct tracked_process *process, u64 hold)
+{
+	struct file_origin origin = process_origin(process);
+
+	origin.hold = hold;
+	if (process->jit)
+		jit_finish(process->jit, origin);
+	process->jit = NULL;
+}
+
+void process_leave_files(struct tracked_process *process, struct mapped_files *files)
+{
+	for (size_t i = 0; process->space && i < process->space->extents.len; i++)
+		files_leave(files, process->space->extents.at[i].mapping->file_id);
+}
+
+void process_clear(struct tracked_process *process)
+{
+	address_space_put(process->space);
+	process->space = NULL;
+	moves_clear(&process->moves);
+	process_finish_jit(process, 0);
+	root_assign(&process->root, NULL);
+	memset(process->recent, 0, sizeof(process->recent));
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One process, as far as the recorder must know it. */
+#ifndef NSDUMP_RECORD_PROCESSES_PROCESS_H
+#define NSDUMP_RECORD_PROCESSES_PROCESS_H
+
+#include "record/files/jit.h"
+#include "record/files/mapped_files.h"
+#include "record/files/roots.h"
+#include "record/processes/moves.h"
+#include "stacks/address_space.h"
+
+#define RECENT_MAPPINGS 4
+
+/* Its file_id is a key of `struct mapped_files`, and so lasts from one recording to the next. */
+struct process_mapping {
+	struct mapping base;
+	bool sampled;
+	char path[];
+};
+
+struct tracked_process {
+	s32 pid;
+	struct nsd_level innermost; /* zeros if not known */
+	u32 mnt_ns;
+	u64 start_time;
+	u64 start_boottime;
+	u64 generation; /* unique to this process running this program */
+	u64 seen; /* when a record last told that it lives */
+	u64 ended; /* or 0 */
+	bool has_mappings; /* all of them are in the stream, or asked for */
+	bool has_program; /* so are its command line and its root */
+	bool in_exec; /* perf has told of an exec, and its event is still to come */
+	struct address_space *space;
+	struct root *root; /* or NULL */
+	struct jit *jit; /* NULL until it maps anonymous code */
+	struct moves moves;
+	/* Addresses of the latest mappings that the module reported, and perf will report again. */
+	u64 recent[RECENT_MAPPINGS];
+	unsigned int next_recent;
+};
+
+struct file_origin process_origin(const struct tracked_process *process);
+
+/* Asks for the files that the sample touches. */
+void process_add_sample(struct tracked_process *process, struct mapped_files *files,
+			const struct nsd_sample *sample);
+
+/* Saves the rest of its JIT map. Takes @hold over, which has its /tmp, or is 0. */
+void process_finish_jit(struct tracked_process *process, u64 hold);
+/* It has ended: drops the holds that no sample has asked for. */
+void process_leave_files(struct tracked_process *process, struct mapped_files *files);
+/* For an exec or an exit. */
+void process_clear(struct tracked_process *process);
+
+#endif
