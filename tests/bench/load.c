@@ -16,7 +16,7 @@
 #include <nsstatedump/abi.h>
 
 #include "base/times.h"
-#include "workloads/ids.h"
+#include "programs/workloads/ids.h"
 
 static double since(u64 start)
 {
