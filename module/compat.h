@@ -74,7 +74,7 @@
 #define nsd_kretprobe_of(instance) get_kretprobe(instance)
 #else
 #define NSD_CAN_PROBE false
-#define nsd_argument(regs, n) ((void)(regs), 0UL)
+#define nsd_argument(regs, n) ((void)(regs), (void)(n), 0UL)
 #define nsd_kretprobe_of(instance) ((void)(instance), NULL)
 #endif
 
