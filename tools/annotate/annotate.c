@@ -22,7 +22,7 @@ struct annotate_job {
 	struct resolver resolver;
 	struct rows rows;
 	struct format *format;
-	struct cell_cache cache;
+	struct cached_cells *cache;
 	bool warned_of_limit;
 };
 
@@ -77,8 +77,7 @@ static struct error *resolve_row(struct annotate_job *job, size_t size, struct r
 		if (deadline <= job->tracker.updated)
 			break;
 		err = read_inputs(job, rows_pending(&job->rows).len < READ_AHEAD, deadline);
-		if (!err)
-			err = resolver_run(&job->resolver, result);
+		err = err ?: resolver_run(&job->resolver, result);
 	}
 	return err;
 }
@@ -90,7 +89,7 @@ static void note_first(struct annotate_job *job, enum row_status status)
 	struct slice value;
 	struct parsed_row row;
 
-	job->format->ops->parse(job->format, &job->rows, &row);
+	job->format->parse(job->format, &job->rows, &row);
 	value = row.fields[status == ROW_BAD_TIME ? FIELD_OF_TIME : FIELD_OF_ID];
 	first->line = job->rows.line + 1;
 	if (status != ROW_BAD_ROW && value.len)
@@ -133,6 +132,12 @@ static struct error *classify_row(struct annotate_job *job, const struct parsed_
 	return job->resolver.warning.len ? emit_warning(job) : NULL;
 }
 
+static void add_header(const struct format *format, struct buf *out)
+{
+	for (size_t i = 0; i < CELLS; i++)
+		buf_printf(out, "%c%s%s", format->pad, format->options->prefix, cell_names[i]);
+}
+
 static struct error *copy_row(struct annotate_job *job, const struct parsed_row *row)
 {
 	bool is_annotated = row->kind != KIND_BLANK && row->kind != KIND_FOREIGN;
@@ -151,7 +156,7 @@ static struct error *copy_row(struct annotate_job *job, const struct parsed_row 
 	for (size_t i = 0; is_annotated && i < row->padding; i++)
 		buf_add_char(out, job->format->pad);
 	if (row->kind == KIND_HEADER)
-		cell_cache_add_header(job->format, out);
+		add_header(job->format, out);
 	else if (is_annotated)
 		cell_cache_add(&job->cache, &job->tracker, job->format, &result, out);
 	buf_add(out, text + row->insert_at, row->size - row->insert_at);
@@ -186,7 +191,7 @@ static struct error *copy_rows(struct annotate_job *job)
 	while (!err && job->format && rows_pending(&job->rows).len) {
 		struct parsed_row row;
 
-		job->format->ops->parse(job->format, &job->rows, &row);
+		job->format->parse(job->format, &job->rows, &row);
 		if (row.kind == KIND_INCOMPLETE)
 			break;
 		err = row.size > ROW_MAX ? too_long(job) : copy_row(job, &row);
@@ -203,8 +208,7 @@ static struct error *run(struct annotate_job *job)
 		err = resolver_init(&job->resolver, &job->tracker);
 	while (!err && !job->rows.ended && !*job->options->stop) {
 		err = read_inputs(job, true, TIME_MAX);
-		if (!err)
-			err = copy_rows(job);
+		err = err ?: copy_rows(job);
 	}
 	/* What is left is blank, or the row in the middle of which we were stopped. */
 	rest = rows_pending(&job->rows);
@@ -226,10 +230,10 @@ struct error *annotate(const struct annotate_options *options, struct source *so
 	if (job.tracker.model)
 		counts->lost_events = job.tracker.model->info.lost_events;
 	if (job.format)
-		job.format->ops->destroy(job.format);
-	cell_cache_deinit(&job.cache);
+		job.format->destroy(job.format);
+	free(job.cache);
 	rows_deinit(&job.rows);
 	resolver_deinit(&job.resolver);
-	tracker_deinit(&job.tracker);
+	model_destroy(job.tracker.model);
 	return err;
 }

@@ -50,22 +50,22 @@ static void render(const struct model_tracker *tracker, const struct format *for
 		cells[CELL_TID].number = (u32)state->task->ids[result->to->level].vtid;
 		cells[CELL_PID].number = (u32)state->task->ids[result->to->level].vpid;
 	}
-	format->ops->add_cells(format, cells, out);
+	format->add_cells(format, cells, out);
 }
 
-void cell_cache_add(struct cell_cache *cache, const struct model_tracker *tracker,
+void cell_cache_add(struct cached_cells **cache, const struct model_tracker *tracker,
 		    const struct format *format, const struct row_result *result, struct buf *out)
 {
 	size_t start = out->len;
 	struct cached_cells *entry;
 
-	if (!cache->recent)
-		cache->recent = calloc(RECENT, sizeof(*cache->recent));
-	if (!cache->recent) {
+	if (!*cache)
+		*cache = calloc(RECENT, sizeof(**cache));
+	if (!*cache) {
 		out->failed = true;
 		return;
 	}
-	entry = &cache->recent[((u32)result->tid - result->status) % RECENT];
+	entry = &(*cache)[((u32)result->tid - result->status) % RECENT];
 	if (entry->generation == tracker->generation && entry->state == result->state &&
 	    entry->to == result->to && entry->status == result->status) {
 		buf_add(out, entry->text, entry->len);
@@ -80,15 +80,4 @@ void cell_cache_add(struct cell_cache *cache, const struct model_tracker *tracke
 					.status = (u16)result->status,
 					.len = (u16)(out->len - start) };
 	memcpy(entry->text, out->data + start, entry->len);
-}
-
-void cell_cache_add_header(const struct format *format, struct buf *out)
-{
-	for (size_t i = 0; i < CELLS; i++)
-		buf_printf(out, "%c%s%s", format->pad, format->options->prefix, cell_names[i]);
-}
-
-void cell_cache_deinit(struct cell_cache *cache)
-{
-	free(cache->recent);
 }

@@ -8,15 +8,8 @@
 
 struct cached_cells;
 
-/* All zeros is an empty one. */
-struct cell_cache {
-	struct cached_cells *recent;
-};
-
-/* Running out of memory sets out->failed. */
-void cell_cache_add(struct cell_cache *cache, const struct model_tracker *tracker,
+/* *@cache starts as NULL, and is freed with free(). Running out of memory sets out->failed. */
+void cell_cache_add(struct cached_cells **cache, const struct model_tracker *tracker,
 		    const struct format *format, const struct row_result *result, struct buf *out);
-void cell_cache_add_header(const struct format *format, struct buf *out);
-void cell_cache_deinit(struct cell_cache *cache);
 
 #endif

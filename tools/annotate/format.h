@@ -52,18 +52,12 @@ struct row_cell {
 
 extern const char *const cell_names[CELLS];
 
-struct format;
-
-struct format_ops {
+struct format {
 	/* Parses the first row of what is pending, which is not empty. */
 	void (*parse)(struct format *format, const struct rows *rows, struct parsed_row *row);
 	void (*add_cells)(const struct format *format, const struct row_cell *cells,
 			  struct buf *out);
 	void (*destroy)(struct format *format);
-};
-
-struct format {
-	const struct format_ops *ops;
 	const struct annotate_options *options;
 	size_t preamble; /* the bytes before the first row, such as a title: they are copied */
 	size_t preamble_lines;

@@ -224,10 +224,6 @@ static void jsonl_destroy(struct format *format)
 	free(container_of(format, struct jsonl_format, format));
 }
 
-static const struct format_ops jsonl_ops = { .parse = jsonl_parse,
-					     .add_cells = jsonl_add_cells,
-					     .destroy = jsonl_destroy };
-
 struct error *jsonl_probe(const struct annotate_options *options, struct slice line,
 			  struct format **ret)
 {
@@ -242,7 +238,11 @@ struct error *jsonl_probe(const struct annotate_options *options, struct slice l
 	jsonl = calloc(1, sizeof(*jsonl));
 	if (!jsonl)
 		return error_oom();
-	jsonl->format = (struct format){ .ops = &jsonl_ops, .options = options, .pad = ',' };
+	jsonl->format = (struct format){ .parse = jsonl_parse,
+					 .add_cells = jsonl_add_cells,
+					 .destroy = jsonl_destroy,
+					 .options = options,
+					 .pad = ',' };
 	*ret = &jsonl->format;
 	return NULL;
 }

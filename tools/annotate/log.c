@@ -74,10 +74,6 @@ static void log_destroy(struct format *format)
 	free(log);
 }
 
-static const struct format_ops log_ops = { .parse = log_parse,
-					   .add_cells = log_add_cells,
-					   .destroy = log_destroy };
-
 static struct error *find_group(const pcre2_code *code, const char *field, u32 *group)
 {
 	int named = pcre2_substring_number_from_name(code, (PCRE2_SPTR)field);
@@ -124,7 +120,10 @@ struct error *log_create(const struct annotate_options *options, struct format *
 
 	if (!log)
 		return error_oom();
-	log->format = (struct format){ .ops = &log_ops, .options = options };
+	log->format = (struct format){ .parse = log_parse,
+				       .add_cells = log_add_cells,
+				       .destroy = log_destroy,
+				       .options = options };
 	err = compile(log);
 	if (err)
 		log_destroy(&log->format);

@@ -77,8 +77,7 @@ enum fit query_fit(const struct model_tracker *tracker, const struct row_query *
 	best = fit_of(tracker, when, base.clock);
 	if (base.clock != ROW_CLOCK_MONOTONIC || !tracker->has_time_offsets)
 		return best;
-	ns_set_for_each(scope, query->from, 0, TIME_MAX)
-	{
+	ns_set_for_each(scope, query->from, 0, TIME_MAX) {
 		model_for_each_holder(task, tracker->model, scope->ns, query->id) {
 			s64 offset = task->state->monotonic_offset;
 

@@ -44,8 +44,7 @@ struct error *resolver_init(struct resolver *resolver, const struct model_tracke
 	resolver->query.to = &resolver->to;
 	resolver->query.has_time = options->at || options->fields[FIELD_OF_TIME];
 	err = check_ns_set(&resolver->from, tracker, "--from");
-	if (!err)
-		err = check_ns_set(&resolver->to, tracker, "--to");
+	err = err ?: check_ns_set(&resolver->to, tracker, "--to");
 	if (!err && options->fields[FIELD_OF_TIME] && options->clock != ROW_CLOCK_EPOCH &&
 	    tracker->model->info.clock != NSD_CLOCK_MONOTONIC &&
 	    tracker->model->info.clock != NSD_CLOCK_REALTIME)

@@ -112,10 +112,6 @@ static void table_destroy(struct format *format)
 	free(table);
 }
 
-static const struct format_ops table_ops = { .parse = table_parse,
-					     .add_cells = table_add_cells,
-					     .destroy = table_destroy };
-
 static size_t column_by_number(const char *field)
 {
 	u64 number;
@@ -213,7 +209,9 @@ static struct error *create(const struct annotate_options *options, const struct
 	if (!table)
 		return error_oom();
 	table->layout = *layout;
-	table->format = (struct format){ .ops = &table_ops,
+	table->format = (struct format){ .parse = table_parse,
+					 .add_cells = table_add_cells,
+					 .destroy = table_destroy,
 					 .options = options,
 					 .preamble = start,
 					 .pad = layout->delimiter,

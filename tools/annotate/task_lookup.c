@@ -25,8 +25,7 @@ static void consider(const struct model_tracker *tracker, const struct scope_run
 static void find_on_our_clock(const struct model_tracker *tracker, const struct row_query *query,
 			      struct interval when, struct row_candidates *found)
 {
-	ns_set_for_each(scope, query->from, grace_before(when.from), when.to)
-	{
+	ns_set_for_each(scope, query->from, grace_before(when.from), when.to) {
 		model_for_each_meant(task, tracker->model, scope->ns, query->id, when.from,
 				     when.to) {
 			consider(tracker, scope, task, when, found);
@@ -40,8 +39,7 @@ static void find_on_our_clock(const struct model_tracker *tracker, const struct 
 static void find_on_their_clocks(const struct model_tracker *tracker, const struct row_query *query,
 				 struct interval logged, struct row_candidates *found)
 {
-	ns_set_for_each(scope, query->from, 0, TIME_MAX)
-	{
+	ns_set_for_each(scope, query->from, 0, TIME_MAX) {
 		model_for_each_holder(task, tracker->model, scope->ns, query->id) {
 			struct interval when =
 				interval_shifted(logged, task->state->monotonic_offset);
@@ -81,8 +79,7 @@ static enum row_status find_destination(const struct row_query *query,
 	if (task->flags & NSD_TASK_NO_INNER && query->to->scopes.len &&
 	    query->to->scopes.at->ns->level)
 		return ROW_UNKNOWN;
-	ns_set_for_each(scope, query->to, from, to)
-	{
+	ns_set_for_each(scope, query->to, from, to) {
 		if (pidns_ancestor(task->ns, scope->ns->level) == scope->ns)
 			result->to = scope->ns;
 		if (++alive > 1 && result->to)

@@ -90,8 +90,3 @@ struct error *tracker_start(struct model_tracker *tracker)
 	}
 	return err;
 }
-
-void tracker_deinit(struct model_tracker *tracker)
-{
-	model_destroy(tracker->model);
-}

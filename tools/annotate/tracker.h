@@ -9,7 +9,7 @@
 /* A request to stop that comes just before a wait is noticed after this long. */
 #define TRACKER_TICK_MS 200
 
-/* Set the first two fields, and zero the rest. */
+/* Set the first two fields, and zero the rest. The caller destroys `model`. */
 struct model_tracker {
 	const struct annotate_options *options;
 	struct source *source;
@@ -27,7 +27,6 @@ struct model_tracker {
 
 /* Reads through the first statedump, or all of a stream that is not a live one. */
 struct error *tracker_start(struct model_tracker *tracker);
-void tracker_deinit(struct model_tracker *tracker);
 
 /* Applies what has come, without waiting. */
 struct error *tracker_update(struct model_tracker *tracker);

@@ -12,6 +12,11 @@
 		size_t cap; \
 	}
 
+struct string_list {
+	const char **at;
+	size_t len, cap;
+};
+
 /* Makes room for @n more elements. These two give false when memory runs out. */
 #define vec_reserve(v, n)                      \
 	((v)->cap - (v)->len >= (size_t)(n) || \

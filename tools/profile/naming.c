@@ -92,8 +92,8 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 	} else if (location->is_return && !has_copied_stacks(naming->symbolizer)) {
 		miss.reason = "it is stripped, or these are false callers: no symbol covers them";
 		buf_printf(&cure,
-			   "%s; false callers come of code without frame pointers, and go with "
-			   "--call-graph dwarf",
+			   "%s; code without frame pointers causes false callers, which "
+			   "--call-graph dwarf avoids",
 			   miss.cure);
 		miss.cure = buf_str(&cure);
 	}

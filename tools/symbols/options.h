@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 struct symbol_options {
-	VEC(const char *) binaries; /* directories whose files are indexed by build id */
+	struct string_list binaries; /* directories whose files are indexed by build id */
 	const char *symfs; /* stands for the root of every process */
 	const char *buildid_dir; /* perf's cache; NULL is $PERF_BUILDID_DIR or ~/.debug */
 	const char *kallsyms;

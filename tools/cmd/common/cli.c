@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/common/cli.h"
 
+#include <getopt.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
-#include "base/vec.h"
+#include "live/live.h"
 
 #define PROGRESS_DELAY (500 * NSEC_PER_MSEC)
 #define PROGRESS_INTERVAL (100 * NSEC_PER_MSEC)
 #define ERASE_LINE "\r\033[K"
+#define FIRST_ROW 0x100 /* what getopt_long() gives for the first row's name; above all letters */
 
 static const char *program = "nsdump";
 static const struct command *current;
 static bool progress_shown;
-
-struct given_value {
-	int option;
-	char *text;
-};
-
-static VEC(struct given_value) given;
 
 void cli_set_program(const char *name, const char *help)
 {
@@ -131,47 +126,57 @@ static _Noreturn void reject_option(char **argv, int result)
 	cli_usage("unknown or ambiguous option %s", word);
 }
 
-static void refuse_second_value(int option, const struct option *longs)
+static void take_option(struct cli_option *option)
 {
-	while (longs->name && longs->val != option)
-		longs++;
-	vec_for_each(earlier, &given) {
-		if (earlier->option != option || !strcmp(earlier->text, optarg))
-			continue;
-		cli_usage("%s%s takes one value, but was given '%s' and '%s'",
-			  longs->name ? "--" : "-", longs->name ?: (char[]){ (char)option, '\0' },
-			  earlier->text, optarg);
-	}
-	if (!vec_push(&given, (struct given_value){ .option = option, .text = optarg }))
+	if (option->text && option->given && strcmp(*option->text, optarg) != 0)
+		cli_usage("--%s takes one value, but was given '%s' and '%s'", option->name,
+			  *option->text, optarg);
+	option->given = true;
+	if (option->flag)
+		*option->flag = true;
+	else if (option->text)
+		*option->text = optarg;
+	else if (!vec_push(option->list, optarg))
 		exit((int)cli_finish(error_oom()));
 }
 
-char *cli_list_value(void)
+char **cli_parse(int argc, char **argv, struct cli_option *options, size_t count, int most_operands)
 {
-	return given.at[--given.len].text;
-}
-
-int cli_next_option(int argc, char **argv, const char *shorts, const struct option *longs)
-{
-	bool in_order = *shorts == '+';
-	char quiet[128];
+	AUTO_FREE struct option *longs = calloc(count + 1, sizeof(*longs));
+	CLEANUP(buf_deinit) struct buf shorts = { 0 };
 	int result;
 
 	/* The colon makes getopt_long() keep quiet, and tell a missing value from a wrong option. */
-	snprintf(quiet, sizeof(quiet), "%s:%s", in_order ? "+" : "", shorts + in_order);
-	optarg = NULL;
-	result = getopt_long(argc, argv, quiet, longs, NULL);
-	if (result == '?' || result == ':')
-		reject_option(argv, result);
-	if (result != -1 && optarg)
-		refuse_second_value(result, longs);
-	return result;
+	buf_add_str(&shorts, most_operands == CLI_COMMAND_LINE ? "+:" : ":");
+	for (size_t i = 0, named = 0; longs && i < count; i++) {
+		if (options[i].letter)
+			buf_printf(&shorts, "%c%s", options[i].letter, options[i].flag ? "" : ":");
+		if (options[i].name)
+			longs[named++] = (struct option){ .name = options[i].name,
+							  .has_arg = !options[i].flag,
+							  .val = FIRST_ROW + (int)i };
+	}
+	if (!longs || shorts.failed)
+		exit((int)cli_finish(error_oom()));
+	while ((result = getopt_long(argc, argv, buf_str(&shorts), longs, NULL)) != -1) {
+		if (result == '?' || result == ':')
+			reject_option(argv, result);
+		for (size_t i = 0; i < count; i++)
+			if (result == FIRST_ROW + (int)i || result == options[i].letter)
+				take_option(&options[i]);
+	}
+	if (most_operands != CLI_COMMAND_LINE && argc - optind > most_operands)
+		cli_usage("unexpected argument '%s'", argv[optind + most_operands]);
+	return argv + optind;
 }
 
-void cli_no_operands(int argc, char **argv)
+const struct live_source *cli_live_source(const char *text)
 {
-	if (optind < argc)
-		cli_usage("unexpected argument '%s'", argv[optind]);
+	const struct live_source *source = NULL;
+
+	if (text && !live_source_parse(text, &source))
+		cli_usage("--source takes auto, module or procfs, not '%s'", text);
+	return source;
 }
 
 u64 cli_number(const char *option, const char *text, u64 low, u64 high)

@@ -3,9 +3,10 @@
 #ifndef NSDUMP_CMD_COMMON_CLI_H
 #define NSDUMP_CMD_COMMON_CLI_H
 
-#include <getopt.h>
+#include <limits.h>
 
 #include "base/error.h"
+#include "base/vec.h"
 
 enum status {
 	STATUS_DONE = 0,
@@ -49,15 +50,24 @@ enum status cli_finish(struct error *err);
 /* Prints the complaint and where help is, and exits with STATUS_USAGE. */
 _Noreturn void cli_usage(const char *fmt, ...) PRINTF(1, 2);
 
-/*
- * getopt_long() that deals with -h, --help and wrong options itself, and refuses an option that
- * comes again with another value. -1 after the last.
- */
-int cli_next_option(int argc, char **argv, const char *shorts, const struct option *longs);
-/* In place of optarg, once, for an option that may come again because its values add up. */
-char *cli_list_value(void);
-/* A usage error if arguments are left after the options. */
-void cli_no_operands(int argc, char **argv);
+/* A row of a command's table of options. It sets one of `flag`, `text` and `list`. */
+struct cli_option {
+	const char *name; /* or NULL */
+	char letter; /* or 0 */
+	bool *flag; /* becomes true */
+	const char **text; /* gets the value; a second, different one is refused */
+	struct string_list *list; /* gets every value */
+	bool given;
+};
+
+#define CLI_ANY_OPERANDS INT_MAX
+#define CLI_COMMAND_LINE (-1) /* the first operand ends the options */
+
+/* Deals with -h, --help and usage errors itself. Gives the operands, which end with NULL. */
+char **cli_parse(int argc, char **argv, struct cli_option *options, size_t count,
+		 int most_operands);
+/* The value of --source, or a usage error. NULL for "auto", and for NULL. */
+const struct live_source *cli_live_source(const char *text);
 /* The value of @option, or a usage error. */
 u64 cli_number(const char *option, const char *text, u64 low, u64 high);
 

@@ -3,41 +3,26 @@
 
 enum status listing_run(int argc, char **argv, struct columns *columns, row_source add_rows)
 {
-	static const struct option longs[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SOURCE,
-		OPTIONS_SAMPLES,
-		OPTIONS_NS,
-		OPTIONS_AT,
-		{ "output", required_argument, NULL, 'o' },
-		{ "noheadings", no_argument, NULL, 'n' },
-		{ "json", no_argument, NULL, 'J' },
-		{ NULL },
-	};
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	struct columns_options shown = { 0 };
-	struct load_options options = { 0 };
+	struct load_options from = { 0 };
+	struct cli_option options[] = {
+		OPTIONS_INPUT(from),
+		OPTIONS_SOURCE(from),
+		OPTIONS_SAMPLES(from),
+		OPTIONS_NS(from),
+		OPTIONS_AT(from),
+		{ "output", 'o', .text = &shown.chosen },
+		{ "noheadings", 'n', .flag = &shown.no_headings },
+		{ "json", 'J', .flag = &shown.json },
+	};
 	struct error *err;
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "i:o:nJ", longs)) != -1) {
-		if (option == 'o')
-			shown.chosen = optarg;
-		else if (option == 'n')
-			shown.no_headings = true;
-		else if (option == 'J')
-			shown.json = true;
-		else
-			load_option(&options, option);
-	}
-	cli_no_operands(argc, argv);
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
 	err = columns_begin(columns, &shown);
-	if (!err)
-		err = load(&options, NULL, NULL, &loaded);
-	if (!err)
-		err = add_rows(&loaded, columns);
-	if (!err)
-		err = columns_finish(columns);
+	err = err ?: load(&from, NULL, NULL, &loaded);
+	err = err ?: add_rows(&loaded, columns);
+	err = err ?: columns_finish(columns);
 	columns_deinit(columns);
 	return cli_finish(err);
 }

@@ -21,44 +21,14 @@ struct loading {
 	u64 unprinted_notes;
 };
 
-bool load_option(struct load_options *options, int option)
-{
-	const struct live_source *source;
-
-	switch (option) {
-	case 'i':
-		options->input = optarg;
-		return true;
-	case OPTION_SOURCE:
-		if (!live_source_parse(optarg, &source))
-			cli_usage("--source takes auto, module or procfs, not '%s'", optarg);
-		options->source = optarg;
-		return true;
-	case OPTION_SAMPLES:
-		options->samples = optarg;
-		return true;
-	case OPTION_EVENT:
-		options->event = optarg;
-		return true;
-	case OPTION_NS:
-		options->ns = optarg;
-		return true;
-	case OPTION_AT:
-		options->at = optarg;
-		return true;
-	default:
-		return false;
-	}
-}
-
 static bool is_stdin(const char *path)
 {
 	return path && !strcmp(path, "-");
 }
 
-struct error *load_open(const struct load_options *options, bool follow, struct source **ret)
+struct error *load_open(const struct load_options *options, struct source **ret)
 {
-	struct live_options live = { .follow = follow };
+	struct live_options live = { .source = cli_live_source(options->source) };
 	struct source *source = NULL;
 	struct error *err;
 
@@ -66,8 +36,6 @@ struct error *load_open(const struct load_options *options, bool follow, struct 
 		cli_usage("--source chooses where a live view comes from, and cannot go with -i");
 	if (is_stdin(options->input) && is_stdin(options->samples))
 		cli_usage("-i and --samples cannot both read standard input");
-	if (options->source)
-		live_source_parse(options->source, &live.source);
 	err = options->input ? import_open(options->input, &source) : live_open(&live, &source);
 	if (err)
 		return err;
@@ -80,23 +48,16 @@ struct error *load_open(const struct load_options *options, bool follow, struct 
 static struct error *take_note(struct loading *loading, const struct nsd_note *note)
 {
 	const char *text = record_text(note, note->text);
-	struct loaded *loaded = loading->loaded;
-	char *copy;
+	struct intern *notes = &loading->loaded->notes;
 
-	vec_for_each(earlier, &loaded->notes)
-		if (!strcmp(*earlier, text))
-			return NULL;
-	if (loaded->notes.len == MOST_NOTES) {
+	if (intern_find(notes, text, strlen(text)) != INTERN_NONE)
+		return NULL;
+	if (notes->entries.len == MOST_NOTES) {
 		loading->unprinted_notes++;
 		return NULL;
 	}
 	cli_warn("%s", text);
-	copy = strdup(text);
-	if (!copy || !vec_push(&loaded->notes, copy)) {
-		free(copy);
-		return error_oom();
-	}
-	return NULL;
+	return intern_add_str(notes, text) == INTERN_NONE ? error_oom() : NULL;
 }
 
 /* NULL without memory. */
@@ -108,12 +69,9 @@ static struct loaded_event *event_of(struct loading *loading, u32 number, const 
 
 	if (index)
 		return &loaded->events.at[index - 1];
-	event.name = strdup(name);
-	if (!event.name || !vec_push(&loaded->events, event)) {
-		free(event.name);
-		return NULL;
-	}
-	if (!table_put(&loading->event_index, number, loaded->events.len))
+	event.name = intern_keep(&loaded->event_names, name, strlen(name));
+	if (!event.name || !vec_push(&loaded->events, event) ||
+	    !table_put(&loading->event_index, number, loaded->events.len))
 		return NULL;
 	return &loaded->events.at[loaded->events.len - 1];
 }
@@ -282,14 +240,11 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	struct error *err = model_create(&loaded->model);
 
 	loaded->time = TIME_ANY;
-	if (!err)
-		err = load_open(options, false, &source);
-	if (!err)
-		err = read_stream(&loading, source, visit, context);
+	err = err ?: load_open(options, &source);
+	err = err ?: read_stream(&loading, source, visit, context);
 	cli_progress_done();
 	table_deinit(&loading.event_index);
-	if (!err)
-		err = settle_event(&loading);
+	err = err ?: settle_event(&loading);
 	if (err)
 		return err;
 	report(&loading);
@@ -299,11 +254,8 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 void loaded_deinit(struct loaded *loaded)
 {
 	model_destroy(loaded->model);
-	vec_for_each(note, &loaded->notes)
-		free(*note);
-	vec_for_each(event, &loaded->events)
-		free(event->name);
-	vec_deinit(&loaded->notes);
+	intern_deinit(&loaded->notes);
+	intern_deinit(&loaded->event_names);
 	vec_deinit(&loaded->events);
 	loaded->model = NULL;
 }

@@ -3,6 +3,7 @@
 #ifndef NSDUMP_CMD_COMMON_LOAD_H
 #define NSDUMP_CMD_COMMON_LOAD_H
 
+#include "base/intern.h"
 #include "capture/source.h"
 #include "cmd/common/cli.h"
 #include "model/scope.h"
@@ -20,22 +21,14 @@ struct load_options {
 	bool any_event; /* the command shows no one event's samples, so need not say which */
 };
 
-enum {
-	OPTION_SOURCE = 0x100,
-	OPTION_SAMPLES,
-	OPTION_EVENT,
-	OPTION_NS,
-	OPTION_AT,
-	OPTION_OWN, /* a subcommand numbers its long options from here */
-};
-
+/* Rows for a table of options, which fill in the struct load_options @load. */
 /* clang-format off */
-#define OPTIONS_INPUT { "input", required_argument, NULL, 'i' }
-#define OPTIONS_SOURCE { "source", required_argument, NULL, OPTION_SOURCE }
-#define OPTIONS_SAMPLES { "samples", required_argument, NULL, OPTION_SAMPLES }, \
-			{ "event", required_argument, NULL, OPTION_EVENT }
-#define OPTIONS_NS { "ns", required_argument, NULL, OPTION_NS }
-#define OPTIONS_AT { "at", required_argument, NULL, OPTION_AT }
+#define OPTIONS_INPUT(load) { "input", 'i', .text = &(load).input }
+#define OPTIONS_SOURCE(load) { "source", .text = &(load).source }
+#define OPTIONS_SAMPLES(load) { "samples", .text = &(load).samples }, \
+			      { "event", .text = &(load).event }
+#define OPTIONS_NS(load) { "ns", .text = &(load).ns }
+#define OPTIONS_AT(load) { "at", .text = &(load).at }
 
 #define HELP_INPUT \
 "  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \
@@ -47,14 +40,11 @@ enum {
 "from the start, or ISO 8601.\n"
 /* clang-format on */
 
-/* Takes optarg if @option is one of the above. */
-bool load_option(struct load_options *options, int option);
-
-/* Opens the file with its joined samples, or the live system, followed if @follow is set. */
-struct error *load_open(const struct load_options *options, bool follow, struct source **ret);
+/* Opens the file with its joined samples, or the live system. */
+struct error *load_open(const struct load_options *options, struct source **ret);
 
 struct loaded_event {
-	char *name;
+	const char *name;
 	u32 number;
 	u64 samples;
 };
@@ -63,7 +53,8 @@ struct loaded {
 	struct model *model;
 	struct scope scope; /* from --ns */
 	u64 time; /* from --at, or TIME_ANY */
-	VEC(char *) notes;
+	struct intern notes;
+	struct intern event_names;
 	/* Each sample event with its count, the chosen one or not. */
 	VEC(struct loaded_event) events;
 	size_t chosen_event; /* index in `events`; its length while none is chosen */

@@ -12,37 +12,6 @@
 
 #define FILES_SHOWN 10
 
-bool load_profile_option(struct loaded_profile *lp, int option)
-{
-	struct symbol_options *symbols = &lp->options.symbols;
-
-	switch (option) {
-	case OPTION_BINARIES:
-		if (!vec_push(&symbols->binaries, cli_list_value()))
-			exit((int)cli_finish(error_oom()));
-		return true;
-	case OPTION_SYMFS:
-		symbols->symfs = optarg;
-		return true;
-	case OPTION_BUILDID_DIR:
-		symbols->buildid_dir = optarg;
-		return true;
-	case OPTION_KALLSYMS:
-		symbols->kallsyms = optarg;
-		return true;
-	case OPTION_DEBUGINFOD:
-		return symbols->debuginfod = true;
-	case OPTION_VERIFIED_ONLY:
-		return symbols->verified_only = true;
-	case OPTION_NO_DEMANGLE:
-		return symbols->no_demangle = true;
-	case OPTION_NO_INLINE:
-		return symbols->no_inline = true;
-	default:
-		return load_option(&lp->load, option);
-	}
-}
-
 static struct error *feed(void *context, const struct model *model, const struct nsd_header *rec,
 			  const struct task_state *state)
 {
@@ -64,7 +33,7 @@ static s64 time_written(const char *path)
 
 struct error *load_profile(struct loaded_profile *lp)
 {
-	const char *kallsyms = lp->options.symbols.kallsyms;
+	const char *kallsyms = lp->symbols.kallsyms;
 	struct error *err;
 
 	/* Outside samples can stand alone. */
@@ -75,9 +44,9 @@ struct error *load_profile(struct loaded_profile *lp)
 	lp->load.input = lp->load.input ?: DEFAULT_CAPTURE;
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
-	lp->options.symbols.input_written = time_written(lp->load.input);
-	err = symbolizer_create(&lp->options.symbols, &lp->symbolizer);
-	err = err ?: profile_create(lp->symbolizer, lp->options.timeline, &lp->profile);
+	lp->symbols.input_written = time_written(lp->load.input);
+	err = symbolizer_create(&lp->symbols, &lp->symbolizer);
+	err = err ?: profile_create(lp->symbolizer, lp->timeline, &lp->profile);
 	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
 	if (err)
 		return err;
@@ -94,7 +63,7 @@ void loaded_profile_deinit(struct loaded_profile *lp)
 	lp->profile = NULL;
 	lp->symbolizer = NULL;
 	loaded_deinit(&lp->loaded);
-	vec_deinit(&lp->options.symbols.binaries);
+	vec_deinit(&lp->symbols.binaries);
 }
 
 /* Rounded down, so that 100.0% means all. */

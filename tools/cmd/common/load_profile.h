@@ -7,28 +7,17 @@
 #include "profile/profile.h"
 #include "symbols/options.h"
 
-/* Clear of the numbers that subcommands count from OPTION_OWN. */
-enum {
-	OPTION_SYMFS = 0x200,
-	OPTION_BINARIES,
-	OPTION_BUILDID_DIR,
-	OPTION_KALLSYMS,
-	OPTION_DEBUGINFOD,
-	OPTION_VERIFIED_ONLY,
-	OPTION_NO_DEMANGLE,
-	OPTION_NO_INLINE,
-};
-
+/* Rows for a table of options, which fill in the struct symbol_options @symbols. */
 /* clang-format off */
-#define OPTIONS_SYMBOLS \
-	{ "symfs", required_argument, NULL, OPTION_SYMFS }, \
-	{ "binaries", required_argument, NULL, OPTION_BINARIES }, \
-	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR }, \
-	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS }, \
-	{ "debuginfod", no_argument, NULL, OPTION_DEBUGINFOD }, \
-	{ "verified-only", no_argument, NULL, OPTION_VERIFIED_ONLY }, \
-	{ "no-demangle", no_argument, NULL, OPTION_NO_DEMANGLE }, \
-	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE }
+#define OPTIONS_SYMBOLS(symbols) \
+	{ "symfs", .text = &(symbols).symfs }, \
+	{ "binaries", .list = &(symbols).binaries }, \
+	{ "buildid-dir", .text = &(symbols).buildid_dir }, \
+	{ "kallsyms", .text = &(symbols).kallsyms }, \
+	{ "debuginfod", .flag = &(symbols).debuginfod }, \
+	{ "verified-only", .flag = &(symbols).verified_only }, \
+	{ "no-demangle", .flag = &(symbols).no_demangle }, \
+	{ "no-inline", .flag = &(symbols).no_inline }
 
 #define HELP_SYMBOLS \
 	"Naming frames:\n" \
@@ -45,19 +34,14 @@ enum {
 /* Starts as all zeros, and always needs loaded_profile_deinit(). */
 struct loaded_profile {
 	struct load_options load;
-	struct {
-		struct symbol_options symbols;
-		bool timeline; /* see profile_create() */
-	} options;
+	struct symbol_options symbols;
+	bool timeline; /* see profile_create() */
 	load_visitor visit; /* optional: sees each record before the profile does */
 	void *context;
 	struct loaded loaded;
 	struct symbolizer *symbolizer;
 	struct profile *profile;
 };
-
-/* Takes optarg if @option is one of the above, or one of load_option()'s. */
-bool load_profile_option(struct loaded_profile *lp, int option);
 
 /* Reads the input, DEFAULT_CAPTURE if there is none, and leaves `profile` finished. */
 struct error *load_profile(struct loaded_profile *lp);

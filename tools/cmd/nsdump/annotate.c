@@ -1,10 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* nsdump annotate: adds who each id stood for to an application's own rows. */
+/* nsdump annotate: adds to an application's own rows the task that each id belonged to. */
 #include <errno.h>
 
-#include "cmd/nsdump/annotate_request.h"
+#include "annotate/annotate.h"
+#include "annotate/timestamp.h"
+#include "base/times.h"
+#include "cmd/common/load.h"
 #include "cmd/common/protect.h"
 #include "live/live.h"
+
+#define PREFIX_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+#define LONGEST_SPAN (366ULL * 24 * 3600 * NSEC_PER_SEC)
+
+struct annotate_request {
+	struct load_options load;
+	struct annotate_options options;
+	const char *path;
+	const char *output;
+};
+
+static u64 parse_seconds(const char *option, const char *text)
+{
+	u64 ns;
+
+	if (!times_parse_decimal(text, NSEC_PER_SEC, &ns, NULL) || ns > LONGEST_SPAN)
+		cli_usage("%s takes seconds, such as 0.5, not '%s'", option, text);
+	return ns;
+}
+
+static enum row_clock parse_clock(const char *text)
+{
+	if (!strcmp(text, "monotonic"))
+		return ROW_CLOCK_MONOTONIC;
+	if (!strcmp(text, "host-monotonic"))
+		return ROW_CLOCK_HOST;
+	if (!strcmp(text, "epoch") || !strcmp(text, "realtime"))
+		return ROW_CLOCK_EPOCH;
+	cli_usage("--clock takes monotonic, host-monotonic or epoch, not '%s'", text);
+}
+
+static void parse_format(struct annotate_options *options, const char *text)
+{
+	if (!strcmp(text, "tsv") && !options->delimiter)
+		options->delimiter = '\t';
+	if (!strcmp(text, "csv") || !strcmp(text, "tsv"))
+		options->format = FORMAT_TABLE;
+	else if (!strcmp(text, "jsonl"))
+		options->format = FORMAT_JSON;
+	else if (!strcmp(text, "log"))
+		options->format = FORMAT_LOG;
+	else
+		cli_usage("--format takes csv, tsv, jsonl or log, not '%s'", text);
+}
+
+static u64 parse_unit(const char *text)
+{
+	u64 unit = unit_by_name(slice_of(text));
+
+	if (!unit)
+		cli_usage("--unit takes s, ms, us or ns, not '%s'", text);
+	return unit;
+}
+
+static char parse_delimiter(const char *text)
+{
+	if (!strcmp(text, "\\t"))
+		return '\t';
+	if (strlen(text) != 1 || !strchr(",;|:\t !#$%&*/^~", *text))
+		cli_usage("--delimiter takes one character, such as ';' or '\\t', not '%s'", text);
+	return *text;
+}
+
+static void check_prefix(const char *text)
+{
+	if (text[strspn(text, PREFIX_LETTERS "0123456789.-")] ||
+	    (*text && !strchr(PREFIX_LETTERS, *text)))
+		cli_usage("--prefix takes a letter and then letters, digits, _, . or -, not '%s'",
+			  text);
+}
+
+static void check_request(struct annotate_request *request)
+{
+	struct annotate_options *options = &request->options;
+	const char *time = options->fields[FIELD_OF_TIME], *capture = request->load.input;
+
+	if (!options->fields[FIELD_OF_ID])
+		cli_usage("name the field that holds the pid or tid, with --id");
+	for (size_t i = 0; i < ROW_FIELDS; i++)
+		if (options->fields[i] && !*options->fields[i])
+			cli_usage("a field's name cannot be empty");
+	if (options->from && options->fields[FIELD_OF_NS])
+		cli_usage("give either --from or --from-field");
+	if (options->at && time)
+		cli_usage("give either --at or --time");
+	if (!time && (options->clock || options->unit))
+		cli_usage("--clock and --unit describe the field given with --time");
+	if (options->pattern && !options->format)
+		options->format = FORMAT_LOG;
+	if (!options->pattern != (options->format != FORMAT_LOG))
+		cli_usage("--regex and --format log go together");
+	if (capture && !strcmp(capture, "-") && !strcmp(request->path, "-"))
+		cli_usage("-i - takes standard input, so name a FILE for the rows");
+}
+
+static void parse_request(int argc, char **argv, struct annotate_request *request)
+{
+	const char *clock = NULL, *unit = NULL, *format = NULL, *delimiter = NULL;
+	const char *wait = "2", *history = "300";
+	struct annotate_options *rows = &request->options;
+	struct cli_option options[] = {
+		OPTIONS_INPUT(request->load),
+		OPTIONS_SOURCE(request->load),
+		{ "output", 'o', .text = &request->output },
+		{ "at", .text = &rows->at },
+		{ "from", .text = &rows->from },
+		{ "from-field", .text = &rows->fields[FIELD_OF_NS] },
+		{ "to", .text = &rows->to },
+		{ "id", .text = &rows->fields[FIELD_OF_ID] },
+		{ "time", .text = &rows->fields[FIELD_OF_TIME] },
+		{ "regex", .text = &rows->pattern },
+		{ "prefix", .text = &rows->prefix },
+		{ "clock", .text = &clock },
+		{ "unit", .text = &unit },
+		{ "format", .text = &format },
+		{ "delimiter", .text = &delimiter },
+		{ "wait", .text = &wait },
+		{ "history", .text = &history },
+	};
+
+	request->path = *cli_parse(argc, argv, options, ARRAY_SIZE(options), 1) ?: "-";
+	rows->clock = clock ? parse_clock(clock) : ROW_CLOCK_AUTO;
+	rows->unit = unit ? parse_unit(unit) : 0;
+	if (delimiter)
+		rows->delimiter = parse_delimiter(delimiter);
+	if (format)
+		parse_format(rows, format);
+	rows->wait = parse_seconds("--wait", wait);
+	rows->history = parse_seconds("--history", history);
+	rows->is_this_machine = !request->load.input;
+	check_prefix(rows->prefix);
+	check_request(request);
+}
 
 static volatile sig_atomic_t stopped;
 
@@ -31,15 +167,12 @@ static void warn(const char *text)
 static struct error *open_source(const struct annotate_request *request, const struct input *in,
 				 struct source **source)
 {
-	struct live_options live = { .follow = !in->seekable,
+	struct live_options live = { .source = cli_live_source(request->load.source),
+				     .follow = !in->seekable,
 				     .follow_may_poll = true,
 				     .start_namer = namer_start_child };
 
-	if (request->load.input)
-		return load_open(&request->load, false, source);
-	if (request->load.source)
-		live_source_parse(request->load.source, &live.source);
-	return live_open(&live, source);
+	return request->load.input ? load_open(&request->load, source) : live_open(&live, source);
 }
 
 static void report(const struct annotate_counts *counts)
@@ -94,28 +227,23 @@ static struct error *check_counts(const struct annotate_counts *counts, const ch
 
 static enum status run(int argc, char **argv)
 {
-	struct annotate_request request = { .options = { .to = "host",
-							 .prefix = "nsdump_",
-							 .wait = 2 * NSEC_PER_SEC,
-							 .history = 300 * NSEC_PER_SEC,
-							 .stop = &stopped,
-							 .warn = warn },
-					    .output = "-" };
+	struct annotate_request request = {
+		.options = { .to = "host", .prefix = "nsdump_", .stop = &stopped, .warn = warn },
+		.output = "-"
+	};
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	CLEANUP(output_deinit) struct output out = { 0 };
 	struct annotate_counts counts = { 0 };
 	struct input *in = NULL;
 	struct error *err;
 
-	annotate_request_parse(argc, argv, &request);
+	parse_request(argc, argv, &request);
 	err = protect_input(request.load.input, request.output);
 	/* A named output takes the rows' place only once it is whole. */
 	if (!err && is_dash(request.output))
 		err = protect_input(request.path, request.output);
-	if (!err)
-		err = input_open(request.path, &in);
-	if (!err)
-		err = open_source(&request, in, &source);
+	err = err ?: input_open(request.path, &in);
+	err = err ?: open_source(&request, in, &source);
 	if (!err)
 		err = output_open(&out, request.output,
 				  output_flags_for_input(request.load.input) |
@@ -137,7 +265,7 @@ static enum status run(int argc, char **argv)
 
 const struct command annotate_command = {
 	.name = "annotate",
-	.summary = "add who each id stood for to an application's CSV, JSON or log lines",
+	.summary = "add each id's task and container to CSV, JSON or log lines",
 	.help = "Usage: nsdump annotate [OPTION]... --from NS --id FIELD [--time FIELD] [FILE]\n"
 		"Copy CSV, TSV, JSON Lines or log lines, and add to each row the translated tid\n"
 		"and pid, the task's name, its namespace and its container.\n"

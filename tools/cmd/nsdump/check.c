@@ -125,26 +125,20 @@ static struct error *print_result(struct checkup *checkup)
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'J' },
-		{ "module", required_argument, NULL, 'm' },
-		{ 0 },
-	};
 	struct checkup checkup = { 0 };
 	const char *module = NULL;
+	bool json = false;
+	struct cli_option options[] = {
+		{ "json", 'J', .flag = &json },
+		{ "module", .text = &module },
+	};
 	enum status status;
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "J", longs)) != -1) {
-		if (option == 'J')
-			checkup.json.buf = &checkup.out;
-		else
-			module = optarg;
-	}
-	cli_no_operands(argc, argv);
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
 	if (module && access(module, R_OK))
 		return cli_finish(error_errno("cannot read %s", module));
-	if (checkup.json.buf) {
+	if (json) {
+		checkup.json.buf = &checkup.out;
 		json_open(&checkup.json, NULL, '{');
 		json_open(&checkup.json, "checks", '[');
 	}
@@ -161,7 +155,7 @@ const struct command check_command = {
 	.name = "check",
 	.summary = "tell whether this machine can record, and if not, what to do",
 	.help = "Usage: nsdump check [--module FILE] [--json]\n"
-		"Check what recording needs, and name the cure for whatever is missing.\n"
+		"Check what recording needs, and say how to fix whatever is missing.\n"
 		"The status is 0 if this user can record here, with the module or without.\n"
 		"\n"
 		"      --module FILE  examine this nsstatedump.ko instead of looking for one\n"

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/slice.h"
-#include "cmd/nsdump/export_output.h"
 #include "cmd/common/load_profile.h"
 #include "cmd/common/protect.h"
+#include "export/export.h"
 
 static const char help[] =
 	"Usage: nsdump export [-i FILE] [--ns NS] --format FORMAT [-o OUT]\n"
@@ -156,6 +156,37 @@ static struct error *write_folder(struct loaded_profile *lp, const struct export
 	return err;
 }
 
+static void add_base_name(struct buf *buf, const char *path)
+{
+	size_t end = strlen(path), start;
+
+	while (end && path[end - 1] == '/')
+		end--;
+	for (start = end; start && path[start - 1] != '/';)
+		start--;
+	buf_add(buf, path + start, end - start);
+}
+
+/* "-" where the data can go there; otherwise a name after the input's, built in the empty @name. */
+static const char *default_output(struct buf *name, const struct exporter *exporter,
+				  const char *input)
+{
+	const char *dot;
+
+	if (!exporter->sink && (exporter == &folded_exporter || !isatty(STDOUT_FILENO)))
+		return "-";
+	add_base_name(name, input);
+	if (is_dash(input) || !name->len || name->data[0] == '.') {
+		name->len = 0;
+		buf_add_str(name, DEFAULT_CAPTURE);
+	}
+	dot = strrchr(buf_str(name), '.');
+	if (dot && (!strcmp(dot, ".data") || !strcmp(dot, ".nsdump")))
+		name->len -= strlen(dot);
+	buf_add_str(name, exporter->suffix);
+	return buf_str(name);
+}
+
 static const char *named_input(const struct load_options *load)
 {
 	return load->input ?: load->samples ?: DEFAULT_CAPTURE;
@@ -165,15 +196,16 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 			       const char *path)
 {
 	CLEANUP(buf_deinit) struct buf title = { 0 };
+	const char *input = named_input(&lp->load);
 	struct export_job job = { .progress = show_progress };
 	struct error *err = protect_input(lp->load.input ?: DEFAULT_CAPTURE, path);
 
 	err = err ?: protect_input(lp->load.samples, path);
 	if (err)
 		return err;
-	export_add_title(&title, named_input(&lp->load));
+	add_base_name(&title, is_dash(input) ? "standard input" : input);
 	job.title = buf_str(&title);
-	lp->options.timeline = exporter->flags & EXPORT_TIMED;
+	lp->timeline = exporter->flags & EXPORT_TIMED;
 	err = exporter->sink ? write_folder(lp, exporter->sink, &job, path) :
 			       write_file(lp, exporter, &job, path);
 	cli_progress_done();
@@ -187,30 +219,20 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SAMPLES,
-		OPTIONS_NS,
-		OPTIONS_SYMBOLS,
-		{ "format", required_argument, NULL, 'f' },
-		{ "output", required_argument, NULL, 'o' },
-		{ 0 },
-	};
 	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { 0 };
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const char *format = NULL, *path = NULL;
+	struct cli_option options[] = {
+		OPTIONS_INPUT(lp.load),
+		OPTIONS_SAMPLES(lp.load),
+		OPTIONS_NS(lp.load),
+		OPTIONS_SYMBOLS(lp.symbols),
+		{ "format", 'f', .text = &format },
+		{ "output", 'o', .text = &path },
+	};
 	const struct exporter *exporter;
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "i:f:o:", longs)) != -1) {
-		if (option == 'f')
-			format = optarg;
-		else if (option == 'o')
-			path = optarg;
-		else
-			load_profile_option(&lp, option);
-	}
-	cli_no_operands(argc, argv);
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
 	if (path && !*path)
 		cli_usage("-o needs a name");
 	exporter = find_exporter(format, path);
@@ -218,7 +240,7 @@ static enum status run(int argc, char **argv)
 		return cli_finish(error_new(
 			ENOTSUP, "this build has no Sysprof export; install "
 				 "the development files of sysprof-capture-4 and build it again"));
-	path = path ?: export_default_output(&name, exporter, named_input(&lp.load));
+	path = path ?: default_output(&name, exporter, named_input(&lp.load));
 	if (exporter->sink && is_dash(path))
 		cli_usage("%s is a folder and cannot go to standard output; name it with -o",
 			  exporter->name);

@@ -94,8 +94,8 @@ static void add_json_lists(struct json *json, const struct loaded *loaded)
 	}
 	json_close(json, ']');
 	json_open(json_line(json), "notes", '[');
-	vec_for_each(note, &loaded->notes)
-		json_text(json, NULL, *note);
+	for (u32 i = 0; i < loaded->notes.entries.len; i++)
+		json_text(json, NULL, intern_get(&loaded->notes, i));
 	json_close(json, ']');
 	json_close(json_line(json), '}');
 }
@@ -126,26 +126,22 @@ static struct error *print(const struct loaded *loaded, bool json)
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SAMPLES,
-		{ "json", no_argument, NULL, 'J' },
-		{ NULL },
-	};
-	struct load_options options = { .input = DEFAULT_CAPTURE, .any_event = true };
+	struct load_options from = { .input = DEFAULT_CAPTURE, .any_event = true };
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	bool json = false;
-	int option;
+	struct cli_option options[] = {
+		OPTIONS_INPUT(from),
+		OPTIONS_SAMPLES(from),
+		{ "json", 'J', .flag = &json },
+	};
 
-	while ((option = cli_next_option(argc, argv, "i:J", longs)) != -1)
-		json |= !load_option(&options, option);
-	cli_no_operands(argc, argv);
-	return cli_finish(load(&options, NULL, NULL, &loaded) ?: print(&loaded, json));
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
+	return cli_finish(load(&from, NULL, NULL, &loaded) ?: print(&loaded, json));
 }
 
 const struct command info_command = {
 	.name = "info",
-	.summary = "what a capture holds, and what it lost",
+	.summary = "a capture's origin, contents and lost records",
 	.help = "Usage: nsdump info [OPTION]...\n"
 		"Say where an input came from, what it holds, and whether it is complete.\n"
 		"\n"

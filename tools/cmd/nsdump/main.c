@@ -25,8 +25,10 @@ static _Noreturn void print_help(void)
 {
 	static struct buf help;
 
-	buf_add_str(&help, "Usage: nsdump COMMAND [OPTION]...\n"
-			   "Who is who in every PID namespace, and where their time goes.\n\n");
+	buf_add_str(
+		&help,
+		"Usage: nsdump COMMAND [OPTION]...\n"
+		"Show the ids of tasks in every PID namespace, and profile their CPU time.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		buf_printf(&help, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
 	buf_add_str(&help, "\n'nsdump COMMAND --help' describes one; --version shows the version.\n"

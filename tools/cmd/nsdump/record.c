@@ -18,7 +18,7 @@
 
 static const char help[] =
 	"Usage: nsdump record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
-	"Sample all CPUs, and save who every task is and the names of its functions.\n"
+	"Sample all CPUs, and save every task's ids and the names of its functions.\n"
 	"It records until COMMAND ends, the time is up, or it is interrupted.\n"
 	"\n"
 	"  -o, --output FILE     default " DEFAULT_CAPTURE "; - is standard output.\n"
@@ -39,33 +39,6 @@ static const char help[] =
 	"\n"
 	"Example:\n"
 	"  sudo nsdump record -d 5 && nsdump report\n";
-
-enum {
-	OPTION_NO_SAMPLES = OPTION_OWN,
-	OPTION_CALL_GRAPH,
-	OPTION_LINES,
-	OPTION_NO_HOLD,
-	OPTION_MAX_SIZE,
-	OPTION_READY_FILE,
-	OPTION_READY_FD,
-};
-
-static const struct option longs[] = {
-	{ "output", required_argument, NULL, 'o' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "no-samples", no_argument, NULL, OPTION_NO_SAMPLES },
-	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-	{ "lines", no_argument, NULL, OPTION_LINES },
-	{ "no-hold", no_argument, NULL, OPTION_NO_HOLD },
-	{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
-	{ "ready-file", required_argument, NULL, OPTION_READY_FILE },
-	{ "ready-fd", required_argument, NULL, OPTION_READY_FD },
-	OPTIONS_NS,
-	OPTIONS_SOURCE,
-	{ 0 },
-};
 
 static u64 parse_duration(const char *text)
 {
@@ -115,77 +88,49 @@ static int parse_ready_fd(const char *text)
 	return fd;
 }
 
-static void take_option(struct record_request *request, int option)
-{
-	struct record_options *options = &request->options;
-
-	switch (option) {
-	case 'o':
-		request->output = optarg;
-		break;
-	case 'd':
-		request->duration = parse_duration(optarg);
-		break;
-	case 'F':
-		options->frequency = (u32)cli_number("-F", optarg, 1, FREQUENCY_MAX);
-		options->must_sample = true;
-		break;
-	case OPTION_CALL_GRAPH:
-		options->stack_size = parse_call_graph(optarg);
-		options->must_sample = true;
-		break;
-	case OPTION_NS:
-		options->ns = optarg;
-		options->must_sample = true;
-		break;
-	case OPTION_SOURCE:
-		if (!live_source_parse(optarg, &options->source))
-			cli_usage("--source takes auto, module or procfs, not '%s'", optarg);
-		break;
-	case OPTION_LINES:
-		options->lines = true;
-		break;
-	case OPTION_NO_HOLD:
-		options->no_hold = true;
-		break;
-	case OPTION_MAX_SIZE:
-		request->max_size = parse_size(optarg);
-		break;
-	case OPTION_READY_FILE:
-		request->ready_file = optarg;
-		break;
-	case OPTION_READY_FD:
-		request->ready_fd = parse_ready_fd(optarg);
-		break;
-	}
-}
-
 static enum status run(int argc, char **argv)
 {
-	struct record_request request = {
-		.options.frequency = DEFAULT_FREQUENCY,
-		.output = DEFAULT_CAPTURE,
-		.ready_fd = -1,
+	const char *duration = NULL, *frequency = NULL, *call_graph = NULL;
+	const char *max_size = NULL, *ready_fd = NULL, *source = NULL;
+	struct record_request request = { .output = DEFAULT_CAPTURE };
+	struct record_options *wanted = &request.options;
+	bool no_samples = false, ignored;
+	struct cli_option options[] = {
+		{ "output", 'o', .text = &request.output },
+		{ "duration", 'd', .text = &duration },
+		{ "freq", 'F', .text = &frequency },
+		{ "no-samples", .flag = &no_samples },
+		{ "call-graph", .text = &call_graph },
+		{ "lines", .flag = &wanted->lines },
+		{ "no-hold", .flag = &wanted->no_hold },
+		{ "max-size", .text = &max_size },
+		{ "ready-file", .text = &request.ready_file },
+		{ "ready-fd", .text = &ready_fd },
+		{ "ns", .text = &wanted->ns },
+		{ "source", .text = &source },
+		/* perf's -a and -g are what this does anyway. */
+		{ "all-cpus", 'a', .flag = &ignored },
+		{ NULL, 'g', .flag = &ignored },
 	};
-	bool no_samples = false;
+	char **command = cli_parse(argc, argv, options, ARRAY_SIZE(options), CLI_COMMAND_LINE);
 
-	/* perf's -a and -g are what this does anyway. */
-	for (int option; (option = cli_next_option(argc, argv, "+o:d:F:ag", longs)) != -1;) {
-		no_samples |= option == OPTION_NO_SAMPLES;
-		take_option(&request, option);
-	}
-	if (no_samples && request.options.must_sample)
+	request.command = *command ? command : NULL;
+	request.duration = duration ? parse_duration(duration) : 0;
+	request.max_size = max_size ? parse_size(max_size) : 0;
+	request.ready_fd = ready_fd ? parse_ready_fd(ready_fd) : -1;
+	wanted->source = cli_live_source(source);
+	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : 0;
+	wanted->must_sample = no_samples || frequency || call_graph || wanted->ns;
+	if (frequency)
+		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);
+	else if (!no_samples)
+		wanted->frequency = DEFAULT_FREQUENCY;
+	if (no_samples && (frequency || call_graph || wanted->ns))
 		cli_usage("--no-samples cannot go with -F, --call-graph or --ns");
-	if (no_samples) {
-		request.options.frequency = 0;
-		request.options.must_sample = true;
-	}
 	if (!*request.output)
 		cli_usage("-o needs a file name");
 	if (request.ready_fd == STDOUT_FILENO && !strcmp(request.output, "-"))
 		cli_usage("--ready-fd 1 cannot go with -o -");
-	if (optind < argc)
-		request.command = argv + optind;
 	return record_run(&request);
 }
 

@@ -8,10 +8,6 @@
 
 #define DEFAULT_KEYS "ns,pid,name,file,function"
 
-enum {
-	OPTION_JSON = OPTION_OWN,
-};
-
 struct report_request {
 	struct loaded_profile lp;
 	struct report report;
@@ -75,30 +71,20 @@ static void add_keys(struct report_request *request, const char *list)
 
 static void parse(int argc, char **argv, struct report_request *request)
 {
-	static const struct option options[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SAMPLES,
-		OPTIONS_NS,
-		OPTIONS_AT,
-		OPTIONS_SYMBOLS,
-		{ "sort", required_argument, NULL, 's' },
-		{ "limit", required_argument, NULL, 'n' },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ 0 },
+	struct string_list sort = { 0 };
+	const char *limit = NULL;
+	struct cli_option options[] = {
+		OPTIONS_INPUT(request->lp.load),      OPTIONS_SAMPLES(request->lp.load),
+		OPTIONS_NS(request->lp.load),	      OPTIONS_AT(request->lp.load),
+		OPTIONS_SYMBOLS(request->lp.symbols), { "sort", 's', .list = &sort },
+		{ "limit", 'n', .text = &limit },     { "json", .flag = &request->json },
 	};
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "i:s:n:", options)) != -1) {
-		if (option == 's')
-			add_keys(request, cli_list_value());
-		else if (option == 'n')
-			request->limit = cli_number("--limit", optarg, 0, UINT32_MAX);
-		else if (option == OPTION_JSON)
-			request->json = true;
-		else
-			load_profile_option(&request->lp, option);
-	}
-	cli_no_operands(argc, argv);
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
+	request->limit = limit ? cli_number("--limit", limit, 0, UINT32_MAX) : UINT64_MAX;
+	vec_for_each(keys, &sort)
+		add_keys(request, *keys);
+	vec_deinit(&sort);
 	if (!request->report.keys)
 		add_keys(request, DEFAULT_KEYS);
 }
@@ -121,7 +107,7 @@ static struct error *write_report(struct report_request *request)
 
 static enum status run(int argc, char **argv)
 {
-	struct report_request request = { .limit = UINT64_MAX };
+	struct report_request request = { 0 };
 	struct error *err;
 
 	parse(argc, argv, &request);

@@ -182,18 +182,13 @@ static struct error *convert(const struct load_options *options, const char *dir
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = { OPTIONS_INPUT, { 0 } };
-	struct load_options options = { .input = DEFAULT_CAPTURE, .any_event = true };
-	const char *directory;
-	int option;
+	struct load_options from = { .input = DEFAULT_CAPTURE, .any_event = true };
+	struct cli_option options[] = { OPTIONS_INPUT(from) };
+	const char *directory = *cli_parse(argc, argv, options, ARRAY_SIZE(options), 1);
 
-	while ((option = cli_next_option(argc, argv, "i:", longs)) != -1)
-		load_option(&options, option);
-	if (optind == argc || !argv[optind][0])
+	if (!directory || !*directory)
 		cli_usage("name the directory to fill");
-	directory = argv[optind++];
-	cli_no_operands(argc, argv);
-	return cli_finish(convert(&options, directory));
+	return cli_finish(convert(&from, directory));
 }
 
 const struct command symfs_command = {

@@ -10,11 +10,6 @@
 
 #define MOST_LISTED 50
 
-enum {
-	OPTION_FROM = OPTION_OWN,
-	OPTION_TO,
-};
-
 struct translation {
 	struct nsdump *session;
 	struct scope_list from; /* without --from, every namespace */
@@ -111,7 +106,7 @@ static struct error *load_session(struct translation *job, const struct load_opt
 {
 	struct nsdump *session = job->session;
 	struct source *source = NULL;
-	struct error *err = load_open(options, false, &source);
+	struct error *err = load_open(options, &source);
 	const char *note;
 
 	if (!err)
@@ -149,37 +144,27 @@ static struct error *translate_all(struct translation *job, char **ids)
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SOURCE,
-		OPTIONS_AT,
-		{ "from", required_argument, NULL, OPTION_FROM },
-		{ "to", required_argument, NULL, OPTION_TO },
-		{ NULL },
-	};
 	struct translation job = { .time = TIME_ANY };
-	struct load_options options = { 0 };
+	struct load_options input = { 0 };
 	const char *from = NULL, *to = "host";
+	struct cli_option options[] = {
+		OPTIONS_INPUT(input),	   OPTIONS_SOURCE(input), OPTIONS_AT(input),
+		{ "from", .text = &from }, { "to", .text = &to },
+	};
+	char **ids = cli_parse(argc, argv, options, ARRAY_SIZE(options), CLI_ANY_OPERANDS);
 	struct error *err;
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "i:", longs)) != -1)
-		if (!load_option(&options, option))
-			*(option == OPTION_FROM ? &from : &to) = optarg;
-	if (optind == argc)
+	if (!*ids)
 		cli_usage("name at least one ID");
-	for (int i = optind; i < argc; i++)
-		cli_number("ID", argv[i], 1, INT32_MAX);
+	for (char **id = ids; *id; id++)
+		cli_number("ID", *id, 1, INT32_MAX);
 
 	job.session = nsdump_new();
-	err = job.session ? load_session(&job, &options) : error_oom();
-	job.advice = from ? "--at TIME" : options.at ? "--from NS" : "--from NS or --at TIME";
-	if (!err)
-		err = error_wrap(find_runs(&job, from, &job.from), "--from");
-	if (!err)
-		err = error_wrap(find_runs(&job, to, &job.to), "--to");
-	if (!err)
-		err = translate_all(&job, argv + optind);
+	err = job.session ? load_session(&job, &input) : error_oom();
+	job.advice = from ? "--at TIME" : input.at ? "--from NS" : "--from NS or --at TIME";
+	err = err ?: error_wrap(find_runs(&job, from, &job.from), "--from");
+	err = err ?: error_wrap(find_runs(&job, to, &job.to), "--to");
+	err = err ?: translate_all(&job, ids);
 	if (err)
 		job.status = err->code == ENOTUNIQ ? STATUS_AMBIGUOUS : STATUS_FAILED;
 	cli_finish(err);
@@ -200,8 +185,9 @@ const struct command translate_command = {
 		"      --to NS          where they should go (default: host)\n"
 		"      --at TIME        the moment at which they were valid\n"
 		"\n" HELP_NAMES "\n"
-		"An id that has none there gives - and status 3. One that has meant several\n"
-		"tasks gives ? and status 4, with the candidates on standard error.\n"
+		"A task that is unknown, or has no id in the namespace of --to, gives - and\n"
+		"status 3. An id that several tasks have had gives ? and status 4, with the\n"
+		"candidates on standard error.\n"
 		"\n"
 		"Example:\n"
 		"  nsdump translate -i ids.nsdump --from web --to host --at 812.25 1 57\n",

@@ -2,10 +2,6 @@
 /* nsdump tree: one process tree across all PID namespaces. */
 #include "cmd/nsdump/tree.h"
 
-enum {
-	OPTION_NO_KERNEL = OPTION_OWN,
-};
-
 static struct error *show(struct tree *tree, bool with_kernel, bool json)
 {
 	const struct loaded *loaded = tree->loaded;
@@ -40,38 +36,24 @@ static void tree_deinit(struct tree *tree)
 
 static enum status run(int argc, char **argv)
 {
-	static const struct option longs[] = {
-		OPTIONS_INPUT,
-		OPTIONS_SOURCE,
-		OPTIONS_SAMPLES,
-		OPTIONS_NS,
-		OPTIONS_AT,
-		{ "threads", no_argument, NULL, 'T' },
-		{ "arguments", no_argument, NULL, 'a' },
-		{ "no-kernel", no_argument, NULL, OPTION_NO_KERNEL },
-		{ "json", no_argument, NULL, 'J' },
-		{ NULL },
-	};
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	CLEANUP(tree_deinit) struct tree tree = { .loaded = &loaded };
-	bool with_kernel = true, json = false;
-	struct load_options options = { 0 };
-	int option;
+	bool no_kernel = false, json = false;
+	struct load_options from = { 0 };
+	struct cli_option options[] = {
+		OPTIONS_INPUT(from),
+		OPTIONS_SOURCE(from),
+		OPTIONS_SAMPLES(from),
+		OPTIONS_NS(from),
+		OPTIONS_AT(from),
+		{ "threads", 'T', .flag = &tree.threads },
+		{ "arguments", 'a', .flag = &tree.arguments },
+		{ "no-kernel", .flag = &no_kernel },
+		{ "json", 'J', .flag = &json },
+	};
 
-	while ((option = cli_next_option(argc, argv, "i:TaJ", longs)) != -1) {
-		if (option == 'T')
-			tree.threads = true;
-		else if (option == 'a')
-			tree.arguments = true;
-		else if (option == OPTION_NO_KERNEL)
-			with_kernel = false;
-		else if (option == 'J')
-			json = true;
-		else
-			load_option(&options, option);
-	}
-	cli_no_operands(argc, argv);
-	return cli_finish(load(&options, NULL, NULL, &loaded) ?: show(&tree, with_kernel, json));
+	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
+	return cli_finish(load(&from, NULL, NULL, &loaded) ?: show(&tree, !no_kernel, json));
 }
 
 const struct command tree_command = {

@@ -33,16 +33,8 @@ static const char help[] =
 	"  nsdump-read | babeltrace2 /dev/stdin\n"
 	"  nsdump-read --follow > tasks.nsdump\n";
 
-enum {
-	OPTION_TEXT = 0x100,
-	OPTION_JSON,
-	OPTION_CTF,
-	OPTION_SOURCE,
-};
-
 struct options {
 	struct live_options live;
-	const char *live_option; /* the last one that makes sense only for the running system */
 	const char *input;
 	const char *format_option; /* NULL for the default */
 	enum event_format format;
@@ -69,67 +61,43 @@ static u32 parse_buffer_size(const char *text)
 
 static void set_format(struct options *options, const char *option, enum event_format format)
 {
-	if (options->format_option && options->format != format)
+	if (options->format_option)
 		cli_usage("%s and %s exclude each other", options->format_option, option);
 	options->format_option = option;
 	options->format = format;
 }
 
-static void take_option(struct options *options, int option)
-{
-	switch (option) {
-	case 'f':
-		options->live.follow = true;
-		options->live_option = "--follow";
-		break;
-	case 'b':
-		options->live.buffer_size = parse_buffer_size(optarg);
-		options->live_option = "--buffer-size";
-		break;
-	case OPTION_SOURCE:
-		if (!live_source_parse(optarg, &options->live.source))
-			cli_usage("--source takes auto, module or procfs, not '%s'", optarg);
-		options->live_option = "--source";
-		break;
-	case 'i':
-		options->input = optarg;
-		break;
-	case OPTION_TEXT:
-		set_format(options, "--text", EVENT_FORMAT_TEXT);
-		break;
-	case OPTION_JSON:
-		set_format(options, "--json", EVENT_FORMAT_JSON);
-		break;
-	case OPTION_CTF:
-		set_format(options, "--ctf", EVENT_FORMAT_CTF);
-		options->folder = optarg;
-		break;
-	default:
-		cli_print_and_exit("nsdump-read " NSDUMP_VERSION "\n");
-	}
-}
-
 static void parse_options(struct options *options, int argc, char **argv)
 {
-	static const struct option longs[] = {
-		{ "follow", no_argument, NULL, 'f' },
-		{ "text", no_argument, NULL, OPTION_TEXT },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "ctf", required_argument, NULL, OPTION_CTF },
-		{ "input", required_argument, NULL, 'i' },
-		{ "source", required_argument, NULL, OPTION_SOURCE },
-		{ "buffer-size", required_argument, NULL, 'b' },
-		{ "version", no_argument, NULL, 'V' },
-		{ 0 },
+	const char *source = NULL, *buffer_size = NULL;
+	bool text = false, json = false, version = false;
+	struct cli_option table[] = {
+		{ "follow", 'f', .flag = &options->live.follow },
+		{ "text", .flag = &text },
+		{ "json", .flag = &json },
+		{ "ctf", .text = &options->folder },
+		{ "input", 'i', .text = &options->input },
+		{ "source", .text = &source },
+		{ "buffer-size", 'b', .text = &buffer_size },
+		{ "version", 'V', .flag = &version },
 	};
-	int option;
 
-	while ((option = cli_next_option(argc, argv, "fi:b:V", longs)) != -1)
-		take_option(options, option);
-	cli_no_operands(argc, argv);
-	if (options->input && options->live_option)
+	cli_parse(argc, argv, table, ARRAY_SIZE(table), 0);
+	if (version)
+		cli_print_and_exit("nsdump-read " NSDUMP_VERSION "\n");
+	options->live.source = cli_live_source(source);
+	options->live.buffer_size = buffer_size ? parse_buffer_size(buffer_size) : 0;
+	if (text)
+		set_format(options, "--text", EVENT_FORMAT_TEXT);
+	if (json)
+		set_format(options, "--json", EVENT_FORMAT_JSON);
+	if (options->folder)
+		set_format(options, "--ctf", EVENT_FORMAT_CTF);
+	if (options->input && (source || buffer_size || options->live.follow))
 		cli_usage("%s is for the running system, and cannot go with -i",
-			  options->live_option);
+			  source      ? "--source" :
+			  buffer_size ? "--buffer-size" :
+					"--follow");
 	if (options->folder && (!*options->folder || !strcmp(options->folder, "-")))
 		cli_usage("--ctf takes the name of a folder");
 }

@@ -141,12 +141,10 @@ struct error *pump(struct source *source, struct read_target *target, bool live)
 			err = target_add(target, rec);
 		} else if (!err && !source->ended) {
 			err = target_flush(target);
-			if (!err)
-				err = wait_for_more(source, target->to_stdout);
+			err = err ?: wait_for_more(source, target->to_stdout);
 		}
 	}
-	if (!err)
-		err = target_finish(target);
+	err = err ?: target_finish(target);
 	print_losses(&totals, target, live);
 	return err;
 }
