@@ -64,7 +64,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_equal "$(folded)" "host;app;free;malloc 1"
 }
 
-@test "of two programs with one build id, --binaries gives the right one or none" {
+@test "of two programs with one build ID, --binaries gives the right one or none" {
 	twins
 	map_code 7 bin/beta "build_id=$TWIN_ID" path=/gone/beta
 	sample 7 "$(address bin/beta beta_work)"
@@ -75,7 +75,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	put bin/alpha root/gone/alpha
 	mv bin/alpha bin/renamed
 	assert_equal "$(leaves --binaries bin)" "beta_work [unknown in alpha]"
-	assert_contains "$(<summary)" "different programs have this build id"
+	assert_contains "$(<summary)" "different programs have this build ID"
 	assert_contains "$(<summary)" --symfs
 	assert_equal "$(leaves --binaries bin --symfs root)" "beta_work alpha_work"
 }
@@ -89,7 +89,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_equal "$(leaves --binaries bin)" main
 }
 
-@test "another program with a saved file's build id lends it no names" {
+@test "another program with a saved file's build ID lends it no names" {
 	twins
 	mv bin/beta .
 	rec save file_id=1 from=beta
@@ -98,7 +98,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_equal "$(leaves --binaries bin)" beta_work
 }
 
-@test "two saved programs with one build id stand in for no third, and symfs writes neither" {
+@test "two saved programs with one build ID stand in for no third, and symfs writes neither" {
 	twins
 	rec save file_id=1 from=bin/alpha path=/alpha
 	finish
@@ -115,7 +115,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	sed s/alpha/beta/g with-alpha >script
 	finish
 	run -1 nsdump symfs first
-	assert_contains "$output" "another program with the build id of /beta"
+	assert_contains "$output" "another program with the build ID of /beta"
 }
 
 @test "a JIT map is not used across an exec, whether it is left, added to or written anew" {
@@ -191,7 +191,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_equal "$(leaves)" "[unknown in x]"
 }
 
-@test "a build id that perf read from a rewritten file is not used" {
+@test "a build ID that perf read from a rewritten file is not used" {
 	put "$TWO" x
 	touch -d '1 hour' x
 	map_code 7 x "path=$PWD/x" "inode=$(stat -c %i x)" "device=$(stat -c %d x)" flags=4 \
@@ -200,7 +200,7 @@ TWIN_ID=00112233445566778899aabbccddeeff00112233
 	assert_equal "$(leaves)" "[unknown in x]"
 }
 
-@test "the cure for a file that was not saved works, with a build id and without" {
+@test "the cure for a file that was not saved works, with a build ID and without" {
 	put "$ONE" root/app/x
 	map_code 7 "$ONE" file_id=1
 	sample 7 "$(address "$ONE" one_hidden 1)"

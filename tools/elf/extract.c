@@ -223,7 +223,7 @@ static void find_debug_file(struct debug_file_search *search)
 	}
 	if (search->fd < 0 && !search->err && job->open_by_id && search->wanted->build_id.size)
 		try_debug_file(search, job->open_by_id(job->context, &search->wanted->build_id),
-			       "with its build id");
+			       "with its build ID");
 }
 
 static bool was_written(int fd, const struct stat *before)

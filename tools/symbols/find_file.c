@@ -54,7 +54,7 @@ static void refuse_shared_id(struct file_search *search)
 {
 	search->found->miss = (struct miss){
 		.kind = MISS_OTHER_BUILD,
-		.reason = "different programs have this build id",
+		.reason = "different programs have this build ID",
 		.cure = CURE_BY_PATH,
 	};
 }
@@ -209,7 +209,7 @@ static void search_elsewhere(struct file_search *search)
 		return;
 	if (found->unverified && search->finder->options->verified_only)
 		found->miss = (struct miss){ .kind = MISS_NOT_FOUND,
-					     .reason = "--verified-only: it has no sure build id",
+					     .reason = "--verified-only: it has no sure build ID",
 					     .cure = "leave that option out" };
 	else if (found->build_id.size)
 		search_by_id(search);
@@ -219,13 +219,13 @@ static void search_elsewhere(struct file_search *search)
 		return;
 	found->miss = (struct miss){ .kind = MISS_NOT_FOUND, .cure = search_cure(search) };
 	if (found->build_id.size)
-		found->miss.reason = "no file with its build id was found";
+		found->miss.reason = "no file with its build ID was found";
 	else if (query->path_is_shared)
 		found->miss.reason =
-			"several files had this path, and no build id tells them apart";
+			"several files had this path, and no build ID tells them apart";
 	else
 		found->miss.reason =
-			"it has no sure build id, and the process's own files are out of reach";
+			"it has no sure build ID, and the process's own files are out of reach";
 }
 
 static void search_everywhere(struct file_search *search)

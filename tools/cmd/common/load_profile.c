@@ -115,7 +115,7 @@ static void add_miss(struct buf *buf, const struct profile_file *file, bool with
 	buf_add_str(buf, "  ");
 	text_add_printable(buf, file->path);
 	if (file->build_id[0])
-		buf_printf(buf, " (build id %s)", file->build_id);
+		buf_printf(buf, " (build ID %s)", file->build_id);
 	buf_printf(buf, ": %llu sample%s, %llu frame%s\n", file->unnamed_samples,
 		   plural(file->unnamed_samples), file->unnamed_frames,
 		   plural(file->unnamed_frames));
@@ -157,7 +157,7 @@ static void add_unverified(struct buf *buf, const struct profile *profile, size_
 		if (!file->unverified || !file->origin[0] || ++count > limit)
 			continue;
 		if (count == 1)
-			buf_add_str(buf, "Unverified, since no sure build id ties these files to "
+			buf_add_str(buf, "Unverified, since no sure build ID ties these files to "
 					 "what ran (--verified-only leaves them out):\n");
 		buf_add_str(buf, "  ");
 		text_add_printable(buf, file->path);

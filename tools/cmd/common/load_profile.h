@@ -21,7 +21,7 @@
 
 #define HELP_SYMBOLS \
 	"Naming frames:\n" \
-	"      --binaries DIR     look for programs and debug files by build id below DIR\n" \
+	"      --binaries DIR     look for programs and debug files by build ID below DIR\n" \
 	"      --symfs DIR        look for files by path below DIR, taken as the root\n" \
 	"      --buildid-dir DIR  perf's build-id cache (default: ~/.debug)\n" \
 	"      --kallsyms FILE    the kernel's symbols, if the input has none\n" \

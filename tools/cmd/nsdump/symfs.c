@@ -77,7 +77,7 @@ static struct error *add_file(const char *directory, unsigned int flags,
 			return NULL;
 		return error_new(
 			EEXIST,
-			"%s is another program with the build id of %s; name a new directory",
+			"%s is another program with the build ID of %s; name a new directory",
 			buf_str(&path), file->path);
 	}
 	err = write_file(&path, &file->data, flags);
@@ -160,16 +160,16 @@ static struct error *convert(const struct load_options *options, const char *dir
 	if (err)
 		return err;
 	if (tally.without_id || tally.missed)
-		cli_warn("left out: %llu without a build id, %llu that the recorder could not copy",
+		cli_warn("left out: %llu without a build ID, %llu that the recorder could not copy",
 			 tally.without_id, tally.missed);
 	if (tally.with_shared_id)
 		cli_warn(
-			"left out: %llu different programs that share build ids, which perf cannot "
+			"left out: %llu different programs that share build IDs, which perf cannot "
 			"tell apart; nsdump report --samples can",
 			tally.with_shared_id);
 	if (!tally.written && !tally.present)
 		return error_new(ENOENT,
-				 "%s: has no symbols with a build id; nsdump record --no-samples "
+				 "%s: has no symbols with a build ID; nsdump record --no-samples "
 				 "saves them while perf runs",
 				 options->input);
 	warn_of_namesakes(&store);

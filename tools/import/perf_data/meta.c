@@ -148,7 +148,7 @@ static struct error *add_build_id(struct perf_meta *meta, u16 misc, struct curso
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return NULL;
 	if (meta->build_ids.len == PERF_MAX_BUILD_IDS)
-		return error_new(E2BIG, "has more than %d build ids", PERF_MAX_BUILD_IDS);
+		return error_new(E2BIG, "has more than %d build IDs", PERF_MAX_BUILD_IDS);
 	if (misc & MISC_BUILD_ID_SIZE)
 		id.size = min((u8)bytes[PERF_BUILD_ID_MAX], id.size);
 	memcpy(id.bytes, bytes, id.size);

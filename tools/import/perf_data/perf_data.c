@@ -134,9 +134,9 @@ static void finish(struct perf_data *pd)
 		whole &= explain_ending(pd, &part->reader);
 	note(pd, !pd->feed.meta.events.len, "is cut short before the first event is described");
 	note(pd, header->unfinished,
-	     "perf did not finish this file, so it has no build ids and may be cut short");
+	     "perf did not finish this file, so it has no build IDs and may be cut short");
 	note(pd, whole && header->features_cut,
-	     "is cut short after its samples, so build ids and event names may be missing");
+	     "is cut short after its samples, so build IDs and event names may be missing");
 	if (whole && !header->unfinished && !header->features_cut)
 		record_put(&pd->queue.buf, NSD_STREAM_END, &(struct nsd_stream_end){ 0 }, pd->time);
 	pd->finished = true;
