@@ -63,7 +63,7 @@ static void a_sample_before_the_dump_finds_its_task(void **state)
 	world_dump(&f->world);
 	assert_int_equal(catch_up(f, 1)->samples, 2);
 	assert_int_equal(catch_up(f, 2)->samples, 0);
-	assert_int_equal(model_unmatched_samples(f->model), 3);
+	assert_int_equal(f->model->info.unmatched_samples, 3);
 	assert_int_equal(f->model->idle->samples, 4);
 }
 
@@ -77,7 +77,7 @@ static void a_sample_after_an_exit_counts_unless_events_were_lost(void **state)
 	world_lost(&f->world, NSD_LOST_EVENTS, 1);
 	world_samples(&f->world, 2, 2, 10);
 	assert_int_equal(catch_up(f, 2)->samples, 1);
-	assert_int_equal(model_unmatched_samples(f->model), 10);
+	assert_int_equal(f->model->info.unmatched_samples, 10);
 }
 
 static void a_damaged_dump_ends_nobody(void **state)

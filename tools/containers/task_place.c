@@ -9,11 +9,10 @@
 
 #include <linux/magic.h>
 
-#include "base/file.h"
 #include "base/open.h"
+#include "base/proc_file.h"
 
 #define FILEID_KERNFS 0xfe
-#define CGROUP_FILE_LIMIT (64U << 10)
 
 void place_reader_init(struct place_reader *reader)
 {
@@ -37,13 +36,10 @@ void place_reader_deinit(struct place_reader *reader)
 
 static bool read_cgroup_file(struct place_reader *reader, s32 tid)
 {
-	struct error *err;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/cgroup", tid);
-	err = file_read_at(AT_FDCWD, path, CGROUP_FILE_LIMIT, &reader->text);
-	error_free(err);
-	return !err;
+	return !proc_read(AT_FDCWD, path, &reader->text);
 }
 
 /* This outlives the task, but needs CAP_DAC_READ_SEARCH. */

@@ -86,34 +86,31 @@ const char *facts_name(const struct profile *profile, const struct task_state *s
 	});
 }
 
-static void visit_gap(struct facts *facts, const char *what, u64 count)
-{
-	if (!count)
-		return;
-	buf_printf(&facts->text, "%s: %llu", what, count);
-	visit_buffer(facts, "gap");
-}
-
-bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context)
+void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context)
 {
 	const struct stream_info *info = &profile->model->info;
-	struct facts facts = { .visit = visit, .context = context };
-	bool done;
+	const struct {
+		const char *what;
+		u64 count;
+	} gaps[] = {
+		{ "Lost samples", info->lost_samples },
+		{ "Lost task events", info->lost_events },
+		{ "Lost mappings", info->lost_mappings },
+		{ "Samples whose stack is cut", profile->summary.cut },
+		{ "Samples of unknown tasks", profile->summary.unmatched },
+		{ "Samples whose function has no name",
+		  profile->summary.samples - profile->summary.named },
+		{ "Samples named from unverified files", profile->summary.unverified },
+	};
+	char text[80];
 
 	if (!model_complete(profile->model))
-		visit_text(&facts, "gap",
-			   "The capture is incomplete: it has no end, or is damaged");
+		visit(context, "gap", "The capture is incomplete: it has no end, or is damaged", 0);
 	if (profile->periods_vary)
-		visit_text(&facts, "gap", "Periods vary, so samples are weighed by them");
-	visit_gap(&facts, "Lost samples", info->lost_samples);
-	visit_gap(&facts, "Lost task events", info->lost_events);
-	visit_gap(&facts, "Lost mappings", info->lost_mappings);
-	visit_gap(&facts, "Samples whose stack is cut", profile->summary.cut);
-	visit_gap(&facts, "Samples of unknown tasks", profile->summary.unmatched);
-	visit_gap(&facts, "Samples whose function has no name",
-		  profile->summary.samples - profile->summary.named);
-	visit_gap(&facts, "Samples named from unverified files", profile->summary.unverified);
-	done = !facts.text.failed;
-	buf_deinit(&facts.text);
-	return done;
+		visit(context, "gap", "Periods vary, so samples are weighed by them", 0);
+	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {
+		snprintf(text, sizeof(text), "%s: %llu", gaps[i].what, gaps[i].count);
+		if (gaps[i].count)
+			visit(context, "gap", text, 0);
+	}
 }

@@ -18,7 +18,7 @@ void facts_add_path(struct buf *buf, const struct profile *profile, const struct
 /* Its name, or a word in brackets if it has none. */
 const char *facts_name(const struct profile *profile, const struct task_state *state);
 
-/* Calls @visit with a sentence for each thing that the profile lacks. False without memory. */
-bool facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context);
+/* Calls @visit with a sentence for each thing that the profile lacks. */
+void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context);
 
 #endif

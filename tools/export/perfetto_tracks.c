@@ -89,8 +89,8 @@ static void add_namespace(struct perfetto *trace, const struct pidns *ns, const 
 	annotate(trace->buf, "pid_ns", NULL, ns->inum);
 	annotate(trace->buf, "ns_id", NULL, ns->id);
 	annotate(trace->buf, "level", NULL, ns->level);
-	if (!ns->parent && !facts_visit_gaps(trace->profile, annotate, trace->buf))
-		trace->buf->failed = true;
+	if (!ns->parent)
+		facts_visit_gaps(trace->profile, annotate, trace->buf);
 	end(trace, open);
 	end(trace, begin_event(trace, life.to, SLICE_END, uuid));
 }
@@ -118,44 +118,37 @@ static bool is_process(const struct lifetime *life)
 	return task_tid(life->task) == task_pid(life->task);
 }
 
-static s64 track_of(const struct perfetto *trace, const struct lifetime *life, enum track_kind kind)
+static s64 track_of(const struct perfetto *trace, const struct lifetime *life)
 {
-	return (s64)table_key(kind, (u32)(life - trace->lifetimes.list.at));
+	return (s64)table_key(is_process(life) ? PROCESS_TRACK : THREAD_TRACK,
+			      (u32)(life - trace->lifetimes.list.at));
 }
 
-static void add_process_track(struct perfetto *trace, const struct lifetime *life)
+static void add_track(struct perfetto *trace, const struct lifetime *life)
 {
 	CLEANUP(buf_deinit) struct buf path = { 0 };
 	struct open_packet open = begin(trace, life->from, PACKET_TRACK_DESCRIPTOR);
+	const char *name = facts_name(trace->profile, life->state);
 	struct buf *buf = trace->buf;
-	size_t process;
+	size_t task;
 
-	facts_add_path(&path, trace->profile, life->state);
-	pb_int(buf, TRACK_UUID, track_of(trace, life, PROCESS_TRACK));
-	process = pb_begin(buf, TRACK_PROCESS);
-	pb_int(buf, PROCESS_PID, task_pid(life->task));
-	pb_text(buf, PROCESS_NAME, facts_name(trace->profile, life->state));
-	if (life->born)
-		pb_int(buf, PROCESS_START, perfetto_time(trace, life->from));
-	pb_text(buf, PROCESS_LABEL, buf_str(&path));
-	pb_end(buf, process);
+	pb_int(buf, TRACK_UUID, track_of(trace, life));
+	task = pb_begin(buf, is_process(life) ? TRACK_PROCESS : TRACK_THREAD);
+	if (is_process(life)) {
+		pb_int(buf, PROCESS_PID, task_pid(life->task));
+		pb_text(buf, PROCESS_NAME, name);
+		if (life->born)
+			pb_int(buf, PROCESS_START, perfetto_time(trace, life->from));
+		facts_add_path(&path, trace->profile, life->state);
+		pb_text(buf, PROCESS_LABEL, buf_str(&path));
+	} else {
+		pb_int(buf, THREAD_PID, task_pid(life->task));
+		pb_int(buf, THREAD_TID, task_tid(life->task));
+		pb_text(buf, THREAD_NAME, name);
+	}
+	pb_end(buf, task);
 	end(trace, open);
 	buf->failed |= path.failed;
-}
-
-static void add_thread_track(struct perfetto *trace, const struct lifetime *life)
-{
-	struct open_packet open = begin(trace, life->from, PACKET_TRACK_DESCRIPTOR);
-	struct buf *buf = trace->buf;
-	size_t thread;
-
-	pb_int(buf, TRACK_UUID, track_of(trace, life, THREAD_TRACK));
-	thread = pb_begin(buf, TRACK_THREAD);
-	pb_int(buf, THREAD_PID, task_pid(life->task));
-	pb_int(buf, THREAD_TID, task_tid(life->task));
-	pb_text(buf, THREAD_NAME, facts_name(trace->profile, life->state));
-	pb_end(buf, thread);
-	end(trace, open);
 }
 
 static void add_tree_process(struct perfetto *trace, const struct lifetime *life)
@@ -206,22 +199,14 @@ static bool has_track(const struct lifetime *life)
 	return task_pid(life->task) > 0 && task_tid(life->task) > 0;
 }
 
-static s64 slice_track(const struct perfetto *trace, const struct lifetime *life)
-{
-	return track_of(trace, life, is_process(life) ? PROCESS_TRACK : THREAD_TRACK);
-}
-
 void perfetto_add_birth(struct perfetto *trace, const struct lifetime *life)
 {
 	struct open_packet open;
 
 	if (!has_track(life))
 		return;
-	if (is_process(life))
-		add_process_track(trace, life);
-	else
-		add_thread_track(trace, life);
-	open = begin_event(trace, life->from, SLICE_BEGIN, slice_track(trace, life));
+	add_track(trace, life);
+	open = begin_event(trace, life->from, SLICE_BEGIN, track_of(trace, life));
 	pb_text(trace->buf, EVENT_NAME, facts_name(trace->profile, life->state));
 	if (!facts_visit(trace->profile, life->state, annotate, trace->buf))
 		trace->buf->failed = true;
@@ -234,5 +219,5 @@ void perfetto_add_birth(struct perfetto *trace, const struct lifetime *life)
 void perfetto_add_end(struct perfetto *trace, const struct lifetime *life)
 {
 	if (has_track(life))
-		end(trace, begin_event(trace, life->to, SLICE_END, slice_track(trace, life)));
+		end(trace, begin_event(trace, life->to, SLICE_END, track_of(trace, life)));
 }

@@ -116,8 +116,7 @@ static void add_head(struct pprof *pprof)
 		pb_int(&pprof->plain, PROFILE_TIME,
 		       (s64)model_to_clock(profile->model, NSD_CLOCK_REALTIME, info->first_time));
 	pb_int(&pprof->plain, PROFILE_DURATION, (s64)(info->last_time - info->first_time));
-	if (!facts_visit_gaps(profile, add_comment, pprof))
-		pprof->plain.failed = true;
+	facts_visit_gaps(profile, add_comment, pprof);
 }
 
 static void add_label(void *context, const char *key, const char *text, s64 value)

@@ -131,25 +131,21 @@ static void *copy_of(struct selection *selection, const struct nsd_header *rec)
 	return selection->copy.failed ? NULL : selection->copy.data;
 }
 
-static const struct nsd_header *names_and_ids(struct selection *selection,
-					      const struct nsd_header *rec)
-{
-	struct nsd_header *copy = copy_of(selection, rec);
-
-	if (copy)
-		record_redact(copy);
-	return copy;
-}
-
 static const struct nsd_header *filter_task(struct selection *selection,
 					    const struct nsd_header *rec)
 {
 	const struct task *task = task_of(selection, record_task(rec), rec->timestamp);
+	struct nsd_header *copy;
 
 	if (!table_get(&selection->named, (uintptr_t)task))
 		return NULL;
 	selection->dumped += rec->id == NSD_TASK;
-	return is_inside(selection, task, rec->timestamp) ? rec : names_and_ids(selection, rec);
+	if (is_inside(selection, task, rec->timestamp))
+		return rec;
+	copy = copy_of(selection, rec);
+	if (copy)
+		record_redact(copy);
+	return copy;
 }
 
 /* A file's record has the path of its first user, who may be outside. */

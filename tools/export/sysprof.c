@@ -191,7 +191,7 @@ static struct error *add_all(struct sysprof *capture, const struct export_job *j
 		for (u64 n = profile_even_samples(profile, &profile->samples.at[i], &carry); n; n--)
 			add_sample(capture, &profile->samples.at[i]);
 	}
-	capture->failed |= !facts_visit_gaps(profile, add_gap, capture);
+	facts_visit_gaps(profile, add_gap, capture);
 	err = add_names(capture);
 	if (!err && (capture->failed || !sysprof_capture_writer_flush(capture->writer)))
 		return error_errno("cannot build the Sysprof capture");

@@ -9,7 +9,6 @@
 #include "capture/reader.h"
 #include "base/host_clock.h"
 #include "live/live.h"
-#include "live/module/device.h"
 
 #define DEFAULT_HISTORY (600 * NSEC_PER_SEC)
 /* Forgetting visits every task, so it waits until this part of the history is overdue. */

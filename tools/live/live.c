@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "containers/source.h"
-#include "live/module/device.h"
-#include "live/procfs/procfs.h"
 #include "live/stream.h"
 
 /* In the order in which "auto" tries them. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "live/session.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -24,15 +23,6 @@ struct error *live_fill(struct live_session *session)
 	session->batch.next = 0;
 	session->batch.buf.len = 0;
 	return session->source->read(session) ?: session->batch.buf.failed ? error_oom() : NULL;
-}
-
-struct error *live_fill_dump(struct live_session *session)
-{
-	struct error *err = live_fill(session);
-
-	if (err || live_peek(session))
-		return err;
-	return error_new(EIO, "%s ended in the middle of a statedump", session->source->title);
 }
 
 struct error *live_take(struct live_session *session, const struct nsd_header **rec)

@@ -52,6 +52,10 @@ struct live_source {
 	struct error *(*hold)(struct hold **ret);
 };
 
+/* Opening the module checks the ABI, and fails with the codes of live_open(). */
+extern const struct live_source module_source;
+extern const struct live_source procfs_source;
+
 /* Harmless if *@session is NULL, as it is afterwards. */
 void live_close(struct live_session **session);
 
@@ -65,8 +69,6 @@ static inline const struct nsd_header *live_peek(const struct live_session *sess
 
 /* Reads once, unless records are left. */
 struct error *live_fill(struct live_session *session);
-/* The same during a dump, where it is an error to get nothing. */
-struct error *live_fill_dump(struct live_session *session);
 /* Takes the record that live_peek() showed. It is valid until the next fill or take. */
 struct error *live_take(struct live_session *session, const struct nsd_header **rec);
 

@@ -6,10 +6,14 @@
  */
 #include "live/stream.h"
 
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
 #include <nsstatedump/abi.h>
 
 #include "live/orphans.h"
-#include "live/ticker.h"
 
 /* A healing dump waits this long after the last dump, and this many times as long as that took. */
 #define HEAL_PAUSE (250 * NSEC_PER_MSEC)
@@ -18,6 +22,7 @@
 #define POLL_PAUSE NSEC_PER_SEC
 #define POLL_REST 50
 
+#define BEAT (40 * NSEC_PER_MSEC)
 #define CLOCKS_CHECK NSEC_PER_SEC
 #define CLOCKS_REPEAT (60 * NSEC_PER_SEC)
 #define CLOCKS_TOLERANCE (100 * NSEC_PER_USEC)
@@ -31,13 +36,15 @@ enum phase {
 };
 
 struct live_stream {
-	struct source source;
+	struct source
+		source; /* its descriptor is readable at each beat, and when there are events */
 	const struct live_source *from;
 	struct live_session *events; /* NULL if there are none, or none any more */
 	struct live_session *dumps;
 	struct record_queue own; /* never filled during a dump, so it precedes the dump's records */
 	struct watch watch;
-	struct ticker ticker;
+	int timer;
+	long period; /* of the timer; with 0 it beats only when told to */
 	enum phase phase;
 
 	bool has_events;
@@ -53,6 +60,27 @@ struct live_stream {
 	struct nsd_clocks clocks; /* as last told */
 	u64 clocks_checked;
 };
+
+static void beat_now(const struct live_stream *stream)
+{
+	struct itimerspec beat = { .it_value.tv_nsec = 1, .it_interval.tv_nsec = stream->period };
+
+	timerfd_settime(stream->timer, 0, &beat, NULL);
+}
+
+static struct error *make_descriptor(struct live_stream *stream, bool steady)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	int fd = stream->source.fd = epoll_create1(EPOLL_CLOEXEC);
+
+	stream->period = steady ? BEAT : 0;
+	stream->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (fd < 0 || stream->timer < 0 || epoll_ctl(fd, EPOLL_CTL_ADD, stream->timer, &readable) ||
+	    (stream->events && epoll_ctl(fd, EPOLL_CTL_ADD, stream->events->fd, &readable)))
+		return error_errno("cannot make a timer");
+	beat_now(stream);
+	return NULL;
+}
 
 static struct error *start_dump(struct live_stream *stream, u32 size, enum nsd_dump_reason reason)
 {
@@ -111,7 +139,8 @@ static struct error *begin_round(struct live_stream *stream)
 	stream->in_round = true;
 	stream->events_drained = !stream->events;
 	if (!stream->dumping) {
-		ticker_clear(&stream->ticker);
+		/* Forgets the beats so far, if there were any. A timer reads like an eventfd. */
+		eventfd_read(stream->timer, &(eventfd_t){ 0 });
 		err = stream->from->now(stream->dumps, &now);
 		if (err)
 			return err;
@@ -122,7 +151,10 @@ static struct error *begin_round(struct live_stream *stream)
 	}
 	/* The events wait for the dump's records, which are all read before the events are. */
 	stream->bound = 0;
-	return err ?: live_fill_dump(stream->dumps);
+	err = err ?: live_fill(stream->dumps);
+	if (err || live_peek(stream->dumps))
+		return err;
+	return error_new(EIO, "%s ended in the middle of a statedump", stream->from->title);
 }
 
 static void notice(struct live_stream *stream, const struct nsd_header *rec)
@@ -208,7 +240,7 @@ static struct error *stream_next(struct source *source, const struct nsd_header 
 	}
 	source->horizon = stream->bound;
 	if (stream->watch.urgent)
-		ticker_hurry(&stream->ticker);
+		beat_now(stream);
 	return NULL;
 }
 
@@ -218,14 +250,15 @@ static void stream_stop(struct source *source)
 
 	if (stream->phase == FOLLOWING)
 		stream->phase = STOPPING;
-	ticker_hurry(&stream->ticker);
+	beat_now(stream);
 }
 
 static void stream_destroy(struct source *source)
 {
 	struct live_stream *stream = container_of(source, struct live_stream, source);
 
-	ticker_deinit(&stream->ticker);
+	close_fd(&source->fd);
+	close_fd(&stream->timer);
 	live_close(&stream->events);
 	live_close(&stream->dumps);
 	watch_deinit(&stream->watch);
@@ -242,13 +275,11 @@ static struct error *start(struct live_stream *stream, const struct live_options
 
 	if (!err && stream->has_events) {
 		err = from->open(&stream->events) ?: from->follow(stream->events, size);
-		if (!err)
-			err = ticker_init(&stream->ticker, stream->events->fd,
-					  !options->caller_beats);
+		err = err ?: make_descriptor(stream, !options->caller_beats);
 		/* A dump loses nothing, so it needs no more than its default. */
 		size = min(size, NSD_DUMP_BUFFER_DEFAULT);
 	} else if (!err && options->follow) {
-		err = from->follow(stream->dumps, size) ?: ticker_init(&stream->ticker, -1, true);
+		err = from->follow(stream->dumps, size) ?: make_descriptor(stream, true);
 	}
 	if (err)
 		return err;
@@ -271,11 +302,11 @@ struct error *live_stream_open(const struct live_source *from, const struct live
 	stream->from = from;
 	stream->has_events = options->follow && from->has_events;
 	stream->phase = options->follow ? FOLLOWING : CLOSING;
-	stream->ticker = TICKER_NONE;
+	stream->source = (struct source){ .ops = &ops, .fd = -1 };
+	stream->timer = -1;
 	err = start(stream, options);
 	if (!err)
 		err = live_put_start(stream->dumps, stream->has_events ? NSD_STREAM_FOLLOW : 0,
 				     note, &stream->own.buf);
-	stream->source = (struct source){ .ops = &ops, .fd = stream->ticker.fd };
 	return source_give(&stream->source, err, ret);
 }

@@ -1,9 +1,120 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Which container a task or a namespace belongs to. */
+/* Which container a task or a namespace belongs to, and which containers are runs of one. */
 #include <string.h>
 
 #include "base/hash.h"
 #include "model/internal.h"
+
+/* Keeps a name's hash apart from that of an equal id. */
+#define NAME_SEED 1
+
+#define ACTIVITY_NONE ((struct activity){ .began = TIME_MAX })
+
+struct cgroup {
+	struct activity activity;
+	struct container *container; /* or NULL */
+};
+
+static void activity_add(struct activity *to, struct activity more)
+{
+	to->began = min(to->began, more.began);
+	to->ended = max(to->ended, more.ended);
+	to->live += more.live;
+}
+
+void cgroup_count(struct cgroup *cgroup, int change, u64 time)
+{
+	struct activity more = { .began = time, .ended = time, .live = change };
+
+	if (!cgroup)
+		return;
+	activity_add(&cgroup->activity, more);
+	if (cgroup->container)
+		activity_add(&cgroup->container->activity, more);
+}
+
+/* Found or made. */
+static struct cgroup *cgroup_get(struct model *model, u64 id)
+{
+	struct cgroup *cgroup = table_get_ptr(&model->by_cgroup, id);
+
+	if (cgroup)
+		return cgroup;
+	cgroup = malloc(sizeof(*cgroup));
+	if (!cgroup || !table_put_ptr(&model->by_cgroup, id, cgroup)) {
+		free(cgroup);
+		return NULL;
+	}
+	*cgroup = (struct cgroup){ .activity = ACTIVITY_NONE };
+	return cgroup;
+}
+
+static void cgroup_assign(struct cgroup *cgroup, struct container *container)
+{
+	if (cgroup->container)
+		cgroup->container->activity.live -= cgroup->activity.live;
+	cgroup->container = container;
+	activity_add(&container->activity, cgroup->activity);
+}
+
+bool cgroup_follow(struct model *model, struct task *leader, u64 time)
+{
+	struct process *process = leader->process;
+	int live = !!process->live_threads;
+	struct cgroup *cgroup;
+
+	if (!leader->state->cgroup_id)
+		return true;
+	cgroup = cgroup_get(model, leader->state->cgroup_id);
+	if (cgroup && cgroup != process->cgroup) {
+		cgroup_count(process->cgroup, -live, time);
+		cgroup_count(cgroup, live, time);
+		process->cgroup = cgroup;
+	}
+	return cgroup;
+}
+
+/* `ended` is TIME_MAX while it runs, and before anything is known to have run in it. */
+static struct activity life_of(const struct model *model, const struct container *container)
+{
+	const struct pidns *ns = model_namespace(model, container->ns_id);
+	struct activity life = container->activity;
+
+	if (ns)
+		activity_add(&life,
+			     (struct activity){ .began = ns->start_time, .ended = ns->ended });
+	if (life.live || (life.began == TIME_MAX && !container->ns_id))
+		life.ended = TIME_MAX;
+	life.began = min(life.began, container->seen);
+	return life;
+}
+
+static void drop_name(struct model *model, struct container *container)
+{
+	if (table_get_ptr(&model->by_lineage, container->lineage) == container)
+		table_remove(&model->by_lineage, container->lineage);
+	container->lineage = container->identity;
+}
+
+/* Makes the container a run of its new name, unless it ran at the same time as the last one. */
+static bool claim_name(struct model *model, struct container *container)
+{
+	u64 key = hash_bytes(container->name, strlen(container->name),
+			     hash_bytes(container->runtime, strlen(container->runtime), NAME_SEED));
+	const struct container *holder = table_get_ptr(&model->by_lineage, key);
+	struct activity ours = life_of(model, container), theirs;
+
+	drop_name(model, container);
+	if (holder) {
+		theirs = life_of(model, holder);
+		if (ours.began < theirs.ended && theirs.began < ours.ended)
+			return true;
+	}
+	container->lineage = key;
+	/* Names can arrive out of order. The next run is compared with the latest. */
+	return (holder && theirs.ended > ours.ended) ||
+	       table_put_ptr(&model->by_lineage, key, container);
+}
 
 /* Without an id, a container is the cgroup or the namespace that @rec names. */
 static u64 identity(const struct nsd_container *rec, const struct pidns *ns)
@@ -52,7 +163,6 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 	struct container *container;
 	struct pidns *ns = NULL;
 	struct cgroup *cgroup;
-	char *copy;
 	u64 key;
 
 	if (!rec->cgroup_id)
@@ -77,12 +187,7 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 	}
 	if (!*name || !strcmp(name, container->name))
 		return true;
-	copy = strdup(name);
-	if (!copy)
-		return false;
-	free(container->name);
-	container->name = copy;
-	return runs_claim_name(model, container);
+	return replace_text(&container->name, name) && claim_name(model, container);
 }
 
 static const struct container *container_of_cgroup(const struct model *model, u64 id)
@@ -123,46 +228,28 @@ const struct container *model_container(const struct model *model, const struct 
 	return container;
 }
 
-static bool find_cgroups_in_use(const struct model *model, struct table *in_use)
-{
-	vec_for_each(task, &model->tasks)
-		for (const struct task_state *state = (*task)->state; state; state = state->older)
-			if (!table_put(in_use, state->cgroup_id, 1))
-				return false;
-	return true;
-}
-
 /* Keeps the entries that are in use or recent, and marks their containers as seen. */
 static bool prune_cgroups(struct model *model, u64 time)
 {
 	CLEANUP(table_deinit) struct table in_use = { 0 };
-	struct table kept = { 0 };
 
-	if (!find_cgroups_in_use(model, &in_use))
-		return false;
+	vec_for_each(task, &model->tasks)
+		for (const struct task_state *state = (*task)->state; state; state = state->older)
+			if (!table_put(&in_use, state->cgroup_id, 1))
+				return false;
 	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
 		const struct table_slot *slot = &model->by_cgroup.slots[i];
-		const struct cgroup *cgroup = slot->pointer;
+		struct cgroup *cgroup;
 
-		if (!cgroup || !(table_get(&in_use, slot->key) ||
-				 (cgroup->container && cgroup->container->seen > time)))
-			continue;
-		if (!table_put(&kept, slot->key, slot->value)) {
-			table_deinit(&kept);
-			return false;
-		}
-	}
-	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
-		const struct table_slot *slot = &model->by_cgroup.slots[i];
-		struct cgroup *cgroup = slot->pointer;
-
-		if (cgroup && !table_get(&kept, slot->key))
+		/* Removing an entry can move a later one into its slot. */
+		while ((cgroup = slot->pointer) && !table_get(&in_use, slot->key) &&
+		       !(cgroup->container && cgroup->container->seen > time)) {
+			table_remove(&model->by_cgroup, slot->key);
 			free(cgroup);
-		else if (cgroup && cgroup->container)
+		}
+		if (cgroup && cgroup->container)
 			cgroup->container->seen = max(cgroup->container->seen, time);
 	}
-	table_deinit(&model->by_cgroup);
-	model->by_cgroup = kept;
 	return true;
 }
 
@@ -183,7 +270,7 @@ void containers_prune(struct model *model, u64 time)
 			continue;
 		}
 		table_remove(&model->by_container_id, container->identity);
-		runs_drop_name(model, container);
+		drop_name(model, container);
 		container_free(container);
 	}
 	model->containers.len = kept;

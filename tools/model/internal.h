@@ -27,6 +27,9 @@ static inline void model_note_time(struct model *model, u64 time)
 
 /* The functions that give a pointer or a bool give NULL or false when memory runs out. */
 
+/* model.c */
+bool replace_text(char **text, const char *value);
+
 /* clocks.c. Ignores the offsets of clocks that the stream's flags do not name. */
 bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64 local);
 void clocks_prune(struct model *model, u64 time);
@@ -68,26 +71,11 @@ struct task *placeholder_create(struct model *model, s32 tid, s32 pid);
 /* Gives a new task the samples that came before its first record. */
 void samples_adopt(struct model *model, struct task *task);
 
-/* runs.c */
-#define ACTIVITY_NONE ((struct activity){ .began = TIME_MAX })
-
-struct cgroup {
-	struct activity activity;
-	struct container *container; /* or NULL */
-};
-
-/* Found or made. */
-struct cgroup *cgroup_get(struct model *model, u64 id);
+/* containers.c */
 /* It has @change more live processes from @time on. @cgroup may be NULL. */
 void cgroup_count(struct cgroup *cgroup, int change, u64 time);
-void cgroup_assign(struct cgroup *cgroup, struct container *container);
 /* Moves the process to the cgroup of its latest state. */
 bool cgroup_follow(struct model *model, struct task *leader, u64 time);
-/* Makes the container a run of its new name, unless it ran at the same time as the last one. */
-bool runs_claim_name(struct model *model, struct container *container);
-void runs_drop_name(struct model *model, struct container *container);
-
-/* containers.c */
 bool containers_apply(struct model *model, const struct nsd_container *rec);
 void containers_prune(struct model *model, u64 time);
 void containers_deinit(struct model *model);

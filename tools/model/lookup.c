@@ -2,25 +2,61 @@
 /* Who was who, when. Nothing here allocates or changes the model. */
 #include "model/internal.h"
 
+const struct task_state *task_state_at(const struct task *task, u64 time)
+{
+	const struct task_state *state = task->state;
+
+	while (state->older && state->since > time)
+		state = state->older;
+	return state;
+}
+
+const struct parentage *task_parentage_at(const struct task *task, u64 time)
+{
+	const struct parentage *parentage = task->process->parentage;
+
+	while (parentage->older && parentage->since > time)
+		parentage = parentage->older;
+	return parentage;
+}
+
+s32 task_vppid(const struct task *task, u32 level, u64 time)
+{
+	return task_parentage_at(task, time)->vppid[level];
+}
+
+const struct pidns *pidns_ancestor(const struct pidns *ns, u32 level)
+{
+	while (ns->level > level)
+		ns = ns->parent;
+	return ns->level == level ? ns : NULL;
+}
+
+const struct task_id *task_ids_in(const struct task *task, const struct pidns *ns)
+{
+	return pidns_ancestor(task->ns, ns->level) == ns ? &task->ids[ns->level] : NULL;
+}
+
+const char *container_label(const struct container *container)
+{
+	return *container->name ? container->name : container->id;
+}
+
+static int by_ns_id(const void *id, const void *ns)
+{
+	return compare(*(const u32 *)id, (*(struct pidns *const *)ns)->id);
+}
+
 const struct pidns *model_namespace(const struct model *model, u32 ns_id)
 {
-	size_t low = 0, high = min(model->namespaces.len, (size_t)ns_id);
+	size_t count = min(model->namespaces.len, (size_t)ns_id);
+	struct pidns *const *found;
 
 	/* Until something is pruned, the last candidate is the one. */
-	if (high && model->namespaces.at[high - 1]->id == ns_id)
-		return model->namespaces.at[high - 1];
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct pidns *ns = model->namespaces.at[middle];
-
-		if (ns->id == ns_id)
-			return ns;
-		if (ns->id < ns_id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	if (count && model->namespaces.at[count - 1]->id == ns_id)
+		return model->namespaces.at[count - 1];
+	found = bsearch(&ns_id, model->namespaces.at, count, sizeof(struct pidns *), by_ns_id);
+	return found ? *found : NULL;
 }
 
 const struct task *model_last_holder(const struct model *model, const struct pidns *ns, s32 id,

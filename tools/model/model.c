@@ -4,7 +4,7 @@
 
 #include "model/internal.h"
 
-static bool replace_text(char **text, const char *value)
+bool replace_text(char **text, const char *value)
 {
 	char *copy = strdup(value);
 

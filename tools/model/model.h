@@ -21,6 +21,7 @@ struct stream_info {
 	u64 events; /* lifecycle events */
 	u64 samples; /* all that were applied, the idle and unmatched ones too */
 	u64 period; /* the sum of their weights */
+	u64 unmatched_samples, unmatched_period; /* those of no known task */
 	u64 lost_events;
 	u64 lost_samples;
 	u64 lost_mappings;
@@ -56,7 +57,6 @@ struct model {
 	struct table placeholders_by_tid;
 	VEC(struct task *) placeholders; /* sampled before any record named them */
 	struct clock_steps clocks[NSD_CLOCK_UNKNOWN]; /* by enum nsd_clock */
-	u64 unmatched_samples, unmatched_period;
 	u32 last_ns_id;
 	u64 dump_started;
 	u64 last_loss;
@@ -78,8 +78,6 @@ struct error *model_apply_sample(struct model *model, const struct nsd_sample *s
 				 const struct task_state **state);
 /* The state that @state turned out to be. If its task is TASK_UNSEEN, the sample matched none. */
 const struct task_state *model_settle(const struct task_state *state);
-u64 model_unmatched_samples(const struct model *model);
-u64 model_unmatched_period(const struct model *model);
 
 /* Every share is one of these weights, as in perf report. */
 static inline u64 sample_weight(const struct nsd_sample *sample)

@@ -70,8 +70,8 @@ struct error *model_apply_sample(struct model *model, const struct nsd_sample *s
 	task->period += sample_weight(sample);
 	model->info.period += sample_weight(sample);
 	if (task->flags & TASK_UNSEEN) {
-		model->unmatched_samples++;
-		model->unmatched_period += sample_weight(sample);
+		model->info.unmatched_samples++;
+		model->info.unmatched_period += sample_weight(sample);
 	}
 	model_note_time(model, sample->header.timestamp);
 	*state = task_state_at(task, sample->header.timestamp);
@@ -90,21 +90,11 @@ void samples_adopt(struct model *model, struct task *task)
 	placeholder->same_as = task;
 	task->samples += placeholder->samples;
 	task->period += placeholder->period;
-	model->unmatched_samples -= placeholder->samples;
-	model->unmatched_period -= placeholder->period;
+	model->info.unmatched_samples -= placeholder->samples;
+	model->info.unmatched_period -= placeholder->period;
 }
 
 const struct task_state *model_settle(const struct task_state *state)
 {
 	return state->task->same_as ? task_state_at(state->task->same_as, 0) : state;
-}
-
-u64 model_unmatched_samples(const struct model *model)
-{
-	return model->unmatched_samples;
-}
-
-u64 model_unmatched_period(const struct model *model)
-{
-	return model->unmatched_period;
 }

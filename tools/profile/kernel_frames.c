@@ -18,7 +18,7 @@ static struct error *give(const struct naming_pass *naming, const struct locatio
 						 .found = &found,
 						 .miss = &name->miss,
 						 .if_interrupted = if_interrupted },
-			   name->function ? name->function->name : NULL);
+			   name->function);
 }
 
 struct error *naming_give_kernel(const struct naming_pass *naming, const struct location *location,
@@ -37,10 +37,10 @@ struct error *naming_give_kernel(const struct naming_pass *naming, const struct 
 	symbolizer->kernel_is_ready = true;
 	own = kernel_finder_find(kernel, location->address, from, to);
 	call = kernel_finder_find(kernel, location->address - location->is_return, from, to);
-	if (!own.function || own.function == call.function)
+	if (!own.function || own.identity == call.identity)
 		return give(naming, location, &call, false);
 	/* A function's first byte: interrupted there, or behind a call that does not return. */
-	if (!call.function || text_skip_prefix(call.function->name, "__pfx_"))
+	if (!call.function || text_skip_prefix(call.function, "__pfx_"))
 		return give(naming, location, &own, false);
 	return give(naming, location, &call, false) ?: give(naming, location, &own, true);
 }

@@ -10,9 +10,11 @@
 #include "base/text.h"
 #include "capture/record.h"
 #include "symbols/finder_internal.h"
+#include "symbols/kallsyms.h"
 
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define LIVE_KALLSYMS "/proc/kallsyms"
+#define MAX_OVERLAPS 256
 #define MAX_NOTES_SIZE 65536
 #define CURE "name a copy of that boot's /proc/kallsyms with --kallsyms"
 
@@ -27,25 +29,36 @@ static struct error *add_module(struct kernel_finder *kernel, const struct nsd_m
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(base, ".]"), base);
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
-	number = intern_add_str(&kernel->recorded.text, name);
+	number = intern_add_str(&kernel->text, name);
 	if (number == INTERN_NONE || !ranges_add(&kernel->modules, map->start, map->length, number))
+		return error_oom();
+	return NULL;
+}
+
+static struct error *add_symbol(struct kernel_finder *kernel, const struct nsd_kernel_symbol *rec)
+{
+	const char *name = record_text(rec, rec->name), *module = record_text(rec, rec->module);
+	struct kernel_function function = {
+		.name = intern_keep(&kernel->text, name, strlen(name)),
+		.module = intern_keep(&kernel->text, module, strlen(module)),
+		.since = rec->since,
+	};
+
+	kernel->sorted = false;
+	if (!function.name || !function.module || !vec_push(&kernel->recorded, function) ||
+	    !ranges_add(&kernel->ranges, rec->start, rec->name.size > 1 ? rec->length : 0,
+			kernel->recorded.len - 1))
 		return error_oom();
 	return NULL;
 }
 
 struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd_header *rec)
 {
-	const struct nsd_kernel_symbol *symbol = record_as(rec, nsd_kernel_symbol);
 	const struct nsd_map *map = record_as(rec, nsd_map);
 	const char *anchor;
 
 	if (rec->id == NSD_KERNEL_SYMBOL)
-		return kernel_table_add(
-			&kernel->recorded, symbol->start,
-			symbol->name.size > 1 ? symbol->length : 0,
-			(struct kernel_function){ .name = record_text(rec, symbol->name),
-						  .module = record_text(rec, symbol->module),
-						  .since = symbol->since });
+		return add_symbol(kernel, record_as(rec, nsd_kernel_symbol));
 	anchor = text_skip_prefix(record_text(map, map->path), PERF_KERNEL_NAME);
 	if (!anchor)
 		return add_module(kernel, map);
@@ -78,15 +91,16 @@ static bool is_running_build(const struct build_id *wanted)
 /* The same build lies elsewhere after each boot, so both sides must know where one symbol is. */
 static bool try_list(struct kernel_finder *kernel, const char *path, bool same_boot)
 {
-	struct error *err = kernel_table_read(&kernel->listed, path, kernel->anchor);
-	bool anchored = kernel->listed.anchor && kernel->anchor_address;
+	struct error *err = kallsyms_read(path, kernel->anchor, &kernel->listed);
+	const struct kallsyms_table *table = (const void *)kernel->listed.data;
+	bool anchored = !err && table->anchor && kernel->anchor_address;
 
-	if (err || !kernel->listed.functions.len || (!same_boot && !anchored)) {
+	if (err || !table->count || (!same_boot && !anchored)) {
 		error_free(err);
-		kernel_table_deinit(&kernel->listed);
+		buf_deinit(&kernel->listed);
 		return false;
 	}
-	kernel->shift = anchored ? kernel->listed.anchor - kernel->anchor_address : 0;
+	kernel->shift = anchored ? table->anchor - kernel->anchor_address : 0;
 	kernel->origin = path;
 	return true;
 }
@@ -124,7 +138,7 @@ struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *
 
 static struct miss explain_miss(const struct kernel_finder *kernel)
 {
-	if (kernel->recorded.functions.len || (kernel->listed.functions.len && !kernel->shift))
+	if (kernel->recorded.len || (kernel->listed.len && !kernel->shift))
 		return (struct miss){
 			.kind = MISS_NO_KERNEL_SYMBOLS,
 			.reason = "the kernel's list does not cover this code",
@@ -139,37 +153,69 @@ static struct miss explain_miss(const struct kernel_finder *kernel)
 	};
 }
 
+/* The function that was at @address all the time from @from to @to, or NULL. */
+static const struct kernel_function *find_recorded(struct kernel_finder *kernel, u64 address,
+						   u64 from, u64 to)
+{
+	const struct kernel_function *best = NULL;
+	const struct range *found[MAX_OVERLAPS];
+	size_t count;
+
+	if (!kernel->sorted)
+		ranges_sort(&kernel->ranges);
+	kernel->sorted = true;
+	count = ranges_find(&kernel->ranges, address, found, MAX_OVERLAPS);
+	for (size_t i = 0; i < count; i++) {
+		const struct kernel_function *function = &kernel->recorded.at[found[i]->value];
+
+		if (function->since <= from && (!best || function->since > best->since))
+			best = function;
+	}
+	for (size_t i = 0; i < count && best; i++) {
+		const struct kernel_function *function = &kernel->recorded.at[found[i]->value];
+
+		if (function->since > from && function->since <= to && function->name != best->name)
+			best = NULL;
+	}
+	return count < MAX_OVERLAPS ? best : NULL;
+}
+
 struct kernel_name kernel_finder_find(struct kernel_finder *kernel, u64 address, u64 from, u64 to)
 {
+	const struct kernel_function *recorded = find_recorded(kernel, address, from, to);
 	struct kernel_name name = { .module = "",
 				    .origin = "capture",
 				    .miss = explain_miss(kernel) };
+	const struct kallsyms_entry *entry = NULL;
+	char *listed = kernel->listed.data;
 	const struct range *module;
 
-	name.function = kernel_table_find(&kernel->recorded, address, from, to);
-	if (name.function) {
-		name.module = name.function->module;
+	if (recorded) {
+		name.function = recorded->name;
+		name.identity = recorded;
+		name.module = recorded->module;
 		return name;
 	}
 	if (ranges_find(&kernel->modules, address, &module, 1))
-		name.module = intern_get(&kernel->recorded.text, (u32)module->value);
+		name.module = intern_get(&kernel->text, (u32)module->value);
 	name.origin = kernel->origin ?: "";
 	/* Modules and BPF programs come and go, and do not move with the kernel. */
-	if (!name.module[0] || !kernel->shift)
-		name.function = kernel_table_find(&kernel->listed, address + kernel->shift, 0, 0);
-	if (name.function && strcmp(name.function->module, name.module) != 0) {
-		if (kernel->unverified && !kernel->shift && !name.module[0])
-			name.module = name.function->module;
-		else
-			name.function = NULL;
-	}
+	if (listed && (!name.module[0] || !kernel->shift))
+		entry = kallsyms_find((void *)listed, address + kernel->shift);
+	if (entry && kernel->unverified && !kernel->shift && !name.module[0])
+		name.module = listed + entry->module;
+	if (entry && !strcmp(listed + entry->module, name.module))
+		name.function = listed + entry->name;
+	name.identity = name.function;
 	name.unverified = kernel->unverified;
 	return name;
 }
 
 void kernel_finder_deinit(struct kernel_finder *kernel)
 {
-	kernel_table_deinit(&kernel->recorded);
-	kernel_table_deinit(&kernel->listed);
+	vec_deinit(&kernel->recorded);
+	ranges_deinit(&kernel->ranges);
+	intern_deinit(&kernel->text);
+	buf_deinit(&kernel->listed);
 	ranges_deinit(&kernel->modules);
 }

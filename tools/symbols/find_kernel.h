@@ -3,14 +3,23 @@
 #ifndef NSDUMP_SYMBOLS_FIND_KERNEL_H
 #define NSDUMP_SYMBOLS_FIND_KERNEL_H
 
+#include "base/ranges.h"
 #include "symbols/finder.h"
-#include "symbols/kernel.h"
+
+struct kernel_function {
+	const char *name;
+	const char *module; /* empty for the kernel itself */
+	u64 since;
+};
 
 /* All zeros is one that has seen nothing. */
 struct kernel_finder {
-	struct kernel_table recorded;
-	struct kernel_table listed; /* from a kallsyms */
-	struct ranges modules; /* the value is a number of `recorded.text`: the module's name */
+	VEC(struct kernel_function) recorded;
+	struct ranges ranges; /* the value is an index of `recorded` */
+	bool sorted; /* `ranges` is */
+	struct intern text;
+	struct buf listed; /* a struct kallsyms_table with functions, or empty */
+	struct ranges modules; /* the value is a number of `text`: the module's name */
 	struct build_id build_id;
 	char anchor[32]; /* a symbol, such as _text */
 	u64 anchor_address;
@@ -20,7 +29,8 @@ struct kernel_finder {
 };
 
 struct kernel_name {
-	const struct kernel_function *function; /* or NULL, and `miss` says why */
+	const char *function; /* or NULL, and `miss` says why */
+	const void *identity; /* of the function: two can have one name */
 	const char *module; /* empty for the kernel itself, or when it is not known */
 	const char *origin;
 	bool unverified;

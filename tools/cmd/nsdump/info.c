@@ -75,7 +75,7 @@ static void add_counts(struct sheet *sheet, const struct loaded *loaded)
 	add(sheet, "dumps", CELL(NUMBER, info->dumps));
 	add(sheet, "lifecycle_events", CELL(NUMBER, info->events));
 	add(sheet, "samples", CELL(NUMBER, samples));
-	add(sheet, "unmatched_samples", CELL(NUMBER, model_unmatched_samples(model)));
+	add(sheet, "unmatched_samples", CELL(NUMBER, model->info.unmatched_samples));
 	add(sheet, "lost_events", CELL(NUMBER, info->lost_events));
 	add(sheet, "lost_samples", CELL(NUMBER, info->lost_samples));
 	add(sheet, "lost_mappings", CELL(NUMBER, info->lost_mappings));

@@ -15,11 +15,11 @@ static struct error *show(struct tree *tree, bool with_kernel, bool json)
 	if (err)
 		return err;
 	tree->idle_samples = model->idle->samples;
-	tree->unmatched_samples = model_unmatched_samples(model);
+	tree->unmatched_samples = model->info.unmatched_samples;
 	tree->other_samples = model->info.samples - tree->idle_samples - tree->unmatched_samples -
 			      tree->forest.samples;
 	tree->other_period = model->info.period - model->idle->period -
-			     model_unmatched_period(model) - tree->forest.period;
+			     model->info.unmatched_period - tree->forest.period;
 	err = output_open(&tree->out, NULL, 0);
 	if (!err)
 		err = json ? tree_print_json(tree) : tree_print_text(tree);

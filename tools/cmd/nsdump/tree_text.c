@@ -298,7 +298,7 @@ struct error *tree_print_text(struct tree *tree)
 	draw_total(&drawing, tree->other_samples, tree->other_period,
 		   "(processes outside this view)");
 	draw_total(&drawing, tree->idle_samples, model->idle->period, "(idle)");
-	draw_total(&drawing, tree->unmatched_samples, model_unmatched_period(model),
+	draw_total(&drawing, tree->unmatched_samples, model->info.unmatched_period,
 		   "(no matching task)");
 	tree->out.buf.failed |= drawing.word.failed;
 	outline_deinit(&drawing.outline);

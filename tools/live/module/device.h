@@ -7,9 +7,6 @@
 
 #include "live/session.h"
 
-/* Opening checks the ABI, and fails with the codes of live_open(). */
-extern const struct live_source module_source;
-
 /* What the module said of itself, when @session was opened or last read the clocks. */
 const struct nsd_info *device_info(struct live_session *session);
 

@@ -2,7 +2,12 @@
 #include "live/procfs/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <linux/magic.h>
 
 #include "base/text.h"
 #include "base/host_clock.h"
@@ -21,23 +26,76 @@ enum {
 	STAT_START = 22,
 };
 
+/* mountinfo writes white space and backslashes as \ooo. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	for (; *text; text++) {
+		*to = *text;
+		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
+			*to = (char)((text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0'));
+			text += 3;
+		}
+		to++;
+	}
+	*to = '\0';
+}
+
+/* Takes the mount on this line of mountinfo if it shows more of the hierarchy. */
+static void consider_mount(struct proc_reader *reader, char *line)
+{
+	AUTO_CLOSE int mount = -1;
+	char *root = NULL, *point;
+	struct statfs fs;
+
+	if (!strstr(line, " - cgroup2 "))
+		return;
+	for (int field = 0; field < 4; field++)
+		root = strsep(&line, " ");
+	point = strsep(&line, " ");
+	if (!root || !point)
+		return;
+	unescape(root);
+	unescape(point);
+	if (!strcmp(root, "/"))
+		*root = '\0';
+	if (reader->cgroup_mount >= 0 && strlen(root) >= reader->cgroup_root.len)
+		return;
+	mount = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	/* Another mount may cover it. */
+	if (mount < 0 || fstatfs(mount, &fs) || fs.f_type != CGROUP2_SUPER_MAGIC)
+		return;
+	close_fd(&reader->cgroup_mount);
+	reader->cgroup_mount = mount;
+	mount = -1;
+	reader->cgroup_root.len = 0;
+	buf_add_str(&reader->cgroup_root, root);
+}
+
 void proc_reader_init(struct proc_reader *reader, const struct nsd_clocks *clocks)
 {
-	*reader = (struct proc_reader){ .tick = NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK) };
+	*reader = (struct proc_reader){ .tick = NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK),
+					.cgroup_mount = -1 };
 	reader->suspended = ALIGN_UP((u64)clocks->boottime_offset, reader->tick);
-	proc_cgroups_init(&reader->cgroups);
+	if (proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text))
+		return;
+	for (char *rest = reader->text.data; rest;)
+		consider_mount(reader, strsep(&rest, "\n"));
 }
 
 void proc_reader_deinit(struct proc_reader *reader)
 {
 	buf_deinit(&reader->text);
-	proc_cgroups_deinit(&reader->cgroups);
+	close_fd(&reader->cgroup_mount);
+	buf_deinit(&reader->cgroup_root);
+	buf_deinit(&reader->last_cgroup);
 	table_deinit(&reader->time_offsets);
 }
 
 void proc_reader_forget(struct proc_reader *reader)
 {
-	reader->cgroups.last_path.len = 0;
+	reader->last_cgroup.len = 0;
 	table_deinit(&reader->time_offsets);
 }
 
@@ -167,11 +225,44 @@ static void read_time_offset(struct proc_reader *reader, int process, struct pro
 		reader->text.failed = true;
 }
 
+/* The id that the kernel uses for a cgroup is the inode of its folder. */
+static u64 cgroup_id_of(struct proc_reader *reader, const char *path)
+{
+	const char *below = text_skip_prefix(path, buf_str(&reader->cgroup_root));
+	struct stat st;
+
+	/* A cgroup outside the reader's cgroup namespace starts with "/..". */
+	if (!below || reader->cgroup_root.failed || (*below && *below != '/') ||
+	    !strcmp(below, "/..") || text_skip_prefix(below, "/../"))
+		return 0;
+	if (*below)
+		below++;
+	return fstatat(reader->cgroup_mount, below, &st, AT_EMPTY_PATH) ? 0 : st.st_ino;
+}
+
+/* Where there is no v2 hierarchy, the id stays 0 and nothing is lacking. */
+static void read_cgroup(struct proc_reader *reader, int dirfd, struct proc_task *task)
+{
+	char *path = proc_read(dirfd, "cgroup", &reader->text) ? NULL : reader->text.data;
+
+	if (path && !text_skip_prefix(path, "0::"))
+		path = strstr(path, "\n0::");
+	if (!path)
+		return;
+	path = strstr(path, "::") + 2;
+	path[strcspn(path, "\n")] = '\0';
+	if (strcmp(path, buf_str(&reader->last_cgroup)) != 0) {
+		reader->last_cgroup.len = 0;
+		buf_add_str(&reader->last_cgroup, path);
+		reader->last_cgroup_id = reader->cgroup_mount < 0 ? 0 : cgroup_id_of(reader, path);
+	}
+	task->fields.cgroup_id = reader->last_cgroup_id;
+	task->lacks_cgroup = !reader->last_cgroup_id;
+}
+
 void proc_task_read_more(struct proc_reader *reader, int dirfd, int process, struct proc_task *task)
 {
 	read_namespaces(dirfd, task);
 	read_time_offset(reader, process, task);
-	if (!proc_read(dirfd, "cgroup", &reader->text))
-		task->lacks_cgroup = !proc_cgroups_find(&reader->cgroups, reader->text.data,
-							&task->fields.cgroup_id);
+	read_cgroup(reader, dirfd, task);
 }

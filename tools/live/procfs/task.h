@@ -5,12 +5,15 @@
 
 #include <nsstatedump/records.h>
 
+#include "base/buf.h"
 #include "base/table.h"
-#include "live/procfs/cgroup.h"
 
 struct proc_reader {
 	struct buf text;
-	struct proc_cgroups cgroups;
+	int cgroup_mount; /* of the v2 hierarchy, or -1 */
+	struct buf cgroup_root; /* the cgroup at that mount, as /proc spells it; empty for "/" */
+	struct buf last_cgroup;
+	u64 last_cgroup_id;
 	struct table time_offsets; /* time namespace -> its monotonic offset, unless that is 0 */
 	u64 tick; /* nanoseconds */
 	u64 suspended; /* the boot clock's lead over the monotonic one, rounded up to a tick */
