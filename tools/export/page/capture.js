@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The capture, as html_data.c writes it. Times are microseconds from its start. Flat arrays:
+// The capture, as html.c writes it. Times are microseconds from its start. Flat arrays:
 //   labels   name, kind, detail (a place, or the name of a file)
 //   nodes    distance back to the parent, label; node N is place N while there are places
 //   stacks   task, node of the leaf
