@@ -110,7 +110,7 @@ static void walks_give_their_frames_and_their_end(void **state)
 			.arch = unwind_arch_find(c->arch),
 			.regs_mask = c->arch[0] == 'x' ? 7ULL << 6 : 7ULL << 30,
 			.regs = c->regs,
-			.stack = { .data = (const void *)c->stack, .size = sizeof(c->stack) },
+			.stack = { .at = (const void *)c->stack, .len = sizeof(c->stack) },
 			.space = space,
 			.find_rule = find_rule,
 			.context = &rule,

@@ -3,8 +3,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 #define READ_SIZE 4096
+
+bool is_dash(const char *path)
+{
+	return path && !strcmp(path, "-");
+}
+
+int stat_input(const char *path, struct stat *st)
+{
+	return is_dash(path) ? fstat(STDIN_FILENO, st) : stat(path, st);
+}
 
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct buf *buf)
 {

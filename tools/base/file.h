@@ -2,8 +2,15 @@
 #ifndef NSDUMP_BASE_FILE_H
 #define NSDUMP_BASE_FILE_H
 
+#include <sys/stat.h>
+
 #include "base/buf.h"
 #include "base/error.h"
+
+/* Whether @path, which may be NULL, names standard input or output. */
+bool is_dash(const char *path);
+/* stat(), where "-" is standard input. */
+int stat_input(const char *path, struct stat *st);
 
 /*
  * Replaces the contents of @buf with a small file's, followed by a NUL that len does not count.

@@ -24,7 +24,7 @@ unsigned int output_flags_for_input(const char *path)
 {
 	struct stat st;
 
-	if (!path || (strcmp(path, "-") != 0 ? stat(path, &st) : fstat(STDIN_FILENO, &st)))
+	if (!path || stat_input(path, &st))
 		return OUTPUT_PRIVATE;
 	return S_ISREG(st.st_mode) && all_may_read(&st) ? 0 : OUTPUT_PRIVATE;
 }

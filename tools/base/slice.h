@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A part of some text that belongs to another. It has no NUL at its end. All zeros is empty. */
+/* Text or other bytes that belong to another, with no NUL at their end. All zeros is empty. */
 #ifndef NSDUMP_BASE_SLICE_H
 #define NSDUMP_BASE_SLICE_H
 

@@ -8,7 +8,7 @@
 #define SMALLEST_PAGE 4096ULL
 #define LARGEST_PAGE 65536ULL
 
-struct error *binaries_add(struct binaries *binaries, struct bytes image, struct buf *owned,
+struct error *binaries_add(struct binaries *binaries, struct slice image, struct buf *owned,
 			   struct binary **ret)
 {
 	struct binary *binary = calloc(1, sizeof(*binary));
@@ -76,8 +76,8 @@ static struct error *ask(struct binaries *binaries, struct binary *binary, u32 o
 {
 	struct sandbox_call call = { .op = op,
 				     .argument = binary->number,
-				     .payload = { .data = (const char *)addresses,
-						  .size = count * sizeof(*addresses) } };
+				     .payload = { .at = (const char *)addresses,
+						  .len = count * sizeof(*addresses) } };
 	struct error *err = binary_load(binaries, binary);
 
 	*outcome = SANDBOX_DIED;

@@ -16,7 +16,7 @@ struct binary {
 
 	/* Private. */
 	u32 number;
-	struct bytes image;
+	struct slice image;
 	struct buf owned;
 	struct buf segments;
 	u64 loaded_in; /* the sandbox's generation, plus 1 */
@@ -48,7 +48,7 @@ struct placement {
 };
 
 /* @image must stay in place. If it is the contents of @owned, that is taken over. */
-struct error *binaries_add(struct binaries *binaries, struct bytes image, struct buf *owned,
+struct error *binaries_add(struct binaries *binaries, struct slice image, struct buf *owned,
 			   struct binary **ret);
 void binaries_deinit(struct binaries *binaries);
 

@@ -5,7 +5,7 @@
 
 static bool fits(const struct elf_file *file, u64 offset, u64 size)
 {
-	return offset <= file->image.size && size <= file->image.size - offset;
+	return offset <= file->image.len && size <= file->image.len - offset;
 }
 
 /* libelf takes a file whose tables are cut off for one that has none. */
@@ -34,13 +34,13 @@ static const char *check_tables(struct elf_file *file)
 	return NULL;
 }
 
-const char *elf_file_open(struct elf_file *file, struct bytes image)
+const char *elf_file_open(struct elf_file *file, struct slice image)
 {
 	*file = (struct elf_file){ .image = image };
-	if (image.size < SELFMAG || memcmp(image.data, ELFMAG, SELFMAG) != 0)
+	if (image.len < SELFMAG || memcmp(image.at, ELFMAG, SELFMAG) != 0)
 		return "it is not an ELF file";
 	elf_version(EV_CURRENT);
-	file->elf = elf_memory((char *)image.data, image.size);
+	file->elf = elf_memory((char *)image.at, image.len);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return "its ELF header is damaged or cut short";
 	return check_tables(file);
@@ -64,7 +64,7 @@ bool elf_file_section(const struct elf_file *file, size_t index, struct elf_sect
 bool elf_file_find(const struct elf_file *file, const char *name, struct elf_section *section)
 {
 	for (size_t i = 1; elf_file_section(file, i, section); i++)
-		if (!strcmp(section->name, name) && elf_file_contents(file, section).size)
+		if (!strcmp(section->name, name) && elf_file_contents(file, section).len)
 			return true;
 	return false;
 }
@@ -77,17 +77,17 @@ bool elf_file_find_type(const struct elf_file *file, u32 type, struct elf_sectio
 	return false;
 }
 
-struct bytes elf_file_range(const struct elf_file *file, u64 offset, u64 size)
+struct slice elf_file_range(const struct elf_file *file, u64 offset, u64 size)
 {
 	if (!fits(file, offset, size))
-		return (struct bytes){ 0 };
-	return (struct bytes){ .data = file->image.data + offset, .size = size };
+		return (struct slice){ 0 };
+	return (struct slice){ .at = file->image.at + offset, .len = size };
 }
 
-struct bytes elf_file_contents(const struct elf_file *file, const struct elf_section *section)
+struct slice elf_file_contents(const struct elf_file *file, const struct elf_section *section)
 {
 	if (section->header.sh_type == SHT_NOBITS)
-		return (struct bytes){ 0 };
+		return (struct slice){ 0 };
 	return elf_file_range(file, section->header.sh_offset, section->header.sh_size);
 }
 

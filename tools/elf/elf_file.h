@@ -13,7 +13,7 @@
 
 struct elf_file {
 	Elf *elf; /* NULL if it is not open */
-	struct bytes image;
+	struct slice image;
 	GElf_Ehdr header;
 	size_t nr_sections;
 	size_t nr_segments;
@@ -27,7 +27,7 @@ struct elf_section {
 };
 
 /* Returns what is wrong with @image, or NULL. Needs elf_file_close() either way. */
-const char *elf_file_open(struct elf_file *file, struct bytes image);
+const char *elf_file_open(struct elf_file *file, struct slice image);
 void elf_file_close(struct elf_file *file);
 
 bool elf_file_section(const struct elf_file *file, size_t index, struct elf_section *section);
@@ -36,8 +36,8 @@ bool elf_file_find(const struct elf_file *file, const char *name, struct elf_sec
 bool elf_file_find_type(const struct elf_file *file, u32 type, struct elf_section *section);
 
 /* A part of the image, as it is stored. Empty if it lies outside, or is not stored. */
-struct bytes elf_file_range(const struct elf_file *file, u64 offset, u64 size);
-struct bytes elf_file_contents(const struct elf_file *file, const struct elf_section *section);
+struct slice elf_file_range(const struct elf_file *file, u64 offset, u64 size);
+struct slice elf_file_contents(const struct elf_file *file, const struct elf_section *section);
 
 void elf_file_build_id(const struct elf_file *file, struct build_id *id);
 

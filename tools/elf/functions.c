@@ -37,11 +37,11 @@ static bool is_code_label(const struct elf_file *file, const GElf_Sym *symbol, c
 }
 
 static void add_symbols(struct functions *functions, const struct elf_file *file, Elf_Data *table,
-			struct bytes strings, bool complete)
+			struct slice strings, bool complete)
 {
 	GElf_Sym symbol;
 
-	if (!table || !strings.size || strings.data[strings.size - 1])
+	if (!table || !strings.len || strings.at[strings.len - 1])
 		return;
 	for (int i = 1; !functions->too_many && gelf_getsym(table, i, &symbol); i++) {
 		struct elf_function function = { .address = symbol.st_value,
@@ -51,12 +51,12 @@ static void add_symbols(struct functions *functions, const struct elf_file *file
 		int type = GELF_ST_TYPE(symbol.st_info);
 		const char *name;
 
-		if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings.size)
+		if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings.len)
 			continue;
 		/* Only a table of every function tells where one without a size ends. */
 		if (!symbol.st_size && !complete)
 			continue;
-		name = strings.data + symbol.st_name;
+		name = strings.at + symbol.st_name;
 		if (type == STT_NOTYPE ? !is_code_label(file, &symbol, name) :
 					 type != STT_FUNC && type != STT_GNU_IFUNC)
 			continue;
@@ -92,7 +92,7 @@ static u64 offset_of_address(const struct elf_file *file, u64 address)
 
 static Elf_Data *typed_range(const struct elf_file *file, u64 offset, u64 size, Elf_Type type)
 {
-	if (!elf_file_range(file, offset, size).size)
+	if (!elf_file_range(file, offset, size).len)
 		return NULL;
 	return elf_getdata_rawchunk(file->elf, (s64)offset, size, type);
 }
@@ -128,13 +128,13 @@ void functions_add_dynamic(struct functions *functions, const struct elf_file *f
 			    elf_file_range(file, strings, strings_size), false);
 }
 
-static bool decompress_xz(struct bytes packed, struct buf *out)
+static bool decompress_xz(struct slice packed, struct buf *out)
 {
 	lzma_stream stream = LZMA_STREAM_INIT;
 	lzma_ret status = lzma_stream_decoder(&stream, MINIDEBUG_LIMIT, 0);
 
-	stream.next_in = (const u8 *)packed.data;
-	stream.avail_in = packed.size;
+	stream.next_in = (const u8 *)packed.at;
+	stream.avail_in = packed.len;
 	while (status == LZMA_OK && out->len < MINIDEBUG_LIMIT) {
 		stream.next_out = (u8 *)buf_reserve(out, MINIDEBUG_STEP);
 		if (!stream.next_out)
@@ -155,7 +155,7 @@ void functions_add_minidebug(struct functions *functions, const struct elf_file 
 
 	if (elf_file_find(file, ".gnu_debugdata", &section) &&
 	    decompress_xz(elf_file_contents(file, &section), &image) &&
-	    !elf_file_open(&inner, (struct bytes){ .data = image.data, .size = image.len }))
+	    !elf_file_open(&inner, (struct slice){ .at = image.data, .len = image.len }))
 		functions_add_table(functions, &inner, SHT_SYMTAB);
 }
 

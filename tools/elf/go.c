@@ -15,16 +15,16 @@ struct pclntab_header {
 	u64 names, units, files, pc_tables, functions;
 };
 
-static bool read_word(struct bytes table, u64 offset, u32 *word)
+static bool read_word(struct slice table, u64 offset, u32 *word)
 {
-	if (offset > table.size - sizeof(*word))
+	if (offset > table.len - sizeof(*word))
 		return false;
-	memcpy(word, table.data + offset, sizeof(*word));
+	memcpy(word, table.at + offset, sizeof(*word));
 	return true;
 }
 
 /* An entry is an offset from the text's start, and that of a record whose second word names it. */
-static bool add_entry(struct functions *functions, struct bytes table,
+static bool add_entry(struct functions *functions, struct slice table,
 		      const struct pclntab_header *header, u64 entry)
 {
 	u32 start, record, end, name;
@@ -32,15 +32,15 @@ static bool add_entry(struct functions *functions, struct bytes table,
 	if (!read_word(table, entry, &start) || !read_word(table, entry + 4, &record) ||
 	    !read_word(table, entry + 8, &end) || end < start ||
 	    !read_word(table, header->functions + record + 4, &name) ||
-	    name >= table.size - header->names ||
-	    !memchr(table.data + header->names + name, 0, table.size - header->names - name))
+	    name >= table.len - header->names ||
+	    !memchr(table.at + header->names + name, 0, table.len - header->names - name))
 		return false;
 	if (end > start)
 		functions_add(functions,
 			      (struct elf_function){ .address = header->text_start + start,
 						     .size = end - start,
 						     .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) },
-			      table.data + header->names + name, NULL);
+			      table.at + header->names + name, NULL);
 	return !functions->too_many;
 }
 
@@ -48,19 +48,19 @@ void functions_add_go(struct functions *functions, const struct elf_file *file)
 {
 	struct elf_section section;
 	struct pclntab_header header;
-	struct bytes table;
+	struct slice table;
 
 	if (!elf_file_find(file, ".gopclntab", &section) &&
 	    !elf_file_find(file, ".data.rel.ro.gopclntab", &section))
 		return;
 	table = elf_file_contents(file, &section);
-	if (table.size < sizeof(header))
+	if (table.len < sizeof(header))
 		return;
-	memcpy(&header, table.data, sizeof(header));
+	memcpy(&header, table.at, sizeof(header));
 	/* The magic number also rules out the other byte order. */
 	if ((header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20) ||
-	    header.pointer_size != sizeof(u64) || !header.text_start ||
-	    header.names >= table.size || header.functions >= table.size)
+	    header.pointer_size != sizeof(u64) || !header.text_start || header.names >= table.len ||
+	    header.functions >= table.len)
 		return;
 	for (u64 i = 0; i < header.nr_functions; i++)
 		if (!add_entry(functions, table, &header, header.functions + 8 * i))

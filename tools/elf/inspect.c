@@ -42,8 +42,8 @@ static void load(struct loaded_file *loaded, struct buf *image, struct buf *repl
 	drop(loaded);
 	loaded->image = *image;
 	*image = (struct buf){ 0 };
-	if (elf_file_open(file, (struct bytes){ .data = loaded->image.data,
-						.size = loaded->image.len })) {
+	if (elf_file_open(file,
+			  (struct slice){ .at = loaded->image.data, .len = loaded->image.len })) {
 		drop(loaded);
 		return;
 	}

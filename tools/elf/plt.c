@@ -97,26 +97,25 @@ static void read_relocations(const struct functions *functions, const struct elf
 	}
 }
 
-static size_t x86_stub_size(const struct elf_section *section, struct bytes code)
+static size_t x86_stub_size(const struct elf_section *section, struct slice code)
 {
 	if (section->header.sh_entsize == 8 || section->header.sh_entsize == 16)
 		return section->header.sh_entsize;
-	return code.size >= 8 && !memcmp(code.data + 6, "\x66\x90", 2) ? 8 : 16;
+	return code.len >= 8 && !memcmp(code.at + 6, "\x66\x90", 2) ? 8 : 16;
 }
 
 static void name_stubs(struct functions *functions, const struct elf_file *file,
 		       const struct elf_section *section, const struct slots *slots)
 {
-	struct bytes code = elf_file_contents(file, section);
+	struct slice code = elf_file_contents(file, section);
 	bool x86 = file->header.e_machine == EM_X86_64;
 	size_t step = x86 ? x86_stub_size(section, code) : 4;
 
-	for (size_t at = 0; at + step <= code.size; at += step) {
+	for (size_t at = 0; at + step <= code.len; at += step) {
 		struct elf_function stub = { .address = section->header.sh_addr + at,
 					     .size = x86 ? step : ARM64_STUB_SIZE,
 					     .info = GELF_ST_INFO(STB_LOCAL, STT_FUNC) };
-		u64 slot =
-			(x86 ? x86_slot : arm64_slot)(code.data + at, code.size - at, stub.address);
+		u64 slot = (x86 ? x86_slot : arm64_slot)(code.at + at, code.len - at, stub.address);
 		u64 name = slot ? table_get(&slots->by_address, slot) : 0;
 
 		if (name)

@@ -52,8 +52,7 @@ static void receive_request(int socket, struct sandbox_request *request)
 		void *data = mmap(NULL, message.sizes[i], PROT_READ, MAP_PRIVATE, fds[i], 0);
 
 		if (data != MAP_FAILED)
-			request->files[i] =
-				(struct bytes){ .data = data, .size = message.sizes[i] };
+			request->files[i] = (struct slice){ .at = data, .len = message.sizes[i] };
 		close(fds[i]);
 	}
 	if (!buf_reserve(&request->payload, message.payload_size + 1))
@@ -78,8 +77,8 @@ static void child_serve(void *data)
 		if (reply.failed)
 			break;
 		for (u32 i = 0; i < SANDBOX_MAX_FILES; i++)
-			if (request.files[i].size)
-				munmap((void *)request.files[i].data, request.files[i].size);
+			if (request.files[i].len)
+				munmap((void *)request.files[i].at, request.files[i].len);
 		size = reply.len;
 		child_write(socket, &size, sizeof(size));
 		child_write(socket, reply.data, reply.len);
@@ -149,7 +148,7 @@ static bool send_message(int socket, const struct sandbox_call *call)
 	struct message message = { .op = call->op,
 				   .nr_files = call->nr_files,
 				   .argument = call->argument,
-				   .payload_size = call->payload.size };
+				   .payload_size = call->payload.len };
 
 	memcpy(message.sizes, call->sizes, sizeof(message.sizes));
 	return child_send(socket, &message, sizeof(message), call->fds, call->nr_files);
@@ -165,8 +164,7 @@ static enum sandbox_outcome exchange(const struct sandbox *sandbox, const struct
 
 	if (!send_message(socket, call))
 		return SANDBOX_DIED;
-	outcome =
-		transfer(socket, POLLOUT, (void *)call->payload.data, call->payload.size, deadline);
+	outcome = transfer(socket, POLLOUT, (void *)call->payload.at, call->payload.len, deadline);
 	if (!outcome)
 		outcome = transfer(socket, POLLIN, &size, sizeof(size), deadline);
 	if (outcome)

@@ -9,21 +9,17 @@
 
 #include "base/buf.h"
 #include "base/child.h"
+#include "base/slice.h"
 
 #define SANDBOX_MAX_FILES CHILD_MAX_FDS
 #define SANDBOX_MAX_MESSAGE (1ULL << 30)
-
-struct bytes {
-	const char *data;
-	size_t size;
-};
 
 /* As the child sees it. The handler may take `payload` over by zeroing it. */
 struct sandbox_request {
 	u32 op;
 	u64 argument;
 	struct buf payload;
-	struct bytes files[SANDBOX_MAX_FILES]; /* read-only; empty if absent or not mappable */
+	struct slice files[SANDBOX_MAX_FILES]; /* read-only; empty if absent or not mappable */
 };
 
 typedef void (*sandbox_handler)(struct sandbox_request *request, struct buf *reply);
@@ -31,7 +27,7 @@ typedef void (*sandbox_handler)(struct sandbox_request *request, struct buf *rep
 struct sandbox_call {
 	u32 op;
 	u64 argument;
-	struct bytes payload;
+	struct slice payload;
 	u32 nr_files;
 	int fds[SANDBOX_MAX_FILES];
 	u64 sizes[SANDBOX_MAX_FILES];

@@ -32,22 +32,22 @@ static void read_debug_link(const struct elf_file *file, struct slim_facts *fact
 {
 	bool big = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 	struct elf_section section;
-	struct bytes link;
+	struct slice link;
 	size_t len;
 	u32 crc;
 
 	if (!elf_file_find(file, ".gnu_debuglink", &section))
 		return;
 	link = elf_file_contents(file, &section);
-	len = strnlen(link.data, link.size);
-	if (len >= sizeof(facts->link) || ALIGN_UP(len + 1, 4) + sizeof(crc) > link.size)
+	len = strnlen(link.at, link.len);
+	if (len >= sizeof(facts->link) || ALIGN_UP(len + 1, 4) + sizeof(crc) > link.len)
 		return;
-	memcpy(facts->link, link.data, len);
-	memcpy(&crc, link.data + ALIGN_UP(len + 1, 4), sizeof(crc));
+	memcpy(facts->link, link.at, len);
+	memcpy(&crc, link.at + ALIGN_UP(len + 1, 4), sizeof(crc));
 	facts->link_crc = big ? be32toh(crc) : le32toh(crc);
 }
 
-static bool open_file(struct elf_file *file, struct bytes image, struct slim_facts *facts)
+static bool open_file(struct elf_file *file, struct slice image, struct slim_facts *facts)
 {
 	const char *fault = elf_file_open(file, image);
 
@@ -60,7 +60,7 @@ static bool open_file(struct elf_file *file, struct bytes image, struct slim_fac
 	return true;
 }
 
-void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts)
+void slim_probe(struct slice image, u32 flags, struct slim_facts *facts)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	struct elf_section section;
@@ -72,10 +72,10 @@ void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts)
 	facts->has_code = !file.nr_sections || elf_file_find(&file, ".text", &section);
 	read_debug_link(&file, facts);
 	if (flags & SLIM_WANT_CRC)
-		facts->crc = (u32)crc32_z(0, (const u8 *)image.data, image.size);
+		facts->crc = (u32)crc32_z(0, (const u8 *)image.at, image.len);
 }
 
-void slim_compare(struct bytes first, struct bytes second, struct slim_facts *facts)
+void slim_compare(struct slice first, struct slice second, struct slim_facts *facts)
 {
 	CLEANUP(elf_file_close) struct elf_file a = { 0 };
 	CLEANUP(elf_file_close) struct elf_file b = { 0 };
@@ -113,7 +113,7 @@ static void add_code_sections(struct elf_writer *writer, const struct elf_file *
 	for (size_t i = 1; elf_file_section(file, i, &section); i++) {
 		section.header.sh_link = section.header.sh_info = 0;
 		if (section.header.sh_flags & SHF_EXECINSTR)
-			elf_writer_add(writer, section.name, section.header, (struct bytes){ 0 });
+			elf_writer_add(writer, section.name, section.header, (struct slice){ 0 });
 	}
 	for (size_t i = 0; !file->nr_sections && i < file->nr_segments; i++)
 		if (gelf_getphdr(file->elf, (int)i, &segment) && segment.p_type == PT_LOAD &&
@@ -123,7 +123,7 @@ static void add_code_sections(struct elf_writer *writer, const struct elf_file *
 						    .sh_addr = segment.p_vaddr,
 						    .sh_offset = segment.p_offset,
 						    .sh_size = segment.p_memsz },
-				       (struct bytes){ 0 });
+				       (struct slice){ 0 });
 }
 
 /* Sections that do not fit are left out: the names are worth having without them. */
@@ -163,7 +163,7 @@ static void copy_dwarf(struct elf_writer *writer, const struct elf_file *file,
 		copy_section(writer, file, sections[i].name);
 }
 
-void slim_make(struct bytes image, struct bytes debug_image, u32 flags, struct slim_facts *facts,
+void slim_make(struct slice image, struct slice debug_image, u32 flags, struct slim_facts *facts,
 	       struct buf *out)
 {
 	CLEANUP(functions_deinit) struct functions functions = { 0 };

@@ -22,11 +22,11 @@ struct slim_facts {
 	char link[256]; /* the name in .gnu_debuglink, or empty */
 };
 
-void slim_probe(struct bytes image, u32 flags, struct slim_facts *facts);
-void slim_compare(struct bytes first, struct bytes second, struct slim_facts *facts);
+void slim_probe(struct slice image, u32 flags, struct slim_facts *facts);
+void slim_compare(struct slice first, struct slice second, struct slim_facts *facts);
 
 /* Appends the slim ELF to @out, unless `facts->miss` is set. @debug may be empty. */
-void slim_make(struct bytes image, struct bytes debug, u32 flags, struct slim_facts *facts,
+void slim_make(struct slice image, struct slice debug, u32 flags, struct slim_facts *facts,
 	       struct buf *out);
 
 #endif

@@ -67,15 +67,15 @@ void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, st
 }
 
 u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
-		   struct bytes contents)
+		   struct slice contents)
 {
 	header.sh_name = (u32)writer->names.len;
 	buf_add(&writer->names, name, strlen(name) + 1);
-	if (contents.size) {
+	if (contents.len) {
 		header.sh_offset = align(writer);
-		header.sh_size = contents.size;
+		header.sh_size = contents.len;
 		header.sh_addralign = min(header.sh_addralign, (u64)ALIGNMENT);
-		buf_add(writer->out, contents.data, contents.size);
+		buf_add(writer->out, contents.at, contents.len);
 	} else {
 		header.sh_type = SHT_NOBITS;
 	}
@@ -141,9 +141,9 @@ void elf_writer_add_functions(struct elf_writer *writer, const struct functions 
 	put_symbols(writer, functions, false, &table);
 	header.sh_link = elf_writer_add(
 		writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
-		(struct bytes){ .data = functions->names.data, .size = functions->names.len });
+		(struct slice){ .at = functions->names.data, .len = functions->names.len });
 	elf_writer_add(writer, ".symtab", header,
-		       (struct bytes){ .data = table.data, .size = table.len });
+		       (struct slice){ .at = table.data, .len = table.len });
 	writer->out->failed |= table.failed;
 }
 
@@ -159,7 +159,7 @@ void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *i
 	buf_add(&note, id->bytes, ALIGN_UP((size_t)id->size, 4));
 	elf_writer_add(writer, ".note.gnu.build-id",
 		       (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 },
-		       (struct bytes){ .data = note.data, .size = note.len });
+		       (struct slice){ .at = note.data, .len = note.len });
 	writer->out->failed |= note.failed;
 }
 

@@ -19,7 +19,7 @@ void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, st
 
 /* Without contents it is SHT_NOBITS, and keeps its offset and size. Returns its index. */
 u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
-		   struct bytes contents);
+		   struct slice contents);
 /* Leaves out any function that lies in none of the code sections added so far. */
 void elf_writer_add_functions(struct elf_writer *writer, const struct functions *functions);
 void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *id);

@@ -37,7 +37,7 @@ struct unwinder {
 	u64 pc;
 	bool is_return;
 	u64 stack_start;
-	struct bytes stack;
+	struct slice stack;
 };
 
 const struct unwind_arch *unwind_arch_find(const char *name)
@@ -85,9 +85,9 @@ static bool evaluate(const struct unwinder *walk, const struct unwind_value *rul
 	if (rule->kind == UNWIND_VALUE)
 		return true;
 	offset = *value - walk->stack_start;
-	if (offset > walk->stack.size || walk->stack.size - offset < sizeof(*value))
+	if (offset > walk->stack.len || walk->stack.len - offset < sizeof(*value))
 		return false;
-	memcpy(value, walk->stack.data + offset, sizeof(*value));
+	memcpy(value, walk->stack.at + offset, sizeof(*value));
 	*value = le64toh(*value) + (u64)(s64)rule->addend;
 	return true;
 }

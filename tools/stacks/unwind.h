@@ -12,7 +12,7 @@ struct unwind_input {
 	const struct unwind_arch *arch;
 	u64 regs_mask; /* by perf's numbers */
 	const u64 *regs; /* one for each bit of the mask */
-	struct bytes stack; /* from the stack pointer up */
+	struct slice stack; /* from the stack pointer up */
 	const struct address_space *space;
 	/*
 	 * Sets *@rule for @address in a mapping of a file, or leaves it NULL if there is none.

@@ -98,14 +98,14 @@ static void use_binary(struct file_search *search, struct binary *binary, const 
 }
 
 /* Takes the result's blob over, if it has one. */
-static struct binary *add_binary(struct file_search *search, u64 key, struct bytes image,
+static struct binary *add_binary(struct file_search *search, u64 key, struct slice image,
 				 struct extract_result *result)
 {
 	struct finder *finder = search->finder;
 	struct binary *binary = NULL;
 
 	if (result->blob.len)
-		image = (struct bytes){ .data = result->blob.data, .size = result->blob.len };
+		image = (struct slice){ .at = result->blob.data, .len = result->blob.len };
 	search->err = search->err ?: binaries_add(&finder->binaries, image, &result->blob, &binary);
 	buf_deinit(&result->blob);
 	if (!search->err && !table_put_ptr(&finder->by_content, key, binary))
@@ -132,10 +132,9 @@ void search_try_stored(struct file_search *search, const struct stored_file *fil
 			search_extract(search, fd, EXTRACT_UNWIND, &result);
 	}
 	binary = binary ?:
-			  add_binary(
-				  search, key,
-				  (struct bytes){ .data = file->data.data, .size = file->data.len },
-				  &result);
+			  add_binary(search, key,
+				     (struct slice){ .at = file->data.data, .len = file->data.len },
+				     &result);
 	search->found->warning = finder_text(search->finder, "%s", file->detail);
 	use_binary(search, binary, "capture");
 	if (search->found->binary && file->build_id.size)
@@ -171,6 +170,6 @@ void search_try_file(struct file_search *search, int fd, const char *origin)
 	if (!binary && !search_extract(search, fd, EXTRACT_UNWIND, &result))
 		search_refuse(search, MISS_BAD_FILE, origin, result.detail);
 	else
-		use_binary(search, binary ?: add_binary(search, key, (struct bytes){ 0 }, &result),
+		use_binary(search, binary ?: add_binary(search, key, (struct slice){ 0 }, &result),
 			   origin);
 }

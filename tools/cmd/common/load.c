@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "live/live.h"
 #include "import/import.h"
@@ -21,11 +22,6 @@ struct loading {
 	u64 unprinted_notes;
 };
 
-static bool is_stdin(const char *path)
-{
-	return path && !strcmp(path, "-");
-}
-
 struct error *load_open(const struct load_options *options, struct source **ret)
 {
 	struct live_options live = { .source = cli_live_source(options->source) };
@@ -34,7 +30,7 @@ struct error *load_open(const struct load_options *options, struct source **ret)
 
 	if (options->input && options->source)
 		cli_usage("--source chooses where a live view comes from, and cannot go with -i");
-	if (is_stdin(options->input) && is_stdin(options->samples))
+	if (is_dash(options->input) && is_dash(options->samples))
 		cli_usage("-i and --samples cannot both read standard input");
 	err = options->input ? import_open(options->input, &source) : live_open(&live, &source);
 	if (err)

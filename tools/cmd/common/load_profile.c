@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/common/load_profile.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
+#include "base/file.h"
 #include "base/intern.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -26,9 +24,8 @@ static s64 time_written(const char *path)
 {
 	struct stat status;
 
-	if (strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status))
-		return 0;
-	return S_ISREG(status.st_mode) ? timespec_ns(status.st_mtim) : 0;
+	return !stat_input(path, &status) && S_ISREG(status.st_mode) ? timespec_ns(status.st_mtim) :
+								       0;
 }
 
 struct error *load_profile(struct loaded_profile *lp)

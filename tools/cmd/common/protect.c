@@ -27,7 +27,7 @@ struct error *protect_input(const char *input, const char *output)
 {
 	struct stat in, out;
 
-	if (!input || (is_dash(input) ? fstat(STDIN_FILENO, &in) : stat(input, &in)) ||
+	if (!input || stat_input(input, &in) ||
 	    (is_dash(output) ? fstat(STDOUT_FILENO, &out) : stat(output, &out)))
 		return NULL;
 	if (S_ISDIR(in.st_mode) ? same_file(&in, &out) || lies_in(output, &in) :

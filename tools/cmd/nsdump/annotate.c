@@ -82,7 +82,7 @@ static void check_prefix(const char *text)
 static void check_request(struct annotate_request *request)
 {
 	struct annotate_options *options = &request->options;
-	const char *time = options->fields[FIELD_OF_TIME], *capture = request->load.input;
+	const char *time = options->fields[FIELD_OF_TIME];
 
 	if (!options->fields[FIELD_OF_ID])
 		cli_usage("name the field that holds the pid or tid, with --id");
@@ -99,7 +99,7 @@ static void check_request(struct annotate_request *request)
 		options->format = FORMAT_LOG;
 	if (!options->pattern != (options->format != FORMAT_LOG))
 		cli_usage("--regex and --format log go together");
-	if (capture && !strcmp(capture, "-") && !strcmp(request->path, "-"))
+	if (is_dash(request->load.input) && is_dash(request->path))
 		cli_usage("-i - takes standard input, so name a FILE for the rows");
 }
 

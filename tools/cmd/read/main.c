@@ -131,6 +131,13 @@ static struct error *open_target(const struct options *options, struct read_targ
 		       capture_writer_create(out.fd, out.name, 0, &target->capture);
 }
 
+static void target_deinit(struct read_target *target)
+{
+	capture_writer_destroy(target->capture);
+	if (target->events)
+		event_writer_destroy(target->events);
+}
+
 static struct error *run(const struct options *options)
 {
 	CLEANUP(source_cleanup) struct source *source = NULL;

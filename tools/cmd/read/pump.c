@@ -125,6 +125,8 @@ static struct error *wait_for_more(struct source *source, bool to_stdout)
 
 struct error *pump(struct source *source, struct read_target *target, bool live)
 {
+	struct capture_writer *capture = target->capture;
+	struct event_writer *events = target->events;
 	struct stream_totals totals = { 0 };
 	struct error *err = NULL;
 
@@ -138,13 +140,15 @@ struct error *pump(struct source *source, struct read_target *target, bool live)
 		err = source_next(source, &rec);
 		if (!err && rec) {
 			count_record(&totals, rec);
-			err = target_add(target, rec);
+			err = capture ? capture_writer_add(capture, rec) :
+					event_writer_add(events, rec);
 		} else if (!err && !source->ended) {
-			err = target_flush(target);
+			err = capture ? capture_writer_flush(capture) : event_writer_flush(events);
 			err = err ?: wait_for_more(source, target->to_stdout);
 		}
 	}
-	err = err ?: target_finish(target);
+	if (!err)
+		err = capture ? capture_writer_flush(capture) : event_writer_finish(events);
 	print_losses(&totals, target, live);
 	return err;
 }

@@ -3,7 +3,16 @@
 #define NSDUMP_CMD_READ_PUMP_H
 
 #include "capture/source.h"
-#include "cmd/read/target.h"
+#include "capture/writer.h"
+#include "events/writer.h"
+
+/* Where the records go: a capture on standard output, or named events. */
+struct read_target {
+	/* One of these two is set. */
+	struct capture_writer *capture;
+	struct event_writer *events;
+	bool to_stdout;
+};
 
 /* From now on SIGINT or SIGTERM asks pump() to stop its source. Another, seconds later, kills. */
 void pump_stop_on_signal(void);
