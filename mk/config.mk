@@ -31,7 +31,7 @@ BABELTRACE ?= $(shell $(PKG_CONFIG) --exists babeltrace2 2>/dev/null && echo yes
 BABELTRACE := $(BABELTRACE)
 SYSPROF := $(shell $(PKG_CONFIG) --exists sysprof-capture-4 2>/dev/null && echo yes)
 NSD_EXCLUDE := $(if $(SYSPROF),,tools/export/sysprof%) \
-	$(if $(filter yes,$(BABELTRACE)),,$(patsubst %,tools/import/lttng/%.c,bt fields))
+	$(if $(filter yes,$(BABELTRACE)),,tools/import/lttng/bt.c)
 
 ARCHIVE := $(O)/obj/layers.a
 objects = $(patsubst %.c,$(O)/obj/%.o,$(filter-out $(NSD_EXCLUDE),$(wildcard $(1))))

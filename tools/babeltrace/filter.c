@@ -94,24 +94,41 @@ static bool set_added(struct filter_iterator *it, bt_message *message, struct jo
 		&(struct event){ .class = &added, .values = values }, &it->scratch);
 }
 
+static struct error *check_stream(const struct capture_join *join, const bt_stream *stream)
+{
+	const bt_field_class *common =
+		bt_stream_class_borrow_event_common_context_field_class_const(
+			bt_stream_borrow_class_const(stream));
+	struct error *err = join_check_stream(join, stream);
+
+	for (size_t i = 0; !err && common && i < ARRAY_SIZE(added_fields); i++) {
+		const char *name = added_fields[i].name;
+
+		if (bt_field_class_structure_borrow_member_by_name_const(common, name))
+			err = error_new(EEXIST,
+					"the trace already has the field %s; filter the original",
+					name);
+	}
+	return err;
+}
+
 static struct error *pass(struct filter_iterator *it, const bt_message *from,
 			  const bt_message **ret)
 {
 	const struct capture_join *join = &it->filter->join;
 	bt_message_type type = bt_message_get_type(from);
 	struct error *err = NULL;
-	bt_message *to = NULL;
+	bt_message *to;
 
 	if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
-		err = join_check_stream(join,
-					bt_message_stream_beginning_borrow_stream_const(from));
-	err = err ?: mirror_message(&it->mirror, from, &to);
-	if (!err && type == BT_MESSAGE_TYPE_EVENT && !set_added(it, to, join_event(join, from))) {
-		bt_message_put_ref(to);
-		return error_oom();
-	}
-	*ret = to;
-	return err;
+		err = check_stream(join, bt_message_stream_beginning_borrow_stream_const(from));
+	if (err)
+		return err;
+	*ret = to = mirror_message(&it->mirror, from);
+	if (to && (type != BT_MESSAGE_TYPE_EVENT || set_added(it, to, join_event(join, from))))
+		return NULL;
+	bt_message_put_ref(to);
+	return error_oom();
 }
 
 static void drop_taken(struct filter_iterator *it)
@@ -161,7 +178,6 @@ ids_iterator_initialize(bt_self_message_iterator *self,
 	if (!it)
 		return fail_iterator(self, error_oom());
 	*it = (struct filter_iterator){ .filter = filter,
-					.upstream = NULL,
 					.mirror = { .iterator = self, .added = &added } };
 	if (bt_message_iterator_create_from_message_iterator(self, filter->in, &it->upstream)) {
 		free(it);

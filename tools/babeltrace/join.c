@@ -24,10 +24,8 @@ static struct error *read_capture(struct model *model, const char *path)
 
 static struct error *parse_clock(const char *name, u32 *clock)
 {
-	number_namer name_of = namer_of(NSD_STREAM_START, "clock");
-
 	for (*clock = 0; *clock < NSD_CLOCK_UNKNOWN; ++*clock)
-		if (name && !strcmp(name, name_of(*clock)))
+		if (name && !strcmp(name, name_clock(*clock)))
 			return NULL;
 	if (!name)
 		return NULL;
@@ -112,7 +110,7 @@ struct error *join_check_stream(const struct capture_join *join, const bt_stream
 		return error_new(
 			EINVAL,
 			"the capture cannot map the trace's %s clock; trace on the monotonic one, and give clock=\"monotonic\"",
-			namer_of(NSD_STREAM_START, "clock")(clock));
+			name_clock(clock));
 	if (class && join->clock == NSD_CLOCK_UNKNOWN && clock == NSD_CLOCK_MONOTONIC &&
 	    is_of_other_boot(class, info->boot_id))
 		return error_new(
@@ -161,6 +159,9 @@ struct event_id {
 	bool is_inner; /* it is a vtid */
 	bool own_clock; /* stamped by the task itself, so in its time namespace */
 	u64 time;
+
+	struct meaning meaning; /* the answer */
+	u64 meant_time; /* `time`, corrected for the namespace that had the task */
 };
 
 /* Contexts tell whom the event happened in, so they come before the payload. */
@@ -189,13 +190,7 @@ static bool find_id(const struct capture_join *join, const bt_event *event,
 	return false;
 }
 
-struct id_lookup {
-	struct meaning meaning;
-	u64 time;
-};
-
-static void ask(const struct capture_join *join, const struct pidns *ns,
-		const struct event_id *question, struct id_lookup *answer)
+static void ask(const struct capture_join *join, const struct pidns *ns, struct event_id *question)
 {
 	u64 time = question->time, from;
 
@@ -203,8 +198,8 @@ static void ask(const struct capture_join *join, const struct pidns *ns,
 		time -= (u64)ns->init->state->monotonic_offset;
 	from = time == TIME_ANY ? 0 : time;
 	model_for_each_meant(task, join->model, ns, (s32)question->id, from, time)
-		if (meaning_add(&answer->meaning, task, from))
-			answer->time = time;
+		if (meaning_add(&question->meaning, task, from))
+			question->meant_time = time;
 }
 
 static bool is_kernel_trace(const bt_stream *stream)
@@ -216,18 +211,19 @@ static bool is_kernel_trace(const bt_stream *stream)
 	       !strcmp(bt_value_string_get(domain), "kernel");
 }
 
-static struct joined judge(const struct model *model, const struct id_lookup *answer)
+static struct joined judge(const struct model *model, const struct event_id *question)
 {
-	const struct task *task = answer->meaning.task;
+	const struct task *task = question->meaning.task;
 	bool covered;
 
-	if (answer->meaning.count != 1)
+	if (question->meaning.count != 1)
 		return (struct joined){ .match = task ? MATCH_AMBIGUOUS : MATCH_NO_TASK };
-	covered = answer->time <= task->seen ||
+	covered = question->meant_time <= task->seen ||
 		  ((model->info.flags & NSD_STREAM_FOLLOW) &&
-		   answer->time <= model->info.last_time && !(task->flags & TASK_END_GUESSED));
+		   question->meant_time <= model->info.last_time &&
+		   !(task->flags & TASK_END_GUESSED));
 	return (struct joined){ .match = covered ? MATCH_EXACT : MATCH_ASSUMED,
-				.state = task_state_at(task, answer->time) };
+				.state = task_state_at(task, question->meant_time) };
 }
 
 struct joined join_event(const struct capture_join *join, const bt_message *message)
@@ -236,7 +232,6 @@ struct joined join_event(const struct capture_join *join, const bt_message *mess
 	const bt_stream *stream = bt_event_borrow_stream_const(event);
 	const bt_clock_class *class = clock_class_of(stream);
 	struct event_id question = { .time = time_of(join, message, class) };
-	struct id_lookup answer = { 0 };
 
 	if (!find_id(join, event, &question) || question.id < 0 || question.id > INT32_MAX)
 		return (struct joined){ .match = MATCH_NO_ID };
@@ -247,14 +242,14 @@ struct joined join_event(const struct capture_join *join, const bt_message *mess
 	if (question.inum) {
 		for (const struct pidns *ns = table_get_ptr(&join->by_inum, (u64)question.inum); ns;
 		     ns = ns->older)
-			ask(join, ns, &question, &answer);
+			ask(join, ns, &question);
 	} else if (join->scopes.len) {
 		vec_for_each(scope, &join->scopes)
-			ask(join, scope->ns, &question, &answer);
+			ask(join, scope->ns, &question);
 	} else if (question.is_inner || (join->model->info.flags & NSD_STREAM_SCOPED)) {
 		return (struct joined){ .match = MATCH_NO_NAMESPACE };
 	} else {
-		ask(join, join->model->root, &question, &answer);
+		ask(join, join->model->root, &question);
 	}
-	return judge(join->model, &answer);
+	return judge(join->model, &question);
 }

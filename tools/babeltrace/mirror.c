@@ -213,10 +213,7 @@ static bool copy_event_properties(bt_event_class *to, const bt_event_class *from
 
 bt_event_class *mirror_event_class(struct mirror *mirror, const bt_event_class *from)
 {
-	struct class_copier copier = { .trace_class = NULL,
-				       .copies = &mirror->copies,
-				       .stream_class = NULL,
-				       .event_class = from };
+	struct class_copier copier = { .copies = &mirror->copies, .event_class = from };
 	bt_event_class *to = copy_of(mirror, from);
 	bt_stream_class *owner;
 	bool ok;

@@ -5,7 +5,6 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "base/error.h"
 #include "base/table.h"
 #include "base/vec.h"
 #include "events/event_class.h"
@@ -21,8 +20,8 @@ struct mirror {
 	VEC(const bt_stream *) streams;
 };
 
-/* An event's added fields are left for the caller to set. */
-struct error *mirror_message(struct mirror *mirror, const bt_message *from, bt_message **ret);
+/* An event's added fields are left for the caller to set. NULL when memory runs out. */
+bt_message *mirror_message(struct mirror *mirror, const bt_message *from);
 void mirror_deinit(struct mirror *mirror);
 
 /* These two copy on first use. NULL when memory runs out. */

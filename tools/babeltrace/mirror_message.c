@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Copies of messages. Each function gives NULL when memory runs out. */
-#include <errno.h>
-
 #include "babeltrace/copy.h"
 #include "babeltrace/mirror.h"
 
@@ -163,7 +161,7 @@ static bt_message *discard_packets(struct mirror *mirror, const bt_message *from
 	return to;
 }
 
-static bt_message *copy_message(struct mirror *mirror, const bt_message *from)
+bt_message *mirror_message(struct mirror *mirror, const bt_message *from)
 {
 	switch (bt_message_get_type(from)) {
 	case BT_MESSAGE_TYPE_EVENT:
@@ -185,31 +183,4 @@ static bt_message *copy_message(struct mirror *mirror, const bt_message *from)
 		bt_message_get_ref(from);
 		return (bt_message *)from;
 	}
-}
-
-static struct error *check_names(const struct mirror *mirror, const bt_stream *stream)
-{
-	const bt_field_class *common =
-		bt_stream_class_borrow_event_common_context_field_class_const(
-			bt_stream_borrow_class_const(stream));
-
-	for (size_t i = 0; common && i < mirror->added->nr_fields; i++) {
-		const char *name = mirror->added->fields[i].name;
-
-		if (bt_field_class_structure_borrow_member_by_name_const(common, name))
-			return error_new(EEXIST,
-					 "the trace already has the field %s; filter the original",
-					 name);
-	}
-	return NULL;
-}
-
-struct error *mirror_message(struct mirror *mirror, const bt_message *from, bt_message **ret)
-{
-	struct error *err = NULL;
-
-	if (bt_message_get_type(from) == BT_MESSAGE_TYPE_STREAM_BEGINNING)
-		err = check_names(mirror, bt_message_stream_beginning_borrow_stream_const(from));
-	*ret = err ? NULL : copy_message(mirror, from);
-	return err || *ret ? err : error_oom();
 }

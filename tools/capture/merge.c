@@ -162,6 +162,7 @@ static const struct source_ops merge_ops = { .next = merge_next,
 struct error *merge_create(struct source **sources, size_t count, struct source **ret)
 {
 	struct merge *merge = calloc(1, sizeof(*merge) + count * sizeof(*merge->lanes));
+	struct error *err = NULL;
 	bool waits = false;
 
 	if (!merge) {
@@ -179,12 +180,7 @@ struct error *merge_create(struct source **sources, size_t count, struct source 
 	}
 	merge->source = (struct source){ .ops = &merge_ops,
 					 .fd = waits ? epoll_create1(EPOLL_CLOEXEC) : -1 };
-	if (waits && merge->source.fd < 0) {
-		struct error *err = error_errno("cannot watch the sources of events");
-
-		merge_destroy(&merge->source);
-		return err;
-	}
-	*ret = &merge->source;
-	return NULL;
+	if (waits && merge->source.fd < 0)
+		err = error_errno("cannot watch the sources of events");
+	return source_give(&merge->source, err, ret);
 }

@@ -67,7 +67,9 @@ const struct nsd_header *record_end(struct buf *buf, size_t at, const void *fixe
 	rec = (void *)(buf->data + at);
 	rec->size = (u32)(buf->len - at);
 	rec->timestamp = timestamp;
-	if (rec->fixed_size > sizeof(*rec))
+	if (!fixed)
+		memset(rec + 1, 0, rec->fixed_size - sizeof(*rec));
+	else
 		memcpy(rec + 1, (const char *)fixed + sizeof(*rec), rec->fixed_size - sizeof(*rec));
 	return rec;
 }
@@ -116,6 +118,33 @@ struct nsd_span record_add_task(struct buf *buf, size_t at, const struct nsd_tas
 
 	record_put_task(buf, task, levels, timestamp);
 	return (struct nsd_span){ .offset = (u32)(start - at), .size = (u32)(buf->len - start) };
+}
+
+void record_put_event(struct buf *buf, enum nsd_record_id id, const void *fixed,
+		      const struct nsd_task *task, const struct nsd_level *levels, u64 timestamp)
+{
+	size_t at = record_begin(buf, id);
+	struct nsd_span span = record_add_task(buf, at, task, levels, timestamp);
+	void *rec = (void *)record_end(buf, at, fixed, timestamp);
+
+	if (rec && id == NSD_REFRESH) {
+		((struct nsd_refresh *)rec)->tid = task->tid;
+		((struct nsd_refresh *)rec)->task = span;
+	} else if (rec) {
+		((struct nsd_fork *)rec)->task = span;
+	}
+}
+
+void *record_put_copy(struct buf *buf, const struct nsd_header *rec, u64 timestamp)
+{
+	struct nsd_header *copy = (void *)buf_reserve(buf, rec->size);
+
+	if (!copy)
+		return NULL;
+	memcpy(copy, rec, rec->size);
+	copy->timestamp = timestamp;
+	buf->len += rec->size;
+	return copy;
 }
 
 static void erase(struct nsd_header *rec, struct nsd_span *span)

@@ -54,8 +54,9 @@ const char *record_check(const struct nsd_header **rec, size_t size, struct buf 
  *	note.text = record_add_text(buf, at, "hello");
  *	rec = record_end(buf, at, &note, timestamp);
  *
- * record_end() copies the fixed fields and fills in the header. Its result is valid until the
- * buffer changes. It is NULL, and the record is gone, without memory or past NSD_RECORD_MAX.
+ * record_end() copies the fixed fields and fills in the header; NULL stands for zeros. Its
+ * result is valid until the buffer changes. It is NULL, and the record is gone, without memory or
+ * past NSD_RECORD_MAX.
  */
 size_t record_begin(struct buf *buf, enum nsd_record_id id);
 struct nsd_span record_add_bytes(struct buf *buf, size_t at, const void *data, size_t size);
@@ -73,6 +74,12 @@ const struct nsd_header *record_put_task(struct buf *buf, const struct nsd_task 
 					 const struct nsd_level *levels, u64 timestamp);
 struct nsd_span record_add_task(struct buf *buf, size_t at, const struct nsd_task *task,
 				const struct nsd_level *levels, u64 timestamp);
+/* A lifecycle event whose only span is its task, or a refresh about that task, in one step. */
+void record_put_event(struct buf *buf, enum nsd_record_id id, const void *fixed,
+		      const struct nsd_task *task, const struct nsd_level *levels, u64 timestamp);
+
+/* A copy of @rec with another time, or NULL. */
+void *record_put_copy(struct buf *buf, const struct nsd_header *rec, u64 timestamp);
 
 /* Records waiting in a buffer: append to `buf`, pop from the front. All zeros is empty. */
 struct record_queue {

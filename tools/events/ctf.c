@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/intern.h"
+#include "base/text.h"
 #include "events/ctf_folder.h"
-#include "events/ctf_metadata.h"
+#include "events/trace_info.h"
 #include "events/view.h"
 
 /*
@@ -15,6 +16,63 @@
 #define PAGE 4096U
 #define HEADER_SIZE sizeof(struct ctf_packet_header)
 #define WRITE_SIZE ((size_t)256 << 10)
+
+#define CTF_MAGIC 0xc1fc1fc1
+
+/* Everything is in the machine's byte order, and aligned to bytes. Sizes are in bits. */
+struct ctf_packet_header {
+	u32 magic;
+	u32 stream_id;
+	u64 timestamp_begin;
+	u64 timestamp_end;
+	u64 content_size;
+	u64 packet_size;
+	u64 packet_seq_num;
+	u64 events_discarded;
+};
+
+struct ctf_event_header {
+	u32 id;
+	u64 timestamp;
+} __attribute__((packed));
+
+static const char trace_block[] =
+	"/* CTF 1.8 */\n\n"
+	"typealias integer { size = 8; align = 8; signed = false; } := uint8_t;\n"
+	"typealias integer { size = 16; align = 8; signed = false; } := uint16_t;\n"
+	"typealias integer { size = 32; align = 8; signed = false; } := uint32_t;\n"
+	"typealias integer { size = 64; align = 8; signed = false; } := uint64_t;\n"
+	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := hex64_t;\n"
+	"typealias integer { size = 32; align = 8; signed = true; } := int32_t;\n"
+	"typealias integer { size = 64; align = 8; signed = true; } := int64_t;\n\n"
+	"trace {\n"
+	"\tmajor = 1;\n"
+	"\tminor = 8;\n"
+	"\tbyte_order = %s;\n"
+	"\tpacket.header := struct {\n"
+	"\t\tuint32_t magic;\n"
+	"\t\tuint32_t stream_id;\n"
+	"\t};\n"
+	"};\n\n";
+
+static const char stream_block[] = "typealias integer {\n"
+				   "\tsize = 64; align = 8; signed = false; map = clock.%s.value;\n"
+				   "} := timestamp_t;\n\n"
+				   "stream {\n"
+				   "\tid = 0;\n"
+				   "\tpacket.context := struct {\n"
+				   "\t\ttimestamp_t timestamp_begin;\n"
+				   "\t\ttimestamp_t timestamp_end;\n"
+				   "\t\tuint64_t content_size;\n"
+				   "\t\tuint64_t packet_size;\n"
+				   "\t\tuint64_t packet_seq_num;\n"
+				   "\t\tuint64_t events_discarded;\n"
+				   "\t};\n"
+				   "\tevent.header := struct {\n"
+				   "\t\tuint32_t id;\n"
+				   "\t\ttimestamp_t timestamp;\n"
+				   "\t};\n"
+				   "};\n";
 
 /*
  * babeltrace2 2.0.4 shows an empty string as whatever the field held in an earlier event with the
@@ -164,16 +222,72 @@ static u64 add_payload(struct buf *buf, const struct event *event)
 	return empty_strings;
 }
 
+/* Readers print the environment as it is, so its text is made printable before it is quoted. */
+static void describe_env(struct buf *buf, const struct trace_info *info)
+{
+	CLEANUP(buf_deinit) struct buf printable = { 0 };
+
+	buf_add_str(buf, "env {\n");
+	for (size_t i = 0; i < info->nr_env; i++) {
+		printable.len = 0;
+		text_add_printable(&printable, info->env[i].value);
+		buf_printf(buf, "\t%s = ", info->env[i].name);
+		text_add_quoted(buf, buf_str(&printable));
+		buf_add_str(buf, ";\n");
+	}
+	buf_add_str(buf, "};\n\n");
+	buf->failed |= printable.failed;
+}
+
+static void describe_type(struct buf *buf, const struct event_field *field)
+{
+	if (field->kind != VALUE_NUMBER)
+		buf_add_str(buf, "string");
+	else if (field->type == FIELD_X64)
+		buf_add_str(buf, "hex64_t");
+	else
+		buf_printf(buf, "%sint%zu_t", event_field_is_signed(field) ? "" : "u",
+			   event_field_size(field) * 8);
+}
+
+/* Readers strip a name's first underscore, which keeps it from being taken for a keyword. */
+static void describe_event(struct buf *buf, const struct event_class *class, u32 id)
+{
+	buf_printf(buf, "\nevent {\n\tname = \"%s\";\n\tid = %u;\n\tstream_id = 0;\n", class->name,
+		   id);
+	buf_add_str(buf, "\tfields := struct {\n");
+	for (size_t i = 0; i < class->nr_fields; i++) {
+		const struct event_field *field = &class->fields[i];
+
+		buf_add_str(buf, "\t\t");
+		describe_type(buf, field);
+		buf_printf(buf, " _%s", field->name);
+		if (field->is_array)
+			buf_printf(buf, "[_%s]", class->fields[field->length].name);
+		buf_add_str(buf, ";\n");
+	}
+	buf_add_str(buf, "\t};\n};\n");
+}
+
 /* Only the first call counts. Without a start record the clock has no offset. */
 static void describe_trace(struct ctf_writer *writer, const struct nsd_stream_start *start)
 {
 	static const struct nsd_stream_start blank;
+	struct buf *buf = &writer->folder.metadata;
 	struct trace_info info;
 
-	if (writer->folder.metadata.len)
+	if (buf->len)
 		return;
 	trace_info_init(&info, start ?: &blank);
-	ctf_describe_trace(&writer->folder.metadata, &info);
+	buf_printf(buf, trace_block, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "le" : "be");
+	describe_env(buf, &info);
+	buf_printf(buf, "clock {\n\tname = \"%s\";\n", info.clock_name);
+	if (info.boot_id)
+		buf_printf(buf, "\tuuid = \"%s\";\n", info.boot_id);
+	buf_printf(buf, "\tfreq = %llu;\n\toffset_s = %lld;\n\toffset = %llu;\n", NSEC_PER_SEC,
+		   info.offset_seconds, info.offset_ns);
+	buf_printf(buf, "\tabsolute = %s;\n};\n\n", info.from_epoch ? "true" : "false");
+	buf_printf(buf, stream_block, info.clock_name);
 }
 
 struct error *ctf_writer_add_event(struct ctf_writer *writer, const struct event *event)
@@ -192,7 +306,7 @@ struct error *ctf_writer_add_event(struct ctf_writer *writer, const struct event
 		return error_oom();
 	if (header.id == known) {
 		describe_trace(writer, NULL);
-		ctf_describe_event(&writer->folder.metadata, event->class, header.id);
+		describe_event(&writer->folder.metadata, event->class, header.id);
 	}
 	memcpy(writer->event.data, &header, sizeof(header));
 	return place_event(writer, header.timestamp);

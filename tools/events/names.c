@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "capture/source.h"
-#include "events/lttng_status.h"
 
 static u64 unknown_mode(u64 unused)
 {
@@ -98,7 +97,7 @@ static const char *name_source(u64 source)
 	return source_kind_name((u32)source);
 }
 
-static const char *name_clock(u64 clock)
+const char *name_clock(u64 clock)
 {
 	static const char *const words[] = {
 		[NSD_CLOCK_MONOTONIC] = "monotonic",

@@ -5,6 +5,20 @@
 
 #include "capture/schema.h"
 
+/* The numbers in LTTng's lttng_statedump_process_state. */
+#define LTTNG_MODE_UNKNOWN 5
+
+enum lttng_status {
+	LTTNG_UNNAMED = 0,
+	LTTNG_WAIT_FORK = 1,
+	LTTNG_WAIT_CPU = 2,
+	LTTNG_EXIT = 3,
+	LTTNG_ZOMBIE = 4,
+	LTTNG_WAIT = 5,
+	LTTNG_RUN = 6,
+	LTTNG_DEAD = 7,
+};
+
 enum field_origin {
 	FROM_NOWHERE, /* a constant */
 	FROM_RECORD,
@@ -34,5 +48,8 @@ typedef const char *(*number_namer)(u64 number);
 
 /* NULL if the field is shown as a number. */
 number_namer namer_of(unsigned int id, const char *field);
+
+/* For an enum nsd_clock. */
+const char *name_clock(u64 clock);
 
 #endif

@@ -41,8 +41,7 @@ void trace_info_init(struct trace_info *info, const struct nsd_stream_start *sta
 	const char *boot_id = record_text(start, start->boot_id);
 	const s64 second = NSEC_PER_SEC;
 
-	*info = (struct trace_info){ .clock_name =
-					     namer_of(NSD_STREAM_START, "clock")(start->clock) };
+	*info = (struct trace_info){ .clock_name = name_clock(start->clock) };
 	if (start->clock == NSD_CLOCK_MONOTONIC && uuid_parse_text(boot_id, info->clock_uuid))
 		info->boot_id = boot_id;
 	info->from_epoch = start->flags & NSD_STREAM_HAS_REALTIME;

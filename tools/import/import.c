@@ -6,11 +6,9 @@
 
 #include "base/slice.h"
 #include "capture/reader.h"
-#include "import/join/join.h"
+#include "import/importer.h"
 #include "import/lttng/lttng.h"
-#include "import/perf_data/perf_data.h"
 #include "import/perf_data/header.h"
-#include "import/perf_script/perf_script.h"
 
 #define FORMATS "a capture, perf.data, the text of 'perf script' or a CTF trace's folder"
 
@@ -88,12 +86,14 @@ struct error *import_from_input(struct input *in, bool alone, struct source **re
 /* perf record makes a folder for --threads and --kcore. */
 static struct error *open_folder(const char *path, bool alone, struct source **ret)
 {
+	CLEANUP(trace_list_deinit) struct trace_list traces = { 0 };
 	CLEANUP(buf_deinit) struct buf data = { 0 };
 	struct input *in;
 	struct error *err;
 
-	if (lttng_is_trace(path))
-		return lttng_open(path, ret);
+	trace_list_find(&traces, path);
+	if (traces.paths.len || traces.nr_userspace)
+		return lttng_open(path, &traces, ret);
 	buf_printf(&data, "%s/data", path);
 	err = input_open(buf_str(&data), &in);
 	if (!err)

@@ -22,8 +22,9 @@ static bool is_kernel_thread(const struct tasks *tasks, const struct perf_task *
 	return (task->pid == 2 || task->ppid == 2) && second && !strcmp(second->name, KTHREADD);
 }
 
-static struct nsd_span add_task(struct tasks *tasks, size_t at, const struct perf_task *task,
-				u64 time)
+/* @id is NSD_TASK or an event, and @fixed as for record_put_event(). */
+static void put(struct tasks *tasks, enum nsd_record_id id, const void *fixed,
+		const struct perf_task *task, u64 time)
 {
 	const struct perf_task *init = table_get_ptr(&tasks->by_tid, 1);
 	struct nsd_level level = {
@@ -52,36 +53,18 @@ static struct nsd_span add_task(struct tasks *tasks, size_t at, const struct per
 	};
 
 	memcpy(rec.name, task->name, NSD_COMM_LEN);
-	return record_add_task(tasks->out, at, &rec, &level, time);
-}
-
-/* @fixed is the event's struct, and @span its task field. */
-static void put_event(struct tasks *tasks, enum nsd_record_id id, void *fixed,
-		      struct nsd_span *span, const struct perf_task *task, u64 time)
-{
-	size_t at = record_begin(tasks->out, id);
-
-	*span = add_task(tasks, at, task, time);
-	record_end(tasks->out, at, fixed, time);
+	if (id == NSD_TASK)
+		record_put_task(tasks->out, &rec, &level, time);
+	else
+		record_put_event(tasks->out, id, fixed, &rec, &level, time);
 }
 
 void tasks_flush(struct tasks *tasks)
 {
-	const struct perf_task *task = tasks->held;
-	struct nsd_fork *fork = &tasks->held_fork;
-
-	if (!task)
-		return;
+	if (tasks->held)
+		put(tasks, tasks->held_as, tasks->held_as == NSD_FORK ? &tasks->held_fork : NULL,
+		    tasks->held, tasks->held_time);
 	tasks->held = NULL;
-	if (tasks->held_as == NSD_FORK) {
-		put_event(tasks, NSD_FORK, fork, &fork->task, task, tasks->held_time);
-	} else if (tasks->held_as == NSD_REFRESH) {
-		struct nsd_refresh refresh = { .tid = task->tid };
-
-		put_event(tasks, NSD_REFRESH, &refresh, &refresh.task, task, tasks->held_time);
-	} else {
-		add_task(tasks, tasks->out->len, task, tasks->held_time);
-	}
 }
 
 static void hold(struct tasks *tasks, struct perf_task *task, enum nsd_record_id id, u64 time)
@@ -188,13 +171,12 @@ static void set_name(struct tasks *tasks, struct perf_task *task, const char *na
 	tasks_flush(tasks);
 	memcpy(rename.old_name, task->name, NSD_COMM_LEN);
 	copy_name(task->name, name);
-	put_event(tasks, NSD_RENAME, &rename, &rename.task, task, time);
+	put(tasks, NSD_RENAME, &rename, task, time);
 }
 
 void tasks_name(struct tasks *tasks, u64 time, struct task_ref ref, const char *name, bool exec)
 {
 	struct perf_task *task = obtain(tasks, ref, time);
-	struct nsd_exec event = { 0 };
 
 	if (task && !exec)
 		set_name(tasks, task, name, time);
@@ -205,7 +187,7 @@ void tasks_name(struct tasks *tasks, u64 time, struct task_ref ref, const char *
 	tasks_flush(tasks);
 	copy_name(task->name, name);
 	/* After an exec by another thread the leader has exited, and yet is the same task. */
-	put_event(tasks, NSD_EXEC, &event, &event.task, task, time);
+	put(tasks, NSD_EXEC, NULL, task, time);
 	task->exited = false;
 }
 
@@ -222,14 +204,13 @@ void tasks_namespaces(struct tasks *tasks, u64 time, struct task_ref ref, const 
 void tasks_exit(struct tasks *tasks, u64 time, struct task_ref ref)
 {
 	struct perf_task *task = obtain(tasks, ref, time);
-	struct nsd_exit event = { 0 };
 
 	/* perf reports an exit once for each event that watches the task. */
 	if (!task || task->exited)
 		return;
 	tasks_flush(tasks);
 	task->exited = true;
-	put_event(tasks, NSD_EXIT, &event, &event.task, task, time);
+	put(tasks, NSD_EXIT, NULL, task, time);
 }
 
 void tasks_sampled(struct tasks *tasks, u64 time, struct task_ref ref, const char *name,

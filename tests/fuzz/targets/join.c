@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A capture's records, and then samples in any format. */
-#include "import/join/join.h"
+#include "import/importer.h"
 
 #include "capture/reader.h"
 #include "fuzz/fuzz.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "fuzz/fuzz.h"
-#include "import/perf_script/perf_script.h"
+#include "import/importer.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 
 #include "capture/record.h"
-#include "import/lttng/convert.h"
+#include "import/lttng/lttng.h"
 
 int main(int argc, char **argv)
 {

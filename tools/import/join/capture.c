@@ -93,7 +93,6 @@ void join_capture_let_end(struct join_capture *capture)
 
 void join_capture_deinit(struct join_capture *capture)
 {
-	source_destroy(capture->source);
 	model_destroy(capture->model);
 	buf_deinit(&capture->ahead.buf);
 	table_deinit(&capture->births);

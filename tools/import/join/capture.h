@@ -11,7 +11,7 @@
 /* How long after its start time a task's birth can be reported. */
 #define JOIN_BIRTH_DELAY NSEC_PER_SEC
 
-/* Set the first two fields, which it then owns, and zero the rest. */
+/* Set the source and the model, of which it owns the model, and zero the rest. */
 struct join_capture {
 	struct source *source;
 	struct model *model;

@@ -4,34 +4,34 @@
  * matched, and merged. The capture always runs a little ahead, through a model of its own, so that
  * a record of perf's can be compared with what the capture is about to say.
  */
-#include "import/join/join.h"
+#include "import/importer.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "import/join/notes.h"
+#include "import/join/rewrite.h"
 #include "live/live.h"
 
 #define OPENING_TIME (3 * NSEC_PER_SEC)
 #define OPENING_BYTES ((size_t)8 << 20)
 
+#define FOLLOW_ADVICE "keep 'nsdump-read --follow' running for as long as perf does"
+
 struct join_source {
-	struct source source;
+	struct importer base;
 	struct source *samples;
-	char *name;
 
 	struct join_capture capture;
 	struct join_match match;
 	struct join_rewrite rewrite;
-	struct join_summary summary;
+	const struct nsd_stream_start *start; /* the samples' */
+	u64 first_time, last_time; /* theirs, on the capture's clock */
 
 	struct buf opening; /* the samples' first records, from their start record on */
 	size_t opening_used;
 	u64 opening_end;
 	const struct nsd_header *head; /* the samples' next record */
-	struct record_queue out;
-	u64 time; /* of the last record that went out */
-	bool started, matched, samples_whole, finished;
+	bool started, matched, samples_whole;
 };
 
 static struct error *read_opening(struct join_source *join)
@@ -79,8 +79,8 @@ static struct error *begin(struct join_source *join, bool piped)
 		return error_new(EINVAL,
 				 "%s: is a capture, which has ids of its own; give it with "
 				 "-i, and perf's output with --samples",
-				 join->name);
-	join->summary.start = start;
+				 join->base.name);
+	join->start = start;
 	join->match.timeless = !join->opening_end;
 	if (start->clock == NSD_CLOCK_UNKNOWN &&
 	    start->flags & join->capture.model->info.flags & NSD_STREAM_HAS_REALTIME)
@@ -96,7 +96,7 @@ static struct error *begin(struct join_source *join, bool piped)
 /* The least or the most that a time of the samples can be on the capture's clock. */
 static u64 bound(const struct join_source *join, u64 time, bool most)
 {
-	u32 clock = join->summary.start->clock;
+	u32 clock = join->start->clock;
 	u64 mapped = join_map_time(&join->capture, clock, time);
 	bool in_doubt = clock == NSD_CLOCK_UNKNOWN && !join->capture.other_offset;
 	u64 other = in_doubt ? join_map_time(&join->capture, NSD_CLOCK_LOCAL, time) : mapped;
@@ -116,19 +116,16 @@ static u64 time_of(const struct join_source *join, const struct nsd_header *rec)
 static void pass_capture_record(struct join_source *join, u64 no_later_than)
 {
 	const struct nsd_header *rec = record_queue_pop(&join->capture.ahead);
-	size_t at = join->out.buf.len;
 
-	join->time = max(join->time, min(rec->timestamp, no_later_than));
+	join->base.time = max(join->base.time, min(rec->timestamp, no_later_than));
 	join->started = true;
-	buf_add(&join->out.buf, rec, rec->size);
-	if (!join->out.buf.failed)
-		((struct nsd_header *)(void *)(join->out.buf.data + at))->timestamp = join->time;
+	record_put_copy(&join->base.queue.buf, rec, join->base.time);
 }
 
 /* What the capture has before the samples goes straight out, however much it is. */
 static struct error *read_up_to_samples(struct join_source *join)
 {
-	const struct nsd_header *start = &join->summary.start->header;
+	const struct nsd_header *start = &join->start->header;
 	const struct nsd_header *rec = record_queue_peek(&join->capture.ahead);
 	struct error *err;
 
@@ -142,13 +139,13 @@ static struct error *read_up_to_samples(struct join_source *join)
 	err = join_capture_reach(&join->capture, bound(join, join->opening_end, true));
 	if (!err)
 		err = error_wrap(join_match(&join->capture, &join->opening, &join->match), "%s",
-				 join->name);
+				 join->base.name);
 	if (err)
 		return err;
 	join->matched = true;
-	join->summary.first_time = time_of(join, start);
+	join->first_time = time_of(join, start);
 	if (!join->started && record_queue_peek(&join->capture.ahead))
-		pass_capture_record(join, join->summary.first_time);
+		pass_capture_record(join, join->first_time);
 	return NULL;
 }
 
@@ -161,15 +158,119 @@ static struct error *read_samples(struct join_source *join)
 	return NULL;
 }
 
+static double seconds(u64 ns)
+{
+	return (double)ns / NSEC_PER_SEC;
+}
+
+static const char *unmapped_clock(const struct join_capture *capture, u32 clock)
+{
+	if (model_maps_clock(capture->model, clock))
+		return NULL;
+	if (clock == NSD_CLOCK_LOCAL)
+		return "perf's default clock, the scheduler's, which only the module can map";
+	if (clock == NSD_CLOCK_BOOTTIME)
+		return "CLOCK_BOOTTIME, which the capture cannot map";
+	if (clock == NSD_CLOCK_REALTIME)
+		return "CLOCK_REALTIME, which the capture cannot map";
+	if (clock == NSD_CLOCK_UNKNOWN && !capture->other_offset)
+		return "a clock, such as CLOCK_MONOTONIC_RAW or CLOCK_TAI, that cannot be mapped";
+	return NULL;
+}
+
+static void explain_clock(struct join_source *join)
+{
+	const char *clock = unmapped_clock(&join->capture, join->match.clock);
+	u64 local = (u64)model_clock_offset(join->capture.model, NSD_CLOCK_LOCAL, join->base.time);
+
+	if (join->match.timeless)
+		importer_note(&join->base,
+			      "has no times, so its samples count under each task's last name; "
+			      "those of reused ids were left unjoined: %llu",
+			      join->rewrite.ambiguous);
+	else if (clock && join->match.clock_assumed)
+		importer_note(
+			&join->base,
+			"does not name its clock, and only the module can map perf's default "
+			"one; its times were taken for CLOCK_MONOTONIC, as from 'perf record -k mono'");
+	else if (clock)
+		importer_note(&join->base,
+			      "its times are on %s; they were taken for CLOCK_MONOTONIC, so "
+			      "short-lived tasks may be confused; use 'perf record -k mono'",
+			      clock);
+	else if (join->match.clock_assumed && min(local, -local) > NSEC_PER_MSEC)
+		importer_note(&join->base,
+			      "does not name its clock; it was taken for perf's default, which "
+			      "is %.3f s from CLOCK_MONOTONIC; use 'perf script --header'",
+			      seconds(min(local, -local)));
+}
+
+static void explain_times(struct join_source *join)
+{
+	const struct stream_info *info = &join->capture.model->info;
+	bool after = join->first_time > info->last_time;
+
+	if (join->match.timeless || !join->rewrite.uncovered)
+		return;
+	if (after || join->last_time < info->first_time)
+		importer_note(
+			&join->base,
+			"its times do not overlap the capture's: they lie %.3f s %s it, so "
+			"the join holds only if this is the same boot and no id was reused; " FOLLOW_ADVICE,
+			seconds(after ? join->first_time - info->last_time :
+					info->first_time - join->last_time),
+			after ? "after" : "before");
+	else
+		importer_note(&join->base,
+			      "%llu of %llu samples were taken while the capture was not "
+			      "following births and exits; " FOLLOW_ADVICE,
+			      join->rewrite.uncovered, join->rewrite.samples);
+}
+
+/* Tells the user what the join assumed, and what it could not do. */
+static void put_notes(struct join_source *join)
+{
+	const char *hostname = record_text(join->start, join->start->hostname);
+	const struct stream_info *info = &join->capture.model->info;
+	const struct pidns *ns = join->match.ns;
+
+	if (ns->level)
+		importer_note(&join->base,
+			      "perf ran inside pid:[%u], at level %u, and its ids were "
+			      "translated from there",
+			      ns->inum, ns->level);
+	else if (*hostname && *info->hostname && strcmp(hostname, info->hostname) != 0)
+		importer_note(&join->base,
+			      "is from the host '%s' and the capture from '%s'; the join holds "
+			      "only if these are one machine",
+			      hostname, info->hostname);
+	explain_clock(join);
+	explain_times(join);
+	if (join->capture.own_samples)
+		record_put_note(&join->base.queue.buf, join->base.time,
+				"the capture's own %llu samples were left out in favour of %s",
+				join->capture.own_samples, join->base.name);
+	if (join->rewrite.without_id)
+		importer_note(&join->base,
+			      "%llu of %llu samples name no task, as when it had been reaped",
+			      join->rewrite.without_id, join->rewrite.samples);
+	if (join->rewrite.unknown)
+		importer_note(&join->base, "%llu of %llu samples (%.1f%%) are of tasks %s",
+			      join->rewrite.unknown, join->rewrite.samples,
+			      100.0 * (double)join->rewrite.unknown / (double)join->rewrite.samples,
+			      ns->level ? "outside that namespace or unknown to the capture, or of "
+					  "idle CPUs" :
+					  "that the capture does not know, so their inner ids "
+					  "and namespaces are missing");
+}
+
 static void finish(struct join_source *join)
 {
-	join->time = max(join->time, join->capture.model->info.last_time);
-	join->summary.name = join->name;
-	join_put_notes(&join->rewrite, &join->summary, join->time);
+	join->base.time = max(join->base.time, join->capture.model->info.last_time);
+	put_notes(join);
 	if (join->samples_whole && join->capture.model->info.has_end)
-		record_put(&join->out.buf, NSD_STREAM_END, &(struct nsd_stream_end){ 0 },
-			   join->time);
-	join->finished = true;
+		record_put(&join->base.queue.buf, NSD_STREAM_END, NULL, join->base.time);
+	join->base.finished = true;
 }
 
 static struct error *merge_one(struct join_source *join)
@@ -193,10 +294,10 @@ static struct error *merge_one(struct join_source *join)
 	if (ours && ours->timestamp <= time) {
 		pass_capture_record(join, TIME_MAX);
 	} else if (join->head) {
-		join->time = max(join->time, time);
-		join->summary.last_time = time;
+		join->base.time = max(join->base.time, time);
+		join->last_time = time;
 		join->samples_whole |= join->head->id == NSD_STREAM_END;
-		join_rewrite(&join->rewrite, join->head, join->time);
+		join_rewrite(&join->rewrite, join->head, join->base.time);
 		join->head = NULL;
 	} else {
 		finish(join);
@@ -204,47 +305,29 @@ static struct error *merge_one(struct join_source *join)
 	return NULL;
 }
 
-static struct error *join_next(struct source *source, const struct nsd_header **rec)
+static struct error *advance(struct importer *importer)
 {
-	struct join_source *join = container_of(source, struct join_source, source);
+	struct join_source *join = container_of(importer, struct join_source, base);
 
-	while (!record_queue_peek(&join->out) && !join->finished) {
-		struct error *err = join->matched ? merge_one(join) : read_up_to_samples(join);
-
-		if (err || join->out.buf.failed)
-			return err ? err : error_oom();
-	}
-	*rec = record_queue_pop(&join->out);
-	source->ended = !*rec;
-	return NULL;
+	return join->matched ? merge_one(join) : read_up_to_samples(join);
 }
 
-static void join_stop(struct source *source)
+static void deinit(struct importer *importer)
 {
-	source_stop(container_of(source, struct join_source, source)->capture.source);
-}
-
-static void join_destroy(struct source *source)
-{
-	struct join_source *join = container_of(source, struct join_source, source);
+	struct join_source *join = container_of(importer, struct join_source, base);
 
 	source_destroy(join->samples);
 	join_capture_deinit(&join->capture);
 	join_rewrite_deinit(&join->rewrite);
 	buf_deinit(&join->opening);
-	buf_deinit(&join->out.buf);
-	free(join->name);
-	free(join);
 }
 
-static const struct source_ops join_ops = { .next = join_next,
-					    .stop = join_stop,
-					    .destroy = join_destroy };
+static const struct importer_ops join_ops = { .advance = advance, .deinit = deinit };
 
 struct error *join_create(struct source *capture, struct source *samples, const char *name,
 			  bool piped, struct source **ret)
 {
-	struct join_source *join = calloc(1, sizeof(*join));
+	struct join_source *join = importer_create(&join_ops, sizeof(*join), name);
 	struct error *err;
 
 	if (!join) {
@@ -252,19 +335,11 @@ struct error *join_create(struct source *capture, struct source *samples, const 
 		source_destroy(samples);
 		return error_oom();
 	}
-	*join = (struct join_source){ .source = { .ops = &join_ops, .fd = -1 },
-				      .samples = samples,
-				      .name = strdup(name),
-				      .capture = { .source = capture } };
+	join->samples = samples;
+	join->base.source.inner = join->capture.source = capture;
 	join->rewrite = (struct join_rewrite){ .capture = &join->capture,
 					       .match = &join->match,
-					       .out = &join->out.buf };
-	err = join->name ? model_create(&join->capture.model) : error_oom();
-	if (!err)
-		err = begin(join, piped);
-	if (err)
-		join_destroy(&join->source);
-	else
-		*ret = &join->source;
-	return err;
+					       .out = &join->base.queue.buf };
+	err = model_create(&join->capture.model) ?: begin(join, piped);
+	return source_give(&join->base.source, err, ret);
 }

@@ -11,19 +11,6 @@ void join_rewrite_deinit(struct join_rewrite *rw)
 	table_deinit(&rw->superseded);
 }
 
-/* NULL without memory. */
-static void *copy(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
-{
-	struct nsd_header *to = (void *)buf_reserve(rw->out, rec->size);
-
-	if (!to)
-		return NULL;
-	memcpy(to, rec, rec->size);
-	to->timestamp = time;
-	rw->out->len += rec->size;
-	return to;
-}
-
 static size_t count_holders(const struct join_rewrite *rw, s32 id, const struct task **last)
 {
 	return model_lookup(rw->capture->model, rw->match->ns, id, 0, TIME_MAX, last, 1);
@@ -49,7 +36,7 @@ static bool keeps_ids(const struct join_rewrite *rw, s32 id)
 
 static void rewrite_sample(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
 {
-	struct nsd_sample *sample = copy(rw, rec, time);
+	struct nsd_sample *sample = record_put_copy(rw->out, rec, time);
 	const struct task *task;
 
 	/* Inside a namespace, 0 is also every task outside it. */
@@ -76,15 +63,15 @@ static void rewrite_map(struct join_rewrite *rw, const struct nsd_map *map, u64 
 {
 	bool keep = map->flags & NSD_MAP_KERNEL || keeps_ids(rw, map->pid);
 	const struct task *task = keep ? NULL : find(rw, map->pid, time);
-	struct nsd_map *to = keep || task ? copy(rw, &map->header, time) : NULL;
+	struct nsd_map *to = keep || task ? record_put_copy(rw->out, &map->header, time) : NULL;
 
 	if (to && task)
 		to->pid = task_pid(task);
 }
 
 /* What perf says of the task now, under the capture's identity. */
-static struct nsd_span add_task(struct join_rewrite *rw, size_t at, const struct task *task,
-				const struct nsd_task *theirs, u64 time)
+static void put_known(struct join_rewrite *rw, enum nsd_record_id id, const void *fixed,
+		      const struct task *task, const struct nsd_task *theirs, u64 time)
 {
 	const struct parentage *parentage = task_parentage_at(task, time);
 	const struct task_state *state = task_state_at(task, time);
@@ -116,59 +103,26 @@ static struct nsd_span add_task(struct join_rewrite *rw, size_t at, const struct
 			.ns_inum = ns->inum,
 			.parent_ns_inum = ns->parent ? ns->parent->inum : 0,
 		};
-	return record_add_task(rw->out, at, &rec, levels, time);
+	record_put_event(rw->out, id, fixed, &rec, levels, time);
 }
 
-static void put_known(struct join_rewrite *rw, const struct nsd_header *rec, enum nsd_record_id id,
+static void put_birth(struct join_rewrite *rw, const struct nsd_header *rec,
 		      const struct task *task, u64 time)
 {
-	union {
-		struct nsd_fork fork;
-		struct nsd_exec exec;
-		struct nsd_rename rename;
-		struct nsd_exit exit;
-		struct nsd_refresh refresh;
-	} event;
-	size_t at = record_begin(rw->out, id);
-	struct nsd_span span = add_task(rw, at, task, record_task(rec), time);
+	struct nsd_fork fork = *record_as(rec, nsd_fork);
+	const struct task *creator = find(rw, fork.creator_tid, time);
 
-	memset(&event, 0, sizeof(event));
-	if (id == NSD_FORK) {
-		const struct task *creator = find(rw, record_as(rec, nsd_fork)->creator_tid, time);
-
-		event.fork = *record_as(rec, nsd_fork);
-		event.fork.task = span;
-		if (creator || rw->match->ns->level) {
-			event.fork.creator_tid = creator ? task_tid(creator) : 0;
-			event.fork.creator_pid = creator ? task_pid(creator) : 0;
-		}
-	} else if (id == NSD_EXEC) {
-		event.exec.task = span;
-	} else if (id == NSD_RENAME) {
-		event.rename = *record_as(rec, nsd_rename);
-		event.rename.task = span;
-	} else if (id == NSD_EXIT) {
-		event.exit.task = span;
-	} else {
-		event.refresh = (struct nsd_refresh){ .task = span, .tid = task_tid(task) };
+	if (creator || rw->match->ns->level) {
+		fork.creator_tid = creator ? task_tid(creator) : 0;
+		fork.creator_pid = creator ? task_pid(creator) : 0;
 	}
-	record_end(rw->out, at, &event, time);
+	put_known(rw, NSD_FORK, &fork, task, record_task(rec), time);
 }
 
 static void remember(struct join_rewrite *rw, struct table *table, s32 id, const struct task *task)
 {
 	if (task && !table_put_ptr(table, (u32)id, (void *)task))
 		rw->out->failed = true;
-}
-
-/* The capture's holder of the id is gone, which a birth tells the model too. */
-static void put_successor(struct join_rewrite *rw, const struct nsd_task *theirs, u64 time)
-{
-	size_t at = record_begin(rw->out, NSD_FORK);
-	struct nsd_fork fork = { 0 };
-
-	fork.task = record_add_task(rw->out, at, theirs, record_level(theirs, 0), time);
-	record_end(rw->out, at, &fork, time);
 }
 
 static void rewrite_birth(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
@@ -179,7 +133,7 @@ static void rewrite_birth(struct join_rewrite *rw, const struct nsd_header *rec,
 	if (task && task != table_get_ptr(&rw->exited, (u32)id)) {
 		if (table_get(&rw->capture->births, (u32)task_tid(task)) <
 		    max(task->start_time, 1ULL))
-			put_known(rw, rec, NSD_FORK, task, time);
+			put_birth(rw, rec, task, time);
 		return;
 	}
 	task = find(rw, id, time);
@@ -189,7 +143,7 @@ static void rewrite_birth(struct join_rewrite *rw, const struct nsd_header *rec,
 		return;
 	remember(rw, &rw->superseded, id, task);
 	if (keeps_ids(rw, id))
-		copy(rw, rec, time);
+		record_put_copy(rw->out, rec, time);
 }
 
 static void rewrite_task(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
@@ -199,7 +153,7 @@ static void rewrite_task(struct join_rewrite *rw, const struct nsd_header *rec, 
 
 	if (!task) {
 		if (keeps_ids(rw, theirs->tid))
-			copy(rw, rec, time);
+			record_put_copy(rw->out, rec, time);
 		return;
 	}
 	if (rec->id == NSD_EXIT)
@@ -207,12 +161,14 @@ static void rewrite_task(struct join_rewrite *rw, const struct nsd_header *rec, 
 	if (rw->match->timeless || join_covers(rw->capture, time))
 		return;
 	if (rec->id != NSD_TASK || join_resembles(task, rw->match->ns, theirs)) {
-		put_known(rw, rec, rec->id == NSD_TASK ? NSD_REFRESH : rec->id, task, time);
+		put_known(rw, rec->id == NSD_TASK ? NSD_REFRESH : rec->id,
+			  rec->id == NSD_RENAME ? rec : NULL, task, theirs, time);
 		return;
 	}
 	remember(rw, &rw->superseded, theirs->tid, task);
+	/* The capture's holder of the id is gone, which a birth tells the model too. */
 	if (keeps_ids(rw, theirs->tid))
-		put_successor(rw, theirs, time);
+		record_put_event(rw->out, NSD_FORK, NULL, theirs, record_level(theirs, 0), time);
 }
 
 void join_rewrite(struct join_rewrite *rw, const struct nsd_header *rec, u64 time)
@@ -231,12 +187,12 @@ void join_rewrite(struct join_rewrite *rw, const struct nsd_header *rec, u64 tim
 		rewrite_birth(rw, rec, time);
 		break;
 	case NSD_LOST:
-		lost = copy(rw, rec, time);
+		lost = record_put_copy(rw->out, rec, time);
 		if (lost)
 			lost->since = time;
 		break;
 	case NSD_KERNEL_SYMBOL:
-		symbol = copy(rw, rec, time);
+		symbol = record_put_copy(rw->out, rec, time);
 		if (symbol)
 			symbol->since = time;
 		break;
@@ -244,7 +200,7 @@ void join_rewrite(struct join_rewrite *rw, const struct nsd_header *rec, u64 tim
 	case NSD_FRAME:
 	case NSD_NOTE:
 	case NSD_CONTAINER:
-		copy(rw, rec, time);
+		record_put_copy(rw->out, rec, time);
 		break;
 	default:
 		if (record_task(rec))

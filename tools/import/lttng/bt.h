@@ -4,7 +4,7 @@
 #define NSDUMP_IMPORT_LTTNG_BT_H
 
 #include "base/error.h"
-#include "import/lttng/find.h"
+#include "import/lttng/lttng.h"
 
 struct bt_field;
 struct bt_message;
@@ -17,7 +17,6 @@ struct ctf_event {
 	const struct bt_field *payload; /* these two may be NULL */
 	const struct bt_field *context;
 	u64 lost; /* events; at least 1 */
-	u64 lost_since;
 	const struct bt_message *message; /* private */
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The process ends with the conversion, so nothing is released. */
-#include "import/lttng/convert.h"
+#include "import/lttng/lttng.h"
 
 #include <errno.h>
 #include <string.h>
@@ -202,7 +202,7 @@ static struct error *visit(void *context, const struct ctf_event *event)
 	if (!event->name && !conv->started) {
 		conv->early_losses += event->lost;
 	} else if (!event->name) {
-		put_loss(conv, event->lost, event->lost_since);
+		put_loss(conv, event->lost, event->time);
 	} else {
 		conv->events++;
 		/* What perf found at its start has no time, and gives no record yet. */
@@ -282,7 +282,6 @@ struct error *lttng_convert(const char *name, const struct trace_list *traces, s
 				"%s: incomplete: read as far as babeltrace2 can, %llu events: %s",
 				name, conv.events, err->message);
 	else
-		record_put(&out->buf, NSD_STREAM_END, &(struct nsd_stream_end){ 0 },
-			   conv.last_time);
+		record_put(&out->buf, NSD_STREAM_END, NULL, conv.last_time);
 	return NULL;
 }

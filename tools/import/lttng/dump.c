@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "events/lttng_status.h"
+#include "events/names.h"
 
 /* The rest of a task has been lost if this much happens first. */
 #define WAITING_MAX 10000

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/lttng/find.h"
+#include "import/lttng/lttng.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -54,7 +54,6 @@ struct known *known_put(struct trace_tasks *tasks, const struct nsd_task *task,
 		tasks->without_inner++;
 	else
 		known->task.pid_ns = known->levels[known->task.nr_levels - 1].ns_inum;
-	tasks->nr_tasks++;
 	return known;
 }
 

@@ -14,46 +14,34 @@
 #include "base/child.h"
 #include "base/input.h"
 #include "base/open.h"
-#include "import/lttng/find.h"
+#include "import/importer.h"
 
 #define CONVERTER "../libexec/nsstatedump/nsdump-lttng"
 #define EXIT_NO_LIBRARY 127 /* from the dynamic linker */
 
 struct lttng_source {
-	struct source source;
+	struct importer base;
 	struct input *in;
 	pid_t child;
-	struct buf record;
-	u64 last_time;
-	bool held; /* `record` has been read but not given out */
-	bool done;
 };
 
-bool lttng_is_trace(const char *path)
-{
-	CLEANUP(trace_list_deinit) struct trace_list traces = { 0 };
-
-	trace_list_find(&traces, path);
-	return traces.paths.len || traces.nr_userspace;
-}
-
-/* Leaves `record` empty at the pipe's end. */
+/* Leaves the queue empty at the pipe's end. */
 static struct error *read_record(struct lttng_source *lttng)
 {
 	struct nsd_header header;
 	struct input *in = lttng->in;
 	struct error *err = input_fill(in, sizeof(header));
 
-	lttng->record.len = 0;
 	if (err || input_len(in) < sizeof(header))
 		return err;
 	memcpy(&header, input_data(in), sizeof(header));
 	err = input_fill(in, header.size);
 	if (err || input_len(in) < header.size)
 		return err;
-	buf_add(&lttng->record, input_data(in), header.size);
+	lttng->base.time = max(lttng->base.time, header.timestamp);
+	record_put_copy(&lttng->base.queue.buf, (const void *)input_data(in), lttng->base.time);
 	input_consume(in, header.size);
-	return lttng->record.failed ? error_oom() : NULL;
+	return lttng->base.queue.buf.failed ? error_oom() : NULL;
 }
 
 static int reap(struct lttng_source *lttng)
@@ -65,49 +53,29 @@ static int reap(struct lttng_source *lttng)
 	return status;
 }
 
-static struct error *lttng_next(struct source *source, const struct nsd_header **rec)
+static struct error *advance(struct importer *importer)
 {
-	struct lttng_source *lttng = container_of(source, struct lttng_source, source);
-	struct error *err = lttng->held || lttng->done ? NULL : read_record(lttng);
-	struct nsd_header *header;
+	struct lttng_source *lttng = container_of(importer, struct lttng_source, base);
+	struct error *err = read_record(lttng);
 
-	lttng->held = false;
-	if (err)
-		return err;
-	if (!lttng->done && !lttng->record.len) {
-		lttng->done = true;
-		if (reap(lttng) &&
-		    !record_put_note(&lttng->record, 0,
-				     "%s: incomplete: babeltrace2 crashed on it; read up to there",
-				     lttng->in->name))
-			return error_oom();
-	} else if (lttng->done) {
-		lttng->record.len = 0;
-	}
-	source->ended = !lttng->record.len;
-	if (source->ended)
-		return NULL;
-	header = (void *)lttng->record.data;
-	lttng->last_time = max(lttng->last_time, header->timestamp);
-	header->timestamp = lttng->last_time;
-	*rec = header;
-	return NULL;
+	importer->finished = !err && !importer->queue.buf.len;
+	if (importer->finished && reap(lttng))
+		importer_note(importer, "incomplete: babeltrace2 crashed on it; read up to there");
+	return err;
 }
 
-static void lttng_destroy(struct source *source)
+static void deinit(struct importer *importer)
 {
-	struct lttng_source *lttng = container_of(source, struct lttng_source, source);
+	struct lttng_source *lttng = container_of(importer, struct lttng_source, base);
 
 	if (lttng->child > 0) {
 		kill(lttng->child, SIGKILL);
 		reap(lttng);
 	}
 	input_close(lttng->in);
-	buf_deinit(&lttng->record);
-	free(lttng);
 }
 
-static const struct source_ops lttng_ops = { .next = lttng_next, .destroy = lttng_destroy };
+static const struct importer_ops lttng_ops = { .advance = advance, .deinit = deinit };
 
 static struct error *start(struct lttng_source *lttng, const char *path, char *converter)
 {
@@ -125,49 +93,36 @@ static struct error *start(struct lttng_source *lttng, const char *path, char *c
 	err = error_first(err, input_from_fd(fds[0], path, &lttng->in)) ?: read_record(lttng);
 	if (err)
 		return err;
-	if (!lttng->record.len && reap(lttng) == W_EXITCODE(EXIT_NO_LIBRARY, 0))
+	note = record_as(record_queue_peek(&lttng->base.queue), nsd_note);
+	if (!note && reap(lttng) == W_EXITCODE(EXIT_NO_LIBRARY, 0))
 		return error_new(ENOTSUP,
 				 "%s: reading CTF needs libbabeltrace2; install babeltrace2", path);
-	if (!lttng->record.len)
+	if (!note)
 		return error_new(EINVAL, "%s: babeltrace2 crashed on this trace; it is damaged",
 				 path);
-	note = record_as(lttng->record.data, nsd_note);
 	if (note->header.id == NSD_NOTE)
 		return error_new(EINVAL, "%s: %s", path, record_text(note, note->text));
-	lttng->held = true;
 	return NULL;
 }
 
-struct error *lttng_open(const char *path, struct source **ret)
+struct error *lttng_open(const char *path, const struct trace_list *traces, struct source **ret)
 {
-	CLEANUP(trace_list_deinit) struct trace_list traces = { 0 };
 	AUTO_FREE char *converter = path_beside_program(CONVERTER);
 	struct lttng_source *lttng;
-	struct error *err;
 
 	if (!converter)
 		return error_new(ENOTSUP,
 				 "%s: this build cannot read CTF traces, as there is no " CONVERTER
 				 " from its folder; install libbabeltrace2-dev and build again",
 				 path);
-	trace_list_find(&traces, path);
-	if (traces.failed)
+	if (traces->failed)
 		return error_oom();
-	if (!traces.paths.len && traces.nr_userspace)
+	if (!traces->paths.len)
 		return error_new(
 			ENOTSUP,
 			"%s: an LTTng-UST trace does not describe tasks; add their ids to it with babeltrace2's filter.nsstatedump.ids",
 			path);
-	if (!traces.paths.len)
-		return error_new(EINVAL, "%s: holds no CTF trace; name the folder of one", path);
-	lttng = calloc(1, sizeof(*lttng));
-	if (!lttng)
-		return error_oom();
-	lttng->source = (struct source){ .ops = &lttng_ops, .fd = -1 };
-	err = start(lttng, path, converter);
-	if (err)
-		lttng_destroy(&lttng->source);
-	else
-		*ret = &lttng->source;
-	return err;
+	lttng = importer_create(&lttng_ops, sizeof(*lttng), path);
+	return lttng ? source_give(&lttng->base.source, start(lttng, path, converter), ret) :
+		       error_oom();
 }

@@ -14,30 +14,19 @@ void event_task_set_name(struct event_task *sighting, const char *name)
 	sighting->has_name = true;
 }
 
-static struct nsd_span add_task(struct trace_tasks *tasks, size_t at, const struct known *known,
-				u64 time)
+static void put_event(struct trace_tasks *tasks, enum nsd_record_id id, const void *fixed,
+		      const struct known *known, u64 time)
 {
-	return record_add_task(tasks->out, at, &known->task, known->levels, time);
-}
-
-static void emit_refresh(struct trace_tasks *tasks, const struct known *known, u64 time)
-{
-	struct nsd_refresh refresh = { .tid = known->task.tid };
-	size_t at = record_begin(tasks->out, NSD_REFRESH);
-
-	refresh.task = add_task(tasks, at, known, time);
-	record_end(tasks->out, at, &refresh, time);
+	record_put_event(tasks->out, id, fixed, &known->task, known->levels, time);
 }
 
 static void rename_task(struct trace_tasks *tasks, struct known *known, const char *name, u64 time)
 {
 	struct nsd_rename rename = { 0 };
-	size_t at = record_begin(tasks->out, NSD_RENAME);
 
 	memcpy(rename.old_name, known->task.name, NSD_COMM_LEN);
 	memcpy(known->task.name, name, NSD_COMM_LEN);
-	rename.task = add_task(tasks, at, known, time);
-	record_end(tasks->out, at, &rename, time);
+	put_event(tasks, NSD_RENAME, &rename, known, time);
 }
 
 static void merge_event_task(struct event_task *old, const struct event_task *seen)
@@ -72,7 +61,7 @@ static struct known *see(struct trace_tasks *tasks, const struct event_task *see
 		rename_task(tasks, known, seen->name, time);
 	if (seen->ppid >= 0 && seen->ppid != known->task.ppid) {
 		known_set_parent(tasks, known, seen->ppid);
-		emit_refresh(tasks, known, time);
+		put_event(tasks, NSD_REFRESH, NULL, known, time);
 	}
 	return known;
 }
@@ -86,7 +75,7 @@ static struct known *publish(struct trace_tasks *tasks, struct known *known, u64
 		return NULL;
 	known = known_place(tasks, known);
 	if (known)
-		emit_refresh(tasks, known, time);
+		put_event(tasks, NSD_REFRESH, NULL, known, time);
 	return known;
 }
 
@@ -95,7 +84,6 @@ static void apply_fork(struct trace_tasks *tasks, const struct change *change)
 	struct change whole = *change;
 	const struct known *creator, *child;
 	struct nsd_fork fork;
-	size_t at;
 
 	if (change->child.tid <= 0 || change->child.tid == change->task.tid)
 		return;
@@ -116,9 +104,7 @@ static void apply_fork(struct trace_tasks *tasks, const struct change *change)
 				  .creator_pid = whole.task.pid,
 				  .creator_ns = whole.task.pid_ns };
 	memcpy(fork.creator_name, creator ? creator->task.name : whole.task.name, NSD_COMM_LEN);
-	at = record_begin(tasks->out, NSD_FORK);
-	fork.task = add_task(tasks, at, child, change->time);
-	record_end(tasks->out, at, &fork, change->time);
+	put_event(tasks, NSD_FORK, &fork, child, change->time);
 }
 
 /* The thread that calls exec takes over its leader's ids, after the leader's exit. */
@@ -141,7 +127,7 @@ static void apply_exec(struct trace_tasks *tasks, const struct change *change)
 	known->task.type = NSD_TYPE_USER;
 	memcpy(known->task.name, seen.name, NSD_COMM_LEN);
 	at = record_begin(tasks->out, NSD_EXEC);
-	exec.task = add_task(tasks, at, known, change->time);
+	exec.task = record_add_task(tasks->out, at, &known->task, known->levels, change->time);
 	exec.filename = record_add_text(tasks->out, at, change->filename);
 	record_end(tasks->out, at, &exec, change->time);
 }
@@ -151,16 +137,13 @@ static void apply_exit(struct trace_tasks *tasks, const struct change *change)
 	struct known *seen = see(tasks, &change->task, change->time);
 	struct nsd_exit ended = { .prio = change->prio };
 	struct known *known = publish(tasks, seen, change->time);
-	size_t at;
 
 	if (!known || known->exited) {
 		tasks->unknown_exits++;
 		return;
 	}
 	known->exited = true;
-	at = record_begin(tasks->out, NSD_EXIT);
-	ended.task = add_task(tasks, at, known, change->time);
-	record_end(tasks->out, at, &ended, change->time);
+	put_event(tasks, NSD_EXIT, &ended, known, change->time);
 }
 
 void tasks_apply(struct trace_tasks *tasks, const struct change *change)

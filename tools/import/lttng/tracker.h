@@ -17,7 +17,6 @@ struct trace_tasks {
 	bool dump_expected;
 
 	/* For the notes. */
-	u64 nr_tasks;
 	u64 without_inner;
 	u64 unplaced_namespaces;
 	u64 entered_without_inode;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/perf_script/perf_script.h"
+/* Reads the text of perf script. */
+#include "import/importer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,11 +11,11 @@
 
 /* Of lines such as a shell's prompt or perf's warnings, before the first sample. */
 #define MAX_PREAMBLE 32
+#define SCRIPT_MAX_LINE (256 << 10)
 
 struct perf_script {
-	struct source source;
+	struct importer base;
 	struct input *in;
-	struct record_queue queue;
 	struct script_header header;
 	struct script_frames frames;
 	struct tasks tasks;
@@ -27,10 +28,9 @@ struct perf_script {
 	bool in_chain; /* no blank line has come since the last frame */
 	bool has_heading;
 
-	u64 time;
 	u64 line_number;
 	u64 skipped, first_skipped, late;
-	bool alone, started, finished, cut;
+	bool alone, started, cut;
 	bool lacks_pid, lacks_tid;
 };
 
@@ -40,15 +40,15 @@ static void start_stream(struct perf_script *ps, u64 time)
 					  .clock = ps->header.clock };
 
 	if (!ps->started)
-		perf_put_start(start, &ps->header.host, time, &ps->queue.buf);
+		perf_put_start(start, &ps->header.host, time, &ps->base.queue.buf);
 	ps->started = true;
-	ps->time = max(ps->time, time);
+	ps->base.time = max(ps->base.time, time);
 }
 
 static void close_sample(struct perf_script *ps)
 {
 	struct script_frames *frames = &ps->frames;
-	struct buf *out = &ps->queue.buf;
+	struct buf *out = &ps->base.queue.buf;
 	size_t at;
 
 	if (!ps->is_open)
@@ -57,14 +57,14 @@ static void close_sample(struct perf_script *ps)
 		script_frames_add(
 			frames,
 			(struct slice){ .at = ps->own_frame.data, .len = ps->own_frame.len },
-			ps->time);
+			ps->base.time);
 	at = record_begin(out, NSD_SAMPLE);
 	ps->sample.nr_kernel = (u16)frames->nr_kernel;
 	if (frames->chain.len == PERF_MAX_STACK_DEPTH)
 		ps->sample.flags |= NSD_SAMPLE_CUT;
 	ps->sample.chain =
 		record_add_bytes(out, at, frames->chain.at, frames->chain.len * sizeof(u64));
-	record_end(out, at, &ps->sample, ps->time);
+	record_end(out, at, &ps->sample, ps->base.time);
 	frames->chain.len = 0;
 	frames->nr_kernel = 0;
 	ps->is_open = false;
@@ -84,7 +84,7 @@ static struct error *number_event(struct perf_script *ps, struct slice name)
 	ps->sample.number = (u16)number;
 	if (number == known)
 		perf_put_event(&(struct perf_event){ .number = (u16)number },
-			       intern_get(&ps->events, number), ps->time, &ps->queue.buf);
+			       intern_get(&ps->events, number), ps->base.time, &ps->base.queue.buf);
 	return NULL;
 }
 
@@ -95,7 +95,7 @@ static struct error *open_sample(struct perf_script *ps, const struct script_hea
 	char name[NSD_COMM_LEN] = "";
 
 	close_sample(ps);
-	ps->late += heading->time < ps->time;
+	ps->late += heading->time < ps->base.time;
 	start_stream(ps, heading->time);
 	*sample = (struct nsd_sample){
 		.tid = heading->tid,
@@ -113,7 +113,7 @@ static struct error *open_sample(struct perf_script *ps, const struct script_hea
 	}
 	ps->lacks_tid |= !heading->has_id;
 	/* ":123" is how perf writes a name that it does not know. */
-	tasks_sampled(&ps->tasks, ps->time,
+	tasks_sampled(&ps->tasks, ps->base.time,
 		      (struct task_ref){ .pid = sample->pid, .tid = sample->tid },
 		      *name && !(*name == ':' && atoi(name + 1) == sample->tid) ? name : NULL, 0);
 	ps->own_frame.len = 0;
@@ -146,7 +146,7 @@ static struct error *take_frame(struct perf_script *ps, struct slice line)
 	ps->in_chain = true;
 	if (!ps->is_open)
 		skip_line(ps, ps->line_number);
-	else if (!err && !script_frames_add(&ps->frames, slice_trim(line), ps->time))
+	else if (!err && !script_frames_add(&ps->frames, slice_trim(line), ps->base.time))
 		err = error_new(E2BIG, "%s: line %llu: a call chain has more than %d frames",
 				ps->in->name, ps->line_number, SCRIPT_MAX_FRAMES);
 	return err;
@@ -179,7 +179,8 @@ static struct error *take_content(struct perf_script *ps, struct slice line)
 		close_sample(ps);
 		start_stream(ps, heading.time);
 		ps->has_heading = true;
-		script_add_sideband(&ps->tasks, slice_between(sideband, slice_end(line)), ps->time);
+		script_add_sideband(&ps->tasks, slice_between(sideband, slice_end(line)),
+				    ps->base.time);
 	} else if (kind == SCRIPT_HEADING || (is_heading && script_inline_frame(&heading).len)) {
 		ps->has_heading = true;
 		return open_sample(ps, &heading);
@@ -223,47 +224,40 @@ static struct error *take_line(struct perf_script *ps, struct slice line)
 
 static void explain(struct perf_script *ps)
 {
-	const char *name = ps->in->name;
-	struct buf *out = &ps->queue.buf;
-
 	if (ps->alone)
-		record_put_note(out, ps->time, "%s: " TASKS_LACK_NOTE, name);
+		importer_note(&ps->base, TASKS_LACK_NOTE);
 	if (ps->alone && ps->lacks_pid)
-		record_put_note(out, ps->time,
-				"%s: gives no pids, so each thread counts as a process; run 'perf "
-				"script -F +pid'",
-				name);
+		importer_note(&ps->base,
+			      "gives no pids, so each thread counts as a process; run 'perf "
+			      "script -F +pid'");
 	if (ps->frames.has_user_names)
-		record_put_note(out, ps->time,
-				"%s: its function names are perf's, which may be another file's "
-				"where a container ran; give perf.data to have them checked",
-				name);
+		importer_note(&ps->base,
+			      "its function names are perf's, which may be another file's "
+			      "where a container ran; give perf.data to have them checked");
 	if (ps->skipped)
-		record_put_note(out, ps->time,
-				"%s: lines that are no part of a sample were skipped: %llu, from "
-				"line %llu",
-				name, ps->skipped, ps->first_skipped);
+		importer_note(&ps->base,
+			      "lines that are no part of a sample were skipped: %llu, from "
+			      "line %llu",
+			      ps->skipped, ps->first_skipped);
 	if (ps->late)
-		record_put_note(out, ps->time,
-				"%s: samples out of order, which were given a later time: %llu",
-				name, ps->late);
+		importer_note(&ps->base,
+			      "samples out of order, which were given a later time: %llu",
+			      ps->late);
 	if (ps->lacks_tid)
-		record_put_note(out, ps->time,
-				"%s: gives no tids, so its samples belong to no task; run 'perf "
-				"script -F +pid,+tid'",
-				name);
+		importer_note(&ps->base,
+			      "gives no tids, so its samples belong to no task; run 'perf "
+			      "script -F +pid,+tid'");
 }
 
 static void finish(struct perf_script *ps)
 {
-	const char *name = ps->in->name;
-	struct buf *out = &ps->queue.buf;
+	struct buf *out = &ps->base.queue.buf;
 
-	ps->finished = true;
+	ps->base.finished = true;
 	/* That is all that perf script prints for no samples, and all that a failed writer leaves. */
 	if (!ps->line_number) {
-		record_put(out, NSD_STREAM_START, &(struct nsd_stream_start){ 0 }, 0);
-		record_put_note(out, 0, "%s: is empty; did the command that wrote it fail?", name);
+		record_put(out, NSD_STREAM_START, NULL, 0);
+		importer_note(&ps->base, "is empty; did the command that wrote it fail?");
 		ps->started = true;
 		return;
 	}
@@ -274,14 +268,15 @@ static void finish(struct perf_script *ps)
 	tasks_flush(&ps->tasks);
 	explain(ps);
 	if (ps->cut)
-		record_put_note(out, ps->time, "%s: line %llu has no end, and may be cut short",
-				name, ps->line_number);
+		importer_note(&ps->base, "line %llu has no end, and may be cut short",
+			      ps->line_number);
 	else
-		record_put(out, NSD_STREAM_END, &(struct nsd_stream_end){ 0 }, ps->time);
+		record_put(out, NSD_STREAM_END, NULL, ps->base.time);
 }
 
-static struct error *advance(struct perf_script *ps)
+static struct error *advance(struct importer *importer)
 {
+	struct perf_script *ps = container_of(importer, struct perf_script, base);
 	struct slice line;
 	struct error *err = input_line(ps->in, SCRIPT_MAX_LINE, &line.at, &line.len);
 
@@ -294,48 +289,30 @@ static struct error *advance(struct perf_script *ps)
 	} else {
 		finish(ps);
 	}
-	if (!err && (ps->queue.buf.failed || ps->own_frame.failed || ps->bare_line.failed))
+	if (!err && (ps->own_frame.failed || ps->bare_line.failed))
 		return error_oom();
 	return err;
 }
 
-static struct error *perf_script_next(struct source *source, const struct nsd_header **rec)
+static void deinit(struct importer *importer)
 {
-	struct perf_script *ps = container_of(source, struct perf_script, source);
-
-	while (!record_queue_peek(&ps->queue) && !ps->finished) {
-		struct error *err = advance(ps);
-
-		if (err)
-			return err;
-	}
-	*rec = record_queue_pop(&ps->queue);
-	source->ended = !*rec;
-	return NULL;
-}
-
-static void perf_script_destroy(struct source *source)
-{
-	struct perf_script *ps = container_of(source, struct perf_script, source);
+	struct perf_script *ps = container_of(importer, struct perf_script, base);
 
 	script_frames_deinit(&ps->frames);
 	tasks_deinit(&ps->tasks);
 	intern_deinit(&ps->events);
 	buf_deinit(&ps->own_frame);
 	buf_deinit(&ps->bare_line);
-	buf_deinit(&ps->queue.buf);
 	input_close(ps->in);
-	free(ps);
 }
 
-static const struct source_ops perf_script_ops = { .next = perf_script_next,
-						   .destroy = perf_script_destroy };
+static const struct importer_ops perf_script_ops = { .advance = advance, .deinit = deinit };
 
 /* The text has no magic number: it is perf script's if a sample comes soon, or only a header. */
 static struct error *recognize(struct perf_script *ps)
 {
-	while (!ps->started && ps->skipped <= MAX_PREAMBLE) {
-		struct error *err = advance(ps);
+	while (!ps->started && ps->skipped <= MAX_PREAMBLE && !ps->base.finished) {
+		struct error *err = advance(&ps->base);
 
 		if (err && err->code != E2BIG)
 			return err;
@@ -344,24 +321,23 @@ static struct error *recognize(struct perf_script *ps)
 			break;
 		}
 	}
-	if (ps->started && (!ps->finished || !ps->skipped))
+	if (ps->started && (!ps->base.finished || !ps->skipped))
 		return NULL;
 	return error_new(EMEDIUMTYPE, "%s: is not the text of perf script", ps->in->name);
 }
 
 struct error *perf_script_open(struct input *in, bool alone, struct source **ret)
 {
-	struct perf_script *ps = calloc(1, sizeof(*ps));
+	struct perf_script *ps = importer_create(&perf_script_ops, sizeof(*ps), in->name);
 
 	if (!ps) {
 		input_close(in);
 		return error_oom();
 	}
-	ps->source = (struct source){ .ops = &perf_script_ops, .fd = -1 };
 	ps->in = in;
 	ps->alone = alone;
 	ps->header.clock = NSD_CLOCK_UNKNOWN;
-	ps->frames.out = &ps->queue.buf;
-	ps->tasks.out = &ps->queue.buf;
-	return source_give(&ps->source, recognize(ps), ret);
+	ps->frames.out = &ps->base.queue.buf;
+	ps->tasks.out = &ps->base.queue.buf;
+	return source_give(&ps->base.source, recognize(ps), ret);
 }
