@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A capture's records, and then samples in any format. */
-#include "import/importer.h"
-
 #include "capture/reader.h"
 #include "fuzz/fuzz.h"
 #include "import/import.h"
+#include "import/importer.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -33,6 +33,12 @@ static const char help[] =
 	"  nsdump-read | babeltrace2 /dev/stdin\n"
 	"  nsdump-read --follow > tasks.nsdump\n";
 
+enum event_format {
+	EVENT_FORMAT_TEXT,
+	EVENT_FORMAT_JSON,
+	EVENT_FORMAT_CTF,
+};
+
 struct options {
 	struct live_options live;
 	const char *input;
@@ -122,20 +128,21 @@ static struct error *open_target(const struct options *options, struct read_targ
 	/* Or the next file that we open would take its place. */
 	if (target->to_stdout && fcntl(STDOUT_FILENO, F_GETFD) < 0)
 		return error_errno("cannot write standard output");
-	if (options->format_option)
-		return event_writer_create(options->format, options->folder, flags,
-					   &target->events);
-	if (isatty(STDOUT_FILENO))
-		return event_writer_create(EVENT_FORMAT_TEXT, NULL, flags, &target->events);
-	return output_open(&out, NULL, flags | OUTPUT_CAPTURE) ?:
-		       capture_writer_create(out.fd, out.name, 0, &target->capture);
+	if (options->folder)
+		return ctf_writer_create(options->folder, flags, &target->ctf);
+	if (!options->format_option && !isatty(STDOUT_FILENO))
+		return output_open(&out, NULL, flags | OUTPUT_CAPTURE) ?:
+			       capture_writer_create(out.fd, out.name, 0, &target->capture);
+	target->add_line = options->format == EVENT_FORMAT_JSON ? event_add_json : event_add_text;
+	return output_open(&target->lines, NULL, flags);
 }
 
 static void target_deinit(struct read_target *target)
 {
 	capture_writer_destroy(target->capture);
-	if (target->events)
-		event_writer_destroy(target->events);
+	ctf_writer_destroy(target->ctf);
+	view_deinit(&target->view);
+	output_deinit(&target->lines);
 }
 
 static struct error *run(const struct options *options)

@@ -102,7 +102,7 @@ static void print_losses(const struct stream_totals *totals, const struct read_t
 		cli_warn("lost mappings: %llu", totals->lost[NSD_LOST_MAPPINGS]);
 	if (totals->lost[NSD_LOST_BYTES])
 		cli_warn("damaged bytes skipped: %llu", totals->lost[NSD_LOST_BYTES]);
-	if (totals->unknown && target->events)
+	if (totals->unknown && !target->capture)
 		cli_warn("records of unknown kinds skipped: %llu; a newer nsdump-read shows them",
 			 totals->unknown);
 }
@@ -123,10 +123,31 @@ static struct error *wait_for_more(struct source *source, bool to_stdout)
 	return error_errno("cannot write standard output");
 }
 
+static struct error *target_add(struct read_target *target, const struct nsd_header *rec)
+{
+	struct error *err;
+	struct event event;
+
+	if (target->capture)
+		return capture_writer_add(target->capture, rec);
+	if (target->ctf)
+		return ctf_writer_add(target->ctf, rec);
+	err = view_set(&target->view, rec);
+	while (!err && view_next(&target->view, &event))
+		target->add_line(&target->lines.buf, &event);
+	return err ?: output_drain(&target->lines);
+}
+
+/* Cheap when there is nothing new. A CTF trace that was flushed is kept, whatever happens later. */
+static struct error *target_flush(struct read_target *target)
+{
+	if (target->capture)
+		return capture_writer_flush(target->capture);
+	return target->ctf ? ctf_writer_flush(target->ctf) : output_flush(&target->lines);
+}
+
 struct error *pump(struct source *source, struct read_target *target, bool live)
 {
-	struct capture_writer *capture = target->capture;
-	struct event_writer *events = target->events;
 	struct stream_totals totals = { 0 };
 	struct error *err = NULL;
 
@@ -140,15 +161,13 @@ struct error *pump(struct source *source, struct read_target *target, bool live)
 		err = source_next(source, &rec);
 		if (!err && rec) {
 			count_record(&totals, rec);
-			err = capture ? capture_writer_add(capture, rec) :
-					event_writer_add(events, rec);
+			err = target_add(target, rec);
 		} else if (!err && !source->ended) {
-			err = capture ? capture_writer_flush(capture) : event_writer_flush(events);
-			err = err ?: wait_for_more(source, target->to_stdout);
+			err = target_flush(target) ?: wait_for_more(source, target->to_stdout);
 		}
 	}
 	if (!err)
-		err = capture ? capture_writer_flush(capture) : event_writer_finish(events);
+		err = target->add_line ? output_commit(&target->lines) : target_flush(target);
 	print_losses(&totals, target, live);
 	return err;
 }

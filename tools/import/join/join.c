@@ -4,11 +4,10 @@
  * matched, and merged. The capture always runs a little ahead, through a model of its own, so that
  * a record of perf's can be compared with what the capture is about to say.
  */
-#include "import/importer.h"
-
 #include <errno.h>
 #include <string.h>
 
+#include "import/importer.h"
 #include "import/join/rewrite.h"
 #include "live/live.h"
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads perf.data as a stream, and tells the user what is amiss with the file. */
-#include "import/importer.h"
-
 #include <errno.h>
 
+#include "import/importer.h"
 #include "import/perf_data/convert.h"
 #include "import/perf_data/header.h"
 #include "import/perf_data/order.h"

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the text of perf script. */
-#include "import/importer.h"
-
 #include <errno.h>
 #include <string.h>
 
+#include "import/importer.h"
 #include "import/perf_script/frames.h"
 #include "import/perf_script/header.h"
 #include "import/perf_script/sample_line.h"
@@ -311,7 +310,7 @@ static const struct importer_ops perf_script_ops = { .advance = advance, .deinit
 /* The text has no magic number: it is perf script's if a sample comes soon, or only a header. */
 static struct error *recognize(struct perf_script *ps)
 {
-	while (!ps->started && ps->skipped <= MAX_PREAMBLE && !ps->base.finished) {
+	while (!ps->started && ps->skipped <= MAX_PREAMBLE) {
 		struct error *err = advance(&ps->base);
 
 		if (err && err->code != E2BIG)
