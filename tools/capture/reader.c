@@ -173,7 +173,6 @@ static const struct source_ops reader_ops = { .next = reader_next, .destroy = re
 struct error *capture_reader_create(struct input *in, struct source **ret)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
-	struct error *err;
 
 	if (!reader) {
 		input_close(in);
@@ -183,13 +182,7 @@ struct error *capture_reader_create(struct input *in, struct source **ret)
 	reader->blank_start.header = (struct nsd_header){ .id = NSD_STREAM_START,
 							  .fixed_size = sizeof(reader->blank_start),
 							  .size = sizeof(reader->blank_start) };
-	err = chunks_init(&reader->chunks, in);
-	if (err) {
-		reader_destroy(&reader->source);
-		return err;
-	}
-	*ret = &reader->source;
-	return NULL;
+	return source_give(&reader->source, chunks_init(&reader->chunks, in), ret);
 }
 
 void capture_reader_expect_more(struct source *source, bool more)

@@ -10,11 +10,6 @@
 
 static const char *check(const struct nsd_header *rec, size_t size, bool *narrow);
 
-static const struct nsd_span *span_of(const struct nsd_header *rec, const struct field *field)
-{
-	return (const void *)((const char *)rec + field->offset);
-}
-
 static bool has_field(const struct nsd_header *rec, const struct field *field)
 {
 	return field->offset + field_size(field) <= rec->fixed_size;
@@ -54,7 +49,7 @@ static const char *check_inner_task(const struct nsd_header *rec, struct nsd_spa
 
 static const char *check_span(const struct nsd_header *rec, const struct field *field, bool *narrow)
 {
-	struct nsd_span span = *span_of(rec, field);
+	struct nsd_span span = *field_span(field, rec);
 
 	if (span.offset > rec->size || span.size > rec->size - span.offset ||
 	    (span.size && span.offset < rec->fixed_size))
@@ -136,15 +131,15 @@ static void widen(const struct nsd_header *rec, struct buf *out)
 		struct nsd_span span = { .offset = (u32)(out->len - at), .size = 0 };
 
 		if (field->type < FIELD_TEXT || !has_field(rec, field) ||
-		    !span_of(rec, field)->size)
+		    !field_span(field, rec)->size)
 			continue;
 		if (field->type == FIELD_TASK)
-			widen(record_bytes(rec, *span_of(rec, field)), out);
+			widen(record_bytes(rec, *field_span(field, rec)), out);
 		else if (field->type == FIELD_LEVELS)
 			widen_levels(record_as(rec, nsd_task), out);
 		else
-			buf_add(out, record_bytes(rec, *span_of(rec, field)),
-				span_of(rec, field)->size);
+			buf_add(out, record_bytes(rec, *field_span(field, rec)),
+				field_span(field, rec)->size);
 		span.size = (u32)(out->len - at) - span.offset;
 		buf_add_zeros(out, ALIGN_UP(out->len, NSD_RECORD_ALIGN) - out->len);
 		if (!out->failed)

@@ -46,6 +46,13 @@ const struct schema *schema_of(unsigned int id);
 extern const struct schema schema_level;
 
 size_t field_size(const struct field *field);
+
+/* A span of the struct at @base. */
+static inline const struct nsd_span *field_span(const struct field *field, const void *base)
+{
+	return (const void *)((const char *)base + field->offset);
+}
+
 /* A numeric field of the struct at @base, sign-extended. */
 u64 field_number(const struct field *field, const void *base);
 

@@ -233,8 +233,7 @@ static const struct event_class unknown_class = { .name = "nsdump_unknown",
 static const struct nsd_task *task_of(const struct nsd_header *rec, const struct field *field)
 {
 	static const struct nsd_task no_task;
-	const struct nsd_span *span =
-		field ? (const void *)((const char *)rec + field->offset) : NULL;
+	const struct nsd_span *span = field ? field_span(field, rec) : NULL;
 
 	if (rec->id == NSD_TASK)
 		return record_as(rec, nsd_task);
@@ -273,7 +272,7 @@ static struct event_value levels_value(const struct nsd_task *task, const struct
 
 static struct event_value span_value(const void *base, const struct field *from)
 {
-	const struct nsd_span *span = (const void *)((const char *)base + from->offset);
+	const struct nsd_span *span = field_span(from, base);
 	size_t stride = from->type == FIELD_WORDS ? sizeof(u64) : 1;
 
 	if (from->type == FIELD_TEXT)
