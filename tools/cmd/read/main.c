@@ -33,17 +33,11 @@ static const char help[] =
 	"  nsdump-read | babeltrace2 /dev/stdin\n"
 	"  nsdump-read --follow > tasks.nsdump\n";
 
-enum event_format {
-	EVENT_FORMAT_TEXT,
-	EVENT_FORMAT_JSON,
-	EVENT_FORMAT_CTF,
-};
-
 struct options {
 	struct live_options live;
 	const char *input;
 	const char *format_option; /* NULL for the default */
-	enum event_format format;
+	bool json;
 	const char *folder;
 };
 
@@ -65,22 +59,21 @@ static u32 parse_buffer_size(const char *text)
 	return (u32)size;
 }
 
-static void set_format(struct options *options, const char *option, enum event_format format)
+static void set_format(struct options *options, const char *option)
 {
 	if (options->format_option)
 		cli_usage("%s and %s exclude each other", options->format_option, option);
 	options->format_option = option;
-	options->format = format;
 }
 
 static void parse_options(struct options *options, int argc, char **argv)
 {
 	const char *source = NULL, *buffer_size = NULL;
-	bool text = false, json = false, version = false;
+	bool text = false, version = false;
 	struct cli_option table[] = {
 		{ "follow", 'f', .flag = &options->live.follow },
 		{ "text", .flag = &text },
-		{ "json", .flag = &json },
+		{ "json", .flag = &options->json },
 		{ "ctf", .text = &options->folder },
 		{ "input", 'i', .text = &options->input },
 		{ "source", .text = &source },
@@ -94,11 +87,11 @@ static void parse_options(struct options *options, int argc, char **argv)
 	options->live.source = cli_live_source(source);
 	options->live.buffer_size = buffer_size ? parse_buffer_size(buffer_size) : 0;
 	if (text)
-		set_format(options, "--text", EVENT_FORMAT_TEXT);
-	if (json)
-		set_format(options, "--json", EVENT_FORMAT_JSON);
+		set_format(options, "--text");
+	if (options->json)
+		set_format(options, "--json");
 	if (options->folder)
-		set_format(options, "--ctf", EVENT_FORMAT_CTF);
+		set_format(options, "--ctf");
 	if (options->input && (source || buffer_size || options->live.follow))
 		cli_usage("%s is for the running system, and cannot go with -i",
 			  source      ? "--source" :
@@ -133,7 +126,7 @@ static struct error *open_target(const struct options *options, struct read_targ
 	if (!options->format_option && !isatty(STDOUT_FILENO))
 		return output_open(&out, NULL, flags | OUTPUT_CAPTURE) ?:
 			       capture_writer_create(out.fd, out.name, 0, &target->capture);
-	target->add_line = options->format == EVENT_FORMAT_JSON ? event_add_json : event_add_text;
+	target->add_line = options->json ? event_add_json : event_add_text;
 	return output_open(&target->lines, NULL, flags);
 }
 
