@@ -23,9 +23,10 @@ record_all() {
 	fold_capture
 }
 
-# has_records COUNT REGEX: the capture so far has that many records that match.
+# has_records COUNT REGEX: the capture so far has that many records that start so, after their time.
+# Without that anchor, grep would find its own command line.
 has_records() {
-	(($(nsdump-read -i capture --text 2>/dev/null | grep -ac "$2") >= $1))
+	(($(nsdump-read -i capture --text 2>/dev/null | grep -ac "^[0-9.]*$2") >= $1))
 }
 
 @test "moves: the module sees code that is moved or grown" {
