@@ -93,7 +93,7 @@ static u64 overlap(const struct placement *place, u64 start, u64 end)
 	return start < end ? end - start : 0;
 }
 
-static bool is_known(const struct tracked_process *process, const struct mapping *seen,
+static bool is_known(const struct recorded_process *process, const struct mapping *seen,
 		     const struct mapping *file)
 {
 	const struct placement *place = &seen->place;
@@ -115,7 +115,7 @@ static bool is_known(const struct tracked_process *process, const struct mapping
 	return !seen->inode || agreed == place->length;
 }
 
-static void compare_reading(struct process_tracker *tracker, struct tracked_process *process)
+static void compare_reading(struct process_tracker *tracker, struct recorded_process *process)
 {
 	struct maps_reading *reading = process->moves.reading;
 	char *at = (char *)buf_str(&reading->text);
@@ -134,7 +134,7 @@ static void compare_reading(struct process_tracker *tracker, struct tracked_proc
 	process->moves.reading = NULL;
 }
 
-void moves_poll(struct process_tracker *tracker, struct tracked_process *process)
+void moves_poll(struct process_tracker *tracker, struct recorded_process *process)
 {
 	struct record_context *context = tracker->context;
 	struct moves *moves = &process->moves;

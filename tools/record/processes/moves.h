@@ -9,7 +9,7 @@
 #include "stacks/mapping.h"
 
 struct process_tracker;
-struct tracked_process;
+struct recorded_process;
 
 /* Of one process running one program. All zeros is a new one. */
 struct moves {
@@ -23,6 +23,6 @@ bool moves_note(struct moves *moves, const struct mapping *mapping);
 void moves_clear(struct moves *moves);
 
 /* Writes what the last reading found, and starts the next when it is due. */
-void moves_poll(struct process_tracker *tracker, struct tracked_process *process);
+void moves_poll(struct process_tracker *tracker, struct recorded_process *process);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-struct file_origin process_origin(const struct tracked_process *process)
+struct file_origin process_origin(const struct recorded_process *process)
 {
 	const struct root *root = process->root;
 	bool is_ours = root && root->identity.mnt_ns == root->roots->own.identity.mnt_ns;
@@ -13,9 +13,9 @@ struct file_origin process_origin(const struct tracked_process *process)
 				     .root = is_ours ? root->path : NULL };
 }
 
-static void need(struct tracked_process *process, struct mapped_files *files, struct mapping *base)
+static void need(struct recorded_process *process, struct mapped_files *files, struct mapping *base)
 {
-	struct process_mapping *mapping = container_of(base, struct process_mapping, base);
+	struct recorded_mapping *mapping = container_of(base, struct recorded_mapping, base);
 
 	if (mapping->sampled)
 		return;
@@ -26,7 +26,7 @@ static void need(struct tracked_process *process, struct mapped_files *files, st
 					   .time = files->context->now });
 }
 
-void process_add_sample(struct tracked_process *process, struct mapped_files *files,
+void process_add_sample(struct recorded_process *process, struct mapped_files *files,
 			const struct nsd_sample *sample)
 {
 	const u64 *chain = record_bytes(sample, sample->chain);
@@ -47,7 +47,7 @@ void process_add_sample(struct tracked_process *process, struct mapped_files *fi
 	}
 }
 
-void process_finish_jit(struct tracked_process *process, u64 hold)
+void process_finish_jit(struct recorded_process *process, u64 hold)
 {
 	struct file_origin origin = process_origin(process);
 
@@ -57,13 +57,13 @@ void process_finish_jit(struct tracked_process *process, u64 hold)
 	process->jit = NULL;
 }
 
-void process_leave_files(struct tracked_process *process, struct mapped_files *files)
+void process_leave_files(struct recorded_process *process, struct mapped_files *files)
 {
 	for (size_t i = 0; process->space && i < process->space->extents.len; i++)
 		files_leave(files, process->space->extents.at[i].mapping->file_id);
 }
 
-void process_clear(struct tracked_process *process)
+void process_clear(struct recorded_process *process)
 {
 	address_space_put(process->space);
 	process->space = NULL;

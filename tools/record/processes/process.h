@@ -12,13 +12,13 @@
 #define RECENT_MAPPINGS 4
 
 /* Its file_id is a key of `struct mapped_files`, and so lasts from one recording to the next. */
-struct process_mapping {
+struct recorded_mapping {
 	struct mapping base;
 	bool sampled;
 	char path[];
 };
 
-struct tracked_process {
+struct recorded_process {
 	s32 pid;
 	struct nsd_level innermost; /* zeros if not known */
 	u32 mnt_ns;
@@ -39,17 +39,17 @@ struct tracked_process {
 	unsigned int next_recent;
 };
 
-struct file_origin process_origin(const struct tracked_process *process);
+struct file_origin process_origin(const struct recorded_process *process);
 
 /* Asks for the files that the sample touches. */
-void process_add_sample(struct tracked_process *process, struct mapped_files *files,
+void process_add_sample(struct recorded_process *process, struct mapped_files *files,
 			const struct nsd_sample *sample);
 
 /* Saves the rest of its JIT map. Takes @hold over, which has its /tmp, or is 0. */
-void process_finish_jit(struct tracked_process *process, u64 hold);
+void process_finish_jit(struct recorded_process *process, u64 hold);
 /* It has ended: drops the holds that no sample has asked for. */
-void process_leave_files(struct tracked_process *process, struct mapped_files *files);
+void process_leave_files(struct recorded_process *process, struct mapped_files *files);
 /* For an exec or an exit. */
-void process_clear(struct tracked_process *process);
+void process_clear(struct recorded_process *process);
 
 #endif

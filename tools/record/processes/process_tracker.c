@@ -5,12 +5,12 @@
 #define KEPT_AFTER_EXIT (250 * NSEC_PER_MSEC)
 #define RESCAN_PAUSE NSEC_PER_SEC
 
-#define for_each_process(process, tracker)                                                     \
-	for (size_t slot_ = 0; slot_ < (tracker)->by_pid.cap; slot_++)                         \
-		for (struct tracked_process *process = (tracker)->by_pid.slots[slot_].pointer; \
+#define for_each_process(process, tracker)                                                      \
+	for (size_t slot_ = 0; slot_ < (tracker)->by_pid.cap; slot_++)                          \
+		for (struct recorded_process *process = (tracker)->by_pid.slots[slot_].pointer; \
 		     process; process = NULL)
 
-static void remove_process(struct process_tracker *tracker, struct tracked_process *process)
+static void remove_process(struct process_tracker *tracker, struct recorded_process *process)
 {
 	process_leave_files(process, &tracker->files);
 	process_clear(process);
@@ -31,9 +31,9 @@ void process_tracker_deinit(struct process_tracker *tracker)
 	buf_deinit(&tracker->made.buf);
 }
 
-struct tracked_process *tracker_get(struct process_tracker *tracker, s32 pid)
+struct recorded_process *tracker_get(struct process_tracker *tracker, s32 pid)
 {
-	struct tracked_process *process = table_get_ptr(&tracker->by_pid, (u32)pid);
+	struct recorded_process *process = table_get_ptr(&tracker->by_pid, (u32)pid);
 
 	if (process)
 		return process;
@@ -49,10 +49,10 @@ struct tracked_process *tracker_get(struct process_tracker *tracker, s32 pid)
 	return process;
 }
 
-static struct tracked_process *note_task(struct process_tracker *tracker,
-					 const struct nsd_task *task, bool is_birth)
+static struct recorded_process *note_task(struct process_tracker *tracker,
+					  const struct nsd_task *task, bool is_birth)
 {
-	struct tracked_process *process = table_get_ptr(&tracker->by_pid, (u32)task->pid);
+	struct recorded_process *process = table_get_ptr(&tracker->by_pid, (u32)task->pid);
 	bool has_start = !(task->flags & NSD_TASK_NO_START);
 
 	if (process && is_birth && has_start && process->start_time == task->pid_start_time)
@@ -76,7 +76,7 @@ static struct tracked_process *note_task(struct process_tracker *tracker,
 	return process;
 }
 
-static void ask_for_missing(struct process_tracker *tracker, struct tracked_process *process,
+static void ask_for_missing(struct process_tracker *tracker, struct recorded_process *process,
 			    u32 what)
 {
 	if (!process->has_mappings || !process->has_program)
@@ -86,7 +86,7 @@ static void ask_for_missing(struct process_tracker *tracker, struct tracked_proc
 	process->has_mappings = process->has_program = true;
 }
 
-static void end_process(struct process_tracker *tracker, struct tracked_process *process, u64 time)
+static void end_process(struct process_tracker *tracker, struct recorded_process *process, u64 time)
 {
 	process->ended = time;
 	process_leave_files(process, &tracker->files);
@@ -110,8 +110,8 @@ static void end_dump(struct process_tracker *tracker)
 static void note_birth(struct process_tracker *tracker, const struct nsd_fork *rec,
 		       const struct nsd_task *task)
 {
-	const struct tracked_process *creator;
-	struct tracked_process *process = note_task(tracker, task, true);
+	const struct recorded_process *creator;
+	struct recorded_process *process = note_task(tracker, task, true);
 
 	creator = table_get_ptr(&tracker->by_pid, (u32)rec->creator_pid);
 	if (!process || task->type == NSD_TYPE_KERNEL)
@@ -134,7 +134,7 @@ static void note_birth(struct process_tracker *tracker, const struct nsd_fork *r
 
 static void begin_exec(struct process_tracker *tracker, s32 pid)
 {
-	struct tracked_process *process = tracker_get(tracker, pid);
+	struct recorded_process *process = tracker_get(tracker, pid);
 
 	if (!process)
 		return;
@@ -146,7 +146,7 @@ static void begin_exec(struct process_tracker *tracker, s32 pid)
 
 static void note_exec(struct process_tracker *tracker, const struct nsd_task *task)
 {
-	struct tracked_process *process = note_task(tracker, task, false);
+	struct recorded_process *process = note_task(tracker, task, false);
 
 	if (!process)
 		return;
@@ -161,7 +161,7 @@ static void note_exec(struct process_tracker *tracker, const struct nsd_task *ta
 static void follow(struct process_tracker *tracker, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
-	struct tracked_process *process;
+	struct recorded_process *process;
 
 	if (task && task->flags & NSD_TASK_REDACTED)
 		return;
@@ -196,8 +196,8 @@ static void follow(struct process_tracker *tracker, const struct nsd_header *rec
 	}
 }
 
-static struct tracked_process *process_of_sample(struct process_tracker *tracker,
-						 const struct nsd_sample *sample)
+static struct recorded_process *process_of_sample(struct process_tracker *tracker,
+						  const struct nsd_sample *sample)
 {
 	if (sample->pid <= 0 || sample->chain.size / sizeof(u64) == sample->nr_kernel)
 		return NULL;
@@ -209,7 +209,7 @@ static struct tracked_process *process_of_sample(struct process_tracker *tracker
 /* Whether helpers are still reading mappings that must come before @rec. */
 static bool must_wait(struct process_tracker *tracker, const struct nsd_header *rec)
 {
-	struct tracked_process *process =
+	struct recorded_process *process =
 		rec->id == NSD_SAMPLE ? process_of_sample(tracker, record_as(rec, nsd_sample)) :
 					NULL;
 
@@ -221,7 +221,7 @@ static bool must_wait(struct process_tracker *tracker, const struct nsd_header *
 /* False if other records take its place. */
 static bool take(struct process_tracker *tracker, const struct nsd_header *rec)
 {
-	struct tracked_process *process;
+	struct recorded_process *process;
 
 	tracker->context->now = max(tracker->context->now, rec->timestamp);
 	switch (rec->id) {
@@ -252,7 +252,7 @@ static bool take(struct process_tracker *tracker, const struct nsd_header *rec)
 void process_tracker_poll(struct process_tracker *tracker)
 {
 	u64 now = tracker->context->now;
-	VEC(struct tracked_process *) gone = { 0 };
+	VEC(struct recorded_process *) gone = { 0 };
 	bool rescan = tracker->lost_mappings && now - tracker->last_rescan > RESCAN_PAUSE;
 
 	for_each_process(process, tracker) {

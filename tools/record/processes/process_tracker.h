@@ -23,7 +23,7 @@ struct process_tracker {
 	const struct nsd_header *waiting; /* taken from the input, and waiting for a helper */
 	struct roots roots;
 	struct table by_pid;
-	struct tracked_process *sampled; /* the last sample's, or NULL */
+	struct recorded_process *sampled; /* the last sample's, or NULL */
 	u64 last_generation;
 	u64 dump_began;
 	u64 scan_ended; /* on the real clock, which is ahead of the stream */
@@ -43,14 +43,14 @@ void process_tracker_poll(struct process_tracker *tracker);
 void process_tracker_preview(void *context, struct nsd_header *header);
 
 /* Between the files of this folder. The first gives NULL without memory. */
-struct tracked_process *tracker_get(struct process_tracker *tracker, s32 pid);
+struct recorded_process *tracker_get(struct process_tracker *tracker, s32 pid);
 /* @mapping's file_id is a key of `files`, or 0. @flags are NSD_MAP_*. */
-void mappings_put(struct process_tracker *tracker, struct tracked_process *process,
+void mappings_put(struct process_tracker *tracker, struct recorded_process *process,
 		  const struct mapping *mapping, u32 flags);
 void mappings_add(struct process_tracker *tracker, const struct nsd_map *rec);
 void mappings_add_held(struct process_tracker *tracker, const struct nsd_mapped *rec);
 /* From the @lines of its /proc/PID/maps, and the target of its /proc/PID/root. */
-void mappings_add_listed(struct process_tracker *tracker, struct tracked_process *process,
+void mappings_add_listed(struct process_tracker *tracker, struct recorded_process *process,
 			 char *lines, const char *root);
 void programs_add_held(struct process_tracker *tracker, const struct nsd_program *rec);
 void programs_add_host(struct process_tracker *tracker);
@@ -59,6 +59,6 @@ void programs_add_host(struct process_tracker *tracker);
 #define ASK_PROGRAM 0x2
 #define ASK_IN_DUMP 0x4
 /* Has a helper read these of the process from /proc. */
-void programs_ask(struct process_tracker *tracker, struct tracked_process *process, u32 what);
+void programs_ask(struct process_tracker *tracker, struct recorded_process *process, u32 what);
 
 #endif

@@ -31,7 +31,8 @@ struct process_facts {
 };
 
 static struct process_query *query_create(struct process_tracker *tracker,
-					  const struct tracked_process *process, const char *cgroup)
+					  const struct recorded_process *process,
+					  const char *cgroup)
 {
 	struct process_query *query = calloc(1, sizeof(*query) + strlen(cgroup) + 1);
 
@@ -46,9 +47,9 @@ static struct process_query *query_create(struct process_tracker *tracker,
 }
 
 /* NULL if the process has gone on to another program, or is forgotten. */
-static struct tracked_process *subject_of(const struct process_query *query)
+static struct recorded_process *subject_of(const struct process_query *query)
 {
-	struct tracked_process *process =
+	struct recorded_process *process =
 		table_get_ptr(&query->tracker->by_pid, (u32)query->job.args.origin.pid);
 
 	return process && process->generation == query->generation ? process : NULL;
@@ -74,7 +75,7 @@ static const char *read_cgroup(s32 pid, struct buf *text)
 	return best;
 }
 
-static void put_process(struct process_tracker *tracker, const struct tracked_process *process,
+static void put_process(struct process_tracker *tracker, const struct recorded_process *process,
 			const char *cgroup)
 {
 	struct nsd_process rec = { .pid = process->pid, .mnt_ns = process->mnt_ns };
@@ -92,14 +93,14 @@ static void put_process(struct process_tracker *tracker, const struct tracked_pr
 static void root_described(void *context, const struct root *root)
 {
 	AUTO_FREE struct process_query *query = context;
-	const struct tracked_process *process = query ? subject_of(query) : NULL;
+	const struct recorded_process *process = query ? subject_of(query) : NULL;
 
 	if (process && process->root == root && root->path)
 		put_process(query->tracker, process, query->cgroup);
 }
 
 /* If the path of its root is not known yet, the record comes again when it is. */
-static void announce(struct process_tracker *tracker, const struct tracked_process *process,
+static void announce(struct process_tracker *tracker, const struct recorded_process *process,
 		     const char *cgroup)
 {
 	struct root *root = process->root;
@@ -131,7 +132,7 @@ void programs_add_host(struct process_tracker *tracker)
 	CLEANUP(buf_deinit) struct buf text = { 0 };
 
 	announce(tracker,
-		 &(struct tracked_process){ .root = own, .mnt_ns = (u32)own->identity.mnt_ns },
+		 &(struct recorded_process){ .root = own, .mnt_ns = (u32)own->identity.mnt_ns },
 		 read_cgroup(getpid(), &text));
 }
 
@@ -141,7 +142,7 @@ void programs_add_held(struct process_tracker *tracker, const struct nsd_program
 	struct root_identity identity = { .mnt_ns = task->mnt_ns,
 					  .device = rec->root_device,
 					  .inode = rec->root_inode };
-	struct tracked_process *process = tracker_get(tracker, task->pid);
+	struct recorded_process *process = tracker_get(tracker, task->pid);
 
 	if (!process)
 		return;
@@ -208,7 +209,7 @@ static void process_read(struct job *job, struct job_result *result)
 	AUTO_FREE struct process_query *query = container_of(job, struct process_query, job);
 	const struct process_facts *facts = (const void *)result->data;
 	struct process_tracker *tracker = query->tracker;
-	struct tracked_process *process = subject_of(query);
+	struct recorded_process *process = subject_of(query);
 	char *cgroup, *root;
 
 	if (!process || !result->size)
@@ -234,7 +235,7 @@ static void process_read(struct job *job, struct job_result *result)
 	query = NULL;
 }
 
-void programs_ask(struct process_tracker *tracker, struct tracked_process *process, u32 what)
+void programs_ask(struct process_tracker *tracker, struct recorded_process *process, u32 what)
 {
 	struct pool *pool = &tracker->context->pool;
 	struct process_query *query;

@@ -16,7 +16,7 @@
 			   .inode = (rec)->inode,                     \
 			   .path = record_text(rec, (rec)->path) })
 
-static u64 jit_id(struct record_context *context, struct tracked_process *process)
+static u64 jit_id(struct record_context *context, struct recorded_process *process)
 {
 	s64 started = (s64)process->start_boottime - context->clocks.boottime_offset +
 		      context->clocks.realtime_offset;
@@ -26,10 +26,10 @@ static u64 jit_id(struct record_context *context, struct tracked_process *proces
 	return process->jit ? jit_file_id(process->jit) : 0;
 }
 
-void mappings_put(struct process_tracker *tracker, struct tracked_process *process,
+void mappings_put(struct process_tracker *tracker, struct recorded_process *process,
 		  const struct mapping *mapping, u32 flags)
 {
-	struct process_mapping *own = calloc(1, sizeof(*own) + strlen(mapping->path) + 1);
+	struct recorded_mapping *own = calloc(1, sizeof(*own) + strlen(mapping->path) + 1);
 	struct record_context *context = tracker->context;
 	struct buf *out = &tracker->made.buf;
 	struct nsd_map rec = {
@@ -61,7 +61,7 @@ void mappings_put(struct process_tracker *tracker, struct tracked_process *proce
 	mapping_put(&own->base);
 }
 
-static void put_identified(struct process_tracker *tracker, struct tracked_process *process,
+static void put_identified(struct process_tracker *tracker, struct recorded_process *process,
 			   struct mapping mapping, u64 time,
 			   u64 (*add)(struct mapped_files *files, const struct mapping_site *site))
 {
@@ -80,7 +80,7 @@ static void put_identified(struct process_tracker *tracker, struct tracked_proce
 
 void mappings_add(struct process_tracker *tracker, const struct nsd_map *rec)
 {
-	struct tracked_process *process = tracker_get(tracker, rec->pid);
+	struct recorded_process *process = tracker_get(tracker, rec->pid);
 
 	if (!process)
 		return;
@@ -112,7 +112,7 @@ void process_tracker_preview(void *context, struct nsd_header *header)
 	rec->flags &= ~NSD_HOLD_NEW_FILE;
 }
 
-static void add_at_exit(struct process_tracker *tracker, struct tracked_process *process,
+static void add_at_exit(struct process_tracker *tracker, struct recorded_process *process,
 			const struct nsd_mapped *rec)
 {
 	u64 hold = rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : rec->root_id;
@@ -140,7 +140,7 @@ static void add_at_exit(struct process_tracker *tracker, struct tracked_process 
 
 void mappings_add_held(struct process_tracker *tracker, const struct nsd_mapped *rec)
 {
-	struct tracked_process *process = table_get_ptr(&tracker->by_pid, (u32)rec->pid);
+	struct recorded_process *process = table_get_ptr(&tracker->by_pid, (u32)rec->pid);
 	struct mapping mapping = MAPPING_OF(rec);
 	struct mapping_site site = { .mapping = &mapping, .time = rec->header.timestamp };
 
@@ -168,7 +168,7 @@ void mappings_add_held(struct process_tracker *tracker, const struct nsd_mapped 
 	mappings_put(tracker, process, &mapping, 0);
 }
 
-void mappings_add_listed(struct process_tracker *tracker, struct tracked_process *process,
+void mappings_add_listed(struct process_tracker *tracker, struct recorded_process *process,
 			 char *lines, const char *root)
 {
 	struct mapping mapping;
