@@ -10,6 +10,6 @@ load ../../lib/common
 
 	for pair in one=spin_a two=spin_b brief=spin_b jit1=jit_one jit2=jit_two; do
 		run -0 --separate-stderr nsdump report -i "$capture" --ns "${pair%=*}"
-		assert_equal "$(grep -oE '(spin|jit)_[a-z]+' <<<"$output" | sort -u)" "${pair#*=}"
+		assert_equal "$(grep -owE '(spin|jit)_[a-z]+' <<<"$output" | sort -u)" "${pair#*=}"
 	done
 }
