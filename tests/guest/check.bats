@@ -11,9 +11,13 @@ setup() {
 	cp "$NSDUMP_BUILD/bin/nsdump" prefix/bin
 	release=$(uname -r)
 	release_regex=${release//+/.}
+	# Debian's default, at which a user can sample nothing.
+	paranoid=$(</proc/sys/kernel/perf_event_paranoid)
+	echo 3 >/proc/sys/kernel/perf_event_paranoid
 }
 
 cleanup() {
+	echo "$paranoid" >/proc/sys/kernel/perf_event_paranoid
 	[[ -z ${switch:-} ]] || echo 1 >"$switch"
 }
 
@@ -53,7 +57,7 @@ assert_finding() {
 	load_module
 	run -1 as_nobody env PATH=/none "$NSDUMP_BUILD/bin/nsdump" check --json
 	assert_finding module limited 'no permission.*run as root'
-	assert_finding sampling failed "paranoid is $(</proc/sys/kernel/perf_event_paranoid),.*sysctl"
+	assert_finding sampling failed "paranoid is 3,.*sysctl"
 	assert_finding babeltrace2 limited 'not installed.*apt install babeltrace2'
 	assert_equal "$(jq -r .verdict <<<"$output")" failed
 }
