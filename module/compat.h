@@ -78,6 +78,9 @@
 #define nsd_kretprobe_of(instance) ((void)(instance), NULL)
 #endif
 
+/* What a thread calls as it gives up its address space. Stable kernels may get the second name. */
+#define NSD_MM_RELEASE_FUNCTIONS "exit_mm_release", "mm_exit_exec_release"
+
 /* One for each CPU, and more for tasks that sleep on their way to a probe's return. */
 #define NSD_PROBE_INSTANCES (2 * num_possible_cpus() + 64)
 

@@ -57,7 +57,7 @@ static void report(struct nsd_exit_probe *exits)
 	mmap_read_unlock(mm);
 }
 
-/* Each thread calls exit_mm_release(). 0 asks for after_release(). */
+/* Each exiting thread comes here, and perhaps one that execs. 0 asks for after_release(). */
 static int before_release(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct nsd_exit_probe *exits = exits_of(instance);
@@ -83,13 +83,16 @@ static int after_release(struct kretprobe_instance *instance, struct pt_regs *re
 
 int nsd_exit_probe_attach(struct nsd_exit_probe *exits)
 {
-	int err;
+	static const char *const names[] = { NSD_MM_RELEASE_FUNCTIONS };
+	int i, err = -ENOENT;
 
-	exits->probe.kp.symbol_name = "exit_mm_release";
 	exits->probe.entry_handler = before_release;
 	exits->probe.handler = after_release;
 	exits->probe.maxactive = NSD_PROBE_INSTANCES;
-	err = register_kretprobe(&exits->probe);
+	for (i = 0; i < ARRAY_SIZE(names) && err && err != -ENOMEM; i++) {
+		exits->probe.kp.symbol_name = names[i];
+		err = register_kretprobe(&exits->probe);
+	}
 	return !err || err == -ENOMEM ? err : -EOPNOTSUPP;
 }
 

@@ -32,7 +32,7 @@ cleanup() {
 		perf $command --stdio --no-children -g none -F sample,pid,symbol |
 			awk '/_hidden/ { print $4, $1 }' | sort >theirs
 		nsdump report -i capture --samples perf.data --sort function |
-			awk '/_hidden/ { print $4, $3 }' | sort >ours
+			awk '/_hidden/ { print $NF, $3 }' | sort >ours
 		assert_equal "$(cut -d' ' -f1 theirs | paste -sd ' ')" "one_hidden two_hidden"
 		diff ours theirs
 	done
