@@ -10,8 +10,9 @@ OBJCOPY ?= objcopy
 
 tools: $(O)/bin/nsdump $(O)/bin/nsdump-read $(O)/lib/libnsdump.so $(O)/lib/libnsdump.a ## the programs, the library and the plugin
 
+# O can be spelt in several ways for one folder, so the lists of headers name it by the variable.
 $(O)/obj/%.o: %.c VERSION
-	$(call say,CC) $(CC) $(NSD_CPPFLAGS) $(CPPFLAGS) $(NSD_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC) $(CC) $(NSD_CPPFLAGS) $(CPPFLAGS) $(NSD_CFLAGS) $(CFLAGS) -MMD -MP -MT '$$(O)/obj/$*.o' -c -o $@ $<
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 
