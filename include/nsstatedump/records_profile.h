@@ -21,6 +21,13 @@
 #define NSD_SAMPLE_CUT 0x4 /* the chain reached the kernel's limit, and lacks its outer frames */
 #define NSD_SAMPLE_IN_GUEST 0x8 /* a virtual machine was running, whose frames are left out */
 #define NSD_SAMPLE_PAUSED 0x10 /* no chain: it stands for time in which an idle CPU was throttled */
+/*
+ * The recorder unwound the user part of the chain. Each entry after its first is one past the
+ * instruction that it stands for, also where a signal interrupted that.
+ */
+#define NSD_SAMPLE_UNWOUND 0x20
+#define NSD_SAMPLE_TRUNCATED 0x40 /* unwinding did not reach the thread's first function */
+#define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait to be unwound, and has frame pointers' chain */
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
 /*

@@ -19,6 +19,7 @@
 #define EXTRACT_UNWIND 0x1 /* keep .eh_frame and .debug_frame */
 #define EXTRACT_LINES 0x2 /* keep the DWARF for source lines and inlined frames */
 #define EXTRACT_ID_ONLY 0x4 /* give the build id and no blob, which is cheap */
+#define EXTRACT_TABLE 0x8 /* also give the block of a struct unwind_table */
 
 /* The descriptors stay the caller's. */
 struct extract_job {
@@ -41,6 +42,7 @@ struct extract_result {
 	bool has_dwarf;
 	bool has_symtab;
 	struct buf blob; /* the slim ELF, uncompressed; the receiver owns it */
+	struct buf table; /* with EXTRACT_TABLE, likewise; may be empty */
 };
 
 struct extractor;
