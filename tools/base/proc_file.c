@@ -54,6 +54,31 @@ int proc_open_id(int dirfd, s32 id)
 	return openat(dirfd, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+static bool has_exited(s32 tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", tid);
+	return !proc_ns_inum(AT_FDCWD, path) && errno == ENOENT;
+}
+
+s32 proc_live_thread(s32 pid)
+{
+	char path[32];
+	DIR *threads;
+	s32 tid;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads = has_exited(pid) ? opendir(path) : NULL;
+	if (!threads)
+		return pid;
+	do
+		tid = proc_next_id(threads);
+	while (tid && has_exited(tid));
+	closedir(threads);
+	return tid ?: pid;
+}
+
 const char *proc_value(const char *text, const char *key)
 {
 	const char *found = strstr(text, key);

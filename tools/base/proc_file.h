@@ -19,6 +19,8 @@ u32 proc_ns_inum(int dirfd, const char *path);
 s32 proc_next_id(DIR *dir);
 /* That entry's folder, or PROC_SELF's; -1 with errno set. */
 int proc_open_id(int dirfd, s32 id);
+/* @pid, or a live thread of it if its leader has exited, which leaves most of /proc/PID empty. */
+s32 proc_live_thread(s32 pid);
 
 /* What follows @key, such as "\nUid:", in the text of a status file; or NULL. */
 const char *proc_value(const char *text, const char *key);

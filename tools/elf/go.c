@@ -1,19 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Go's runtime keeps a table of its functions, which stripping leaves in place. From Go 1.18 on. */
+#include "elf/go.h"
+
 #include <string.h>
 
 #include "elf/functions.h"
 
-#define MAGIC_1_18 0xfffffff0
-#define MAGIC_1_20 0xfffffff1
+/* In the runtime's struct moduledata. */
+#define MODULE_TEXT_START 176
 
-/* That of a 64-bit program. The offsets count from its start. */
-struct pclntab_header {
-	u32 magic;
-	u8 padding[2], instruction_size, pointer_size;
-	u64 nr_functions, nr_files, text_start;
-	u64 names, units, files, pc_tables, functions;
-};
+/* The pointer at @offset in a section. Some linkers leave its value to a relocation alone. */
+static u64 read_pointer(const struct elf_file *file, const struct elf_section *in, u64 offset)
+{
+	struct slice contents = elf_file_contents(file, in);
+	struct elf_section section;
+	GElf_Rela relocation;
+	u64 value = 0;
+
+	if (offset + sizeof(value) <= contents.len)
+		memcpy(&value, contents.at + offset, sizeof(value));
+	for (size_t i = 1; !value && elf_file_section(file, i, &section); i++) {
+		Elf_Data *data =
+			section.header.sh_type == SHT_RELA ? elf_getdata(section.scn, NULL) : NULL;
+
+		for (int j = 0; data && gelf_getrela(data, j, &relocation); j++)
+			if (relocation.r_offset == in->header.sh_addr + offset &&
+			    !GELF_R_SYM(relocation.r_info))
+				return (u64)relocation.r_addend;
+	}
+	return value;
+}
+
+/* The magic number also rules out the other byte order. */
+static bool read_header(struct slice table, struct pclntab_header *header)
+{
+	memcpy(header, table.at, sizeof(*header));
+	return (header->magic == GO_MAGIC_1_18 || header->magic == GO_MAGIC_1_20) &&
+	       !header->padding[0] && !header->padding[1] && header->pointer_size == sizeof(u64) &&
+	       header->names >= sizeof(*header) && header->names < header->units &&
+	       header->units <= header->files && header->files <= header->pc_tables &&
+	       header->pc_tables < header->functions && header->functions < table.len &&
+	       header->nr_functions < (table.len - header->functions) / 8;
+}
+
+/* An external linker merges the table of a position-independent program into other data. */
+static bool find_section(const struct elf_file *file, struct elf_section *section)
+{
+	return elf_file_find(file, ".gopclntab", section) ||
+	       elf_file_find(file, ".data.rel.ro.gopclntab", section) ||
+	       (elf_file_find(file, ".go.buildinfo", section) &&
+		elf_file_find(file, ".data.rel.ro", section));
+}
+
+bool go_find_table(const struct elf_file *file, struct slice *table, struct pclntab_header *header)
+{
+	struct elf_section section, module;
+	struct slice all;
+
+	if (!find_section(file, &section))
+		return false;
+	all = elf_file_contents(file, &section);
+	for (size_t at = 0; at + sizeof(*header) <= all.len; at += sizeof(u64)) {
+		*table = (struct slice){ .at = all.at + at, .len = all.len - at };
+		if (!read_header(*table, header))
+			continue;
+		header->text_start = read_pointer(file, &section,
+						  at + offsetof(struct pclntab_header, text_start));
+		/* From Go 1.26 on. The address of .text would be wrong where C code comes first. */
+		if (!header->text_start && elf_file_find(file, ".go.module", &module))
+			header->text_start = read_pointer(file, &module, MODULE_TEXT_START);
+		if (header->text_start)
+			return true;
+	}
+	return false;
+}
 
 static bool read_word(struct slice table, u64 offset, u32 *word)
 {
@@ -46,21 +105,10 @@ static bool add_entry(struct functions *functions, struct slice table,
 
 void functions_add_go(struct functions *functions, const struct elf_file *file)
 {
-	struct elf_section section;
 	struct pclntab_header header;
 	struct slice table;
 
-	if (!elf_file_find(file, ".gopclntab", &section) &&
-	    !elf_file_find(file, ".data.rel.ro.gopclntab", &section))
-		return;
-	table = elf_file_contents(file, &section);
-	if (table.len < sizeof(header))
-		return;
-	memcpy(&header, table.at, sizeof(header));
-	/* The magic number also rules out the other byte order. */
-	if ((header.magic != MAGIC_1_18 && header.magic != MAGIC_1_20) ||
-	    header.pointer_size != sizeof(u64) || !header.text_start || header.names >= table.len ||
-	    header.functions >= table.len)
+	if (!go_find_table(file, &table, &header))
 		return;
 	for (u64 i = 0; i < header.nr_functions; i++)
 		if (!add_entry(functions, table, &header, header.functions + 8 * i))

@@ -2,7 +2,6 @@
 /* Which lines of a JIT map speak for a sample. */
 #include <string.h>
 
-#include "base/text.h"
 #include "profile/symbolizer.h"
 
 /* File times come from a clock that lags by up to a tick. */
@@ -155,7 +154,7 @@ struct error *naming_find_jit(const struct naming_pass *naming, const struct loc
 	if (saved && !saved->data.len)
 		saved = NULL;
 	/* Some JITs keep their code in a file, and list that too. */
-	if (!mapping->base.anonymous && (saved || text_skip_prefix(query.path, "/memfd:")))
+	if (!mapping->base.anonymous && (saved || path_may_hold_jit_code(query.path)))
 		err = finder_find_jit(&symbolizer->finder, &query.owner, jit_id, &found);
 	if (err)
 		return err;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stacks/mapping.h"
 
+#include "base/slice.h"
 #include "base/text.h"
 
 bool path_is_anonymous(const char *path)
@@ -12,4 +13,10 @@ bool path_is_anonymous(const char *path)
 		if (text_skip_prefix(path, prefixes[i]))
 			return true;
 	return !*path;
+}
+
+bool path_may_hold_jit_code(const char *path)
+{
+	return text_skip_prefix(path, "/memfd:") || text_skip_prefix(path, "/dev/shm/") ||
+	       text_skip_prefix(path, "/dev/hugepages/") || slice_ends(slice_of(path), " (deleted)");
 }

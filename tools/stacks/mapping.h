@@ -25,5 +25,7 @@ static inline void mapping_put(struct mapping *mapping)
 
 /* Whether perf's or /proc's name for a mapping stands for memory that is no file's. */
 bool path_is_anonymous(const char *path);
+/* Whether it is a file in memory or without a name, which may hold a program or a JIT's code. */
+bool path_may_hold_jit_code(const char *path);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "base/proc_file.h"
 
 #define MAPS_LIMIT ((size_t)256 << 20)
 #define NEWLINE "\\012"
@@ -24,7 +25,7 @@ static char *maps_read(s32 pid, struct buf *text)
 void maps_add_code(s32 pid, struct buf *lines)
 {
 	CLEANUP(buf_deinit) struct buf text = { 0 };
-	char *at = maps_read(pid, &text);
+	char *at = maps_read(proc_live_thread(pid), &text);
 
 	for (const char *line; (line = strsep(&at, "\n"));) {
 		const char *mode = strchrnul(line, ' ');

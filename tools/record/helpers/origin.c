@@ -29,12 +29,13 @@ void held_close(struct held *held)
 
 int origin_open_proc(const struct file_origin *origin, const char *name, int flags)
 {
+	s32 tid = proc_live_thread(origin->pid);
 	char path[96];
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", origin->pid, name);
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
 	fd = open(path, flags | O_CLOEXEC);
-	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", origin->pid);
+	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", tid);
 	if (fd >= 0 && origin->mnt_ns && proc_ns_inum(AT_FDCWD, path) != origin->mnt_ns) {
 		close_fd(&fd);
 		errno = ESRCH;

@@ -50,8 +50,7 @@ void mappings_put(struct process_tracker *tracker, struct recorded_process *proc
 	own->base.users = 1;
 	own->base.path = strcpy(own->path, mapping->path);
 	own->base.anonymous = path_is_anonymous(own->path);
-	/* A memory file may hold a program, or a JIT's code. */
-	if (own->base.anonymous || text_skip_prefix(own->path, "/memfd:"))
+	if (own->base.anonymous || path_may_hold_jit_code(own->path))
 		rec.jit_id = own->base.jit_id = jit_id(context, process);
 	at = record_begin(out, NSD_MAP);
 	rec.path = record_add_text(out, at, own->path);

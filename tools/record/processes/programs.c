@@ -192,7 +192,7 @@ static void read_process(const struct job_args *args, const char *path, struct j
 	CLEANUP(buf_deinit) struct buf all = { 0 };
 	char link[PATH_MAX];
 
-	snprintf(link, sizeof(link), "/proc/%d/ns/mnt", args->origin.pid);
+	snprintf(link, sizeof(link), "/proc/%d/ns/mnt", proc_live_thread(args->origin.pid));
 	facts.root.mnt_ns = root < 0 ? 0 : proc_ns_inum(AT_FDCWD, link);
 	path_of_fd(root, link);
 	buf_add(&all, &facts, sizeof(facts));
