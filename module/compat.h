@@ -81,6 +81,15 @@
 /* What a thread calls as it gives up its address space. Stable kernels may get the second name. */
 #define NSD_MM_RELEASE_FUNCTIONS "exit_mm_release", "mm_exit_exec_release"
 
+/* The current task's, or 0. */
+#if defined(CONFIG_X86_64)
+#define nsd_thread_pointer() (current->thread.fsbase)
+#elif defined(CONFIG_ARM64)
+#define nsd_thread_pointer() read_sysreg(tpidr_el0)
+#else
+#define nsd_thread_pointer() 0UL
+#endif
+
 /* One for each CPU, and more for tasks that sleep on their way to a probe's return. */
 #define NSD_PROBE_INSTANCES (2 * num_possible_cpus() + 64)
 

@@ -19,6 +19,7 @@ union arguments {
 	struct nsd_query_args query;
 	struct nsd_stats stats;
 	struct nsd_hold_args hold;
+	struct nsd_stacks_args stacks;
 	struct nsd_held_args held;
 };
 
@@ -140,6 +141,14 @@ static long hold(struct nsd_session *session, union arguments *args)
 	return nsd_session_hold(session, hold);
 }
 
+static long copy_stacks(struct nsd_session *session, union arguments *args)
+{
+	if (args->stacks.flags || !settle_latency(&args->stacks.latency_ms) ||
+	    !settle_buffer_size(&args->stacks.buffer_size, NSD_STACKS_BUFFER_DEFAULT))
+		return -EINVAL;
+	return nsd_session_copy_stacks(session, &args->stacks);
+}
+
 static long open_held(struct nsd_session *session, union arguments *args)
 {
 	struct nsd_holds *holds = nsd_session_borrow_holds(session);
@@ -182,6 +191,7 @@ static const struct request_type {
 	{ NSD_IOC_QUERY, sizeof(struct nsd_query_args), false, query },
 	{ NSD_IOC_STATS, sizeof(struct nsd_stats), true, get_stats },
 	{ NSD_IOC_HOLD, sizeof(struct nsd_hold_args), false, hold },
+	{ NSD_IOC_STACKS, sizeof(struct nsd_stacks_args), false, copy_stacks },
 	{ NSD_IOC_OPEN, sizeof(struct nsd_held_args), false, open_held },
 	{ NSD_IOC_RELEASE, sizeof(struct nsd_held_args), false, release_held },
 	{ NSD_IOC_RENEW, sizeof(struct nsd_held_args), false, renew_held },

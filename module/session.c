@@ -45,7 +45,9 @@ void nsd_session_destroy(struct nsd_session *session)
 		nsd_follower_stop(&session->follower);
 	if (session->kind == NSD_SESSION_HOLD)
 		nsd_mappings_destroy(session->mappings);
-	if (session->kind == NSD_SESSION_FOLLOW || session->kind == NSD_SESSION_HOLD)
+	if (session->kind == NSD_SESSION_STACKS)
+		nsd_stacks_destroy(session->stacks);
+	if (session->kind != NSD_SESSION_NEW && session->kind != NSD_SESSION_DUMP)
 		nsd_feed_deinit(&session->feed);
 	if (session->kind != NSD_SESSION_NEW)
 		nsd_channel_deinit(&session->channel);
@@ -59,7 +61,8 @@ static bool allows(const struct nsd_session *session, enum nsd_session_kind kind
 {
 	if (task_active_pid_ns(current) != session->scope.ns)
 		return false;
-	if (kind != NSD_SESSION_HOLD && ns_capable_noaudit(&init_user_ns, CAP_PERFMON))
+	if (kind != NSD_SESSION_HOLD && kind != NSD_SESSION_STACKS &&
+	    ns_capable_noaudit(&init_user_ns, CAP_PERFMON))
 		return true;
 	return capable(CAP_SYS_ADMIN);
 }
@@ -148,6 +151,19 @@ int nsd_session_hold(struct nsd_session *session, const struct nsd_hold_args *ar
 	return end_feed_setup(session, NSD_SESSION_HOLD, PTR_ERR_OR_ZERO(session->mappings));
 }
 
+int nsd_session_copy_stacks(struct nsd_session *session, const struct nsd_stacks_args *args)
+{
+	int err;
+
+	if (!allows(session, NSD_SESSION_STACKS))
+		return -EPERM;
+	err = begin_feed_setup(session, NSD_LOST_STACKS, args->buffer_size, args->latency_ms);
+	if (err)
+		return err;
+	session->stacks = nsd_stacks_create(&session->scope, &session->feed);
+	return end_feed_setup(session, NSD_SESSION_STACKS, PTR_ERR_OR_ZERO(session->stacks));
+}
+
 static int read_locked(struct nsd_session *session, struct iov_iter *to, size_t *done)
 {
 	static const struct nsd_dump_args defaults = { .buffer_size = NSD_DUMP_BUFFER_DEFAULT };
@@ -221,5 +237,7 @@ int nsd_session_get_stats(struct nsd_session *session, struct nsd_stats *stats)
 	nsd_feed_get_stats(&session->feed, stats);
 	if (kind == NSD_SESSION_HOLD)
 		nsd_mappings_get_stats(session->mappings, stats);
+	if (kind == NSD_SESSION_STACKS)
+		stats->missed_mappings = nsd_stacks_missed(session->stacks);
 	return 0;
 }

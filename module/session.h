@@ -8,6 +8,7 @@
 
 #include "follow.h"
 #include "mappings.h"
+#include "stacks.h"
 #include "walk.h"
 
 enum nsd_session_kind {
@@ -15,6 +16,7 @@ enum nsd_session_kind {
 	NSD_SESSION_DUMP,
 	NSD_SESSION_FOLLOW,
 	NSD_SESSION_HOLD,
+	NSD_SESSION_STACKS,
 };
 
 struct nsd_session {
@@ -25,9 +27,10 @@ struct nsd_session {
 	enum nsd_session_kind kind; /* set once, after the members that it needs */
 	struct nsd_channel channel;
 	struct nsd_walk walk; /* to dump */
-	struct nsd_feed feed; /* to follow or hold */
+	struct nsd_feed feed; /* for every other kind */
 	struct nsd_follower follower;
 	struct nsd_mappings *mappings;
+	struct nsd_stacks *stacks;
 };
 
 /* For the current task. Returns an ERR_PTR() on failure. */
@@ -41,6 +44,7 @@ bool nsd_session_allows(const struct nsd_session *session);
 int nsd_session_dump(struct nsd_session *session, const struct nsd_dump_args *args);
 int nsd_session_follow(struct nsd_session *session, const struct nsd_follow_args *args);
 int nsd_session_hold(struct nsd_session *session, const struct nsd_hold_args *args);
+int nsd_session_copy_stacks(struct nsd_session *session, const struct nsd_stacks_args *args);
 
 ssize_t nsd_session_read(struct nsd_session *session, struct iov_iter *to, bool may_wait);
 bool nsd_session_is_readable(const struct nsd_session *session);

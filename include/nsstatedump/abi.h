@@ -3,8 +3,8 @@
  * The interface of /dev/nsstatedump. docs/device.md has an example.
  *
  * Sessions. Each open() is a session with a relay buffer of its own, and carries one kind of
- * stream, chosen by its first NSD_IOC_DUMP, NSD_IOC_FOLLOW or NSD_IOC_HOLD. Open the device once
- * for each kind, so that no stream can starve another. Closing the session stops it.
+ * stream, chosen by its first NSD_IOC_DUMP, NSD_IOC_FOLLOW, NSD_IOC_HOLD or NSD_IOC_STACKS. Open
+ * the device once for each kind, so that no stream can starve another. Closing a session stops it.
  *
  * Access. open() needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and
  * fails with EUSERS beyond NSD_SESSIONS_MAX. The session's level 0 is the opener's PID namespace,
@@ -171,7 +171,7 @@ struct nsd_stats {
 	__u64 holds_taken;
 	__u64 holds_refused; /* max_holds was reached */
 	__u64 holds_expired; /* timed out before they were ever opened */
-	__u64 missed_mappings; /* the kernel skipped the probe, so these have no seq */
+	__u64 missed_mappings; /* or stacks: the kernel skipped the probe, so these have no seq */
 };
 
 /*
@@ -229,6 +229,50 @@ struct nsd_hold_args {
 	__u32 latency_ms;
 	__u32 max_holds; /* files and roots together */
 	__u32 timeout_ms;
+};
+
+/*
+ * NSD_IOC_STACKS: record the part of a deep user stack that perf's copy leaves out. It applies to
+ * each sample of a cpu-clock or task-clock event with PERF_SAMPLE_STACK_USER that the calling
+ * process has opened, or opens later, if the task has more stack in use than the event copies.
+ * A stack ends where the program's arguments begin, or at the thread pointer of a C library. One
+ * that has neither within 8 MiB, such as a goroutine's, is not recorded.
+ *
+ * A sample's pieces come in order, among those of other CPUs. They begin where perf's copy ends, or
+ * at 0 if a page that is not in memory cut that short. Such pages read as NSD_STACK_FILL.
+ *
+ * Loss (of kind NSD_LOST_STACKS), waiting and the horizon are as for NSD_IOC_FOLLOW. No piece of a
+ * sample follows one that was lost, so the count is one of samples.
+ *
+ * This request, and all later use of the session, needs CAP_SYS_ADMIN (EPERM). EBUSY: the session
+ * already has a kind. EOPNOTSUPP: the kernel lacks the probe.
+ */
+#define NSD_IOC_STACKS NSD_IOC(11)
+
+#define NSD_STACKS_BUFFER_DEFAULT (8U << 20)
+#define NSD_STACK_MAX (64U << 10)
+#define NSD_STACK_FILL 0xfe /* a word of these is neither an address nor the end of a chain */
+
+struct nsd_stacks_args {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 buffer_size;
+	__u32 latency_ms;
+};
+
+/* A record id. It is not in records.h, because no capture may have this record. */
+#define NSD_STACK_PIECE 27
+
+/* The bytes follow the fixed fields, and fill the record. */
+struct nsd_stack_piece {
+	struct nsd_header header;
+	__u64 seq;
+	__u64 since; /* perf took the sample between this time and the header's */
+	__u64 sp; /* the user stack pointer */
+	__s32 tid;
+	__u32 cpu;
+	__u32 offset; /* of these bytes from sp */
+	__u32 stack_size; /* where the sample's last piece ends; at most NSD_STACK_MAX */
 };
 
 /*

@@ -33,6 +33,7 @@ enum nsd_loss {
 	NSD_LOST_SAMPLES = 2,
 	NSD_LOST_MAPPINGS = 3,
 	NSD_LOST_BYTES = 4, /* a damaged part of a file */
+	NSD_LOST_STACKS = 5, /* only in a session of NSD_IOC_STACKS */
 };
 
 /* clang-format off */

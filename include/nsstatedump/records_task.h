@@ -181,6 +181,7 @@ enum nsd_dump_reason {
 	F(U64, root_inode)
 
 /* Ids 16 to 47. */
+/* 27 is NSD_STACK_PIECE, in abi.h. */
 #define NSD_TASK_RECORDS(R) \
 	R(16, DUMP_START, dump_start, NSD_DUMP_START_FIELDS) \
 	R(17, TASK, task, NSD_TASK_FIELDS) \

@@ -27,6 +27,7 @@ static void request_numbers(void **state)
 	assert_int_equal(NSD_IOC_QUERY, _IO(0xe7, 4));
 	assert_int_equal(NSD_IOC_STATS, _IO(0xe7, 5));
 	assert_int_equal(NSD_IOC_HOLD, _IO(0xe7, 6));
+	assert_int_equal(NSD_IOC_STACKS, _IO(0xe7, 11));
 	assert_int_equal(NSD_IOC_RENEW, _IO(0xe7, 9));
 	assert_int_equal(NSD_IOC_OPEN, _IO(0xe7, 7));
 	assert_int_equal(NSD_IOC_RELEASE, _IO(0xe7, 8));

@@ -50,6 +50,8 @@ struct live_source {
 	struct error *(*read_clocks)(struct live_session *session);
 	/* NULL unless it can hold mapped files. */
 	struct error *(*hold)(struct hold **ret);
+	/* Optional: like follow(), for the pieces of deep stacks. See NSD_IOC_STACKS. */
+	struct error *(*copy_stacks)(struct live_session *session);
 };
 
 /* Opening the module checks the ABI, and fails with the codes of live_open(). */

@@ -76,6 +76,23 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 	return NULL;
 }
 
+/* Returns the sampler's source, or one that wraps it. */
+static struct source *open_deep_stacks(struct intake *intake, const struct record_options *options,
+				       struct recording *recording)
+{
+	struct source *samples = sampler_source(intake->sampler);
+	struct error *err;
+
+	if (!options->unwind || !options->frequency || !source_of(intake)->copy_stacks)
+		return samples;
+	err = deep_stacks_create(source_of(intake), samples, &intake->deep);
+	if (!err)
+		return deep_stacks_source(intake->deep);
+	recording_note(recording, "deep stacks will be truncated: %s", err->message);
+	error_free(err);
+	return samples;
+}
+
 /* Another namespace's /proc would show other processes' mappings under our ids. */
 static struct error *check_proc(void)
 {
@@ -108,7 +125,7 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 	if (intake->hold)
 		sources[count++] = &intake->held.source;
 	if (intake->sampler)
-		sources[count++] = sampler_source(intake->sampler);
+		sources[count++] = open_deep_stacks(intake, options, recording);
 	err = merge_create(sources, count, &stream);
 	if (!err && !source_of(intake)->has_events)
 		err = births_wrap(stream, &intake->start, &stream);
@@ -129,9 +146,12 @@ void intake_deinit(struct intake *intake)
 
 struct error *intake_pump(struct intake *intake, bool *more)
 {
+	struct error *err;
+
 	if (intake->sampler)
 		sampler_pump(intake->sampler);
-	return prefetch_pump(&intake->tasks, more) ?: prefetch_pump(&intake->held, more);
+	err = intake->deep ? deep_stacks_pump(intake->deep) : NULL;
+	return err ?: prefetch_pump(&intake->tasks, more) ?: prefetch_pump(&intake->held, more);
 }
 
 bool intake_is_calm(const struct intake *intake)
@@ -145,5 +165,7 @@ void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS])
 	fds[0] = (struct pollfd){ .fd = prefetch_fd(&intake->tasks), .events = POLLIN };
 	fds[1] = (struct pollfd){ .fd = prefetch_fd(&intake->held), .events = POLLIN };
 	fds[2] = (struct pollfd){ .fd = intake->sampler ? sampler_fd(intake->sampler) : -1,
+				  .events = POLLIN };
+	fds[3] = (struct pollfd){ .fd = intake->deep ? deep_stacks_fd(intake->deep) : -1,
 				  .events = POLLIN };
 }

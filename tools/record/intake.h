@@ -7,17 +7,19 @@
 
 #include "live/module/hold.h"
 #include "perf/sampler.h"
+#include "record/deep_stacks.h"
 #include "record/options.h"
 #include "record/prefetch.h"
 #include "record/recording.h"
 
-#define INTAKE_FDS 3
+#define INTAKE_FDS 4
 
 struct intake {
 	struct source *stream;
 	struct nsd_stream_start start; /* its numbers, not its text */
 	struct sampler *sampler; /* NULL if perf events are not allowed */
 	struct hold *hold; /* or NULL */
+	struct deep_stacks *deep; /* or NULL */
 	struct prefetch tasks;
 	struct prefetch held;
 };

@@ -156,6 +156,26 @@ static struct error *device_follow(struct live_session *session, u32 buffer_size
 	return ioctl(session->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
 }
 
+/* A MiB for each CPU, within bounds: few of many CPUs are in deep stacks at once. */
+static struct error *device_copy_stacks(struct live_session *session)
+{
+	u32 size = (u32)min(sysconf(_SC_NPROCESSORS_ONLN), 32L) << 20;
+	struct nsd_stacks_args args = { .size = sizeof(args),
+					.buffer_size = max(size, NSD_STACKS_BUFFER_DEFAULT),
+					.latency_ms = NSD_LATENCY_MS_MAX };
+
+	if (!ioctl(session->fd, NSD_IOC_STACKS, &args))
+		return NULL;
+	if (errno == EPERM)
+		return error_new(EPERM, "copying them needs CAP_SYS_ADMIN; run as root");
+	if (errno == ENOTTY)
+		return error_new(ENOTTY, "the module is older than this program; load its own");
+	if (errno == EOPNOTSUPP)
+		return error_new(errno,
+				 "this kernel lacks kprobes; use one with CONFIG_KRETPROBES");
+	return explain_start_failure("copy them");
+}
+
 static struct error *device_read(struct live_session *session)
 {
 	char *room = buf_reserve(&session->batch.buf, READ_SIZE);
@@ -250,4 +270,5 @@ const struct live_source module_source = {
 	.now = device_now,
 	.read_clocks = device_read_clocks,
 	.hold = hold_create,
+	.copy_stacks = device_copy_stacks,
 };
