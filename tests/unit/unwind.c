@@ -4,28 +4,20 @@
 #include "stacks/unwind.h"
 
 #define SP 0x7000
-#define X86_RBP 6
-#define X86_RSP 7
-#define X86_RETURN 16
-#define ARM_LINK 30
-#define ARM_SP 31
 
 /* Functions of 0x100 bytes in one file, and a page of JIT code. */
 enum {
 	LEAF = 0x1000, /* has pushed nothing */
 	MIDDLE = 0x1100, /* has pushed one word */
 	START = 0x1200, /* has no caller */
-	TRAMPOLINE = 0x1300, /* of a signal; the interrupted pc and sp are on top of the stack */
+	TRAMPOLINE = 0x1300, /* of a signal */
 	WITHOUT_RULE = 0x1400,
 	PENDING = 0x1500,
 	ARM_LEAF = 0x1600,
+	FRAMED = 0x1700, /* keeps a frame pointer */
+	ARM_FRAMED = 0x1800,
 	JIT = 0x2000,
 };
-
-static struct unwind_value at(u8 kind, u8 base, s32 offset)
-{
-	return (struct unwind_value){ .kind = kind, .base = base, .offset = offset };
-}
 
 static bool find_rule(void *context, struct mapping *mapping, u64 address,
 		      const struct unwind_rule **found)
@@ -34,32 +26,33 @@ static bool find_rule(void *context, struct mapping *mapping, u64 address,
 	u64 function = address & ~0xffULL;
 
 	must(!mapping->anonymous);
-	*rule = (struct unwind_rule){ .cfa = at(UNWIND_VALUE, X86_RSP, function == MIDDLE ? 16 : 8),
-				      .return_register = X86_RETURN };
-	rule->registers[X86_RBP].kind = UNWIND_SAME;
-	if (function != START)
-		rule->registers[X86_RETURN] = at(UNWIND_LOAD, UNWIND_CFA, -8);
-	if (function == TRAMPOLINE) {
-		rule->is_signal = true;
-		rule->registers[X86_RSP] = at(UNWIND_LOAD, X86_RSP, 8);
-	}
-	if (function == ARM_LEAF) {
-		rule->cfa = at(UNWIND_VALUE, ARM_SP, 0);
-		rule->return_register = ARM_LINK;
-		rule->registers[ARM_LINK].kind = UNWIND_SAME;
-	}
+	*rule = unwind_entry_rule(function == ARM_LEAF);
+	if (function == MIDDLE)
+		rule->cfa.offset = 16;
+	if (function == FRAMED)
+		*rule = unwind_record_rule(false);
+	if (function == ARM_FRAMED)
+		*rule = (struct unwind_rule){ .cfa = unwind_value(ARM64_SP, 32),
+					      .returns = unwind_load(UNWIND_CFA, -24),
+					      .fp = unwind_load(UNWIND_CFA, -32),
+					      .flags = UNWIND_HAS_RECORD };
+	if (function == START || function == TRAMPOLINE)
+		*rule = (struct unwind_rule){ .flags = function == START ? UNWIND_FIRST : UNWIND_SIGNAL };
 	if (function != WITHOUT_RULE)
 		*found = rule;
 	return function != PENDING;
 }
 
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 static const struct unwind_case {
 	const char *arch;
-	u64 regs[3]; /* x86-64: rbp, rsp, rip; arm64: lr, sp, pc */
-	u64 stack[4];
+	u64 regs[4]; /* x86-64: rbp, rsp, rip; arm64: fp, lr, sp, pc */
+	u64 stack[80];
 	size_t most;
 	enum unwind_end end;
 	const char *frames; /* an r marks a return address */
+	size_t words; /* of the stack, if not 4 */
+	u64 chain[5];
 } cases[] = {
 	/* clang-format off */
 	{ "x86_64", { 0, SP, LEAF }, { MIDDLE + 5, 0, START + 5 }, 3, UNWIND_OUTERMOST,
@@ -75,11 +68,34 @@ static const struct unwind_case {
 	{ "x86_64", { 0, SP, 0x9000 }, { START + 5 }, 8, UNWIND_NO_MAPPING, "9000 " },
 	{ "x86_64", { 0, SP, LEAF }, { WITHOUT_RULE + 5 }, 8, UNWIND_NO_RULE, "1000 1405r " },
 	{ "x86_64", { 0, SP, LEAF }, { PENDING + 5 }, 8, UNWIND_NOT_READY, "1000 " },
-	{ "x86_64", { 0, SP, LEAF }, { TRAMPOLINE + 1, LEAF, SP + 24, START + 5 }, 8,
-	  UNWIND_OUTERMOST, "1000 1301 1000 1205r " },
+	{ "x86_64", { 0, SP, LEAF }, { TRAMPOLINE + 1, [21] = SP + 184, LEAF, START + 5 }, 8,
+	  UNWIND_OUTERMOST, "1000 1301 1000 1205r ", 24 },
+	{ "aarch64", { 0, TRAMPOLINE + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF }, 8,
+	  UNWIND_OUTERMOST, "1600 1304 1600 1204r ", 80 },
+	/* A return address of 0 does not show that the thread began there. */
+	{ "x86_64", { 0, SP, LEAF }, { 0 }, 8, UNWIND_NO_MAPPING, "1000 " },
+	/* Guesses count only if they lead to known code. */
+	{ "x86_64", { 0, SP, WITHOUT_RULE }, { MIDDLE + 5, 0, START + 5 }, 8, UNWIND_OUTERMOST,
+	  "1400 1105r 1205r " },
+	{ "x86_64", { SP, SP, JIT }, { SP + 16, WITHOUT_RULE + 5, 0, START + 5 }, 8, UNWIND_OUTERMOST,
+	  "2000 1405r 1205r " },
+	{ "x86_64", { SP, SP, JIT }, { SP + 16, WITHOUT_RULE + 5, 0, 0x9000 }, 8, UNWIND_NO_RULE,
+	  "2000 " },
+	{ "x86_64", { SP, SP, JIT }, { SP, JIT + 5 }, 8, UNWIND_NO_RULE, "2000 2005r " },
+	{ "aarch64", { SP, 0, SP, JIT }, { SP + 32, ARM_FRAMED + 4, [5] = ARM_FRAMED + 8, [9] = START + 4 },
+	  8, UNWIND_OUTERMOST, "2000 1804r 1808r 1204r ", 10 },
+	/* The kernel's chain goes on past the copy, while each function keeps a frame pointer. */
+	{ "x86_64", { SP + 8, SP, LEAF }, { FRAMED + 1, SP + 64, FRAMED + 2 }, 8, UNWIND_OUTERMOST,
+	  "1000 1701r 1702r 1703r 1205r ", 4, { LEAF, FRAMED + 2, FRAMED + 3, START + 5 } },
+	{ "x86_64", { SP + 64, SP, FRAMED }, { 0 }, 8, UNWIND_NO_CALLER, "1700 1105r ", 4,
+	  { FRAMED, MIDDLE + 5, START + 5 } },
+	{ "x86_64", { SP, SP, FRAMED }, { SP + 64, FRAMED + 2 }, 8, UNWIND_NO_CALLER, "1700 1702r ", 4,
+	  { FRAMED, FRAMED + 9, START + 5 } },
 	{ "x86_64", { SP + 8, SP, JIT }, { 0, 0, START + 5 }, 8, UNWIND_OUTERMOST, "2000 1205r " },
 	/* The return address is still in its register, and is signed. */
-	{ "aarch64", { 0x2aULL << 48 | (START + 4), SP, ARM_LEAF }, { 0 }, 8, UNWIND_OUTERMOST,
+	{ "aarch64", { 0, 0x2aULL << 48 | (START + 4), SP, ARM_LEAF }, { 0 }, 8, UNWIND_OUTERMOST,
+	  "1600 1204r " },
+	{ "aarch64", { 0, 0x2aULL << 39 | (START + 4), SP, ARM_LEAF }, { 0 }, 8, UNWIND_OUTERMOST,
 	  "1600 1204r " },
 	/* clang-format on */
 };
@@ -108,9 +124,10 @@ static void walks_give_their_frames_and_their_end(void **state)
 		struct unwind_rule rule;
 		struct unwind_input input = {
 			.arch = unwind_arch_find(c->arch),
-			.regs_mask = c->arch[0] == 'x' ? 7ULL << 6 : 7ULL << 30,
+			.regs_mask = c->arch[0] == 'x' ? 7ULL << 6 : 15ULL << 29,
 			.regs = c->regs,
-			.stack = { .at = (const void *)c->stack, .len = sizeof(c->stack) },
+			.stack = { .at = (const void *)c->stack, .len = 8 * (c->words ?: 4) },
+			.fp_chain = c->chain,
 			.space = space,
 			.find_rule = find_rule,
 			.context = &rule,
@@ -118,7 +135,8 @@ static void walks_give_their_frames_and_their_end(void **state)
 		enum unwind_end end;
 		size_t count;
 
-		must(input.arch && unwind_can_start(input.arch, input.regs_mask, sizeof(c->regs)));
+		while (c->chain[input.fp_count])
+			input.fp_count++;
 		end = unwind(&input, frames, c->most, &count);
 		for (size_t i = 0; i < count; i++)
 			buf_printf(&text, "%llx%s ", frames[i].address,

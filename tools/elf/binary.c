@@ -5,8 +5,6 @@
 
 #define TIMEOUT_MS 60000
 #define ADDRESSES_PER_CALL 1024
-#define SMALLEST_PAGE 4096ULL
-#define LARGEST_PAGE 65536ULL
 
 struct error *binaries_add(struct binaries *binaries, struct slice image, struct buf *owned,
 			   struct binary **ret)
@@ -35,11 +33,10 @@ void binaries_deinit(struct binaries *binaries)
 	vec_for_each(binary, &binaries->list) {
 		buf_deinit(&(*binary)->owned);
 		buf_deinit(&(*binary)->segments);
-		table_deinit(&(*binary)->rules);
+		buf_deinit(&(*binary)->block);
 		free(*binary);
 	}
 	vec_deinit(&binaries->list);
-	intern_deinit(&binaries->rules);
 	buf_deinit(&binaries->reply);
 }
 
@@ -97,37 +94,12 @@ struct error *binary_unload(struct binaries *binaries, struct binary *binary)
 	return err;
 }
 
-/* A debug file has lost the offsets, but a mapping of exactly a segment's pages is that segment. */
-static bool find_by_extent(const struct segment *segment, const struct placement *placement,
-			   u64 address, u64 *own)
-{
-	for (u64 page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
-		u64 first = segment->address / page * page;
-
-		if (ALIGN_UP(segment->address + segment->memory_size, page) - first ==
-		    placement->length) {
-			*own = address - placement->start + first;
-			return true;
-		}
-	}
-	return false;
-}
-
 bool binary_address(const struct binary *binary, const struct placement *placement, u64 address,
 		    u64 *own)
 {
-	const struct segment *segments = (const void *)binary->segments.data;
-	size_t count = binary->segments.len / sizeof(*segments);
-	u64 offset = address - placement->start + placement->offset;
+	struct slice list = { .at = binary->segments.data, .len = binary->segments.len };
 
-	for (size_t i = 0; i < count; i++) {
-		if (offset - segments[i].offset < segments[i].file_size) {
-			*own = offset - segments[i].offset + segments[i].address;
-			return true;
-		}
-	}
-	return count == 1 && segments->file_size < segments->memory_size &&
-	       find_by_extent(segments, placement, address, own);
+	return segments_address(list, placement, address, own);
 }
 
 /* The next text of a reply that ends with a NUL; "" past its end. */
@@ -188,37 +160,20 @@ struct error *binary_name(struct binaries *binaries, struct binary *binary, cons
 	return err;
 }
 
-static bool is_valid(const struct unwind_rule *rule)
+struct error *binary_make_table(struct binaries *binaries, struct binary *binary)
 {
-	for (size_t i = 0; i < UNWIND_REGISTERS; i++)
-		if (rule->registers[i].base > UNWIND_CFA)
-			return false;
-	return rule->cfa.kind >= UNWIND_VALUE && rule->cfa.base < UNWIND_CFA &&
-	       rule->return_register < UNWIND_REGISTERS;
-}
-
-struct error *binary_rule(struct binaries *binaries, struct binary *binary, u64 address,
-			  const struct unwind_rule **rule)
-{
-	u64 known = table_get(&binary->rules, address);
-	const struct buf *reply = &binaries->reply;
 	enum sandbox_outcome outcome;
 	struct error *err;
 
-	*rule = NULL;
-	if (!known && !binary->rules_failed) {
-		err = ask(binaries, binary, INSPECT_RULE, &address, 1, &outcome);
-		binary->rules_failed = outcome || reply->len != sizeof(**rule);
-		if (err || binary->rules_failed)
-			return err;
-		known = INTERN_NONE;
-		if (is_valid((const void *)reply->data) &&
-		    !(known = intern_add(&binaries->rules, reply->data, reply->len) + 1))
-			return error_oom();
-		if (!table_put(&binary->rules, address, known))
-			return error_oom();
-	}
-	if (known && known != INTERN_NONE)
-		*rule = intern_get(&binaries->rules, (u32)known - 1);
+	if (binary->tried_table)
+		return NULL;
+	binary->tried_table = true;
+	err = ask(binaries, binary, INSPECT_TABLE, NULL, 0, &outcome);
+	if (err || outcome)
+		return err;
+	binary->block = binaries->reply;
+	binaries->reply = (struct buf){ 0 };
+	unwind_table_open(&binary->table,
+			  (struct slice){ .at = binary->block.data, .len = binary->block.len });
 	return NULL;
 }

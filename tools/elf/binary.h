@@ -6,13 +6,14 @@
 #ifndef NSDUMP_ELF_BINARY_H
 #define NSDUMP_ELF_BINARY_H
 
-#include "base/intern.h"
+#include "base/vec.h"
 #include "elf/inspect.h"
-#include "elf/unwind_rule.h"
+#include "elf/unwind_table.h"
 
 struct binary {
 	const char *fault;
 	const char *warning; /* the caller's */
+	struct unwind_table table;
 
 	/* Private. */
 	u32 number;
@@ -20,16 +21,15 @@ struct binary {
 	struct buf owned;
 	struct buf segments;
 	u64 loaded_in; /* the sandbox's generation, plus 1 */
-	struct table rules; /* address -> its rule's number, plus 1 */
+	struct buf block;
 	bool lines_failed;
-	bool rules_failed;
+	bool tried_table;
 };
 
 /* All zeros is an empty set. */
 struct binaries {
 	VEC(struct binary *) list;
 	struct sandbox sandbox;
-	struct intern rules;
 	struct buf reply;
 };
 
@@ -40,11 +40,6 @@ struct frame_name {
 	const char *source;
 	u32 line;
 	bool inlined;
-};
-
-/* Where a part of a file was mapped. */
-struct placement {
-	u64 start, length, offset;
 };
 
 /* @image must stay in place. If it is the contents of @owned, that is taken over. */
@@ -67,8 +62,7 @@ typedef struct error *(*frame_name_visitor)(void *context, size_t index,
 struct error *binary_name(struct binaries *binaries, struct binary *binary, const u64 *addresses,
 			  size_t count, frame_name_visitor add, void *context);
 
-/* *@rule is NULL if there is none. Its numbers are in range. */
-struct error *binary_rule(struct binaries *binaries, struct binary *binary, u64 address,
-			  const struct unwind_rule **rule);
+/* Makes its `table`, which has no rules if that fails. Cheap the second time. */
+struct error *binary_make_table(struct binaries *binaries, struct binary *binary);
 
 #endif

@@ -3,11 +3,9 @@
 #ifndef NSDUMP_ELF_CFI_H
 #define NSDUMP_ELF_CFI_H
 
-#include <elfutils/libdw.h>
+#include "elf/unwind_builder.h"
 
-#include "elf/unwind_rule.h"
-
-/* False if @cfi, which may be NULL, has nothing for @address. */
-bool cfi_find_rule(Dwarf_CFI *cfi, u16 machine, u64 address, struct unwind_rule *rule);
+void cfi_add_eh_frame(struct unwind_builder *builder);
+void cfi_add_debug_frame(struct unwind_builder *builder, struct slice frames);
 
 #endif

@@ -37,7 +37,7 @@ struct debug_file_search {
 	u64 size;
 };
 
-/* A reply is the blob, if any, and then the facts. */
+/* A reply is the blob and the table, if any, and then the facts. */
 static void serve(struct sandbox_request *request, struct buf *reply)
 {
 	struct slim_facts facts;
@@ -265,6 +265,15 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 	return err;
 }
 
+static struct error *split_table(struct extract_result *result, size_t size)
+{
+	result->blob.len -= size;
+	buf_add(&result->table, result->blob.data + result->blob.len, size);
+	if (!result->blob.len || result->table.failed)
+		buf_deinit(&result->blob);
+	return result->table.failed ? error_oom() : NULL;
+}
+
 struct error *extractor_run(struct extractor *extractor, const struct extract_job *job,
 			    struct extract_result *result)
 {
@@ -276,13 +285,15 @@ struct error *extractor_run(struct extractor *extractor, const struct extract_jo
 					   .has_code = facts.has_code,
 					   .has_dwarf = facts.has_dwarf,
 					   .has_symtab = facts.has_symtab };
-	if (!err && !facts.miss && !(job->flags & EXTRACT_ID_ONLY))
+	if (!err && !facts.miss && (job->flags & (EXTRACT_ID_ONLY | EXTRACT_TABLE)) != EXTRACT_ID_ONLY)
 		err = make_blob(extractor, job, &status, &facts, result);
 	result->miss = facts.miss;
 	if (facts.detail[0])
 		snprintf(result->detail, sizeof(result->detail), "%s", facts.detail);
 	if (err || result->miss)
 		buf_deinit(&result->blob);
+	else if (facts.table_size && facts.table_size <= result->blob.len)
+		err = split_table(result, facts.table_size);
 	return err;
 }
 

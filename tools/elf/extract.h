@@ -16,10 +16,10 @@
 #include "base/error.h"
 #include "elf/build_id.h"
 
-#define EXTRACT_UNWIND 0x1 /* keep .eh_frame and .debug_frame */
+#define EXTRACT_UNWIND 0x1 /* keep the unwind table, .eh_frame and .debug_frame */
 #define EXTRACT_LINES 0x2 /* keep the DWARF for source lines and inlined frames */
 #define EXTRACT_ID_ONLY 0x4 /* give the build id and no blob, which is cheap */
-#define EXTRACT_TABLE 0x8 /* also give the block of a struct unwind_table */
+#define EXTRACT_TABLE 0x8 /* also give the block of a struct unwind_table, even with ID_ONLY */
 
 /* The descriptors stay the caller's. */
 struct extract_job {

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "elf/cfi.h"
 #include "elf/source_lines.h"
 #include "elf/symbol_table.h"
+#include "elf/unwind_builder.h"
 
 #define FOLDED_SHOWN 3
 
@@ -15,7 +15,6 @@ struct loaded_file {
 	struct symbol_table symbols;
 	struct lines *lines;
 	Dwarf *dwarf;
-	Dwarf_CFI *eh_frame;
 	bool has_symbols;
 	bool tried_dwarf;
 };
@@ -27,7 +26,6 @@ static void drop(struct loaded_file *loaded)
 {
 	lines_destroy(loaded->lines);
 	dwarf_end(loaded->dwarf);
-	dwarf_cfi_end(loaded->eh_frame);
 	symbol_table_deinit(&loaded->symbols);
 	elf_file_close(&loaded->file);
 	buf_deinit(&loaded->image);
@@ -37,7 +35,6 @@ static void drop(struct loaded_file *loaded)
 static void load(struct loaded_file *loaded, struct buf *image, struct buf *reply)
 {
 	struct elf_file *file = &loaded->file;
-	GElf_Phdr header;
 
 	drop(loaded);
 	loaded->image = *image;
@@ -47,18 +44,7 @@ static void load(struct loaded_file *loaded, struct buf *image, struct buf *repl
 		drop(loaded);
 		return;
 	}
-	loaded->eh_frame = dwarf_getcfi_elf(file->elf);
-	for (size_t i = 0; i < file->nr_segments; i++) {
-		if (!gelf_getphdr(file->elf, (int)i, &header) || header.p_type != PT_LOAD ||
-		    !(header.p_flags & PF_X))
-			continue;
-		buf_add(reply,
-			&(struct segment){ .address = header.p_vaddr,
-					   .offset = header.p_offset,
-					   .file_size = header.p_filesz,
-					   .memory_size = header.p_memsz },
-			sizeof(struct segment));
-	}
+	segments_list(file, reply);
 }
 
 static Dwarf *dwarf_of(struct loaded_file *loaded)
@@ -67,17 +53,6 @@ static Dwarf *dwarf_of(struct loaded_file *loaded)
 		loaded->dwarf = dwarf_begin_elf(loaded->file.elf, DWARF_C_READ, NULL);
 	loaded->tried_dwarf = true;
 	return loaded->dwarf;
-}
-
-static void find_rule(struct loaded_file *loaded, u64 address, struct buf *reply)
-{
-	u16 machine = loaded->file.header.e_machine;
-	struct unwind_rule rule;
-
-	memset(&rule, 0, sizeof(rule));
-	if (!cfi_find_rule(loaded->eh_frame, machine, address, &rule))
-		cfi_find_rule(dwarf_getcfi(dwarf_of(loaded)), machine, address, &rule);
-	buf_add(reply, &rule, sizeof(rule));
 }
 
 static void add_frame(struct buf *reply, const struct source_frame *frame)
@@ -157,8 +132,8 @@ void inspect_serve(struct sandbox_request *request, struct buf *reply)
 		load(loaded, &request->payload, reply);
 	else if (request->op == INSPECT_DROP || !loaded->file.elf)
 		drop(loaded);
-	else if (request->op == INSPECT_RULE)
-		find_rule(loaded, *(const u64 *)(const void *)request->payload.data, reply);
+	else if (request->op == INSPECT_TABLE)
+		unwind_build(&loaded->file, &(struct elf_file){ 0 }, reply);
 	else
 		name_all(loaded, request, reply);
 }

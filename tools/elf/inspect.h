@@ -11,20 +11,13 @@
 enum inspect_op {
 	INSPECT_LOAD, /* the file -> a struct segment for each executable one */
 	INSPECT_DROP,
-	INSPECT_RULE, /* an address -> a struct unwind_rule */
+	INSPECT_TABLE, /* -> the block of a struct unwind_table */
 	/*
 	 * Addresses -> for each, frames from the innermost on, and then a NUL. A frame is four
 	 * texts, each ended by a NUL: function, symbol, source file and line.
 	 */
 	INSPECT_NAME,
 	INSPECT_NAME_WITHOUT_LINES,
-};
-
-struct segment {
-	u64 address;
-	u64 offset;
-	u64 file_size; /* 0 in some debug files, whose offsets then mean nothing */
-	u64 memory_size;
 };
 
 void inspect_serve(struct sandbox_request *request, struct buf *reply);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "elf/unwind_builder.h"
 #include "elf/writer.h"
 #include "elf/same_build.h"
 
@@ -169,6 +170,7 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	CLEANUP(functions_deinit) struct functions functions = { 0 };
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	CLEANUP(elf_file_close) struct elf_file debug = { 0 };
+	CLEANUP(buf_deinit) struct buf table = { 0 };
 	struct elf_writer writer;
 
 	if (!open_file(&file, image, facts))
@@ -177,6 +179,13 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 		elf_file_close(&debug);
 	if (debug.elf && !may_be_same_build(&file, &debug))
 		return refuse(facts, NSD_MISS_MALFORMED, "it belongs to another build");
+	if (flags & (EXTRACT_UNWIND | EXTRACT_TABLE))
+		unwind_build(&file, &debug, &table);
+	if (table.failed)
+		buf_deinit(&table);
+	facts->table_size = flags & EXTRACT_TABLE ? (u32)table.len : 0;
+	if (flags & EXTRACT_ID_ONLY)
+		return buf_add(out, table.data, facts->table_size);
 	collect_functions(&file, &debug, &functions);
 	if (functions.too_many) {
 		refuse(facts, NSD_MISS_TOO_LARGE,
@@ -188,6 +197,8 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	elf_writer_add_build_id(&writer, &facts->build_id);
 	elf_writer_add_functions(&writer, &functions);
 	if (flags & EXTRACT_UNWIND) {
+		elf_writer_add(&writer, UNWIND_SECTION, (GElf_Shdr){ .sh_type = SHT_PROGBITS },
+			       (struct slice){ .at = table.data, .len = table.len });
 		copy_section(&writer, &file, ".eh_frame_hdr");
 		copy_section(&writer, &file, ".eh_frame");
 		if (!copy_section(&writer, &file, ".debug_frame"))
@@ -196,4 +207,5 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	if (flags & EXTRACT_LINES)
 		copy_dwarf(&writer, has_dwarf(&file) ? &file : &debug, facts);
 	elf_writer_end(&writer);
+	buf_add(out, table.data, facts->table_size);
 }

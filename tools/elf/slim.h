@@ -19,6 +19,7 @@ struct slim_facts {
 	u8 differ; /* from slim_compare() */
 	u32 crc; /* of the whole file, with SLIM_WANT_CRC */
 	u32 link_crc;
+	u32 table_size; /* of the unwind table, which follows the slim ELF */
 	char link[256]; /* the name in .gnu_debuglink, or empty */
 };
 

@@ -194,8 +194,10 @@ static bool find_rule(void *data, struct mapping *base, u64 address,
 		return false;
 	locating->err = symbolizer_find_file(symbolizer, context->model, mapping);
 	binary = locating->err ? NULL : mapping->found->binary;
-	if (binary && binary_address(binary, &base->place, address, &address))
-		locating->err = binary_rule(&symbolizer->finder.binaries, binary, address, rule);
+	if (binary) {
+		locating->err = binary_make_table(&symbolizer->finder.binaries, binary);
+		*rule = unwind_table_find(&binary->table, &base->place, address);
+	}
 	return !locating->err;
 }
 

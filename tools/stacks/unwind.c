@@ -4,40 +4,46 @@
 #include <endian.h>
 #include <string.h>
 
-#define PERF_REGISTERS 64
 #define NO 0xff
+#define PC UNWIND_REGISTERS /* in a list of registers */
+#define SMALLEST_ADDRESS_MASK ((1ULL << 36) - 1)
 
 struct unwind_arch {
 	const char *name;
-	u8 sp, fp, link; /* by DWARF's numbers */
+	bool is_arm64;
+	u8 sp, fp, spare; /* by DWARF's numbers */
 	u8 perf_pc;
-	u8 from_perf[UNWIND_REGISTERS]; /* perf's number -> DWARF's */
-	u64 address_mask; /* clears a signed return address's signature */
+	u8 from_perf[UNWIND_REGISTERS + 1]; /* perf's number -> DWARF's */
+	u16 signal_offset; /* of the registers in the kernel's signal frame */
+	u8 from_signal[UNWIND_REGISTERS + 1]; /* their order there, which ends with PC */
 };
 
 /* clang-format off */
+#define ARM64_ORDER { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, \
+		      16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC }
+
 static const struct unwind_arch architectures[] = {
-	{ "x86_64", 7, 6, 16, 8,
-	  { 0, 3, 2, 1, 4, 5, 6, 7, NO, NO, NO, NO, NO, NO, NO, NO,
-	    8, 9, 10, 11, 12, 13, 14, 15, NO, NO, NO, NO, NO, NO, NO, NO }, UINT64_MAX },
-	{ "aarch64", 31, 29, 30, 32,
-	  { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-	    16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 }, (1ULL << 48) - 1 },
+	{ .name = "x86_64", .sp = X86_64_SP, .fp = X86_64_FP, .spare = X86_64_BX, .perf_pc = 8,
+	  .from_perf = { 0, 3, 2, 1, 4, 5, 6, 7, PC, NO, NO, NO, NO, NO, NO, NO,
+			 8, 9, 10, 11, 12, 13, 14, 15, NO, NO, NO, NO, NO, NO, NO, NO, NO },
+	  .signal_offset = 40,
+	  .from_signal = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, PC } },
+	{ .name = "aarch64", .is_arm64 = true, .sp = ARM64_SP, .fp = ARM64_FP, .spare = ARM64_X19,
+	  .perf_pc = 32, .from_perf = ARM64_ORDER, .signal_offset = 312, .from_signal = ARM64_ORDER },
 };
 /* clang-format on */
 
-struct register_set {
+struct unwinder {
+	const struct unwind_input *input;
+	const struct unwind_arch *arch;
 	u64 values[UNWIND_REGISTERS + 1]; /* the last is UNWIND_CFA */
 	u64 known;
-};
-
-struct unwinder {
-	const struct unwind_arch *arch;
-	struct register_set registers;
 	u64 pc;
 	bool is_return;
-	u64 stack_start;
-	struct slice stack;
+	u64 stack_start, first_fp;
+	u64 last_slot; /* where the last return address was read */
+	u64 address_mask; /* clears a return address's signature */
+	size_t in_chain; /* the place of `pc` in fp_chain, once the walk has left the copy */
 };
 
 const struct unwind_arch *unwind_arch_find(const char *name)
@@ -54,131 +60,242 @@ bool unwind_can_start(const struct unwind_arch *arch, u64 regs_mask, size_t size
 	       size == (size_t)__builtin_popcountll(regs_mask) * sizeof(u64);
 }
 
-static void set(struct register_set *registers, unsigned int number, u64 value)
+static void set(struct unwinder *walk, unsigned int number, u64 value)
 {
-	registers->values[number] = value;
-	registers->known |= 1ULL << number;
+	walk->values[number] = value;
+	walk->known |= 1ULL << number;
 }
 
-static void start_walk(struct unwinder *walk, u64 mask, const u64 *value)
+static bool knows(const struct unwinder *walk, unsigned int number)
 {
-	for (unsigned int i = 0; i < PERF_REGISTERS; i++) {
-		if (!(mask >> i & 1))
-			continue;
-		if (i == walk->arch->perf_pc)
+	return walk->known >> number & 1;
+}
+
+static void start_walk(struct unwinder *walk)
+{
+	const struct address_space *space = walk->input->space;
+	const u64 *value = walk->input->regs;
+
+	for (u64 left = walk->input->regs_mask; left; left &= left - 1, value++) {
+		int bit = __builtin_ctzll(left);
+		u8 number = bit <= UNWIND_REGISTERS ? walk->arch->from_perf[bit] : NO;
+
+		if (number == PC)
 			walk->pc = *value;
-		else if (i < UNWIND_REGISTERS && walk->arch->from_perf[i] != NO)
-			set(&walk->registers, walk->arch->from_perf[i], *value);
-		value++;
+		else if (number != NO)
+			set(walk, number, *value);
 	}
-	walk->stack_start = walk->registers.values[walk->arch->sp];
+	walk->stack_start = walk->values[walk->arch->sp];
+	walk->first_fp = walk->values[walk->arch->fp];
+	walk->address_mask = UINT64_MAX;
+	/* A signature begins above the kernel's address size, which no code's address exceeds. */
+	if (walk->arch->is_arm64 && space && space->extents.len)
+		walk->address_mask >>= __builtin_clzll(
+			(space->extents.at[space->extents.len - 1].end - 1) | SMALLEST_ADDRESS_MASK);
 }
 
-static bool evaluate(const struct unwinder *walk, const struct unwind_value *rule, u64 *value)
+static bool read_word(const struct unwinder *walk, u64 address, u64 *value)
 {
-	u64 offset;
+	struct slice stack = walk->input->stack;
+	u64 offset = address - walk->stack_start;
 
-	if ((rule->kind != UNWIND_VALUE && rule->kind != UNWIND_LOAD) ||
-	    !(walk->registers.known >> rule->base & 1))
+	if (offset > stack.len || stack.len - offset < sizeof(*value))
 		return false;
-	*value = walk->registers.values[rule->base] + (u64)(s64)rule->offset;
-	if (rule->kind == UNWIND_VALUE)
-		return true;
-	offset = *value - walk->stack_start;
-	if (offset > walk->stack.len || walk->stack.len - offset < sizeof(*value))
-		return false;
-	memcpy(value, walk->stack.at + offset, sizeof(*value));
-	*value = le64toh(*value) + (u64)(s64)rule->addend;
+	memcpy(value, stack.at + offset, sizeof(*value));
+	*value = le64toh(*value);
 	return true;
 }
 
-/* In an epilogue, tables still point below the stack pointer for registers that are restored. */
-static bool is_restored(const struct unwinder *walk, const struct unwind_value *rule)
+static u64 locate(const struct unwinder *walk, struct unwind_value rule)
 {
-	return !walk->is_return && rule->kind == UNWIND_LOAD && rule->base == UNWIND_CFA &&
-	       walk->registers.values[UNWIND_CFA] + (u64)(s64)rule->offset < walk->stack_start;
+	return walk->values[rule.base] + (u64)(s64)rule.offset;
 }
 
-/* Moves to the caller, whose address is 0 if there is none. False if it cannot be found. */
-static bool step(struct unwinder *walk, const struct unwind_rule *rule)
+static inline bool evaluate(const struct unwinder *walk, struct unwind_value rule, u64 *value)
 {
-	const struct unwind_value *returns = &rule->registers[rule->return_register];
-	u64 cfa, value, sp = walk->registers.values[walk->arch->sp];
-	struct register_set caller = { .known = 0 };
-
-	if (returns->kind == UNWIND_UNKNOWN) {
-		walk->pc = 0;
+	if (!rule.kind || !knows(walk, rule.base))
+		return false;
+	*value = locate(walk, rule);
+	if (rule.kind == UNWIND_VALUE)
 		return true;
-	}
-	/* Only a frame that was interrupted can still have its return address in a register. */
-	if (!evaluate(walk, &rule->cfa, &cfa) ||
-	    (!rule->is_signal && (cfa < sp || (walk->is_return && cfa == sp))) ||
-	    (walk->is_return && returns->kind == UNWIND_SAME))
+	if (!read_word(walk, *value, value))
 		return false;
-	set(&walk->registers, UNWIND_CFA, cfa);
-	for (unsigned int i = 0; i < UNWIND_REGISTERS; i++) {
-		const struct unwind_value *saved = &rule->registers[i];
-
-		if (evaluate(walk, saved, &value))
-			set(&caller, i, value);
-		else if ((saved->kind == UNWIND_SAME || is_restored(walk, saved)) &&
-			 (walk->registers.known >> i & 1))
-			set(&caller, i, walk->registers.values[i]);
-	}
-	if (!(caller.known >> rule->return_register & 1))
-		return false;
-	if (rule->registers[walk->arch->sp].kind != UNWIND_LOAD)
-		set(&caller, walk->arch->sp, cfa);
-	walk->registers = caller;
-	walk->pc = caller.values[rule->return_register] & walk->arch->address_mask;
-	walk->is_return = !rule->is_signal;
+	*value += (u64)(s64)rule.addend;
 	return true;
 }
 
-/* JIT code has no tables, but keeps a frame pointer. */
-static bool step_by_frame_pointer(struct unwinder *walk)
+/* The caller's value of register @number. */
+static inline bool restore(const struct unwinder *walk, struct unwind_value rule, u8 number,
+			   u64 *value)
+{
+	if (evaluate(walk, rule, value))
+		return true;
+	/* In an epilogue, tables still point below the stack pointer for what is restored. */
+	*value = walk->values[number];
+	return !walk->is_return && rule.kind == UNWIND_LOAD && rule.base == UNWIND_CFA &&
+	       knows(walk, UNWIND_CFA) && locate(walk, rule) < walk->stack_start &&
+	       knows(walk, number);
+}
+
+static bool step_out_of_signal(struct unwinder *walk)
 {
 	const struct unwind_arch *arch = walk->arch;
-	struct unwind_rule rule = { .cfa = { .kind = UNWIND_VALUE, .base = arch->fp, .offset = 16 },
-				    .return_register = arch->link };
+	u64 at = walk->values[arch->sp] + arch->signal_offset, value;
 
-	rule.registers[arch->fp] =
-		(struct unwind_value){ .kind = UNWIND_LOAD, .base = UNWIND_CFA, .offset = -16 };
-	rule.registers[arch->link] =
-		(struct unwind_value){ .kind = UNWIND_LOAD, .base = UNWIND_CFA, .offset = -8 };
-	return step(walk, &rule);
+	if (!knows(walk, arch->sp))
+		return false;
+	for (const u8 *number = arch->from_signal; read_word(walk, at, &value); number++, at += 8) {
+		if (*number == PC) {
+			walk->pc = value;
+			walk->is_return = false;
+			walk->last_slot = 0;
+			return true;
+		}
+		set(walk, *number, value);
+	}
+	return false;
+}
+
+static bool step_in_chain(struct unwinder *walk, size_t place)
+{
+	if (place >= walk->input->fp_count)
+		return false;
+	walk->in_chain = place;
+	walk->pc = walk->input->fp_chain[place] & walk->address_mask;
+	walk->is_return = true;
+	return true;
+}
+
+/* For a return address at @slot, outside the copy. The kernel may have read that very word. */
+static bool join_chain(struct unwinder *walk, u64 slot)
+{
+	u64 record = walk->first_fp, returns;
+
+	for (size_t i = 1; i < walk->input->fp_count; i++) {
+		if (record + 8 == slot)
+			return step_in_chain(walk, i);
+		if (!read_word(walk, record + 8, &returns) || !read_word(walk, record, &record) ||
+		    ((returns ^ walk->input->fp_chain[i]) & walk->address_mask))
+			break;
+	}
+	return false;
+}
+
+static void find_cfa(struct unwinder *walk, const struct unwind_rule *rule)
+{
+	u64 cfa;
+
+	walk->known &= ~(1ULL << UNWIND_CFA);
+	if (evaluate(walk, rule->cfa, &cfa))
+		set(walk, UNWIND_CFA, cfa);
+	/* On arm64, a step by the frame pointer loses the stack pointer. */
+	else if ((rule->flags & UNWIND_HAS_RECORD) && rule->fp.base == UNWIND_CFA &&
+		 knows(walk, walk->arch->fp))
+		set(walk, UNWIND_CFA, walk->values[walk->arch->fp] - (u64)(s64)rule->fp.offset);
+}
+
+/* Moves to the caller. False if it cannot be found. */
+static bool step(struct unwinder *walk, const struct unwind_rule *rule)
+{
+	const struct unwind_arch *arch = walk->arch;
+	bool has_record = rule->flags & UNWIND_HAS_RECORD, has_fp, has_spare;
+	u64 pc, fp, spare, slot;
+
+	if (walk->in_chain)
+		return has_record && step_in_chain(walk, walk->in_chain + 1);
+	if (rule->flags & UNWIND_SIGNAL)
+		return step_out_of_signal(walk);
+	find_cfa(walk, rule);
+	if (rule->returns.kind == UNWIND_LOAD && knows(walk, rule->returns.base)) {
+		slot = locate(walk, rule->returns);
+		if (!read_word(walk, slot, &pc) &&
+		    !(arch->is_arm64 && restore(walk, rule->returns, ARM64_LINK, &pc)))
+			return has_record && join_chain(walk, slot);
+		if (slot <= walk->last_slot)
+			return false;
+		walk->last_slot = slot;
+	} else if (walk->is_return || !evaluate(walk, rule->returns, &pc)) {
+		/* Only a frame that was interrupted can have its return address in a register. */
+		return false;
+	}
+	has_fp = restore(walk, rule->fp, arch->fp, &fp);
+	has_spare = restore(walk, rule->spare, arch->spare, &spare);
+	walk->known = (u64)knows(walk, UNWIND_CFA) << arch->sp | (u64)has_fp << arch->fp |
+		      (u64)has_spare << arch->spare;
+	walk->values[arch->sp] = walk->values[UNWIND_CFA];
+	walk->values[arch->fp] = fp;
+	walk->values[arch->spare] = spare;
+	walk->pc = pc & walk->address_mask;
+	walk->is_return = !(rule->flags & UNWIND_INTERRUPTS);
+	return true;
+}
+
+/* Finds what holds @address. False if it is not ready. */
+static bool look_up(const struct unwind_input *input, u64 address, struct mapping **mapping,
+		    const struct unwind_rule **rule)
+{
+	*mapping = address_space_find(input->space, address);
+	*rule = NULL;
+	return !*mapping || (*mapping)->anonymous ||
+	       input->find_rule(input->context, *mapping, address, rule);
+}
+
+/*
+ * Code without a rule is taken to keep a frame pointer, as JIT code and its helpers do. On x86-64, a
+ * leaf that has pushed nothing is told by the return address at its stack pointer.
+ */
+static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
+{
+	const struct unwind_rule *rule;
+	struct mapping *mapping;
+	u64 word;
+
+	*guess = unwind_record_rule(walk->arch->is_arm64);
+	if (walk->is_return || walk->arch->is_arm64 ||
+	    !read_word(walk, walk->values[walk->arch->sp], &word))
+		return true;
+	if (!look_up(walk->input, word - 1, &mapping, &rule))
+		return false;
+	/* A pointer to a function also follows code, but code that has no frame left. */
+	if (rule && !(rule->cfa.base == X86_64_SP && rule->cfa.offset == 8))
+		*guess = unwind_entry_rule(false);
+	return true;
 }
 
 enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
 		       size_t *count)
 {
-	struct unwinder walk = { .arch = input->arch, .stack = input->stack };
-	bool in_jit = false;
+	struct unwinder walk = { .input = input, .arch = input->arch };
+	bool guessed = false;
 
-	start_walk(&walk, input->regs_mask, input->regs);
-	for (*count = 0; *count < most;) {
-		u64 address = walk.pc - walk.is_return;
-		struct mapping *mapping = address_space_find(input->space, address);
-		const struct unwind_rule *rule = NULL;
+	start_walk(&walk);
+	*count = 0;
+	/* Frames that were guessed only count once the walk is back in code that is known. */
+	for (size_t depth = 0; depth < most;) {
+		const struct unwind_rule *rule;
+		struct unwind_rule guess;
+		struct mapping *mapping;
 
-		if (!mapping && *count)
-			return UNWIND_NO_MAPPING;
-		if (mapping && !mapping->anonymous &&
-		    !input->find_rule(input->context, mapping, address, &rule))
+		if (!look_up(input, walk.pc - walk.is_return, &mapping, &rule))
 			return UNWIND_NOT_READY;
+		if (!mapping && depth)
+			return guessed ? UNWIND_NO_RULE : UNWIND_NO_MAPPING;
 		/* A signal handler returns to the start of its trampoline, not to behind a call. */
-		frames[(*count)++] = (struct unwind_frame){
+		frames[depth++] = (struct unwind_frame){
 			.address = walk.pc,
-			.is_return = walk.is_return && !(rule && rule->is_signal),
+			.is_return = walk.is_return && !(rule && (rule->flags & UNWIND_SIGNAL)),
 		};
-		/* A JIT's helpers in its own program follow its convention. */
-		in_jit = mapping && (mapping->anonymous || (in_jit && !rule));
-		if (!rule && !in_jit)
-			return mapping ? UNWIND_NO_RULE : UNWIND_NO_MAPPING;
-		if (!(rule ? step(&walk, rule) : step_by_frame_pointer(&walk)))
-			return UNWIND_NO_CALLER;
-		if (!walk.pc)
+		if (!guessed || rule || mapping->anonymous)
+			*count = depth;
+		if (!mapping)
+			return UNWIND_NO_MAPPING;
+		if (rule && (rule->flags & (UNWIND_FIRST | (walk.is_return ? UNWIND_NEW_STACK : 0))))
 			return UNWIND_OUTERMOST;
+		guessed = !rule;
+		if (guessed && !guess_rule(&walk, &guess))
+			return UNWIND_NOT_READY;
+		if (!step(&walk, guessed ? &guess : rule))
+			return guessed ? UNWIND_NO_RULE : UNWIND_NO_CALLER;
 	}
 	return UNWIND_TOO_DEEP;
 }

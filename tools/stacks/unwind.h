@@ -13,6 +13,9 @@ struct unwind_input {
 	u64 regs_mask; /* by perf's numbers */
 	const u64 *regs; /* one for each bit of the mask */
 	struct slice stack; /* from the stack pointer up */
+	/* The kernel's walk of the frame pointers: its user part, from the leaf on. May be empty. */
+	const u64 *fp_chain;
+	size_t fp_count;
 	const struct address_space *space;
 	/*
 	 * Sets *@rule for @address in a mapping of a file, or leaves it NULL if there is none.
@@ -29,7 +32,7 @@ struct unwind_frame {
 };
 
 enum unwind_end {
-	UNWIND_OUTERMOST, /* the stack is whole */
+	UNWIND_OUTERMOST, /* the stack is whole: it reaches the thread's first function */
 	UNWIND_NO_MAPPING,
 	UNWIND_NO_RULE,
 	UNWIND_NO_CALLER, /* the rule leads out of the stack's copy, or down the stack */

@@ -7,6 +7,7 @@
 #ifndef NSDUMP_SYMBOLS_FINDER_H
 #define NSDUMP_SYMBOLS_FINDER_H
 
+#include "base/intern.h"
 #include "model/model.h"
 #include "elf/binary.h"
 #include "symbols/by_build_id.h"

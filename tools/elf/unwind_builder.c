@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/unwind_builder.h"
+
+#include <zlib.h>
+
+#include "elf/cfi.h"
+
+#define MAX_CODE_SIZE (UINT32_MAX - UNWIND_PAGE)
+#define MAX_DEBUG_FRAME (256 << 20)
+
+bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size)
+{
+	u64 from = start - builder->base;
+
+	/* Linkers leave the entries of discarded functions at address 0. */
+	if (!start || !size || from >= builder->size || size > builder->size - from)
+		return false;
+	if (!vec_push(&builder->spans, (struct rule_span){ .start = (u32)from,
+							   .end = (u32)(from + size),
+							   .first = (u32)builder->changes.len }))
+		builder->failed = true;
+	return !builder->failed;
+}
+
+void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct unwind_rule *rule)
+{
+	struct rule_span *span = &builder->spans.at[builder->spans.len - 1];
+	struct rule_change change = { .address = (u32)(address - builder->base) };
+
+	if (address - builder->base >= span->end || change.address < span->start)
+		return;
+	if (span->count) {
+		const struct rule_change *last = &builder->changes.at[builder->changes.len - 1];
+
+		if (change.address < last->address ||
+		    !memcmp(rule, intern_get(&builder->rules, last->rule - 1), sizeof(*rule)))
+			return;
+	}
+	change.rule = intern_add(&builder->rules, rule, sizeof(*rule)) + 1;
+	if (change.rule && vec_push(&builder->changes, change))
+		span->count++;
+	else
+		builder->failed = true;
+}
+
+static void add_debug_frame(struct unwind_builder *builder, const struct elf_file *file)
+{
+	AUTO_FREE char *unpacked = NULL;
+	struct elf_section section;
+	struct slice frames;
+	Elf64_Chdr header;
+	uLongf size;
+
+	if (!elf_file_find(file, ".debug_frame", &section))
+		return;
+	frames = elf_file_contents(file, &section);
+	if (section.header.sh_flags & SHF_COMPRESSED) {
+		if (frames.len < sizeof(header))
+			return;
+		memcpy(&header, frames.at, sizeof(header));
+		frames = slice_from(frames, sizeof(header));
+		size = header.ch_size;
+		if (header.ch_type != ELFCOMPRESS_ZLIB || size > MAX_DEBUG_FRAME ||
+		    !(unpacked = malloc(size)) ||
+		    uncompress((u8 *)unpacked, &size, (const u8 *)frames.at, frames.len) != Z_OK)
+			return;
+		frames = (struct slice){ .at = unpacked, .len = size };
+	}
+	cfi_add_debug_frame(builder, frames);
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct rule_span *a = left, *b = right;
+
+	return compare(a->start, b->start) ?: compare(a->first, b->first);
+}
+
+/* Replaces whatever @rows has from @change's address on. */
+static void add_row(struct buf *rows, struct rule_change change)
+{
+	const struct rule_change *all = (const void *)rows->data;
+	size_t count = rows->len / sizeof(change);
+
+	if (change.rule > UINT16_MAX)
+		change.rule = 0;
+	while (count && all[count - 1].address >= change.address)
+		count--;
+	rows->len = count * sizeof(change);
+	if (change.rule != (count ? all[count - 1].rule : 0))
+		buf_add(rows, &change, sizeof(change));
+}
+
+static void write_block(struct unwind_builder *builder, struct buf *out)
+{
+	struct unwind_header header = {
+		.magic = UNWIND_MAGIC,
+		.nr_segments = (u32)(builder->segments.len / sizeof(struct segment)),
+		.nr_rules = (u32)min(builder->rules.entries.len, (size_t)UINT16_MAX),
+		.nr_pages = (u32)(builder->size / UNWIND_PAGE + 1),
+		.base = builder->base,
+	};
+	CLEANUP(buf_deinit) struct buf sorted = { 0 };
+	const struct rule_change *rows;
+	u32 count;
+
+	vec_sort(&builder->spans, compare_spans);
+	vec_for_each(span, &builder->spans) {
+		if (span > builder->spans.at && span[-1].start == span->start)
+			continue;
+		for (u32 i = 0; i < span->count; i++)
+			add_row(&sorted, builder->changes.at[span->first + i]);
+		add_row(&sorted, (struct rule_change){ .address = span->end });
+	}
+	rows = (const void *)sorted.data;
+	count = (u32)(sorted.len / sizeof(*rows));
+	buf_add(out, &header, sizeof(header));
+	buf_add(out, builder->segments.data, builder->segments.len);
+	for (u32 i = 0; i < header.nr_rules; i++)
+		buf_add(out, intern_get(&builder->rules, i), sizeof(struct unwind_rule));
+	for (u32 page = 0, row = 0; page <= header.nr_pages; page++) {
+		while (row < count && rows[row].address / UNWIND_PAGE < page)
+			row++;
+		buf_add(out, &row, sizeof(row));
+	}
+	for (u32 i = 0; i < count; i++)
+		buf_add(out,
+			&(struct unwind_row){ .offset = rows[i].address % UNWIND_PAGE,
+					      .rule = (u16)rows[i].rule },
+			sizeof(struct unwind_row));
+	out->failed |= sorted.failed || builder->failed;
+}
+
+static bool measure_code(struct unwind_builder *builder)
+{
+	const struct segment *segments = (const void *)builder->segments.data;
+	u64 end = 0;
+
+	builder->base = UINT64_MAX;
+	for (size_t i = 0; i < builder->segments.len / sizeof(*segments); i++) {
+		builder->base = min(builder->base, segments[i].address);
+		end = max(end, segments[i].address + segments[i].memory_size);
+	}
+	builder->size = min(end - builder->base, (u64)MAX_CODE_SIZE);
+	return end > builder->base;
+}
+
+void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out)
+{
+	struct unwind_builder builder = { .file = file,
+					  .is_arm64 = file->header.e_machine == EM_AARCH64 };
+	struct elf_section section;
+	struct unwind_table table;
+
+	if ((!builder.is_arm64 && file->header.e_machine != EM_X86_64) ||
+	    file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return;
+	/* A slim file has lost the code and Go's table, so it brings its block along. */
+	if (elf_file_find(file, UNWIND_SECTION, &section)) {
+		struct slice kept = elf_file_contents(file, &section);
+
+		if (!((uintptr_t)kept.at % sizeof(u64)) && unwind_table_open(&table, kept))
+			return buf_add(out, kept.at, kept.len);
+	}
+	segments_list(file, &builder.segments);
+	if (measure_code(&builder)) {
+		bool is_go = unwind_add_go(&builder);
+
+		cfi_add_eh_frame(&builder);
+		if (!is_go)
+			add_debug_frame(&builder,
+					elf_file_find(file, ".debug_frame", &section) ? file :
+											debug);
+		write_block(&builder, out);
+	}
+	buf_deinit(&builder.segments);
+	intern_deinit(&builder.rules);
+	vec_deinit(&builder.spans);
+	vec_deinit(&builder.changes);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Makes the block of a struct unwind_table. For use inside the sandbox. */
+#ifndef NSDUMP_ELF_UNWIND_BUILDER_H
+#define NSDUMP_ELF_UNWIND_BUILDER_H
+
+#include "base/intern.h"
+#include "elf/elf_file.h"
+#include "elf/unwind_table.h"
+
+/* Addresses in these two count from the builder's base. */
+struct rule_change {
+	u32 address;
+	u32 rule; /* as in struct unwind_row */
+};
+
+struct rule_span {
+	u32 start, end;
+	u32 first, count; /* of the changes */
+};
+
+struct unwind_builder {
+	const struct elf_file *file;
+	bool is_arm64;
+	bool failed;
+	u64 base, size; /* of all executable segments together */
+	struct buf segments;
+	struct intern rules;
+	VEC(struct rule_span) spans;
+	VEC(struct rule_change) changes;
+};
+
+/*
+ * Appends the block to @out, or nothing if the file is not for x86-64 or arm64. @debug is the
+ * file's debug file, and need not be open.
+ */
+void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out);
+
+/* Begins a function, unless it lies outside the code. Of two with one start, the first counts. */
+bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size);
+/* Sets the rule from @address to the end of the last span. Addresses must not go down. */
+void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct unwind_rule *rule);
+
+/* From Go's table of functions. False if the file has none. */
+bool unwind_add_go(struct unwind_builder *builder);
+
+#endif
