@@ -2,7 +2,9 @@
 """Usage: seeds.py FOLDER. Writes each fuzz target's first inputs there, from the tests' own."""
 
 import struct
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import perf_writer as p
@@ -56,6 +58,16 @@ def rows() -> list[bytes]:
     return [bytes([bits]) + text for text in encoded for bits in (0, 1, 6, 12, 20, 52, 76)]
 
 
+def small_library() -> bytes:
+    """One function with call frame information, and one without."""
+    source = (b"f: .cfi_startproc\n.cfi_remember_state\nnop\n.cfi_def_cfa_offset 16\nnop\n"
+              b".cfi_restore_state\nret\n.cfi_endproc\ng: nop\nret\n")
+    with tempfile.NamedTemporaryFile() as out:
+        subprocess.run(["cc", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro", "-x",
+                        "assembler", "-o", out.name, "-"], input=source, check=True)
+        return Path(out.name).read_bytes()
+
+
 def main() -> None:
     stories = [test_annotate.STORY, f"100 start snapshot 0.2{test_join.DUMP}100 end",
                f"100 start follow 0.2\n100 offset 5{test_join.DUMP}{test_join.EVENTS}"]
@@ -73,6 +85,8 @@ def main() -> None:
         "perf-script": texts,
         "join": [capture + SEPARATOR + file for capture in captures[1:] for file in samples],
         "jit-map": [b"1000 40 a b\n0x1020 0x100 LazyCompile:*f x.js:1\r\n1000 8 c\nzz\n10 1 cut"],
+        "unwind-table": [small_library(), struct.pack("<4IQ4Q40x2I2H", 0x31574e55, 1, 1, 1, 0,
+                                                      0, 0, 99, 99, 0, 1, 0, 1)],
         "annotate": [text + SEPARATOR + captures[i % 2 * 2] for i, text in enumerate(rows())],
     }
     for target, inputs in seeds.items():

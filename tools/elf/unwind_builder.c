@@ -22,6 +22,17 @@ bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size)
 	return !builder->failed;
 }
 
+bool unwind_extend_span(struct unwind_builder *builder, u64 start, u64 size)
+{
+	struct rule_span *last = builder->spans.len ? &builder->spans.at[builder->spans.len - 1] : NULL;
+
+	if (!last || builder->base + last->end != start || size > builder->size - last->end ||
+	    last->first + last->count != builder->changes.len)
+		return unwind_add_span(builder, start, size);
+	last->end += (u32)size;
+	return true;
+}
+
 void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct unwind_rule *rule)
 {
 	struct rule_span *span = &builder->spans.at[builder->spans.len - 1];
@@ -172,6 +183,8 @@ void unwind_build(const struct elf_file *file, const struct elf_file *debug, str
 			add_debug_frame(&builder,
 					elf_file_find(file, ".debug_frame", &section) ? file :
 											debug);
+		vec_sort(&builder.spans, compare_spans);
+		unwind_add_code(&builder);
 		write_block(&builder, out);
 	}
 	buf_deinit(&builder.segments);

@@ -37,10 +37,14 @@ void unwind_build(const struct elf_file *file, const struct elf_file *debug, str
 
 /* Begins a function, unless it lies outside the code. Of two with one start, the first counts. */
 bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size);
+/* The same, but if the last span ends at @start, that one grows. */
+bool unwind_extend_span(struct unwind_builder *builder, u64 start, u64 size);
 /* Sets the rule from @address to the end of the last span. Addresses must not go down. */
 void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct unwind_rule *rule);
 
 /* From Go's table of functions. False if the file has none. */
 bool unwind_add_go(struct unwind_builder *builder);
+/* From the machine code between the spans, which must be sorted. */
+void unwind_add_code(struct unwind_builder *builder);
 
 #endif

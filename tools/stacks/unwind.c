@@ -296,6 +296,9 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 			return UNWIND_NOT_READY;
 		if (!step(&walk, guessed ? &guess : rule))
 			return guessed ? UNWIND_NO_RULE : UNWIND_NO_CALLER;
+		/* musl's _start clears the link register, and then jumps on. */
+		if (!walk.pc && !guessed && walk.is_return && walk.arch->is_arm64)
+			return UNWIND_OUTERMOST;
 	}
 	return UNWIND_TOO_DEEP;
 }
