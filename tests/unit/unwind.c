@@ -37,7 +37,8 @@ static bool find_rule(void *context, struct mapping *mapping, u64 address,
 					      .fp = unwind_load(UNWIND_CFA, -32),
 					      .flags = UNWIND_HAS_RECORD };
 	if (function == START || function == TRAMPOLINE)
-		*rule = (struct unwind_rule){ .flags = function == START ? UNWIND_FIRST : UNWIND_SIGNAL };
+		*rule = (struct unwind_rule){ .flags = function == START ? UNWIND_FIRST :
+									   UNWIND_SIGNAL };
 	if (function != WITHOUT_RULE)
 		*found = rule;
 	return function != PENDING;

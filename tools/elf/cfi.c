@@ -71,7 +71,8 @@ static void emit(struct cfi_reader *reader, u64 pc, struct unwind_rule rule)
 	if (rule.flags & UNWIND_FIRST) {
 		rule = (struct unwind_rule){ .flags = UNWIND_FIRST };
 	} else if (reader->common.is_signal &&
-		   (is_arm64 || (rule.cfa.kind == UNWIND_LOAD && rule.cfa.offset == X86_64_SIGNAL_SP))) {
+		   (is_arm64 ||
+		    (rule.cfa.kind == UNWIND_LOAD && rule.cfa.offset == X86_64_SIGNAL_SP))) {
 		rule = (struct unwind_rule){ .flags = UNWIND_SIGNAL };
 	} else if (!rule.cfa.kind || reader->state.sp.kind) {
 		rule = (struct unwind_rule){ 0 };
@@ -103,7 +104,8 @@ static void advance(struct cfi_reader *reader, u64 distance)
 }
 
 /* NULL for the registers that do not matter. */
-static struct unwind_value *slot(const struct cfi_reader *reader, struct cfi_state *state, u64 number)
+static struct unwind_value *slot(const struct cfi_reader *reader, struct cfi_state *state,
+				 u64 number)
 {
 	bool is_arm64 = reader->builder->is_arm64;
 

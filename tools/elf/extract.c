@@ -285,7 +285,8 @@ struct error *extractor_run(struct extractor *extractor, const struct extract_jo
 					   .has_code = facts.has_code,
 					   .has_dwarf = facts.has_dwarf,
 					   .has_symtab = facts.has_symtab };
-	if (!err && !facts.miss && (job->flags & (EXTRACT_ID_ONLY | EXTRACT_TABLE)) != EXTRACT_ID_ONLY)
+	if (!err && !facts.miss &&
+	    (job->flags & (EXTRACT_ID_ONLY | EXTRACT_TABLE)) != EXTRACT_ID_ONLY)
 		err = make_blob(extractor, job, &status, &facts, result);
 	result->miss = facts.miss;
 	if (facts.detail[0])

@@ -77,8 +77,10 @@ static void find_effect(u32 word, struct instruction *out)
 	} else if ((word & 0x3a000000) == 0x28000000) { /* stp, ldp */
 		s64 size = 4 << (word >> 26 & 1 ? word >> 30 : word >> 31);
 
-		transfer(out, word, word >> 10 & 31, signed_bits(word, 15, 7) * size, word >> 23 & 1);
-	} else if ((word & 0x3b200400) == 0x38000400) { /* str or ldr that moves the stack pointer */
+		transfer(out, word, word >> 10 & 31, signed_bits(word, 15, 7) * size,
+			 word >> 23 & 1);
+	} else if ((word & 0x3b200400) ==
+		   0x38000400) { /* str or ldr that moves the stack pointer */
 		transfer(out, word, ARM64_SP, signed_bits(word, 12, 9), true);
 	} else if (word >> 23 == 0x1f2) { /* str or ldr of 64 bits */
 		transfer(out, word, ARM64_SP, (s64)(word >> 10 & 0xfff) * 8, false);

@@ -24,7 +24,8 @@ bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size)
 
 bool unwind_extend_span(struct unwind_builder *builder, u64 start, u64 size)
 {
-	struct rule_span *last = builder->spans.len ? &builder->spans.at[builder->spans.len - 1] : NULL;
+	struct rule_span *last =
+		builder->spans.len ? &builder->spans.at[builder->spans.len - 1] : NULL;
 
 	if (!last || builder->base + last->end != start || size > builder->size - last->end ||
 	    last->first + last->count != builder->changes.len)
@@ -180,9 +181,9 @@ void unwind_build(const struct elf_file *file, const struct elf_file *debug, str
 
 		cfi_add_eh_frame(&builder);
 		if (!is_go)
-			add_debug_frame(&builder,
-					elf_file_find(file, ".debug_frame", &section) ? file :
-											debug);
+			add_debug_frame(&builder, elf_file_find(file, ".debug_frame", &section) ?
+							  file :
+							  debug);
 		vec_sort(&builder.spans, compare_spans);
 		unwind_add_code(&builder);
 		write_block(&builder, out);

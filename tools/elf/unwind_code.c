@@ -101,12 +101,14 @@ static void save(s32 *slot, const struct code_state *state, const struct instruc
 
 static void apply(struct code_state *state, const struct instruction *in)
 {
-	bool restores_fp = in->effect == EFFECT_LEAVE || (in->effect == EFFECT_RESTORE && in->fp_word);
+	bool restores_fp =
+		in->effect == EFFECT_LEAVE || (in->effect == EFFECT_RESTORE && in->fp_word);
 
 	if (in->effect == EFFECT_SP_FROM_FP)
 		state->sp = state->fp ? make_depth(state->fp - in->offset) : LOST;
 	else if (restores_fp && state->fp)
-		state->sp = make_depth(state->fp + in->offset - (in->effect == EFFECT_LEAVE ? 8 : 0));
+		state->sp =
+			make_depth(state->fp + in->offset - (in->effect == EFFECT_LEAVE ? 8 : 0));
 	else if (in->effect == EFFECT_LOSE_SP || in->effect == EFFECT_LEAVE)
 		state->sp = LOST;
 	if (state->sp != LOST)
@@ -114,7 +116,8 @@ static void apply(struct code_state *state, const struct instruction *in)
 	if (restores_fp)
 		state->fp = state->saved_fp = 0;
 	if (in->effect == EFFECT_RESTORE && in->link_word &&
-	    (restores_fp || in->growth || state->sp - in->offset - 8 * (in->link_word - 1) == state->saved_link))
+	    (restores_fp || in->growth ||
+	     state->sp - in->offset - 8 * (in->link_word - 1) == state->saved_link))
 		state->saved_link = 0;
 	if (in->effect == EFFECT_SAVE) {
 		save(&state->saved_fp, state, in, in->fp_word);
@@ -162,7 +165,8 @@ static bool visit(struct code_reader *reader, struct code_path path)
 	reader->known[path.at] = (u16)((number + 1) | TENTATIVE);
 	apply(state, &in);
 	/* No function calls another before it has a frame, and a thread's first is called. */
-	if (!reader->is_sure && (state->is_first || (in.flow == FLOW_CALL && state->sp == reader->entry.sp)))
+	if (!reader->is_sure &&
+	    (state->is_first || (in.flow == FLOW_CALL && state->sp == reader->entry.sp)))
 		return false;
 	if (in.flow == FLOW_RETURN) {
 		reader->is_proved = true;
@@ -173,7 +177,8 @@ static bool visit(struct code_reader *reader, struct code_path path)
 	if ((in.flow == FLOW_BRANCH || (in.flow == FLOW_JUMP && !state->is_first)) &&
 	    !add_path(reader, path.at + in.target, state, true))
 		return false;
-	return !goes_on(reader, path.at, &in) || add_path(reader, path.at + in.length, state, false);
+	return !goes_on(reader, path.at, &in) ||
+	       add_path(reader, path.at + in.length, state, false);
 }
 
 /* Keeps what follows from @state at @at, if that is proved, or @is_sure and not contradicted. */
@@ -233,7 +238,8 @@ static void add_instruction(struct code_reader *reader, u32 at, const struct ins
 
 static void read_gap(struct code_reader *reader)
 {
-	u64 entry = reader->builder->file->header.e_entry - reader->builder->base - reader->gap.start;
+	u64 entry =
+		reader->builder->file->header.e_entry - reader->builder->base - reader->gap.start;
 	AUTO_FREE u16 *known = calloc(reader->gap.code.len, sizeof(*known));
 	struct instruction in;
 	bool may_start = true;
@@ -276,7 +282,8 @@ static void find_last_calls(struct code_reader *reader)
 
 	for (u32 at = 0; at < reader->gap.code.len; at += in.length) {
 		in = decode(reader, at);
-		if (last.flow == FLOW_CALL && last.has_target && has_bit(reader, reader->starts, at))
+		if (last.flow == FLOW_CALL && last.has_target &&
+		    has_bit(reader, reader->starts, at))
 			set_bit(reader, reader->never_return, last.target);
 		if (in.flow != FLOW_PADDING) {
 			last = in;
@@ -311,13 +318,16 @@ static void find_gaps(struct code_reader *reader, u64 address, struct slice code
 	if (start > builder->size || end > builder->size)
 		return;
 	for (size_t i = 0; i <= builder->spans.len && at < end; i++) {
-		const struct rule_span *span = i < builder->spans.len ? &builder->spans.at[i] : NULL;
+		const struct rule_span *span =
+			i < builder->spans.len ? &builder->spans.at[i] : NULL;
 		u64 to = span ? min((u64)span->start, end) : end;
 
-		if (to >= at + (builder->size < SMALL_FILE ? 1 : SHORTEST_GAP) && to - at <= MAX_GAP &&
+		if (to >= at + (builder->size < SMALL_FILE ? 1 : SHORTEST_GAP) &&
+		    to - at <= MAX_GAP &&
 		    !vec_push(&reader->gaps,
-			      (struct code_gap){ .start = (u32)at,
-						 .code = { .at = code.at + (at - start), .len = to - at } }))
+			      (struct code_gap){
+				      .start = (u32)at,
+				      .code = { .at = code.at + (at - start), .len = to - at } }))
 			return;
 		at = span ? max(at, (u64)span->end) : end;
 	}
@@ -338,7 +348,8 @@ void unwind_add_code(struct unwind_builder *builder)
 		return;
 	for (size_t i = 1; elf_file_section(file, i, &section); i++)
 		if (section.header.sh_flags & SHF_EXECINSTR)
-			find_gaps(&reader, section.header.sh_addr, elf_file_contents(file, &section));
+			find_gaps(&reader, section.header.sh_addr,
+				  elf_file_contents(file, &section));
 	for (size_t i = 0; !file->nr_sections && i < builder->segments.len / sizeof(*segments); i++)
 		find_gaps(&reader, segments[i].address,
 			  elf_file_range(file, segments[i].offset, segments[i].file_size));

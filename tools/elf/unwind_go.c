@@ -57,7 +57,8 @@ static struct unwind_rule make_rule(const struct go_function *function, bool is_
 	struct unwind_rule rule = unwind_entry_rule(is_arm64);
 
 	/* On arm64, a call that a signal injects has more on the stack than the table tells. */
-	if (depth < 0 || depth > INT32_MAX / 2 || (is_arm64 && function->flags == UNWIND_INTERRUPTS))
+	if (depth < 0 || depth > INT32_MAX / 2 ||
+	    (is_arm64 && function->flags == UNWIND_INTERRUPTS))
 		return (struct unwind_rule){ 0 };
 	if (function->flags & ~(u64)UNWIND_INTERRUPTS)
 		return (struct unwind_rule){ .flags = function->flags };
@@ -115,7 +116,8 @@ bool unwind_add_go(struct unwind_builder *builder)
 
 		/* The runtime's struct _func has these at 4, 16, and 37 or from Go 1.20 on 41. */
 		cursor_take(&record, 4, 1);
-		function.flags = flags_by_name(cursor_at(table, header.names + cursor_u32(&record)));
+		function.flags =
+			flags_by_name(cursor_at(table, header.names + cursor_u32(&record)));
 		cursor_take(&record, 8, 1);
 		deltas = cursor_u32(&record);
 		cursor_take(&record, header.magic == GO_MAGIC_1_18 ? 17 : 21, 1);

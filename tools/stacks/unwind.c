@@ -90,8 +90,9 @@ static void start_walk(struct unwinder *walk)
 	walk->address_mask = UINT64_MAX;
 	/* A signature begins above the kernel's address size, which no code's address exceeds. */
 	if (walk->arch->is_arm64 && space && space->extents.len)
-		walk->address_mask >>= __builtin_clzll(
-			(space->extents.at[space->extents.len - 1].end - 1) | SMALLEST_ADDRESS_MASK);
+		walk->address_mask >>=
+			__builtin_clzll((space->extents.at[space->extents.len - 1].end - 1) |
+					SMALLEST_ADDRESS_MASK);
 }
 
 static bool read_word(const struct unwinder *walk, u64 address, u64 *value)
@@ -289,7 +290,8 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 			*count = depth;
 		if (!mapping)
 			return UNWIND_NO_MAPPING;
-		if (rule && (rule->flags & (UNWIND_FIRST | (walk.is_return ? UNWIND_NEW_STACK : 0))))
+		if (rule &&
+		    (rule->flags & (UNWIND_FIRST | (walk.is_return ? UNWIND_NEW_STACK : 0))))
 			return UNWIND_OUTERMOST;
 		guessed = !rule;
 		if (guessed && !guess_rule(&walk, &guess))
