@@ -19,7 +19,7 @@ refuses() {
 	refuses 2 '-d takes a number of seconds' -d 0
 	refuses 2 '-d takes a number of seconds' -d 5min
 	refuses 2 '-F takes a whole number' -F 0
-	refuses 2 '--call-graph takes fp, dwarf' --call-graph lbr
+	refuses 2 '--call-graph takes auto, fp, dwarf' --call-graph lbr
 	refuses 2 '--call-graph dwarf takes' --call-graph dwarf,100000
 	refuses 2 'at least 64K' --max-size 10
 	refuses 2 '--max-size takes' --max-size 10X

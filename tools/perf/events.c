@@ -11,6 +11,7 @@
 #define TRACKING_RING ((size_t)256 << 10)
 #define SAMPLING_RING_MIN ((size_t)512 << 10)
 #define SAMPLING_RING_MAX ((size_t)16 << 20)
+#define SAMPLING_RINGS_MAX ((size_t)256 << 20)
 #define SMALLEST_RING ((size_t)16 << 10)
 #define USUAL_SAMPLE_SIZE 256
 #define CHAIN_MAX 2048L
@@ -135,13 +136,15 @@ static bool prepare_tracking(struct perf_set *set)
 	return prepare_set(set, TRACKING_RING);
 }
 
-/* About a second's worth. */
+/* About half a second's worth, or less where there are many CPUs. */
 static size_t sampling_ring_size(const struct perf_event_attr *attr)
 {
+	size_t most =
+		min(SAMPLING_RING_MAX, SAMPLING_RINGS_MAX / (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 	size_t size = SAMPLING_RING_MIN;
 
-	while (size < SAMPLING_RING_MAX &&
-	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user))
+	while (2 * size <= most &&
+	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user) / 9 * 4)
 		size *= 2;
 	return size;
 }

@@ -8,7 +8,7 @@ struct record_options {
 	const struct live_source *source;
 	u32 frequency; /* in Hz; 0 for no samples, and then every file is saved */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
-	bool unwind; /* while recording, so that only addresses are saved */
+	bool unwind; /* that stack is unwound while recording, and only addresses are saved */
 	bool must_sample; /* fail if that is not allowed, rather than record only tasks */
 	bool lines;
 	bool no_hold;

@@ -8,6 +8,7 @@
 #include "record/intake.h"
 #include "record/kernel_symbols.h"
 #include "record/processes/process_tracker.h"
+#include "record/unwinder.h"
 
 #define WAIT_MS 50
 #define SHORT_WAIT_MS 4
@@ -19,6 +20,8 @@
 /* How long files are still copied after a stop, and then how long the consumer is waited for. */
 #define HURRIED_COPY (600 * NSEC_PER_MSEC)
 #define HURRIED_WRITE (200 * NSEC_PER_MSEC)
+/* So long before that, samples stop waiting for unwind tables. */
+#define UNWINDER_LEAD (200 * NSEC_PER_MSEC)
 #define PATIENT_COPY (120 * NSEC_PER_SEC)
 /* For how many polls a helper may do nothing at all. */
 #define IDLE_POLLS_RUNNING 60
@@ -27,7 +30,8 @@
 struct recorder {
 	struct record_context context;
 	struct intake intake;
-	struct process_tracker tracker; /* this and the next are unused without perf events */
+	struct process_tracker tracker; /* this and the next two are unused without perf events */
+	struct unwinder_stage unwinder;
 	struct kernel_symbols kernel;
 	struct recording recording;
 	struct source *stream; /* the last stage before the recording */
@@ -49,8 +53,9 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	if (err)
 		return err;
 	context->save_all = !options->frequency;
-	/* Samples from elsewhere may come with stacks to unwind. */
-	if (options->stack_size || context->save_all)
+	if (options->unwind)
+		context->extract_flags |= EXTRACT_TABLE;
+	else if (options->stack_size || context->save_all) /* perf's samples may have stacks too */
 		context->extract_flags |= EXTRACT_UNWIND;
 	if (options->lines)
 		context->extract_flags |= EXTRACT_LINES;
@@ -64,6 +69,10 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	intake->held.preview = options->ns ? NULL : process_tracker_preview;
 	intake->held.context = &recorder->tracker;
 	recorder->stream = intake->sampler ? &recorder->tracker.source : intake->stream;
+	if (intake->sampler && options->unwind) {
+		unwinder_init(&recorder->unwinder, &recorder->tracker);
+		recorder->stream = &recorder->unwinder.source;
+	}
 	return NULL;
 }
 
@@ -96,6 +105,7 @@ void recorder_destroy(struct recorder *recorder)
 	recorder->recording.tell = NULL;
 	recording_fail(&recorder->recording, error_oom());
 	pool_close(&recorder->context.pool);
+	unwinder_deinit(&recorder->unwinder);
 	process_tracker_deinit(&recorder->tracker);
 	kernel_symbols_deinit(&recorder->kernel);
 	intake_deinit(&recorder->intake);
@@ -111,6 +121,7 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	int count = 0;
 
 	recorder->tracker.hurried = late;
+	recorder->unwinder.hurried = host_now() + UNWINDER_LEAD >= recorder->deadline;
 	if (err || (recording->consumer->congested && !late))
 		return err;
 	/* Past the deadline, a backlog of samples is only counted. */
@@ -127,6 +138,9 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	/* With no samples and no events, time must pass all the same. */
 	if (!recorder->was_behind && recorder->stream->horizon != UINT64_MAX)
 		recording->now = max(recording->now, recorder->stream->horizon);
+	recording->read_until = recorder->context.now;
+	if (recorder->stream->ended)
+		recording->now = max(recording->now, recording->read_until);
 	*more |= recorder->was_behind;
 	*more |= kernel_symbols_write(&recorder->kernel);
 	*more |= recording_write_files(recording);
@@ -209,10 +223,15 @@ static struct error *advance_phase(struct recorder *recorder, bool more)
 	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended)
 		begin_copying(recorder);
 	if (recorder->phase == RECORDER_COPYING &&
-	    (now >= recorder->deadline ||
+	    ((recorder->tracker.hurried && !recorder->was_behind) ||
 	     (recorder->stream->ended && !more && !pool->unfinished[JOB_URGENT]))) {
 		pool_close(pool);
 		kernel_symbols_end(&recorder->kernel);
+		if (recorder->unwinder.degraded)
+			recording_note(
+				recording,
+				"%llu samples have only frame pointers' callers, because unwind tables were not ready in time",
+				recorder->unwinder.degraded);
 		recording_end(recording);
 		recorder->phase = RECORDER_WRITING;
 		return consumer->ops->update(consumer, true);

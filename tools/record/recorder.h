@@ -2,7 +2,7 @@
 /*
  * Records tasks, samples and what it takes to name their frames, as a line of stages:
  *
- *	intake -> processes/process_tracker -> recording -> consumer
+ *	intake -> processes/process_tracker -> unwinder -> recording -> consumer
  *
  * The caller drives it by calling recorder_step().
  */

@@ -11,6 +11,7 @@
 
 struct file_write {
 	STAILQ_ENTRY(file_write) link;
+	u64 time; /* when it was read, which tells which samples a JIT map's lines are about */
 	struct nsd_file file;
 	struct job_result result; /* its data and size are what is left */
 	char path[];
@@ -166,6 +167,7 @@ void recording_add_file(struct recording *recording, struct nsd_file file, const
 
 	if (!write)
 		return recording_fail(recording, error_oom());
+	write->time = recording->read_until;
 	write->file = file;
 	write->result = *result;
 	strcpy(write->path, path);
@@ -218,12 +220,18 @@ static void write_outcome(struct recording *recording, struct file_write *write)
 	end(recording, file);
 }
 
+static struct file_write *next_write(const struct recording *recording)
+{
+	struct file_write *write = STAILQ_FIRST(&recording->writes);
+
+	return write && write->time <= recording->now ? write : NULL;
+}
+
 bool recording_write_files(struct recording *recording)
 {
 	struct file_write *write;
 
-	for (size_t done = 0;
-	     done < BYTES_PER_STEP && (write = STAILQ_FIRST(&recording->writes));) {
+	for (size_t done = 0; done < BYTES_PER_STEP && (write = next_write(recording));) {
 		struct nsd_file *file = &write->file;
 
 		/* The same program in many images is many files. */
@@ -240,7 +248,7 @@ bool recording_write_files(struct recording *recording)
 			drop_write(recording);
 		}
 	}
-	return !STAILQ_EMPTY(&recording->writes);
+	return next_write(recording);
 }
 
 static void add_loss(struct recording *recording, enum nsd_loss kind, u64 lost)
@@ -256,6 +264,7 @@ void recording_end(struct recording *recording)
 {
 	struct file_write *write;
 
+	recording->now = max(recording->now, recording->read_until);
 	recording_write_files(recording);
 	STAILQ_FOREACH(write, &recording->writes, link)
 	{

@@ -30,6 +30,7 @@ struct recording {
 	struct recording_totals totals;
 	u64 dumps;
 	u64 now; /* the time for the records that are made here */
+	u64 read_until; /* how far the first stages have come: a file that is added now waits for that */
 	bool refuses_samples; /* set by the recorder, which is out of time: they are counted */
 	bool overflowed; /* something did not fit */
 
@@ -65,7 +66,7 @@ bool recording_refer(struct recording *recording, struct file_ref *ref);
  */
 void recording_add_file(struct recording *recording, struct nsd_file file, const char *path,
 			const struct job_result *result);
-/* Writes some of what is queued. True if more is left. */
+/* Writes some of what is queued. True if more could be written at once. */
 bool recording_write_files(struct recording *recording);
 /* Whether some of the file's data found no room or no time. */
 bool recording_has_cut(const struct recording *recording, u64 file_id);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/load.h"
+#include "perf/sampler.h"
 
 #define DEFAULT_FREQUENCY 999
 #define FREQUENCY_MAX 1000000
@@ -27,9 +28,9 @@ static const char help[] =
 	"  -F, --freq HZ         samples a second on each CPU; default 999\n"
 	"      --no-samples      save tasks and symbols only, for samples that perf takes\n"
 	"      --ns NS           keep only the samples of this namespace or container\n"
-	"      --call-graph fp|dwarf[,BYTES]\n"
-	"                        dwarf is for programs without frame pointers, and saves\n"
-	"                        BYTES (8192) of stack with each sample\n"
+	"      --call-graph auto|fp|dwarf[,BYTES]\n"
+	"                        auto (the default) unwinds now and saves addresses; fp\n"
+	"                        follows frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
 	"      --no-hold         do not have the module hold newly mapped files\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
@@ -55,10 +56,10 @@ static u32 parse_call_graph(const char *text)
 
 	if (!strcmp(text, "fp"))
 		return 0;
-	if (!strcmp(text, "dwarf"))
+	if (!strcmp(text, "dwarf") || !strcmp(text, "auto"))
 		return DEFAULT_STACK_SIZE;
 	if (!size)
-		cli_usage("--call-graph takes fp, dwarf or dwarf,BYTES, not '%s'", text);
+		cli_usage("--call-graph takes auto, fp, dwarf or dwarf,BYTES, not '%s'", text);
 	return (u32)ALIGN_UP(cli_number("--call-graph dwarf", size, 8, STACK_SIZE_MAX), 8);
 }
 
@@ -119,7 +120,13 @@ static enum status run(int argc, char **argv)
 	request.max_size = max_size ? parse_size(max_size) : 0;
 	request.ready_fd = ready_fd ? parse_ready_fd(ready_fd) : -1;
 	wanted->source = cli_live_source(source);
-	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : 0;
+	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : DEFAULT_STACK_SIZE;
+	wanted->unwind = !no_samples && (!call_graph || !strcmp(call_graph, "auto"));
+	/* Elsewhere there are only frame pointers. */
+	if (wanted->unwind && !SAMPLER_HAS_STACKS) {
+		wanted->unwind = false;
+		wanted->stack_size = 0;
+	}
 	wanted->must_sample = no_samples || frequency || call_graph || wanted->ns;
 	if (frequency)
 		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);

@@ -172,8 +172,13 @@ static void extract(int fd, const struct job_args *args, const char *path,
 	job_miss(result, err ? NSD_MISS_FAILED : extracted.miss,
 		 err ? err->message : extracted.detail);
 	result->build_id = extracted.build_id;
-	if (!result->miss)
-		job_give(result, extracted.blob.data, extracted.blob.len);
+	result->table_size = result->miss ? 0 : extracted.table.len;
+	buf_add(&extracted.table, extracted.blob.data, extracted.blob.len);
+	if (extracted.table.failed)
+		job_miss(result, NSD_MISS_FAILED, strerror(ENOMEM));
+	else if (!result->miss)
+		job_give(result, extracted.table.data, extracted.table.len);
+	buf_deinit(&extracted.table);
 	buf_deinit(&extracted.blob);
 	error_free(err);
 }

@@ -7,6 +7,7 @@
 #include "record/files/copy.h"
 
 #define REMEMBERED_MAX 65536
+#define ALIASES_MAX (1 << 20)
 /* Symbols that are kept for a later recording. The rest would be extracted again. */
 #define CACHE_MAX ((u64)8 << 20)
 
@@ -26,6 +27,7 @@ struct mapped_file {
 	u64 search; /* its key in `finding`, for a new mapping */
 	struct file_ref ref;
 	struct job_result *cached; /* or NULL */
+	const struct unwind_table *table; /* or NULL */
 	u64 hold; /* or 0. It may be newer than the job's */
 	u64 twin; /* the key of what the module told of it as its process ended, or 0 */
 	enum file_state state;
@@ -142,6 +144,29 @@ static void start(struct mapped_file *file)
 	pool_submit(&context->pool, job);
 }
 
+/* Takes the table off the result's data. The same program in many images has one. */
+static const struct unwind_table *take_table(struct mapped_files *files, struct job_result *result)
+{
+	struct unwind_table *table = table_get_ptr(&files->tables, result->hash);
+	struct slice block = { .at = result->data, .len = result->table_size };
+
+	if (result->miss || !block.len)
+		return NULL;
+	result->data += block.len;
+	result->size -= block.len;
+	if (table)
+		return table;
+	table = malloc(sizeof(*table) + block.len);
+	if (!check_memory(files->context,
+			  table && table_put_ptr(&files->tables, result->hash, table))) {
+		free(table);
+		return NULL;
+	}
+	block.at = memcpy(table + 1, block.at, block.len);
+	unwind_table_open(table, block);
+	return table;
+}
+
 static void copied(struct job *job, struct job_result *result)
 {
 	struct mapped_file *file = container_of(job, struct mapped_file, job);
@@ -149,10 +174,12 @@ static void copied(struct job *job, struct job_result *result)
 
 	if (result->miss && file->hold != job->args.origin.hold && !files->context->pool.closed)
 		return start(file);
-	if (!result->miss && files->cached_bytes + result->size <= CACHE_MAX &&
+	file->table = take_table(files, result);
+	if (result->blob && !result->miss &&
+	    files->cached_bytes + result->blob->size <= CACHE_MAX &&
 	    (file->cached = malloc(sizeof(*result)))) {
 		*file->cached = *result;
-		files->cached_bytes += blob_get(result->blob) ? result->size : 0;
+		files->cached_bytes += blob_get(result->blob)->size;
 	}
 	conclude(file, 0, result);
 }
@@ -195,6 +222,9 @@ static void found(struct job *job, struct job_result *result)
 		conclude(file, known->key, result);
 		/* Samples will ask for the key that is about to be forgotten. */
 		mark_needed(known);
+		if (files->aliases.len > ALIASES_MAX)
+			table_deinit(&files->aliases);
+		check_memory(files->context, table_put(&files->aliases, file->key, known->key));
 		forget(file);
 	} else {
 		set_version(file, &result->version);
@@ -338,6 +368,19 @@ u64 files_add_vdso(struct mapped_files *files)
 	return files->vdso_key;
 }
 
+bool files_find_table(const struct mapped_files *files, u64 key, const struct unwind_table **table)
+{
+	const struct mapped_file *file =
+		table_get_ptr(&files->by_key, table_get(&files->aliases, key) ?: key);
+
+	*table = file ? file->table : NULL;
+	if (!file || file->table)
+		return true;
+	if (file->twin && file->state >= FILE_SAVED)
+		return files_find_table(files, file->twin, table);
+	return file->state != FILE_FINDING && file->state != FILE_COPYING;
+}
+
 u64 files_missed(const struct mapped_files *files)
 {
 	u64 count = 0;
@@ -383,6 +426,10 @@ void files_deinit(struct mapped_files *files)
 {
 	for (size_t i = 0; i < files->by_key.cap; i++)
 		file_free(files->by_key.slots[i].pointer);
+	for (size_t i = 0; i < files->tables.cap; i++)
+		free(files->tables.slots[i].pointer);
+	table_deinit(&files->tables);
+	table_deinit(&files->aliases);
 	table_deinit(&files->by_key);
 	table_deinit(&files->by_version);
 	table_deinit(&files->finding);

@@ -7,6 +7,7 @@
 #ifndef NSDUMP_RECORD_FILES_MAPPED_FILES_H
 #define NSDUMP_RECORD_FILES_MAPPED_FILES_H
 
+#include "elf/unwind_table.h"
 #include "record/context.h"
 #include "stacks/mapping.h"
 
@@ -24,6 +25,9 @@ struct mapped_files {
 	struct table by_version;
 	struct table finding; /* new mappings whose search has not ended */
 	struct table listed; /* -> key; to be emptied after each round of reading /proc */
+	struct table
+		aliases; /* the key of a mapping whose file turned out to be known -> its key */
+	struct table tables; /* a hash of what was extracted -> struct unwind_table */
 	u64 last_key;
 	u64 vdso_key;
 	u64 cached_bytes;
@@ -50,7 +54,9 @@ void files_leave(struct mapped_files *files, u64 key);
 
 /* A sample has touched the file. */
 void files_need(struct mapped_files *files, u64 key, const struct mapping_site *site);
-/* How many of those are not in the recording. */
+/* False while it is being made. Then *@table lasts as long as @files, or is NULL for none. */
+bool files_find_table(const struct mapped_files *files, u64 key, const struct unwind_table **table);
+/* How many of the files that samples touched are not in the recording. */
 u64 files_missed(const struct mapped_files *files);
 
 #endif

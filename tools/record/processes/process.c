@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "elf/extract.h"
+
 struct file_origin process_origin(const struct recorded_process *process)
 {
 	const struct root *root = process->root;
@@ -13,17 +15,17 @@ struct file_origin process_origin(const struct recorded_process *process)
 				     .root = is_ours ? root->path : NULL };
 }
 
-static void need(struct recorded_process *process, struct mapped_files *files, struct mapping *base)
+struct recorded_mapping *mapping_need(struct mapping *base, struct mapped_files *files,
+				      const struct file_origin *origin, u64 time)
 {
 	struct recorded_mapping *mapping = container_of(base, struct recorded_mapping, base);
 
-	if (mapping->sampled)
-		return;
+	if (!mapping->sampled)
+		files_need(
+			files, base->file_id,
+			&(struct mapping_site){ .origin = *origin, .mapping = base, .time = time });
 	mapping->sampled = true;
-	files_need(files, base->file_id,
-		   &(struct mapping_site){ .origin = process_origin(process),
-					   .mapping = base,
-					   .time = files->context->now });
+	return mapping;
 }
 
 void process_add_sample(struct recorded_process *process, struct mapped_files *files,
@@ -31,19 +33,23 @@ void process_add_sample(struct recorded_process *process, struct mapped_files *f
 {
 	const u64 *chain = record_bytes(sample, sample->chain);
 	const struct address_space *space = process->space;
+	struct file_origin origin = process_origin(process);
+	u64 time = sample->header.timestamp;
 
 	process->moves.sampled = true;
 	if (process->jit)
-		jit_touch(process->jit, process_origin(process));
+		jit_touch(process->jit, origin);
+	if (sample->regs.size && files->context->extract_flags & EXTRACT_TABLE)
+		return;
 	/* Which files an unwinder will go through is not known yet. */
 	for (size_t i = 0; sample->regs.size && space && i < space->extents.len; i++)
-		need(process, files, space->extents.at[i].mapping);
+		mapping_need(space->extents.at[i].mapping, files, &origin, time);
 	for (size_t i = sample->nr_kernel; i < sample->chain.size / sizeof(*chain); i++) {
 		struct mapping *mapping =
 			address_space_find(space, chain[i] - (i > sample->nr_kernel));
 
 		if (mapping)
-			need(process, files, mapping);
+			mapping_need(mapping, files, &origin, time);
 	}
 }
 

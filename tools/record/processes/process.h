@@ -14,6 +14,7 @@
 /* Its file_id is a key of `struct mapped_files`, and so lasts from one recording to the next. */
 struct recorded_mapping {
 	struct mapping base;
+	const struct unwind_table *table; /* its file's, once that was found */
 	bool sampled;
 	char path[];
 };
@@ -41,7 +42,10 @@ struct recorded_process {
 
 struct file_origin process_origin(const struct recorded_process *process);
 
-/* Asks for the files that the sample touches. */
+/* Asks for the mapping's file, the first time. It was there at @time. */
+struct recorded_mapping *mapping_need(struct mapping *base, struct mapped_files *files,
+				      const struct file_origin *origin, u64 time);
+/* Asks for the files that the sample touches, unless it is yet to be unwound here. */
 void process_add_sample(struct recorded_process *process, struct mapped_files *files,
 			const struct nsd_sample *sample);
 

@@ -13,6 +13,7 @@
 struct process_tracker {
 	struct source source; /* ends once its input has, and helpers have nothing more to add */
 	struct mapped_files files;
+	struct recorded_process *sampled; /* of the last sample with user frames, or NULL */
 	bool omit_host; /* its mounts tell of other containers */
 	bool hurried; /* no record waits for a helper any more */
 
@@ -23,7 +24,6 @@ struct process_tracker {
 	const struct nsd_header *waiting; /* taken from the input, and waiting for a helper */
 	struct roots roots;
 	struct table by_pid;
-	struct recorded_process *sampled; /* the last sample's, or NULL */
 	u64 last_generation;
 	u64 dump_began;
 	u64 scan_ended; /* on the real clock, which is ahead of the stream */

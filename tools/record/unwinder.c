@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/unwinder.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/host_clock.h"
+
+#define QUEUED_MAX ((size_t)48 << 20)
+/* All that follows waits too, and would be lost with the recorder. */
+#define LONGEST_WAIT (5 * NSEC_PER_SEC)
+
+/* A sample's process, as it was when the sample was taken. */
+struct sample_origin {
+	struct unwinder_stage *stage;
+	struct address_space *space;
+	struct file_origin origin;
+	u64 time;
+	struct mapping *awaited; /* whose table the last attempt lacked */
+};
+
+struct queued_record {
+	STAILQ_ENTRY(queued_record) link;
+	struct sample_origin from; /* its space is NULL unless the record waits to be unwound */
+	u64 since;
+	struct nsd_header rec;
+};
+
+static struct recorded_mapping *need(const struct sample_origin *from, struct mapping *mapping)
+{
+	return mapping_need(mapping, &from->stage->tracker->files, &from->origin, from->time);
+}
+
+static bool find_rule(void *context, struct mapping *base, u64 address,
+		      const struct unwind_rule **rule)
+{
+	struct recorded_mapping *mapping = container_of(base, struct recorded_mapping, base);
+	struct sample_origin *from = context;
+
+	if (!mapping->table && !files_find_table(&from->stage->tracker->files,
+						 need(from, base)->base.file_id, &mapping->table)) {
+		from->awaited = base;
+		return false;
+	}
+	*rule = mapping->table ? unwind_table_find(mapping->table, &base->place, address) : NULL;
+	return true;
+}
+
+/* Asks for the file of every word that could be a code address. */
+static void need_words(const struct sample_origin *from, const u64 *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct mapping *mapping = address_space_find(from->space, words[i]);
+
+		if (mapping)
+			need(from, mapping);
+	}
+}
+
+/* Makes @stage->out a sample with these @flags, and with @count frames or else the kernel's chain. */
+static const struct nsd_header *put_sample(struct sample_origin *from,
+					   const struct nsd_sample *sample, size_t count, u16 flags)
+{
+	const u64 *chain = record_bytes(sample, sample->chain);
+	size_t kept = count ? sample->nr_kernel : sample->chain.size / sizeof(u64);
+	struct unwinder_stage *stage = from->stage;
+	size_t size = (kept + count) * sizeof(u64);
+	struct nsd_sample *out;
+	u64 *to;
+
+	stage->out.len = 0;
+	out = (void *)buf_reserve(&stage->out, sizeof(*out) + size);
+	if (!out)
+		return NULL;
+	*out = *sample;
+	out->header.size = (u32)(sizeof(*out) + size);
+	out->flags = (count ? sample->flags & ~NSD_SAMPLE_CUT : sample->flags) | flags;
+	out->chain = (struct nsd_span){ .offset = size ? sizeof(*out) : 0, .size = (u32)size };
+	out->regs = out->stack = (struct nsd_span){ 0 };
+	to = mempcpy(out + 1, chain, kept * sizeof(u64));
+	for (size_t i = 0; i < count; i++)
+		to[i] = stage->frames[i].address + (i && !stage->frames[i].is_return);
+	if (!count)
+		need_words(from, chain + sample->nr_kernel, kept - sample->nr_kernel);
+	return &out->header;
+}
+
+/* NULL if it must wait, or without memory. */
+static const struct nsd_header *unwind_sample(struct sample_origin *from,
+					      const struct nsd_sample *sample, bool may_wait)
+{
+	struct unwinder_stage *stage = from->stage;
+	struct unwind_input input = {
+		.arch = stage->arch,
+		.regs_mask = stage->regs_mask,
+		.regs = record_bytes(sample, sample->regs),
+		.stack = { .at = record_bytes(sample, sample->stack), .len = sample->stack.size },
+		.space = from->space,
+		.find_rule = find_rule,
+		.context = from,
+	};
+	enum unwind_end end = UNWIND_NO_RULE;
+	size_t count = 0;
+
+	if (from->space && stage->arch && !(sample->flags & NSD_SAMPLE_REGS_32) &&
+	    unwind_can_start(stage->arch, stage->regs_mask, sample->regs.size))
+		end = unwind(&input, stage->frames, UNWINDER_FRAMES, &count);
+	if (end == UNWIND_NOT_READY && may_wait)
+		return NULL;
+	if (end == UNWIND_NOT_READY) {
+		stage->degraded++;
+		return put_sample(from, sample, 0, NSD_SAMPLE_DEGRADED);
+	}
+	if (end == UNWIND_OUTERMOST)
+		return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND);
+	/* Frame pointers may get further than no table at all. */
+	if (count <= 1)
+		return put_sample(from, sample, 0, 0);
+	return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND | NSD_SAMPLE_TRUNCATED);
+}
+
+/* @from is NULL for a record that is ready. */
+static bool enqueue(struct unwinder_stage *stage, const struct nsd_header *rec,
+		    const struct sample_origin *from)
+{
+	struct queued_record *queued = malloc(offsetof(struct queued_record, rec) + rec->size);
+
+	if (!queued)
+		return false;
+	queued->from = from ? *from : (struct sample_origin){ 0 };
+	queued->since = from ? host_now() : 0;
+	address_space_get(queued->from.space);
+	memcpy(&queued->rec, rec, rec->size);
+	STAILQ_INSERT_TAIL(&stage->queue, queued, link);
+	stage->queued_bytes += rec->size;
+	return true;
+}
+
+static void drop_first(struct unwinder_stage *stage)
+{
+	struct queued_record *first = STAILQ_FIRST(&stage->queue);
+
+	STAILQ_REMOVE_HEAD(&stage->queue, link);
+	stage->queued_bytes -= first->rec.size;
+	address_space_put(first->from.space);
+	free(first);
+}
+
+/* The first of the queue, if it can go on. */
+static const struct nsd_header *dequeue(struct unwinder_stage *stage)
+{
+	struct queued_record *first = STAILQ_FIRST(&stage->queue);
+	const struct unwind_table *table;
+	const struct nsd_header *rec;
+	bool may_wait;
+
+	if (!first)
+		return NULL;
+	if (first->from.space) {
+		may_wait = !stage->hurried && stage->queued_bytes < QUEUED_MAX &&
+			   host_now() - first->since < LONGEST_WAIT;
+		if (may_wait &&
+		    !files_find_table(&stage->tracker->files, first->from.awaited->file_id, &table))
+			return NULL;
+		rec = unwind_sample(&first->from, record_as(&first->rec, nsd_sample), may_wait);
+	} else {
+		stage->out.len = 0;
+		buf_add(&stage->out, &first->rec, first->rec.size);
+		rec = stage->out.failed ? NULL : (const void *)stage->out.data;
+	}
+	if (rec)
+		drop_first(stage);
+	return rec;
+}
+
+/* Leaves *@rec as it is, or unwound, if it can go on at once. Otherwise it is queued. */
+static bool take(struct unwinder_stage *stage, const struct nsd_header **rec)
+{
+	const struct nsd_sample *sample = record_as(*rec, nsd_sample);
+	const struct nsd_header *ready = *rec;
+	struct sample_origin from = { .stage = stage, .time = (*rec)->timestamp };
+
+	if (ready->id == NSD_SAMPLE_EVENT)
+		stage->regs_mask = record_as(ready, nsd_sample_event)->regs_mask;
+	if (ready->id == NSD_SAMPLE && (sample->regs.size || sample->stack.size)) {
+		const struct recorded_process *process = stage->tracker->sampled;
+
+		if (process && process->pid == sample->pid) {
+			from.space = process->space;
+			from.origin = process_origin(process);
+		}
+		ready = unwind_sample(&from, sample, !stage->hurried);
+	}
+	*rec = STAILQ_EMPTY(&stage->queue) ? ready : NULL;
+	if (*rec || stage->out.failed)
+		return *rec;
+	/* Its process may be gone by the time that one table leads to the next file. */
+	if (!ready)
+		need_words(&from, record_bytes(sample, sample->stack),
+			   sample->stack.size / sizeof(u64));
+	return enqueue(stage, ready ?: &sample->header, ready ? NULL : &from);
+}
+
+static struct error *unwinder_next(struct source *source, const struct nsd_header **rec)
+{
+	struct unwinder_stage *stage = container_of(source, struct unwinder_stage, source);
+	struct source *input = &stage->tracker->source;
+	const struct queued_record *first;
+
+	while (!(*rec = dequeue(stage)) && !stage->out.failed) {
+		struct error *err = source_next(input, rec);
+
+		if (err)
+			return err;
+		if (!*rec)
+			break;
+		if (!take(stage, rec))
+			return error_oom();
+		if (*rec)
+			return NULL;
+	}
+	first = STAILQ_FIRST(&stage->queue);
+	source->horizon = first ? first->rec.timestamp : input->horizon;
+	source->ended = input->ended && !first && !*rec;
+	return stage->out.failed ? error_oom() : NULL;
+}
+
+void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker)
+{
+	static const struct source_ops ops = { .next = unwinder_next };
+	struct utsname machine;
+
+	uname(&machine);
+	stage->source = (struct source){ .ops = &ops, .fd = -1 };
+	stage->tracker = tracker;
+	stage->arch = unwind_arch_find(machine.machine);
+	STAILQ_INIT(&stage->queue);
+}
+
+void unwinder_deinit(struct unwinder_stage *stage)
+{
+	while (!STAILQ_EMPTY(&stage->queue))
+		drop_first(stage);
+	buf_deinit(&stage->out);
+}
