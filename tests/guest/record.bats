@@ -168,6 +168,9 @@ info() {
 	stop_recording
 	assert_equal "$(info complete)" true
 	assert_missed "$work/stall/stuck" "$MISS_TIMEOUT"
+	# Its samples waited in vain for an unwind table, and were kept.
+	assert_matches "$(<messages)" "[0-9]+ samples have only frame pointers' callers"
+	assert_unnamed stuck
 }
 
 @test "without the module or privilege, a user's own programs are sampled, and it says so once" {

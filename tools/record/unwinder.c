@@ -57,12 +57,23 @@ static void need_words(const struct sample_origin *from, const u64 *words, size_
 	}
 }
 
+/* How much of the kernel's chain to keep. A false return address is some word of the stack. */
+static size_t plausible_length(const struct sample_origin *from, const struct nsd_sample *sample)
+{
+	const u64 *chain = record_bytes(sample, sample->chain);
+	size_t all = sample->chain.size / sizeof(u64), kept = min(all, sample->nr_kernel + 1UL);
+
+	while (kept < all && from->space && address_space_find(from->space, chain[kept]))
+		kept++;
+	return kept;
+}
+
 /* Makes @stage->out a sample with these @flags, and with @count frames or else the kernel's chain. */
 static const struct nsd_header *put_sample(struct sample_origin *from,
 					   const struct nsd_sample *sample, size_t count, u16 flags)
 {
 	const u64 *chain = record_bytes(sample, sample->chain);
-	size_t kept = count ? sample->nr_kernel : sample->chain.size / sizeof(u64);
+	size_t kept = count ? sample->nr_kernel : plausible_length(from, sample);
 	struct unwinder_stage *stage = from->stage;
 	size_t size = (kept + count) * sizeof(u64);
 	struct nsd_sample *out;

@@ -36,8 +36,10 @@ record_both() {
 	nsdump record -o out.data -- true 2>log
 	perf record -a -g -o out.data -- true 2>log
 	for _ in $(rounds); do
-		contend ours nsdump record --source=module -F 999
+		contend ours nsdump record --source=module -F 999 --call-graph fp
 		contend perf perf record -a -g -F 999
+		contend ours-auto nsdump record --source=module -F 999
+		contend perf-dwarf perf record -a --call-graph dwarf -F 999
 	done
 	sed -i '/\trun\./d' "$FIGURES"
 }
@@ -49,4 +51,9 @@ row() {
 	target 'growth of the file: nsdump record / perf record' {ours,perf}.bytes-per-second '<=' 0.5
 	target "the whole file of $LONG seconds" {ours,perf}.whole-file
 	target 'ready to sample: nsdump record / perf record' {ours,perf}.ready '<=' 1
+	target 'whole stacks, CPU time: nsdump record / perf record' \
+		{ours-auto,perf-dwarf}.cpu-per-second '<=' 0.333
+	target 'whole stacks, growth: nsdump record / perf record' \
+		{ours-auto,perf-dwarf}.bytes-per-second '<=' 0.01
+	target 'growth: whole stacks / frame pointers' {ours-auto,ours}.bytes-per-second '<=' 1
 }

@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# shellcheck disable=SC2154
+# With no option, the stacks of programs that have no frame pointers are whole. One recording holds
+# the cases.
+
+load ../lib/guest
+load ../lib/record
+load ../lib/symbols
+
+work=$BATS_FILE_TMPDIR/work
+HOST=(--ro-bind / / --dev /dev)
+
+setup_file() {
+	mkdir -p "$work/app"
+	cd "$work" || return
+	prepare_to_record
+	start_recording -F 499
+	boxed python "${HOST[@]}" /usr/bin/python3 -c 'sorted(range(300000), key=lambda n: -n)'
+	boxed shell "${HOST[@]}" /bin/dash -c 'i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done'
+	cp "$BUILT/shapes" app/
+	for _ in {1..10}; do
+		boxed brief "${HOST[@]}" --bind app /mnt /mnt/shapes 5
+	done
+	rm app/shapes
+	stop_recording
+	fold_capture
+}
+
+teardown_file() {
+	show_kernel_names
+}
+
+setup() {
+	cd "$work" || return
+	cp folded stacks
+}
+
+# assert_share TASK AMONG REGEX: of TASK's samples that match AMONG, 95% match REGEX.
+assert_share() {
+	local total matching
+
+	total=$(count_samples "$1" "$2")
+	matching=$(grep -E "$2" folded >stacks && count_samples "$1" "$3")
+	((total >= 20 && matching * 100 >= total * 95)) ||
+		fail "$matching of $total match $3"$'\n'"$(grep -F ";$1;" stacks | grep -vE "$3" | head)" \
+			$'\n'"$(<messages)"
+}
+
+@test "Debian's Python is unwound to its first function" {
+	assert_share python3 _PyEval_EvalFrameDefault ';_start;__libc_start_main;.*;Py_BytesMain;'
+}
+
+@test "so is a stripped shell" {
+	assert_share dash 'dash.*;.*dash.*;.*dash' ';__libc_start_main;'
+}
+
+@test "brief containers are unwound through a signal handler, after their program is deleted" {
+	assert_share shapes '::fill [0-9]+$' "$SHAPES_STACK"
+}
+
+# saved_stacks CAPTURE: how many samples have registers or stack memory, and how many there are.
+saved_stacks() {
+	nsdump-read -i "$1" --json | grep -F '"nsdump_sample"' | jq -rs \
+		'"\(map(select(.stack != "" or .regs != [])) | length) \(length)"'
+}
+
+@test "no registers and no stack memory are saved, unless --call-graph dwarf asks for them" {
+	assert_matches "$(saved_stacks capture)" '^0 [1-9][0-9]+$'
+	nsdump record -F 99 --call-graph dwarf,64 -o raw -- "$SPIN-a" 200 2>raw-messages
+	assert_matches "$(saved_stacks raw)" '^[1-9]'
+}
