@@ -161,8 +161,9 @@ three_tasks() {
 @test "--sort, --limit and --ns" {
 	three_tasks
 	finish
-	run -0 nsdump report --sort sym,total -n 1
-	assert_matches "${lines[1]}" "0.00% +80.00% +0 +busy +main$"
+	run -0 nsdump report --sort sym,total -n 2
+	assert_matches "${lines[1]}" "0.00% +90.00% +0 +busy +.truncated.$"
+	assert_matches "${lines[2]}" "0.00% +80.00% +0 +busy +main$"
 	assert_equal "$(nsdump report --sort ns --json | jq -c '[.rows[] | [.self, .level, .idle]]')" \
 		"[[2,0,false],[2,1,false],[1,null,true],[1,null,false]]"
 	assert_equal "$(folded --ns web)" "host;web;inside;main;two_hidden 2"

@@ -70,7 +70,7 @@ agrees_with_nm() {
 	saved bare.so
 	sample 7 "$(address full.so one_hidden 4)"
 	sample 7 "$(address full.so one_public 4)"
-	assert_equal "$(leaves)" "[unknown in x] one_public"
+	assert_equal "$(leaves)" "one_public $(unnamed full.so one_hidden)"
 	assert_contains "$(<summary)" "Named 50.0% of 2 samples"
 	assert_contains "$(<summary)" "why: it is stripped"
 	assert_equal "$(file_fact miss)" no_symbol
@@ -96,8 +96,7 @@ agrees_with_nm() {
 	saved "$ONE"
 	sample 7 "$(address "$ONE" one_public),$(address "$ONE" __do_global_dtors_aux)"
 	sample 7 "$(address "$ONE" register_tm_clones 8)"
-	assert_equal "$(folded)" $'host;app;[unknown in x];one_public 1\nhost;app;register_tm_clones 1'
-	assert_contains "$(<summary)" "false callers"
+	assert_equal "$(folded)" $'host;app;one_public 1\nhost;app;register_tm_clones 1'
 }
 
 @test "PLT stubs have objdump's names, with each linker's layout" {
@@ -201,7 +200,7 @@ for block in re.split(r"^0x", sys.stdin.read(), flags=re.M)[1:]:
 	sample 7 "$(address "$ONE" one_hidden)"
 	assert_equal "$(leaves)" one_hidden
 	echo >>root/app/x.debug
-	assert_equal "$(leaves)" "[unknown in x]"
+	assert_equal "$(leaves)" "$(unnamed "$ONE" one_hidden)"
 	assert_contains "$(<summary)" "belongs to another build"
 }
 
@@ -217,7 +216,7 @@ for block in re.split(r"^0x", sys.stdin.read(), flags=re.M)[1:]:
 	assert_contains "$(file_fact reason)" "too large"
 	for target in "$PWD/x.debug" ../../x.debug; do
 		ln -sf "$target" root/app/x.debug
-		assert_equal "$(leaves)" "[unknown in x]"
+		assert_equal "$(leaves)" "$(unnamed "$ONE" one_hidden)"
 	done
 }
 
@@ -238,7 +237,7 @@ for block in re.split(r"^0x", sys.stdin.read(), flags=re.M)[1:]:
 	for offset in {0..40}; do
 		sample 7 $((at + offset))
 	done
-	assert_equal "$(leaves)" "[unknown in x]"
+	assert_equal "$(leaves)" "$(unnamed "$ONE" one_hidden)"
 	assert_contains "$(folded --binaries later)" "one_hidden;one_outer;one_inner"
 }
 

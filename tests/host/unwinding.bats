@@ -24,7 +24,7 @@ perf_record() {
 
 @test "a stack that is deeper than its copy is counted as cut, and gets no invented caller" {
 	perf_record --call-graph dwarf,64 "$BUILT/shapes" 600
-	assert_mostly perf.data shapes ';shapes;([^;]*libc[^;]*;|__restore_rt;)?shapes::on_signal;shapes::Grid<int>::fill '
+	assert_mostly perf.data shapes ';shapes;.truncated.;([^;]*libc[^;]*;|__restore_rt;)?shapes::on_signal;shapes::Grid<int>::fill '
 	assert_contains "$(<summary)" "Unwinding stopped early"
 }
 

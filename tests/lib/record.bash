@@ -91,7 +91,7 @@ tally() {
 			total += count
 			if (leaf == wanted) right += count
 			else if (leaf ~ /^(spin|jit)_/) wrong += count
-			else if (leaf ~ /^\[unknown/) unnamed += count
+			else if (leaf ~ /^\[unknown|\+0x[0-9a-f]+$/) unnamed += count
 		} END { print right + 0, wrong + 0, unnamed + 0, total + 0 }' "$work/folded"
 	)
 }

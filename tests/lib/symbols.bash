@@ -56,9 +56,19 @@ finish() {
 	"$BUILT/stage" <script >nsdump.data
 }
 
-# folded OPTION...: the capture's stacks. The summary goes to the file of that name.
-folded() {
+# marked OPTION...: the capture's stacks. The summary goes to the file of that name.
+marked() {
 	finish && nsdump export --format folded "$@" 2>summary
+}
+
+# folded OPTION...: the same without [truncated], since most staged chains are a frame or two.
+folded() {
+	marked "$@" >marked && sed 's/;\[truncated\]//' marked | LC_ALL=C sort
+}
+
+# unnamed FILE SYMBOL: what that function is called in /app/x, a stripped copy of FILE.
+unnamed() {
+	printf 'x+%#x\n' $(($(address "$1" "$2") - BASE))
 }
 
 # leaves OPTION...: the innermost function of each stack, on one line.
@@ -101,7 +111,7 @@ assert_mostly() {
 
 	nsdump export -i "$1" --format folded >stacks 2>summary || fail "$(<summary)" || return
 	matching=$(count_samples "$2" "$3")
-	total=$(count_samples "$2" "(_hidden|::fill|unknown in $2.) ")
+	total=$(count_samples "$2" "(_hidden|::fill|unknown in $2.|;$2.0x[0-9a-f]+) ")
 	((total >= 20 && matching * 10 >= total * 9)) ||
 		fail "$1: $matching of $total match $3"$'
 '"$(grep -F ";$2;" stacks | grep -v 'in kernel'; cat summary)"

@@ -179,7 +179,8 @@ static void a_sum_has_only_its_own_samples(void **state)
 	put_sample(f, 0, 1, (uintptr_t)map_program);
 	assert_string_equal(next_sum(f, 2), "0 tear_down 1 7;0 map_program 1 1;");
 	assert_string_equal(next_sum(f, 0), "");
-	assert_int_equal(f->symbolizer->locations.len, 3);
+	/* The fourth is the mark for truncated stacks. */
+	assert_int_equal(f->symbolizer->locations.len, 4);
 }
 
 static void events_stay_apart(void **state)

@@ -102,6 +102,17 @@ bool binary_address(const struct binary *binary, const struct placement *placeme
 	return segments_address(list, placement, address, own);
 }
 
+struct error *binary_describe(struct binaries *binaries, struct binary *binary, const u64 *addresses,
+			      size_t count, struct code_facts *facts)
+{
+	enum sandbox_outcome outcome;
+	struct error *err = ask(binaries, binary, INSPECT_CODE, addresses, count, &outcome);
+
+	if (!err && !outcome && binaries->reply.len == count * sizeof(*facts))
+		memcpy(facts, binaries->reply.data, binaries->reply.len);
+	return err;
+}
+
 /* The next text of a reply that ends with a NUL; "" past its end. */
 static const char *take_text(const char **at, const char *end)
 {

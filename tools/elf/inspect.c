@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "elf/bounds.h"
 #include "elf/source_lines.h"
 #include "elf/symbol_table.h"
 #include "elf/unwind_builder.h"
@@ -13,6 +14,7 @@ struct loaded_file {
 	struct buf image;
 	struct elf_file file;
 	struct symbol_table symbols;
+	struct function_bounds bounds;
 	struct lines *lines;
 	Dwarf *dwarf;
 	bool has_symbols;
@@ -26,6 +28,7 @@ static void drop(struct loaded_file *loaded)
 {
 	lines_destroy(loaded->lines);
 	dwarf_end(loaded->dwarf);
+	ranges_deinit(&loaded->bounds.ranges);
 	symbol_table_deinit(&loaded->symbols);
 	elf_file_close(&loaded->file);
 	buf_deinit(&loaded->image);
@@ -108,13 +111,20 @@ static void name_all(struct loaded_file *loaded, const struct sandbox_request *r
 	const u64 *addresses = (const void *)request->payload.data;
 	bool with_lines = request->op == INSPECT_NAME;
 
-	if (!loaded->has_symbols && !symbol_table_init(&loaded->symbols, &loaded->file))
+	if (!loaded->has_symbols && !(symbol_table_init(&loaded->symbols, &loaded->file) &&
+ bounds_read(&loaded->bounds, &loaded->file)))
 		reply->failed = true;
 	loaded->has_symbols = true;
 	if (with_lines && !loaded->lines && !(loaded->lines = lines_create(dwarf_of(loaded))))
 		reply->failed = true;
-	for (size_t i = 0; i < request->payload.len / sizeof(u64) && !reply->failed; i++)
-		name(loaded, addresses[i], with_lines, reply);
+	for (size_t i = 0; i < request->payload.len / sizeof(u64) && !reply->failed; i++) {
+		struct code_facts facts = bounds_find(&loaded->bounds, &loaded->symbols, addresses[i]);
+
+		if (request->op == INSPECT_CODE)
+			buf_add(reply, &facts, sizeof(facts));
+		else
+			name(loaded, addresses[i], with_lines, reply);
+	}
 }
 
 void inspect_serve(struct sandbox_request *request, struct buf *reply)

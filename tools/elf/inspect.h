@@ -18,6 +18,15 @@ enum inspect_op {
 	 */
 	INSPECT_NAME,
 	INSPECT_NAME_WITHOUT_LINES,
+	INSPECT_CODE, /* addresses -> a struct code_facts for each */
+};
+
+#define CODE_STARTS_THREAD 0x1 /* its function is the first of a thread */
+#define CODE_IN_NO_FUNCTION 0x2 /* though the file's functions are known */
+
+struct code_facts {
+	u64 function; /* its start by the unwind table, where no symbol gives that; or 0 */
+	u64 flags; /* CODE_* */
 };
 
 void inspect_serve(struct sandbox_request *request, struct buf *reply);

@@ -9,6 +9,8 @@
 
 #define MAX_ALIASES 64
 #define FUNCTION_ALIGN 16
+/* The demangler keeps about 100 bytes on the stack for each character, and by itself stops at 1,024. */
+#define MAX_MANGLED 16384
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -163,7 +165,7 @@ void demangle(struct buf *buf, const char *symbol)
 	/* Rust first: its older names are valid C++ ones too. */
 	if (mangled)
 		name = rust_demangle(mangled, DMGL_NO_OPTS) ?:
-			       cplus_demangle_v3(mangled, DMGL_NO_OPTS);
+			       cplus_demangle_v3(mangled, len <= MAX_MANGLED ? DMGL_NO_RECURSE_LIMIT : DMGL_NO_OPTS);
 	buf_add_str(buf, name ?: symbol);
 	if (name)
 		buf_add_str(buf, symbol + len);

@@ -42,13 +42,24 @@ static u64 align(struct elf_writer *writer)
 
 void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, struct buf *out)
 {
-	GElf_Phdr p;
-
 	*writer = (struct elf_writer){ .like = like, .out = out, .base = out->len };
 	buf_add_zeros(out, gelf_fsize(like->elf, ELF_T_EHDR, 1, EV_CURRENT));
-	for (size_t i = 0; i < like->nr_segments; i++) {
-		if (!gelf_getphdr(like->elf, (int)i, &p) || p.p_type != PT_LOAD)
+	buf_add_char(&writer->names, '\0');
+	if (!vec_push(&writer->sections, (GElf_Shdr){ 0 }))
+		out->failed = true;
+}
+
+void elf_writer_add_segments(struct elf_writer *writer, const struct elf_file *file, u64 offset,
+			     u64 shift)
+{
+	GElf_Phdr p;
+
+	for (size_t i = 0; i < file->nr_segments; i++) {
+		if (!gelf_getphdr(file->elf, (int)i, &p) || p.p_type != PT_LOAD)
 			continue;
+		p.p_offset += offset;
+		p.p_vaddr += shift;
+
 		Elf32_Phdr narrow = { .p_type = p.p_type,
 				      .p_offset = p.p_offset,
 				      .p_vaddr = p.p_vaddr,
@@ -58,12 +69,9 @@ void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, st
 				      .p_flags = p.p_flags,
 				      .p_align = p.p_align };
 
-		PUT(writer, out, ELF_T_PHDR, &p, &narrow);
+		PUT(writer, writer->out, ELF_T_PHDR, &p, &narrow);
 		writer->nr_segments++;
 	}
-	buf_add_char(&writer->names, '\0');
-	if (!vec_push(&writer->sections, (GElf_Shdr){ 0 }))
-		out->failed = true;
 }
 
 u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,

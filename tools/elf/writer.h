@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes an ELF file of sections, with the class, byte order and loadable segments of another. */
+/* Writes an ELF file of sections, with the class and byte order of another. */
 #ifndef NSDUMP_ELF_WRITER_H
 #define NSDUMP_ELF_WRITER_H
 
@@ -16,6 +16,9 @@ struct elf_writer {
 
 /* Appends to @out, which also notes any want of memory. */
 void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, struct buf *out);
+/* Before any section: those of @file, moved by @offset in the file and by @shift in memory. */
+void elf_writer_add_segments(struct elf_writer *writer, const struct elf_file *file, u64 offset,
+			     u64 shift);
 
 /* Without contents it is SHT_NOBITS, and keeps its offset and size. Returns its index. */
 u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,

@@ -86,14 +86,16 @@ static bool place_frame(struct profile *profile, struct profile_frame *frame,
 	       (location->kind != LOCATION_KERNEL || cover_kernel_frame(profile, frame));
 }
 
-static const char *unknown_name(struct symbolizer *symbolizer, const char *path)
+static const char *unknown_name(struct symbolizer *symbolizer, const char *path, u64 function)
 {
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const char *base = strrchr(path, '/');
 
 	if (!strcmp(path, "[unknown]"))
 		return symbolizer_text(symbolizer, path);
-	if (path[0] == '[')
+	if (function)
+		buf_printf(&name, "%s+0x%llx", base ? base + 1 : path, function);
+	else if (path[0] == '[')
 		buf_printf(&name, "[unknown in %.*s]", (int)strcspn(path + 1, "]"), path + 1);
 	else
 		buf_printf(&name, "[unknown in %s]", base ? base + 1 : path);
@@ -101,11 +103,13 @@ static const char *unknown_name(struct symbolizer *symbolizer, const char *path)
 }
 
 static bool set_miss(struct symbolizer *symbolizer, struct profile_frame *frame,
-		     struct profile_file *file, const struct miss *miss, bool is_caller)
+		     struct profile_file *file, const struct named_frame *named)
 {
-	frame->function = unknown_name(symbolizer, file->path);
-	/* A caller may be a false one, so it tells less about the file. */
-	if (!file->miss || (file->miss == miss->kind && !is_caller)) {
+	const struct miss *miss = named->miss;
+	u64 function = miss->kind == MISS_NO_SYMBOL ? named->location->code.function : 0;
+
+	frame->function = unknown_name(symbolizer, file->path, function);
+	if (!file->miss || (file->miss == miss->kind && !named->location->is_return)) {
 		file->miss = miss->kind;
 		file->reason = symbolizer_text(symbolizer, miss->reason);
 		file->cure = symbolizer_text(symbolizer, miss->cure);
@@ -132,7 +136,7 @@ struct error *sum_add_frame(void *context, const struct named_frame *named)
 
 	if (!place_frame(profile, &frame, named) ||
 	    (!frame.named && !set_miss(sum->symbolizer, &frame, &profile->files.at[frame.file],
-				       named->miss, location->is_return)))
+				       named)))
 		return error_oom();
 	key[0] = frame.file;
 	key[1] = (uintptr_t)frame.function;

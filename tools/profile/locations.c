@@ -117,26 +117,43 @@ static bool push_named(struct symbolizer *symbolizer, u64 id, bool in_kernel)
 	return push(symbolizer, number);
 }
 
-/* A frame that is no code, but shows the sample's @flag if it has that. */
+/* A frame that is no code, but shows a sample's @flag. Returns as add_location() does. */
+static u64 find_mark(struct symbolizer *symbolizer, u16 flag, const char *name)
+{
+	struct location mark = {
+		.function = name, .path = name, .kind = LOCATION_NAMED, .is_mark = true
+	};
+
+	return table_get(&symbolizer->marks, flag) ?:
+		       add_location(symbolizer, &symbolizer->marks, flag, mark);
+}
+
+u32 symbolizer_truncation(struct symbolizer *symbolizer)
+{
+	return (u32)find_mark(symbolizer, NSD_SAMPLE_TRUNCATED, "[truncated]") - 1;
+}
+
 static bool push_mark(const struct locating *locating, u16 flag, const char *name)
 {
 	return !(locating->sample->flags & flag) ||
-	       PUSH_FROM(locating->symbolizer, &locating->symbolizer->marks, flag,
-			 (struct location){ .function = name,
-					    .path = name,
-					    .kind = LOCATION_NAMED,
-					    .is_mark = true });
+	       push(locating->symbolizer, find_mark(locating->symbolizer, flag, name));
 }
 
+/* For a stack that is the sample's own chain. */
 static bool push_marks(const struct locating *locating)
 {
 	struct stack_key *key = locating->symbolizer->key;
+	u16 flags = locating->sample->flags;
 
-	if (locating->sample->flags & NSD_SAMPLE_CUT)
+	key->walk = flags & NSD_SAMPLE_UNWOUND	? WALK_IN_RECORDER :
+		    flags & NSD_SAMPLE_DEGRADED ? WALK_DEGRADED :
+						  WALK_FRAME_POINTERS;
+	if (flags & NSD_SAMPLE_TRUNCATED)
+		key->cut |= CUT_IN_UNWINDING;
+	if ((flags & NSD_SAMPLE_CUT) && !(flags & NSD_SAMPLE_UNWOUND))
 		key->cut |= CUT_BY_KERNEL;
-	return push_mark(locating, NSD_SAMPLE_CUT, "[stack cut]") &&
-	       (key->depth || (push_mark(locating, NSD_SAMPLE_IN_GUEST, "[virtual machine]") &&
-			       push_mark(locating, NSD_SAMPLE_PAUSED, "[no tick]")));
+	return key->depth || (push_mark(locating, NSD_SAMPLE_IN_GUEST, "[virtual machine]") &&
+			      push_mark(locating, NSD_SAMPLE_PAUSED, "[no tick]"));
 }
 
 static bool push_chain(const struct locating *locating, size_t from, size_t to)
@@ -221,10 +238,12 @@ static bool push_unwound(struct locating *locating, enum unwind_end *end)
 	*end = unwind(&input, symbolizer->unwound, MAX_DEPTH, &count);
 	for (const struct unwind_frame *at = symbolizer->unwound; ok && count--; at++)
 		ok = push_user(locating, at->address, at->is_return);
+	symbolizer->key->walk = WALK_COPY;
 	if (*end != UNWIND_OUTERMOST)
 		symbolizer->key->cut |= CUT_IN_UNWINDING;
 	/* Frame pointers may have got further than no unwind table at all. */
-	if (ok && *end != UNWIND_NOT_READY && symbolizer->key->depth == kernel + 1)
+	if (ok && *end != UNWIND_NOT_READY && symbolizer->key->depth == kernel + 1 &&
+ *end != UNWIND_OUTERMOST)
 		return push_chain(locating, kernel + 1, length) && push_marks(locating);
 	return ok;
 }

@@ -2,6 +2,8 @@
 /* Gives each location its frames, or the reason why it has no name. */
 #include <string.h>
 
+#include "base/text.h"
+#include "elf/demangler.h"
 #include "profile/symbolizer.h"
 
 static const struct found_file nowhere = { .origin = "" };
@@ -50,17 +52,8 @@ static struct error *name_jit(const struct naming_pass *naming, const struct loc
 	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
 }
 
-/* Whether the stacks were copied, so that advice to do that would be of no use. */
-static bool has_copied_stacks(const struct symbolizer *symbolizer)
-{
-	vec_for_each(event, &symbolizer->events)
-		if (event->regs_mask)
-			return true;
-	return false;
-}
-
 static struct error *name_without_symbol(const struct naming_pass *naming,
-					 const struct location *location)
+					 struct location *location)
 {
 	const struct found_file *found = location->mapping->found;
 	struct miss miss = {
@@ -72,11 +65,12 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 				"install its debug file beside it before recording",
 	};
 	CLEANUP(buf_deinit) struct buf reason = { 0 };
-	CLEANUP(buf_deinit) struct buf cure = { 0 };
 	struct miss of_jit;
 	const char *name;
 	struct error *err = naming_find_jit(naming, location, &name, &of_jit);
 
+	if (name)
+		location->code.flags &= ~(u64)CODE_IN_NO_FUNCTION;
 	if (!found->binary) {
 		miss = found->miss;
 	} else if (found->binary->fault) {
@@ -89,13 +83,6 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 	} else if (found->warning[0]) {
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
-	} else if (location->is_return && !has_copied_stacks(naming->symbolizer)) {
-		miss.reason = "it is stripped, or these are false callers: no symbol covers them";
-		buf_printf(&cure,
-			   "%s; code without frame pointers causes false callers, which "
-			   "--call-graph dwarf avoids",
-			   miss.cure);
-		miss.cure = buf_str(&cure);
 	}
 	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
 }
@@ -114,23 +101,24 @@ static struct error *name_imported(const struct naming_pass *naming,
 				     .found = location->is_mark ? &nowhere : &text,
 				     .miss = &miss };
 
+	if (location->nr_names) {
+		frame.name = naming->symbolizer->names.at[location->first_name];
+		return naming->visit(naming->context, &frame);
+	}
 	return naming_give(naming, frame, location->function[0] ? location->function : NULL);
 }
 
 static struct error *name_stray(const struct naming_pass *naming, const struct location *location)
 {
-	struct miss miss = { .kind = MISS_NO_MAPPING,
-			     .reason = "these addresses are in no known mapping" };
+	static const struct miss miss = {
+		.kind = MISS_NO_MAPPING,
+		.reason = "these addresses are in no known mapping",
+		.cure = "record with nsdump record, and see whether nsdump info shows lost mappings",
+	};
 	struct named_frame frame = {
 		.location = location, .path = "[unknown]", .found = &nowhere, .miss = &miss
 	};
 
-	if (!has_copied_stacks(naming->symbolizer))
-		miss.cure =
-			"if they are callers, the code has no frame pointers: record with --call-graph dwarf";
-	else
-		miss.cure =
-			"if they are callers, the code has no unwind tables: build it with -fasynchronous-unwind-tables";
 	return naming_give(naming, frame, NULL);
 }
 
@@ -195,6 +183,25 @@ static struct error *take_name(void *context, size_t index, const struct frame_n
 	return err;
 }
 
+static struct error *describe_batch(const struct lookup_batch *batch)
+{
+	AUTO_FREE struct code_facts *facts = calloc(batch->addresses.len, sizeof(*facts));
+	struct error *err = !facts ? error_oom() :
+				     binary_describe(&batch->naming->symbolizer->finder.binaries,
+						     batch->next->binary, batch->addresses.at,
+						     batch->addresses.len, facts);
+	size_t index = 0;
+
+	for (const struct binary_lookup *at = batch->next; at < batch->end && !err; at++) {
+		index += at->address != batch->addresses.at[index];
+		at->location->code = facts[index];
+		/* A signal handler returns to the start of a trampoline there. */
+		if (!strcmp(at->location->mapping->base.path, "[vdso]"))
+			at->location->code.flags &= ~(u64)CODE_IN_NO_FUNCTION;
+	}
+	return err;
+}
+
 static struct error *name_batch(const struct naming_pass *naming, const struct binary_lookup *first,
 				const struct binary_lookup *end)
 {
@@ -209,6 +216,7 @@ static struct error *name_batch(const struct naming_pass *naming, const struct b
 		if ((at == first || at->address != at[-1].address) &&
 		    !vec_push(&batch.addresses, at->address))
 			err = error_oom();
+	err = err ?: describe_batch(&batch);
 	err = err   ?:
 		      binary_name(binaries, first->binary, batch.addresses.at, batch.addresses.len,
 				  take_name, &batch);
@@ -257,11 +265,53 @@ static int compare_lookups(const void *left, const void *right)
 	return order ?: compare(a->location, b->location);
 }
 
+static bool is_mangled_import(const struct naming_pass *naming, size_t index)
+{
+	const struct location *location = &naming->symbolizer->locations.at[index];
+
+	return naming->requests[index].wanted && location->kind == LOCATION_NAMED &&
+	       !location->nr_names &&
+	       (text_skip_prefix(location->function, "_Z") ||
+		text_skip_prefix(location->function, "_R"));
+}
+
+static struct error *demangle_imported(const struct naming_pass *naming)
+{
+	struct symbolizer *symbolizer = naming->symbolizer;
+	struct location *locations = symbolizer->locations.at;
+	CLEANUP(buf_deinit) struct buf symbols = { 0 };
+	CLEANUP(buf_deinit) struct buf names = { 0 };
+	struct error *err;
+	const char *at;
+
+	for (size_t i = 0; i < symbolizer->locations.len; i++)
+		if (is_mangled_import(naming, i))
+			buf_add(&symbols, locations[i].function, strlen(locations[i].function) + 1);
+	if (!symbols.len || symbolizer->finder.options->no_demangle)
+		return NULL;
+	err = demangle_all(&symbols, &names);
+	if (err || !names.len)
+		return err;
+	at = buf_str(&names);
+	for (size_t i = 0; i < symbolizer->locations.len && at < names.data + names.len; i++) {
+		if (!is_mangled_import(naming, i))
+			continue;
+		if (!keep_name(symbolizer, (struct frame_name){ .function = at,
+								.symbol = locations[i].function,
+								.source = "" }))
+			return error_oom();
+		locations[i].first_name = (u32)symbolizer->names.len - 1;
+		locations[i].nr_names = 1;
+		at += strlen(at) + 1;
+	}
+	return NULL;
+}
+
 struct error *symbolizer_name(const struct naming_pass *naming)
 {
 	const struct name_request *request = naming->requests;
 	VEC(struct binary_lookup) lookups = { 0 };
-	struct error *err = NULL;
+	struct error *err = demangle_imported(naming);
 
 	for (size_t i = 0; i < naming->symbolizer->locations.len && !err; i++, request++) {
 		struct location *location = &naming->symbolizer->locations.at[i];

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A profile's life: taking samples, and then turning their keys into named stacks. */
+#include <string.h>
+
 #include "base/text.h"
 #include "capture/record.h"
 #include "profile/sum.h"
@@ -35,6 +37,8 @@ static void destroy_sum(struct stack_sum *sum)
 	intern_deinit(&sum->file_keys);
 	intern_deinit(&sum->function_keys);
 	intern_deinit(&sum->named_keys);
+	table_deinit(&sum->chained);
+	free(sum->ends);
 	free(sum->spans);
 	free(sum);
 }
@@ -75,22 +79,69 @@ static void want(struct name_request *request, const struct stack_total *total)
 	request->wanted = true;
 }
 
-/* Gives frames to the locations of the keys in scope. */
+static struct error *ignore_frame(void *context, const struct named_frame *frame)
+{
+	return NULL;
+}
+
+/* Looks up the user addresses of the keys in scope, and finds where each of those stacks ends. */
+static struct error *find_ends(struct profile *profile, struct name_request *requests)
+{
+	struct stack_sum *sum = profile->sum;
+	const struct location *locations = sum->symbolizer->locations.at;
+	struct error *err;
+
+	for (u32 i = 0; i < sum->totals.len; i++) {
+		const struct stack_key *key = intern_get(&sum->keys, i);
+
+		if ((key->depth > 1 || key->cut || key->walk) &&
+		    !table_put(&sum->chained, key->event, true))
+			return error_oom();
+		sum->ends[i].depth = is_in_scope(profile, key) ? key->depth : 0;
+		for (u32 j = 0; j < sum->ends[i].depth; j++)
+			requests[key->locations[j]].wanted =
+				locations[key->locations[j]].kind == LOCATION_USER;
+	}
+	err = symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
+						     .model = profile->model,
+						     .requests = requests,
+						     .visit = ignore_frame });
+	for (u32 i = 0; i < sum->totals.len && !err; i++) {
+		const struct stack_key *key = intern_get(&sum->keys, i);
+
+		if (!sum->ends[i].depth)
+			continue;
+		sum->ends[i] = stack_find_end(sum->symbolizer, key);
+		sum->ends[i].is_whole |= !table_get(&sum->chained, key->event) ||
+					 (key->state->task == profile->model->idle && !key->cut);
+	}
+	return err;
+}
+
+/* Gives frames to the locations that are shown. */
 static struct error *name_locations(struct profile *profile)
 {
 	struct stack_sum *sum = profile->sum;
+	u32 truncation = sum->truncation = symbolizer_truncation(sum->symbolizer);
 	size_t count = sum->symbolizer->locations.len + 1;
 	AUTO_FREE struct name_request *requests = calloc(count, sizeof(*requests));
+	struct error *err;
 
 	sum->spans = calloc(count, sizeof(*sum->spans));
-	if (!requests || !sum->spans)
+	sum->ends = calloc(sum->totals.len + 1, sizeof(*sum->ends));
+	if (!requests || !sum->spans || !sum->ends || truncation == UINT32_MAX)
 		return error_oom();
+	err = find_ends(profile, requests);
+	if (err)
+		return err;
+	memset(requests, 0, count * sizeof(*requests));
 	for (u32 i = 0; i < sum->totals.len; i++) {
 		const struct stack_key *key = intern_get(&sum->keys, i);
 		struct stack_total total = sum->totals.at[i];
 
-		for (u32 j = is_in_scope(profile, key) ? key->depth : 0; j--;)
+		for (u32 j = sum->ends[i].depth; j--;)
 			want(&requests[key->locations[j]], &total);
+		requests[truncation].wanted |= sum->ends[i].depth && !sum->ends[i].is_whole;
 	}
 	return symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
 						      .model = profile->model,
@@ -107,17 +158,18 @@ static bool is_interrupt_entry(const struct profile_frame *frame)
 }
 
 /* Returns the stack's index, or PROFILE_NONE without memory. @named is scratch space. */
-static u32 add_stack(struct profile *profile, const struct stack_key *key, struct buf *named)
+static u32 add_stack(struct profile *profile, const struct stack_key *key, struct stack_end end, struct buf *named)
 {
 	struct stack_sum *sum = profile->sum;
-	struct profile_stack stack = { .state = model_settle(key->state), .event = key->event };
+	struct profile_stack stack = { .state = model_settle(key->state), .event = key->event, .truncated = !end.is_whole };
 	u64 head[] = { (uintptr_t)stack.state, stack.event };
 	u32 index, frame = 0;
 
 	named->len = 0;
 	buf_add(named, head, sizeof(head));
-	for (u32 i = 0; i < key->depth; i++) {
-		const struct frame_span *span = &sum->spans[key->locations[i]];
+	for (u32 i = 0; i < end.depth + stack.truncated; i++) {
+		const struct frame_span *span =
+			&sum->spans[i < end.depth ? key->locations[i] : sum->truncation];
 		bool interrupted = i && span->has_interrupted &&
 				   is_interrupt_entry(&profile->frames.at[frame]);
 
@@ -136,6 +188,23 @@ static u32 add_stack(struct profile *profile, const struct stack_key *key, struc
 	return vec_push(&profile->stacks, stack) ? index : PROFILE_NONE;
 }
 
+static void count_end(struct profile *profile, const struct stack_key *key, struct stack_end end,
+		      u64 samples)
+{
+	struct profile_summary *summary = &profile->summary;
+
+	if (!table_get(&profile->sum->chained, key->event))
+		return;
+	summary->with_stack += samples;
+	summary->degraded += key->walk == WALK_DEGRADED ? samples : 0;
+	if (end.is_whole)
+		summary->whole += samples;
+	else if ((key->cut & CUT_BY_KERNEL) && end.depth == key->depth)
+		summary->cut_by_kernel += samples;
+	else if (key->cut & CUT_IN_UNWINDING)
+		summary->cut_in_unwinding += samples;
+}
+
 static struct error *add_stacks(struct profile *profile, u32 *stack_of_key)
 {
 	struct stack_sum *sum = profile->sum;
@@ -146,15 +215,14 @@ static struct error *add_stacks(struct profile *profile, u32 *stack_of_key)
 		const struct stack_total *total = &sum->totals.at[i];
 
 		stack_of_key[i] = PROFILE_NONE;
-		if (!is_in_scope(profile, key))
+		if (!sum->ends[i].depth)
 			continue;
-		stack_of_key[i] = add_stack(profile, key, &named);
+		stack_of_key[i] = add_stack(profile, key, sum->ends[i], &named);
 		if (stack_of_key[i] == PROFILE_NONE)
 			return error_oom();
 		profile->stacks.at[stack_of_key[i]].samples += total->samples;
 		profile->stacks.at[stack_of_key[i]].weight += total->weight;
-		profile->summary.cut += key->cut ? total->samples : 0;
-		profile->summary.cut_by_kernel += key->cut & CUT_BY_KERNEL ? total->samples : 0;
+		count_end(profile, key, sum->ends[i], total->samples);
 	}
 	return NULL;
 }
@@ -164,6 +232,7 @@ static void count_stack(struct profile *profile, const struct profile_stack *sta
 	const struct profile_frame *leaf = &profile->frames.at[stack->frames[0]];
 	struct profile_file *file = &profile->files.at[leaf->file];
 	struct profile_summary *summary = &profile->summary;
+	u32 nr_frames = stack->nr_frames - stack->truncated;
 	u64 samples = stack->samples;
 
 	summary->samples += samples;
@@ -172,10 +241,10 @@ static void count_stack(struct profile *profile, const struct profile_stack *sta
 	summary->unmatched += stack->unmatched ? samples : 0;
 	summary->named += leaf->named ? samples : 0;
 	summary->unverified += leaf->named && file->unverified ? samples : 0;
-	summary->frames += samples * stack->nr_frames;
+	summary->frames += samples * nr_frames;
 	file->samples += samples;
 	file->unnamed_samples += leaf->named ? 0 : samples;
-	for (u32 i = 0; i < stack->nr_frames; i++) {
+	for (u32 i = 0; i < nr_frames; i++) {
 		const struct profile_frame *frame = &profile->frames.at[stack->frames[i]];
 
 		if (frame->named)

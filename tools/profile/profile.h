@@ -34,7 +34,7 @@ struct profile_mapping {
 };
 
 struct profile_frame {
-	/* Demangled. Without a name it is "[unknown]" or "[unknown in BASENAME]". */
+	/* Demangled. Without a name it is "BASENAME+0xSTART", "[unknown in BASENAME]" or "[unknown]". */
 	const char *function;
 	const char *symbol; /* as the file has it; empty without a name */
 	const char *source; /* the source file, or empty */
@@ -59,6 +59,7 @@ struct profile_stack {
 	u16 event; /* the number that the stream gave it */
 	bool idle; /* the state is that of model->idle */
 	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
+	bool truncated; /* its last frame is the mark [truncated] */
 	u64 samples;
 	u64 weight; /* the sum of their periods, which shares are of */
 };
@@ -95,8 +96,11 @@ struct profile_summary {
 	u64 unverified; /* of those: from a file that was found by its path alone */
 	u64 frames; /* at any depth, once for each sample */
 	u64 named_frames;
-	u64 cut; /* they lack their outermost frames */
-	u64 cut_by_kernel; /* of those: at its limit for a chain */
+	u64 with_stack; /* their event has call chains */
+	u64 whole; /* of those: they reach their thread's first function */
+	u64 cut_by_kernel; /* of the others: at its limit for a chain */
+	u64 cut_in_unwinding; /* of the others */
+	u64 degraded; /* the recorder fell back to frame pointers */
 };
 
 struct symbolizer;

@@ -32,6 +32,7 @@ struct location {
 			const char *function, *path;
 		};
 	};
+	struct code_facts code; /* once it is looked up */
 	u32 first_name; /* in symbolizer->names */
 	u16 nr_names;
 	u8 kind; /* enum location_kind */
@@ -45,11 +46,20 @@ struct location {
 #define CUT_IN_UNWINDING 0x1
 #define CUT_BY_KERNEL 0x2
 
+/* How the user part of a stack was found. */
+enum stack_walk {
+	WALK_FRAME_POINTERS,
+	WALK_DEGRADED, /* likewise, since the recorder could not unwind it */
+	WALK_COPY, /* by unwinding the sample's copy of the stack */
+	WALK_IN_RECORDER,
+};
+
 /* What tells samples apart before they are named. It has no padding, and so can be hashed. */
 struct stack_key {
 	const struct task_state *state;
 	u16 event;
-	u16 cut; /* CUT_* */
+	u8 cut; /* CUT_* */
+	u8 walk; /* enum stack_walk */
 	u32 depth;
 	u32 locations[];
 };
@@ -99,6 +109,17 @@ bool symbolizer_can_unwind(const struct symbolizer *symbolizer, const struct mod
 /* *@key is valid until the next call. It is NULL if the sample has to wait. */
 struct error *symbolizer_locate(struct symbolizer *symbolizer, const struct nsd_sample *sample,
 				const struct sample_context *context, const struct stack_key **key);
+
+/* The location of the frame [truncated], or UINT32_MAX without memory. */
+u32 symbolizer_truncation(struct symbolizer *symbolizer);
+
+struct stack_end {
+	u32 depth; /* without false callers */
+	bool is_whole;
+};
+
+/* Once the key's user locations have been through symbolizer_name(). */
+struct stack_end stack_find_end(const struct symbolizer *symbolizer, const struct stack_key *key);
 
 /* When a location was sampled, which matters in the kernel. */
 struct name_request {

@@ -30,7 +30,7 @@ def fold(text: str, skipped: int) -> Counter[tuple[str, ...]]:
         stack, count = line.rsplit(" ", 1)
         name, *frames = stack.split(";")[skipped:]
         name = name.replace(" ", "_").replace("[idle]", "swapper")
-        frames = [frame for frame in frames if frame != "[stack cut]"]
+        frames = [frame for frame in frames if frame != "[truncated]"]
         stacks[(name, *map(plain, frames))] += int(count)
     return stacks
 
@@ -57,9 +57,12 @@ class Public(Case):
     def compare(self, source: Path, theirs: Counter[tuple[str, ...]]) -> None:
         # They take events that differ in their modifiers for one.
         text = source.read_bytes().replace(b"cycles:u:", b"cycles:")
+        # They keep callers that are in no file, and mangled names.
+        text = text.replace(b"([unknown])", b"(/unknown)")
         source = self.folder / self.save(source.name, text)
         periods = [int(row[3]) for row in self.stream("sample", str(source)) if row[4] == "0"]
-        folded = self.command(NSDUMP, "export", "-i", str(source), "--format=folded")
+        folded = self.command(NSDUMP, "export", "-i", str(source), "--format=folded",
+                              "--no-demangle")
         ours = fold(folded.decode(), 1)
         self.assertEqual(ours.total(), len(periods) if len(set(periods)) == 1 else sum(periods))
         # They weigh by period, and may drop a last sample that no blank line follows.

@@ -19,6 +19,7 @@ def varying() -> bytes:
     writer, chance = Writer(), random.Random(1)
     for pid in 10, 20:
         writer.found(pid, 1, NAMES[pid])
+        writer.mmap(0.5, pid, "/nonexistent")
     for i in range(600):
         pid = chance.choice([0, 10, 10, 10, 10, 20])
         writer.sample(1 + i / 1000, pid, [p.IN_USER] + [0x400100] * (1 + pid // 10),
@@ -60,10 +61,11 @@ class Shares(Case):
         for line in self.command(NSDUMP, "export", "-i", "data", "--format=folded").splitlines():
             weights[line.decode().split(";")[1]] += int(line.split()[-1])
         self.assert_perfs(dict(weights))
+        by_depth = {1: "[idle]", 3: "waker", 4: "worker"}
         for kind in "sysprof", "perfetto":
             self.command(NSDUMP, "export", "-i", "data", "--format", kind, "-o", kind)
             lines = self.command("/usr/bin/python3", "-B", READERS, kind, kind).decode()
-            self.assert_perfs({NAMES[10 * (line.count("|") - 1)]: int(line.split()[-1])
+            self.assert_perfs({by_depth[line.count("|")]: int(line.split()[-1])
                                for line in lines.splitlines()}, 0.2)
         self.command(NSDUMP, "export", "-i", "data", "-o", "out.pb.gz")
         text = self.command("go", "tool", "pprof", "-tags", "out.pb.gz").decode()
@@ -84,25 +86,27 @@ class Shares(Case):
 
 
 class Chains(Case):
-    def report(self, event: Event, *chains: list[int]) -> tuple[int, int]:
-        """How many samples are counted as cut, and how many are marked."""
+    def report(self, event: Event, *chains: list[int]) -> int:
         writer = Writer(event)
+        writer.mmap(0.5, 10, "/nonexistent")
         for chain in chains:
             writer.sample(1, 10, chain)
-        report = self.view("report", "-i", self.save("data", writer.as_file()))
-        return report["cut_samples"], sum(row["total"] for row in report["rows"]
-                                          if row["function"] == "[stack cut]")
+        return self.cut_by_kernel(self.save("data", writer.as_file()))
+
+    def cut_by_kernel(self, file: str) -> int:
+        text = self.command(NSDUMP, "report", "-i", file).decode()
+        return sum(map(int, re.findall(r"The kernel cut the stacks of (\d+)", text)))
 
     def test_a_chain_at_the_kernels_limit_is_cut(self) -> None:
         def chain(length: int) -> list[int]:
-            return [p.IN_KERNEL, 0xff01, p.IN_USER] + [0x10] * (length - 1)
+            return [p.IN_KERNEL, 0xffffffff8100ff01, p.IN_USER] + [0x400010] * (length - 1)
 
-        self.assertEqual(self.report(Event(), chain(126), chain(127)), (1, 1))
+        self.assertEqual(self.report(Event(), chain(126), chain(127)), 1)
         self.save("text", self.command("perf", "script", "-i", "data"))
-        self.assertEqual(self.view("report", "-i", "text")["cut_samples"], 1)
-        self.assertEqual(self.report(Event(), chain(300), chain(127)), (0, 0))
-        self.assertEqual(self.report(Event(max_stack=8), chain(7), chain(8)), (1, 1))
-        self.assertEqual(self.report(Event(max_stack=200), chain(127)), (0, 0))
+        self.assertEqual(self.cut_by_kernel("text"), 1)
+        self.assertEqual(self.report(Event(), chain(300), chain(127)), 0)
+        self.assertEqual(self.report(Event(max_stack=8), chain(7), chain(8)), 1)
+        self.assertEqual(self.report(Event(max_stack=200), chain(127)), 0)
 
     def test_junk_that_looks_like_a_marker_is_no_virtual_machine(self) -> None:
         self.report(Event(), [p.IN_USER, 0x10, 2**64 - 1, 0x20, p.IN_GUEST, 0x30],

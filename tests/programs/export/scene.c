@@ -147,6 +147,7 @@ static u64 frame(const char *function)
 static void sample_chain(struct nsd_sample rec, const u64 *chain, size_t len, int count)
 {
 	rec.period = PERIOD;
+	rec.flags |= NSD_SAMPLE_UNWOUND;
 	while (count--) {
 		size_t at = record_begin(&buf, NSD_SAMPLE);
 

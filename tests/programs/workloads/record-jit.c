@@ -3,9 +3,11 @@
  * Usage: record-jit MILLISECONDS [NAME]...
  *
  * A tiny JIT. For each NAME it makes a function, appends it to /tmp/perf-PID.map, and works about
- * that long in it. Without a NAME it makes one and writes no map.
+ * that long in it. Without a NAME it makes one and writes no map. The code is kept in
+ * the file $JIT_FILE, if that is set.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +38,12 @@ static void announce(const char *function, const char *name)
 
 int main(int argc, char **argv)
 {
+	const char *file = getenv("JIT_FILE");
+	int fd = file ? open(file, O_RDWR | O_CREAT, 0600) : -1;
 	char *function = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE | PROT_EXEC,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+			      file ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, fd, 0);
 
-	if (argc < 2 || function == MAP_FAILED)
+	if (argc < 2 || function == MAP_FAILED || (file && ftruncate(fd, 1 << 16)))
 		return 2;
 	for (int i = 2; i < argc || i == 2; i++, function += SLOT) {
 		memcpy(function, code, sizeof(code));

@@ -166,10 +166,38 @@ static void add_unverified(struct buf *buf, const struct profile *profile, size_
 		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
 }
 
+static void add_truncated(struct buf *buf, const struct profile_summary *summary)
+{
+	u64 broken = summary->with_stack - summary->whole - summary->cut_by_kernel -
+		     summary->cut_in_unwinding;
+
+	if (broken)
+		buf_printf(buf,
+			   "Frame pointers did not lead to the thread's first function in %llu "
+			   "sample%s; nsdump record without --call-graph fp does not need them.\n",
+			   broken, plural(broken));
+	if (summary->cut_by_kernel)
+		buf_printf(buf,
+			   "The kernel cut the stacks of %llu sample%s at its limit; use nsdump "
+			   "record without --call-graph fp, or raise kernel.perf_event_max_stack "
+			   "with sysctl.\n",
+			   summary->cut_by_kernel, plural(summary->cut_by_kernel));
+	if (summary->cut_in_unwinding)
+		buf_printf(
+			buf,
+			"Unwinding stopped early in %llu sample%s: the stack was deeper than its "
+			"copy, or a file has no unwind table.\n",
+			summary->cut_in_unwinding, plural(summary->cut_in_unwinding));
+	if (summary->degraded)
+		buf_printf(buf,
+			   "The recorder fell back to frame pointers in %llu sample%s that could "
+			   "not wait to be unwound; a lower -F leaves it more time.\n",
+			   summary->degraded, plural(summary->degraded));
+}
+
 static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)
 {
 	const struct profile_summary *summary = &profile->summary;
-	u64 unwound_in_part = summary->cut - summary->cut_by_kernel;
 
 	if (!summary->samples) {
 		buf_add_str(buf,
@@ -183,18 +211,14 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	add_share(buf, summary->named, summary->samples);
 	buf_printf(buf, " of %llu sample%s, and ", summary->samples, plural(summary->samples));
 	add_share(buf, summary->named_frames, summary->frames);
-	buf_printf(buf, " of their %llu frame%s.\n", summary->frames, plural(summary->frames));
-	if (summary->cut_by_kernel)
-		buf_printf(buf,
-			   "The kernel cut the stacks of %llu sample%s at its limit; raise "
-			   "kernel.perf_event_max_stack with sysctl, and record again.\n",
-			   summary->cut_by_kernel, plural(summary->cut_by_kernel));
-	if (unwound_in_part)
-		buf_printf(
-			buf,
-			"Unwinding stopped early in %llu sample%s: the stack was deeper than its "
-			"copy, or a file has no unwind table.\n",
-			unwound_in_part, plural(unwound_in_part));
+	buf_printf(buf, " of their %llu frame%s.", summary->frames, plural(summary->frames));
+	if (summary->with_stack) {
+		buf_add_str(buf, " Whole stacks: ");
+		add_share(buf, summary->whole, summary->with_stack);
+		buf_add_char(buf, '.');
+	}
+	buf_add_char(buf, '\n');
+	add_truncated(buf, summary);
 	add_unverified(buf, profile, limit);
 	add_misses(buf, profile, limit);
 }
