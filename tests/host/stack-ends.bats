@@ -77,7 +77,7 @@ padding() {
 	runs bare
 	for first in _start __clone __clone3; do
 		after_call=$(objdump -d --no-show-raw-insn "--start-address=$(($(address full $first) - BASE))" full |
-			awk '/\tcall/ { getline; sub(/:/, "", $1); print $1; exit }')
+			awk '/[\t ]call/ { getline; sub(/:/, "", $1); print $1; exit }')
 		sample 7 "$(address full main),$((BASE + 0x$after_call))"
 	done
 	sample 7 "$(address full __clone 4)"

@@ -63,7 +63,7 @@ marked() {
 
 # folded OPTION...: the same without [truncated], since most staged chains are a frame or two.
 folded() {
-	marked "$@" >marked && sed 's/;\[truncated\]//' marked | LC_ALL=C sort
+	marked "$@" >marks && sed 's/;\[truncated\]//' marks | LC_ALL=C sort
 }
 
 # unnamed FILE SYMBOL: what that function is called in /app/x, a stripped copy of FILE.

@@ -102,8 +102,8 @@ bool binary_address(const struct binary *binary, const struct placement *placeme
 	return segments_address(list, placement, address, own);
 }
 
-struct error *binary_describe(struct binaries *binaries, struct binary *binary, const u64 *addresses,
-			      size_t count, struct code_facts *facts)
+struct error *binary_describe(struct binaries *binaries, struct binary *binary,
+			      const u64 *addresses, size_t count, struct code_facts *facts)
 {
 	enum sandbox_outcome outcome;
 	struct error *err = ask(binaries, binary, INSPECT_CODE, addresses, count, &outcome);

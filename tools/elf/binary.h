@@ -57,8 +57,8 @@ bool binary_address(const struct binary *binary, const struct placement *placeme
 		    u64 *own);
 
 /* Fills one of @facts for each address, or leaves them all as they are. */
-struct error *binary_describe(struct binaries *binaries, struct binary *binary, const u64 *addresses,
-			      size_t count, struct code_facts *facts);
+struct error *binary_describe(struct binaries *binaries, struct binary *binary,
+			      const u64 *addresses, size_t count, struct code_facts *facts);
 
 /* Calls @add for each frame of each address that has a name, in order, innermost first. */
 typedef struct error *(*frame_name_visitor)(void *context, size_t index,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The bounds of functions that no symbol gives, as .eh_frame shows them. A slim ELF has them in a
- * section of its own. For use inside the sandbox.
+ * The bounds of functions that no symbol gives, as the unwind table shows them. A slim ELF has them
+ * in a section of its own. For use inside the sandbox.
  */
 #ifndef NSDUMP_ELF_BOUNDS_H
 #define NSDUMP_ELF_BOUNDS_H
@@ -23,8 +23,9 @@ struct function_bounds {
 	u64 entry;
 };
 
-/* Appends the section's contents for @file, whose symbols are @functions. */
-void bounds_encode(const struct elf_file *file, const struct functions *functions, struct buf *out);
+/* Appends the section's contents for @file, from its symbols and unwind_build()'s @entries. */
+void bounds_encode(const struct elf_file *file, const struct functions *functions,
+		   const struct ranges *entries, struct buf *out);
 
 /* From a slim ELF. False when memory runs out. */
 bool bounds_read(struct function_bounds *bounds, const struct elf_file *file);

@@ -112,13 +112,14 @@ static void name_all(struct loaded_file *loaded, const struct sandbox_request *r
 	bool with_lines = request->op == INSPECT_NAME;
 
 	if (!loaded->has_symbols && !(symbol_table_init(&loaded->symbols, &loaded->file) &&
- bounds_read(&loaded->bounds, &loaded->file)))
+				      bounds_read(&loaded->bounds, &loaded->file)))
 		reply->failed = true;
 	loaded->has_symbols = true;
 	if (with_lines && !loaded->lines && !(loaded->lines = lines_create(dwarf_of(loaded))))
 		reply->failed = true;
 	for (size_t i = 0; i < request->payload.len / sizeof(u64) && !reply->failed; i++) {
-		struct code_facts facts = bounds_find(&loaded->bounds, &loaded->symbols, addresses[i]);
+		struct code_facts facts =
+			bounds_find(&loaded->bounds, &loaded->symbols, addresses[i]);
 
 		if (request->op == INSPECT_CODE)
 			buf_add(reply, &facts, sizeof(facts));
@@ -143,7 +144,7 @@ void inspect_serve(struct sandbox_request *request, struct buf *reply)
 	else if (request->op == INSPECT_DROP || !loaded->file.elf)
 		drop(loaded);
 	else if (request->op == INSPECT_TABLE)
-		unwind_build(&loaded->file, &(struct elf_file){ 0 }, reply);
+		unwind_build(&loaded->file, &(struct elf_file){ 0 }, reply, NULL);
 	else
 		name_all(loaded, request, reply);
 }

@@ -152,11 +152,11 @@ static void add_code_sections(struct elf_writer *writer, const struct elf_file *
 }
 
 static void add_bounds(struct elf_writer *writer, const struct elf_file *file,
-		       const struct functions *functions)
+		       const struct functions *functions, const struct ranges *entries)
 {
 	CLEANUP(buf_deinit) struct buf bounds = { 0 };
 
-	bounds_encode(file, functions, &bounds);
+	bounds_encode(file, functions, entries, &bounds);
 	writer->out->failed |= bounds.failed;
 	elf_writer_add(writer, BOUNDS_SECTION, (GElf_Shdr){ .sh_type = SHT_PROGBITS },
 		       (struct slice){ .at = bounds.data, .len = bounds.len });
@@ -194,8 +194,8 @@ static bool copy_section(struct elf_writer *writer, const struct elf_file *file,
 		size_t header = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
 
 		plain = malloc(size);
-		if (!plain ||
-		    ZSTD_decompress(plain, size, contents.at + header, contents.len - header) != size)
+		if (!plain || ZSTD_decompress(plain, size, contents.at + header,
+					      contents.len - header) != size)
 			return false;
 		contents = (struct slice){ .at = plain, .len = size };
 		section.header.sh_flags &= ~(u64)SHF_COMPRESSED;
@@ -268,7 +268,8 @@ static void slim_zip(struct slice zip, u32 flags, struct slim_facts *facts, stru
 		vec_for_each(function, &own.list) {
 			function->address += shift;
 			if (function->size)
-				functions_add(&functions, *function, own.names.data + function->name, NULL);
+				functions_add(&functions, *function,
+					      own.names.data + function->name, NULL);
 		}
 		elf_writer_add_segments(&writer, &library, offset, shift);
 		shift += memory_end(&library);
@@ -287,6 +288,7 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	CLEANUP(elf_file_close) struct elf_file debug = { 0 };
 	CLEANUP(buf_deinit) struct buf table = { 0 };
+	CLEANUP(ranges_deinit) struct ranges entries = { 0 };
 	struct elf_writer writer;
 
 	if (has_libraries(image))
@@ -297,8 +299,8 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 		elf_file_close(&debug);
 	if (debug.elf && !may_be_same_build(&file, &debug))
 		return refuse(facts, NSD_MISS_MALFORMED, "it belongs to another build");
-	if (flags & (EXTRACT_UNWIND | EXTRACT_TABLE))
-		unwind_build(&file, &debug, &table);
+	unwind_build(&file, &debug, flags & (EXTRACT_UNWIND | EXTRACT_TABLE) ? &table : NULL,
+		     flags & EXTRACT_ID_ONLY ? NULL : &entries);
 	if (table.failed)
 		buf_deinit(&table);
 	facts->table_size = flags & EXTRACT_TABLE ? (u32)table.len : 0;
@@ -315,7 +317,7 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	add_code_sections(&writer, &file);
 	elf_writer_add_build_id(&writer, &facts->build_id);
 	elf_writer_add_functions(&writer, &functions);
-	add_bounds(&writer, &file, &functions);
+	add_bounds(&writer, &file, &functions, &entries);
 	if (flags & EXTRACT_UNWIND) {
 		elf_writer_add(&writer, UNWIND_SECTION, (GElf_Shdr){ .sh_type = SHT_PROGBITS },
 			       (struct slice){ .at = table.data, .len = table.len });

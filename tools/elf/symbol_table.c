@@ -165,7 +165,9 @@ void demangle(struct buf *buf, const char *symbol)
 	/* Rust first: its older names are valid C++ ones too. */
 	if (mangled)
 		name = rust_demangle(mangled, DMGL_NO_OPTS) ?:
-			       cplus_demangle_v3(mangled, len <= MAX_MANGLED ? DMGL_NO_RECURSE_LIMIT : DMGL_NO_OPTS);
+			       cplus_demangle_v3(mangled, len <= MAX_MANGLED ?
+								  DMGL_NO_RECURSE_LIMIT :
+								  DMGL_NO_OPTS);
 	buf_add_str(buf, name ?: symbol);
 	if (name)
 		buf_add_str(buf, symbol + len);

@@ -157,26 +157,45 @@ static bool measure_code(struct unwind_builder *builder)
 	return end > builder->base;
 }
 
-void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out)
+/* The last rule counts, since a first function may begin with an ordinary one. */
+static void list_entries(struct unwind_builder *builder, struct ranges *entries)
+{
+	vec_for_each(span, &builder->spans) {
+		u32 last =
+			span->count ? builder->changes.at[span->first + span->count - 1].rule : 0;
+		const struct unwind_rule *rule =
+			last ? intern_get(&builder->rules, last - 1) : NULL;
+
+		builder->failed |=
+			!ranges_add(entries, builder->base + span->start, span->end - span->start,
+				    rule && (rule->flags & UNWIND_FIRST));
+	}
+	ranges_sort(entries);
+}
+
+void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out,
+		  struct ranges *entries)
 {
 	struct unwind_builder builder = { .file = file,
 					  .is_arm64 = file->header.e_machine == EM_AARCH64 };
 	struct elf_section section;
 	struct unwind_table table;
+	bool has_code;
 
 	if ((!builder.is_arm64 && file->header.e_machine != EM_X86_64) ||
 	    file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    file->header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return;
 	/* A slim file has lost the code and Go's table, so it brings its block along. */
-	if (elf_file_find(file, UNWIND_SECTION, &section)) {
+	if (out && elf_file_find(file, UNWIND_SECTION, &section)) {
 		struct slice kept = elf_file_contents(file, &section);
 
 		if (!((uintptr_t)kept.at % sizeof(u64)) && unwind_table_open(&table, kept))
 			return buf_add(out, kept.at, kept.len);
 	}
 	segments_list(file, &builder.segments);
-	if (measure_code(&builder)) {
+	has_code = measure_code(&builder);
+	if (has_code) {
 		bool is_go = unwind_add_go(&builder);
 
 		cfi_add_eh_frame(&builder);
@@ -184,6 +203,10 @@ void unwind_build(const struct elf_file *file, const struct elf_file *debug, str
 			add_debug_frame(&builder, elf_file_find(file, ".debug_frame", &section) ?
 							  file :
 							  debug);
+		if (entries)
+			list_entries(&builder, entries);
+	}
+	if (has_code && out) {
 		vec_sort(&builder.spans, compare_spans);
 		unwind_add_code(&builder);
 		write_block(&builder, out);

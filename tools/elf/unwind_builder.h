@@ -4,6 +4,7 @@
 #define NSDUMP_ELF_UNWIND_BUILDER_H
 
 #include "base/intern.h"
+#include "base/ranges.h"
 #include "elf/elf_file.h"
 #include "elf/unwind_table.h"
 
@@ -30,10 +31,12 @@ struct unwind_builder {
 };
 
 /*
- * Appends the block to @out, or nothing if the file is not for x86-64 or arm64. @debug is the
- * file's debug file, and need not be open.
+ * Appends the block to @out, if given, unless the file is not for x86-64 or arm64. @debug is the
+ * file's debug file, and need not be open. Unless the file is a slim one, @entries, if given, gets
+ * each function in order; the value is whether it is a thread's first.
  */
-void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out);
+void unwind_build(const struct elf_file *file, const struct elf_file *debug, struct buf *out,
+		  struct ranges *entries);
 
 /* Begins a function, unless it lies outside the code. Of two with one start, the first counts. */
 bool unwind_add_span(struct unwind_builder *builder, u64 start, u64 size);

@@ -135,8 +135,8 @@ struct error *sum_add_frame(void *context, const struct named_frame *named)
 	u64 key[2];
 
 	if (!place_frame(profile, &frame, named) ||
-	    (!frame.named && !set_miss(sum->symbolizer, &frame, &profile->files.at[frame.file],
-				       named)))
+	    (!frame.named &&
+	     !set_miss(sum->symbolizer, &frame, &profile->files.at[frame.file], named)))
 		return error_oom();
 	key[0] = frame.file;
 	key[1] = (uintptr_t)frame.function;

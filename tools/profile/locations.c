@@ -243,7 +243,7 @@ static bool push_unwound(struct locating *locating, enum unwind_end *end)
 		symbolizer->key->cut |= CUT_IN_UNWINDING;
 	/* Frame pointers may have got further than no unwind table at all. */
 	if (ok && *end != UNWIND_NOT_READY && symbolizer->key->depth == kernel + 1 &&
- *end != UNWIND_OUTERMOST)
+	    *end != UNWIND_OUTERMOST)
 		return push_chain(locating, kernel + 1, length) && push_marks(locating);
 	return ok;
 }

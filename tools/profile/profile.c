@@ -158,10 +158,13 @@ static bool is_interrupt_entry(const struct profile_frame *frame)
 }
 
 /* Returns the stack's index, or PROFILE_NONE without memory. @named is scratch space. */
-static u32 add_stack(struct profile *profile, const struct stack_key *key, struct stack_end end, struct buf *named)
+static u32 add_stack(struct profile *profile, const struct stack_key *key, struct stack_end end,
+		     struct buf *named)
 {
 	struct stack_sum *sum = profile->sum;
-	struct profile_stack stack = { .state = model_settle(key->state), .event = key->event, .truncated = !end.is_whole };
+	struct profile_stack stack = { .state = model_settle(key->state),
+				       .event = key->event,
+				       .truncated = !end.is_whole };
 	u64 head[] = { (uintptr_t)stack.state, stack.event };
 	u32 index, frame = 0;
 

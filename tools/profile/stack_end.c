@@ -39,11 +39,11 @@ static bool starts_thread(const struct symbolizer *symbolizer, const struct stac
 			  u32 index)
 {
 	/* The last four are where Go's own traceback ends on a thread's system stack. */
-	static const char *const first[] = {
-		"dl_start_user",  "dlstart",	    "start_context",
-		"thread_start",	  "runtime.goexit", "runtime.rt0_go",
-		"runtime.mstart", "runtime.mcall",  "runtime.morestack", NULL
-	};
+	static const char *const first[] = { "dl_start_user",	  "dlstart",
+					     "start_context",	  "thread_start",
+					     "runtime.goexit",	  "runtime.rt0_go",
+					     "runtime.mstart",	  "runtime.mcall",
+					     "runtime.morestack", NULL };
 	static const char *const cloning[] = { "clone", "clone3", "runtime.clone", NULL };
 	static const char *const second[] = { "libc_start_main", "libc_start_main_impl",
 					      "start_thread", NULL };

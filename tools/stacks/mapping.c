@@ -18,5 +18,6 @@ bool path_is_anonymous(const char *path)
 bool path_may_hold_jit_code(const char *path)
 {
 	return text_skip_prefix(path, "/memfd:") || text_skip_prefix(path, "/dev/shm/") ||
-	       text_skip_prefix(path, "/dev/hugepages/") || slice_ends(slice_of(path), " (deleted)");
+	       text_skip_prefix(path, "/dev/hugepages/") ||
+	       slice_ends(slice_of(path), " (deleted)");
 }

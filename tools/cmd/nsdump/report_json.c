@@ -106,7 +106,8 @@ static void add_totals(struct json *json, const struct profile *profile)
 	json_u64(json, "named_samples", summary->named);
 	add_share(json, "named_percent", summary->named, summary->samples);
 	json_u64(json, "unverified_samples", summary->unverified);
-	json_cell(json, "whole_samples", summary->with_stack ? CELL(NUMBER, summary->whole) : CELL(NONE, 0));
+	json_cell(json, "whole_samples",
+		  summary->with_stack ? CELL(NUMBER, summary->whole) : CELL(NONE, 0));
 	if (summary->with_stack)
 		add_share(json, "whole_percent", summary->whole, summary->with_stack);
 	else
