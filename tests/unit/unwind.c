@@ -85,6 +85,8 @@ static const struct unwind_case {
 	{ "x86_64", { SP, SP, JIT }, { SP, JIT + 5 }, 8, UNWIND_NO_RULE, "2000 2005r " },
 	{ "aarch64", { SP, 0, SP, JIT }, { SP + 32, ARM_FRAMED + 4, [5] = ARM_FRAMED + 8, [9] = START + 4 },
 	  8, UNWIND_OUTERMOST, "2000 1804r 1808r 1204r ", 10 },
+	{ "aarch64", { SP + 16, ARM_FRAMED + 4, SP, WITHOUT_RULE }, { [3] = START + 4 }, 8,
+	  UNWIND_OUTERMOST, "1400 1804r 1204r " },
 	/* The kernel's chain goes on past the copy, while each function keeps a frame pointer. */
 	{ "x86_64", { SP + 8, SP, LEAF }, { FRAMED + 1, SP + 64, FRAMED + 2 }, 8, UNWIND_OUTERMOST,
 	  "1000 1701r 1702r 1703r 1205r ", 4, { LEAF, FRAMED + 2, FRAMED + 3, START + 5 } },

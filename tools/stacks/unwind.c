@@ -242,24 +242,29 @@ static bool look_up(const struct unwind_input *input, u64 address, struct mappin
 }
 
 /*
- * Code without a rule is taken to keep a frame pointer, as JIT code and its helpers do. On x86-64, a
- * leaf that has pushed nothing is told by the return address at its stack pointer.
+ * Code without a rule is taken to keep a frame pointer, as JIT code and its helpers do. A leaf that
+ * has no frame is told by a return address at its stack pointer, or in its link register.
  */
 static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 {
+	const struct unwind_arch *arch = walk->arch;
 	const struct unwind_rule *rule;
+	u64 word = walk->values[ARM64_LINK], saved;
 	struct mapping *mapping;
-	u64 word;
 
-	*guess = unwind_record_rule(walk->arch->is_arm64);
-	if (walk->is_return || walk->arch->is_arm64 ||
-	    !read_word(walk, walk->values[walk->arch->sp], &word))
+	*guess = unwind_record_rule(arch->is_arm64);
+	if (walk->is_return || (!arch->is_arm64 && !read_word(walk, walk->values[arch->sp], &word)) ||
+	    (arch->is_arm64 && evaluate(walk, guess->returns, &saved) && saved == word))
 		return true;
-	if (!look_up(walk->input, word - 1, &mapping, &rule))
+	if (!look_up(walk->input, (word & walk->address_mask) - 1, &mapping, &rule))
 		return false;
 	/* A pointer to a function also follows code, but code that has no frame left. */
-	if (rule && !(rule->cfa.base == X86_64_SP && rule->cfa.offset == 8))
-		*guess = unwind_entry_rule(false);
+	if (!rule || (rule->cfa.base == X86_64_SP && rule->cfa.offset == 8))
+		return true;
+	*guess = unwind_entry_rule(arch->is_arm64);
+	/* The link register does not tell whether the stack has grown. */
+	if (arch->is_arm64)
+		guess->cfa.kind = UNWIND_UNKNOWN;
 	return true;
 }
 
