@@ -15,6 +15,7 @@
 #include <linux/blkdev.h>
 #include <linux/fs.h>
 #include <linux/kprobes.h>
+#include <linux/mm.h>
 #include <linux/ns_common.h>
 #include <linux/timer.h>
 
@@ -103,6 +104,24 @@
 #else
 #define NSD_GROWTH_FUNCTION "vma_merge_extend"
 #define nsd_growth_end(regs) ((void)(regs), 0UL)
+#endif
+
+/* sprint_symbol() names data too. Only x86 exports a way to tell that from code. */
+#if defined(CONFIG_X86_64) && defined(CONFIG_KALLSYMS)
+#define NSD_CAN_NAME true
+#define nsd_is_in_module_area(address) ((address) >= MODULES_VADDR)
+
+static inline bool nsd_is_executable(unsigned long address)
+{
+	unsigned int level;
+	pte_t *entry = lookup_address(address, &level);
+
+	return entry && (pte_flags(*entry) & (_PAGE_PRESENT | _PAGE_NX)) == _PAGE_PRESENT;
+}
+#else
+#define NSD_CAN_NAME false
+#define nsd_is_in_module_area(address) false
+#define nsd_is_executable(address) false
 #endif
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "hooks.h"
 #include "ioctl.h"
+#include "symbols.h"
 
 #define ARGUMENT_SIZE_MIN 8
 #define ARGUMENT_SIZE_MAX 4096
@@ -17,6 +18,7 @@ union arguments {
 	struct nsd_dump_args dump;
 	struct nsd_follow_args follow;
 	struct nsd_query_args query;
+	struct nsd_symbol_args symbol;
 	struct nsd_stats stats;
 	struct nsd_hold_args hold;
 	struct nsd_stacks_args stacks;
@@ -126,6 +128,11 @@ static long query(struct nsd_session *session, union arguments *args)
 	return ret;
 }
 
+static long find_symbol(struct nsd_session *session, union arguments *args)
+{
+	return nsd_symbols_find(&args->symbol);
+}
+
 static long hold(struct nsd_session *session, union arguments *args)
 {
 	struct nsd_hold_args *hold = &args->hold;
@@ -189,6 +196,7 @@ static const struct request_type {
 	{ NSD_IOC_DUMP, sizeof(struct nsd_dump_args), false, dump },
 	{ NSD_IOC_FOLLOW, sizeof(struct nsd_follow_args), false, follow },
 	{ NSD_IOC_QUERY, sizeof(struct nsd_query_args), false, query },
+	{ NSD_IOC_SYMBOL, sizeof(struct nsd_symbol_args), false, find_symbol },
 	{ NSD_IOC_STATS, sizeof(struct nsd_stats), true, get_stats },
 	{ NSD_IOC_HOLD, sizeof(struct nsd_hold_args), false, hold },
 	{ NSD_IOC_STACKS, sizeof(struct nsd_stacks_args), false, copy_stacks },

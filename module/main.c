@@ -10,6 +10,7 @@
 #include "hooks.h"
 #include "mntns.h"
 #include "references.h"
+#include "symbols.h"
 
 static int __init nsd_init(void)
 {
@@ -24,15 +25,22 @@ static int __init nsd_init(void)
 	err = nsd_references_init();
 	if (err)
 		return err;
-	err = nsd_device_register();
+	err = nsd_symbols_init();
 	if (err)
-		nsd_references_exit();
+		goto exit_references;
+	err = nsd_device_register();
+	if (!err)
+		return 0;
+	nsd_symbols_exit();
+exit_references:
+	nsd_references_exit();
 	return err;
 }
 
 static void __exit nsd_exit(void)
 {
 	nsd_device_unregister();
+	nsd_symbols_exit();
 	nsd_references_exit();
 }
 

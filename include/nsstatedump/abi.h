@@ -155,6 +155,31 @@ struct nsd_query_args {
 	__u64 buffer; /* a pointer */
 };
 
+/*
+ * NSD_IOC_SYMBOL: write a struct nsd_symbol about the kernel function that covers an address. Works
+ * in any session and leaves its stream alone. Data, the padding between functions and unused
+ * addresses have no function. Of several names for one function, the kernel chooses.
+ *
+ * EPERM: the caller lacks CAP_SYSLOG in the initial user namespace, or kernel.kptr_restrict hides
+ * addresses from it. EOPNOTSUPP: the kernel has no CONFIG_KALLSYMS, or is not for x86-64.
+ */
+#define NSD_IOC_SYMBOL NSD_IOC(10)
+
+struct nsd_symbol_args {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u64 address;
+	__u64 symbol; /* a pointer */
+};
+
+struct nsd_symbol {
+	__u64 start;
+	__u64 length; /* 0 if there is no function, and then the text is empty */
+	__u64 module_changes; /* grows when a module comes or goes, which outdates earlier answers */
+	char name[512];
+	char module[64]; /* empty for the kernel itself, and "bpf" for a BPF program */
+};
+
 /* NSD_IOC_STATS: this session's counters. All are outputs. */
 #define NSD_IOC_STATS NSD_IOC(5)
 

@@ -25,6 +25,7 @@ static void request_numbers(void **state)
 	assert_int_equal(NSD_IOC_DUMP, _IO(0xe7, 2));
 	assert_int_equal(NSD_IOC_FOLLOW, _IO(0xe7, 3));
 	assert_int_equal(NSD_IOC_QUERY, _IO(0xe7, 4));
+	assert_int_equal(NSD_IOC_SYMBOL, _IO(0xe7, 10));
 	assert_int_equal(NSD_IOC_STATS, _IO(0xe7, 5));
 	assert_int_equal(NSD_IOC_HOLD, _IO(0xe7, 6));
 	assert_int_equal(NSD_IOC_STACKS, _IO(0xe7, 11));

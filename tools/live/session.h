@@ -9,6 +9,7 @@
 #include "capture/record.h"
 
 struct hold;
+struct nsd_symbol;
 
 /* Embedded in each source's own struct. A session either dumps or gives events. */
 struct live_session {
@@ -46,6 +47,8 @@ struct live_source {
 			       const struct nsd_header **answer);
 	/* The time on the clock of the records. */
 	struct error *(*now)(struct live_session *session, u64 *now);
+	/* Optional: the kernel's function at @address. False if it cannot or may not tell. */
+	bool (*find_symbol)(struct live_session *session, u64 address, struct nsd_symbol *symbol);
 	/* Only with events. */
 	struct error *(*read_clocks)(struct live_session *session);
 	/* NULL unless it can hold mapped files. */

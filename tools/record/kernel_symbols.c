@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/kernel_symbols.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+
+#include <nsstatedump/abi.h>
 
 #include "base/hash.h"
 #include "base/proc_file.h"
 
 #define SYMBOLS_PER_STEP 4096
+#define MAX_ATTEMPTS 5
+#define BPF_GRANULE 64 /* no two programs share one */
 
 static void save(struct kernel_symbols *kernel, struct kallsyms_entry *entry)
 {
@@ -59,17 +64,24 @@ static void make_table(const struct job_args *args, const char *path, struct job
 	struct error *err = kallsyms_read(path, NULL, &table);
 
 	if (err)
-		job_miss(result, NSD_MISS_FAILED, err->message);
+		job_miss(result, err->code == EACCES ? NSD_MISS_DENIED : NSD_MISS_FAILED,
+			 err->message);
 	else
 		job_give(result, table.data, table.len);
 	error_free(err);
 }
+
+static void read_table(struct kernel_symbols *kernel);
 
 static void table_read(struct job *job, struct job_result *result)
 {
 	struct kernel_symbols *kernel = container_of(job, struct kernel_symbols, job);
 
 	kernel->reading = false;
+	/* Its helper was killed, say, or found no memory. */
+	if (result->miss == NSD_MISS_FAILED && ++kernel->attempts < MAX_ATTEMPTS)
+		return read_table(kernel);
+	kernel->attempts = 0;
 	kernel->failed = result->miss;
 	if (result->miss) {
 		recording_note(kernel->context->recording, "kernel functions are not named: %s",
@@ -100,10 +112,100 @@ static void read_table(struct kernel_symbols *kernel)
 	if (kernel->table || kernel->reading || kernel->failed)
 		return;
 	kernel->reading = true;
-	kernel->job = (struct job){
-		.work = make_table, .done = table_read, .path = "/proc/kallsyms", .lane = JOB_URGENT
-	};
+	kernel->job = (struct job){ .work = make_table,
+				    .done = table_read,
+				    .path = "/proc/kallsyms",
+				    .lane = JOB_URGENT,
+				    .patient = true };
 	pool_submit(&kernel->context->pool, &kernel->job);
+}
+
+static void do_without_source(struct kernel_symbols *kernel)
+{
+	live_close(&kernel->session);
+	kernel->source = NULL;
+}
+
+/* Whoever hides /proc/kallsyms, with a mount say, means to hide the names. */
+static bool can_ask(struct kernel_symbols *kernel)
+{
+	struct error *err = NULL;
+
+	if (kernel->session || !kernel->source)
+		return kernel->session;
+	if (kernel->source->find_symbol && !kernel->context->save_all && kallsyms_shows_addresses())
+		err = kernel->source->open(&kernel->session);
+	if (err || !kernel->session)
+		do_without_source(kernel);
+	error_free(err);
+	return kernel->session;
+}
+
+/* Whether a module has come or gone since the last call. */
+static bool modules_changed(struct kernel_symbols *kernel, u64 version)
+{
+	bool changed = kernel->modules_version && version != kernel->modules_version;
+
+	if (changed)
+		kernel->since = kernel->modules_checked;
+	kernel->modules_version = version;
+	kernel->modules_checked = kernel->context->now;
+	return changed;
+}
+
+/* Saves the function at @address, if any, and sets *@outdated if earlier answers may be. */
+static bool ask_once(struct kernel_symbols *kernel, u64 address, struct nsd_symbol *symbol,
+		     bool *outdated)
+{
+	struct nsd_kernel_symbol rec = { 0 };
+	bool is_bpf;
+
+	if (!kernel->source->find_symbol(kernel->session, address, symbol))
+		return false;
+	*outdated |= modules_changed(kernel, symbol->module_changes + 1);
+	is_bpf = !strcmp(symbol->module, "bpf");
+	/* The stream knows which program was there when, and the source only which is there now. */
+	if (!symbol->length || (is_bpf && table_get(&kernel->loaded, address / BPF_GRANULE)))
+		return true;
+	rec.start = symbol->start;
+	rec.length = symbol->length;
+	rec.since = *symbol->module && !is_bpf ? kernel->since : 0;
+	recording_add_kernel_symbol(kernel->context->recording, rec, symbol->name, symbol->module);
+	return true;
+}
+
+/* As look_up(), of the source. */
+static bool ask(struct kernel_symbols *kernel, u64 address, bool *outdated)
+{
+	struct nsd_symbol symbol;
+
+	return ask_once(kernel, address, &symbol, outdated) &&
+	       ((symbol.length && symbol.start < address) ||
+		ask_once(kernel, address - 1, &symbol, outdated));
+}
+
+/* False if the source does not answer. After a change of modules, asks about all that was seen. */
+static bool name_by_source(struct kernel_symbols *kernel, u64 address)
+{
+	bool outdated = false, answers = can_ask(kernel) && ask(kernel, address, &outdated);
+
+	for (int pass = 0; outdated && pass < MAX_ATTEMPTS; pass++) {
+		outdated = false;
+		for (size_t i = 0; answers && i < kernel->seen.cap; i++)
+			if (kernel->seen.slots[i].value)
+				answers = ask(kernel, kernel->seen.slots[i].key, &outdated);
+	}
+	if (!answers)
+		do_without_source(kernel);
+	return answers;
+}
+
+void kernel_symbols_add_loaded(struct kernel_symbols *kernel, const struct nsd_kernel_symbol *rec)
+{
+	for (u64 at = rec->start / BPF_GRANULE;
+	     kernel->source && at * BPF_GRANULE < rec->start + rec->length; at++)
+		if (!check_memory(kernel->context, table_put(&kernel->loaded, at, 1)))
+			return;
 }
 
 void kernel_symbols_add_sample(struct kernel_symbols *kernel, const struct nsd_sample *sample)
@@ -117,7 +219,7 @@ void kernel_symbols_add_sample(struct kernel_symbols *kernel, const struct nsd_s
 			return recording_fail(kernel->context->recording, error_oom());
 		if (kernel->table)
 			look_up(kernel, chain[i]);
-		else
+		else if (!name_by_source(kernel, chain[i]))
 			read_table(kernel);
 	}
 }
@@ -141,20 +243,28 @@ static u64 hash_modules(void)
 	return hash;
 }
 
+/* A module that comes or goes sends a uevent, and their count is far cheaper to read. */
+static u64 read_modules_version(struct kernel_symbols *kernel)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	u64 uevents = 0;
+
+	if (!proc_read(AT_FDCWD, "/sys/kernel/uevent_seqnum", &text))
+		uevents = strtoull(text.data, NULL, 10);
+	if (!uevents || uevents != kernel->uevents)
+		kernel->modules_hash = hash_modules() | 1;
+	kernel->uevents = uevents;
+	return kernel->modules_hash;
+}
+
 void kernel_symbols_poll(struct kernel_symbols *kernel)
 {
-	u64 hash;
-
-	if (kernel->reading || kernel->failed)
+	/* Any answer tells whether modules have changed. */
+	if (kernel->reading || kernel->failed || name_by_source(kernel, 0))
 		return;
-	hash = hash_modules();
 	/* What was seen stays, to be looked up again: some of it may be in the new module. */
-	if (kernel->table && hash != kernel->modules_hash) {
-		kernel->since = kernel->modules_checked;
+	if (modules_changed(kernel, read_modules_version(kernel)))
 		drop_table(kernel);
-	}
-	kernel->modules_hash = hash;
-	kernel->modules_checked = kernel->context->now;
 	if (kernel->context->save_all || kernel->seen.len)
 		read_table(kernel);
 }
@@ -162,5 +272,7 @@ void kernel_symbols_poll(struct kernel_symbols *kernel)
 void kernel_symbols_deinit(struct kernel_symbols *kernel)
 {
 	drop_table(kernel);
+	live_close(&kernel->session);
+	table_deinit(&kernel->loaded);
 	table_deinit(&kernel->seen);
 }

@@ -63,6 +63,7 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	context->clocks.realtime_offset = intake->start.realtime_offset;
 	context->clocks.boottime_offset = intake->start.boottime_offset;
 	recorder->kernel.context = context;
+	recorder->kernel.source = live_source_of(intake->start.source);
 	process_tracker_init(&recorder->tracker, context, intake->stream);
 	recorder->tracker.omit_host = options->ns;
 	/* With a scope, it is not known yet whose file it is. */
@@ -132,6 +133,9 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 			break;
 		if (rec->id == NSD_SAMPLE)
 			kernel_symbols_add_sample(&recorder->kernel, record_as(rec, nsd_sample));
+		if (rec->id == NSD_KERNEL_SYMBOL)
+			kernel_symbols_add_loaded(&recorder->kernel,
+						  record_as(rec, nsd_kernel_symbol));
 		recording_add(recording, rec);
 	}
 	recorder->was_behind = count == RECORDS_PER_STEP;
@@ -223,7 +227,8 @@ static struct error *advance_phase(struct recorder *recorder, bool more)
 	if (recorder->phase == RECORDER_DRAINING && recorder->intake.stream->ended)
 		begin_copying(recorder);
 	if (recorder->phase == RECORDER_COPYING &&
-	    ((recorder->tracker.hurried && !recorder->was_behind) ||
+	    ((recorder->tracker.hurried && !recorder->was_behind &&
+	      (recorder->hurried || !recorder->kernel.reading)) ||
 	     (recorder->stream->ended && !more && !pool->unfinished[JOB_URGENT]))) {
 		pool_close(pool);
 		kernel_symbols_end(&recorder->kernel);

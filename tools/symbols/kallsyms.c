@@ -2,6 +2,7 @@
 #include "symbols/kallsyms.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/input.h"
@@ -173,6 +174,20 @@ struct error *kallsyms_read(const char *path, const char *anchor, struct buf *ta
 	}
 	vec_deinit(&symbols);
 	return err ?: table->failed ? error_oom() : NULL;
+}
+
+bool kallsyms_shows_addresses(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	bool shown = false;
+	char line[256];
+
+	/* Per-CPU variables come first, and the first of them really are at 0. */
+	for (int i = 0; symbols && !shown && i < 100 && fgets(line, sizeof(line), symbols); i++)
+		shown = strtoull(line, NULL, 16);
+	if (symbols)
+		fclose(symbols);
+	return shown;
 }
 
 static int covers(const void *key, const void *element)

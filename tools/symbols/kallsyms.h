@@ -26,6 +26,9 @@ struct kallsyms_table {
  */
 struct error *kallsyms_read(const char *path, const char *anchor, struct buf *table);
 
+/* Whether /proc/kallsyms shows addresses to this process, by its first lines. */
+bool kallsyms_shows_addresses(void);
+
 /* NULL if no function covers @address. */
 struct kallsyms_entry *kallsyms_find(struct kallsyms_table *table, u64 address);
 

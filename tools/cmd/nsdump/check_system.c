@@ -16,6 +16,7 @@
 #include "perf/events.h"
 #include "base/proc_file.h"
 #include "live/procfs/tree.h"
+#include "symbols/kallsyms.h"
 
 #define PLUGIN_FILE "babeltrace-plugin-nsstatedump.so"
 
@@ -66,16 +67,8 @@ static int try_sampling(bool all)
 static void check_kernel_symbols(struct checkup *checkup)
 {
 	CLEANUP(buf_deinit) struct buf cure = { 0 };
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	bool shown = false;
-	char line[256];
 
-	/* Per-CPU variables come first, and the first of them really are at 0. */
-	for (int i = 0; symbols && !shown && i < 100 && fgets(line, sizeof(line), symbols); i++)
-		shown = strtoull(line, NULL, 16);
-	if (symbols)
-		fclose(symbols);
-	if (shown)
+	if (kallsyms_shows_addresses())
 		return;
 	if (perf_setting("kptr_restrict", 0) > 1)
 		buf_add_str(&cure, "run 'sysctl kernel.kptr_restrict=1'");

@@ -255,6 +255,16 @@ static struct error *device_now(struct live_session *session, u64 *now)
 	return NULL;
 }
 
+static bool device_find_symbol(struct live_session *session, u64 address, struct nsd_symbol *symbol)
+{
+	struct nsd_symbol_args args = { .size = sizeof(args),
+					.address = address,
+					.symbol = (uintptr_t)symbol };
+
+	*symbol = (struct nsd_symbol){ 0 };
+	return !ioctl(session->fd, NSD_IOC_SYMBOL, &args);
+}
+
 const struct live_source module_source = {
 	.name = "module",
 	.title = NSD_DEVICE_PATH,
@@ -268,6 +278,7 @@ const struct live_source module_source = {
 	.check = device_check,
 	.query = device_query,
 	.now = device_now,
+	.find_symbol = device_find_symbol,
 	.read_clocks = device_read_clocks,
 	.hold = hold_create,
 	.copy_stacks = device_copy_stacks,

@@ -84,6 +84,7 @@ struct job {
 	const char *path; /* or NULL */
 	enum job_lane lane;
 	u64 group; /* jobs that would stall together, such as those of one file system */
+	bool patient; /* it cannot stall, so it gets all the time that a busy machine needs */
 
 	/* Private. */
 	TAILQ_ENTRY(job) link;

@@ -156,7 +156,7 @@ static void fail_group(struct pool *pool, enum job_lane lane, u64 group)
 	/* Taken out first, since a job's `done` can change the queue. */
 	for (job = TAILQ_FIRST(&pool->queues[lane]); job; job = next) {
 		next = TAILQ_NEXT(job, link);
-		if (job->group == group) {
+		if (job->group == group && !job->patient) {
 			dequeue(pool, job);
 			TAILQ_INSERT_TAIL(&doomed, job, link);
 		}
@@ -174,7 +174,7 @@ void pool_end_stalled(struct pool *pool, unsigned int patience)
 	for (struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++) {
 		if (it->closing && now - it->began > SLOW)
 			helper_end(it);
-		if (!it->job || now - it->began < SLOW)
+		if (!it->job || it->job->patient || now - it->began < SLOW)
 			continue;
 		helper_check(it);
 		if (it->idle_checks >= patience) {
