@@ -57,7 +57,8 @@ enum nsd_loss {
 	F(TEXT, arch)		/* as uname -m prints it */ \
 	F(TEXT, kernel_release) \
 	F(TEXT, hostname) \
-	F(TEXT, producer)
+	F(TEXT, producer) \
+	F(S64, recorder_pid)	/* of nsdump record at level 0, or 0 */
 
 /* Always the last record. A stream without it was cut short. */
 #define NSD_STREAM_END_FIELDS(F)

@@ -38,7 +38,10 @@ setup() {
 }
 
 @test "read: a capture passes through a pipe unchanged" {
-	nsdump-read -i "$SNAPSHOT" | nsdump-read -i - | cmp - "$SNAPSHOT"
+	# The first pass widens the records that have grown since the fixture was written.
+	nsdump-read -i "$SNAPSHOT" >current
+	nsdump-read -i current --text | cmp - <(nsdump-read -i "$SNAPSHOT" --text)
+	nsdump-read -i current | nsdump-read -i - | cmp - current
 }
 
 @test "read: a cut capture is read up to the cut, with a warning" {

@@ -90,7 +90,8 @@ static u32 frame_word(struct folding *folding, const struct profile_frame *frame
 static bool add_stack(struct folding *folding, const struct profile *profile,
 		      const struct profile_stack *stack)
 {
-	u32 word = task_word(folding, profile, stack), count = stack->nr_frames + 1, *line, number;
+	struct profile_stack shown = profile_shown_stack(profile, stack);
+	u32 word = task_word(folding, profile, &shown), count = stack->nr_frames + 1, *line, number;
 
 	folding->scratch.len = 0;
 	line = (u32 *)(void *)buf_reserve(&folding->scratch, count * sizeof(u32));

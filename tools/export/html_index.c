@@ -136,9 +136,10 @@ static u32 function_label(struct html_index *index, const struct profile_frame *
 static void add_stack(struct html_index *index, const struct profile_stack *stack,
 		      struct html_stack *entry)
 {
+	struct profile_stack shown = profile_shown_stack(index->profile, stack);
 	u32 node = index->members.at[entry->member].place;
 
-	node = child(index, node, label_of(index, profile_task_name(stack), HTML_TASK, 0));
+	node = child(index, node, label_of(index, profile_task_name(&shown), HTML_TASK, 0));
 	for (u32 i = stack->nr_frames; i--;)
 		node = child(index, node,
 			     function_label(index, &index->profile->frames.at[stack->frames[i]]));

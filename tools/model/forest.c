@@ -14,6 +14,21 @@ static int by_namespace(const void *left, const void *right)
 	return compare(a->ns->id, b->ns->id) ?: by_tid(a, b);
 }
 
+static bool is_shown(const struct model *model, const struct scope *scope, u64 time,
+		     const struct task *leader)
+{
+	return task_shown_at(leader, time) &&
+	       scope_contains(model, scope, task_state_at(leader, time));
+}
+
+static void add_samples(struct forest_node *node, const struct task *leader)
+{
+	for (const struct task *task = leader; task; task = task->next_thread) {
+		node->samples += task->samples;
+		node->period += task->period;
+	}
+}
+
 static bool collect(struct forest *forest, const struct model *model, const struct scope *scope,
 		    u64 time, bool with_kernel)
 {
@@ -21,16 +36,20 @@ static bool collect(struct forest *forest, const struct model *model, const stru
 		return false;
 	vec_for_each(it, &model->tasks) {
 		struct forest_node node = { .leader = *it };
-		const struct task *task = *it;
+		const struct task *task = *it, *recorder;
 
-		if (task != task->leader || !task_shown_at(task, time) ||
-		    (task->type == NSD_TYPE_KERNEL && !with_kernel) ||
-		    !scope_contains(model, scope, task_state_at(task, time)))
+		if (task != task->leader || (task->type == NSD_TYPE_KERNEL && !with_kernel) ||
+		    !is_shown(model, scope, time, task))
 			continue;
-		for (; task; task = task->next_thread) {
-			node.samples += task->samples;
-			node.period += task->period;
-		}
+		recorder = model_recorder_of(model, task);
+		if (recorder && is_shown(model, scope, time, recorder))
+			continue;
+		add_samples(&node, task);
+		if (task_pid(task) == model->info.recorder_pid)
+			vec_for_each(own, &model->tasks)
+				if (*own == (*own)->leader &&
+				    model_recorder_of(model, *own) == task)
+					add_samples(&node, *own);
 		forest->period += node.period;
 		forest->samples += node.samples;
 		if (!vec_push(&forest->nodes, node))

@@ -8,7 +8,7 @@
 /* Nodes are named by their index. Node 0 stands above the roots, so 0 also means "none". */
 struct forest_node {
 	const struct task *leader;
-	u64 samples, period; /* of all its threads */
+	u64 samples, period; /* of all its threads; the recorder's include its own processes */
 	u32 parent;
 	u32 first_child;
 	u32 next; /* siblings are grouped by namespace, the parent's own first, and then by pid */

@@ -22,6 +22,7 @@ static bool apply_start(struct model *model, const struct nsd_stream_start *star
 	info->source = start->source;
 	info->clock = start->clock;
 	info->flags = start->flags;
+	info->recorder_pid = (s32)start->recorder_pid;
 	if (start->ns_inum && !model->root->inum) {
 		model->root->inum = start->ns_inum;
 		if (!table_put_ptr(&model->by_inum, start->ns_inum, model->root))

@@ -13,6 +13,7 @@ struct stream_info {
 	u32 source; /* enum nsd_source */
 	u32 clock; /* enum nsd_clock */
 	u32 flags; /* NSD_STREAM_* */
+	s32 recorder_pid; /* or 0 */
 	char *boot_id, *arch, *kernel_release, *hostname, *producer;
 	u64 first_time;
 	u64 last_time;
@@ -133,6 +134,12 @@ const struct task *model_last_holder(const struct model *model, const struct pid
 
 /* The leader of the parent process at @time; NULL if it has none at level 0, or was not seen. */
 const struct task *model_parent(const struct model *model, const struct task *task, u64 time);
+
+/*
+ * The recorder's process if @task is in one that the recorder forked for its own work, else NULL.
+ * The command that it runs is not its own.
+ */
+const struct task *model_recorder_of(const struct model *model, const struct task *task);
 
 /* NULL outside any known container. A namespace's is the one that it was made for. */
 const struct container *model_container(const struct model *model, const struct task_state *state);

@@ -121,16 +121,21 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 	CLEANUP(intern_deinit) struct intern tasks = { 0 };
 	CLEANUP(table_deinit) struct table by_key = { 0 };
 
-	if (!frame_keys)
+	hot->stacks = calloc(profile->stacks.len + 1, sizeof(*hot->stacks));
+	if (!frame_keys || !hot->stacks)
 		return error_oom();
 	for (size_t i = 0; i < profile->frames.len; i++) {
 		frame_keys[i] = frame_key(&frames, profile, &profile->frames.at[i], keys);
 		if (frame_keys[i] == INTERN_NONE)
 			return error_oom();
 	}
-	vec_for_each(stack, &profile->stacks) {
-		u32 task = task_key(&tasks, profile, stack, keys);
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct profile_stack *sampled = &profile->stacks.at[i];
+		struct profile_stack *stack = &hot->stacks[i];
+		u32 task;
 
+		*stack = keys & HOT_THREAD ? *sampled : profile_shown_stack(profile, sampled);
+		task = task_key(&tasks, profile, stack, keys);
 		if (task == INTERN_NONE ||
 		    !add_stack(hot, &by_key, profile, stack, task, frame_keys))
 			return error_oom();
@@ -142,4 +147,6 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 void hot_rows_deinit(struct hot_rows *hot)
 {
 	vec_deinit(&hot->rows);
+	free(hot->stacks);
+	hot->stacks = NULL;
 }

@@ -30,6 +30,7 @@ struct hot_row {
 /* All zeros is empty. */
 struct hot_rows {
 	VEC(struct hot_row) rows;
+	struct profile_stack *stacks; /* what the rows point to */
 };
 
 /* Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own. */

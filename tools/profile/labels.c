@@ -86,6 +86,17 @@ struct place_key profile_place_key(const struct profile *profile, const struct t
 	};
 }
 
+struct profile_stack profile_shown_stack(const struct profile *profile,
+					 const struct profile_stack *stack)
+{
+	const struct task *recorder = model_recorder_of(profile->model, stack->state->task);
+	struct profile_stack shown = *stack;
+
+	if (recorder)
+		shown.state = recorder->state;
+	return shown;
+}
+
 const char *profile_task_name(const struct profile_stack *stack)
 {
 	if (stack->idle)

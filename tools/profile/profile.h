@@ -171,6 +171,10 @@ struct place_key profile_place_key(const struct profile *profile, const struct t
 /* The inode of the task's own PID namespace, or 0. */
 u32 profile_pid_ns(const struct task_state *state);
 
+/* @stack as views show it: the recorder's own processes are one task, the recorder. */
+struct profile_stack profile_shown_stack(const struct profile *profile,
+					 const struct profile_stack *stack);
+
 /* The task's name when it was sampled; "[idle]", or "[unknown task]" if it has none. */
 const char *profile_task_name(const struct profile_stack *stack);
 

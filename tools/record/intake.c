@@ -2,6 +2,7 @@
 #include "record/intake.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "capture/merge.h"
 #include "containers/source.h"
@@ -18,6 +19,7 @@ static struct error *open_tasks(struct intake *intake, const struct live_source 
 		.caller_beats = true,
 		.no_containers = true,
 	};
+	AUTO_FREE struct nsd_stream_start *start = NULL;
 	const struct nsd_header *rec;
 	struct source *tasks;
 	struct error *err = live_open(&options, &tasks);
@@ -28,8 +30,13 @@ static struct error *open_tasks(struct intake *intake, const struct live_source 
 	err = source_read(tasks, &rec);
 	if (err)
 		return err;
-	intake->start = *record_as(rec, nsd_stream_start);
-	recording_add(recording, rec);
+	start = malloc(rec->size);
+	if (!start)
+		return error_oom();
+	memcpy(start, rec, rec->size);
+	start->recorder_pid = getpid();
+	intake->start = *start;
+	recording_add(recording, &start->header);
 	return NULL;
 }
 
