@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (elf_file_open(&file, block)) {
 		unwind_table_open(&table, block);
 	} else {
-		unwind_build(&file, &(struct elf_file){ 0 }, &built);
+		unwind_build(&file, &(struct elf_file){ 0 }, &built, NULL);
 		block = (struct slice){ .at = built.data, .len = built.failed ? 0 : built.len };
 		fuzz_require(unwind_table_open(&table, block));
 	}
