@@ -14,7 +14,7 @@ STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* 
 
 test-programs: $(UNIT_TESTS) $(WORKLOADS) $(STAGERS) ## what the tests run
 test-programs: $(O)/examples/merge-events $(PROGRAMS)/symbols/program-one $(PROGRAMS)/symbols/program-two
-test-programs: $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep load plugin mute.so)
+test-programs: $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep tall load plugin mute.so)
 # Where only the unit tests are run, there may be no C++ compiler.
 test-programs: $(if $(shell command -v $(CXX)),$(PROGRAMS)/symbols/shapes)
 
@@ -43,6 +43,9 @@ $(PROGRAMS)/record/spin-%: tests/programs/record/spin.c
 
 $(PROGRAMS)/record/deep: $(O)/%: %.c
 	$(OBSERVED) -O0 -static
+
+$(PROGRAMS)/record/tall: $(O)/%: %.c
+	$(OBSERVED) -O1 -fomit-frame-pointer -pthread
 
 $(PROGRAMS)/record/load $(PROGRAMS)/record/plugin: $(O)/%: %.c
 	$(OBSERVED) -O1 -ldl
