@@ -13,8 +13,7 @@ setup() {
 	hide_kernel_names
 }
 
-teardown() {
-	kill_spawned
+cleanup() {
 	show_kernel_names
 }
 

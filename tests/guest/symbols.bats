@@ -51,7 +51,7 @@ cleanup() {
 	# A real whiteout hides the debug file, and a real opaque directory the program.
 	mkdir -p disk/upper/usr/lib/debug/app
 	mknod disk/upper/usr/lib/debug/app/x.debug c 0 0
-	assert_mostly nsdump.data layered 'unknown in layered. '
+	assert_mostly nsdump.data layered ';layered.0x[0-9a-f]+ '
 	rm -r disk/upper/usr
 	mkdir disk/middle/app
 	python3 -c 'import os; os.setxattr("disk/middle/app", "trusted.overlay.opaque", b"y")'
