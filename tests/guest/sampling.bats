@@ -113,13 +113,13 @@ says() {
 }
 
 @test "a chain at the kernel's limit is marked as cut, until the limit is raised" {
-	nsdump record -F 199 -o capture -- "$PROGRAMS/deep" 300 2>messages
+	nsdump record -F 199 --call-graph fp -o capture -- "$PROGRAMS/deep" 300 2>messages
 	fold_capture
 	assert_contains "$(<folded)" 'host;deep;[truncated];descend;'
 	assert_contains "$(<fold-messages)" 'raise kernel.perf_event_max_stack'
 	(($(field report cut_samples) > 0))
 	change $KERNEL/perf_event_max_stack 400
-	nsdump record -F 199 -o capture -- "$PROGRAMS/deep" 300 2>messages
+	nsdump record -F 199 --call-graph fp -o capture -- "$PROGRAMS/deep" 300 2>messages
 	fold_capture
 	assert_matches "$(<folded)" ';main(;descend){301} '
 	refute_contains "$(<fold-messages)" 'raise kernel.perf_event_max_stack'
