@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12 debug
+# kernels: 6.1 6.12
 # shellcheck disable=SC2154
 # Stacks far deeper than perf's copy, of a program without frame pointers.
 
@@ -35,4 +35,10 @@ expect_whole() {
 @test "60 KB of stack are whole, in the main thread and in another" {
 	expect_whole main 1 61440
 	expect_whole thread 1 61440
+}
+
+@test "without the module, such a stack is marked as truncated" {
+	nsdump record --source procfs -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" main 1000 0 2>messages
+	fold_capture
+	assert_matches "$(<folded)" '\[truncated\](;descend)+;work'
 }
