@@ -340,10 +340,12 @@ void unwind_add_code(struct unwind_builder *builder)
 	size_t bitmap_size = builder->size / 8 + 1;
 	s32 pushed = builder->is_arm64 ? 0 : 8;
 	struct code_reader reader = { .builder = builder,
-				      .starts = calloc(2, bitmap_size),
 				      .entry = { .sp = pushed, .saved_link = pushed } };
 	struct elf_section section;
 
+	/* The headers may claim more code than the file can hold. */
+	if (builder->size <= file->image.len + MAX_GAP)
+		reader.starts = calloc(2, bitmap_size);
 	if (!reader.starts)
 		return;
 	for (size_t i = 1; elf_file_section(file, i, &section); i++)

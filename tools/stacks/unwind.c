@@ -253,7 +253,8 @@ static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 	struct mapping *mapping;
 
 	*guess = unwind_record_rule(arch->is_arm64);
-	if (walk->is_return || (!arch->is_arm64 && !read_word(walk, walk->values[arch->sp], &word)) ||
+	if (walk->is_return ||
+	    (!arch->is_arm64 && !read_word(walk, walk->values[arch->sp], &word)) ||
 	    (arch->is_arm64 && evaluate(walk, guess->returns, &saved) && saved == word))
 		return true;
 	if (!look_up(walk->input, (word & walk->address_mask) - 1, &mapping, &rule))
