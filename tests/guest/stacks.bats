@@ -60,14 +60,15 @@ assert_share() {
 	assert_share shapes '::fill [0-9]+$' "$SHAPES_STACK"
 }
 
-# saved_stacks CAPTURE: how many samples have registers or stack memory, and how many there are.
-saved_stacks() {
-	nsdump-read -i "$1" --json | grep -F '"nsdump_sample"' | jq -rs \
-		'"\(map(select(.stack != "" or .regs != [])) | length) \(length)"'
+# samples CAPTURE REGEX: how many of its samples match.
+samples() {
+	nsdump-read -i "$1" --json | /run/busybox grep -c "^{.event.:.nsdump_sample\".*$2"
 }
 
 @test "no registers and no stack memory are saved, unless --call-graph dwarf asks for them" {
-	assert_matches "$(saved_stacks capture)" '^0 [1-9][0-9]+$'
+	nsdump record -F 99 -o auto -- "$SPIN-a" 200 2>auto-messages
 	nsdump record -F 99 --call-graph dwarf,64 -o raw -- "$SPIN-a" 200 2>raw-messages
-	assert_matches "$(saved_stacks raw)" '^[1-9]'
+	(($(samples auto '') >= 10))
+	assert_equal "$(samples auto '"regs":\[\],"stack_size":0,"stack":""')" "$(samples auto '')"
+	(($(samples raw '"stack_size":64,') >= 10))
 }
