@@ -170,7 +170,8 @@ info() {
 	assert_missed "$work/stall/stuck" "$MISS_TIMEOUT"
 	# Its samples waited in vain for an unwind table, and were kept.
 	assert_matches "$(<messages)" "[0-9]+ samples have only frame pointers' callers"
-	assert_unnamed stuck
+	fold_capture
+	assert_contains "$(<folded)" 'host;stuck;[truncated];'
 }
 
 @test "without the module or privilege, a user's own programs are sampled, and it says so once" {
