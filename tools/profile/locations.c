@@ -222,17 +222,19 @@ static bool push_unwound(struct locating *locating, enum unwind_end *end)
 {
 	struct symbolizer *symbolizer = locating->symbolizer;
 	const struct nsd_sample *sample = locating->sample;
+	size_t length = sample->chain.size / sizeof(u64), count;
+	size_t kernel = min(length, (size_t)sample->nr_kernel);
 	struct unwind_input input = {
 		.arch = unwind_arch_find(locating->context->model->info.arch),
 		.regs_mask = symbolizer->events.at[sample->number].regs_mask,
 		.regs = record_bytes(sample, sample->regs),
 		.stack = { .at = record_bytes(sample, sample->stack), .len = sample->stack.size },
+		.fp_chain = (const u64 *)record_bytes(sample, sample->chain) + kernel,
+		.fp_count = length - kernel,
 		.space = locating->context->space,
 		.find_rule = find_rule,
 		.context = locating,
 	};
-	size_t length = sample->chain.size / sizeof(u64), count;
-	size_t kernel = min(length, (size_t)sample->nr_kernel);
 	bool ok = push_chain(locating, 0, kernel);
 
 	*end = unwind(&input, symbolizer->unwound, MAX_DEPTH, &count);

@@ -174,7 +174,8 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 	if (broken)
 		buf_printf(buf,
 			   "Frame pointers did not lead to the thread's first function in %llu "
-			   "sample%s; nsdump record without --call-graph fp does not need them.\n",
+			   "sample%s; nsdump record needs them only with --call-graph fp, or "
+			   "for code that it has no unwind table of.\n",
 			   broken, plural(broken));
 	if (summary->cut_by_kernel)
 		buf_printf(buf,
