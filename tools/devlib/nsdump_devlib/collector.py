@@ -40,7 +40,7 @@ class NsdumpCollector(CollectorBase):
         never falls back to /proc.
     :param frequency: samples per second.
     :param namespace: sample only this PID namespace or container, as ``--ns`` takes it.
-    :param call_graph: ``"fp"`` or ``"dwarf"``.
+    :param call_graph: ``"auto"``, ``"fp"`` or ``"dwarf"``.
     :param max_size: a bound on the capture, as ``--max-size`` takes it.
     :param extra_args: further arguments of ``nsdump record``.
     :param as_root: whether to record as root.
