@@ -18,6 +18,7 @@
 #include <linux/mm.h>
 #include <linux/ns_common.h>
 #include <linux/timer.h>
+#include <linux/uaccess.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
 /* The reference count of a mount namespace comes first, and is private. */
@@ -89,6 +90,17 @@
 #define nsd_thread_pointer() read_sysreg(tpidr_el0)
 #else
 #define nsd_thread_pointer() 0UL
+#endif
+
+/*
+ * Nonzero on failure; faults must be disabled. From 5.19 until 6.5, the usual function's check of
+ * its destination takes vmap_area_lock, which the interrupted task may hold.
+ */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 19, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#define nsd_copy_from_user_in_irq(to, from, size) \
+	(!access_ok(from, size) || raw_copy_from_user(to, from, size))
+#else
+#define nsd_copy_from_user_in_irq(to, from, size) copy_from_user_nofault(to, from, size)
 #endif
 
 /* One for each CPU, and more for tasks that sleep on their way to a probe's return. */

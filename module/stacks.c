@@ -52,7 +52,7 @@ static bool read_user(void *to, unsigned long from, size_t size)
 	long err;
 
 	pagefault_disable();
-	err = copy_from_user_nofault(to, (const void __user *)from, size);
+	err = nsd_copy_from_user_in_irq(to, (const void __user *)from, size);
 	pagefault_enable();
 	return !err;
 }
@@ -137,7 +137,7 @@ static int after_sample(struct kretprobe_instance *instance, struct pt_regs *reg
 	return 0;
 }
 
-/* How much stack the reader's event copies, or 0 if the timer is that of somebody else's. */
+/* How much stack the reader's event copies, or 0 if the timer is of another or too fast. */
 static u32 perf_size_of(const struct nsd_stacks *stacks, struct hrtimer *timer)
 {
 	u32 size = 0;
@@ -148,6 +148,7 @@ static u32 perf_size_of(const struct nsd_stacks *stacks, struct hrtimer *timer)
 	rcu_read_lock();
 	owner = READ_ONCE((event->parent ?: event)->owner);
 	if (owner && task_tgid(owner) == stacks->reader &&
+	    event->hw.sample_period >= NSD_STACKS_PERIOD_MIN &&
 	    event->attr.sample_type & PERF_SAMPLE_STACK_USER)
 		size = event->attr.sample_stack_user;
 	rcu_read_unlock();

@@ -84,9 +84,12 @@ long nsd_symbols_find(const struct nsd_symbol_args *args)
 	room = kzalloc(sizeof(*room), GFP_KERNEL);
 	if (!room)
 		return -ENOMEM;
+	room->symbol.module_changes = atomic64_read_acquire(&module_changes);
+	/* sprint_symbol() prints a module's name after its own lookup has let the module go. */
+	rcu_read_lock();
 	sprint_symbol(room->text, args->address);
 	parse(room->text, args->address, &room->symbol);
-	room->symbol.module_changes = atomic64_read(&module_changes);
+	rcu_read_unlock();
 	ret = copy_to_user(u64_to_user_ptr(args->symbol), &room->symbol, sizeof(room->symbol));
 	kfree(room);
 	return ret ? -EFAULT : 0;

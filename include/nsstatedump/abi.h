@@ -260,6 +260,7 @@ struct nsd_hold_args {
  * NSD_IOC_STACKS: record the part of a deep user stack that perf's copy leaves out. It applies to
  * each sample of a cpu-clock or task-clock event with PERF_SAMPLE_STACK_USER that the calling
  * process has opened, or opens later, if the task has more stack in use than the event copies.
+ * The event's period must be at least NSD_STACKS_PERIOD_MIN, and the thread that opened it alive.
  * A stack ends where the program's arguments begin, or at the thread pointer of a C library. One
  * that has neither within 8 MiB, such as a goroutine's, is not recorded.
  *
@@ -275,6 +276,7 @@ struct nsd_hold_args {
 #define NSD_IOC_STACKS NSD_IOC(11)
 
 #define NSD_STACKS_BUFFER_DEFAULT (8U << 20)
+#define NSD_STACKS_PERIOD_MIN 100000 /* in ns; the copy is made with interrupts off */
 #define NSD_STACK_MAX (64U << 10)
 #define NSD_STACK_FILL 0xfe /* a word of these is neither an address nor the end of a chain */
 

@@ -92,7 +92,11 @@ static struct source *open_deep_stacks(struct intake *intake, const struct recor
 
 	if (!options->unwind || !options->frequency || !source_of(intake)->copy_stacks)
 		return samples;
-	err = deep_stacks_create(source_of(intake), samples, &intake->deep);
+	if (NSEC_PER_SEC / options->frequency < NSD_STACKS_PERIOD_MIN)
+		err = error_new(ERANGE, "the module copies them only up to -F %d",
+				(int)(NSEC_PER_SEC / NSD_STACKS_PERIOD_MIN));
+	else
+		err = deep_stacks_create(source_of(intake), samples, &intake->deep);
 	if (!err)
 		return deep_stacks_source(intake->deep);
 	recording_note(recording, "deep stacks will be truncated: %s", err->message);
