@@ -209,7 +209,7 @@ old_layout() {
 	assert_equal "$(nsdump list -i trace --json | jq -c '.tasks[] | [.tid, .ppid, .name, .samples]')" '[9,1,"spin",2]'
 	nsdump export -i trace --format ctf -o back
 	assert_equal "$(bt_json back | pick - nsdump_sample '[.timestamp, .period, .chain, .nr_kernel]' | xargs)" \
-		'[70,4,[16,32,48],1] [80,4,[32],0]'
+		'[70,4,[16,32,48,0],1] [80,4,[32,0],0]' # 0 is [truncated]
 }
 
 @test "third-party traces give the tasks and samples that babeltrace2 shows" {

@@ -68,7 +68,10 @@ static bool is_false_caller(const struct location *location, const struct locati
 	if (location->kind == LOCATION_NAMED)
 		return !*location->function && !*location->path && leaf->kind == LOCATION_NAMED &&
 		       *leaf->path;
-	return !location->mapping || (location->code.flags & CODE_IN_NO_FUNCTION);
+	/* An input that has no mapping even for the leaf may have none at all. */
+	if (!location->mapping)
+		return leaf->mapping;
+	return location->code.flags & CODE_IN_NO_FUNCTION;
 }
 
 struct stack_end stack_find_end(const struct symbolizer *symbolizer, const struct stack_key *key)

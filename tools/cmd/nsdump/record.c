@@ -30,7 +30,7 @@ static const char help[] =
 	"      --ns NS           keep only the samples of this namespace or container\n"
 	"      --call-graph auto|fp|dwarf[,BYTES]\n"
 	"                        auto (the default) unwinds now and saves addresses; fp\n"
-	"                        follows frame pointers; dwarf saves BYTES (8192) of stack\n"
+	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
 	"      --no-hold         do not have the module hold newly mapped files\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
