@@ -27,7 +27,7 @@
  */
 #define NSD_SAMPLE_UNWOUND 0x20
 #define NSD_SAMPLE_TRUNCATED 0x40 /* unwinding did not reach the thread's first function */
-#define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait to be unwound, and has frame pointers' chain */
+#define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait for a table, and has frame pointers */
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
 /*

@@ -19,8 +19,8 @@ struct sample_origin {
 	struct mapping *awaited; /* whose table the last attempt lacked */
 };
 
-struct queued_record {
-	STAILQ_ENTRY(queued_record) link;
+struct waiting_record {
+	STAILQ_ENTRY(waiting_record) link;
 	struct sample_origin from; /* its space is NULL unless the record waits to be unwound */
 	u64 since;
 	struct nsd_header rec;
@@ -136,7 +136,7 @@ static const struct nsd_header *unwind_sample(struct sample_origin *from,
 static bool enqueue(struct unwinder_stage *stage, const struct nsd_header *rec,
 		    const struct sample_origin *from)
 {
-	struct queued_record *queued = malloc(offsetof(struct queued_record, rec) + rec->size);
+	struct waiting_record *queued = malloc(offsetof(struct waiting_record, rec) + rec->size);
 
 	if (!queued)
 		return false;
@@ -151,7 +151,7 @@ static bool enqueue(struct unwinder_stage *stage, const struct nsd_header *rec,
 
 static void drop_first(struct unwinder_stage *stage)
 {
-	struct queued_record *first = STAILQ_FIRST(&stage->queue);
+	struct waiting_record *first = STAILQ_FIRST(&stage->queue);
 
 	STAILQ_REMOVE_HEAD(&stage->queue, link);
 	stage->queued_bytes -= first->rec.size;
@@ -162,7 +162,7 @@ static void drop_first(struct unwinder_stage *stage)
 /* The first of the queue, if it can go on. */
 static const struct nsd_header *dequeue(struct unwinder_stage *stage)
 {
-	struct queued_record *first = STAILQ_FIRST(&stage->queue);
+	struct waiting_record *first = STAILQ_FIRST(&stage->queue);
 	const struct unwind_table *table;
 	const struct nsd_header *rec;
 	bool may_wait;
@@ -218,7 +218,7 @@ static struct error *unwinder_next(struct source *source, const struct nsd_heade
 {
 	struct unwinder_stage *stage = container_of(source, struct unwinder_stage, source);
 	struct source *input = &stage->tracker->source;
-	const struct queued_record *first;
+	const struct waiting_record *first;
 
 	while (!(*rec = dequeue(stage)) && !stage->out.failed) {
 		struct error *err = source_next(input, rec);

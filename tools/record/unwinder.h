@@ -20,7 +20,7 @@ struct unwinder_stage {
 	struct process_tracker *tracker;
 	const struct unwind_arch *arch;
 	u64 regs_mask;
-	STAILQ_HEAD(, queued_record) queue;
+	STAILQ_HEAD(, waiting_record) queue;
 	size_t queued_bytes;
 	struct buf out;
 	struct unwind_frame frames[UNWINDER_FRAMES];
