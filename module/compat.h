@@ -132,8 +132,8 @@ static inline bool nsd_is_executable(unsigned long address)
 }
 #else
 #define NSD_CAN_NAME false
-#define nsd_is_in_module_area(address) false
-#define nsd_is_executable(address) false
+#define nsd_is_in_module_area(address) ((void)(address), false)
+#define nsd_is_executable(address) ((void)(address), false)
 #endif
 
 #endif

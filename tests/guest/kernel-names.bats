@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 5.10 6.1 6.12 newest
 # shellcheck disable=SC2154,SC2016
 # The names of kernel functions, from the module and without it. /proc/kallsyms is the oracle.
 

@@ -136,7 +136,7 @@ static bool prepare_tracking(struct perf_set *set)
 	return prepare_set(set, TRACKING_RING);
 }
 
-/* About half a second's worth, or less where there are many CPUs. */
+/* At least a second's worth, or less where there are many CPUs. */
 static size_t sampling_ring_size(const struct perf_event_attr *attr)
 {
 	size_t most =
@@ -144,7 +144,7 @@ static size_t sampling_ring_size(const struct perf_event_attr *attr)
 	size_t size = SAMPLING_RING_MIN;
 
 	while (2 * size <= most &&
-	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user) / 9 * 4)
+	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user))
 		size *= 2;
 	return size;
 }
@@ -232,8 +232,9 @@ struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 st
 	struct error *err;
 
 	if (stack_size && !REGS_MASK)
-		return error_new(ENOTSUP,
-				 "--call-graph dwarf works only on x86-64 and arm64; use fp");
+		return error_new(
+			ENOTSUP,
+			"--call-graph auto and dwarf work only on x86-64 and arm64; use fp");
 	if (frequency > highest) {
 		record_put_note(
 			notes, 0,
