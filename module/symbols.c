@@ -65,12 +65,15 @@ static void parse(char *text, unsigned long address, struct nsd_symbol *symbol)
 		strscpy_pad(symbol->module, "bpf", sizeof(symbol->module));
 }
 
+/* Too large for the stack. */
+struct symbol_room {
+	struct nsd_symbol symbol;
+	char text[KSYM_SYMBOL_LEN];
+};
+
 long nsd_symbols_find(const struct nsd_symbol_args *args)
 {
-	struct {
-		struct nsd_symbol symbol;
-		char text[KSYM_SYMBOL_LEN];
-	} * room;
+	struct symbol_room *room;
 	long ret;
 
 	if (args->flags)

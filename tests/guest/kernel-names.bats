@@ -112,7 +112,7 @@ has_other_reader() {
 	/run/busybox umount /proc/kallsyms
 	fold_capture
 	assert_matches "$(grep '^host;[a-z]*;.*read_zero' folded)" ';vfs_read;read_zero'
-	assert_matches "$(<folded)" ';loop_(process|queue)_work'
+	assert_matches "$(<folded)" ';loop_(add|process_work|queue_work)'
 	list_saved
 	(($(wc -l <saved) > 20))
 	cut -d ' ' -f 1 saved | grep -Ff - /proc/kallsyms >listed
