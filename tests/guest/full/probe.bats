@@ -23,11 +23,14 @@ cleanup() {
 	echo 1 >/proc/sys/debug/kprobes-optimization
 }
 
+# The recorder has other probes too, and the list is in no order.
 form_is() {
 	local place form
 
-	read -r _ _ place form </sys/kernel/debug/kprobes/list
-	[[ $place == perf_event_mmap+* && $form == "$1" ]]
+	while read -r _ _ place form; do
+		[[ $place != perf_event_mmap+* || $form != "$1" ]] || return 0
+	done </sys/kernel/debug/kprobes/list
+	return 1
 }
 
 check_holding() {
