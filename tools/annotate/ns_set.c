@@ -89,17 +89,9 @@ static const struct scope_run *last_alive(const struct ns_set *set, size_t count
 
 const struct scope_run *ns_set_first(const struct ns_set *set, u64 from, u64 to)
 {
-	size_t low = 0, high = set->scopes.len;
+	size_t started = partition_point(i, 0, set->scopes.len, start_of(&set->scopes.at[i]) <= to);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (start_of(&set->scopes.at[middle]) <= to)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return last_alive(set, low, from);
+	return last_alive(set, started, from);
 }
 
 const struct scope_run *ns_set_next(const struct ns_set *set, const struct scope_run *after,

@@ -43,6 +43,23 @@ typedef __s64 s64;
 /* -1, 0 or 1, for qsort(). */
 #define compare(a, b) (((a) > (b)) - ((a) < (b)))
 
+/*
+ * A binary search: the first index in [@from, @to) for which @is_before is false, or @to. It is an
+ * expression of the variable @i, and is true up to some index and false from there on.
+ */
+#define partition_point(i, from, to, is_before)               \
+	({                                                    \
+		size_t low_ = (from), high_ = (to);           \
+		while (low_ < high_) {                        \
+			size_t i = low_ + (high_ - low_) / 2; \
+			if (is_before)                        \
+				low_ = i + 1;                 \
+			else                                  \
+				high_ = i;                    \
+		}                                             \
+		low_;                                         \
+	})
+
 #define PRINTF(fmt, args) __attribute__((format(printf, fmt, args)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 

@@ -47,8 +47,8 @@ bool unwind_table_open(struct unwind_table *table, struct slice block)
 const struct unwind_rule *unwind_table_find(const struct unwind_table *table,
 					    const struct placement *place, u64 address)
 {
-	u32 low, high;
 	u64 own, page;
+	size_t after;
 
 	if (!segments_address(table->segments, place, address, &own))
 		return NULL;
@@ -56,15 +56,9 @@ const struct unwind_rule *unwind_table_find(const struct unwind_table *table,
 	page = own / UNWIND_PAGE;
 	if (page >= table->nr_pages)
 		return NULL;
-	for (low = table->pages[page], high = table->pages[page + 1]; low < high;) {
-		u32 middle = low + (high - low) / 2;
-
-		if (table->rows[middle].offset <= own % UNWIND_PAGE)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || !table->rows[low - 1].rule)
+	after = partition_point(i, table->pages[page], table->pages[page + 1],
+				table->rows[i].offset <= own % UNWIND_PAGE);
+	if (!after || !table->rows[after - 1].rule)
 		return NULL;
-	return &table->rules[table->rows[low - 1].rule - 1];
+	return &table->rules[table->rows[after - 1].rule - 1];
 }

@@ -37,17 +37,11 @@ bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64
 /* The last step that began by @time, which is on the other clock if @is_reading; else the first. */
 static size_t find_step(const struct clock_steps *steps, u64 time, bool is_reading)
 {
-	size_t low = 0, high = steps->len;
+	const struct clock_step *at = steps->at;
 
-	while (low + 1 < high) {
-		size_t middle = (low + high) / 2;
-
-		if ((is_reading ? steps->at[middle].lowest : steps->at[middle].since) <= time)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return partition_point(i, 1, steps->len,
+			       (is_reading ? at[i].lowest : at[i].since) <= time) -
+	       1;
 }
 
 void clocks_prune(struct model *model, u64 time)

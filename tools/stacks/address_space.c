@@ -23,17 +23,7 @@ void address_space_put(struct address_space *space)
 /* The index of the first extent that ends after @address. */
 static size_t position(const struct address_space *space, u64 address)
 {
-	size_t low = 0, high = space->extents.len;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (space->extents.at[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return partition_point(i, 0, space->extents.len, space->extents.at[i].end <= address);
 }
 
 struct mapping *address_space_find(const struct address_space *space, u64 address)

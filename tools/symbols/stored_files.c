@@ -33,17 +33,7 @@ bool stored_file_is_whole(const struct stored_file *file)
 
 size_t stored_pieces_at(const struct stored_file *file, u64 time)
 {
-	size_t low = 0, high = file->pieces.len;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (file->pieces.at[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return partition_point(i, 0, file->pieces.len, file->pieces.at[i].time <= time);
 }
 
 static struct error *add_data(struct stored_files *store, const struct nsd_file_data *piece)

@@ -7,11 +7,7 @@ enum status listing_run(int argc, char **argv, struct columns *columns, row_sour
 	struct columns_options shown = { 0 };
 	struct load_options from = { 0 };
 	struct cli_option options[] = {
-		OPTIONS_INPUT(from),
-		OPTIONS_SOURCE(from),
-		OPTIONS_SAMPLES(from),
-		OPTIONS_NS(from),
-		OPTIONS_AT(from),
+		OPTIONS_VIEW(from),
 		{ "output", 'o', .text = &shown.chosen },
 		{ "noheadings", 'n', .flag = &shown.no_headings },
 		{ "json", 'J', .flag = &shown.json },

@@ -29,6 +29,9 @@ struct load_options {
 			      { "event", .text = &(load).event }
 #define OPTIONS_NS(load) { "ns", .text = &(load).ns }
 #define OPTIONS_AT(load) { "at", .text = &(load).at }
+/* For a view of tasks, live or from a file. */
+#define OPTIONS_VIEW(load) OPTIONS_INPUT(load), OPTIONS_SOURCE(load), OPTIONS_SAMPLES(load), \
+			   OPTIONS_NS(load), OPTIONS_AT(load)
 
 #define HELP_INPUT \
 "  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \

@@ -41,11 +41,7 @@ static enum status run(int argc, char **argv)
 	bool no_kernel = false, json = false;
 	struct load_options from = { 0 };
 	struct cli_option options[] = {
-		OPTIONS_INPUT(from),
-		OPTIONS_SOURCE(from),
-		OPTIONS_SAMPLES(from),
-		OPTIONS_NS(from),
-		OPTIONS_AT(from),
+		OPTIONS_VIEW(from),
 		{ "threads", 'T', .flag = &tree.threads },
 		{ "arguments", 'a', .flag = &tree.arguments },
 		{ "no-kernel", .flag = &no_kernel },
