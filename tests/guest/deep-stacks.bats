@@ -23,7 +23,7 @@ setup() {
 expect_whole() {
 	local stacks
 
-	nsdump record --call-graph auto -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" "$@" 2>messages
+	nsdump record -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" "$@" 2>messages
 	fold_capture
 	stacks=$(grep -E ';work( |;)' folded)
 	assert_equal "$(grep -cvE ";begin(;descend){$2};work( |;)" <<<"$stacks")" 0
@@ -42,7 +42,7 @@ expect_whole() {
 }
 
 @test "without the module, such a stack is marked as truncated" {
-	nsdump record --call-graph auto --source procfs -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" main 1000 0 2>messages
+	nsdump record --source procfs -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" main 1000 0 2>messages
 	fold_capture
 	assert_matches "$(<folded)" '\[truncated\](;descend)+;work'
 }

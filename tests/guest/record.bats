@@ -160,7 +160,7 @@ info() {
 	spawn "$WORKLOADS/record-fuse" stall "$SPIN-a" >stalls
 	mounted=$work/stall
 	wait_until test -e stall/stuck
-	start_recording -F 199 --call-graph auto
+	start_recording -F 199
 	stall/stuck 100
 	wait_until test -s stalls
 	"$SPIN-b" 40

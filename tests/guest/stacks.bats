@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
 # shellcheck disable=SC2154
-# With --call-graph auto, the stacks of programs that have no frame pointers are whole. One
-# recording holds the cases.
+# With no option, the stacks of programs that have no frame pointers are whole. One recording holds
+# the cases.
 
 load ../lib/guest
 load ../lib/record
@@ -16,7 +16,7 @@ setup_file() {
 	mkdir -p "$work/app"
 	cd "$work" || return
 	prepare_to_record
-	start_recording -F 199 --call-graph auto
+	start_recording -F 199
 	boxed python "${HOST[@]}" /usr/bin/python3 -c 'sorted(range(1500000), key=lambda n: -n)'
 	boxed shell "${HOST[@]}" /bin/dash -c 'i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done'
 	cp "$BUILT/shapes" app/
@@ -66,7 +66,7 @@ samples() {
 }
 
 @test "no registers and no stack memory are saved, unless --call-graph dwarf asks for them" {
-	nsdump record -F 99 --call-graph auto -o auto -- "$SPIN-a" 200 2>auto-messages
+	nsdump record -F 99 -o auto -- "$SPIN-a" 200 2>auto-messages
 	nsdump record -F 99 --call-graph dwarf,64 -o raw -- "$SPIN-a" 200 2>raw-messages
 	(($(samples auto '') >= 10))
 	assert_equal "$(samples auto '"regs":\[\],"stack_size":0,"stack":""')" "$(samples auto '')"

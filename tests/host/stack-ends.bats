@@ -58,7 +58,7 @@ padding() {
 	sample 7 "$LEAF,$MAIN,$START,$NOWHERE"
 	assert_equal "$(marked)" $'host;app;[truncated];main;one_hidden 1\nhost;app;_start;main;one_hidden 1'
 	assert_contains "$(<summary)" "and 100.0% of their 5 frames. Whole stacks: 50.0%."
-	assert_contains "$(<summary)" "record --call-graph auto"
+	assert_contains "$(<summary)" "only with --call-graph fp"
 	assert_equal "$(totals '.whole_samples, .whole_percent, .cut_samples')" "[1,50,1]"
 }
 

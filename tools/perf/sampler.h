@@ -10,6 +10,12 @@
 
 #include "capture/source.h"
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define SAMPLER_HAS_STACKS true
+#else
+#define SAMPLER_HAS_STACKS false
+#endif
+
 struct sampler_options {
 	u32 frequency; /* in Hz; 0 for no samples */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */

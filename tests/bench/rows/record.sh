@@ -36,9 +36,9 @@ record_both() {
 	nsdump record -o out.data -- true 2>log
 	perf record -a -g -o out.data -- true 2>log
 	for _ in $(rounds); do
-		contend ours nsdump record --source=module -F 999
+		contend ours nsdump record --source=module -F 999 --call-graph fp
 		contend perf perf record -a -g -F 999
-		contend ours-auto nsdump record --source=module -F 999 --call-graph auto
+		contend ours-auto nsdump record --source=module -F 999
 		contend perf-dwarf perf record -a --call-graph dwarf -F 999
 	done
 	sed -i '/\trun\./d' "$FIGURES"

@@ -174,13 +174,13 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 	if (broken)
 		buf_printf(buf,
 			   "Frame pointers did not lead to the thread's first function in %llu "
-			   "sample%s; nsdump record --call-graph auto needs them only for code "
-			   "that it has no unwind table of.\n",
+			   "sample%s; nsdump record needs them only with --call-graph fp, or "
+			   "for code that it has no unwind table of.\n",
 			   broken, plural(broken));
 	if (summary->cut_by_kernel)
 		buf_printf(buf,
 			   "The kernel cut the stacks of %llu sample%s at its limit; use nsdump "
-			   "record --call-graph auto, or raise kernel.perf_event_max_stack "
+			   "record without --call-graph fp, or raise kernel.perf_event_max_stack "
 			   "with sysctl.\n",
 			   summary->cut_by_kernel, plural(summary->cut_by_kernel));
 	if (summary->cut_in_unwinding)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/load.h"
+#include "perf/sampler.h"
 
 #define DEFAULT_FREQUENCY 999
 #define FREQUENCY_MAX 1000000
@@ -28,8 +29,8 @@ static const char help[] =
 	"      --no-samples      save tasks and symbols only, for samples that perf takes\n"
 	"      --ns NS           keep only the samples of this namespace or container\n"
 	"      --call-graph auto|fp|dwarf[,BYTES]\n"
-	"                        fp (the default) follows frame pointers; auto unwinds\n"
-	"                        without them; dwarf saves BYTES (8192) of raw stack\n"
+	"                        auto (the default) unwinds now and saves addresses; fp\n"
+	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
 	"      --no-hold         do not have the module hold newly mapped files\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
@@ -119,8 +120,13 @@ static enum status run(int argc, char **argv)
 	request.max_size = max_size ? parse_size(max_size) : 0;
 	request.ready_fd = ready_fd ? parse_ready_fd(ready_fd) : -1;
 	wanted->source = cli_live_source(source);
-	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : 0;
-	wanted->unwind = call_graph && !strcmp(call_graph, "auto");
+	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : DEFAULT_STACK_SIZE;
+	wanted->unwind = !no_samples && (!call_graph || !strcmp(call_graph, "auto"));
+	/* Elsewhere there are only frame pointers. */
+	if (wanted->unwind && !SAMPLER_HAS_STACKS) {
+		wanted->unwind = false;
+		wanted->stack_size = 0;
+	}
 	wanted->must_sample = no_samples || frequency || call_graph || wanted->ns;
 	if (frequency)
 		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);
