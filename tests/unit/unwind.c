@@ -150,6 +150,103 @@ static void walks_give_their_frames_and_their_end(void **state)
 	address_space_put(space);
 }
 
+#define RANDOM_RULES 16
+
+static bool find_random_rule(void *context, struct mapping *mapping, u64 address,
+			     const struct unwind_rule **found)
+{
+	const struct unwind_rule *rules = context;
+	size_t function = address >> 8 & (RANDOM_RULES - 1);
+
+	if (function)
+		*found = &rules[function];
+	return true;
+}
+
+static struct unwind_value random_register_rule(u64 *seed, u8 number)
+{
+	switch (random_below(seed, 8)) {
+	case 0:
+		return (struct unwind_value){ 0 };
+	case 1:
+		return unwind_value(number, 8 * (s32)random_below(seed, 2));
+	case 2 ... 4:
+		return unwind_load(UNWIND_CFA, -8 * (s32)random_below(seed, 5));
+	default:
+		return unwind_value(number, 0);
+	}
+}
+
+static struct unwind_rule random_rule(u64 *seed, bool is_arm64)
+{
+	struct unwind_rule rule = unwind_entry_rule(is_arm64);
+
+	if (!random_below(seed, 6))
+		rule.cfa.base = random_below(seed, 4) ? rule.fp.base : rule.spare.base;
+	rule.cfa.offset = 8 * (s32)random_below(seed, 6);
+	rule.returns = unwind_load(UNWIND_CFA, random_below(seed, 8) ? -8 : -24);
+	rule.fp = random_register_rule(seed, rule.fp.base);
+	rule.spare = random_register_rule(seed, rule.spare.base);
+	rule.flags = random_below(seed, 8) ? 0 : 1U << random_below(seed, 5);
+	return rule;
+}
+
+static u64 random_word(u64 *seed, size_t words)
+{
+	if (random_below(seed, 8))
+		return LEAF + random_below(seed, RANDOM_RULES) * 0x100 + 5;
+	return random_below(seed, 8) ? SP + 8 * random_below(seed, (u32)words + 2) : 0;
+}
+
+/* Each space has other rules at the same addresses. */
+static void a_cache_changes_no_walk(void **state)
+{
+	static struct step_cache cache;
+	size_t callers = 0;
+	u64 seed = 15;
+
+	for (int round = 0; round < 400; round++) {
+		bool is_arm64 = round % 2;
+		struct unwind_rule rules[RANDOM_RULES];
+		struct address_space *space = NULL;
+
+		map(&space, LEAF, false);
+		for (size_t i = 0; i < RANDOM_RULES; i++)
+			rules[i] = random_rule(&seed, is_arm64);
+		for (int sample = 0; sample < 100; sample++) {
+			u64 stack[48], pc = random_word(&seed, 0), fp = SP + 64;
+			const u64 regs[][5] = { { SP + 32, fp, SP, pc },
+						{ SP + 32, fp, pc, SP, pc } };
+			size_t most = 4 + random_below(&seed, 12), plain_count, count;
+			struct unwind_frame plain[16], frames[16];
+			struct unwind_input input = {
+				.arch = unwind_arch_find(is_arm64 ? "aarch64" : "x86_64"),
+				.regs_mask = is_arm64 ? 15ULL << 29 | 1 << 19 : 7ULL << 6 | 2,
+				.regs = regs[is_arm64],
+				.stack = { .at = (const void *)stack, .len = sizeof(stack) },
+				.space = space,
+				.find_rule = find_random_rule,
+				.context = rules,
+			};
+			enum unwind_end end;
+
+			for (size_t i = 0; i < ARRAY_SIZE(stack); i++)
+				stack[i] = random_word(&seed, ARRAY_SIZE(stack));
+			end = unwind(&input, plain, most, &plain_count);
+			input.cache = &cache;
+			assert_int_equal(unwind(&input, frames, most, &count), end);
+			assert_int_equal(count, plain_count);
+			for (size_t i = 0; i < count; i++) {
+				assert_int_equal(frames[i].address, plain[i].address);
+				assert_int_equal(frames[i].is_return, plain[i].is_return);
+			}
+			callers += count > 4;
+		}
+		address_space_put(space);
+	}
+	assert_true(callers > 1000);
+}
+
 static void a_walk_needs_its_registers(void **state)
 {
 	const struct unwind_arch *arch = unwind_arch_find("x86_64");
@@ -165,6 +262,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(walks_give_their_frames_and_their_end),
+		cmocka_unit_test(a_cache_changes_no_walk),
 		cmocka_unit_test(a_walk_needs_its_registers),
 	};
 

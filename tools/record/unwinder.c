@@ -111,6 +111,7 @@ static const struct nsd_header *unwind_sample(struct sample_origin *from,
 		.space = from->space,
 		.find_rule = find_rule,
 		.context = from,
+		.cache = &stage->cache,
 	};
 	enum unwind_end end = UNWIND_NO_RULE;
 	size_t count = 0;

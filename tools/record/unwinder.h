@@ -23,6 +23,7 @@ struct unwinder_stage {
 	STAILQ_HEAD(, waiting_record) queue;
 	size_t queued_bytes;
 	struct buf out;
+	struct step_cache cache;
 	struct unwind_frame frames[UNWINDER_FRAMES];
 };
 

@@ -85,8 +85,11 @@ static void insert(struct address_space *space, struct extent extent)
 
 bool address_space_insert(struct address_space **space, struct mapping *mapping)
 {
+	static u64 last_version;
+
 	if (!make_writable(space))
 		return false;
+	(*space)->version = ++last_version;
 	insert(*space, (struct extent){ .start = mapping->place.start,
 					.end = mapping->place.start + mapping->place.length,
 					.mapping = mapping });

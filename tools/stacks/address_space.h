@@ -15,7 +15,7 @@ struct extent {
 /* Does not change while it is shared. */
 struct address_space {
 	size_t users;
-	u64 version; /* differs between spaces that differ; set by whoever inserts */
+	u64 version; /* differs between spaces that differ */
 	VEC(struct extent) extents;
 };
 

@@ -202,7 +202,6 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	}
 	if (!address_space_insert(&process->space, &mapping->base))
 		return error_oom();
-	process->space->version = maps->mappings.len;
 	return NULL;
 }
 

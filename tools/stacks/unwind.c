@@ -6,6 +6,7 @@
 
 #define NO 0xff
 #define PC UNWIND_REGISTERS /* in a list of registers */
+#define PERF_REGISTERS ((2ULL << UNWIND_REGISTERS) - 1)
 #define SMALLEST_ADDRESS_MASK ((1ULL << 36) - 1)
 
 struct unwind_arch {
@@ -75,16 +76,18 @@ static void start_walk(struct unwinder *walk)
 {
 	const struct address_space *space = walk->input->space;
 	const u64 *value = walk->input->regs;
+	u64 known = 0;
 
-	for (u64 left = walk->input->regs_mask; left; left &= left - 1, value++) {
-		int bit = __builtin_ctzll(left);
-		u8 number = bit <= UNWIND_REGISTERS ? walk->arch->from_perf[bit] : NO;
+	for (u64 left = walk->input->regs_mask & PERF_REGISTERS; left; left &= left - 1, value++) {
+		u8 number = walk->arch->from_perf[__builtin_ctzll(left)];
 
-		if (number == PC)
-			walk->pc = *value;
-		else if (number != NO)
-			set(walk, number, *value);
+		if (number != NO) {
+			walk->values[number] = *value;
+			known |= 1ULL << number;
+		}
 	}
+	walk->pc = walk->values[PC];
+	walk->known = known & ~(1ULL << PC);
 	walk->stack_start = walk->values[walk->arch->sp];
 	walk->first_fp = walk->values[walk->arch->fp];
 	walk->address_mask = UINT64_MAX;
@@ -269,6 +272,37 @@ static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 	return true;
 }
 
+/* Goes on for as long as the cache knows the way. Returns the number of frames. */
+static size_t step_by_cache(struct unwinder *walk, struct unwind_frame *frames, size_t most)
+{
+	const struct unwind_arch *arch = walk->arch;
+	struct step_walk steps = {
+		.version = walk->input->space->version,
+		.stack = walk->input->stack,
+		.stack_start = walk->stack_start,
+		.address_mask = walk->address_mask,
+		.address = walk->pc,
+		.sp = walk->values[arch->sp],
+		.fp = walk->values[arch->fp],
+		.spare = walk->values[arch->spare],
+		.last_slot = walk->last_slot,
+		.known = knows(walk, arch->sp) * STEP_SP | knows(walk, arch->fp) * STEP_FP |
+			 knows(walk, arch->spare) * STEP_SPARE,
+	};
+	size_t count = step_cache_walk(walk->input->cache, &steps, frames, most);
+
+	if (!count)
+		return 0;
+	walk->pc = steps.address;
+	walk->last_slot = steps.last_slot;
+	walk->values[arch->sp] = steps.sp;
+	walk->values[arch->fp] = steps.fp;
+	walk->values[arch->spare] = steps.spare;
+	walk->known = 1ULL << arch->sp | (u64) !!(steps.known & STEP_FP) << arch->fp |
+		      (u64) !!(steps.known & STEP_SPARE) << arch->spare;
+	return count;
+}
+
 enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
 		       size_t *count)
 {
@@ -279,10 +313,19 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 	*count = 0;
 	/* Frames that were guessed only count once the walk is back in code that is known. */
 	for (size_t depth = 0; depth < most;) {
+		bool may_cache = input->cache && walk.is_return && !walk.in_chain;
+		size_t cached = may_cache ? step_by_cache(&walk, frames + depth, most - depth) : 0;
+		const struct unwind_arch *arch = input->arch;
 		const struct unwind_rule *rule;
 		struct unwind_rule guess;
 		struct mapping *mapping;
 
+		if (cached) {
+			*count = depth += cached;
+			guessed = false;
+			if (depth == most)
+				break;
+		}
 		if (!look_up(input, walk.pc - walk.is_return, &mapping, &rule))
 			return UNWIND_NOT_READY;
 		if (!mapping && depth)
@@ -299,13 +342,18 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 		if (rule &&
 		    (rule->flags & (UNWIND_FIRST | (walk.is_return ? UNWIND_NEW_STACK : 0))))
 			return UNWIND_OUTERMOST;
+		if (rule && may_cache)
+			step_cache_add(input->cache, input->space->version, walk.pc, rule,
+				       (struct step_registers){ .sp = arch->sp,
+								.fp = arch->fp,
+								.spare = arch->spare });
 		guessed = !rule;
 		if (guessed && !guess_rule(&walk, &guess))
 			return UNWIND_NOT_READY;
 		if (!step(&walk, guessed ? &guess : rule))
 			return guessed ? UNWIND_NO_RULE : UNWIND_NO_CALLER;
 		/* musl's _start clears the link register, and then jumps on. */
-		if (!walk.pc && !guessed && walk.is_return && walk.arch->is_arm64)
+		if (!walk.pc && !guessed && walk.is_return && arch->is_arm64)
 			return UNWIND_OUTERMOST;
 	}
 	return UNWIND_TOO_DEEP;

@@ -3,8 +3,8 @@
 #ifndef NSDUMP_STACKS_UNWIND_H
 #define NSDUMP_STACKS_UNWIND_H
 
-#include "elf/unwind_rule.h"
 #include "stacks/address_space.h"
+#include "stacks/step_cache.h"
 
 struct unwind_arch;
 
@@ -24,11 +24,7 @@ struct unwind_input {
 	bool (*find_rule)(void *context, struct mapping *mapping, u64 address,
 			  const struct unwind_rule **rule);
 	void *context;
-};
-
-struct unwind_frame {
-	u64 address;
-	bool is_return; /* it is behind a call, so the byte before it tells the function */
+	struct step_cache *cache; /* or NULL. It needs a rule, once found, never to change */
 };
 
 enum unwind_end {
