@@ -9,6 +9,7 @@
  *   storm N      starts and joins threads on every CPU for N seconds: how many
  *   latency N    renames itself N times, and waits for each on standard input: the worst, in ms
  *   spin N       burns N seconds of CPU time, a few calls deep
+ *   work N       makes those calls N times: the time that passed, and its CPU time, in ms
  *   now          the monotonic clock, in ms
  */
 #include <sys/ioctl.h>
@@ -149,6 +150,16 @@ static void spin(const char *seconds)
 		descend(12);
 }
 
+static void work(const char *count)
+{
+	u64 start = times_now(CLOCK_MONOTONIC), cpu = times_now(CLOCK_PROCESS_CPUTIME_ID);
+
+	for (int i = number(count); i; i--)
+		descend(12);
+	printf("%.3f %.3f\n", since(start) / 1e6,
+	       (double)(times_now(CLOCK_PROCESS_CPUTIME_ID) - cpu) / 1e6);
+}
+
 static void now(const char *unused)
 {
 	printf("%.3f\n", since(0) / 1e6);
@@ -162,7 +173,7 @@ int main(int argc, char **argv)
 	} works[] = {
 		{ "read", read_all }, { "spawn", spawn },     { "getppid", ask_parent },
 		{ "storm", storm },   { "latency", latency }, { "spin", spin },
-		{ "now", now },
+		{ "work", work },     { "now", now },
 	};
 
 	if (argc < 2)

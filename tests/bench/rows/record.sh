@@ -3,57 +3,72 @@
 # Recording at 999 Hz, in instructions: the steady state is a long recording less a short one
 
 SHORT=1 LONG=6
+WORK_CALLS=1000
 
 # The recorder's own CPU time is the whole, less the SECONDS that its command burns.
-# record_for LABEL SECONDS RECORDER...
+# record_for SECONDS RECORDER...
 record_for() {
 	rm -f out.data*
-	measure "$1" "${@:3}" -o out.data -- ./load spin "$2" 2>log || die "$(<log)"
-	cpu=$(compute "$(latest "$1.cpu") - $2 * 1000")
+	measure run "${@:2}" -o out.data -- ./load spin "$1" 2>log || die "$(<log)"
+	cpu=$(compute "$(latest run.cpu) - $1 * 1000")
 	size=$(stat -c %s out.data)
 }
 
 # contend LABEL RECORDER...
 contend() {
-	local cpu size short_cpu short_size before after
+	local cpu size short_cpu short_size steady before after elapsed
 
-	record_for run "$SHORT" "${@:2}"
+	record_for "$SHORT" "${@:2}"
 	short_cpu=$cpu short_size=$size
-	record_for run "$LONG" "${@:2}"
-	figure "$1.cpu-per-second" "$(compute "($cpu - $short_cpu) / ($LONG - $SHORT)")" ms
+	record_for "$LONG" "${@:2}"
+	steady=$(compute "($cpu - $short_cpu) / ($LONG - $SHORT)")
+	figure "$1.cpu-per-second" "$steady" ms
+	figure "$1.fixed-cpu" "$(compute "$short_cpu - $SHORT * $steady")" ms
 	figure "$1.bytes-per-second" $(((size - short_size) / (LONG - SHORT))) bytes
-	figure "$1.whole-file" "$size" bytes
 	before=$(./load now)
 	after=$("${@:2}" -o out.data -- ./load now 2>log)
 	figure "$1.ready" "$(compute "$after - $before")" ms
+	read -r elapsed cpu < <("${@:2}" -o out.data -- ./load work "$WORK_CALLS" 2>log)
+	wait $!
+	figure "$1.work-cpu" "$cpu" ms
+	figure "$1.work-elapsed" "$elapsed" ms
 }
 
-record_both() {
-	keep_in_memory perf
-	# perf would look at every module of the host's, over 9p.
-	mkdir -p "/lib/modules/$(uname -r)"
-	mount -t tmpfs none "/lib/modules/$(uname -r)"
+record_all() {
+	local elapsed cpu
+
+	# As on a real machine. Otherwise a stack ends where addresses do, and perf copies less of it.
+	echo 2 >/proc/sys/kernel/randomize_va_space
+	export HOME=$PWD
+	use_perf
+	use_samply
 	nsdump record -o out.data -- true 2>log
-	perf record -a -g -o out.data -- true 2>log
+	"${PERF[@]}" record -a -g -o out.data -- true 2>log
 	for _ in $(rounds); do
-		contend ours nsdump record --source=module -F 999 --call-graph fp
-		contend perf perf record -a -g -F 999
-		contend ours-auto nsdump record --source=module -F 999
-		contend perf-dwarf perf record -a --call-graph dwarf -F 999
+		read -r elapsed cpu < <(./load work "$WORK_CALLS")
+		figure alone.work-cpu "$cpu" ms
+		figure alone.work-elapsed "$elapsed" ms
+		contend ours nsdump record --source=module -F 999
+		contend perf "${PERF[@]}" record -a --call-graph dwarf -F 999
+		contend samply "${SAMPLY[@]}" record --save-only -r 999
+		contend ours-fp nsdump record --source=module -F 999 --call-graph fp
+		contend perf-fp "${PERF[@]}" record -a -g -F 999
 	done
 	sed -i '/\trun\./d' "$FIGURES"
 }
 
 row() {
-	need perf
-	ROUNDS=${ROUNDS:-3} in_guest --icount -- record_both
-	target 'CPU time: nsdump record / perf record' {ours,perf}.cpu-per-second '<=' 1
-	target 'growth of the file: nsdump record / perf record' {ours,perf}.bytes-per-second '<=' 0.5
-	target "the whole file of $LONG seconds" {ours,perf}.whole-file
-	target 'ready to sample: nsdump record / perf record' {ours,perf}.ready '<=' 1
-	target 'whole stacks, CPU time: nsdump record / perf record' \
-		{ours-auto,perf-dwarf}.cpu-per-second '<=' 0.333
-	target 'whole stacks, growth: nsdump record / perf record' \
-		{ours-auto,perf-dwarf}.bytes-per-second '<=' 0.01
-	target 'growth: whole stacks / frame pointers' {ours-auto,ours}.bytes-per-second '<=' 1
+	prepare_perf
+	prepare_samply
+	ROUNDS=${ROUNDS:-3} in_guest --icount -- record_all
+	target 'steady CPU time: ours / perf with dwarf' {ours,perf}.cpu-per-second '<=' 0.333
+	target 'steady CPU time: ours / samply' {ours,samply}.cpu-per-second
+	target "the sampled program's CPU time: ours / perf" {ours,perf}.work-cpu '<=' 1
+	target 'its elapsed time on a shared CPU: ours / perf' {ours,perf}.work-elapsed '<=' 1
+	target 'growth of the file: ours / perf' {ours,perf}.bytes-per-second '<=' 0.01
+	target 'growth: ours / ours with frame pointers' {ours,ours-fp}.bytes-per-second '<=' 1
+	target 'fixed cost, in millions of instructions' ours.fixed-cpu 1 '<=' 150
+	target 'ready to sample: ours / perf' {ours,perf}.ready '<=' 1
+	target 'frame pointers, steady CPU time: ours / perf' {ours,perf}-fp.cpu-per-second '<=' 1
+	target 'frame pointers, growth: ours / perf' {ours,perf}-fp.bytes-per-second '<=' 0.5
 }
