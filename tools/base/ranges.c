@@ -39,7 +39,13 @@ static u64 set_reach(struct range *list, size_t count)
 
 void ranges_sort(struct ranges *ranges)
 {
-	vec_sort(&ranges->list, compare_ranges);
+	const struct range *list = ranges->list.at;
+	size_t sorted = 1;
+
+	while (sorted < ranges->list.len && compare_ranges(&list[sorted - 1], &list[sorted]) <= 0)
+		sorted++;
+	if (sorted < ranges->list.len)
+		vec_sort(&ranges->list, compare_ranges);
 	set_reach(ranges->list.at, ranges->list.len);
 }
 

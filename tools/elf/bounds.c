@@ -17,15 +17,14 @@ static void add_uleb(struct buf *out, u64 value)
 	buf_add_char(out, (char)value);
 }
 
-/* Whether so much of the code is in @known functions that the rest can be taken to make no calls. */
-static bool covers_code(const struct elf_file *file, struct ranges *known, bool has_entries)
+/* Whether so much of the code is in the sorted @known that the rest can be taken to make no calls. */
+static bool covers_code(const struct elf_file *file, const struct ranges *known, bool has_entries)
 {
 	u64 code = 0, covered = 0, end = 0;
 	struct elf_section section;
 
 	for (size_t i = 1; elf_file_section(file, i, &section); i++)
 		code += section.header.sh_flags & SHF_EXECINSTR ? section.header.sh_size : 0;
-	ranges_sort(known);
 	vec_for_each(range, &known->list) {
 		if (range->end > end)
 			covered += range->end -
@@ -35,10 +34,25 @@ static bool covers_code(const struct elf_file *file, struct ranges *known, bool 
 	return code && covered + max(code / 10, has_entries ? START_FILES_SIZE : 0ULL) >= code;
 }
 
+/* Unwind entries usually cover the code by themselves, which spares sorting the symbols. */
+static bool is_covered(const struct elf_file *file, const struct functions *functions,
+		       const struct ranges *entries, bool *ok)
+{
+	CLEANUP(ranges_deinit) struct ranges known = { 0 };
+
+	if (covers_code(file, entries, entries->list.len))
+		return true;
+	vec_for_each(function, &functions->list)
+		*ok &= ranges_add(&known, function->address, function->size, 0);
+	vec_for_each(entry, &entries->list)
+		*ok &= ranges_add(&known, entry->start, entry->end - entry->start, 0);
+	ranges_sort(&known);
+	return covers_code(file, &known, entries->list.len);
+}
+
 void bounds_encode(const struct elf_file *file, const struct functions *functions,
 		   const struct ranges *entries, struct buf *out)
 {
-	CLEANUP(ranges_deinit) struct ranges known = { 0 };
 	CLEANUP(table_deinit) struct table named = { 0 };
 	struct elf_section kept;
 	bool ok = true;
@@ -48,11 +62,8 @@ void bounds_encode(const struct elf_file *file, const struct functions *function
 		return buf_add(out, elf_file_contents(file, &kept).at, kept.header.sh_size);
 	vec_for_each(function, &functions->list)
 		if (function->size)
-			ok &= ranges_add(&known, function->address, function->size, 0) &&
-			      table_put(&named, function->address, function->size);
-	vec_for_each(entry, &entries->list)
-		ok &= ranges_add(&known, entry->start, entry->end - entry->start, 0);
-	add_uleb(out, covers_code(file, &known, entries->list.len));
+			ok &= table_put(&named, function->address, function->size);
+	add_uleb(out, is_covered(file, functions, entries, &ok));
 	vec_for_each(entry, &entries->list) {
 		u64 size = entry->end - entry->start;
 

@@ -203,11 +203,11 @@ void unwind_build(const struct elf_file *file, const struct elf_file *debug, str
 			add_debug_frame(&builder, elf_file_find(file, ".debug_frame", &section) ?
 							  file :
 							  debug);
+		vec_sort(&builder.spans, compare_spans);
 		if (entries)
 			list_entries(&builder, entries);
 	}
 	if (has_code && out) {
-		vec_sort(&builder.spans, compare_spans);
 		unwind_add_code(&builder);
 		write_block(&builder, out);
 	}

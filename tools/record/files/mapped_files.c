@@ -148,11 +148,10 @@ static void start(struct mapped_file *file)
 static const struct unwind_table *take_table(struct mapped_files *files, struct job_result *result)
 {
 	struct unwind_table *table = table_get_ptr(&files->tables, result->hash);
-	struct slice block = { .at = result->data, .len = result->table_size };
+	struct slice block = { .len = result->table_size };
 
 	if (result->miss || !block.len)
 		return NULL;
-	result->data += block.len;
 	result->size -= block.len;
 	if (table)
 		return table;
@@ -162,7 +161,7 @@ static const struct unwind_table *take_table(struct mapped_files *files, struct 
 		free(table);
 		return NULL;
 	}
-	block.at = memcpy(table + 1, block.at, block.len);
+	block.at = memcpy(table + 1, result->data + result->size, block.len);
 	unwind_table_open(table, block);
 	return table;
 }

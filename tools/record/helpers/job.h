@@ -55,7 +55,7 @@ struct job_result {
 	struct file_version version;
 	u64 hash;
 	u64 size; /* of the data */
-	u64 table_size; /* how much of that, at its start, is an unwind table */
+	u64 table_size; /* how much of that, at its end, is an unwind table */
 	int fd; /* a memory file with the data, or -1 */
 	struct blob *blob; /* in the recorder: that file, or NULL. Take a reference to keep it */
 	char *data; /* in the blob */
