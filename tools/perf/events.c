@@ -136,7 +136,7 @@ static bool prepare_tracking(struct perf_set *set)
 	return prepare_set(set, TRACKING_RING);
 }
 
-/* At least a second's worth, or less where there are many CPUs. */
+/* About half a second's worth, or less where there are many CPUs. */
 static size_t sampling_ring_size(const struct perf_event_attr *attr)
 {
 	size_t most =
@@ -144,7 +144,7 @@ static size_t sampling_ring_size(const struct perf_event_attr *attr)
 	size_t size = SAMPLING_RING_MIN;
 
 	while (2 * size <= most &&
-	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user))
+	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user) / 9 * 4)
 		size *= 2;
 	return size;
 }

@@ -6,7 +6,9 @@
 
 #include "base/host_clock.h"
 
-#define QUEUED_MAX ((size_t)48 << 20)
+#define QUEUED_PER_CPU ((size_t)8 << 20)
+#define QUEUED_MIN ((size_t)16 << 20)
+#define QUEUED_MAX ((size_t)256 << 20)
 /* All that follows waits too, and would be lost with the recorder. */
 #define LONGEST_WAIT (5 * NSEC_PER_SEC)
 
@@ -171,7 +173,7 @@ static const struct nsd_header *dequeue(struct unwinder_stage *stage)
 	if (!first)
 		return NULL;
 	if (first->from.space) {
-		may_wait = !stage->hurried && stage->queued_bytes < QUEUED_MAX &&
+		may_wait = !stage->hurried && stage->queued_bytes < stage->queued_max &&
 			   host_now() - first->since < LONGEST_WAIT;
 		if (may_wait &&
 		    !files_find_table(&stage->tracker->files, first->from.awaited->file_id, &table))
@@ -242,11 +244,13 @@ static struct error *unwinder_next(struct source *source, const struct nsd_heade
 void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker)
 {
 	static const struct source_ops ops = { .next = unwinder_next };
+	size_t room = QUEUED_PER_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 	struct utsname machine;
 
 	uname(&machine);
 	stage->source = (struct source){ .ops = &ops, .fd = -1 };
 	stage->tracker = tracker;
+	stage->queued_max = room < QUEUED_MIN ? QUEUED_MIN : min(room, QUEUED_MAX);
 	stage->arch = unwind_arch_find(machine.machine);
 	STAILQ_INIT(&stage->queue);
 }

@@ -21,7 +21,7 @@ struct unwinder_stage {
 	const struct unwind_arch *arch;
 	u64 regs_mask;
 	STAILQ_HEAD(, waiting_record) queue;
-	size_t queued_bytes;
+	size_t queued_bytes, queued_max;
 	struct buf out;
 	struct step_cache cache;
 	struct unwind_frame frames[UNWINDER_FRAMES];
