@@ -51,8 +51,16 @@ static bool find_rule(void *context, struct mapping *base, u64 address,
 /* Asks for the file of every word that could be a code address. */
 static void need_words(const struct sample_origin *from, const u64 *words, size_t count)
 {
+	const struct address_space *space = from->space;
+	u64 start, size;
+
+	if (!space || !space->extents.len)
+		return;
+	start = space->extents.at[0].start;
+	size = space->extents.at[space->extents.len - 1].end - start;
 	for (size_t i = 0; i < count; i++) {
-		struct mapping *mapping = address_space_find(from->space, words[i]);
+		struct mapping *mapping =
+			words[i] - start < size ? address_space_find(space, words[i]) : NULL;
 
 		if (mapping)
 			need(from, mapping);
