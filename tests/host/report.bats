@@ -103,6 +103,18 @@ jit_piece() {
 	assert_contains "$(nsdump report)" "[a]"
 }
 
+@test "the names of generated code do not pass for the kernel's list" {
+	sample 7 0xffffffff81000010,0xffffffffc0000010 nr_kernel=2
+	rec kernel_symbol start=0xffffffffc0000000 length=0x100 name=bpf_prog_1 module=bpf
+	rec kernel_symbol start=0xffffffffc0001000 length=0x100 name=ftrace_trampoline since=5
+	assert_equal "$(folded)" 'host;first;bpf_prog_1;[unknown in kernel] 1'
+	assert_contains "$(<summary)" kernel.kptr_restrict
+	refute_contains "$(<summary)" "does not cover"
+	rec kernel_symbol start=0xffffffff82000000 length=0x100 name=schedule
+	folded
+	assert_contains "$(<summary)" "does not cover"
+}
+
 @test "a kernel function that was interrupted at its first byte is not the one before it" {
 	rec kernel_symbol start=0xffffffff81000000 length=0x100 name=before
 	rec kernel_symbol start=0xffffffff81000100 length=0x100 name=interrupted

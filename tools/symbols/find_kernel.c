@@ -45,6 +45,7 @@ static struct error *add_symbol(struct kernel_finder *kernel, const struct nsd_k
 	};
 
 	kernel->sorted = false;
+	kernel->has_own |= !*module && !rec->since;
 	if (!function.name || !function.module || !vec_push(&kernel->recorded, function) ||
 	    !ranges_add(&kernel->ranges, rec->start, rec->name.size > 1 ? rec->length : 0,
 			kernel->recorded.len - 1))
@@ -138,10 +139,11 @@ struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *
 
 static struct miss explain_miss(const struct kernel_finder *kernel)
 {
-	if (kernel->recorded.len || (kernel->listed.len && !kernel->shift))
+	if (kernel->has_own || (kernel->listed.len && !kernel->shift))
 		return (struct miss){
 			.kind = MISS_NO_KERNEL_SYMBOLS,
-			.reason = "the kernel's list does not cover this code",
+			.reason = "the kernel's list does not cover this code: it was unloaded, "
+				  "generated, or freed after the boot",
 			.cure = "keep modules and BPF programs loaded until the recording ends, "
 				"and set the sysctl net.core.bpf_jit_kallsyms to 1",
 		};

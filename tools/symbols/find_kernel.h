@@ -15,6 +15,7 @@ struct kernel_function {
 /* All zeros is one that has seen nothing. */
 struct kernel_finder {
 	VEC(struct kernel_function) recorded;
+	bool has_own; /* from the kernel's list; perf events tell of generated code without that */
 	struct ranges ranges; /* the value is an index of `recorded` */
 	bool sorted; /* `ranges` is */
 	struct intern text;
