@@ -92,6 +92,15 @@
 #define nsd_thread_pointer() 0UL
 #endif
 
+/* In a signal frame, from uc_stack, which is aligned to 16, to the interrupted stack pointer; or 0. */
+#if defined(CONFIG_X86_64)
+#define NSD_SIGNAL_STACK_TO_SP 144
+#elif defined(CONFIG_ARM64)
+#define NSD_SIGNAL_STACK_TO_SP 416
+#else
+#define NSD_SIGNAL_STACK_TO_SP 0
+#endif
+
 /*
  * Nonzero on failure; faults must be disabled. From 5.19 until 6.5, the usual function's check of
  * its destination takes vmap_area_lock, which the interrupted task may hold.

@@ -6,13 +6,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
-#include <linux/uaccess.h>
 
 #include "compat.h"
 #include "stacks.h"
+#include "user_stacks.h"
 
-/* An end that is further above the stack pointer than this is taken to be another stack's. */
-#define STACK_REACH (8UL << 20)
 #define PIECE_MAX (NSD_READ_MIN - sizeof(struct nsd_lost) - sizeof(struct nsd_stack_piece))
 
 /* Room to copy to outside the channel's lock. Interrupts are off while it is in use. */
@@ -31,11 +29,10 @@ struct nsd_stacks {
 /* What the probe's entry leaves for its return. */
 struct deep_sample {
 	u64 since;
-	unsigned long sp;
-	u32 size; /* of the stack in use */
+	struct nsd_user_stack running, suspended; /* as much as is copied */
+	u32 size; /* of the whole copy */
 	u32 perf_size;
 	pid_t tid;
-	bool ends_at_thread_pointer;
 };
 
 /* NULL while the probe is being removed. */
@@ -46,24 +43,13 @@ static struct nsd_stacks *stacks_of(struct kretprobe_instance *instance)
 	return probe ? container_of(probe, struct nsd_stacks, probe) : NULL;
 }
 
-/* Older kernels warn of a user access in an interrupt unless faults are already disabled. */
-static bool read_user(void *to, unsigned long from, size_t size)
-{
-	long err;
-
-	pagefault_disable();
-	err = nsd_copy_from_user_in_irq(to, (const void __user *)from, size);
-	pagefault_enable();
-	return !err;
-}
-
 /* A large local variable can leave pages of a stack untouched, with callers beyond them. */
 static void read_stack(u8 *to, unsigned long from, u32 size)
 {
 	while (size) {
 		u32 part = min_t(u32, size, PAGE_SIZE - offset_in_page(from));
 
-		if (!read_user(to, from, part))
+		if (!nsd_read_user(to, from, part))
 			memset(to, NSD_STACK_FILL, part);
 		to += part;
 		from += part;
@@ -72,24 +58,37 @@ static void read_stack(u8 *to, unsigned long from, u32 size)
 }
 
 /* perf's copy stops at the first page that is not in memory. */
-static bool perf_copy_is_whole(const struct deep_sample *sample)
+static bool is_in_memory(unsigned long sp, u32 size)
 {
 	unsigned long at;
 	u8 byte;
 
-	for (at = sample->sp & PAGE_MASK; at < sample->sp + sample->perf_size; at += PAGE_SIZE)
-		if (!read_user(&byte, at, 1))
+	for (at = sp & PAGE_MASK; at < sp + size; at += PAGE_SIZE)
+		if (!nsd_read_user(&byte, at, 1))
 			return false;
 	return true;
 }
 
-/* On x86 a C library's thread pointer points at itself. Go's, which is among its stacks, does not. */
-static bool is_c_thread(void)
+/* Fills @to from @offset of the copy, up to the end of that part. Returns the size. */
+static u32 read_piece(u8 *to, const struct deep_sample *sample, u32 offset)
 {
-	unsigned long pointer = nsd_thread_pointer(), self;
+	const struct nsd_user_stack *stack = &sample->running;
+	struct nsd_stack_trailer trailer = { .sp = sample->suspended.sp,
+					     .size = sample->suspended.size,
+					     .magic = NSD_STACK_TRAILER_MAGIC };
+	u32 size;
 
-	return !IS_ENABLED(CONFIG_X86) ||
-	       (read_user(&self, pointer, sizeof(self)) && self == pointer);
+	if (offset >= stack->size) {
+		offset -= stack->size;
+		stack = &sample->suspended;
+	}
+	if (offset == stack->size) {
+		memcpy(to, &trailer, sizeof(trailer));
+		return sizeof(trailer);
+	}
+	size = min_t(u32, stack->size - offset, PIECE_MAX);
+	read_stack(to, stack->sp + offset, size);
+	return size;
 }
 
 static bool send_piece(struct nsd_feed *feed, const struct deep_sample *sample, u32 offset,
@@ -101,7 +100,7 @@ static bool send_piece(struct nsd_feed *feed, const struct deep_sample *sample, 
 	piece = nsd_feed_reserve(feed, NSD_STACK_PIECE, sizeof(*piece), sizeof(*piece) + size);
 	if (piece) {
 		piece->since = sample->since;
-		piece->sp = sample->sp;
+		piece->sp = sample->running.sp;
 		piece->tid = sample->tid;
 		piece->cpu = smp_processor_id();
 		piece->offset = offset;
@@ -122,14 +121,15 @@ static int after_sample(struct kretprobe_instance *instance, struct pt_regs *reg
 	u32 offset, size;
 	u8 *data;
 
-	if (!stacks || (sample->ends_at_thread_pointer && !is_c_thread()))
+	if (!stacks)
 		return 0;
 	local_irq_save(flags);
 	data = this_cpu_ptr(stacks->drafts)->data;
-	offset = perf_copy_is_whole(sample) ? sample->perf_size : 0;
+	offset = min_t(u32, sample->perf_size, sample->running.size);
+	if (!is_in_memory(sample->running.sp, offset))
+		offset = 0;
 	for (; offset < sample->size; offset += size) {
-		size = min_t(u32, sample->size - offset, PIECE_MAX);
-		read_stack(data, sample->sp + offset, size);
+		size = read_piece(data, sample, offset);
 		if (!send_piece(stacks->feed, sample, offset, data, size))
 			break;
 	}
@@ -156,6 +156,20 @@ static u32 perf_size_of(const struct nsd_stacks *stacks, struct hrtimer *timer)
 	return size;
 }
 
+/* A suspended stack is of no use unless all of the running one is there. */
+static void limit_copy(struct deep_sample *sample)
+{
+	unsigned long room = NSD_STACK_MAX - sizeof(struct nsd_stack_trailer);
+
+	sample->running.size =
+		nsd_padded(min_t(unsigned long, sample->running.size, NSD_STACK_MAX));
+	room -= min(room, sample->running.size);
+	sample->suspended.size = nsd_padded(min(sample->suspended.size, room));
+	sample->size = sample->running.size;
+	if (sample->suspended.size)
+		sample->size += sample->suspended.size + sizeof(struct nsd_stack_trailer);
+}
+
 /*
  * perf_swevent_hrtimer(timer) takes each sample of cpu-clock and task-clock, in an interrupt that is
  * never an NMI. 0 asks for after_sample().
@@ -164,21 +178,18 @@ static int before_sample(struct kretprobe_instance *instance, struct pt_regs *re
 {
 	struct deep_sample *sample = (void *)instance->data;
 	struct nsd_stacks *stacks = stacks_of(instance);
-	unsigned long used;
+	unsigned long sp;
 
 	if (!stacks || !current->mm || current->flags & PF_KTHREAD)
 		return 1;
-	sample->sp = user_stack_pointer(task_pt_regs(current));
-	used = current->mm->start_stack - sample->sp;
-	/* C libraries put a thread's own data right above its stack. */
-	sample->ends_at_thread_pointer = used > STACK_REACH;
-	if (sample->ends_at_thread_pointer)
-		used = nsd_thread_pointer() - sample->sp;
-	if (!sample->sp || used > STACK_REACH)
-		return 1;
-	sample->size = nsd_padded(min_t(u32, used, NSD_STACK_MAX));
+	sp = user_stack_pointer(task_pt_regs(current));
 	sample->perf_size = perf_size_of(stacks, (void *)nsd_argument(regs, 0));
-	if (!sample->perf_size || sample->size <= sample->perf_size)
+	if (!sp || !sample->perf_size)
+		return 1;
+	nsd_find_user_stacks(sp, &sample->running, &sample->suspended);
+	limit_copy(sample);
+	if (sample->size <= sample->perf_size && !sample->suspended.size &&
+	    (sample->size <= PAGE_SIZE || is_in_memory(sp, sample->size)))
 		return 1;
 	sample->tid = nsd_scope_id(stacks->scope, task_pid(current));
 	sample->since = ktime_get_mono_fast_ns();

@@ -259,13 +259,18 @@ struct nsd_hold_args {
 /*
  * NSD_IOC_STACKS: record the part of a deep user stack that perf's copy leaves out. It applies to
  * each sample of a cpu-clock or task-clock event with PERF_SAMPLE_STACK_USER that the calling
- * process has opened, or opens later, if the task has more stack in use than the event copies.
+ * process has opened, or opens later, if the task has more stack in use than the event gets.
  * The event's period must be at least NSD_STACKS_PERIOD_MIN, and the thread that opened it alive.
- * A stack ends where the program's arguments begin, or at the thread pointer of a C library. One
- * that has neither within 8 MiB, such as a goroutine's, is not recorded.
+ * A stack ends where the program's arguments begin, or at the thread pointer of a C library, if
+ * that is within 8 MiB. The ends of an alternate signal stack, and on x86-64 of Go's stacks, are
+ * known too. Any other stack is not recorded.
  *
- * A sample's pieces come in order, among those of other CPUs. They begin where perf's copy ends, or
- * at 0 if a page that is not in memory cut that short. Such pages read as NSD_STACK_FILL.
+ * A task on an alternate signal stack or on Go's system stack has suspended another stack. However
+ * shallow they are, the copy then goes on with that one, and ends with a struct nsd_stack_trailer.
+ *
+ * A sample's pieces come in order, among those of other CPUs. They begin where perf's copy or the
+ * running stack ends, or at 0 if a page that is not in memory cut perf's copy shorter. Such pages
+ * read as NSD_STACK_FILL.
  *
  * Loss (of kind NSD_LOST_STACKS), waiting and the horizon are as for NSD_IOC_FOLLOW. No piece of a
  * sample follows one that was lost, so the count is one of samples.
@@ -287,6 +292,15 @@ struct nsd_stacks_args {
 	__u32 latency_ms;
 };
 
+#define NSD_STACK_TRAILER_MAGIC 0xfe4e5344fe535457ULL
+
+/* The bytes before it are those of the suspended stack. */
+struct nsd_stack_trailer {
+	__u64 sp;
+	__u64 size;
+	__u64 magic;
+};
+
 /* A record id. It is not in records.h, because no capture may have this record. */
 #define NSD_STACK_PIECE 27
 
@@ -298,7 +312,7 @@ struct nsd_stack_piece {
 	__u64 sp; /* the user stack pointer */
 	__s32 tid;
 	__u32 cpu;
-	__u32 offset; /* of these bytes from sp */
+	__u32 offset; /* of these bytes in the copy, which begins at sp */
 	__u32 stack_size; /* where the sample's last piece ends; at most NSD_STACK_MAX */
 };
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The unwinder, on stacks and rules that are written out by hand from the two ABIs. */
+#include <nsstatedump/abi.h>
+
 #include "lib/check.h"
 #include "stacks/unwind.h"
 
 #define SP 0x7000
+#define OTHER_SP 0x5000
+#define TRAILER(words) OTHER_SP, 8ULL * (words), NSD_STACK_TRAILER_MAGIC
 
 /* Functions of 0x100 bytes in one file, and a page of JIT code. */
 enum {
@@ -16,6 +20,8 @@ enum {
 	ARM_LEAF = 0x1600,
 	FRAMED = 0x1700, /* keeps a frame pointer */
 	ARM_FRAMED = 0x1800,
+	SWITCH =
+		0x1900, /* has no frame; the word at its stack pointer says if it switched stacks */
 	JIT = 0x2000,
 };
 
@@ -36,6 +42,9 @@ static bool find_rule(void *context, struct mapping *mapping, u64 address,
 					      .returns = unwind_load(UNWIND_CFA, -24),
 					      .fp = unwind_load(UNWIND_CFA, -32),
 					      .flags = UNWIND_HAS_RECORD };
+	if (function == SWITCH)
+		*rule = (struct unwind_rule){ .spare = unwind_load(X86_64_SP, 0),
+					      .flags = UNWIND_SYSTEM_STACK };
 	if (function == START || function == TRAMPOLINE)
 		*rule = (struct unwind_rule){ .flags = function == START ? UNWIND_FIRST :
 									   UNWIND_SIGNAL };
@@ -73,6 +82,20 @@ static const struct unwind_case {
 	  UNWIND_OUTERMOST, "1000 1301 1000 1205r ", 24 },
 	{ "aarch64", { 0, TRAMPOLINE + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF }, 8,
 	  UNWIND_OUTERMOST, "1600 1304 1600 1204r ", 80 },
+	/* The callers are on a suspended stack: after a signal, and in Go without a frame and with. */
+	{ "x86_64", { 0, SP, LEAF }, { TRAMPOLINE + 1, [21] = OTHER_SP, LEAF, START + 5, TRAILER(1) }, 8,
+	  UNWIND_OUTERMOST, "1000 1301 1000 1205r ", 27 },
+	{ "x86_64", { 0, SP, LEAF }, { SWITCH + 5, 1, MIDDLE + 5, 0, START + 5, TRAILER(3) }, 8,
+	  UNWIND_OUTERMOST, "1000 1905r 1105r 1205r ", 8 },
+	{ "x86_64", { OTHER_SP, SP, LEAF }, { FRAMED + 5, 0, START + 5, TRAILER(2) }, 8,
+	  UNWIND_OUTERMOST, "1000 1705r 1205r ", 6 },
+	/* It is not used without a switch, nor as more of the first, nor if its size is wrong. */
+	{ "x86_64", { 0, SP, LEAF }, { SWITCH + 5, 0, START + 5, TRAILER(1) }, 8, UNWIND_NO_CALLER,
+	  "1000 1905r ", 6 },
+	{ "x86_64", { 0, SP, LEAF }, { LEAF + 5, START + 5, TRAILER(1) }, 8, UNWIND_NO_CALLER,
+	  "1000 1005r ", 5 },
+	{ "x86_64", { 0, SP, LEAF }, { SWITCH + 5, 1, START + 5, TRAILER(4) }, 8, UNWIND_NO_CALLER,
+	  "1000 1905r ", 6 },
 	/* A return address of 0 does not show that the thread began there. */
 	{ "x86_64", { 0, SP, LEAF }, { 0 }, 8, UNWIND_NO_MAPPING, "1000 " },
 	/* Guesses count only if they lead to known code. */
@@ -83,6 +106,12 @@ static const struct unwind_case {
 	{ "x86_64", { SP, SP, JIT }, { SP + 16, WITHOUT_RULE + 5, 0, 0x9000 }, 8, UNWIND_NO_RULE,
 	  "2000 " },
 	{ "x86_64", { SP, SP, JIT }, { SP, JIT + 5 }, 8, UNWIND_NO_RULE, "2000 2005r " },
+	{ "x86_64", { SP + 8, SP, JIT }, { 0, SP + 8, JIT + 5 }, 8, UNWIND_NO_RULE, "2000 2005r " },
+	/* It has pushed its caller's frame pointer, and not yet set its own. */
+	{ "x86_64", { SP + 16, SP, JIT }, { SP + 16, JIT + 5, 0, START + 5 }, 8, UNWIND_OUTERMOST,
+	  "2000 2005r 1205r " },
+	{ "x86_64", { 7, SP, JIT }, { 7, MIDDLE + 5, 0, START + 5 }, 8, UNWIND_OUTERMOST,
+	  "2000 1105r 1205r " },
 	{ "aarch64", { SP, 0, SP, JIT }, { SP + 32, ARM_FRAMED + 4, [5] = ARM_FRAMED + 8, [9] = START + 4 },
 	  8, UNWIND_OUTERMOST, "2000 1804r 1808r 1204r ", 10 },
 	{ "aarch64", { SP + 16, ARM_FRAMED + 4, SP, WITHOUT_RULE }, { [3] = START + 4 }, 8,

@@ -5,6 +5,8 @@
 #include "elf/unwind_builder.h"
 
 #define WRITES_SP 0x2 /* among a function's flags */
+#define CGO_GOROUTINE 48 /* where asmcgocall saves the goroutine that it left, or else 0 */
+#define CGO_SP 40 /* and, in the second case, its stack pointer */
 
 /* Go gives these no flag of their own that is the same in every release. */
 static const struct {
@@ -28,6 +30,7 @@ struct go_function {
 	u64 start, size;
 	u64 flags; /* UNWIND_* */
 	bool writes_sp;
+	const char *name;
 	struct cursor deltas;
 };
 
@@ -39,16 +42,31 @@ static struct cursor cursor_at(struct slice table, u64 offset)
 	return c;
 }
 
-static u64 flags_by_name(struct cursor c)
+static u64 flags_by_name(const char *name)
 {
-	const char *name = cursor_text(&c);
-
-	if (!name || strncmp(name, "runtime.", strlen("runtime.")) != 0)
+	if (strncmp(name, "runtime.", strlen("runtime.")) != 0)
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(special_functions); i++)
 		if (!strcmp(name, special_functions[i].name))
 			return special_functions[i].flags;
 	return 0;
+}
+
+/* Until Go 1.20, these two have no frame on x86-64. */
+static struct unwind_rule make_switch_rule(const char *name)
+{
+	struct unwind_rule rule = unwind_entry_rule(false);
+
+	if (!strcmp(name, "runtime.systemstack"))
+		return (struct unwind_rule){ .spare = unwind_value(X86_64_SP, 0),
+					     .flags = UNWIND_SYSTEM_STACK };
+	if (strcmp(name, "runtime.asmcgocall") != 0)
+		return (struct unwind_rule){ 0 };
+	rule.cfa = unwind_load(X86_64_SP, CGO_SP);
+	rule.cfa.addend = 8;
+	rule.spare = unwind_load(X86_64_SP, CGO_GOROUTINE);
+	rule.flags = UNWIND_SYSTEM_STACK;
+	return rule;
 }
 
 /* @depth is how far the stack pointer is below where it was at the function's start. */
@@ -62,9 +80,11 @@ static struct unwind_rule make_rule(const struct go_function *function, bool is_
 		return (struct unwind_rule){ 0 };
 	if (function->flags & ~(u64)UNWIND_INTERRUPTS)
 		return (struct unwind_rule){ .flags = function->flags };
-	/* After a switch of stacks, only a frame pointer of its own leads to the caller. */
+	/* After a switch of stacks, the stack pointer does not lead to the caller. */
+	if (function->writes_sp && depth)
+		return unwind_record_rule(is_arm64);
 	if (function->writes_sp)
-		return depth ? unwind_record_rule(is_arm64) : (struct unwind_rule){ 0 };
+		return is_arm64 ? (struct unwind_rule){ 0 } : make_switch_rule(function->name);
 	rule.cfa.offset += depth;
 	rule.spare = (struct unwind_value){ 0 };
 	rule.flags = function->flags;
@@ -113,11 +133,13 @@ bool unwind_add_go(struct unwind_builder *builder)
 		struct cursor record = cursor_at(table, header.functions + cursor_u32(&entry));
 		struct go_function function = { .start = header.text_start + start,
 						.size = cursor_u32(&entry) - start };
+		struct cursor name;
 
 		/* The runtime's struct _func has these at 4, 16, and 37 or from Go 1.20 on 41. */
 		cursor_take(&record, 4, 1);
-		function.flags =
-			flags_by_name(cursor_at(table, header.names + cursor_u32(&record)));
+		name = cursor_at(table, header.names + cursor_u32(&record));
+		function.name = cursor_text(&name) ?: "";
+		function.flags = flags_by_name(function.name);
 		cursor_take(&record, 8, 1);
 		deltas = cursor_u32(&record);
 		cursor_take(&record, header.magic == GO_MAGIC_1_18 ? 17 : 21, 1);

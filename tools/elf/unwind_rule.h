@@ -36,6 +36,8 @@ struct unwind_value {
 #define UNWIND_INTERRUPTS 0x4 /* the caller's address is not a return address */
 #define UNWIND_HAS_RECORD 0x8 /* the frame pointer points to the saved one and the return address */
 #define UNWIND_NEW_STACK 0x10 /* it leaves its caller's stack for good before it calls anything */
+/* Only for return addresses. Unless `spare` gives 0, the caller is on top of the suspended stack. */
+#define UNWIND_SYSTEM_STACK 0x20
 
 /* The caller's stack pointer is the CFA. All zeros is a function whose caller cannot be found. */
 struct unwind_rule {

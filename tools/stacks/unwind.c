@@ -2,6 +2,7 @@
 #include "stacks/unwind.h"
 
 #include <endian.h>
+#include <nsstatedump/abi.h>
 #include <string.h>
 
 #define NO 0xff
@@ -13,6 +14,7 @@ struct unwind_arch {
 	const char *name;
 	bool is_arm64;
 	u8 sp, fp, spare; /* by DWARF's numbers */
+	u32 scratch; /* bits of the registers that a call may destroy */
 	u8 perf_pc;
 	u8 from_perf[UNWIND_REGISTERS + 1]; /* perf's number -> DWARF's */
 	u16 signal_offset; /* of the registers in the kernel's signal frame */
@@ -25,6 +27,7 @@ struct unwind_arch {
 
 static const struct unwind_arch architectures[] = {
 	{ .name = "x86_64", .sp = X86_64_SP, .fp = X86_64_FP, .spare = X86_64_BX, .perf_pc = 8,
+	  .scratch = 0xf37,
 	  .from_perf = { 0, 3, 2, 1, 4, 5, 6, 7, PC, NO, NO, NO, NO, NO, NO, NO,
 			 8, 9, 10, 11, 12, 13, 14, 15, NO, NO, NO, NO, NO, NO, NO, NO, NO },
 	  .signal_offset = 40,
@@ -41,7 +44,10 @@ struct unwinder {
 	u64 known;
 	u64 pc;
 	bool is_return;
+	struct slice stack; /* the copy that the walk is in */
 	u64 stack_start, first_fp;
+	struct slice suspended; /* the stack that the task left for that one; may be empty */
+	u64 suspended_start;
 	u64 last_slot; /* where the last return address was read */
 	u64 address_mask; /* clears a return address's signature */
 	size_t in_chain; /* the place of `pc` in fp_chain, once the walk has left the copy */
@@ -72,6 +78,34 @@ static bool knows(const struct unwinder *walk, unsigned int number)
 	return walk->known >> number & 1;
 }
 
+static void split_stacks(struct unwinder *walk)
+{
+	struct nsd_stack_trailer trailer;
+	size_t rest = walk->stack.len - sizeof(trailer);
+
+	if (walk->stack.len < sizeof(trailer))
+		return;
+	memcpy(&trailer, walk->stack.at + rest, sizeof(trailer));
+	if (trailer.magic != NSD_STACK_TRAILER_MAGIC || trailer.size > rest)
+		return;
+	walk->stack.len = rest - trailer.size;
+	walk->suspended =
+		(struct slice){ .at = walk->stack.at + walk->stack.len, .len = trailer.size };
+	walk->suspended_start = trailer.sp;
+}
+
+/* Goes over to the suspended stack, if @address is in that. */
+static bool switch_stacks(struct unwinder *walk, u64 address)
+{
+	if (address - walk->suspended_start >= walk->suspended.len)
+		return false;
+	walk->stack = walk->suspended;
+	walk->stack_start = walk->suspended_start;
+	walk->suspended.len = 0;
+	walk->last_slot = 0;
+	return true;
+}
+
 static void start_walk(struct unwinder *walk)
 {
 	const struct address_space *space = walk->input->space;
@@ -88,7 +122,9 @@ static void start_walk(struct unwinder *walk)
 	}
 	walk->pc = walk->values[PC];
 	walk->known = known & ~(1ULL << PC);
+	walk->stack = walk->input->stack;
 	walk->stack_start = walk->values[walk->arch->sp];
+	split_stacks(walk);
 	walk->first_fp = walk->values[walk->arch->fp];
 	walk->address_mask = UINT64_MAX;
 	/* A signature begins above the kernel's address size, which no code's address exceeds. */
@@ -100,7 +136,7 @@ static void start_walk(struct unwinder *walk)
 
 static bool read_word(const struct unwinder *walk, u64 address, u64 *value)
 {
-	struct slice stack = walk->input->stack;
+	struct slice stack = walk->stack;
 	u64 offset = address - walk->stack_start;
 
 	if (offset > stack.len || stack.len - offset < sizeof(*value))
@@ -153,6 +189,7 @@ static bool step_out_of_signal(struct unwinder *walk)
 			walk->pc = value;
 			walk->is_return = false;
 			walk->last_slot = 0;
+			switch_stacks(walk, walk->values[arch->sp]);
 			return true;
 		}
 		set(walk, *number, value);
@@ -198,20 +235,41 @@ static void find_cfa(struct unwinder *walk, const struct unwind_rule *rule)
 		set(walk, UNWIND_CFA, walk->values[walk->arch->fp] - (u64)(s64)rule->fp.offset);
 }
 
+/* Go leaves a goroutine's stack with a return address on top. */
+static bool step_to_goroutine(struct unwinder *walk)
+{
+	u64 sp = walk->suspended_start;
+
+	if (!switch_stacks(walk, sp) || !read_word(walk, sp, &walk->pc))
+		return false;
+	walk->known &= 1ULL << walk->arch->fp;
+	set(walk, walk->arch->sp, sp + sizeof(u64));
+	return true;
+}
+
 /* Moves to the caller. False if it cannot be found. */
 static bool step(struct unwinder *walk, const struct unwind_rule *rule)
 {
 	const struct unwind_arch *arch = walk->arch;
 	bool has_record = rule->flags & UNWIND_HAS_RECORD, has_fp, has_spare;
-	u64 pc, fp, spare, slot;
+	u64 pc, fp, spare, slot, kept;
 
 	if (walk->in_chain)
 		return has_record && step_in_chain(walk, walk->in_chain + 1);
 	if (rule->flags & UNWIND_SIGNAL)
 		return step_out_of_signal(walk);
+	if (rule->flags & UNWIND_SYSTEM_STACK) {
+		if (!walk->is_return || !evaluate(walk, rule->spare, &spare))
+			return false;
+		if (spare)
+			return step_to_goroutine(walk);
+	}
 	find_cfa(walk, rule);
 	if (rule->returns.kind == UNWIND_LOAD && knows(walk, rule->returns.base)) {
 		slot = locate(walk, rule->returns);
+		/* Go's frame pointers lead from its system stack back to the goroutine's. */
+		if (has_record && slot - walk->suspended_start <= sizeof(u64))
+			switch_stacks(walk, slot);
 		if (!read_word(walk, slot, &pc) &&
 		    !(arch->is_arm64 && restore(walk, rule->returns, ARM64_LINK, &pc)))
 			return has_record && join_chain(walk, slot);
@@ -224,8 +282,10 @@ static bool step(struct unwinder *walk, const struct unwind_rule *rule)
 	}
 	has_fp = restore(walk, rule->fp, arch->fp, &fp);
 	has_spare = restore(walk, rule->spare, arch->spare, &spare);
+	/* Assembly such as OpenSSL's keeps its CFA in one of those, while it calls its own leaves. */
+	kept = walk->is_return ? 0 : walk->known & arch->scratch;
 	walk->known = (u64)knows(walk, UNWIND_CFA) << arch->sp | (u64)has_fp << arch->fp |
-		      (u64)has_spare << arch->spare;
+		      (u64)has_spare << arch->spare | kept;
 	walk->values[arch->sp] = walk->values[UNWIND_CFA];
 	walk->values[arch->fp] = fp;
 	walk->values[arch->spare] = spare;
@@ -246,7 +306,8 @@ static bool look_up(const struct unwind_input *input, u64 address, struct mappin
 
 /*
  * Code without a rule is taken to keep a frame pointer, as JIT code and its helpers do. A leaf that
- * has no frame is told by a return address at its stack pointer, or in its link register.
+ * has no frame is told by a return address at its stack pointer, or in its link register. On
+ * x86-64 it may just have pushed the frame pointer on top of that.
  */
 static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 {
@@ -254,18 +315,23 @@ static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 	const struct unwind_rule *rule;
 	u64 word = walk->values[ARM64_LINK], saved;
 	struct mapping *mapping;
+	bool has_pushed;
 
 	*guess = unwind_record_rule(arch->is_arm64);
 	if (walk->is_return ||
 	    (!arch->is_arm64 && !read_word(walk, walk->values[arch->sp], &word)) ||
 	    (arch->is_arm64 && evaluate(walk, guess->returns, &saved) && saved == word))
 		return true;
+	has_pushed = !arch->is_arm64 && word == walk->values[arch->fp] &&
+		     read_word(walk, walk->values[arch->sp] + 8, &word);
 	if (!look_up(walk->input, (word & walk->address_mask) - 1, &mapping, &rule))
 		return false;
 	/* A pointer to a function also follows code, but code that has no frame left. */
-	if (!rule || (rule->cfa.base == X86_64_SP && rule->cfa.offset == 8))
+	if (rule ? rule->cfa.base == X86_64_SP && rule->cfa.offset == 8 :
+		   !(has_pushed && mapping && mapping->anonymous))
 		return true;
 	*guess = unwind_entry_rule(arch->is_arm64);
+	guess->cfa.offset += has_pushed ? 8 : 0;
 	/* The link register does not tell whether the stack has grown. */
 	if (arch->is_arm64)
 		guess->cfa.kind = UNWIND_UNKNOWN;
@@ -278,7 +344,7 @@ static size_t step_by_cache(struct unwinder *walk, struct unwind_frame *frames, 
 	const struct unwind_arch *arch = walk->arch;
 	struct step_walk steps = {
 		.version = walk->input->space->version,
-		.stack = walk->input->stack,
+		.stack = walk->stack,
 		.stack_start = walk->stack_start,
 		.address_mask = walk->address_mask,
 		.address = walk->pc,

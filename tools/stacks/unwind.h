@@ -12,7 +12,7 @@ struct unwind_input {
 	const struct unwind_arch *arch;
 	u64 regs_mask; /* by perf's numbers */
 	const u64 *regs; /* one for each bit of the mask */
-	struct slice stack; /* from the stack pointer up */
+	struct slice stack; /* from the stack pointer up; may end with a struct nsd_stack_trailer */
 	/* The kernel's walk of the frame pointers: its user part, from the leaf on. May be empty. */
 	const u64 *fp_chain;
 	size_t fp_count;
