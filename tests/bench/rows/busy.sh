@@ -14,6 +14,11 @@ FILTERS=(b2sum base32 base64 'basenc --base16' bzip2 cat cksum 'cut -c2' dd expa
 start_programs() {
 	local filter
 
+	node -e 'require("fs").writeFileSync("node-ready", ""); for (;;) JSON.stringify([1, {}])' &
+	java -cp "$NSDUMP_SHARE" Busy &
+	until [[ -e node-ready && -e java-ready ]]; do
+		sleep 1
+	done
 	for filter in "${FILTERS[@]}"; do
 		# shellcheck disable=SC2086
 		yes 'a line of text' | $filter >/dev/null &
@@ -23,44 +28,37 @@ start_programs() {
 	bash -c 'while :; do :; done' &
 	dash -c 'while :; do :; done' &
 	/usr/bin/python3 -c 'while 1: sorted(range(999))' &
-	node -e 'require("fs").writeFileSync("node-ready", ""); for (;;) JSON.stringify([1, {}])' &
-	java -cp "$NSDUMP_SHARE" Busy &
-	until [[ -e node-ready && -e java-ready ]]; do
-		sleep 1
-	done
 }
 
 # The kernel's buffers are charged to no cgroup: perf's rings, and the module's relay buffers.
-buffers_kib() {
+buffer_bytes() {
 	local total range name rest
 
 	total=$(awk '/relay_/ { sum += $2 } END { print sum + 0 }' /proc/vmallocinfo)
 	while read -r range _ _ _ _ name rest; do
 		[[ $name != *perf_event* ]] || total=$((total + 0x${range#*-} - 0x${range%-*}))
 	done <"/proc/$1/maps"
-	echo $((total / 1024))
+	echo "$total"
 }
 
-# watch LABEL RECORDER...: the peak of its memory, with that of all that it starts.
-watch() {
+# The peak of its memory, with that of all that it starts.
+record_in_cgroup() {
 	local buffers
 
 	mkdir "$CGROUP"
-	rm -f out.data* ready stop
 	mkfifo ready stop
 	(
 		echo 0 >"$CGROUP/cgroup.procs"
-		exec "${@:2}" -o "$NSDUMP_SHARE/out.data" -- dash -c ': >ready; read line <stop' 2>log
+		exec nsdump record --source=module -o "$NSDUMP_SHARE/capture" \
+			-- dash -c ': >ready; read line <stop' 2>log
 	) &
 	: <ready
 	sleep "$SECONDS_BUSY"
-	buffers=$(buffers_kib $!)
+	buffers=$(buffer_bytes $!)
 	echo >stop
 	wait $! || die "$(<log)"
-	figure "$1.buffers" "$(compute "$buffers * 1.024 / 1000")" MB
-	figure "$1.memory" "$(compute "$(<"$CGROUP/memory.peak") / 1e6 + $buffers * 1.024 / 1000")" MB
-	rmdir "$CGROUP"
-	cat log >&2
+	figure kernel-buffers "$(compute "$buffers / 1e6")" MB
+	figure memory "$(compute "($(<"$CGROUP/memory.peak") + $buffers) / 1e6")" MB
 }
 
 record_busy() {
@@ -68,12 +66,13 @@ record_busy() {
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	keep_in_memory "${FILTERS[@]%% *}" yes seq factor shuf dash /usr/bin/python3 node java
 	start_programs
-	watch ours nsdump record --source=module
-	nsdump report -i "$NSDUMP_SHARE/out.data" -n 1 | tail -n 20 >&2
+	record_in_cgroup
 }
 
 row() {
-	need node java javac
+	local count
+
+	need node java javac jq
 	cat >Busy.java <<-END
 		class Busy {
 			public static void main(String[] arguments) throws Exception {
@@ -84,5 +83,10 @@ row() {
 	END
 	javac Busy.java
 	in_guest --memory 4G -- record_busy
-	target 'memory, in MB' ours.memory 1 '<=' 100
+	nsdump report -i capture --json -n 1 >report.json 2>/dev/null
+	for count in {,lost_,degraded_}samples; do
+		figure "$count" "$(jq "first(.. | .$count? | numbers)" report.json)"
+	done
+	target 'memory, in MB' memory 1 '<=' 100
+	target 'lost samples' lost_samples 1 '<=' 0
 }
