@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # boot: counted --icount
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2016
 # nsdump record as a process that scripts drive: its start, its stop, its file and its counts.
 
 load ../lib/guest
@@ -44,6 +44,14 @@ info() {
 	assert_contains "$output" 'frequency=500'
 	run -0 nsdump list -i capture -o name,vpid,level,cmdline
 	assert_matches "$output" "spin-a +1 +1 +$SPIN-a 40"
+}
+
+@test "only the recorder has a raised priority, and not if the user chose one" {
+	local niceness='read -r -a mine </proc/$$/stat; read -r -a its </proc/$PPID/stat
+		echo "${its[18]} ${mine[18]}"'
+
+	assert_equal "$(nsdump record -F 9 -o capture -- bash -c "$niceness")" '-10 0'
+	assert_equal "$(nice -n 3 nsdump record -F 9 -o capture -- bash -c "$niceness")" '3 3'
 }
 
 @test "a failed start says why, leaves no file, and leaves an earlier capture as it was" {
