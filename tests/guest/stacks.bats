@@ -72,3 +72,14 @@ samples() {
 	assert_equal "$(samples auto '"regs":\[\],"stack_size":0,"stack":""')" "$(samples auto '')"
 	(($(samples raw '"stack_size":64,') >= 10))
 }
+
+@test "data that frame pointers lead through is not saved as a caller" {
+	local secret='\(5ec2e75ec2e7\|104191198413543\)'
+
+	nsdump record -F 99 --call-graph fp -o stray -- "$WORKLOADS/record-stray" 2>stray-messages
+	assert_contains "$(nsdump export -i stray --format folded 2>stray-messages)" ';main;mislead '
+	assert_equal "$(samples stray "$secret")" 0
+	# This one keeps the kernel's chain as it is, which shows that the search can succeed.
+	nsdump record -F 99 --call-graph dwarf,64 -o stray -- "$WORKLOADS/record-stray" 2>stray-messages
+	(($(samples stray "\"chain\":[^]]*$secret") >= 10))
+}

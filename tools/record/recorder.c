@@ -70,7 +70,8 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	intake->held.preview = options->ns ? NULL : process_tracker_preview;
 	intake->held.context = &recorder->tracker;
 	recorder->stream = intake->sampler ? &recorder->tracker.source : intake->stream;
-	if (intake->sampler && options->unwind) {
+	/* It also keeps stray words of the stack out of the kernel's chains of frame pointers. */
+	if (intake->sampler && (options->unwind || !options->stack_size)) {
 		unwinder_init(&recorder->unwinder, &recorder->tracker);
 		recorder->stream = &recorder->unwinder.source;
 	}

@@ -95,7 +95,9 @@ static const struct nsd_header *put_sample(struct sample_origin *from,
 		return NULL;
 	*out = *sample;
 	out->header.size = (u32)(sizeof(*out) + size);
-	out->flags = (count ? sample->flags & ~NSD_SAMPLE_CUT : sample->flags) | flags;
+	out->flags |= flags;
+	if (count || size < sample->chain.size)
+		out->flags &= ~NSD_SAMPLE_CUT;
 	out->chain = (struct nsd_span){ .offset = size ? sizeof(*out) : 0, .size = (u32)size };
 	out->regs = out->stack = (struct nsd_span){ 0 };
 	to = mempcpy(out + 1, chain, kept * sizeof(u64));
@@ -206,7 +208,8 @@ static bool take(struct unwinder_stage *stage, const struct nsd_header **rec)
 
 	if (ready->id == NSD_SAMPLE_EVENT)
 		stage->regs_mask = record_as(ready, nsd_sample_event)->regs_mask;
-	if (ready->id == NSD_SAMPLE && (sample->regs.size || sample->stack.size)) {
+	if (ready->id == NSD_SAMPLE && (sample->regs.size || sample->stack.size ||
+					sample->chain.size / sizeof(u64) > sample->nr_kernel)) {
 		const struct recorded_process *process = stage->tracker->sampled;
 
 		if (process && process->pid == sample->pid) {
