@@ -10,9 +10,7 @@ fill_perf() {
 
 	say "downloading perf from Debian 13's backports, once"
 	apt_open "$dir/apt" trixie trixie-backports
-	quietly "$dir/apt/log" apt_in "$dir/apt" apt-get install -y --download-only \
-		--no-install-recommends -o Debug::NoLocking=1 linux-perf/trixie-backports
-	unpack_debs "$dir/root" "$dir"/apt/cache/archives/*.deb
+	unpack_with_needs "$dir/apt" "$dir/root" linux-perf/trixie-backports
 	install -D "$dir/root/usr/bin/perf" "$dir/lib/perf"
 	cp "$libraries/ld-linux-x86-64.so.2" "$dir/perf"
 	"$dir/perf" --library-path "$libraries" --list "$dir/lib/perf" |
@@ -61,4 +59,6 @@ use_samply() {
 	cp -r "$cache/samply" /run/bench/peer-samply
 	SAMPLY=(/run/bench/peer-samply/bin/samply)
 	keep_in_memory "${SAMPLY[@]}"
+	# samply does not start otherwise, even as root.
+	sysctl -q kernel.perf_event_paranoid=1
 }

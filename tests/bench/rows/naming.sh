@@ -59,7 +59,7 @@ our_samples() {
 }
 
 perfs_samples() {
-	perf script -i perf.data -G -F comm,ip,sym,dso 2>log |
+	"${PERF[@]}" script -i perf.data -G -F comm,ip,sym,dso 2>log |
 		awk '$NF ~ /\/spin\)$|perf-[0-9]+\.map\)$/ { print 1, $1, $3 }'
 }
 
@@ -67,9 +67,8 @@ record_cases() {
 	local lasting
 
 	cp "$NSDUMP_SHARE"/spin-* "$top/tests/programs/symbols/hot.js" .
-	keep_in_memory perf bwrap
-	mkdir -p "/lib/modules/$(uname -r)"
-	mount -t tmpfs none "/lib/modules/$(uname -r)"
+	keep_in_memory bwrap
+	use_perf
 	nsdump record --source=module -o idle -d 10 2>log
 	figure idle.size "$(compute "$(stat -c %s idle) / 1e6")" MB
 	install -D spin-host /shadowed/spin
@@ -88,7 +87,7 @@ record_cases() {
 	set +m
 	export -f contain run_cases
 	HOME=$PWD nsdump record --source=module -o capture -F 499 -- \
-		perf record -q -a -g -F 499 -e cpu-clock -o perf.data bash -ec run_cases 2>log
+		"${PERF[@]}" record -q -a -g -F 499 -e cpu-clock -o perf.data bash -ec run_cases 2>log
 	kill -STOP -- "-$lasting"
 	our_samples | judge ours
 	HOME=$PWD perfs_samples | judge perf
@@ -98,7 +97,8 @@ record_cases() {
 row() {
 	local name
 
-	need perf bwrap node jq
+	need bwrap node jq
+	prepare_perf
 	build_programs
 	in_guest --memory 3G -- record_cases
 	for name in "${CASES[@]}"; do
