@@ -12,7 +12,8 @@
 
 #define WAIT_MS 50
 #define SHORT_WAIT_MS 4
-#define RECORDS_PER_STEP 4096
+/* After so much, the kernel's buffers are emptied again. */
+#define BYTES_PER_STEP (1 << 20)
 #define POLL_PERIOD (250 * NSEC_PER_MSEC)
 #define POLLS_PER_FLUSH 2
 #define POLLS_PER_SECOND 4
@@ -120,7 +121,7 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	struct recording *recording = &recorder->recording;
 	struct error *err = intake_pump(&recorder->intake, more);
 	bool late = host_now() >= recorder->deadline;
-	int count = 0;
+	size_t moved = 0;
 
 	recorder->tracker.hurried = late;
 	recorder->unwinder.hurried = host_now() + UNWINDER_LEAD >= recorder->deadline;
@@ -128,7 +129,7 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 		return err;
 	/* Past the deadline, a backlog of samples is only counted. */
 	recording->refuses_samples |= late && recorder->was_behind;
-	for (const struct nsd_header *rec; count < RECORDS_PER_STEP; count++) {
+	for (const struct nsd_header *rec; moved < BYTES_PER_STEP; moved += rec->size) {
 		err = source_next(recorder->stream, &rec);
 		if (err || !rec)
 			break;
@@ -139,7 +140,7 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 						  record_as(rec, nsd_kernel_symbol));
 		recording_add(recording, rec);
 	}
-	recorder->was_behind = count == RECORDS_PER_STEP;
+	recorder->was_behind = moved >= BYTES_PER_STEP;
 	/* With no samples and no events, time must pass all the same. */
 	if (!recorder->was_behind && recorder->stream->horizon != UINT64_MAX)
 		recording->now = max(recording->now, recorder->stream->horizon);
