@@ -117,6 +117,15 @@ host;app;main;[unknown];one_hidden 1"
 	assert_equal "$(totals '.whole_samples, .degraded_samples')" "[1,1]"
 }
 
+@test "frame pointers do not stand in for a leaf whose table says that it has no frame" {
+	rec sample_event regs_mask=0x1c0
+	map_code 7 "$ONE" file_id=1
+	rec save file_id=1 "from=$ONE" path=/app/x flags=1
+	sample 7 "$(address "$ONE" one_hidden),$START" "regs=0x2000,0x1000,$(address "$ONE" one_hidden)" \
+		stack=00000000
+	assert_equal "$(marked)" "host;app;[truncated];one_hidden 1"
+}
+
 @test "a stack without a user part is whole, unless the kernel cut it" {
 	sample 7 0xffffffff81000000,0xffffffff81000010 nr_kernel=2
 	sample 0 0xffffffff81000000,0xffffffff81000010 nr_kernel=2

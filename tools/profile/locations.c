@@ -244,8 +244,8 @@ static bool push_unwound(struct locating *locating, enum unwind_end *end)
 	if (*end != UNWIND_OUTERMOST)
 		symbolizer->key->cut |= CUT_IN_UNWINDING;
 	/* Frame pointers may have got further than no unwind table at all. */
-	if (ok && *end != UNWIND_NOT_READY && symbolizer->key->depth == kernel + 1 &&
-	    *end != UNWIND_OUTERMOST)
+	if (ok && symbolizer->key->depth == kernel + 1 &&
+	    (*end == UNWIND_NO_RULE || *end == UNWIND_NO_MAPPING))
 		return push_chain(locating, kernel + 1, length) && push_marks(locating);
 	return ok;
 }
