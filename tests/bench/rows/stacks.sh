@@ -113,7 +113,7 @@ prepare_loads() {
 	export PATH=$PWD/bin/loads:$PATH LD_LIBRARY_PATH=$ROOT/usr/lib/x86_64-linux-gnu
 	keep_in_memory bin/loads/* bwrap setpriv /usr/bin/python3
 	touch -c /usr/lib/python3*/lib-dynload/_json*
-	ip link set lo up
+	/run/busybox ip link set lo up
 	if [[ ${CASES[*]} == *postgres* ]]; then
 		install -d -o 65534 database
 		as_nobody initdb --no-sync --no-locale -A trust database >log
@@ -154,7 +154,7 @@ record_cases() {
 row() {
 	local task tool
 
-	need bwrap go objdump readelf nm ip /usr/bin/python3
+	need bwrap go objdump readelf /usr/bin/python3
 	prepare_perf
 	prepare_samply
 	cached "$UNPACKED" fill_programs

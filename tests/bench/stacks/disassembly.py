@@ -26,6 +26,7 @@ class Reach(NamedTuple):
     """What runs before a call returns, apart from further calls."""
     addresses: frozenset[int]
     is_open: bool  # it may also jump on through a pointer
+    has_switch: bool
 
 
 class Code:
@@ -86,6 +87,11 @@ class Code:
     def go_name(self, address: int) -> str:
         return self.go_names.get(address & ~15, "")
 
+    def is_cold_part(self, address: int) -> bool:
+        """Whether it is in a piece that the compiler has split from its function."""
+        function = self.function(address)
+        return function is not None and function.row(function.start)[1] != "rsp+8"
+
     def target(self, address: int) -> Optional[int]:
         """Of the call or jump at that address, unless it is indirect."""
         found = DIRECT.match(self.instructions[self.index(address)][1])
@@ -94,7 +100,7 @@ class Code:
     @cache
     def reach(self, start: int) -> Reach:
         seen: set[int] = set()
-        waiting, is_open = [self.index(start)], False
+        waiting, is_open, has_switch = [self.index(start)], False, False
         while waiting:
             place = waiting.pop()
             if place == len(self.starts) or self.starts[place] in seen:
@@ -108,11 +114,12 @@ class Code:
                 # A switch, or where the function has no frame, perhaps a tail call.
                 is_open |= not function or function.row(address)[1] in ("rsp+8", "exp")
                 if function and function.row(address)[1] != "exp":
+                    has_switch = True
                     waiting += range(self.index(function.start), self.index(function.end - 1) + 1)
             if name not in STOPS and not (function and name == "call" and
                                           self.starts[place + 1:place + 2] >= [function.end]):
                 waiting.append(place + 1)
-        return Reach(frozenset(seen), is_open)
+        return Reach(frozenset(seen), is_open, has_switch)
 
     @cached_property
     def exports(self) -> dict[str, list[int]]:

@@ -67,7 +67,8 @@ def is_first(frame: Frame, has_callee: bool) -> bool:
 def judge_call(callee: Place, caller: Place) -> Verdict:
     code, start = caller.code, caller.code.target(caller.address)
     running = callee.code.starts[callee.code.index(callee.address)]
-    if start is None:
+    # Data among the code can put objdump out of step.
+    if start is None or code.starts[code.index(start)] != start:
         return Verdict.POSSIBLE
     reaches = [code.reach(start)]
     if callee.code is code and running in reaches[0].addresses:
@@ -77,7 +78,10 @@ def judge_call(callee: Place, caller: Place) -> Verdict:
         reaches = [callee.code.reach(start) for start in callee.code.exports[name]]
         if any(running in reach.addresses for reach in reaches):
             return Verdict.PROVED
-    return Verdict.POSSIBLE if any(reach.is_open for reach in reaches) else Verdict.WRONG
+    is_cold = callee.code.is_cold_part(running)
+    if any(reach.is_open or (reach.has_switch and is_cold) for reach in reaches):
+        return Verdict.POSSIBLE
+    return Verdict.WRONG
 
 
 @cache

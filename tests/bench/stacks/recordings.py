@@ -69,7 +69,7 @@ def read_samply(path: str, task: str) -> Stacks:
         profile = json.load(file)
     stacks: Stacks = Counter()
     for thread in profile["threads"]:
-        if not thread["processName"].startswith(SAMPLY_NAMES.get(task, task)):
+        if SAMPLY_NAMES.get(task, task) not in thread["processName"]:
             continue
         frames, table = thread["frameTable"], thread["stackTable"]
         for node, weight in zip(thread["samples"]["stack"], thread["samples"]["weight"]):
