@@ -22,12 +22,12 @@ test: ## unit, host and guest tests
 	@$(BUILD) tools test-programs
 	@scripts/run-tests unit host guest
 
-test-full: ## the debug kernel, KUnit, the other kernels, sanitizers, checkpatch
+test-full: ## the debug kernel, KUnit, the other kernels, arm64, sanitizers, checkpatch
 	@scripts/deps full
 	@$(BUILD) tools test-programs
 	@$(BUILD) tools test-programs SANITIZE=1 O=$(O)/sanitize
 	@MAKEFLAGS= scripts/trixie make -s -j$$(nproc) tools test-programs WERROR=1 O=$(O)/trixie
-	@$(BUILD) static
+	@$(BUILD) static arm64
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests full sanitize trixie
 
@@ -35,10 +35,10 @@ test-install: ## packages, DKMS, `make install` and the README's commands, from 
 	@scripts/deps install
 	@scripts/run-tests install
 
-soak: ## the long stress tests, and container runtimes on the debug kernel
+soak: ## the long stress tests, container runtimes on the debug kernel, and 6.1 on arm64
 	@scripts/deps full
 	@$(BUILD) tools test-programs
-	@$(BUILD) static
+	@$(BUILD) static arm64
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests soak
 

@@ -8,13 +8,14 @@ programs_of = $(patsubst %.c,$(O)/%,$(wildcard $(1)))
 
 UNIT_TESTS := $(call programs_of,tests/unit/*.c)
 WORKLOADS := $(call programs_of,tests/programs/workloads/*.c)
+RECORDED := $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep tall load \
+	plugin mute.so)
 # These are built on the tools' own code, mostly to write captures.
 STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* scenes/* \
 	export/scene symbols/stage))
 
-test-programs: $(UNIT_TESTS) $(WORKLOADS) $(STAGERS) ## what the tests run
+test-programs: $(UNIT_TESTS) $(WORKLOADS) $(RECORDED) $(STAGERS) ## what the tests run
 test-programs: $(O)/examples/merge-events $(PROGRAMS)/symbols/program-one $(PROGRAMS)/symbols/program-two
-test-programs: $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep tall load plugin mute.so)
 # Where only the unit tests are run, there may be no C++ compiler.
 test-programs: $(if $(shell command -v $(CXX)),$(PROGRAMS)/symbols/shapes)
 

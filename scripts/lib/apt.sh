@@ -101,3 +101,18 @@ apt_unpack() {
 	unpack_debs "$destination" "$dir"/debs/*.deb
 	rm -r "$dir/debs"
 }
+
+# apt_unpack_root ROOT SUITE PACKAGE...: unpacks the packages, and all that they depend on. Their
+# scripts do not run, so this makes the few files that every system needs.
+apt_unpack_root() {
+	local root=$1 dir=$1/.apt
+
+	apt_open "$dir" "$2"
+	quietly "$dir/log" apt_in "$dir" apt-get install -y --download-only \
+		--no-install-recommends -o Debug::NoLocking=1 base-passwd mawk "${@:3}"
+	unpack_debs "$root" "$dir"/cache/archives/*.deb
+	rm -rf "$dir"
+	ln -sf mawk "$root/usr/bin/awk"
+	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
+	cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
+}

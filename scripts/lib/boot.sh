@@ -8,6 +8,10 @@ guest_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay)
 unpack_kernel() {
 	local kernel=$1 out=$2 sectors offset length unpack
 
+	if grep -q ^CONFIG_ARM64=y "$kernel/build/.config"; then
+		cp "$kernel/vmlinuz" "$out"
+		return
+	fi
 	sectors=$(od -An -tu1 -j $((0x1f1)) -N1 "$kernel/vmlinuz")
 	read -r offset length < <(od -An -tu4 -j $((0x248)) -N8 "$kernel/vmlinuz")
 	case $(grep -E '^CONFIG_(KERNEL_(XZ|ZSTD)|PVH)=y' "$kernel/build/.config" | tr -d '\n') in
@@ -56,18 +60,19 @@ fill_boot() {
 	for name in "${guest_modules[@]}"; do
 		add_module "$kernel" "$root" "$name"
 	done
-	cached busybox fill_busybox
-	cp "$cache/busybox/bin/busybox" "$root/bin/"
+	[[ -n $3 ]] || cached busybox fill_busybox
+	cp "${3:-$cache/busybox}/bin/busybox" "$root/bin/"
 	install -m 755 "$top/scripts/lib/guest-init" "$root/init"
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$dir/initramfs"
 	rm -r "$root"
 }
 
-# boot_path KERNEL-DIRECTORY: prints the directory that holds "kernel" and "initramfs".
+# boot_path KERNEL-DIRECTORY ROOT: prints the directory that holds "kernel" and "initramfs".
+# ROOT is the guest's own root, or empty if it has this machine's.
 boot_path() {
 	local name
 
 	name=boot/${1##*/}-$(cat "$1/release" "$top"/scripts/lib/{boot.sh,guest-init} | digest)
-	cached "$name" fill_boot "$1"
+	cached "$name" fill_boot "$1" "$2"
 	echo "$cache/$name"
 }

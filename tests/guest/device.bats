@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug
+# kernels: 5.10 6.1 6.12 newest debug arm64-6.1
 # The device as abi.h describes it. Every record read here is also checked for stray bytes.
 
 load ../lib/guest

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug
+# kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
 # A statedump against /proc, by every route to the user. tests/programs/workloads/ids-family.c is the cast.
 
 load ../lib/guest
@@ -170,7 +170,7 @@ pick() {
 @test "ids: 10,000 threads pass through the smallest buffer, past a stalled and a killed reader" {
 	local stalled_fd killed_fd stalled killed capture count=10000
 
-	[[ $NSDUMP_KERNEL != debug ]] || count=1000
+	[[ $NSDUMP_KERNEL != @(debug|arm64) ]] || count=1000
 	start_workload ready ids-crowd $count
 	# Each stops in the middle of its dump, on a full pipe.
 	mkfifo stalled killed

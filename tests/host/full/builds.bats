@@ -9,12 +9,6 @@ setup() {
 	cd "$NSDUMP_TOP" || return
 }
 
-@test "the module builds for arm64 without warnings" {
-	run -0 --separate-stderr scripts/module arm64
-	run -0 readelf --file-header "$output"
-	assert_contains "$output" AArch64
-}
-
 @test "checkpatch finds nothing in the module" {
 	local linux
 
