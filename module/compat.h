@@ -19,6 +19,7 @@
 #include <linux/ns_common.h>
 #include <linux/timer.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
 /* The reference count of a mount namespace comes first, and is private. */
@@ -130,19 +131,32 @@
 /* sprint_symbol() names data too. Only x86 exports a way to tell that from code. */
 #if defined(CONFIG_X86_64) && defined(CONFIG_KALLSYMS)
 #define NSD_CAN_NAME true
-#define nsd_is_in_module_area(address) ((address) >= MODULES_VADDR)
+#define nsd_is_outside_image(address) ((address) >= MODULES_VADDR)
 
-static inline bool nsd_is_executable(unsigned long address)
+static inline bool nsd_may_be_code(unsigned long address)
 {
 	unsigned int level;
 	pte_t *entry = lookup_address(address, &level);
 
 	return entry && (pte_flags(*entry) & (_PAGE_PRESENT | _PAGE_NX)) == _PAGE_PRESENT;
 }
+#elif defined(CONFIG_ARM64) && defined(CONFIG_KALLSYMS) && \
+	LINUX_VERSION_CODE >= KERNEL_VERSION(5, 13, 0)
+/*
+ * The kernel's image is in the vmalloc area, among BPF programs, and what it frees after the boot
+ * is unmapped. Before 5.13, vmalloc_to_page() warns of the image's large pages.
+ */
+#define NSD_CAN_NAME true
+#define nsd_may_be_code(address) (vmalloc_to_page((void *)(address)) != NULL)
+
+static inline bool nsd_is_outside_image(unsigned long address)
+{
+	return vmalloc_to_page((void *)address) != pfn_to_page(PHYS_PFN(address - kimage_voffset));
+}
 #else
 #define NSD_CAN_NAME false
-#define nsd_is_in_module_area(address) ((void)(address), false)
-#define nsd_is_executable(address) ((void)(address), false)
+#define nsd_is_outside_image(address) ((void)(address), false)
+#define nsd_may_be_code(address) ((void)(address), false)
 #endif
 
 #endif

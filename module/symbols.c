@@ -53,7 +53,7 @@ static void parse(char *text, unsigned long address, struct nsd_symbol *symbol)
 	unsigned long offset, length;
 
 	if (!text || sscanf(text, "%lx/%lx", &offset, &length) != 2 || offset >= length ||
-	    is_padding(name) || !nsd_is_executable(address))
+	    is_padding(name) || !nsd_may_be_code(address))
 		return;
 	symbol->start = address - offset;
 	symbol->length = length;
@@ -61,7 +61,7 @@ static void parse(char *text, unsigned long address, struct nsd_symbol *symbol)
 	strsep(&text, "[");
 	if (text)
 		strscpy_pad(symbol->module, strsep(&text, "]"), sizeof(symbol->module));
-	else if (nsd_is_in_module_area(address))
+	else if (nsd_is_outside_image(address))
 		strscpy_pad(symbol->module, "bpf", sizeof(symbol->module));
 }
 

@@ -158,10 +158,12 @@ struct nsd_query_args {
 /*
  * NSD_IOC_SYMBOL: write a struct nsd_symbol about the kernel function that covers an address. Works
  * in any session and leaves its stream alone. Data, the padding between functions and unused
- * addresses have no function. Of several names for one function, the kernel chooses.
+ * addresses have no function, except that arm64 names data as if it were one. Of several names for
+ * one function, the kernel chooses.
  *
  * EPERM: the caller lacks CAP_SYSLOG in the initial user namespace, or kernel.kptr_restrict hides
- * addresses from it. EOPNOTSUPP: the kernel has no CONFIG_KALLSYMS, or is not for x86-64.
+ * addresses from it. EOPNOTSUPP: the kernel has no CONFIG_KALLSYMS, or is neither for x86-64 nor,
+ * from Linux 5.13 on, for arm64.
  */
 #define NSD_IOC_SYMBOL NSD_IOC(10)
 

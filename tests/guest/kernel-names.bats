@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest
+# kernels: 5.10 6.1 6.12 newest arm64 arm64-6.1
 # shellcheck disable=SC2154,SC2016
 # The names of kernel functions, from the module and without it. /proc/kallsyms is the oracle.
 
@@ -62,9 +62,9 @@ has_other_reader() {
 @test "kernel names: a function has the name, start, size and module of /proc/kallsyms" {
 	local start next _
 
-	# What follows _etext is listed, but was freed after the boot.
-	grep -E ' [tT] (vfs_|tcp_|ksys_|schedule|nsd_|_etext$)' "$LIST" |
-		awk '$3 == "_etext" { freed = 1 } !freed || $4' >wanted
+	# What follows _etext or _sinittext is listed, but was freed after the boot.
+	grep -E ' [tT] (vfs_|tcp_|ksys_|schedule|nsd_|_etext$|_sinittext$)' "$LIST" |
+		awk '$3 ~ /^_(e|sinit)text$/ { freed = 1 } !freed || $4' >wanted
 	ask <wanted >got
 	(($(wc -l <got) > 300))
 	assert_contains "$(grep ' nsd_ioctl ' got)" ' [nsstatedump]'
@@ -79,6 +79,8 @@ has_other_reader() {
 
 @test "kernel names: data, padding and unused addresses have none" {
 	grep -E ' (init_task|jiffies|linux_banner|_etext|__pfx_vfs_.*)$| [bdr] .*\[nsstatedump' "$LIST" >wanted
+	# On arm64 the module cannot tell data from code. What the kernel freed after the boot it can.
+	[[ $NSDUMP_KERNEL != arm64* ]] || grep -E ' (_etext|start_kernel)$' "$LIST" >wanted
 	printf '%s\n' 0 400000 8000000000000000 ffffffffffffffff >>wanted
 	ask <wanted >got
 	assert_equal "$(cut -d ' ' -f 2- got | sort -u)" "0000000000000000 0 - []"
@@ -101,7 +103,7 @@ has_other_reader() {
 	# With only this much of the list, the names can come from nowhere but the module.
 	head -n 100 "$LIST" >first-lines
 	/run/busybox mount --bind first-lines /proc/kallsyms
-	start_recording -F 499
+	start_recording -F 499 --call-graph fp
 	read_zeros
 	load_stock_module drivers/block/loop
 	/run/busybox truncate -s 8M disk
@@ -122,7 +124,7 @@ has_other_reader() {
 
 @test "kernel names: hiding /proc/kallsyms hides them, although the module could tell" {
 	hide_kernel_names
-	start_recording
+	start_recording --call-graph fp
 	read_zeros
 	stop_recording
 	assert_contains "$(<messages)" "kernel functions are not named"
@@ -135,7 +137,7 @@ has_other_reader() {
 
 	mkfifo slow
 	/run/busybox mount --bind slow /proc/kallsyms
-	RECORD_SOURCE=procfs start_recording
+	RECORD_SOURCE=procfs start_recording --call-graph fp
 	exec {list}<>slow
 	read_zeros
 	wait_until kallsyms_reader
