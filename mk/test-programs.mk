@@ -54,6 +54,12 @@ $(PROGRAMS)/record/load $(PROGRAMS)/record/plugin: $(O)/%: %.c
 $(PROGRAMS)/record/mute.so: $(O)/%.so: %.c
 	$(OBSERVED) -O1 -fPIC -shared -ldl
 
+# Nor may there be Go.
+test-programs: $(if $(shell command -v go),$(PROGRAMS)/record/switches)
+
+$(PROGRAMS)/record/switches: $(O)/%: %.go
+	$(call say,GO) CC=gcc go build -o $@ $<
+
 $(PROGRAMS)/symbols/program-%: tests/programs/symbols/program.c
 	$(OBSERVED) -DBUILD=$* -O1 -g -static
 
