@@ -58,8 +58,9 @@ def read_perf(path: str, task: str, perf: str) -> Stacks:
     text = run(*shlex.split(perf), "script", "-i", path, "--comms", task,
                "-F", "comm,ip,dso,dsoff", "--no-inline", "--max-stack", "4096")
     line = re.compile(r"(?m)^\t *(\w+) \((.*?)(?:\+(0x\w+))?\)$")
+    # It prints no frame at all for a sample in a file that it cannot find.
     return Counter(tuple(Frame(file, int(offset or address, 16))
-                         for address, file, offset in line.findall(sample)
+                         for address, file, offset in line.findall(sample) or [("0", "", "")]
                          if int(address, 16) < KERNEL_START)
                    for sample in text.split("\n\n") if sample.strip() and "vdso" not in sample)
 
