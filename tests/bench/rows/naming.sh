@@ -69,7 +69,7 @@ record_cases() {
 	cp "$NSDUMP_SHARE"/spin-* "$top/tests/programs/symbols/hot.js" .
 	keep_in_memory bwrap
 	use_perf
-	nsdump record --source=module -o idle -d 10 2>log
+	nsdump record --source=module --call-graph fp -o idle -d 10 2>log
 	figure idle.size "$(compute "$(stat -c %s idle) / 1e6")" MB
 	install -D spin-host /shadowed/spin
 	mkfifo go started
@@ -86,9 +86,12 @@ record_cases() {
 	disown
 	set +m
 	export -f contain run_cases
-	HOME=$PWD nsdump record --source=module -o capture -F 499 -- \
+	# Both follow frame pointers, as two recorders are all that an emulated machine can bear.
+	say "recording the cases"
+	HOME=$PWD nsdump record --source=module --call-graph fp -o capture -F 499 -- \
 		"${PERF[@]}" record -q -a -g -F 499 -e cpu-clock -o perf.data bash -ec run_cases 2>log
 	kill -STOP -- "-$lasting"
+	say "naming their samples"
 	our_samples | judge ours
 	HOME=$PWD perfs_samples | judge perf
 	kill -KILL -- "-$lasting"
