@@ -33,6 +33,8 @@ struct cfi_reader {
 	struct cfi_common common;
 	struct cfi_state state, remembered[MAX_REMEMBERED];
 	size_t depth;
+	bool has_epilogue; /* the function's rules have given up a frame */
+	u64 start; /* of the function */
 	u64 pc, end; /* equal while a common entry is read */
 };
 
@@ -68,6 +70,16 @@ static void emit(struct cfi_reader *reader, u64 pc, struct unwind_rule rule)
 {
 	bool is_arm64 = reader->builder->is_arm64;
 
+	/*
+	 * glibc's _dl_runtime_resolve does not count the two words that the PLT has pushed, and tells
+	 * of the return address among them one instruction late.
+	 */
+	if (is_arm64 && rule.returns.kind == UNWIND_LOAD && rule.returns.base == UNWIND_CFA &&
+	    rule.returns.offset == 8 && rule.cfa.base == ARM64_SP && rule.cfa.offset < INT16_MAX) {
+		pc -= pc == reader->start + 4 ? 4 : 0;
+		rule.cfa.offset += 16;
+		rule.returns.offset -= 16;
+	}
 	if (rule.flags & UNWIND_FIRST) {
 		rule = (struct unwind_rule){ .flags = UNWIND_FIRST };
 	} else if (reader->common.is_signal &&
@@ -169,6 +181,7 @@ static void run_cfa_op(struct cfi_reader *reader, u8 op, struct cursor *c)
 		offset = cursor_leb128(c, true) * reader->common.data_factor;
 	else if (op != DW_CFA_def_cfa_register)
 		offset = cursor_leb128(c, false);
+	reader->has_epilogue |= (s64)offset <= 0;
 	*cfa = from_register(base, offset);
 }
 
@@ -314,11 +327,16 @@ static void read_function(struct cfi_reader *reader, struct cursor c)
 	if (c.overrun || !unwind_add_span(reader->builder, start, size))
 		return;
 	reader->state = reader->common.initial;
-	reader->pc = start;
+	reader->start = reader->pc = start;
 	reader->end = start + size;
+	reader->has_epilogue = false;
 	if (!run(reader, c))
 		reader->state = (struct cfi_state){ 0 };
 	advance(reader, size);
+	/* On arm64, LLVM before 15 describes a frame once it is complete, and never its end. */
+	reader->builder->spans.at[reader->builder->spans.len - 1].is_coarse =
+		reader->builder->is_arm64 && !reader->has_epilogue &&
+		reader->state.rule.cfa.offset > 0 && !reader->common.is_signal;
 }
 
 static void read_entries(struct cfi_reader *reader)

@@ -17,6 +17,7 @@ struct rule_change {
 struct rule_span {
 	u32 start, end;
 	u32 first, count; /* of the changes */
+	bool is_coarse; /* its rules may hold only at calls */
 };
 
 struct unwind_builder {
@@ -47,7 +48,7 @@ void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct u
 
 /* From Go's table of functions. False if the file has none. */
 bool unwind_add_go(struct unwind_builder *builder);
-/* From the machine code between the spans, which must be sorted. */
+/* From the machine code between the spans, which must be sorted, and in the coarse ones. */
 void unwind_add_code(struct unwind_builder *builder);
 
 #endif

@@ -2,7 +2,8 @@
 /*
  * Rules for code that no table covers, such as musl, _init, PLT stubs and assembly. Every path from
  * a function's start is followed. The result counts only if the paths agree where they meet, and
- * leave the stack as they found it where they return.
+ * leave the stack as they found it where they return. The same gives the prologues and epilogues
+ * that a coarse table leaves out.
  */
 #include "elf/functions.h"
 #include "elf/instruction.h"
@@ -33,6 +34,7 @@ struct code_path {
 struct code_gap {
 	u32 start; /* from the builder's base */
 	struct slice code;
+	u32 span; /* if it is no gap but a coarse function, the index of that plus 1 */
 };
 
 struct code_reader {
@@ -45,6 +47,7 @@ struct code_reader {
 	struct code_state at_switch; /* at the last indirect jump */
 
 	struct code_gap gap;
+	struct rule_span coarse; /* the part of the gap's span that is still to be replaced */
 	u16 *known; /* for each of its bytes, the number of its instruction's state plus 1 */
 	size_t steps_left;
 	VEC(struct code_path) paths;
@@ -127,8 +130,7 @@ static void apply(struct code_state *state, const struct instruction *in)
 	    state->saved_fp == state->saved_link + 8)
 		state->fp = state->saved_fp;
 	/* Only the start of a thread destroys what its caller would need. */
-	if ((in->effect == EFFECT_CLEAR_FP && !state->saved_fp && state->sp == 8) ||
-	    (in->flow == FLOW_CALL && !state->saved_link))
+	if (in->effect == EFFECT_CLEAR_FP && !state->saved_fp && state->sp == 8)
 		state->is_first = true;
 }
 
@@ -157,6 +159,8 @@ static bool visit(struct code_reader *reader, struct code_path path)
 	}
 	if (in.flow == FLOW_SIGRETURN)
 		return true;
+	/* Only a thread's first function calls without having saved its link register. */
+	state->is_first |= in.flow == FLOW_CALL && !state->saved_link;
 	number = intern_add(&reader->states, state, sizeof(*state));
 	if (in.flow == FLOW_INVALID || number >= TENTATIVE - 1 || !reader->steps_left ||
 	    !vec_push(&reader->visited, path.at))
@@ -168,6 +172,8 @@ static bool visit(struct code_reader *reader, struct code_path path)
 	if (!reader->is_sure &&
 	    (state->is_first || (in.flow == FLOW_CALL && state->sp == reader->entry.sp)))
 		return false;
+	/* One that never returns is still known by saving the link register in a frame record. */
+	reader->is_proved |= reader->builder->is_arm64 && in.effect == EFFECT_SET_FP && state->fp;
 	if (in.flow == FLOW_RETURN) {
 		reader->is_proved = true;
 		return agree(state, &reader->entry);
@@ -236,6 +242,34 @@ static void add_instruction(struct code_reader *reader, u32 at, const struct ins
 		unwind_add_rule(builder, address - early, &rule);
 }
 
+/* @at must not go down. */
+static const struct unwind_rule *coarse_rule(struct code_reader *reader, u32 at)
+{
+	const struct rule_change *changes = reader->builder->changes.at;
+	struct rule_span *rest = &reader->coarse;
+
+	while (rest->count > 1 && changes[rest->first + 1].address <= reader->gap.start + at) {
+		rest->first++;
+		rest->count--;
+	}
+	return intern_get(&reader->builder->rules, changes[rest->first].rule - 1);
+}
+
+/* The table's rule stays wherever the code is not known to need another. */
+static void refine_instruction(struct code_reader *reader, u32 at, const struct instruction *in)
+{
+	struct unwind_builder *builder = reader->builder;
+	struct unwind_rule rule = *coarse_rule(reader, at), own;
+
+	if (reader->known[at] && in->flow != FLOW_CALL) {
+		own = make_rule(intern_get(&reader->states, reader->known[at] - 1U), true);
+		if (own.cfa.kind && (memcmp(&own.cfa, &rule.cfa, sizeof(own.cfa)) != 0 ||
+				     memcmp(&own.returns, &rule.returns, sizeof(own.returns)) != 0))
+			rule = own;
+	}
+	unwind_add_rule(builder, builder->base + reader->gap.start + at, &rule);
+}
+
 static void read_gap(struct code_reader *reader)
 {
 	u64 entry =
@@ -257,7 +291,9 @@ static void read_gap(struct code_reader *reader)
 		    (is_sure || (may_start && in.flow != FLOW_PADDING)) &&
 		    !explore(reader, at, reader->entry, is_sure) && !is_sure)
 			explore(reader, at, reader->at_switch, false);
-		if (known[at] || in.flow == FLOW_SIGRETURN)
+		if (reader->gap.span)
+			refine_instruction(reader, at, &in);
+		else if (known[at] || in.flow == FLOW_SIGRETURN)
 			add_instruction(reader, at, &in);
 		if (in.flow != FLOW_PADDING)
 			may_start = known[at] || !goes_on(reader, at, &in);
@@ -265,10 +301,36 @@ static void read_gap(struct code_reader *reader)
 	reader->known = NULL;
 }
 
+/* Rules can only be added to the last span, so the new one is made there. */
+static void read_coarse(struct code_reader *reader)
+{
+	struct unwind_builder *builder = reader->builder;
+	const struct unwind_rule *first;
+	struct rule_span made;
+
+	reader->coarse = builder->spans.at[reader->gap.span - 1];
+	first = coarse_rule(reader, 0);
+	/* A part of another function begins with that one's frame. */
+	if (first->cfa.offset ||
+	    !unwind_add_span(builder, builder->base + reader->gap.start, reader->gap.code.len))
+		return;
+	read_gap(reader);
+	made = builder->spans.at[--builder->spans.len];
+	if (made.count)
+		builder->spans.at[reader->gap.span - 1] = made;
+}
+
+static void read_code(struct code_reader *reader)
+{
+	(reader->gap.span ? read_coarse : read_gap)(reader);
+}
+
 static void find_starts(struct code_reader *reader)
 {
 	struct instruction in;
 
+	if (reader->gap.span)
+		return set_bit(reader, reader->starts, 0);
 	for (u32 at = 0; at < reader->gap.code.len; at += in.length) {
 		in = decode(reader, at);
 		if (in.has_target && (in.flow == FLOW_CALL || in.flow == FLOW_NEXT))
@@ -290,6 +352,8 @@ static void find_last_calls(struct code_reader *reader)
 			last.target += at;
 		}
 	}
+	if (reader->gap.span && last.flow == FLOW_CALL && last.has_target)
+		set_bit(reader, reader->never_return, last.target);
 }
 
 static void find_exported(struct code_reader *reader)
@@ -309,6 +373,16 @@ static void for_each_gap(struct code_reader *reader, void (*action)(struct code_
 	}
 }
 
+static void add_gap(struct code_reader *reader, u64 start, struct slice code, u64 size, size_t span)
+{
+	struct code_gap gap = { .start = (u32)start,
+				.code = { .at = code.at, .len = size },
+				.span = (u32)span };
+
+	if (size <= MAX_GAP && !vec_push(&reader->gaps, gap))
+		reader->builder->failed = true;
+}
+
 /* The builder's spans are sorted. */
 static void find_gaps(struct code_reader *reader, u64 address, struct slice code)
 {
@@ -318,17 +392,17 @@ static void find_gaps(struct code_reader *reader, u64 address, struct slice code
 	if (start > builder->size || end > builder->size)
 		return;
 	for (size_t i = 0; i <= builder->spans.len && at < end; i++) {
-		const struct rule_span *span =
-			i < builder->spans.len ? &builder->spans.at[i] : NULL;
+		struct rule_span *span = i < builder->spans.len ? &builder->spans.at[i] : NULL;
 		u64 to = span ? min((u64)span->start, end) : end;
 
-		if (to >= at + (builder->size < SMALL_FILE ? 1 : SHORTEST_GAP) &&
-		    to - at <= MAX_GAP &&
-		    !vec_push(&reader->gaps,
-			      (struct code_gap){
-				      .start = (u32)at,
-				      .code = { .at = code.at + (at - start), .len = to - at } }))
-			return;
+		if (to >= at + (builder->size < SMALL_FILE ? 1 : SHORTEST_GAP))
+			add_gap(reader, at, slice_from(code, at - start), to - at, 0);
+		if (span && span->is_coarse && span->count && span->start >= at &&
+		    span->end <= end) {
+			add_gap(reader, span->start, slice_from(code, span->start - start),
+				span->end - span->start, i + 1);
+			span->is_coarse = false;
+		}
 		at = span ? max(at, (u64)span->end) : end;
 	}
 }
@@ -359,7 +433,7 @@ void unwind_add_code(struct unwind_builder *builder)
 	find_exported(&reader);
 	for_each_gap(&reader, find_starts);
 	for_each_gap(&reader, find_last_calls);
-	for_each_gap(&reader, read_gap);
+	for_each_gap(&reader, read_code);
 	free(reader.starts);
 	intern_deinit(&reader.states);
 	vec_deinit(&reader.gaps);

@@ -242,8 +242,8 @@ static bool step_to_goroutine(struct unwinder *walk)
 
 	if (!switch_stacks(walk, sp) || !read_word(walk, sp, &walk->pc))
 		return false;
-	walk->known &= 1ULL << walk->arch->fp;
-	set(walk, walk->arch->sp, sp + sizeof(u64));
+	walk->known &= walk->arch->is_arm64 ? 0 : 1ULL << walk->arch->fp;
+	set(walk, walk->arch->sp, sp + (walk->arch->is_arm64 ? 16 : 8));
 	return true;
 }
 
@@ -338,6 +338,24 @@ static bool guess_rule(const struct unwinder *walk, struct unwind_rule *guess)
 	return true;
 }
 
+/*
+ * A task in arm64's rt_sigreturn() has its pc past the trampoline's two instructions, in whatever
+ * follows them. Its link register still leads to the first. False if a table is not ready.
+ */
+static bool return_to_trampoline(struct unwinder *walk)
+{
+	const struct unwind_rule *rule;
+	struct mapping *mapping;
+
+	if (!walk->arch->is_arm64 || walk->values[ARM64_LINK] != walk->pc - 8)
+		return true;
+	if (!look_up(walk->input, walk->pc - 4, &mapping, &rule))
+		return false;
+	if (rule && (rule->flags & UNWIND_SIGNAL))
+		walk->pc -= 4;
+	return true;
+}
+
 /* Goes on for as long as the cache knows the way. Returns the number of frames. */
 static size_t step_by_cache(struct unwinder *walk, struct unwind_frame *frames, size_t most)
 {
@@ -377,6 +395,8 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 
 	start_walk(&walk);
 	*count = 0;
+	if (!return_to_trampoline(&walk))
+		return UNWIND_NOT_READY;
 	/* Frames that were guessed only count once the walk is back in code that is known. */
 	for (size_t depth = 0; depth < most;) {
 		bool may_cache = input->cache && walk.is_return && !walk.in_chain;
