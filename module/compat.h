@@ -37,6 +37,13 @@
 #endif
 #endif
 
+/* For a probe whose handler may fault, which older kernels count as a miss. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0)
+#define nsd_missed_entries(kprobe) 0UL
+#else
+#define nsd_missed_entries(kprobe) READ_ONCE((kprobe)->nmissed)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 15, 0)
 #define nsd_disk_sequence(bdev) ((bdev)->bd_dev)
 #else
@@ -84,13 +91,19 @@
 /* What a thread calls as it gives up its address space. Stable kernels may get the second name. */
 #define NSD_MM_RELEASE_FUNCTIONS "exit_mm_release", "mm_exit_exec_release"
 
-/* The current task's, or 0. */
+/* The current task's, or 0. The offset is from the thread pointer. */
 #if defined(CONFIG_X86_64)
 #define nsd_thread_pointer() (current->thread.fsbase)
+#define nsd_goroutine_register() 0UL
+#define NSD_FIRST_THREAD_LOCAL (-8)
 #elif defined(CONFIG_ARM64)
 #define nsd_thread_pointer() read_sysreg(tpidr_el0)
+#define nsd_goroutine_register() (task_pt_regs(current)->regs[28])
+#define NSD_FIRST_THREAD_LOCAL 16
 #else
 #define nsd_thread_pointer() 0UL
+#define nsd_goroutine_register() 0UL
+#define NSD_FIRST_THREAD_LOCAL 0
 #endif
 
 /* In a signal frame, from uc_stack, which is aligned to 16, to the interrupted stack pointer; or 0. */

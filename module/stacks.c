@@ -184,16 +184,16 @@ static int before_sample(struct kretprobe_instance *instance, struct pt_regs *re
 		return 1;
 	sp = user_stack_pointer(task_pt_regs(current));
 	sample->perf_size = perf_size_of(stacks, (void *)nsd_argument(regs, 0));
-	if (!sp || !sample->perf_size)
+	sample->tid = nsd_scope_id(stacks->scope, task_pid(current));
+	if (!sp || !sample->perf_size || !sample->tid)
 		return 1;
 	nsd_find_user_stacks(sp, &sample->running, &sample->suspended);
 	limit_copy(sample);
 	if (sample->size <= sample->perf_size && !sample->suspended.size &&
 	    (sample->size <= PAGE_SIZE || is_in_memory(sp, sample->size)))
 		return 1;
-	sample->tid = nsd_scope_id(stacks->scope, task_pid(current));
 	sample->since = ktime_get_mono_fast_ns();
-	return !sample->tid;
+	return 0;
 }
 
 static void free_stacks(struct nsd_stacks *stacks)
@@ -237,5 +237,5 @@ void nsd_stacks_destroy(struct nsd_stacks *stacks)
 
 u64 nsd_stacks_missed(const struct nsd_stacks *stacks)
 {
-	return READ_ONCE(stacks->probe.nmissed) + READ_ONCE(stacks->probe.kp.nmissed);
+	return READ_ONCE(stacks->probe.nmissed) + nsd_missed_entries(&stacks->probe.kp);
 }

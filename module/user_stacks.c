@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -66,15 +67,16 @@ static unsigned long size_in_c_stack(unsigned long sp)
 	return pointer - sp;
 }
 
-/* On x86-64, Go keeps the struct g of the stack that it is on just below the thread pointer. */
+/*
+ * Go keeps the struct g of the stack that it is on in the thread's first local variable; or on
+ * arm64, if no C library has made room for those, only in a register.
+ */
 static bool read_own_goroutine(struct goroutine *own, bool *is_system)
 {
 	unsigned long pointer = nsd_thread_pointer(), address, system;
 	struct goroutine other;
 
-	if (!IS_ENABLED(CONFIG_X86_64) || !pointer)
-		return false;
-	address = read_word(pointer - sizeof(long));
+	address = pointer ? read_word(pointer + NSD_FIRST_THREAD_LOCAL) : nsd_goroutine_register();
 	if (!read_goroutine(own, address) || own->stack_start >= own->stack_end ||
 	    own->thread < PAGE_SIZE)
 		return false;
@@ -102,10 +104,14 @@ static unsigned long find_interrupted_sp(unsigned long sp, unsigned long end)
 
 	while (NSD_SIGNAL_STACK_TO_SP && at > lowest) {
 		at -= 16;
-		if (nsd_read_user(&saved, at, sizeof(saved)) &&
-		    (unsigned long)saved.ss_sp == current->sas_ss_sp &&
-		    saved.ss_size == current->sas_ss_size)
+		if (!nsd_read_user(&saved, at, sizeof(saved))) {
+			/* Each fault is slow, so the rest of a page that is missing is not tried. */
+			if (!nsd_read_user(&saved, at, 1))
+				at &= PAGE_MASK;
+		} else if ((unsigned long)saved.ss_sp == current->sas_ss_sp &&
+			   saved.ss_size == current->sas_ss_size) {
 			return read_word(at + NSD_SIGNAL_STACK_TO_SP);
+		}
 	}
 	return 0;
 }

@@ -264,8 +264,8 @@ struct nsd_hold_args {
  * process has opened, or opens later, if the task has more stack in use than the event gets.
  * The event's period must be at least NSD_STACKS_PERIOD_MIN, and the thread that opened it alive.
  * A stack ends where the program's arguments begin, or at the thread pointer of a C library, if
- * that is within 8 MiB. The ends of an alternate signal stack, and on x86-64 of Go's stacks, are
- * known too. Any other stack is not recorded.
+ * that is within 8 MiB. The ends of an alternate signal stack, and of Go's stacks, are known too.
+ * Any other stack is not recorded.
  *
  * A task on an alternate signal stack or on Go's system stack has suspended another stack. However
  * shallow they are, the copy then goes on with that one, and ends with a struct nsd_stack_trailer.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug
+# kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
 # The session that copies the deep part of sampled stacks.
 
 load ../lib/guest
