@@ -117,6 +117,8 @@ has_other_reader() {
 	assert_matches "$(<folded)" ';loop_(add|process_work|queue_work)'
 	list_saved
 	(($(wc -l <saved) > 20))
+	# A module's first function can be sampled, but leaves the list once it has run.
+	sed -Ei '/ (loop_init|init_module)$/d' saved
 	cut -d ' ' -f 1 saved | grep -Ff - /proc/kallsyms >listed
 	run -0 awk 'NR == FNR { known[$1 " " $3]; next } !($0 in known)' listed saved
 	assert_equal "$output" ""
