@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # Recording a busy machine at 999 Hz: lost samples, and memory with 50 distinct programs
 
-SECONDS_BUSY=20
+SECONDS_BUSY=10
 CGROUP=/sys/fs/cgroup/recorder
 
 # Each reads text for ever.
@@ -11,9 +11,11 @@ FILTERS=(b2sum base32 base64 'basenc --base16' bzip2 cat cksum 'cut -c2' dd expa
 	paste 'perl -ne s/a/b/' pr rev 'sed s/a/b/' sha1sum sha224sum sha256sum sha384sum sha512sum
 	strings sum 'tail -n1' tee 'tr a b' unexpand uniq wc 'xz -0' hexdump)
 
+# They fill the CPU, but at the lowest priority: the helpers should not crawl at a load of 90.
 start_programs() {
 	local filter
 
+	renice -n 19 -p "$BASHPID" >/dev/null
 	node -e 'require("fs").writeFileSync("node-ready", ""); for (;;) JSON.stringify([1, {}])' &
 	java -cp "$NSDUMP_SHARE" Busy &
 	until [[ -e node-ready && -e java-ready ]]; do
@@ -61,17 +63,36 @@ record_in_cgroup() {
 	figure memory "$(compute "($(<"$CGROUP/memory.peak") + $buffers) / 1e6")" MB
 }
 
-record_busy() {
+record_programs() {
 	echo 2 >/proc/sys/kernel/randomize_va_space
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	keep_in_memory "${FILTERS[@]%% *}" yes seq factor shuf dash /usr/bin/python3 node java
-	start_programs
+	touch -c "$(dirname "$(realpath "$(type -P java)")")"/../lib/{,server/}*.so
+	(start_programs)
 	record_in_cgroup
 }
 
-row() {
+record_full_cpus() {
+	echo 2 >/proc/sys/kernel/randomize_va_space
+	keep_in_memory sha256sum /usr/bin/python3
+	for _ in $(seq "$(nproc)"); do
+		sha256sum /dev/zero &
+		/usr/bin/python3 -c 'while 1: sorted(range(999))' &
+	done
+	nsdump record --source=module -d $((2 * SECONDS_BUSY)) -o capture 2>log || die "$(<log)"
+	cp capture "$NSDUMP_SHARE"
+}
+
+count_samples() {
 	local count
 
+	nsdump report -i capture --json -n 1 >report.json 2>/dev/null
+	for count in {,lost_,degraded_}samples; do
+		figure "$1.$count" "$(jq "first(.. | .$count? | numbers)" report.json)"
+	done
+}
+
+row() {
 	need node java javac jq
 	cat >Busy.java <<-END
 		class Busy {
@@ -82,11 +103,10 @@ row() {
 		}
 	END
 	javac Busy.java
-	in_guest --memory 4G -- record_busy
-	nsdump report -i capture --json -n 1 >report.json 2>/dev/null
-	for count in {,lost_,degraded_}samples; do
-		figure "$count" "$(jq "first(.. | .$count? | numbers)" report.json)"
-	done
-	target 'memory, in MB' memory 1 '<=' 100
-	target 'lost samples' lost_samples 1 '<=' 0
+	in_guest -- record_full_cpus
+	count_samples full-cpus
+	in_guest --icount --memory 4G -- record_programs
+	count_samples programs
+	target 'lost samples, with all CPUs busy' full-cpus.lost_samples 1 '<=' 0
+	target 'memory with 50 programs, in MB' memory 1 '<=' 100
 }
