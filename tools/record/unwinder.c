@@ -140,7 +140,7 @@ static const struct nsd_header *unwind_sample(struct sample_origin *from,
 	if (end == UNWIND_OUTERMOST)
 		return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND);
 	/* Frame pointers may get further than no table at all. Against a rule, they skip a caller. */
-	if (count <= 1 && end != UNWIND_NO_CALLER)
+	if (count <= 1 && (end != UNWIND_NO_CALLER || !input.fp_count))
 		return put_sample(from, sample, 0, 0);
 	return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND | NSD_SAMPLE_TRUNCATED);
 }
