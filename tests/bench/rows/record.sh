@@ -40,7 +40,6 @@ record_all() {
 	# As on a real machine. Otherwise a stack ends where addresses do, and perf copies less of it.
 	echo 2 >/proc/sys/kernel/randomize_va_space
 	export HOME=$PWD
-	sysctl -q kernel.perf_event_paranoid=1 # samply asks for it even of root
 	use_perf
 	use_samply
 	nsdump record -o out.data -- true 2>log
