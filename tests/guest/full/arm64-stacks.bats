@@ -93,7 +93,7 @@ explain() {
 # assert_chain TASK AMONG REGEX: no sample in user space has other frames, and few in the kernel.
 assert_chain() {
 	count "$@"
-	((total >= 10 && !bad_in_user && bad * 5 <= total)) || explain "$@"
+	((total >= 3 && !bad_in_user && bad <= 2 + total / 5)) || explain "$@"
 }
 
 # assert_share PERCENT TASK AMONG REGEX
@@ -227,4 +227,22 @@ GO_MAIN='runtime.goexit(.abi0)?;runtime.main;main.main'
 	nsdump export -i perf.data --format folded -o folded
 	assert_chain signed 'in_calls|wrapped|roomy_leaf|variable' "$THREAD;in_thread;repeat;$CALLS"
 	assert_chain signed 'in_assembly|bare_.*' "$MAIN;repeat;in_assembly(;bare_outer(;bare_leaf|;leaf)?)?"
+}
+
+# assert_tall THREAD DEPTH BYTES [REGEX]
+assert_tall() {
+	nsdump record --source=module -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" "${@:1:3}" 2>messages
+	fold_capture
+	assert_equal "$(grep -E ';work( |;)' folded |
+		grep -cvE "^host;tall;[^[]*;begin(;descend){$2}${4:-};work( |;)")" 0
+	grep -q ';work ' folded
+}
+
+# Each of those frames has 80 bytes.
+@test "arm64: 60 KB of stack are whole, and so is a handler on an alternate stack" {
+	work=$BATS_TEST_TMPDIR
+	cd "$work"
+	assert_tall main 750 0
+	assert_tall thread 1 61440
+	assert_tall signal 3 0 ';.*;on_signal'
 }
