@@ -51,39 +51,81 @@ static u32 frame_key(struct intern *set, const struct profile *profile,
 	return intern_add(set, key, sizeof(key));
 }
 
-static bool add_stack(struct hot_rows *hot, struct table *by_key, const struct profile *profile,
-		      const struct profile_stack *stack, u32 task, const u32 *frame_keys)
+struct error *hot_numbers_build(struct hot_numbers *numbers, const struct profile *profile,
+				u32 keys)
 {
-	const struct container *container = model_container(profile->model, stack->state);
+	CLEANUP(intern_deinit) struct intern frames = { 0 };
+	CLEANUP(intern_deinit) struct intern tasks = { 0 };
 
+	numbers->stacks = calloc(profile->stacks.len + 1, sizeof(*numbers->stacks));
+	numbers->of_stack = calloc(profile->stacks.len + 1, sizeof(u32));
+	numbers->of_frame = calloc(profile->frames.len + 1, sizeof(u32));
+	if (!numbers->stacks || !numbers->of_stack || !numbers->of_frame)
+		return error_oom();
+	for (size_t i = 0; i < profile->frames.len; i++) {
+		numbers->of_frame[i] = frame_key(&frames, profile, &profile->frames.at[i], keys);
+		if (numbers->of_frame[i] == INTERN_NONE)
+			return error_oom();
+	}
+	for (size_t i = 0; i < profile->stacks.len; i++) {
+		const struct profile_stack *sampled = &profile->stacks.at[i];
+		struct profile_stack *stack = &numbers->stacks[i];
+
+		*stack = keys & HOT_THREAD ? *sampled : profile_shown_stack(profile, sampled);
+		numbers->of_stack[i] = task_key(&tasks, profile, stack, keys);
+		if (numbers->of_stack[i] == INTERN_NONE)
+			return error_oom();
+	}
+	return NULL;
+}
+
+void hot_numbers_deinit(struct hot_numbers *numbers)
+{
+	free(numbers->stacks);
+	free(numbers->of_stack);
+	free(numbers->of_frame);
+	*numbers = (struct hot_numbers){ 0 };
+}
+
+void hot_row_add(struct hot_row *row, const struct profile *profile,
+		 const struct profile_stack *stack, bool is_self)
+{
+	const struct task_state *state = stack->state, *first = row->stack->state;
+
+	if (state != first) {
+		row->several_ns |= state->task->ns != first->task->ns ||
+				   profile_pid_ns(state) != profile_pid_ns(first);
+		row->several_ids |= model_container(profile->model, state) !=
+				    model_container(profile->model, first);
+	}
+	if (is_self) {
+		row->self += stack->samples;
+		row->self_weight += stack->weight;
+	}
+	if (row->counted != stack) {
+		row->total += stack->samples;
+		row->total_weight += stack->weight;
+		row->counted = stack;
+	}
+}
+
+/* @row_of has the place in hot->rows, plus 1, for each frame's number. */
+static bool add_stack(struct hot_rows *hot, const struct profile *profile,
+		      const struct profile_stack *stack, size_t *row_of)
+{
 	for (u32 i = 0; i < stack->nr_frames; i++) {
-		u64 key = table_key(task, frame_keys[stack->frames[i]]),
-		    number = table_get(by_key, key);
-		struct hot_row *row;
+		size_t *place = &row_of[hot->numbers.of_frame[stack->frames[i]]];
 
-		if (!number) {
-			number = hot->rows.len + 1;
-			if (!vec_push(&hot->rows,
-				      (struct hot_row){
-					      .stack = stack,
-					      .frame = &profile->frames.at[stack->frames[i]] }) ||
-			    !table_put(by_key, key, number))
+		if (!*place) {
+			struct hot_row row = { .stack = stack,
+					       .frame = &profile->frames.at[stack->frames[i]] };
+
+			if (!vec_push(&hot->rows, row))
 				return false;
+			*place = hot->rows.len;
+			hot->count++;
 		}
-		row = &hot->rows.at[number - 1];
-		row->several_ns |=
-			stack->state->task->ns != row->stack->state->task->ns ||
-			profile_pid_ns(stack->state) != profile_pid_ns(row->stack->state);
-		row->several_ids |= container != model_container(profile->model, row->stack->state);
-		if (!i) {
-			row->self += stack->samples;
-			row->self_weight += stack->weight;
-		}
-		if (row->counted != stack) {
-			row->total += stack->samples;
-			row->total_weight += stack->weight;
-			row->counted = stack;
-		}
+		hot_row_add(&hot->rows.at[*place - 1], profile, stack, !i);
 	}
 	return true;
 }
@@ -113,40 +155,56 @@ static int compare_by_total(const void *left, const void *right)
 	return compare(b->total_weight, a->total_weight) ?: compare_by_self(a, b);
 }
 
+static int compare_tasks(const void *left, const void *right, void *context)
+{
+	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+	const u32 *of_stack = context;
+
+	return compare(of_stack[a], of_stack[b]) ?: compare(a, b);
+}
+
+static void keep_heaviest(struct hot_rows *hot, bool by_total)
+{
+	vec_sort(&hot->rows, by_total ? compare_by_total : compare_by_self);
+	hot->rows.len = min(hot->rows.len, hot->limit ?: SIZE_MAX);
+}
+
+/* One task's rows are finished before the next one's begin, so the light ones can be dropped. */
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,
 			     bool by_total)
 {
-	AUTO_FREE u32 *frame_keys = calloc(profile->frames.len + 1, sizeof(u32));
-	CLEANUP(intern_deinit) struct intern frames = { 0 };
-	CLEANUP(intern_deinit) struct intern tasks = { 0 };
-	CLEANUP(table_deinit) struct table by_key = { 0 };
+	AUTO_FREE size_t *row_of = calloc(profile->frames.len + 1, sizeof(*row_of));
+	AUTO_FREE u32 *order = calloc(profile->stacks.len + 1, sizeof(u32));
+	const struct hot_numbers *numbers = &hot->numbers;
+	size_t count = profile->stacks.len, first_row = 0;
+	struct error *err;
 
-	hot->stacks = calloc(profile->stacks.len + 1, sizeof(*hot->stacks));
-	if (!frame_keys || !hot->stacks)
+	if (!row_of || !order)
 		return error_oom();
-	for (size_t i = 0; i < profile->frames.len; i++) {
-		frame_keys[i] = frame_key(&frames, profile, &profile->frames.at[i], keys);
-		if (frame_keys[i] == INTERN_NONE)
+	err = hot_numbers_build(&hot->numbers, profile, keys);
+	if (err)
+		return err;
+	for (u32 i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order, count, sizeof(u32), compare_tasks, numbers->of_stack);
+	for (size_t i = 0; i < count; i++) {
+		if (!add_stack(hot, profile, &numbers->stacks[order[i]], row_of))
 			return error_oom();
+		if (i + 1 < count && numbers->of_stack[order[i + 1]] == numbers->of_stack[order[i]])
+			continue;
+		for (size_t j = first_row; j < hot->rows.len; j++)
+			row_of[numbers->of_frame[hot->rows.at[j].frame - profile->frames.at]] = 0;
+		if (hot->limit && hot->rows.len / 2 > hot->limit)
+			keep_heaviest(hot, by_total);
+		first_row = hot->rows.len;
 	}
-	for (size_t i = 0; i < profile->stacks.len; i++) {
-		const struct profile_stack *sampled = &profile->stacks.at[i];
-		struct profile_stack *stack = &hot->stacks[i];
-		u32 task;
-
-		*stack = keys & HOT_THREAD ? *sampled : profile_shown_stack(profile, sampled);
-		task = task_key(&tasks, profile, stack, keys);
-		if (task == INTERN_NONE ||
-		    !add_stack(hot, &by_key, profile, stack, task, frame_keys))
-			return error_oom();
-	}
-	vec_sort(&hot->rows, by_total ? compare_by_total : compare_by_self);
+	keep_heaviest(hot, by_total);
 	return NULL;
 }
 
 void hot_rows_deinit(struct hot_rows *hot)
 {
 	vec_deinit(&hot->rows);
-	free(hot->stacks);
-	hot->stacks = NULL;
+	hot_numbers_deinit(&hot->numbers);
+	hot->count = 0;
 }

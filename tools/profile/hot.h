@@ -14,6 +14,18 @@
 #define HOT_FUNCTION 0x20
 #define HOT_LINE 0x40
 #define HOT_KEYS 7
+#define HOT_OF_TASKS (HOT_PLACE | HOT_PROCESS | HOT_THREAD | HOT_NAME)
+
+/* Numbers from 0, which are equal where the keys tell nothing apart. All zeros is empty. */
+struct hot_numbers {
+	struct profile_stack *stacks; /* the profile's, as they are shown */
+	u32 *of_stack; /* by its task and its event */
+	u32 *of_frame;
+};
+
+struct error *hot_numbers_build(struct hot_numbers *numbers, const struct profile *profile,
+				u32 keys);
+void hot_numbers_deinit(struct hot_numbers *numbers);
 
 struct hot_row {
 	/* One of those that it sums, for the parts that the keys cover. */
@@ -27,10 +39,16 @@ struct hot_row {
 	const struct profile_stack *counted; /* private */
 };
 
+/* Counts @stack in the row's total, unless it was the last one counted, and if @is_self there. */
+void hot_row_add(struct hot_row *row, const struct profile *profile,
+		 const struct profile_stack *stack, bool is_self);
+
 /* All zeros is empty. */
 struct hot_rows {
+	size_t limit; /* set by the caller: only so many rows are kept. 0 keeps all */
 	VEC(struct hot_row) rows;
-	struct profile_stack *stacks; /* what the rows point to */
+	size_t count; /* with those that were not kept */
+	struct hot_numbers numbers; /* has the stacks that the rows point to */
 };
 
 /* Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own. */
