@@ -24,6 +24,9 @@ enum nsd_task_type {
 #define NSD_TASK_REDACTED 0x10 /* it is outside --ns, so only its name and ids are told */
 
 #define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
+/* A task that SIGKILL ended has one of these, or neither if its source cannot tell. */
+#define NSD_EXIT_OOM 0x2 /* the OOM killer chose its process */
+#define NSD_EXIT_NOT_OOM 0x4
 
 #define NSD_HOLD_NEW_FILE 0x1 /* this record took the hold on file_id */
 #define NSD_HOLD_NEW_ROOT 0x2 /* this record took the hold on root_id */
@@ -118,6 +121,11 @@ enum nsd_dump_reason {
 	F(TASK, task)		/* under its new name */ \
 	F(COMM, old_name)
 
+/*
+ * exit_code is known if seq is not 0 and the task is not redacted. cpu_time and peak_memory come
+ * with NSD_EXIT_GROUP_DEAD, and are 0 if not known. Threads that end together may each have that
+ * flag: then the largest values count, and NSD_EXIT_OOM counts if any has it.
+ */
 #define NSD_EXIT_FIELDS(F) \
 	F(U64, seq) \
 	F(TASK, task) \
@@ -126,7 +134,9 @@ enum nsd_dump_reason {
 	F(U32, flags)		/* NSD_EXIT_* */ \
 	F(U32, reserved) \
 	F(TEXT, hostname)	/* as for an exec, but only for pid 1 of a namespace below level 0 */ \
-	F(TEXT, cgroup)
+	F(TEXT, cgroup) \
+	F(U64, cpu_time)	/* of all its process's threads so far, in nanoseconds */ \
+	F(U64, peak_memory)	/* the most that its process had resident, in bytes */
 
 /* Comes just before the birth of the namespace's pid 1. */
 #define NSD_PID_NS_FIELDS(F) \

@@ -183,6 +183,8 @@ void record_redact(struct nsd_header *rec)
 		struct nsd_exit *end = (struct nsd_exit *)rec;
 
 		end->exit_code = end->prio = 0;
+		end->flags &= NSD_EXIT_GROUP_DEAD;
+		end->cpu_time = end->peak_memory = 0;
 		erase(rec, &end->hostname);
 		erase(rec, &end->cgroup);
 	}

@@ -65,7 +65,7 @@ void task_revive(struct task *task)
 	if (task->ended == TIME_MAX)
 		return;
 	task->ended = TIME_MAX;
-	task->flags &= (u16) ~(TASK_END_GUESSED | TASK_RETIRED);
+	task->flags &= (u16) ~(TASK_END_GUESSED | TASK_RETIRED | TASK_HAS_EXIT_CODE);
 	count_live(task);
 }
 

@@ -63,6 +63,9 @@ void task_end(struct task *task, u64 time, bool guessed);
 void task_end_others(struct task *task, u64 time, bool guessed);
 void task_revive(struct task *task);
 
+/* ending.c */
+void ending_apply(struct task *task, const struct nsd_exit *exit);
+
 /* lifecycle.c: dumps and lifecycle events. Ignores other records. */
 bool lifecycle_apply(struct model *model, const struct nsd_header *rec);
 

@@ -35,6 +35,7 @@ static bool predates_exec(const struct task *task)
 static void apply_exit(struct task *task, const struct nsd_exit *exit)
 {
 	task_end(task, exit->header.timestamp, false);
+	ending_apply(task, exit);
 	if (!(exit->flags & NSD_EXIT_GROUP_DEAD))
 		return;
 	task->process->dead = true;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Who was who, when. Nothing here allocates or changes the model. */
+#include <string.h>
+
 #include "model/internal.h"
 
 const struct task_state *task_state_at(const struct task *task, u64 time)
@@ -9,6 +11,15 @@ const struct task_state *task_state_at(const struct task *task, u64 time)
 	while (state->older && state->since > time)
 		state = state->older;
 	return state;
+}
+
+const struct task_state *task_state_renamed_from(const struct task_state *state)
+{
+	const struct task_state *older = state->older;
+
+	while (older && (!*older->name || !strcmp(older->name, state->name)))
+		older = older->older;
+	return older;
 }
 
 const struct parentage *task_parentage_at(const struct task *task, u64 time)

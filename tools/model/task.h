@@ -79,7 +79,11 @@ struct process {
 	struct cgroup *cgroup; /* private */
 	u64 ended;
 	u64 last_exec; /* 0 if none was seen */
+	u64 cpu_time, peak_memory; /* private: see task_ending() */
+	u32 exit_flags; /* likewise */
+	s32 exit_code; /* likewise */
 	u32 live_threads;
+	bool has_exit_code;
 	bool dead; /* the kernel said so: `ended` is not merely the end of its known threads */
 };
 
@@ -102,6 +106,7 @@ struct task {
 	struct process *process;
 	struct task_state *state;
 	struct task *same_as; /* private: see model_settle() */
+	s32 exit_code; /* private: see task_ending() */
 	u16 flags; /* NSD_TASK_* and TASK_* */
 	u8 type; /* enum nsd_task_type */
 	struct task_id ids[];
@@ -111,6 +116,7 @@ struct task {
 #define TASK_END_GUESSED 0x200 /* its exit was not seen: it ended at `ended` or before */
 #define TASK_INFERRED 0x400 /* a leader known only from its threads: no name, no state */
 #define TASK_RETIRED 0x800 /* it did not exit: an exec gave it its leader's id */
+#define TASK_HAS_EXIT_CODE 0x1000
 
 static inline s32 task_tid(const struct task *task)
 {
@@ -141,6 +147,8 @@ static inline bool pidns_shown_at(const struct pidns *ns, u64 time)
 
 /* Before the first state that is known, that state. Never NULL. */
 const struct task_state *task_state_at(const struct task *task, u64 time);
+/* The latest state before @state in which the task had another name, or NULL. */
+const struct task_state *task_state_renamed_from(const struct task_state *state);
 const struct parentage *task_parentage_at(const struct task *task, u64 time);
 
 /* Its ids in @ns, or NULL if it has none there. */
