@@ -11,8 +11,7 @@ u64 times_now(clockid_t clock)
 	return (u64)timespec_ns(now);
 }
 
-/* The digits after a decimal mark. @step comes in as the unit, and leaves as the last digit's. */
-static u64 take_fraction(const char **text, u64 *step)
+u64 times_take_fraction(const char **text, u64 *step)
 {
 	u64 ns = 0;
 
@@ -39,7 +38,7 @@ bool times_parse_decimal(const char *text, u64 unit, u64 *ns, u64 *step)
 		return false;
 	if (*text == '.') {
 		text++;
-		if (__builtin_add_overflow(sum, take_fraction(&text, &unit), &sum))
+		if (__builtin_add_overflow(sum, times_take_fraction(&text, &unit), &sum))
 			return false;
 	}
 	*ns = sum;
@@ -140,7 +139,7 @@ bool times_parse_iso(const char *text, u64 *ns, u64 *step)
 	if (take_number(&text, ':', 2, &tm.tm_sec)) {
 		unit = NSEC_PER_SEC;
 		if (take_char(&text, '.') || take_char(&text, ','))
-			fraction = take_fraction(&text, &unit);
+			fraction = times_take_fraction(&text, &unit);
 	}
 	take_char(&text, ' ');
 	if (!(*text ? from_zone(&tm, text, &seconds) : from_local(&tm, &seconds)) || seconds < 0)

@@ -10,6 +10,9 @@
 /* Nanoseconds on @clock as this process sees it, time namespace included. */
 u64 times_now(clockid_t clock);
 
+/* The digits after a decimal mark. @step comes in as the unit, and leaves as the last digit's. */
+u64 times_take_fraction(const char **text, u64 *step);
+
 /*
  * A decimal number of units of @unit nanoseconds, such as "812.25", without rounding through a
  * double. @step, if not NULL, gets the nanoseconds that the last digit stands for, at least 1.

@@ -221,7 +221,7 @@ static struct error *sink_finish(void *context, const struct export_job *job)
 	struct error *err = end_spool(sink, info->last_time);
 	const struct nsd_header *rec;
 
-	if (!err && scope_is_narrow(job->scope))
+	if (!err && scope_is_part(job->scope))
 		err = learn_selection(sink, job, &selection);
 	err = err ?: read_spool(sink, &spooled);
 	while (!err && !(err = source_read(spooled, &rec)) && rec) {
@@ -229,7 +229,7 @@ static struct error *sink_finish(void *context, const struct export_job *job)
 
 		if (rec->id != NSD_STREAM_START)
 			err = add_samples_before(sink, job, is_end ? TIME_MAX : rec->timestamp);
-		if (!err && scope_is_narrow(job->scope))
+		if (!err && scope_is_part(job->scope))
 			err = selection_filter(&selection, &rec);
 		if (!err && rec && (!is_end || info->has_end))
 			err = ctf_writer_add(sink->trace, rec);

@@ -11,11 +11,12 @@ struct census_entry *census_take(const struct model *model, const struct scope *
 		const struct task *task = *it;
 		struct census_entry *entry = &census[task->leader->ns->id];
 
-		if (!scope_contains(model, scope, task_state_at(task->leader, time)))
+		if (!scope_namespace(model, scope, task_state_at(task->leader, time)) ||
+		    !scope_chooses(model, scope, task))
 			continue;
 		entry->samples += task->samples;
 		entry->period += task->period;
-		if (task_shown_at(task, time)) {
+		if (scope_shows(model, scope, task, time)) {
 			entry->tasks++;
 			entry->processes += task == task->leader;
 		}

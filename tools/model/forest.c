@@ -17,13 +17,16 @@ static int by_namespace(const void *left, const void *right)
 static bool is_shown(const struct model *model, const struct scope *scope, u64 time,
 		     const struct task *leader)
 {
-	return task_shown_at(leader, time) &&
-	       scope_contains(model, scope, task_state_at(leader, time));
+	return (scope_shows_ended(scope, time) || task_shown_at(leader, time)) &&
+	       scope_contains_process(model, scope, leader, time);
 }
 
-static void add_samples(struct forest_node *node, const struct task *leader)
+static void add_samples(const struct forest *forest, struct forest_node *node,
+			const struct task *leader)
 {
 	for (const struct task *task = leader; task; task = task->next_thread) {
+		if (!scope_chooses(forest->model, forest->scope, task))
+			continue;
 		node->samples += task->samples;
 		node->period += task->period;
 	}
@@ -44,12 +47,12 @@ static bool collect(struct forest *forest, const struct model *model, const stru
 		recorder = model_recorder_of(model, task);
 		if (recorder && is_shown(model, scope, time, recorder))
 			continue;
-		add_samples(&node, task);
+		add_samples(forest, &node, task);
 		if (task_pid(task) == model->info.recorder_pid)
 			vec_for_each(own, &model->tasks)
 				if (*own == (*own)->leader &&
 				    model_recorder_of(model, *own) == task)
-					add_samples(&node, *own);
+					add_samples(forest, &node, *own);
 		forest->period += node.period;
 		forest->samples += node.samples;
 		if (!vec_push(&forest->nodes, node))
@@ -92,6 +95,9 @@ static void break_cycles(struct forest *forest)
 struct error *forest_build(struct forest *forest, const struct model *model,
 			   const struct scope *scope, u64 time, bool with_kernel)
 {
+	forest->model = model;
+	forest->scope = scope;
+	forest->time = time;
 	if (!collect(forest, model, scope, time, with_kernel) || !find_parents(forest, model, time))
 		return error_oom();
 	break_cycles(forest);
@@ -132,6 +138,18 @@ bool forest_threads(const struct task *leader, u64 time, struct thread_list *thr
 	threads->len = 0;
 	for (const struct task *task = leader->next_thread; task; task = task->next_thread)
 		if (task_shown_at(task, time) && !vec_push(threads, task))
+			return false;
+	vec_sort(threads, thread_order);
+	return true;
+}
+
+bool forest_list_threads(const struct forest *forest, const struct task *leader,
+			 struct thread_list *threads)
+{
+	threads->len = 0;
+	for (const struct task *task = leader->next_thread; task; task = task->next_thread)
+		if (scope_shows(forest->model, forest->scope, task, forest->time) &&
+		    !vec_push(threads, task))
 			return false;
 	vec_sort(threads, thread_order);
 	return true;

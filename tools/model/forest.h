@@ -17,6 +17,9 @@ struct forest_node {
 struct forest {
 	VEC(struct forest_node) nodes;
 	u64 samples, period; /* of all the nodes */
+	const struct model *model;
+	const struct scope *scope;
+	u64 time;
 };
 
 /*
@@ -39,7 +42,9 @@ struct thread_list {
 	size_t cap;
 };
 
-/* The threads other than the leader that a view of @time shows, by tid. False without memory. */
+/* The threads other than the leader that the view shows, by tid. False without memory. */
 bool forest_threads(const struct task *leader, u64 time, struct thread_list *threads);
+bool forest_list_threads(const struct forest *forest, const struct task *leader,
+			 struct thread_list *threads);
 
 #endif

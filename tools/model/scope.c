@@ -76,8 +76,9 @@ static bool are_runs_of_one(const struct model *model, const struct scope_list *
 static struct error *find_runs(const struct model *model, const char *spec, u64 from, u64 time,
 			       struct scope_list *runs)
 {
-	bool any = time == TIME_ANY;
-	struct error *err = scope_match(model, spec, any ? 0 : from, any ? TIME_MAX : time, runs);
+	bool any = !from && time == TIME_ANY;
+	struct error *err =
+		scope_match(model, spec, from, time == TIME_ANY ? TIME_MAX : time, runs);
 
 	if (err)
 		return err;
@@ -92,10 +93,11 @@ static struct error *find_runs(const struct model *model, const char *spec, u64 
 struct error *scope_find_runs(const struct model *model, const char *spec, u64 time,
 			      struct scope_list *runs)
 {
-	struct error *err = find_runs(model, spec, grace_before(time), time, runs);
+	struct error *err =
+		find_runs(model, spec, time == TIME_ANY ? 0 : grace_before(time), time, runs);
 
 	/* What has ended gives way to what took its inode or its name. */
-	if (err && err->code == ENOTUNIQ) {
+	if (err && err->code == ENOTUNIQ && time != TIME_ANY) {
 		struct error *again = find_runs(model, spec, time, time, runs);
 
 		if (again)
@@ -123,8 +125,15 @@ static void add_run(struct scope *scope, const struct model *model, const struct
 struct error *scope_resolve(const struct model *model, const char *spec, u64 time,
 			    struct scope *scope)
 {
+	return scope_resolve_in(model, spec, (struct window){ time == TIME_ANY ? 0 : time, time },
+				scope);
+}
+
+struct error *scope_resolve_in(const struct model *model, const char *spec, struct window window,
+			       struct scope *scope)
+{
 	struct scope_list runs = { 0 };
-	struct error *err = find_runs(model, spec, time, time, &runs);
+	struct error *err = find_runs(model, spec, window.since, window.until, &runs);
 	struct scope found = { 0 };
 
 	for (size_t i = 0; !err && i < runs.len; i++)
@@ -184,27 +193,4 @@ void pidns_add_label(struct buf *buf, const struct model *model, const struct pi
 		buf_printf(buf, "pid:[%u]", ns->inum);
 	else
 		buf_printf(buf, "id:%u", ns->id);
-}
-
-struct error *scope_parse_time(const struct model *model, const char *text, u64 *time)
-{
-	bool relative = *text == '+';
-	u64 ns;
-
-	if (times_parse_decimal(text + relative, NSEC_PER_SEC, &ns, NULL) && ns <= INT64_MAX) {
-		*time = ns + (relative ? model->info.first_time : 0);
-		return NULL;
-	}
-	if (!times_parse_iso(text, &ns, NULL))
-		return error_new(
-			EINVAL,
-			"'%s' is not a time; use monotonic seconds (812.25), +SECONDS from the start, or ISO 8601 (2026-01-02T15:04:05Z)",
-			text);
-	*time = model_from_clock(model, NSD_CLOCK_REALTIME, ns);
-	if (!model_maps_clock(model, NSD_CLOCK_REALTIME))
-		return error_new(
-			EINVAL,
-			"'%s': the input does not record the wall clock; give seconds instead",
-			text);
-	return NULL;
 }

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the user means by a namespace (--ns, --from, --to) and by a moment (--at). */
+/* What the user means by a namespace (--ns, --from, --to), and by a whole selection. */
 #ifndef NSDUMP_MODEL_SCOPE_H
 #define NSDUMP_MODEL_SCOPE_H
 
-#include "base/buf.h"
-#include "model/model.h"
+#include "model/scope_tasks.h"
+#include "model/scope_time.h"
 
 /* What container runtimes print, and give a container as its host name. */
 #define SHORT_ID_LEN 12
 
 /*
  * A namespace, or a container with all its runs, also those that are still to come. It holds no
- * pointer, so it outlasts model_prune(). All zeros contains nothing.
+ * pointer into the model, so it outlasts model_prune(). All zeros contains nothing.
  */
 struct scope {
 	u32 ns_id; /* of the namespace, or of the latest run that was known */
@@ -20,6 +20,10 @@ struct scope {
 	u64 lineage; /* 0 unless the container was asked for by name */
 	bool owns_ns; /* the container means the tasks of its PID namespace */
 	bool shares_ns; /* it has none, and means the tasks of its cgroups */
+
+	/* What narrows it further. Zeros do not. */
+	u64 since, until; /* the tasks that lived at some moment between them */
+	struct task_choice *choice; /* not owned */
 };
 
 /*
@@ -31,21 +35,53 @@ struct scope {
 struct error *scope_resolve(const struct model *model, const char *spec, u64 time,
 			    struct scope *scope);
 
-/* Whether it is less than the whole stream. */
+/* The same for what matches at any moment of @window. */
+struct error *scope_resolve_in(const struct model *model, const char *spec, struct window window,
+			       struct scope *scope);
+
+/* Whether its namespace is less than the whole stream. */
 static inline bool scope_is_narrow(const struct scope *scope)
 {
 	return scope->level || scope->identity;
 }
 
+/* Whether anything is left out: by namespace, by task or by time. */
+static inline bool scope_is_part(const struct scope *scope)
+{
+	return scope_is_narrow(scope) || scope->since || scope->until || scope->choice;
+}
+
+static inline u64 scope_end(const struct scope *scope)
+{
+	return scope->until ?: TIME_ANY;
+}
+
+/* The part of the stream's time that it covers. */
+struct window scope_window(const struct model *model, const struct scope *scope);
+
 /* The namespace from which the scope sees the task, which depends on the run; NULL outside. */
 const struct pidns *scope_namespace(const struct model *model, const struct scope *scope,
 				    const struct task_state *state);
 
-static inline bool scope_contains(const struct model *model, const struct scope *scope,
-				  const struct task_state *state)
+/* Whether the task is selected, and was in this state by the window's end. */
+bool scope_contains(const struct model *model, const struct scope *scope,
+		    const struct task_state *state);
+/* Whether any of the process is selected as it is at @time: a name can choose a single thread. */
+bool scope_contains_process(const struct model *model, const struct scope *scope,
+			    const struct task *leader, u64 time);
+/* Whether both the task and the moment are selected: for an event. */
+bool scope_holds(const struct model *model, const struct scope *scope, const struct task *task,
+		 u64 time);
+
+/* A view as of the window's end shows all that lived in it. Any other shows one moment. */
+static inline bool scope_shows_ended(const struct scope *scope, u64 time)
 {
-	return scope_namespace(model, scope, state);
+	return time == scope_end(scope);
 }
+
+/* Whether a view as of @time shows the task. */
+bool scope_shows(const struct model *model, const struct scope *scope, const struct task *task,
+		 u64 time);
 
 /* Whether it was asked for as this container, which may be NULL. */
 bool scope_names(const struct scope *scope, const struct container *container);
@@ -93,8 +129,5 @@ bool scope_is_path(const char *spec);
 void container_add_label(struct buf *buf, const struct container *container);
 /* "host", the container's label, or "pid:[INODE]". Users' text, not escaped. */
 void pidns_add_label(struct buf *buf, const struct model *model, const struct pidns *ns);
-
-/* Seconds on the stream's clock, +SECONDS from its start, or ISO 8601. Needs the start record. */
-struct error *scope_parse_time(const struct model *model, const char *text, u64 *time);
 
 #endif

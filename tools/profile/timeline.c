@@ -103,12 +103,12 @@ static bool is_from_outside(const struct profile *profile, const struct tracked_
 	const struct model *model = profile->model;
 	const struct task *maker;
 
-	if (mapping->pid == pid || !scope_is_narrow(&profile->scope) ||
+	if (mapping->pid == pid || !scope_is_part(&profile->scope) ||
 	    table_get(&profile->sum->user_mappings, (uintptr_t)mapping))
 		return false;
 	maker = model_last_holder(model, model->root, mapping->pid,
 				  max(mapping->time, model->info.first_time));
-	return !maker || !scope_contains(model, &profile->scope, maker->state);
+	return !maker || !scope_contains_process(model, &profile->scope, maker, TIME_ANY);
 }
 
 static struct error *add_map_events(struct profile *profile, struct table *last_sampled)
@@ -123,8 +123,8 @@ static struct error *add_map_events(struct profile *profile, struct table *last_
 		if (!event.process)
 			event.process = model_last_holder(model, model->root, mapped->pid,
 							  max(event.time, model->info.first_time));
-		if (!event.process ||
-		    !scope_contains(model, &profile->scope, event.process->state) ||
+		if (!event.process || event.time > scope_end(&profile->scope) ||
+		    !scope_contains_process(model, &profile->scope, event.process, TIME_ANY) ||
 		    is_from_outside(profile, mapped->mapping, mapped->pid))
 			continue;
 		event.process = event.process->leader;

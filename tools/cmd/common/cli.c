@@ -165,6 +165,9 @@ char **cli_parse(int argc, char **argv, struct cli_option *options, size_t count
 			if (result == FIRST_ROW + (int)i || result == options[i].letter)
 				take_option(&options[i]);
 	}
+	for (size_t i = 0; i < count && !most_operands && optind < argc; i++)
+		if (options[i].or_operand && !options[i].given)
+			*options[i].text = argv[optind++];
 	if (most_operands != CLI_COMMAND_LINE && argc - optind > most_operands)
 		cli_usage("unexpected argument '%s'", argv[optind + most_operands]);
 	return argv + optind;

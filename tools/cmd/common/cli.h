@@ -57,6 +57,7 @@ struct cli_option {
 	bool *flag; /* becomes true */
 	const char **text; /* gets the value; a second, different one is refused */
 	struct string_list *list; /* gets every value */
+	bool or_operand; /* a command that takes no operand takes one as this `text` */
 	bool given;
 };
 

@@ -12,14 +12,13 @@ enum status listing_run(int argc, char **argv, struct columns *columns, row_sour
 
 /* clang-format off */
 #define HELP_LISTING HELP_INPUT \
-"      --ns NS          only this namespace or container, and what is below it\n" \
 "      --at TIME        as of this moment (default: all that the input saw)\n" \
 "      --samples FILE   join these samples to the capture\n" \
 "      --event NAME     count the samples of this event\n" \
 "  -o, --output LIST    these columns; +LIST adds them; 'help' lists them\n" \
 "  -n, --noheadings     leave the headings out\n" \
 "      --json           JSON, with every column unless -o is given\n" \
-"\n" HELP_NAMES
+"\n" HELP_SELECTION "\n" HELP_NAMES
 /* clang-format on */
 
 #endif

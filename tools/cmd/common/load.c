@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cmd/common/choose.h"
 #include "live/live.h"
 #include "import/import.h"
 
@@ -89,6 +90,7 @@ static struct error *take_sample(struct loading *loading, const struct nsd_sampl
 {
 	struct loaded_event *event = event_of(loading, sample->number, "");
 	struct loaded *loaded = loading->loaded;
+	u64 time = sample->header.timestamp;
 	size_t index;
 
 	if (!event)
@@ -99,9 +101,12 @@ static struct error *take_sample(struct loading *loading, const struct nsd_sampl
 		loading->chosen = true;
 		loaded->chosen_event = index;
 	}
-	if (!loading->chosen || index != loaded->chosen_event ||
-	    sample->header.timestamp > loaded->time)
+	if (!loading->chosen || index != loaded->chosen_event)
 		return NULL;
+	if (time < loaded->window.since || time > loaded->window.until) {
+		loaded->model->info.last_time = max(loaded->model->info.last_time, time);
+		return NULL;
+	}
 	return model_apply_sample(loaded->model, sample, state);
 }
 
@@ -113,10 +118,8 @@ static struct error *take_other(struct loading *loading, const struct nsd_header
 
 	if (err)
 		return err;
-	if (rec->id == NSD_STREAM_START && loading->options->at)
-		return error_wrap(
-			scope_parse_time(loaded->model, loading->options->at, &loaded->time),
-			"--at");
+	if (rec->id == NSD_STREAM_START)
+		return choose_window(loading->options, loaded);
 	if (rec->id == NSD_NOTE)
 		return take_note(loading, record_as(rec, nsd_note));
 	if (rec->id == NSD_SAMPLE_EVENT &&
@@ -208,24 +211,12 @@ static void report_join(const struct model *model)
 static void report(const struct loading *loading)
 {
 	const struct loaded *loaded = loading->loaded;
-	const struct stream_info *info = &loaded->model->info;
 
 	if (loading->unprinted_notes)
 		cli_warn("%llu more notes were not shown", loading->unprinted_notes);
 	load_report_losses(loaded->model);
 	if (loading->options->samples)
 		report_join(loaded->model);
-	if (loaded->time != TIME_ANY)
-		load_report_time(loaded->time, info->first_time, info->last_time);
-}
-
-void load_report_time(u64 time, u64 first, u64 last)
-{
-	if (time < first || time > last)
-		cli_warn(
-			"--at lies %s the input, which runs from %.6f to %.6f: tasks may be missing or gone",
-			time < first ? "before" : "after", (double)first / NSEC_PER_SEC,
-			(double)last / NSEC_PER_SEC);
 }
 
 struct error *load(const struct load_options *options, load_visitor visit, void *context,
@@ -235,7 +226,7 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	struct error *err = model_create(&loaded->model);
 
-	loaded->time = TIME_ANY;
+	err = err ?: choose_begin(options, loaded);
 	err = err ?: load_open(options, &source);
 	err = err ?: read_stream(&loading, source, visit, context);
 	cli_progress_done();
@@ -244,7 +235,7 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	if (err)
 		return err;
 	report(&loading);
-	return scope_resolve(loaded->model, options->ns, loaded->time, &loaded->scope);
+	return choose_finish(options, loaded);
 }
 
 void loaded_deinit(struct loaded *loaded)
@@ -253,5 +244,9 @@ void loaded_deinit(struct loaded *loaded)
 	intern_deinit(&loaded->notes);
 	intern_deinit(&loaded->event_names);
 	vec_deinit(&loaded->events);
+	if (loaded->scope.choice)
+		task_choice_deinit(loaded->scope.choice);
+	free(loaded->scope.choice);
+	loaded->scope.choice = NULL;
 	loaded->model = NULL;
 }

@@ -17,17 +17,26 @@ struct load_options {
 	const char *samples; /* --samples */
 	const char *event; /* --event */
 	const char *ns; /* --ns */
+	const char *pid; /* --pid */
+	const char *name; /* --name */
+	const char *since; /* --since */
+	const char *until; /* --until */
 	const char *at; /* --at */
+	const char *range; /* TIME..TIME, instead of those three */
+	const char *range_option; /* for messages: the option that gave it, such as "--before" */
 	bool any_event; /* the command shows no one event's samples, so need not say which */
 };
 
 /* Rows for a table of options, which fill in the struct load_options @load. */
 /* clang-format off */
-#define OPTIONS_INPUT(load) { "input", 'i', .text = &(load).input }
+#define OPTIONS_INPUT(load) { "input", 'i', .text = &(load).input, .or_operand = true }
 #define OPTIONS_SOURCE(load) { "source", .text = &(load).source }
 #define OPTIONS_SAMPLES(load) { "samples", .text = &(load).samples }, \
 			      { "event", .text = &(load).event }
-#define OPTIONS_NS(load) { "ns", .text = &(load).ns }
+/* The selection. */
+#define OPTIONS_NS(load) { "ns", .text = &(load).ns }, { "pid", .text = &(load).pid }, \
+			 { "name", .text = &(load).name }, { "since", .text = &(load).since }, \
+			 { "until", .text = &(load).until }
 #define OPTIONS_AT(load) { "at", .text = &(load).at }
 /* For a view of tasks, live or from a file. */
 #define OPTIONS_VIEW(load) OPTIONS_INPUT(load), OPTIONS_SOURCE(load), OPTIONS_SAMPLES(load), \
@@ -37,10 +46,18 @@ struct load_options {
 "  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \
 "                       - is standard input (default: the live system)\n" \
 "      --source SOURCE  of the live system: auto, module or procfs\n"
+#define HELP_SELECTION \
+"Selection (man nsdump-selection):\n" \
+"      --ns NS          only this container, pod or PID namespace\n" \
+"      --pid PID,...    only these processes and their descendants\n" \
+"      --name NAME,...  only tasks that have or had such a name; * is any text\n" \
+"      --since TIME     nothing before then\n" \
+"      --until TIME     nothing after then\n"
 #define HELP_NAMES \
-"NS is host, an inode number, task:PID, id:N, a path such as /proc/1/ns/pid,\n" \
-"or a container's name or id. TIME is monotonic seconds (812.25), +SECONDS\n" \
-"from the start, or ISO 8601.\n"
+"NS is host, a container's name or id, pod:NAME, k8s:NAMESPACE, task:PID, id:N,\n" \
+"an inode number or a path such as /proc/1/ns/pid. TIME is like 03:00, -10m,\n" \
+"yesterday, '2026-12-29 03:00', +90s from the start of the input, end-90s, or\n" \
+"monotonic seconds (812.25).\n"
 /* clang-format on */
 
 /* Opens the file with its joined samples, or the live system. */
@@ -54,8 +71,9 @@ struct loaded_event {
 
 struct loaded {
 	struct model *model;
-	struct scope scope; /* from --ns */
-	u64 time; /* from --at, or TIME_ANY */
+	struct scope scope; /* the selection */
+	u64 time; /* as of when tasks are shown: --at, else --until, else TIME_ANY */
+	struct window window; /* the part of the input's time whose samples were taken */
 	struct intern notes;
 	struct intern event_names;
 	/* Each sample event with its count, the chosen one or not. */
@@ -68,17 +86,24 @@ typedef struct error *(*load_visitor)(void *context, const struct model *model,
 				      const struct nsd_header *rec, const struct task_state *state);
 
 /*
- * Reads the whole stream into a model, prints its notes and losses, and resolves --ns and --at.
- * Samples of other events than the chosen one, or after --at, are left out. @visit may be NULL.
- * @loaded starts as all zeros, and needs loaded_deinit() on failure too.
+ * Reads the whole stream into a model, prints its notes and losses, and resolves the selection.
+ * Samples of other events than the chosen one, or outside the window, are left out. @visit may be
+ * NULL. @loaded starts as all zeros, and needs loaded_deinit() on failure too.
  */
 struct error *load(const struct load_options *options, load_visitor visit, void *context,
 		   struct loaded *loaded);
 void loaded_deinit(struct loaded *loaded);
 
+/*
+ * Instead of load(), for a command that follows a stream in its own loop. Resolves the selection
+ * against `loaded->model`, which the caller has set and has fed the first dump. What is chosen may
+ * be still to come, so nothing is checked against the stream, and `window` is as typed.
+ */
+struct error *load_selection(const struct load_options *options, struct loaded *loaded);
+
 /* Says on stderr what the model's stream lost, if anything. */
 void load_report_losses(const struct model *model);
-/* Warns if --at lies outside the stream. */
-void load_report_time(u64 time, u64 first, u64 last);
+/* Warns if --at, typed as @text, lies outside a stream that is known until @last. */
+void load_report_time(const struct model *model, const char *text, u64 time, u64 last);
 
 #endif

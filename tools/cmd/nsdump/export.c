@@ -24,9 +24,9 @@ static const char help[] =
 	"  -o, --output OUT       where to write; - is standard output. Without it a\n"
 	"                         pipe or a redirection gets the data, or else a file\n"
 	"                         named after the input\n"
-	"      --ns NS            only this PID namespace or container, and those in it\n"
 	"      --samples FILE     join the samples of perf.data or perf script\n"
-	"      --event NAME       the sampled event, if there are several\n\n" HELP_SYMBOLS "\n"
+	"      --event NAME       the sampled event, if there are several\n\n" HELP_SELECTION
+	"\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
 	"Example:\n"
 	"  nsdump record -d 10 && nsdump export --format html -o profile.html\n";
 

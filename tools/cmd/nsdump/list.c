@@ -119,8 +119,7 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 	if (!vec_reserve(&tasks, loaded->model->tasks.len))
 		return error_oom();
 	vec_for_each(task, &loaded->model->tasks)
-		if (task_shown_at(*task, row.time) &&
-		    scope_contains(row.model, &loaded->scope, task_state_at(*task, row.time)))
+		if (scope_shows(row.model, &loaded->scope, *task, row.time))
 			tasks.at[tasks.len++] = *task;
 	vec_sort(&tasks, by_process);
 	for (size_t i = 0; !err && i < tasks.len; i++) {

@@ -121,7 +121,7 @@ static struct error *load_session(struct translation *job, const struct load_opt
 		return NULL;
 	err = scope_parse_time(session->model, options->at, &job->time);
 	if (!err)
-		load_report_time(job->time, session->model->info.first_time, session->known_until);
+		load_report_time(session->model, options->at, job->time, session->known_until);
 	return error_wrap(err, "--at");
 }
 
