@@ -12,6 +12,9 @@ BATS_TEST_TIMEOUT=600
 	"$scene" | nsdump export -i - -o small.html
 	"$scene" large | nsdump export -i - -o large.html
 	"$scene" empty | nsdump export -i - -o empty.html
+	"$scene" crashes | nsdump export -i - -o crashes.html
+	"$scene" | nsdump export -i - --ns web -o part.html
+	printf '%s cycles: 1 f (/x)\n' 'slow 5' 'quick 6' | nsdump export -i - -o timeless.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
 		nsdump export -i - -o periods.html
 	HOME=$PWD "$NSDUMP_TOP/tests/lib/run-unittest" "$NSDUMP_TOP/tests/host/export" test_page

@@ -9,6 +9,7 @@
 #include "export/export.h"
 #include "export/facts.h"
 #include "export/html_index.h"
+#include "model/ending.h"
 
 #define DATA_MARK "@DATA@"
 
@@ -43,6 +44,23 @@ static void add_life(struct writer *w, const struct lifetime *life)
 	json_u64(&w->json, "to", microseconds(w, life->to));
 	json_u64(&w->json, "born", life->born);
 	json_u64(&w->json, "ended", life->ended);
+}
+
+static void add_ending(struct writer *w, const struct task *task)
+{
+	struct ending ending = task_ending(task, TIME_ANY);
+
+	if (ending.kind == ENDING_NONE || ending.kind == ENDING_UNKNOWN)
+		return;
+	w->scratch.len = 0;
+	ending_add_text(&w->scratch, &ending);
+	json_text(&w->json, "ending", buf_str(&w->scratch));
+	if (ending_failed(&ending))
+		json_u64(&w->json, "failed", 1);
+	w->scratch.len = 0;
+	ending_add_usage(&w->scratch, &ending);
+	if (w->scratch.len)
+		json_text(&w->json, "usage", buf_str(&w->scratch));
 }
 
 static void add_pair(struct writer *w, u64 first, u64 second)
@@ -104,6 +122,12 @@ static void add_member(struct writer *w, u32 i)
 	if (life->state->filename)
 		add_text(w, "program", life->state->filename);
 	add_life(w, life);
+	if (task == task->leader)
+		add_ending(w, task);
+	json_u64(&w->json, "ns", task->ns->id);
+	/* The runs of a container are one place, and can differ in this. */
+	if (!w->index.places.at[member->place].inode && profile_pid_ns(life->state))
+		json_u64(&w->json, "inode", profile_pid_ns(life->state));
 	if (task->flags & NSD_TASK_NO_INNER)
 		json_u64(&w->json, "outerOnly", 1);
 	if (task->flags & TASK_END_GUESSED)
@@ -152,16 +176,41 @@ static void add_gap(void *context, const char *key, const char *text, s64 unused
 	add_text(context, NULL, text);
 }
 
+static void add_part(struct writer *w)
+{
+	const struct model *model = w->job->model;
+	const struct container *named = NULL;
+	CLEANUP(buf_deinit) struct buf part = { 0 };
+
+	if (!scope_is_narrow(w->job->scope))
+		return;
+	vec_for_each(container, &model->containers)
+		if (scope_names(w->job->scope, *container))
+			named = *container;
+	buf_add_str(&part, "--ns ");
+	if (named)
+		container_add_label(&part, named);
+	else
+		pidns_add_label(&part, model, model_namespace(model, w->job->scope->ns_id));
+	add_text(w, "part", buf_str(&part));
+	w->scratch.failed |= part.failed;
+}
+
 static void add_head(struct writer *w)
 {
 	const struct stream_info *info = &w->job->model->info;
+	const struct profile_summary *summary = &w->job->profile->summary;
 	u64 first = w->index.lifetimes.first;
 
 	json_open(&w->json, NULL, '{');
 	json_u64(&w->json, "duration", microseconds(w, w->index.lifetimes.last));
 	json_u64(&w->json, "start", first / NSEC_PER_USEC);
 	json_u64(&w->json, "frequency", w->job->profile->frequency);
+	if (summary->samples && summary->weight > summary->samples &&
+	    strstr(w->job->profile->event, "-clock"))
+		json_u64(&w->json, "sampleTime", summary->weight / summary->samples);
 	add_text(w, "title", w->job->title);
+	add_part(w);
 	add_text(w, "hostname", info->hostname);
 	add_text(w, "kernel", info->kernel_release);
 	add_text(w, "source", source_kind_name(info->source));

@@ -87,6 +87,21 @@ class Browser:
             return [...canvas.getContext('2d').getImageData(part * canvas.width, y, 1, 1).data];
         """, self.find(f"#{pane} canvas"), across, down))
 
+    def drawn(self, pane: str) -> dict[str, tuple[float, float]]:
+        """The texts that are in sight on a canvas, each with its place."""
+        return dict(self.driver.execute_script("""
+            const [canvas] = arguments, pen = canvas.getContext('2d'), texts = [];
+            pen.fillText = (text, x, y) => y > 0 && y < canvas.height && texts.push([text, [x, y]]);
+            canvas.closest('.scroll').dispatchEvent(new Event('scroll'));
+            delete pen.fillText;
+            canvas.closest('.scroll').dispatchEvent(new Event('scroll'));
+            return texts;
+        """, self.find(f"#{pane} canvas")))
+
+    def functions(self) -> list[tuple[str, str, str]]:
+        """The table's rows: name, own and total."""
+        return list(zip(*(self.texts(f"#functions td:nth-child({n})") for n in (3, 1, 2))))
+
     def errors(self) -> list[str]:
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE"]

@@ -6,6 +6,7 @@ import unittest
 from browser import Browser
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 # Where things are across the small scene's flame graph, which is in the order of the names.
 IN_WEB = 0.7
@@ -110,6 +111,137 @@ class PageTest(unittest.TestCase):
         self.assertNotEqual(self.page.find("#merge").is_selected(),
                             self.page.text("#flame-status").endswith("host"))
 
+    def test_back_and_reload_show_what_was_shown(self) -> None:
+        def shown() -> list[object]:
+            self.page.settle()
+            return [self.page.rows(), self.page.drawn("flame"), self.page.drawn("timeline"),
+                    self.page.texts("#selection, #range, #matches, #modes [aria-pressed=true]"),
+                    [self.page.find(control).get_property("value")
+                     for control in ("#search", "#filter", "#viewpoint")],
+                    self.page.find("#merge").is_selected()]
+
+        fresh = shown()
+        self.page.click_row("web")
+        self.page.press("v", "m", "g", "3", "+", Keys.LEFT, "f", "serv")
+        self.page.at_frame(0.1, 1).click().perform()
+        self.page.press("/", "main")
+        WebDriverWait(self.page.driver, 60).until(lambda it: "search=main" in it.current_url)
+        before = shown()
+        self.assertTrue(all(now != then for now, then in zip(before, fresh)))
+        self.page.driver.refresh()
+        self.assertEqual(shown(), before)
+        self.page.open("empty.html")
+        self.page.driver.back()
+        self.assertEqual(shown(), before)
+        self.page.driver.execute_script(
+            "location.hash = 'item=1e9&ids=77&zoom=-3&from=x&to=5&show=y&sort=z'")
+        WebDriverWait(self.page.driver, 60).until(lambda _: shown() == fresh)
+
+    def test_table_of_functions(self) -> None:
+        self.page.find("#modes [value=functions]").click()
+        self.assertEqual(self.page.functions()[:2], [("parse", "60 ms30.0%", "60 ms30.0%"),
+                                                     ("sys_write", "40 ms20.0%", "40 ms20.0%")])
+        self.assertIn(("crunch", "20 ms10.0%", "20 ms10.0%"), self.page.functions())
+        self.page.find("[data-key=total]").click()
+        self.assertEqual(self.page.functions()[0], ("main", "–", "131 ms65.5%"))
+        self.page.click_row("web")
+        self.assertEqual(self.page.functions()[0], ("main", "–", "80 ms66.7%"))
+        names = ["crunch", "main", "parse", "reply", "serve", "start_thread", "sys_write"]
+        for order in (names, names[::-1]):
+            self.page.find("[data-key=name]").click()
+            self.assertEqual([row[0] for row in self.page.functions()], order)
+        self.page.press("/", "se")
+        self.assertEqual([row[0] for row in self.page.functions()], ["serve", "parse"])
+        self.page.press(Keys.ESCAPE, Keys.DOWN, Keys.DOWN, Keys.ENTER)
+        self.assertTrue(self.page.find("#flame").is_displayed())
+        self.assertIn("start_thread", self.page.find("#search").get_property("value"))
+        self.assert_shows("#matches", "^40 samples")
+
+    def test_inverted_flame_graph(self) -> None:
+        self.page.click_row("web")
+        self.page.find("#modes [value=inverted]").click()
+        for across, samples, path in (
+                (0.1, 20, "crunch crunch main job pid:"), (0.4, 60, "parse serve main server web"),
+                (0.9, 40, "sys_write reply start_thread worker web")):
+            for depth, name in enumerate(path.split(), 1):
+                self.page.at_frame(across, depth).perform()
+                self.assert_shows("#flame-status", rf"^{samples} samples \S+  ·  {name}")
+        self.page.press("m", "/", "main")
+        self.assert_shows("#matches", "^80 samples")
+        self.assertNotIn("web", self.page.drawn("flame"))
+
+    def test_filtering_leaves_the_tree_and_the_selection_as_they_were(self) -> None:
+        self.page.open("large.html")
+        self.page.press("1", Keys.END)
+        before = self.page.rows(), self.page.text("#selection")
+        self.page.press("f", "worker")
+        self.assertIn("worker", self.page.rows())
+        self.page.press(Keys.ESCAPE)
+        self.assertEqual((self.page.rows(), self.page.text("#selection")), before)
+        self.page.open("small.html")
+        self.page.click_row("agent")
+        self.page.press("f", "job")
+        self.assertEqual(self.page.text("#tree [aria-selected=true] .name"), "agent")
+
+    def test_filter_takes_ids_as_they_are_printed(self) -> None:
+        for page, text, found in (
+                ("small", "pid:[4026532001]", "web: 120"), ("small", "id:2", "web: 120"),
+                ("small", "200/2/1", "job: 20"), ("small", "200/2", "job: 20"),
+                ("small", "101/7", "worker: 40"), ("small", "200/1", "all: 200"),
+                ("crashes", "id:3", "crasher: 2"), ("crashes", "pid:[4026532003]", "crasher: 2")):
+            self.page.open(f"{page}.html")
+            self.page.press("f", text, Keys.ENTER)
+            self.assert_shows("#selection", f"^{found} ")
+            self.assert_shows("#filtered", "^Nothing" if text == "200/1" else "^1 match:")
+        self.assertEqual(self.page.texts("#details td")[1], "502")
+
+    def test_what_is_found_or_selected_comes_into_sight(self) -> None:
+        self.page.open("crashes.html")
+        self.assertNotIn("bottom", self.page.drawn("flame"))
+        self.page.press("/", "bottom")
+        self.assertIn("bottom", self.page.drawn("flame"))
+        self.page.open("small.html", size=(1280, 560))
+        self.page.press("f", "26", Keys.ENTER)
+        self.assertIn("</script><i> 26", self.page.drawn("timeline"))
+
+    def test_brief_containers_have_a_label_for_each_run(self) -> None:
+        self.assertLessEqual({"first", "second"}, set(self.page.drawn("timeline")))
+        self.page.at_bar(0.77, 1).click().perform()
+        self.assert_shows("#selection", "^second")
+        self.page.open("crashes.html")
+        self.assertEqual(self.page.rows()["looper"], ("3 runs", "6"))
+        for across, text in ((0.2005, "^looper.*3 runs, 3 ms in all"), (0.35, "^Drag"),
+                             (0.6005, "^looper")):
+            self.page.at_bar(across, 1).perform()
+            self.assert_shows("#timeline-status", text)
+
+    def test_how_processes_ended(self) -> None:
+        self.page.open("crashes.html")
+        self.assertEqual(self.page.texts("#tree .failed"),
+                         ["SIGSEGV"] * 4 + ["exit 3", "OOM killer"])
+        for name, ending in (("fine", "exit 0"), ("greedy", "killed by the OOM killer")):
+            self.page.click_row(name)
+            self.assert_shows("#details", f"Ended{ending}Used900 us of CPU, 64.0 MiB")
+        self.page.click_row("init")
+        self.assertNotIn("Ended", self.page.text("#details"))
+        self.page.at_bar(0.2005, 1).perform()
+        self.assert_shows("#timeline-status", "killed by SIGSEGV")
+
+    def test_input_without_times_has_no_timeline(self) -> None:
+        self.page.open("timeless.html")
+        self.assertFalse(self.page.find("#timeline").is_displayed())
+        self.assert_shows("#range", "no times")
+        self.assert_shows("#summary", "^2 samples  ·  2 processes")
+        self.page.click_row("slow")
+        self.assertNotIn("Lifetime", self.page.text("#details"))
+        self.page.press("g", "g")
+        self.assertEqual(self.page.functions(), [("f", "1100.0%", "1100.0%")])
+
+    def test_part_of_a_capture_says_so(self) -> None:
+        self.assertFalse(self.page.find("#part").is_displayed())
+        self.page.open("part.html")
+        self.assertEqual(self.page.find("#part").text, "Only a part: --ns web")
+
     def test_ids_as_each_namespace_sees_them(self) -> None:
         for viewpoint, ids in (("host", ["100", "200", "300"]), ("web", ["1", "2", "–"]),
                                ("pid:[4026532002]", ["–", "1", "–"]), ("first", ["–", "–", "–"]),
@@ -178,8 +310,11 @@ class PageTest(unittest.TestCase):
         self.assert_shows("#summary", "^100,000 samples .* 10,001 processes .* 501 namespaces")
         self.page.find("#merge").click()
         self.page.at_frame(0.5, 1).perform()
-        self.assert_shows("#flame-status", "^95,000 samples.*worker")
-        self.page.press("f", "wo")
+        self.assert_shows("#flame-status", "^95,000 samples.*worker.*box0, box1.* and 496 more")
+        self.assertIn("worker in 500 containers: 95,000 samples", self.page.drawn("flame"))
+        self.page.press("f", "box49")
+        self.assert_shows("#filtered", r"^11 matches: 2,200 samples \(2.2%\)")
+        self.page.press(Keys.ESCAPE, "f", "wo")
         self.assertLess(len(self.page.texts("#tree .row")), 50)
         self.page.press(Keys.ENTER, Keys.END)
         self.assertEqual(self.page.texts("#details td")[:2], ["host", "10999"])

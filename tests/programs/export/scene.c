@@ -5,10 +5,13 @@
  *   scene          the containers and samples in small()
  *   scene large    10,000 tasks in 500 containers, and 100,000 distinct stacks
  *   scene empty    a task, and no samples
+ *   scene crashes  a container that is started three times, and processes that end badly
  *   scene private  what a recorder saves of processes in two containers and outside them
  */
 #include <err.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/intern.h"
 #include "capture/writer.h"
@@ -118,13 +121,18 @@ static void birth(struct actor it)
 	emit(record_end(&buf, at, &rec, now));
 }
 
-static void death(struct actor it)
+static void end_with(struct actor it, struct nsd_exit rec)
 {
-	struct nsd_exit rec = { .flags = it.task.tid == it.task.pid ? NSD_EXIT_GROUP_DEAD : 0 };
 	size_t at = record_begin(&buf, NSD_EXIT);
 
+	rec.flags |= it.task.tid == it.task.pid ? NSD_EXIT_GROUP_DEAD : 0;
 	rec.task = record_add_task(&buf, at, &it.task, it.levels, now);
 	emit(record_end(&buf, at, &rec, now));
+}
+
+static void death(struct actor it)
+{
+	end_with(it, (struct nsd_exit){ 0 });
 }
 
 /* Every function has the same address, as those of different programs may. */
@@ -269,6 +277,38 @@ static void large(const struct actor *init)
 	}
 }
 
+/* Each run of "looper" has a namespace of its own, with the ids 2 to 4. One stack is 41 deep. */
+static void crashes(const struct actor *init)
+{
+	static const int statuses[] = { W_EXITCODE(0, 0), W_EXITCODE(3, 0), SIGKILL };
+	static const char *const names[] = { "fine", "failing", "greedy" };
+	CLEANUP(buf_deinit) struct buf deep = { 0 };
+
+	emit(record_put(&buf, NSD_DUMP_END, &(struct nsd_dump_end){ 0 }, now));
+	buf_add_str(&deep, "bottom");
+	for (int i = 0; i < 40; i++)
+		buf_printf(&deep, ",level%d", i);
+	sample(1, 1, buf_str(&deep), 10);
+	for (u32 i = 0; i < 3; i++) {
+		struct actor run, job;
+
+		wait_until(200 + 200 * i);
+		run = unshared(child_of(init, 500 + (s32)i, "crasher"), 1 + i);
+		job = child_of(init, 600 + (s32)i, names[i]);
+		birth(run);
+		name_container(&run, 0, "looper");
+		birth(job);
+		sample(run.task.pid, run.task.pid, "crash,main", 2);
+		wait_until(201 + 200 * i);
+		end_with(run, (struct nsd_exit){ .seq = 1 + 2 * i, .exit_code = SIGSEGV });
+		end_with(job, (struct nsd_exit){ .seq = 2 + 2 * i,
+						 .exit_code = statuses[i],
+						 .flags = i == 2 ? NSD_EXIT_OOM : 0,
+						 .cpu_time = 900 * NSEC_PER_USEC,
+						 .peak_memory = 64 << 20 });
+	}
+}
+
 /* Its program, command line, cgroup and file all have @word in them. Every file is the same one. */
 static void run_program(struct actor it, const char *word)
 {
@@ -368,6 +408,8 @@ int main(int argc, char **argv)
 		small(&init);
 	else if (!strcmp(argv[1], "large"))
 		large(&init);
+	else if (!strcmp(argv[1], "crashes"))
+		crashes(&init);
 	else if (!strcmp(argv[1], "private"))
 	private(&init);
 	wait_until(1000);

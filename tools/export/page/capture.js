@@ -5,25 +5,11 @@
 //   stacks   task, node of the leaf
 //   samples  time since the one before, stack
 //   periods  of each sample; empty if they are all alike
+// sampleTime is the nanoseconds of CPU that a sample stands for, if its event is a clock.
+/* global CallTree */
 /* exported Capture, KIND */
 
 const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4 };
-
-// A call tree in which parents come before their children.
-class CallTree {
-  constructor(parents, labels) {
-    this.parents = parents;
-    this.labels = labels;
-    this.firstChild = new Int32Array(parents.length);
-    this.sibling = new Int32Array(parents.length);
-    this.depths = new Int32Array(parents.length);
-    for (let node = 1; node < parents.length; node++) {
-      this.sibling[node] = this.firstChild[parents[node]];
-      this.firstChild[parents[node]] = node;
-      this.depths[node] = this.depths[parents[node]] + 1;
-    }
-  }
-}
 
 // The rows of the tree are items: places, processes in them, and threads where there are several.
 class Capture {
@@ -32,10 +18,12 @@ class Capture {
     this.places = data.places;
     this.items = [];
     this.processes = [];
+    this.trees = new Map();
     this.host = this.places.find(place => !place.apart);
     this.places.forEach((place, index) => this.addPlace(place, index));
     this.root = this.places[0];
     this.addTasks();
+    this.places.forEach(place => this.findRuns(place));
     this.readNodes();
     this.times = new Float64Array(data.samples.length / 2);
     for (let i = 0, time = 0; i < this.times.length; i++)
@@ -86,6 +74,21 @@ class Capture {
     }
   }
 
+  // A container that was started again is one place, with a namespace for each run.
+  findRuns(place) {
+    const runs = new Map();
+    for (const each of place.children.filter(child => child.kind === 'process')) {
+      const run = runs.get(each.ns) || { from: each.from, to: each.to };
+      run.to = Math.max(run.to, each.to);
+      if (each.ids.length > 1 && each.ids[each.ids.length - 1][0] === 1 && !place.guest)
+        Object.assign(run, { ending: each.ending, failed: each.failed });
+      runs.set(each.ns, run);
+    }
+    const last = [...runs.values()].pop() || {};
+    Object.assign(place, { ending: last.ending, failed: last.failed });
+    place.runs = runs.size > 1 ? [...runs.values()] : null;
+  }
+
   readNodes() {
     const flat = this.data.nodes;
     const parents = new Int32Array(flat.length / 2);
@@ -97,24 +100,14 @@ class Capture {
     this.calls = new CallTree(parents, labels);
   }
 
-  // The call tree without its namespaces; `twins` gives the node there for each of `calls`.
-  get merged() {
-    if (this.mergedCalls)
-      return this.mergedCalls;
-    const { parents, labels } = this.calls;
-    const twins = new Int32Array(parents.length);
-    const known = [];
-    const newParents = [-1], newLabels = [labels[0]];
-    for (let node = this.places.length; node < parents.length; node++) {
-      const parent = twins[parents[node]];
-      const byParent = known[labels[node]] || (known[labels[node]] = new Map());
-      if (!byParent.has(parent)) {
-        byParent.set(parent, newParents.push(parent) - 1);
-        newLabels.push(labels[node]);
-      }
-      twins[node] = byParent.get(parent);
-    }
-    return this.mergedCalls = Object.assign(new CallTree(newParents, newLabels), { twins });
+  // The call tree as it is, or without its namespaces, or upside down, or both.
+  tree(merged, inverted) {
+    const first = merged ? this.places.length : 1;
+    const key = `${merged} ${inverted}`;
+    if (!this.trees.has(key))
+      this.trees.set(key, inverted ? this.calls.inverted(first, this.data.stacks.filter((_, i) => i % 2))
+        : merged ? this.calls.merged(first) : this.calls);
+    return this.trees.get(key);
   }
 
   nameOf(label) {
@@ -177,6 +170,41 @@ class Capture {
     for (let node = totals.length - 1; node > 0; node--)
       totals[tree.parents[node]] += totals[node];
     return totals;
+  }
+
+  // Each function with counted and selected samples: those in it, and those with it on the stack.
+  functions() {
+    const { parents, labels } = this.calls;
+    const found = new Array(this.data.labels.length / 3);
+    this.weights.forEach((weight, stack) => {
+      const leaf = this.data.stacks[2 * stack + 1];
+      if (!weight || !this.selectedStacks[stack])
+        return;
+      for (let node = leaf; this.kindOf(labels[node]) > KIND.TASK; node = parents[node]) {
+        const label = labels[node];
+        const row = found[label] ||
+          (found[label] = { label, name: this.nameOf(label), file: this.detailOf(label), own: 0, total: 0 });
+        row.own += node === leaf ? weight : 0;
+        row.total += row.counted === stack ? 0 : weight;
+        row.counted = stack;
+      }
+    });
+    return found.filter(Boolean);
+  }
+
+  // For the processes at the top of the merged tree: node -> the places that it adds up.
+  placesMergedIn(tree) {
+    const { parents } = this.calls;
+    const totals = this.totals(this.calls);
+    const found = new Map();
+    for (let node = this.places.length; node < parents.length; node++) {
+      if (parents[node] >= this.places.length || !totals[node])
+        continue;
+      if (!found.has(tree.twins[node]))
+        found.set(tree.twins[node], []);
+      found.get(tree.twins[node]).push(this.places[parents[node]]);
+    }
+    return found;
   }
 
   // The counted and selected samples in each of `count` equal parts of a range.

@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The flame graph of the selection, with callers above what they call.
+// The flame graph of the selection, with callers above what they call or, inverted, below.
 /* global byId, clamp, number, plural, percent, hash, theme, Surface, onKeys, KIND */
-/* exported Flame */
+/* exported Flame, matcher */
 
 const FLAME_ROW = 20;
 const NARROWEST = 1.5; // pixels; thinner boxes are drawn together, as one blank run
+const PLACES_NAMED = 4;
+
+// A test of names for a text or a /regular expression/; null if it is not one.
+function matcher(query) {
+  const [, pattern] = /^\/(.+)\/$/.exec(query) || [];
+  try {
+    const expression = new RegExp(pattern || query.replace(/[^\w\s]/g, '\\$&'), 'i');
+    return name => expression.test(name);
+  } catch (error) {
+    return null;
+  }
+}
 
 class Flame {
   constructor(capture) {
-    Object.assign(this, { capture, zoomed: 0, cursor: 0, hovered: -1, rows: [], query: '' });
+    Object.assign(this, { capture, zoomed: 0, cursor: 0, hovered: -1, rows: [], query: '', inverted: false });
+    this.mergedPlaces = new Map();
     this.surface = new Surface(byId('flame'), () => this.draw());
     const { canvas, box } = this.surface;
     canvas.addEventListener('mousemove', event => this.hover(this.nodeAt(event)));
@@ -30,8 +43,10 @@ class Flame {
   }
 
   update() {
-    const tree = byId('merge').checked ? this.capture.merged : this.capture.calls;
+    const merged = byId('merge').checked;
+    const tree = this.capture.tree(merged, this.inverted);
     this.totals = this.capture.totals(tree);
+    this.mergedPlaces = merged && !this.inverted ? this.capture.placesMergedIn(tree) : new Map();
     if (tree !== this.tree || !this.totals[this.zoomed])
       this.zoomed = 0;
     Object.assign(this, { tree, cursor: this.zoomed, hovered: -1 });
@@ -40,6 +55,22 @@ class Flame {
 
   name(node) {
     return !node && this.tree.twins ? 'all' : this.capture.nameOf(this.tree.labels[node]);
+  }
+
+  // A merged process says what it adds up, since nothing above it does.
+  caption(node) {
+    const places = this.mergedPlaces.get(node);
+    if (!places)
+      return this.name(node);
+    const kind = places.every(place => place.runtime) ? 'container' : 'namespace';
+    return `${this.name(node)} in ${places.length > 1 ? plural(places.length, kind) : places[0].name}` +
+      `: ${plural(this.totals[node], 'sample')}`;
+  }
+
+  namePlaces(node) {
+    const names = (this.mergedPlaces.get(node) || []).map(place => place.name);
+    const more = names.length > PLACES_NAMED ? ` and ${number(names.length - PLACES_NAMED)} more` : '';
+    return names.length > 1 && names.slice(0, PLACES_NAMED).join(', ') + more;
   }
 
   // Those with samples, by name, so that a box keeps its place when the selection changes.
@@ -58,21 +89,11 @@ class Flame {
     return nodes.reduce((best, node) => best < 0 || this.totals[node] > this.totals[best] ? node : best, -1);
   }
 
-  matcher(query) {
-    const [, pattern] = /^\/(.+)\/$/.exec(query) || [];
-    try {
-      const expression = new RegExp(pattern || query.replace(/[^\w\s]/g, '\\$&'), 'i');
-      return name => expression.test(name);
-    } catch (error) {
-      return null;
-    }
-  }
-
   // Finds the outermost frames that match, so that a sample counts once however many of its do.
   search(query) {
     const { parents, labels } = this.tree;
-    const matches = query && this.matcher(query);
-    Object.assign(this, { query, found: [], matched: null, tour: null });
+    const matches = query && matcher(query);
+    Object.assign(this, { query, found: [], matched: null, leads: null, tour: null });
     if (matches) {
       const covered = new Uint8Array(parents.length);
       this.matched = new Uint8Array(this.capture.data.labels.length / 3).map((_, label) =>
@@ -82,8 +103,35 @@ class Flame {
           this.found.push(node);
         covered[node] = covered[parents[node]] | this.matched[labels[node]];
       }
+      this.leads = new Uint8Array(parents.length);
+      for (const match of this.found)
+        for (let node = match; node >= 0 && !this.leads[node]; node = parents[node])
+          this.leads[node] = 1;
     }
     this.layOut();
+    this.showMatch();
+  }
+
+  // A run of thin boxes is marked if there is a match in it, or below it.
+  isMarked(box) {
+    return box.node < 0 ? box.leads : Boolean(this.matched && this.matched[this.tree.labels[box.node]]);
+  }
+
+  // Scrolls to the first row with a match, unless one is in sight.
+  showMatch() {
+    const { scrollTop, clientHeight } = this.surface.box;
+    const depths = [...this.rows.keys()].filter(depth => this.rows[depth].some(box => this.isMarked(box)));
+    const inSight = depth =>
+      depth * FLAME_ROW >= scrollTop && (depth + 1) * FLAME_ROW <= scrollTop + clientHeight;
+    if (depths.length && !depths.some(inSight))
+      this.scrollTo(depths[0]);
+  }
+
+  scrollTo(depth) {
+    const { box } = this.surface;
+    const top = depth * FLAME_ROW;
+    box.scrollTop = clamp(box.scrollTop, top + 3 * FLAME_ROW - box.clientHeight, top - FLAME_ROW);
+    this.draw();
   }
 
   liesIn(node, outer) {
@@ -125,16 +173,13 @@ class Flame {
   moveTo(node) {
     if (node < 0)
       return;
-    const top = this.tree.depths[node] * FLAME_ROW;
-    const box = this.surface.box;
     this.cursor = node;
     this.hovered = -1;
     if (!(this.rows[this.tree.depths[node]] || []).some(each => each.node === node)) {
       this.zoomed = node;
       this.layOut();
     }
-    box.scrollTop = clamp(box.scrollTop, top + 3 * FLAME_ROW - box.clientHeight, top - FLAME_ROW);
-    this.draw();
+    this.scrollTo(this.tree.depths[node]);
   }
 
   moveAlong(step) {
@@ -189,6 +234,8 @@ class Flame {
         } else {
           row.push(run = { node: -1, x, width });
         }
+        if (run && this.leads && this.leads[node])
+          run.leads = true;
         x += width;
       }
     }
@@ -200,8 +247,6 @@ class Flame {
       return theme.line;
     const label = this.tree.labels[node];
     const spread = hash(this.capture.nameOf(label));
-    if (this.matched && this.matched[label])
-      return theme.match;
     switch (this.capture.kindOf(label)) {
     case KIND.PLACE: return theme.ofPlace(this.capture.detailOf(label));
     case KIND.TASK: return theme.shade(220, 22, 7);
@@ -224,13 +269,17 @@ class Flame {
     const first = Math.floor(surface.top / FLAME_ROW);
     this.rows.slice(first, first + surface.height / FLAME_ROW + 2).forEach((row, i) => {
       const y = (first + i) * FLAME_ROW - surface.top;
-      for (const { node, x, width, above } of row) {
+      for (const box of row) {
+        const { node, x, width, above } = box;
         const inner = width > 3 ? width - 1 : width;
         surface.pen.globalAlpha = above ? 0.55 : 1;
-        surface.fill(this.colour(node), x, y, inner, FLAME_ROW - 1);
+        if (this.isMarked(box))
+          surface.fill(theme.match, x, y, Math.max(inner, NARROWEST), FLAME_ROW - 1);
+        else
+          surface.fill(this.colour(node), x, y, inner, FLAME_ROW - 1);
         surface.pen.globalAlpha = 1;
         if (node >= 0)
-          surface.text(theme.text, this.name(node), x + 5, y + FLAME_ROW / 2, inner - 8);
+          surface.text(theme.text, this.caption(node), x + 5, y + FLAME_ROW / 2, inner - 8);
         if (node >= 0 && (node === this.hovered || (focused && node === this.cursor)))
           surface.outline(theme.text, x, y, inner, FLAME_ROW - 1);
       }
@@ -241,13 +290,16 @@ class Flame {
   }
 
   describe(node) {
-    let text = this.rows.length ? 'Click a frame to zoom. Kernel code is red, user code orange.' : '';
+    let text = !this.rows.length ? ''
+      : this.inverted ? 'Each running function is above its callers. Click to zoom.'
+        : 'Click a frame to zoom. Kernel code is red, user code orange.';
     if (node >= 0 && this.rows.length) {
       const total = this.totals[node];
       const own = this.children(node).reduce((left, child) => left - this.totals[child], total);
       const detail = this.capture.detailOf(this.tree.labels[node]);
-      text = [`${plural(total, 'sample')} (${percent(total, this.totals[0])})`, `${number(own)} own`,
-        this.name(node), typeof detail === 'string' && detail].filter(Boolean).join('  ·  ');
+      text = [`${plural(total, 'sample')} (${percent(total, this.totals[0])})`,
+        !this.inverted && `${number(own)} own`, this.name(node), typeof detail === 'string' && detail,
+        this.namePlaces(node)].filter(Boolean).join('  ·  ');
     }
     if (byId('flame-status').textContent !== text)
       byId('flame-status').textContent = text;

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What the three panes share (selection, time range, whose ids are shown), and the page's controls.
 /* global byId, element, plural, percent, duration, theme, onKeys, Capture, Tree, Flame, Timeline */
+/* global Functions, keepInAddress */
 
 const OWN_IDS = 'own';
+const MODES = ['flame', 'inverted', 'functions'];
+
+function clearInput(id) {
+  byId(id).value = '';
+  byId(id).dispatchEvent(new Event('input'));
+}
 
 class View {
   constructor(capture) {
@@ -12,7 +19,9 @@ class View {
     this.range = this.whole = { from: 0, to: capture.data.duration + 1 };
     this.tree = new Tree(capture, this);
     this.flame = new Flame(capture);
+    this.functions = new Functions(capture, this);
     this.timeline = new Timeline(capture, this);
+    this.showMode(MODES[0]);
     capture.select(this.selection);
     this.setRange(this.whole);
   }
@@ -23,6 +32,7 @@ class View {
     this.tree.reveal(item);
     this.flame.zoomed = 0;
     this.updateGraphs();
+    this.timeline.reveal(item);
   }
 
   setRange(range) {
@@ -37,7 +47,37 @@ class View {
     byId('selection').textContent =
       `${name}: ${plural(samples, 'sample')} (${percent(samples, this.capture.root.samples)})`;
     this.flame.update();
+    this.functions.update();
     this.timeline.update();
+  }
+
+  showMode(mode) {
+    const table = mode === 'functions';
+    this.mode = mode;
+    this.flame.inverted = mode === 'inverted';
+    for (const button of byId('modes').children)
+      button.setAttribute('aria-pressed', button.value === mode);
+    byId('flame').hidden = byId('flame-status').hidden = byId('merging').hidden = table;
+    byId('functions').hidden = byId('functions-status').hidden = !table;
+  }
+
+  setMode(mode) {
+    const focused = this.graph.contains(document.activeElement);
+    this.showMode(MODES.includes(mode) ? mode : MODES[0]);
+    this.flame.zoomed = this.flame.surface.box.scrollTop = 0;
+    this.flame.update();
+    this.functions.draw();
+    if (focused)
+      this.graph.focus();
+  }
+
+  get graph() {
+    return byId(this.mode === 'functions' ? 'functions' : 'flame');
+  }
+
+  findFunction(name) {
+    this.flame.query = byId('search').value = `/^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$/`;
+    this.setMode('flame');
   }
 
   // Takes the index of a namespace, or OWN_IDS.
@@ -64,7 +104,7 @@ class View {
     if (ranged && document.activeElement === byId('timeline'))
       this.setRange(this.whole);
     else if (this.flame.query)
-      this.flame.search(byId('search').value = '');
+      clearInput('search');
     else if (this.flame.zoomed)
       this.flame.zoom(0);
     else if (this.selection !== this.capture.root)
@@ -78,6 +118,11 @@ class View {
   }
 
   lifetimeOf(item) {
+    if (!this.capture.data.duration)
+      return '';
+    if (item.runs)
+      return `${plural(item.runs.length, 'run')}, ` +
+        `${duration(item.runs.reduce((sum, run) => sum + run.to - run.from, 0))} in all`;
     if (item.guessed)
       return 'not known: its exit was not seen';
     if (!item.born && !item.ended && item.to - item.from === this.capture.data.duration)
@@ -96,13 +141,15 @@ function fillHeader(capture) {
   document.title = `${data.title} – nsdump`;
   byId('title').textContent = data.title;
   byId('summary').textContent = [
-    plural(capture.times.length, 'sample'), duration(data.duration),
+    plural(capture.times.length, 'sample'), data.duration && duration(data.duration),
     plural(processes.size, 'process', 'processes'), plural(namespaces.length, 'namespace'),
-  ].join('  ·  ');
+  ].filter(Boolean).join('  ·  ');
+  byId('part').hidden = !data.part;
+  byId('part').textContent = byId('part').title = data.part ? `Only a part: ${data.part}` : '';
   byId('summary').title = [
     data.date, data.hostname, data.kernel && `Linux ${data.kernel}`, `Source: ${data.source}`,
     data.event + (data.frequency ? ` at ${data.frequency} Hz` : ''),
-    `Starts at ${(data.start / 1e6).toFixed(6)} s on the capture's clock`,
+    data.duration && `Starts at ${(data.start / 1e6).toFixed(6)} s on the capture's clock`,
   ].filter(Boolean).join('\n');
   byId('gaps-button').hidden = !data.gaps.length;
   byId('gaps-button').textContent = plural(data.gaps.length, 'caveat');
@@ -119,11 +166,12 @@ function bindControls(view) {
   const showHelp = () => byId('help').showModal();
   const keys = {
     1: () => byId('tree').focus(),
-    2: () => byId('flame').focus(),
+    2: () => view.graph.focus(),
     3: () => byId('timeline').focus(),
     '/': () => byId('search').select(),
     '?': showHelp,
     f: () => byId('filter').select(),
+    g: () => view.setMode(MODES[(MODES.indexOf(view.mode) + 1) % MODES.length]),
     i: () => view.setViewpoint(view.viewpoint === view.capture.host ? OWN_IDS : view.capture.host.index),
     v: () => view.setViewpoint(view.selection.place.namespace.index),
     m: () => byId('merge').click(),
@@ -133,14 +181,15 @@ function bindControls(view) {
   const typing = event => event.target.closest('input[type=search], select, dialog');
   onKeys(document.body, Object.fromEntries(Object.entries(keys)
     .map(([key, action]) => [key, event => !typing(event) && action()])));
-  for (const [input, pane] of [['search', 'flame'], ['filter', 'tree']])
+  for (const input of ['search', 'filter'])
     onKeys(byId(input), {
       Escape: () => {
-        byId(input).value = '';
-        byId(input).dispatchEvent(new Event('input'));
-        byId(pane).focus();
+        clearInput(input);
+        (input === 'search' ? view.graph : byId('tree')).focus();
       },
     });
+  for (const button of byId('modes').children)
+    button.addEventListener('click', () => view.setMode(button.value));
   byId('theme').addEventListener('click', switchTheme);
   byId('help-button').addEventListener('click', showHelp);
   byId('gaps-button').addEventListener('click', () => byId('gaps').showModal());
@@ -155,6 +204,7 @@ function start() {
   fillHeader(capture);
   const view = new View(capture);
   bindControls(view);
+  keepInAddress(view);
   prefersDark.addEventListener('change', () => view.setTheme(preferred()));
 }
 

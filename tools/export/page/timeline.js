@@ -7,6 +7,10 @@ const LANE = 18;
 const AXIS = 16;
 const HEAD = 46; // the axis and the chart, which do not scroll
 const SHORTEST_BAR = 3; // pixels: a container of a millisecond must still be seen and hit
+const NARROW_BAR = 12; // pixels, like the next three
+const NARROW_LABEL = 48;
+const LONGEST_LABEL = 200;
+const LABEL_GAP = 6;
 const SHORTEST_RANGE = 10; // microseconds
 const DRAG = 4; // pixels
 
@@ -21,6 +25,8 @@ class Timeline {
     canvas.addEventListener('pointercancel', () => this.drag = null);
     canvas.addEventListener('pointerleave', () => this.hover(null));
     canvas.addEventListener('wheel', event => this.wheel(event), { passive: false });
+    box.hidden = byId('timeline-status').hidden = !capture.data.duration;
+    document.querySelector('main').classList.toggle('timeless', box.hidden);
     byId('whole').addEventListener('click', () => view.setRange(view.whole));
     byId('fit').addEventListener('click', () => this.fit());
     onKeys(box, {
@@ -109,29 +115,53 @@ class Timeline {
   itemAt(event) {
     const { x, y } = this.surface.point(event);
     const lane = y >= HEAD && this.lanes[Math.floor((y - HEAD + this.surface.top) / LANE)];
-    const bar = lane && lane.bars.find(each => x >= each.left - 1 && x <= each.right + 1);
+    const bar = lane && lane.bars.find(each => x >= each.start - 1 && x <= each.end + 1);
     return bar ? bar.item : null;
+  }
+
+  label(item) {
+    return item.ids ? `${item.name} ${this.view.idOf(item)}` : item.name;
+  }
+
+  // A bar takes the room from `start` to `end`. That includes its label if it stands beside it, as
+  // it does for a container or the selection when it does not fit inside.
+  bar(item, run) {
+    const width = this.surface.width;
+    const left = clamp(this.xOf(run.from), 0, width - SHORTEST_BAR);
+    const right = clamp(this.xOf(run.to), left + SHORTEST_BAR, width);
+    const bar = { item, run, left, right, start: left, end: right };
+    if (item.kind !== 'place' && item !== this.view.selection)
+      return bar;
+    const room = Math.min(this.surface.widthOf(this.label(item)), LONGEST_LABEL) + 2 * LABEL_GAP;
+    if (room - LABEL_GAP > right - left)
+      Object.assign(bar,
+        right + room <= width || left < room ? { end: right + room } : { start: left - room });
+    return bar;
   }
 
   // Those that come or go share lanes, first; those that last throughout follow, busiest first.
   pack(title, items) {
     const { from, to } = this.view.range;
-    const width = this.surface.width;
-    const bars = items.filter(item => item.to >= from && item.from < to).map(item => {
-      const left = clamp(this.xOf(item.from), 0, width - SHORTEST_BAR);
-      return { item, left, right: clamp(this.xOf(item.to), left + SHORTEST_BAR, width) };
-    });
-    const lasts = bar => bar.left < 1 && bar.right > width - 1;
+    const bars = items.flatMap(item => (item.runs || [item])
+      .filter(run => run.to >= from && run.from < to).map(run => this.bar(item, run)));
+    const lasts = bar => bar.left < 1 && bar.right > this.surface.width - 1;
     const lanes = [], ends = [];
-    for (const bar of bars.filter(each => !lasts(each)).sort((a, b) => a.left - b.left)) {
+    for (const bar of bars.filter(each => !lasts(each)).sort((a, b) => a.start - b.start)) {
       let lane = 0;
-      while (lane < ends.length && ends[lane] + 1 > bar.left)
+      while (lane < ends.length && ends[lane] + 1 > bar.start)
         lane++;
       (lanes[lane] = lanes[lane] || { bars: [] }).bars.push(bar);
-      ends[lane] = bar.right;
+      ends[lane] = bar.end;
     }
     const lasting = bars.filter(lasts).sort((a, b) => b.item.samples - a.item.samples);
     return bars.length ? [{ title, bars: [] }, ...lanes, ...lasting.map(bar => ({ bars: [bar] }))] : [];
+  }
+
+  reveal(item) {
+    const { box } = this.surface;
+    const top = Math.max(this.lanes.findIndex(lane => lane.bars.some(bar => bar.item === item)), 0) * LANE;
+    box.scrollTop = clamp(box.scrollTop, HEAD + top + LANE - box.clientHeight, Math.max(top - LANE, 0));
+    this.draw();
   }
 
   // A selected process is shown among its neighbours, with its threads.
@@ -179,17 +209,30 @@ class Timeline {
     const surface = this.surface;
     if (title)
       surface.text(theme.faint, title, 0, y + LANE / 2, surface.width);
-    for (const { item, left, right } of bars) {
-      const width = right - left;
-      const name = item.ids && width > 24 ? `${item.name} ${this.view.idOf(item)}` : item.name;
-      const narrow = width < 12 ? (theme.name === 'dark' ? 18 : -20) : 0;
-      surface.pen.globalAlpha = item.selected || item === this.hovered ? 1 : 0.45;
-      surface.fill(theme.ofPlace(item.place, narrow), left, y, width, LANE - 2);
-      surface.text(theme.text, name, left + 4, y + LANE / 2 - 1, width - 6);
-      surface.pen.globalAlpha = 1;
-      if (item === this.hovered || item === this.view.selection)
-        surface.outline(theme.text, left, y, width, LANE - 2);
-    }
+    bars.forEach((bar, i) => this.drawBar(bar, y, bars[i + 1] ? bars[i + 1].start : surface.width));
+  }
+
+  // The lane is free up to `limit`.
+  drawBar({ item, run, left, right, start, end }, y, limit) {
+    const surface = this.surface;
+    const width = right - left, middle = y + LANE / 2 - 1;
+    const strong = theme.name === 'dark' ? 18 : -20;
+    const label = this.label(item);
+    surface.pen.globalAlpha = item.selected || item === this.hovered ? 1 : 0.45;
+    surface.fill(theme.ofPlace(item.place, width < NARROW_BAR ? strong : 0), left, y, width, LANE - 2);
+    if (run.failed)
+      surface.fill(theme.failed, right - SHORTEST_BAR, y, SHORTEST_BAR, LANE - 2);
+    if (item.kind === 'place' && width < NARROW_BAR / 2)
+      surface.diamond(run.failed ? theme.failed : theme.ofPlace(item, strong), left + width / 2, middle, 6);
+    if (start < left)
+      surface.text(theme.text, label, start + LABEL_GAP, middle, left - start - 2 * LABEL_GAP + 1);
+    else if (end > right || (width < NARROW_LABEL && limit - right > NARROW_LABEL))
+      surface.text(theme.text, label, right + LABEL_GAP, middle, limit - right - LABEL_GAP - 2);
+    else
+      surface.text(theme.text, label, left + 4, middle, width - 6);
+    surface.pen.globalAlpha = 1;
+    if (item === this.hovered || item === this.view.selection)
+      surface.outline(theme.text, left, y, width, LANE - 2);
   }
 
   drawAxis() {
@@ -220,12 +263,14 @@ class Timeline {
   describe(item) {
     const { range, whole } = this.view;
     const seconds = time => (time / 1e6).toFixed(this.span < 1e4 ? 6 : 3);
-    byId('fit').hidden = !this.view.selection.born && !this.view.selection.ended;
+    const timeless = this.surface.box.hidden;
+    byId('fit').hidden = timeless || (!this.view.selection.born && !this.view.selection.ended);
     byId('whole').hidden = range === whole;
-    byId('range').textContent = range === whole ? ''
+    byId('range').textContent = timeless ? 'This input has no times.' : range === whole ? ''
       : `${seconds(range.from)} s to ${seconds(range.to)} s (${duration(this.span)})`;
     byId('timeline-status').textContent = !item ? 'Drag to zoom in on a time. Click a bar to select it.'
       : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
-        this.view.lifetimeOf(item), plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
+        this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
+        plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
   }
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The namespace tree, of which only the rows in sight exist, and the details of its selection.
-/* global byId, element, clamp, number, percent, duration, theme, onKeys */
+/* global byId, element, clamp, number, plural, percent, duration, theme, onKeys */
 /* exported Tree */
 
 const TREE_ROW = 24;
@@ -9,6 +9,7 @@ const OPEN_SIBLINGS = 6; // more namespaces than this side by side start folded
 class Tree {
   constructor(capture, view) {
     Object.assign(this, { capture, view, box: byId('tree'), list: byId('tree-rows'), rows: [] });
+    this.fold = 'open'; // the property of an item that tells whether it is unfolded
     for (const place of capture.places) {
       const inner = place.children.filter(child => child.kind === 'place');
       inner.forEach(child => child.open = inner.length <= OPEN_SIBLINGS);
@@ -26,8 +27,8 @@ class Tree {
       PageUp: () => this.move(-Math.floor(this.box.clientHeight / TREE_ROW)),
       Home: () => this.move(-Infinity),
       End: () => this.move(Infinity),
-      ArrowRight: () => view.selection.open ? this.move(1) : this.toggle(view.selection),
-      ArrowLeft: () => view.selection.open ? this.toggle(view.selection)
+      ArrowRight: () => view.selection[this.fold] ? this.move(1) : this.toggle(view.selection),
+      ArrowLeft: () => view.selection[this.fold] ? this.toggle(view.selection)
         : view.select(view.selection.parent || capture.root),
       Enter: () => this.toggle(view.selection),
       ' ': () => this.toggle(view.selection),
@@ -51,20 +52,29 @@ class Tree {
   }
 
   toggle(item) {
-    item.open = !item.open && item.children.length > 0;
+    item[this.fold] = !item[this.fold] && item.children.length > 0;
     this.update();
   }
 
+  // Takes ids as the tools print them: 5758, 5758/19, task:5758, pid:[4026532197] and id:239.
   matches(item, text) {
+    const [, inode] = /^(?:pid:\[)?(\d+)\]?$/.exec(text) || [];
+    const [, nsId] = /^id:(\d+)$/.exec(text) || [];
     // Any pid would be a part of some inode.
     if (item.name.toLowerCase().includes(text) && !(/^\d+$/.test(text) && /^pid:\[/.test(item.name)))
       return true;
     if (item.kind === 'place')
-      return String(item.inode) === text || (item.container || '').startsWith(text);
-    return item.ids.some(ids => String(ids[item.kind === 'thread' ? 1 : 0]) === text);
+      return !item.apart && (String(item.inode) === inode || (!item.guest && String(item.id) === nsId) ||
+        (item.container || '').startsWith(text));
+    // The runs of a container are one place, so one run is found by its processes.
+    if (item.place.runs && (String(item.ns) === nsId || (!item.place.inode && String(item.inode) === inode)))
+      return item.kind === 'process';
+    const ids = item.ids.map(level => level[item.kind === 'thread' ? 1 : 0]);
+    return `/${ids.join('/')}/`.includes(`/${text.replace(/^task:/, '')}/`);
   }
 
-  // Keeps what matches, what is inside it and the way to it, which is unfolded.
+  // Keeps what matches, what is inside it, the selection, and the way to those. What is unfolded
+  // meanwhile is noted apart, so that the tree is as before once the filter is gone.
   filter(query) {
     const text = query.trim().toLowerCase();
     const items = this.capture.items;
@@ -72,12 +82,31 @@ class Tree {
       item.matched = text !== '' && this.matches(item, text);
       item.inMatch = !text || item.matched || Boolean(item.parent && item.parent.inMatch);
       item.hidden = !item.inMatch;
+      item.openInFilter = item.open;
     }
-    for (const item of items.filter(each => each.matched))
-      for (let above = item.parent; above; above = above.parent)
-        Object.assign(above, { hidden: false, open: true });
-    this.box.scrollTop = 0;
+    this.fold = text ? 'openInFilter' : 'open';
+    items.filter(item => item.matched).forEach(item => this.uncover(item));
+    this.uncover(this.view.selection);
     this.update();
+    if (text)
+      this.box.scrollTop = 0;
+    this.scrollTo(this.rows.find(item => item.matched) || this.view.selection);
+  }
+
+  uncover(item) {
+    item.hidden = false;
+    for (let above = item.parent; above; above = above.parent)
+      Object.assign(above, { hidden: false, [this.fold]: true });
+  }
+
+  countMatches() {
+    const outermost = this.capture.items
+      .filter(item => item.matched && !(item.parent && item.parent.inMatch));
+    const sum = outermost.reduce((total, item) => total + item.samples, 0);
+    byId('filtered').hidden = this.fold === 'open';
+    byId('filtered').textContent = !outermost.length ? 'Nothing matches'
+      : `${plural(outermost.length, 'match', 'matches')}: ${plural(sum, 'sample')} ` +
+        `(${percent(sum, this.capture.root.samples)})`;
   }
 
   toFirstMatch() {
@@ -86,11 +115,12 @@ class Tree {
   }
 
   reveal(item) {
-    for (let above = item.parent; above; above = above.parent)
-      above.open = true;
-    if (item.hidden)
-      this.filter(byId('filter').value = '');
+    this.uncover(item);
     this.update();
+    this.scrollTo(item);
+  }
+
+  scrollTo(item) {
     const top = this.rows.indexOf(item) * TREE_ROW;
     this.box.scrollTop = clamp(this.box.scrollTop, top + TREE_ROW - this.box.clientHeight, top);
     this.draw();
@@ -103,12 +133,13 @@ class Tree {
       if (item.hidden)
         return;
       this.rows.push(item);
-      if (item.open)
+      if (item[this.fold])
         item.children.sort(order).forEach(visit);
     };
     this.rows = [];
     visit(this.capture.root);
     this.list.style.height = this.rows.length * TREE_ROW + 'px';
+    this.countMatches();
     this.draw();
     byId('details').replaceChildren(...this.details(this.view.selection));
   }
@@ -117,20 +148,24 @@ class Tree {
     const first = Math.max(Math.floor(this.box.scrollTop / TREE_ROW) - 4, 0);
     const count = Math.ceil(this.box.clientHeight / TREE_ROW) + 8;
     const rows = this.rows.slice(first, first + count).map((item, i) => this.row(item, first + i));
-    this.list.replaceChildren(...this.rows.length ? rows : [element('p', 'row note', 'Nothing matches')]);
+    this.list.replaceChildren(...rows);
     this.box.setAttribute('aria-activedescendant', 'item' + this.view.selection.number);
   }
 
   row(item, position) {
     const twisty = element('span', 'twisty');
     const count = element('span', 'count', item.samples ? number(item.samples) : '');
-    const id = item.ids ? this.view.idOf(item) : item.guest && !item.unplaced ? 'shares ids' : '';
+    const id = item.ids ? this.view.idOf(item) : item.runs ? plural(item.runs.length, 'run')
+      : item.guest && !item.unplaced ? 'shares ids' : '';
     const row = element('div', `row ${item.kind}${item.samples ? '' : ' quiet'}`, twisty,
       element('span', 'name', item.name), element('span', 'id', id), count);
     if (item.kind === 'place') {
       twisty.after(element('span', 'swatch'));
       twisty.nextSibling.style.background = theme.ofPlace(item, theme.name === 'dark' ? 16 : -16);
     }
+    if (item.failed)
+      count.previousSibling.before(
+        element('span', 'ending failed', item.ending.replace(/^killed by (the )?/, '')));
     twisty.style.marginLeft = Math.min(item.depth * 14, 140) + 'px';
     count.style.setProperty('--part', percent(item.samples, this.capture.root.samples));
     row.style.top = position * TREE_ROW + 'px';
@@ -140,7 +175,7 @@ class Tree {
     row.setAttribute('aria-level', item.depth + 1);
     row.setAttribute('aria-selected', item === this.view.selection);
     if (item.children.length)
-      row.setAttribute('aria-expanded', Boolean(item.open));
+      row.setAttribute('aria-expanded', Boolean(item[this.fold]));
     return row;
   }
 
@@ -150,6 +185,8 @@ class Tree {
       ['Samples', `${number(item.samples)} (${percent(item.samples, this.capture.root.samples)})`],
       ['Lifetime', this.view.lifetimeOf(item)],
       ['Started', item.born && `at +${duration(item.from)}`],
+      [item.runs ? 'Last end' : 'Ended', item.ending],
+      ['Used', item.usage],
       ['Program', item.program],
       ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
       ['Namespace', !place.apart && [place.inode && `pid:[${place.inode}]`,

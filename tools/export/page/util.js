@@ -2,6 +2,8 @@
 // Small helpers. Users' text reaches the page only through textContent and fillText.
 /* exported byId, element, clamp, number, plural, percent, duration, hash, theme, Surface, onKeys */
 
+const FONT = '12px system-ui, sans-serif';
+
 const byId = id => document.getElementById(id);
 
 function element(tag, className, ...children) {
@@ -38,7 +40,7 @@ const theme = {
   set(name) {
     document.documentElement.dataset.theme = this.name = name;
     const style = getComputedStyle(document.documentElement);
-    for (const key of ['pane', 'line', 'text', 'faint', 'accent', 'match', 'fill', 'vivid'])
+    for (const key of ['pane', 'line', 'text', 'faint', 'accent', 'failed', 'match', 'fill', 'vivid'])
       this[key] = style.getPropertyValue('--' + key).trim();
   },
 
@@ -90,7 +92,7 @@ class Surface {
     this.canvas.width = Math.round(this.width * scale);
     this.canvas.height = Math.round(this.height * scale);
     this.pen.scale(scale, scale);
-    this.pen.font = '12px system-ui, sans-serif';
+    this.pen.font = FONT;
     this.pen.textBaseline = 'middle';
   }
 
@@ -108,6 +110,19 @@ class Surface {
     this.pen.strokeStyle = colour;
     this.pen.lineWidth = 1.5;
     this.pen.strokeRect(x + 0.75, y + 0.75, Math.max(width - 1.5, 0.5), height - 1.5);
+  }
+
+  diamond(colour, x, y, radius) {
+    this.pen.fillStyle = colour;
+    this.pen.beginPath();
+    for (const [right, down] of [[-1, 0], [0, -1], [1, 0], [0, 1]])
+      this.pen.lineTo(x + right * radius, y + down * radius);
+    this.pen.fill();
+  }
+
+  widthOf(text) {
+    this.pen.font = FONT;
+    return this.pen.measureText(text).width;
   }
 
   // Writes as much of the text as fits, centred on y.
