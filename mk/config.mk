@@ -24,7 +24,7 @@ LAYERS := base capture model events perf containers elf live symbols stacks impo
 
 # What any program needs that reads or writes a capture, and what nsdump needs.
 CAPTURE_LIBS := -llz4 -lzstd -ljansson
-NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols -lpcre2-8 -ldw -lelf -llzma -lz -liberty -lmount
+NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols -lpcre2-8 -ldw -lelf -llzma -lz -liberty -lmount -lm
 
 # The optional parts. BABELTRACE=no leaves out the plugin and LTTng's traces.
 BABELTRACE ?= $(shell $(PKG_CONFIG) --exists babeltrace2 2>/dev/null && echo yes)

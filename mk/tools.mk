@@ -57,15 +57,20 @@ PAGE_SCRIPTS := $(patsubst %,tools/export/page/%.js,util calls capture tree flam
 $(O)/gen/page.js: $(PAGE_SCRIPTS)
 	$(call say,GEN) cat $^ >$@
 
-$(O)/gen/page.html: tools/export/page/page.html tools/export/page/page.css $(O)/gen/page.js
+# That of nsdump diff shares the flame graph.
+$(O)/gen/diff.js: $(patsubst %,tools/export/page/%.js,util calls capture flame diff)
+	$(call say,GEN) cat $^ >$@
+
+$(O)/gen/%.html: tools/export/page/%.html tools/export/page/page.css $(O)/gen/%.js
 	$(call say,GEN) sed -e '/^@STYLE@$$/{r $(word 2,$^)' -e 'd;}' \
 		-e '/^@SCRIPT@$$/{r $(word 3,$^)' -e 'd;}' $< >$@
 
-$(O)/gen/page.inc: $(O)/gen/page.html
+$(O)/gen/%.inc: $(O)/gen/%.html
 	$(call say,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 $(O)/obj/tools/export/html.o lint-flags: $(O)/gen/page.inc
-$(O)/obj/tools/export/html.o: NSD_CPPFLAGS += -I$(O)/gen
+$(O)/obj/tools/export/diff_page.o lint-flags: $(O)/gen/diff.inc
+$(O)/obj/tools/export/html.o $(O)/obj/tools/export/diff_page.o: NSD_CPPFLAGS += -I$(O)/gen
 NSD_LINT_FLAGS += -I$(O)/gen
 
 $(O)/obj/tools/cmd/nsdump/export.o: $(PARTS)
