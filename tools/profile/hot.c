@@ -188,7 +188,9 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 		order[i] = i;
 	qsort_r(order, count, sizeof(u32), compare_tasks, numbers->of_stack);
 	for (size_t i = 0; i < count; i++) {
-		if (!add_stack(hot, profile, &numbers->stacks[order[i]], row_of))
+		const struct profile_stack *stack = &numbers->stacks[order[i]];
+
+		if (!(hot->busy_only && stack->idle) && !add_stack(hot, profile, stack, row_of))
 			return error_oom();
 		if (i + 1 < count && numbers->of_stack[order[i + 1]] == numbers->of_stack[order[i]])
 			continue;

@@ -46,6 +46,7 @@ void hot_row_add(struct hot_row *row, const struct profile *profile,
 /* All zeros is empty. */
 struct hot_rows {
 	size_t limit; /* set by the caller: only so many rows are kept. 0 keeps all */
+	bool busy_only; /* likewise: idle CPUs get no rows */
 	VEC(struct hot_row) rows;
 	size_t count; /* with those that were not kept */
 	struct hot_numbers numbers; /* has the stacks that the rows point to */

@@ -73,6 +73,17 @@ void profile_add_place(struct buf *buf, const struct profile *profile,
 		container_add_label(buf, container);
 }
 
+void profile_add_places(struct buf *buf, const struct profile *profile,
+			const struct task_state *state)
+{
+	u32 count = profile_nr_places(profile, state);
+
+	for (u32 i = count > 1; i < count; i++) {
+		profile_add_place(buf, profile, state, i);
+		buf_add_str(buf, i + 1 < count ? "/" : "");
+	}
+}
+
 struct place_key profile_place_key(const struct profile *profile, const struct task_state *state)
 {
 	const struct container *container = model_container(profile->model, state);

@@ -58,11 +58,39 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
+static void note_sample(struct profile_intake *intake, const struct nsd_sample *sample,
+			bool is_idle)
+{
+	u64 weight = sample_weight(sample), time = sample->header.timestamp;
+
+	intake->first_time = intake->samples++ ? min(intake->first_time, time) : time;
+	intake->last_time = max(intake->last_time, time);
+	intake->weight += weight;
+	intake->weight_squares += (double)weight * (double)weight;
+	intake->has_idle |= is_idle;
+}
+
+bool profile_event_is_known(const struct profile *profile)
+{
+	return profile->event[0] && strcmp(profile->event, "samples") != 0;
+}
+
+bool profile_counts_time(const struct profile *profile)
+{
+	return (text_skip_prefix(profile->event, "cpu-clock") ||
+		text_skip_prefix(profile->event, "task-clock")) &&
+	       profile->intake.weight > profile->intake.samples;
+}
+
 struct error *profile_feed(struct profile *profile, const struct model *model,
 			   const struct nsd_header *rec, const struct task_state *state)
 {
-	if (rec->id == NSD_SAMPLE)
-		return sum_add_sample(profile, model, record_as(rec, nsd_sample), state);
+	if (rec->id == NSD_SAMPLE) {
+		const struct nsd_sample *sample = record_as(rec, nsd_sample);
+
+		note_sample(&profile->intake, sample, state->task == model->idle);
+		return sum_add_sample(profile, model, sample, state);
+	}
 	return profile->sum->timeline ? sum_note_mappings(profile->sum, model, rec) : NULL;
 }
 

@@ -103,6 +103,14 @@ struct profile_summary {
 	u64 degraded; /* the recorder fell back to frame pointers */
 };
 
+/* Of all the samples that were fed, in scope or not. */
+struct profile_intake {
+	u64 samples, weight;
+	double weight_squares;
+	u64 first_time, last_time;
+	bool has_idle;
+};
+
 struct symbolizer;
 
 struct profile {
@@ -120,6 +128,7 @@ struct profile {
 	u64 frequency;
 	u64 event_period;
 	bool periods_vary; /* counting samples would then give wrong shares */
+	struct profile_intake intake;
 
 	/* With `timeline`: in time order, and only for processes in scope. */
 	VEC(struct profile_sample) samples;
@@ -148,6 +157,21 @@ struct error *profile_finish(struct profile *profile, const struct model *model,
 u64 profile_even_samples(const struct profile *profile, const struct profile_sample *sample,
 			 double *carry);
 
+/* A stretch of the stream's clock. It is empty if the samples have no times. */
+struct profile_span {
+	u64 from, to;
+};
+
+static inline u64 profile_span_length(struct profile_span span)
+{
+	return span.to - span.from;
+}
+
+/* Text without the field `event` is given a stand-in for its name. */
+bool profile_event_is_known(const struct profile *profile);
+/* Whether weights are nanoseconds of CPU time. Text without periods only counts its samples. */
+bool profile_counts_time(const struct profile *profile);
+
 const char *profile_miss_name(enum profile_miss miss);
 
 /*
@@ -160,6 +184,10 @@ const char *profile_place_apart(const struct profile *profile, const struct task
 u32 profile_nr_places(const struct profile *profile, const struct task_state *state);
 void profile_add_place(struct buf *buf, const struct profile *profile,
 		       const struct task_state *state, u32 index);
+
+/* All of them as the report shows them, such as "web/sidecar". The host is named only alone. */
+void profile_add_places(struct buf *buf, const struct profile *profile,
+			const struct task_state *state);
 
 /* Equal for tasks in the same place. The runs of a container are one place. */
 struct place_key {

@@ -28,17 +28,50 @@ static s64 time_written(const char *path)
 								       0;
 }
 
+/*
+ * A time without samples is one in which the tasks slept. But where idle CPUs are sampled too, the
+ * samples show when sampling began and ended, and they are all that tells of a joined file.
+ */
+static struct profile_span find_span(const struct loaded_profile *lp)
+{
+	const struct profile_intake *intake = &lp->profile->intake;
+	const struct stream_info *info = &lp->loaded.model->info;
+	struct profile_span span = { .from = intake->first_time, .to = intake->last_time };
+	struct window window = lp->loaded.window;
+
+	/* Samples without times all get the same one. */
+	if (span.from == span.to &&
+	    (!span.to || lp->load.samples || info->first_time == info->last_time))
+		return span;
+	/* A sample stands for the time before it. */
+	if (profile_counts_time(lp->profile))
+		span.from -= min(span.from, intake->weight / intake->samples);
+	if (lp->load.samples)
+		return span;
+	if (window.since > info->first_time)
+		span.from = window.since;
+	else if (!intake->has_idle)
+		span.from = min(span.from, window.since);
+	if (window.until < info->last_time || !intake->has_idle)
+		span.to = max(span.to, window.until);
+	return span;
+}
+
+void load_profile_settle_input(struct load_options *load)
+{
+	if (!load->input && load->samples && access(DEFAULT_CAPTURE, F_OK)) {
+		load->input = load->samples;
+		load->samples = NULL;
+	}
+	load->input = load->input ?: DEFAULT_CAPTURE;
+}
+
 struct error *load_profile(struct loaded_profile *lp)
 {
 	const char *kallsyms = lp->symbols.kallsyms;
 	struct error *err;
 
-	/* Outside samples can stand alone. */
-	if (!lp->load.input && lp->load.samples && access(DEFAULT_CAPTURE, F_OK)) {
-		lp->load.input = lp->load.samples;
-		lp->load.samples = NULL;
-	}
-	lp->load.input = lp->load.input ?: DEFAULT_CAPTURE;
+	load_profile_settle_input(&lp->load);
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
 	lp->symbols.input_written = time_written(lp->load.input);
@@ -47,6 +80,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
 	if (err)
 		return err;
+	lp->span = find_span(lp);
 	cli_progress("naming frames");
 	err = profile_finish(lp->profile, lp->loaded.model, &lp->loaded.scope);
 	cli_progress_done();
@@ -143,7 +177,8 @@ static void add_misses(struct buf *buf, const struct profile *profile, size_t li
 	for (size_t i = 0; i < limit; i++)
 		add_miss(buf, list[i].file, i + 1 == limit || list[i + 1].group != list[i].group);
 	if (count > limit)
-		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
+		buf_printf(buf, "  and %zu more; nsdump report --full lists them all\n",
+			   count - limit);
 }
 
 static void add_unverified(struct buf *buf, const struct profile *profile, size_t limit)
@@ -163,7 +198,8 @@ static void add_unverified(struct buf *buf, const struct profile *profile, size_
 		buf_add_char(buf, '\n');
 	}
 	if (count > limit)
-		buf_printf(buf, "  and %zu more; nsdump report lists them all\n", count - limit);
+		buf_printf(buf, "  and %zu more; nsdump report --full lists them all\n",
+			   count - limit);
 }
 
 static void add_truncated(struct buf *buf, const struct profile_summary *summary)
@@ -222,6 +258,46 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	add_truncated(buf, summary);
 	add_unverified(buf, profile, limit);
 	add_misses(buf, profile, limit);
+}
+
+static void add_loss(struct buf *buf, size_t start, u64 count, const char *what)
+{
+	if (count)
+		buf_printf(buf, "%s %llu %s%s", buf->len == start ? "Lost" : ",", count, what,
+			   plural(count));
+}
+
+void load_profile_add_brief(struct buf *buf, const struct profile *profile)
+{
+	const struct profile_summary *summary = &profile->summary;
+	const struct stream_info *info = &profile->model->info;
+	size_t start;
+
+	if (summary->samples) {
+		buf_add_str(buf, "Named ");
+		add_share(buf, summary->named, summary->samples);
+		buf_add_str(buf, " of samples");
+		if (summary->unverified) {
+			buf_add_str(buf, ", ");
+			add_share(buf, summary->unverified, summary->samples);
+			buf_add_str(buf, " unverified");
+		}
+		buf_add_str(buf, summary->with_stack ? ". Whole stacks: " : ". No call chains");
+		if (summary->with_stack)
+			add_share(buf, summary->whole, summary->with_stack);
+		buf_add_str(buf, ".\n");
+	} else {
+		add_summary(buf, profile, 0);
+	}
+	start = buf->len;
+	add_loss(buf, start, info->lost_samples, "sample");
+	add_loss(buf, start, info->lost_events, "task event");
+	add_loss(buf, start, info->lost_mappings, "mapping");
+	add_loss(buf, start, info->unknown_records, "newer record");
+	if (!model_complete(profile->model))
+		buf_add_str(buf, buf->len == start ? "The input is incomplete" : "; incomplete");
+	if (buf->len > start)
+		buf_add_str(buf, ".\n");
 }
 
 void load_profile_add_summary(struct buf *buf, const struct profile *profile)

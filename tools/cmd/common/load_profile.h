@@ -41,8 +41,12 @@ struct loaded_profile {
 	struct loaded loaded;
 	struct symbolizer *symbolizer;
 	struct profile *profile;
+	struct profile_span
+		span; /* in which its samples were taken; cores are an average over it */
 };
 
+/* Without an input, makes it DEFAULT_CAPTURE or, if that is missing, the file of --samples. */
+void load_profile_settle_input(struct load_options *load);
 /* Reads the input, DEFAULT_CAPTURE if there is none, and leaves `profile` finished. */
 struct error *load_profile(struct loaded_profile *lp);
 void loaded_profile_deinit(struct loaded_profile *lp);
@@ -51,5 +55,7 @@ void loaded_profile_deinit(struct loaded_profile *lp);
 void load_profile_add_summary(struct buf *buf, const struct profile *profile);
 /* The same on stderr. */
 void load_profile_print_summary(const struct profile *profile);
+/* A line with the shares of named samples and whole stacks, and another if anything was lost. */
+void load_profile_add_brief(struct buf *buf, const struct profile *profile);
 
 #endif

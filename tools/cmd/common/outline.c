@@ -1,16 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/common/outline.h"
 
-#include <langinfo.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <wchar.h>
-
-#include "base/text.h"
 #include "cmd/common/cli.h"
 
-#define DEFAULT_WIDTH 80
-#define LEAST_WIDTH 60
 #define BRANCH_WIDTH 2
 /* What the branches always leave for words. */
 #define ROOM_FOR_WORDS 36
@@ -32,26 +24,13 @@ static const char *const colours[] = {
 	[OUTLINE_FADED] = "\033[2m",
 };
 
-static size_t terminal_width(void)
-{
-	const char *columns = getenv("COLUMNS");
-	struct winsize size;
-	u64 width;
-
-	if (columns && text_parse_u64(columns, UINT16_MAX, &width) && width)
-		return (size_t)width;
-	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col)
-		return size.ws_col;
-	return DEFAULT_WIDTH;
-}
-
 void outline_init(struct outline *outline, struct buf *buf, size_t margin)
 {
 	*outline = (struct outline){
 		.buf = buf,
-		.width = max(terminal_width(), (size_t)LEAST_WIDTH),
+		.width = terminal_width(),
 		.margin = margin,
-		.unicode = !strcmp(nl_langinfo(CODESET), "UTF-8"),
+		.unicode = terminal_is_unicode(),
 		.colour = cli_use_colour(STDOUT_FILENO),
 	};
 }
@@ -112,41 +91,38 @@ void outline_end(struct outline *outline)
 	buf_add_char(outline->buf, '\n');
 }
 
-static void wrap(struct outline *outline)
+/* What passes a line that has no branch of its own. */
+static void add_passing(struct outline *outline)
 {
 	const struct glyphs *glyphs = outline->unicode ? &unicode : &ascii;
 	size_t depth = outline->continues.len;
 
-	outline_end(outline);
-	buf_printf(outline->buf, "%*s", (int)outline->margin, "");
 	add_trunks(outline);
-	if (depth)
-		buf_add_str(outline->buf,
-			    outline->continues.at[depth - 1] ? glyphs->through : "  ");
-	buf_add_str(outline->buf, outline->has_children ? glyphs->through : "  ");
-	outline->column += depth ? 2 * BRANCH_WIDTH : BRANCH_WIDTH;
-	outline->indent = outline->column;
-	set_colour(outline, true);
+	if (!depth)
+		return;
+	buf_add_str(outline->buf, outline->continues.at[depth - 1] ? glyphs->through : "  ");
+	outline->column += BRANCH_WIDTH;
 }
 
-/* How many bytes of @text fit in @room columns. Sets @used to the columns that they take. */
-static size_t fit(const char *text, size_t len, size_t room, size_t *used)
+void outline_begin_below(struct outline *outline, bool has_children)
 {
-	size_t at = 0;
+	outline->has_children = has_children;
+	outline->style = OUTLINE_PLAIN;
+	add_passing(outline);
+	outline->indent = outline->column;
+}
 
-	for (*used = 0; at < len;) {
-		size_t size = max(text_char_len(text + at, len - at), (size_t)1);
-		wchar_t wide = 0;
-		size_t width = 1;
+static void wrap(struct outline *outline)
+{
+	const struct glyphs *glyphs = outline->unicode ? &unicode : &ascii;
 
-		if (size > 1 && mbtowc(&wide, text + at, size) > 0 && wcwidth(wide) >= 0)
-			width = (size_t)wcwidth(wide);
-		if (*used + width > room)
-			break;
-		*used += width;
-		at += size;
-	}
-	return at;
+	outline_end(outline);
+	buf_printf(outline->buf, "%*s", (int)outline->margin, "");
+	add_passing(outline);
+	buf_add_str(outline->buf, outline->has_children ? glyphs->through : "  ");
+	outline->column += BRANCH_WIDTH;
+	outline->indent = outline->column;
+	set_colour(outline, true);
 }
 
 void outline_word(struct outline *outline, char separator, const char *text, size_t len)
@@ -155,14 +131,14 @@ void outline_word(struct outline *outline, char separator, const char *text, siz
 
 	if (outline->column > outline->indent &&
 	    (outline->column >= outline->width ||
-	     fit(text, len, outline->width - outline->column - 1, &used) < len))
+	     terminal_fit(text, len, outline->width - outline->column - 1, &used) < len))
 		wrap(outline);
 	if (separator != ' ' || outline->column > outline->indent) {
 		buf_add_char(outline->buf, separator);
 		outline->column++;
 	}
 	for (;;) {
-		part = fit(text, len, outline->width - outline->column, &used);
+		part = terminal_fit(text, len, outline->width - outline->column, &used);
 		buf_add(outline->buf, text, part);
 		outline->column += used;
 		if (part == len)

@@ -6,8 +6,8 @@
 #ifndef NSDUMP_CMD_COMMON_OUTLINE_H
 #define NSDUMP_CMD_COMMON_OUTLINE_H
 
-#include "base/buf.h"
 #include "base/vec.h"
+#include "cmd/common/terminal.h"
 
 enum outline_style {
 	OUTLINE_PLAIN,
@@ -35,6 +35,8 @@ void outline_deinit(struct outline *outline);
 /* After the margin. Depth 0 has no branch. Without memory the buffer is marked as failed. */
 void outline_begin(struct outline *outline, size_t depth, bool last, bool has_children,
 		   enum outline_style style);
+/* The same for the only child of the last line: right below it, and at its depth. */
+void outline_begin_below(struct outline *outline, bool has_children);
 /* Printable text after @separator, which is a space or stays visible where the line wraps. */
 void outline_word(struct outline *outline, char separator, const char *text, size_t len);
 void outline_end(struct outline *outline);

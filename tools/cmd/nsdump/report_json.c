@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump report --json. */
-#include "base/output.h"
 #include "cmd/common/cell.h"
 #include "cmd/nsdump/report.h"
 
@@ -44,7 +43,16 @@ static void add_ids(struct json *json, const struct task *task, bool of_thread)
 	json_close(json, ']');
 }
 
-static void add_row(struct json *json, const struct report *report, const struct hot_row *row)
+static void add_cores(struct json *json, const char *name, const struct report *report, u64 weight)
+{
+	if (report_in_cores(report))
+		buf_printf(json_value(json, name), "%.6f", report_cores(report, weight));
+	else
+		json_cell(json, name, CELL(NONE, 0));
+}
+
+static void add_row(struct json *json, const struct report *report, const struct hot_row *row,
+		    u32 keys)
 {
 	const struct profile *profile = report->profile;
 	const struct profile_file *file = &profile->files.at[row->frame->file];
@@ -55,25 +63,27 @@ static void add_row(struct json *json, const struct report *report, const struct
 	add_share(json, "total_percent", row->total_weight, profile->summary.weight);
 	json_u64(json, "self_period", row->self_weight);
 	json_u64(json, "total_period", row->total_weight);
+	add_cores(json, "self_cores", report, row->self_weight);
+	add_cores(json, "total_cores", report, row->total_weight);
 	json_bool(json, "idle", row->stack->idle);
-	if (report->keys & HOT_PLACE)
+	if (keys & HOT_PLACE)
 		add_place(json, profile, row);
-	if (report->keys & HOT_PROCESS)
+	if (keys & HOT_PROCESS)
 		add_ids(json, row->stack->state->task, false);
-	if (report->keys & HOT_THREAD)
+	if (keys & HOT_THREAD)
 		add_ids(json, row->stack->state->task, true);
-	if (report->keys & HOT_NAME)
+	if (keys & HOT_NAME)
 		json_cell(json, "name", cell_text(profile_task_name(row->stack)));
-	if (report->keys & HOT_FILE) {
+	if (keys & HOT_FILE) {
 		json_cell(json, "file", cell_text(file->path));
 		json_cell(json, "build_id", cell_text(file->build_id));
 		json_bool(json, "unverified", file->unverified);
 	}
-	if (report->keys & HOT_FUNCTION) {
+	if (keys & HOT_FUNCTION) {
 		json_cell(json, "function", cell_text(row->frame->function));
 		json_bool(json, "named", row->frame->named);
 	}
-	if (report->keys & HOT_LINE) {
+	if (keys & HOT_LINE) {
 		json_cell(json, "source", cell_text(row->frame->line ? row->frame->source : NULL));
 		json_cell(json, "line", CELL_KNOWN(NUMBER, row->frame->line));
 	}
@@ -118,31 +128,72 @@ static void add_totals(struct json *json, const struct profile *profile)
 	json_u64(json, "named_frames", summary->named_frames);
 }
 
-struct error *report_write_json(const struct report *report)
-{
-	const struct profile *profile = report->profile;
-	CLEANUP(output_deinit) struct output out = { 0 };
-	struct error *err = output_open(&out, NULL, 0);
-	struct json json = { .buf = &out.buf };
+struct report_json {
+	const struct report *report;
+	struct output *out;
+	struct json json;
+};
 
-	json_open(&json, NULL, '{');
-	add_totals(&json, profile);
-	json_open(json_line(&json), "rows", '[');
+static struct error *add_rows(struct report_json *writer)
+{
+	const struct report *report = writer->report;
+	struct json *json = &writer->json;
+	struct error *err = NULL;
+
+	json_open(json_line(json), "rows", '[');
 	for (size_t i = 0; i < report->nr_rows && !err; i++) {
-		json_open(json_line(&json), NULL, '{');
-		add_row(&json, report, &report->rows[i]);
-		json_close(&json, '}');
-		err = output_drain(&out);
+		json_open(json_line(json), NULL, '{');
+		add_row(json, report, &report->rows[i], report->sort.set);
+		json_close(json, '}');
+		err = output_drain(writer->out);
 	}
-	json_close(&json, ']');
-	json_open(json_line(&json), "files", '[');
+	json_close(json, ']');
+	return err;
+}
+
+static struct error *add_call(void *context, const struct call_node *node)
+{
+	struct report_json *writer = context;
+
+	json_open(json_line(&writer->json), NULL, '{');
+	json_u64(&writer->json, "depth", node->depth);
+	add_row(&writer->json, writer->report, &node->row, report_call_keys(writer->report, node));
+	json_close(&writer->json, '}');
+	return output_drain(writer->out);
+}
+
+/* A list, since readers of JSON refuse what is nested as deeply as a stack can be. */
+static struct error *add_calls(struct report_json *writer)
+{
+	struct error *err;
+	u64 left_out;
+
+	json_open(json_line(&writer->json), "calls", '[');
+	err = report_walk_calls(writer->report, add_call, writer, &left_out);
+	json_close(&writer->json, ']');
+	json_u64(json_line(&writer->json), "hidden_branches", left_out);
+	return err;
+}
+
+struct error *report_write_json(const struct report *report, struct output *out)
+{
+	struct report_json writer = { .report = report, .out = out, .json = { .buf = &out->buf } };
+	const struct profile *profile = report->profile;
+	struct json *json = &writer.json;
+	struct error *err;
+
+	json_open(json, NULL, '{');
+	add_totals(json, profile);
+	json_cell(json, "duration", CELL_KNOWN(NUMBER, profile_span_length(report->span)));
+	err = report->trees ? add_calls(&writer) : add_rows(&writer);
+	json_open(json_line(json), "files", '[');
 	for (size_t i = 0; i < profile->files.len && !err; i++) {
-		json_open(json_line(&json), NULL, '{');
-		add_file(&json, &profile->files.at[i]);
-		json_close(&json, '}');
-		err = output_drain(&out);
+		json_open(json_line(json), NULL, '{');
+		add_file(json, &profile->files.at[i]);
+		json_close(json, '}');
+		err = output_drain(out);
 	}
-	json_close(&json, ']');
-	json_finish(&json);
-	return err ?: output_commit(&out);
+	json_close(json, ']');
+	json_finish(json);
+	return err;
 }

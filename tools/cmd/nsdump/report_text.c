@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cmd/common/columns.h"
+#include "cmd/common/grid.h"
 #include "cmd/common/load_profile.h"
 #include "cmd/nsdump/report.h"
 
@@ -22,14 +23,7 @@ static struct cell share(struct report_row *row, u64 period)
 
 static struct cell place(struct report_row *row)
 {
-	const struct profile *profile = row->report->profile;
-	const struct task_state *state = row->hot->stack->state;
-	u32 count = profile_nr_places(profile, state);
-
-	for (u32 i = count > 1; i < count; i++) {
-		profile_add_place(&row->text, profile, state, i);
-		buf_add_str(&row->text, i + 1 < count ? "/" : "");
-	}
+	profile_add_places(&row->text, row->report->profile, row->hot->stack->state);
 	return cell_text(buf_str(&row->text));
 }
 
@@ -78,9 +72,8 @@ enum {
 	COLUMNS(COLUMN_NUMBER)
 };
 
-static struct cell get_cell(void *context, size_t column)
+static struct cell cell_of(struct report_row *row, size_t column)
 {
-	struct report_row *row = context;
 	const struct task *task = row->hot->stack->state->task;
 
 	row->text.len = 0;
@@ -91,60 +84,94 @@ static struct cell get_cell(void *context, size_t column)
 	}
 }
 
-static const char *columns_of(u32 key)
-{
-	static const char *const names[] = { "namespace", "pid,vpid", "tid,vtid", "name",
-					     "file",	  "function", "line" };
+/* The columns of each key, by the number of its bit. */
+static const struct {
+	size_t first, last;
+} key_columns[HOT_KEYS] = {
+	{ COLUMN_namespace, COLUMN_namespace },
+	{ COLUMN_pid, COLUMN_vpid },
+	{ COLUMN_tid, COLUMN_vtid },
+	{ COLUMN_name, COLUMN_name },
+	{ COLUMN_file, COLUMN_file },
+	{ COLUMN_function, COLUMN_function },
+	{ COLUMN_line, COLUMN_line },
+};
 
-	return names[__builtin_ctz(key)];
+void report_add_label(struct buf *buf, const struct report *report, const struct hot_row *hot,
+		      u32 keys)
+{
+	struct report_row row = { .report = report, .hot = hot };
+
+	for (u32 i = 0; i < report->sort.count; i++) {
+		int bit = __builtin_ctz(report->sort.order[i]);
+
+		if (!(keys & report->sort.order[i]))
+			continue;
+		for (size_t j = key_columns[bit].first; j <= key_columns[bit].last; j++) {
+			buf_add_str(buf, buf->len ? "  " : "");
+			if (all[j].numeric)
+				buf_printf(buf, "%s ", all[j].name);
+			cell_add_text(buf, cell_of(&row, j));
+		}
+	}
+	buf->failed |= row.text.failed;
+	buf_deinit(&row.text);
 }
 
-static struct error *write_table(const struct report *report)
+static struct cell get_cell(void *context, size_t index, size_t column)
 {
-	struct columns columns = { .all = all, .count = ARRAY_SIZE(all), .get = get_cell };
-	CLEANUP(buf_deinit) struct buf chosen = { 0 };
+	struct report_row *row = context;
+
+	row->hot = &row->report->rows[index];
+	return cell_of(row, column);
+}
+
+static void choose(struct grid *grid, size_t first, size_t last)
+{
+	for (size_t i = first; i <= last; i++)
+		grid_add_column(grid, i, all[i].name, all[i].numeric ? GRID_RIGHT : 0);
+}
+
+static struct error *write_table(const struct report *report, struct output *out)
+{
 	struct report_row row = { .report = report };
+	struct grid grid = { .nr_rows = report->nr_rows, .get = get_cell, .context = &row };
 	struct error *err;
 
-	buf_add_str(&chosen, "self,total,samples");
+	choose(&grid, COLUMN_self, COLUMN_samples);
 	/* No other column would tell the rows of idle CPUs from the rest. */
-	if (report->profile->summary.idle && !(report->keys & (HOT_PLACE | HOT_NAME)))
-		buf_add_str(&chosen, ",cpu");
-	for (u32 i = 0; i < report->nr_keys; i++)
-		buf_printf(&chosen, ",%s", columns_of(report->order[i]));
-	columns.defaults = buf_str(&chosen);
-	err = chosen.failed ? error_oom() : columns_begin(&columns, &(struct columns_options){ 0 });
-	for (size_t i = 0; i < report->nr_rows && !err; i++) {
-		row.hot = &report->rows[i];
-		err = columns_add_row(&columns, &row);
+	if (report->profile->summary.idle && !(report->sort.set & (HOT_PLACE | HOT_NAME)))
+		choose(&grid, COLUMN_cpu, COLUMN_cpu);
+	for (u32 i = 0; i < report->sort.count; i++) {
+		int bit = __builtin_ctz(report->sort.order[i]);
+
+		choose(&grid, key_columns[bit].first, key_columns[bit].last);
 	}
-	err = err ?: columns_finish(&columns);
-	columns_deinit(&columns);
+	err = grid_write(&grid, out);
+	out->buf.failed |= row.text.failed;
 	buf_deinit(&row.text);
 	return err;
 }
 
-struct error *report_write_text(const struct report *report)
+struct error *report_write_text(const struct report *report, struct output *out)
 {
 	const struct profile *profile = report->profile;
-	struct error *err = report->nr_rows ? write_table(report) : NULL;
-	CLEANUP(buf_deinit) struct buf text = { 0 };
+	struct error *err = report->nr_rows ? write_table(report, out) : NULL;
+	struct buf *text = &out->buf;
 
 	if (report->hidden_rows)
-		buf_printf(&text, "(%zu more)\n", report->hidden_rows);
+		buf_printf(text, "(%zu more)\n", report->hidden_rows);
 	if (report->nr_rows)
-		buf_add_char(&text, '\n');
+		buf_add_char(text, '\n');
 	if (profile->summary.samples && profile->event[0]) {
-		buf_add_str(&text, "Event ");
-		text_add_printable(&text, profile->event);
+		buf_add_str(text, "Event ");
+		text_add_printable(text, profile->event);
 		if (profile->frequency)
-			buf_printf(&text, " at %llu Hz", profile->frequency);
+			buf_printf(text, " at %llu Hz", profile->frequency);
 		if (profile->periods_vary)
-			buf_add_str(&text, ", weighed by period");
-		buf_printf(&text, "; idle samples: %llu.\n", profile->summary.idle);
+			buf_add_str(text, ", weighed by period");
+		buf_printf(text, "; idle samples: %llu.\n", profile->summary.idle);
 	}
-	load_profile_add_summary(&text, profile);
-	if (err || text.failed)
-		return err ?: error_oom();
-	return write_all(STDOUT_FILENO, "standard output", text.data, text.len);
+	load_profile_add_summary(text, profile);
+	return err;
 }
