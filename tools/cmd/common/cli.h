@@ -26,6 +26,7 @@ struct command {
 /* Each is in the file of its name, and has a row in nsdump/main.c. */
 extern const struct command annotate_command;
 extern const struct command check_command;
+extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command info_command;
 extern const struct command list_command;

@@ -16,8 +16,8 @@ static const struct command *const commands[] = { &record_command, &info_command
 #define LACKING ""
 static const struct command *const commands[] = {
 	&tree_command,	   &list_command,   &namespaces_command, &translate_command,
-	&annotate_command, &record_command, &report_command,	 &export_command,
-	&symfs_command,	   &info_command,   &check_command,
+	&annotate_command, &record_command, &report_command,	 &diff_command,
+	&export_command,   &symfs_command,  &info_command,	 &check_command,
 };
 #endif
 
