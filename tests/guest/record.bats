@@ -162,6 +162,31 @@ info() {
 	assert_named 'chosen;spin-a' spin_a
 }
 
+@test "-p keeps a process and its descendants, orphans too, and stops when it ends" {
+	mkfifo go never orphan-done
+	spawn sh -c 'read _ <never' bystander-secret
+	spawn sh -c "read _ <go; ( ($SPIN-a 40; : >orphan-done) & ); : <orphan-done"
+	spawn nsdump record --source=module -o capture --ready-file ready -p $! 2>messages
+	wait_until test -e ready
+	"$SPIN-b" 20
+	echo >go
+	wait "${spawned[2]}"
+	assert_equal "$(nsdump-read -i capture --text | grep -aE 'secret|spin-b|kthreadd')" ''
+	fold_capture
+	assert_named spin-a spin_a
+	assert_equal "$(grep -vcE '^host;(sh|spin-a);' folded)" 0
+}
+
+@test "--only-command keeps the command and its descendants, and --exit-status passes its status on" {
+	spawn sh -c "while :; do $SPIN-b 5; done"
+	run -3 nsdump record --source=module -o capture --only-command --exit-status \
+		-- sh -c "unshare --pid --fork $SPIN-a 40; exit 3"
+	assert_equal "$(nsdump-read -i capture --text | grep -aE 'spin-b|nsdump-helper')" ''
+	fold_capture
+	assert_matches "$(<folded)" 'host;pid:\[[0-9]+\];spin-a;[^0-9]*;spin_a '
+	run -139 nsdump record -F 9 -o capture --exit-status -- sh -c 'kill -SEGV $$'
+}
+
 @test "a file system that never answers stalls neither other files nor the end" {
 	load_stock_module fs/fuse/fuse
 	mkdir stall

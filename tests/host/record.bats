@@ -26,6 +26,11 @@ refuses() {
 	refuses 2 '--source takes' --source=perf
 	refuses 2 'is not open for writing' --ready-fd 99
 	refuses 2 '--no-samples cannot go with' --no-samples -F 99
+	refuses 2 'is not a list of pids' -p nginx
+	refuses 2 'cannot go with --ns' -p 1 --ns web
+	refuses 2 '--only-command needs a command' --only-command
+	refuses 2 '--exit-status needs a command' --exit-status
+	refuses 1 'no process has the pid 4194304' -p 4194304
 	refuses 2 '-o needs a file name' -o ''
 	assert_equal "$(ls -A)" ''
 }

@@ -24,12 +24,17 @@ struct error *live_model_create(const struct nsd_stream_start *start, struct mod
 	return model_create(ret) ?: model_apply(*ret, &bare.header);
 }
 
+bool live_model_will_prune(const struct model *model, const struct nsd_header *rec)
+{
+	return rec->id != NSD_SAMPLE && model->info.last_time > MODEL_MEMORY &&
+	       rec->timestamp / NSEC_PER_SEC > model->info.last_time / NSEC_PER_SEC;
+}
+
 struct error *live_model_apply(struct model *model, const struct nsd_header *rec)
 {
 	if (rec->id == NSD_SAMPLE)
 		return NULL;
-	if (rec->timestamp / NSEC_PER_SEC > model->info.last_time / NSEC_PER_SEC &&
-	    model->info.last_time > MODEL_MEMORY)
+	if (live_model_will_prune(model, rec))
 		model_prune(model, model->info.last_time - MODEL_MEMORY);
 	return model_apply(model, rec);
 }

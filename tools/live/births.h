@@ -17,5 +17,6 @@ struct error *births_wrap(struct source *inner, const struct nsd_stream_start *s
 struct error *live_model_create(const struct nsd_stream_start *start, struct model **ret);
 /* model_apply() in bounded memory, for any record but a sample. */
 struct error *live_model_apply(struct model *model, const struct nsd_header *rec);
+bool live_model_will_prune(const struct model *model, const struct nsd_header *rec);
 
 #endif

@@ -142,8 +142,8 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		err = births_wrap(stream, &intake->start, &stream);
 	if (!err)
 		err = containers_wrap(stream, namer_start_child, &stream);
-	if (!err && options->ns)
-		err = scope_filter_wrap(stream, &intake->start, options->ns, intake->hold, &stream);
+	if (!err && record_is_narrow(options))
+		err = scope_filter_wrap(stream, &intake->start, options, intake->hold, &stream);
 	intake->stream = err ? NULL : stream;
 	return err;
 }

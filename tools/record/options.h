@@ -3,6 +3,7 @@
 #define NSDUMP_RECORD_OPTIONS_H
 
 #include "live/live.h"
+#include "model/scope_tasks.h"
 
 struct record_options {
 	const struct live_source *source;
@@ -13,7 +14,14 @@ struct record_options {
 	bool lines;
 	bool no_hold;
 	const char *ns; /* whose samples to keep; NULL for all */
+	/* Or only those of these processes and their descendants. See recorder_add_process(). */
+	const struct task_choice *processes;
 	void (*tell)(const char *note); /* gets each note as it is recorded */
 };
+
+static inline bool record_is_narrow(const struct record_options *options)
+{
+	return options->ns || options->processes;
+}
 
 #endif

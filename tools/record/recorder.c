@@ -8,6 +8,7 @@
 #include "record/intake.h"
 #include "record/kernel_symbols.h"
 #include "record/processes/process_tracker.h"
+#include "record/scope_filter.h"
 #include "record/unwinder.h"
 
 #define WAIT_MS 50
@@ -66,9 +67,9 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	recorder->kernel.context = context;
 	recorder->kernel.source = live_source_of(intake->start.source);
 	process_tracker_init(&recorder->tracker, context, intake->stream);
-	recorder->tracker.omit_host = options->ns;
+	recorder->tracker.omit_host = record_is_narrow(options);
 	/* With a scope, it is not known yet whose file it is. */
-	intake->held.preview = options->ns ? NULL : process_tracker_preview;
+	intake->held.preview = record_is_narrow(options) ? NULL : process_tracker_preview;
 	intake->held.context = &recorder->tracker;
 	recorder->stream = intake->sampler ? &recorder->tracker.source : intake->stream;
 	/* It also keeps stray words of the stack out of the kernel's chains of frame pointers. */
@@ -303,6 +304,11 @@ struct error *recorder_step(struct recorder *recorder, int wake_fd, u64 until)
 enum recorder_phase recorder_phase(const struct recorder *recorder)
 {
 	return recorder->phase;
+}
+
+void recorder_add_process(struct recorder *recorder, pid_t pid)
+{
+	scope_filter_await(recorder->intake.stream, pid);
 }
 
 void recorder_stop(struct recorder *recorder, bool hurry)

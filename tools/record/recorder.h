@@ -36,6 +36,9 @@ void recorder_destroy(struct recorder *recorder);
 struct error *recorder_step(struct recorder *recorder, int wake_fd, u64 until);
 enum recorder_phase recorder_phase(const struct recorder *recorder);
 
+/* Adds a process that was started since the last step to the options' `processes`. */
+void recorder_add_process(struct recorder *recorder, pid_t pid);
+
 /* Ends sampling. With @hurry, the recorder is done within a second, whatever is then missed. */
 void recorder_stop(struct recorder *recorder, bool hurry);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/scope_filter.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "model/scope.h"
@@ -11,6 +12,7 @@
  * records are judged this much later, by a model that is that far ahead.
  */
 #define DELAY (200 * NSEC_PER_MSEC)
+#define NO_PID (-1)
 
 enum standing {
 	OUTSIDE,
@@ -28,8 +30,9 @@ struct scope_filter {
 	struct source source;
 	struct hold *hold;
 	struct model *model;
-	const char *spec;
+	const struct record_options *options;
 	struct scope scope;
+	struct task_choice choice; /* its one pid is the one that is awaited, or NO_PID */
 	struct record_queue delayed;
 	struct record_queue ready;
 	struct table told; /* by tid */
@@ -221,10 +224,49 @@ static bool stays_outside(const struct scope_filter *self, const struct nsd_mapp
 	return task && !self->scope.shares_ns && task->ns->level < self->scope.level;
 }
 
+/* From here on the chosen are known by their start too, and their pids may go to others. */
+static void fix_choice(struct scope_filter *self)
+{
+	scope_before_prune(self->model, &self->scope);
+	self->choice.pids.at[0] = NO_PID;
+	self->choice.pids.len = 1;
+}
+
+static struct error *resolve(struct scope_filter *self, u64 time)
+{
+	const struct task_choice *wanted = self->options->processes;
+	struct error *err = scope_resolve(self->model, self->options->ns, time, &self->scope);
+
+	if (err || !wanted)
+		return err;
+	vec_for_each(pid, &wanted->pids) {
+		if (!holder(self, *pid, time))
+			return error_new(ESRCH, "process %d has ended", *pid);
+		if (!vec_push(&self->choice.pids, *pid))
+			return error_oom();
+	}
+	if (!vec_push(&self->choice.pids, NO_PID))
+		return error_oom();
+	self->scope.choice = &self->choice;
+	fix_choice(self);
+	return NULL;
+}
+
+void scope_filter_await(struct source *filter, s32 pid)
+{
+	container_of(filter, struct scope_filter, source)->choice.pids.at[0] = pid;
+}
+
 static struct error *take(struct scope_filter *self, const struct nsd_header *rec)
 {
-	struct error *err = live_model_apply(self->model, rec);
+	struct error *err;
 
+	if (live_model_will_prune(self->model, rec))
+		scope_before_prune(self->model, &self->scope);
+	err = live_model_apply(self->model, rec);
+	if (self->scope.choice && rec->id == NSD_FORK &&
+	    record_task(rec)->tid == self->choice.pids.at[0])
+		fix_choice(self);
 	if (rec->id == NSD_MAPPED && stays_outside(self, record_as(rec, nsd_mapped)))
 		drop_holds(self, record_as(rec, nsd_mapped));
 	else
@@ -233,7 +275,7 @@ static struct error *take(struct scope_filter *self, const struct nsd_header *re
 		self->due = max(self->due, rec->timestamp - min(rec->timestamp, DELAY));
 	} else if (!err && rec->id == NSD_DUMP_END) {
 		self->due = rec->timestamp;
-		err = scope_resolve(self->model, self->spec, rec->timestamp, &self->scope);
+		err = resolve(self, rec->timestamp);
 	}
 	return err;
 }
@@ -276,20 +318,22 @@ static void filter_destroy(struct source *source)
 	for (size_t i = 0; i < self->told.cap; i++)
 		free(self->told.slots[i].pointer);
 	table_deinit(&self->told);
+	task_choice_deinit(&self->choice);
 	buf_deinit(&self->delayed.buf);
 	buf_deinit(&self->ready.buf);
 	free(self);
 }
 
 struct error *scope_filter_wrap(struct source *inner, const struct nsd_stream_start *start,
-				const char *spec, struct hold *hold, struct source **ret)
+				const struct record_options *options, struct hold *hold,
+				struct source **ret)
 {
 	static const struct source_ops ops = { .next = filter_next, .destroy = filter_destroy };
 	struct scope_filter *self = source_wrap(inner, &ops, sizeof(*self));
 
 	if (!self)
 		return error_oom();
-	self->spec = spec;
+	self->options = options;
 	self->hold = hold;
 	return source_give(&self->source, live_model_create(start, &self->model), ret);
 }

@@ -28,6 +28,10 @@ static const char help[] =
 	"  -F, --freq HZ         samples a second on each CPU; default 999\n"
 	"      --no-samples      save tasks and symbols only, for samples that perf takes\n"
 	"      --ns NS           keep only the samples of this namespace or container\n"
+	"  -p, --pid PID[,PID]   keep only these processes and their descendants; without\n"
+	"                        COMMAND, stop when they have ended\n"
+	"      --only-command    keep only COMMAND and its descendants\n"
+	"      --exit-status     exit with COMMAND's status\n"
 	"      --call-graph auto|fp|dwarf[,BYTES]\n"
 	"                        auto (the default) unwinds now and saves addresses; fp\n"
 	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
@@ -89,10 +93,27 @@ static int parse_ready_fd(const char *text)
 	return fd;
 }
 
+static void choose_processes(struct record_request *request, const char *pids,
+			     struct task_choice *processes)
+{
+	struct error *err = pids ? task_choice_add_pids(processes, pids) : NULL;
+
+	if (err)
+		cli_usage("-p: %s", err->message);
+	if (request->only_command && !request->command)
+		cli_usage("--only-command needs a command, after --");
+	if (!pids && !request->only_command)
+		return;
+	if (request->options.ns || !request->options.frequency)
+		cli_usage("-p and --only-command cannot go with --ns or --no-samples");
+	request->options.processes = processes;
+}
+
 static enum status run(int argc, char **argv)
 {
 	const char *duration = NULL, *frequency = NULL, *call_graph = NULL;
-	const char *max_size = NULL, *ready_fd = NULL, *source = NULL;
+	const char *max_size = NULL, *ready_fd = NULL, *source = NULL, *pids = NULL;
+	CLEANUP(task_choice_deinit) struct task_choice processes = { 0 };
 	struct record_request request = { .output = DEFAULT_CAPTURE };
 	struct record_options *wanted = &request.options;
 	bool no_samples = false, ignored;
@@ -108,6 +129,9 @@ static enum status run(int argc, char **argv)
 		{ "ready-file", .text = &request.ready_file },
 		{ "ready-fd", .text = &ready_fd },
 		{ "ns", .text = &wanted->ns },
+		{ "pid", 'p', .text = &pids },
+		{ "only-command", .flag = &request.only_command },
+		{ "exit-status", .flag = &request.pass_status },
 		{ "source", .text = &source },
 		/* perf's -a and -g are what this does anyway. */
 		{ "all-cpus", 'a', .flag = &ignored },
@@ -127,13 +151,16 @@ static enum status run(int argc, char **argv)
 		wanted->unwind = false;
 		wanted->stack_size = 0;
 	}
-	wanted->must_sample = no_samples || frequency || call_graph || wanted->ns;
 	if (frequency)
 		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);
 	else if (!no_samples)
 		wanted->frequency = DEFAULT_FREQUENCY;
+	choose_processes(&request, pids, &processes);
+	wanted->must_sample = no_samples || frequency || call_graph || record_is_narrow(wanted);
 	if (no_samples && (frequency || call_graph || wanted->ns))
 		cli_usage("--no-samples cannot go with -F, --call-graph or --ns");
+	if (request.pass_status && !request.command)
+		cli_usage("--exit-status needs a command, after --");
 	if (!*request.output)
 		cli_usage("-o needs a file name");
 	if (request.ready_fd == STDOUT_FILENO && !strcmp(request.output, "-"))

@@ -12,6 +12,8 @@ struct record_request {
 	const char *output;
 	u64 duration; /* nanoseconds; 0 for no limit */
 	char **command; /* or NULL */
+	bool only_command;
+	bool pass_status; /* exit as the command did */
 	const char *ready_file; /* or NULL */
 	int ready_fd; /* or -1 */
 };

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -21,6 +22,7 @@
 
 #define READY_LINE "ready\n"
 #define SPARE_DESCRIPTORS 256
+#define SIGNALLED 128
 #define NICENESS (-10)
 #define LARGE_BLOCK (1 << 20)
 
@@ -34,6 +36,8 @@ struct run {
 	sigset_t mask;
 	int signals;
 	pid_t command; /* 0 once it has ended */
+	int command_status; /* as a shell gives it */
+	VEC(int) watched; /* pidfds of the processes of -p that are still running */
 	u64 stop_at;
 	bool started;
 	bool interrupted;
@@ -113,6 +117,41 @@ static struct error *watch_signals(struct run *run)
 	return run->signals < 0 ? error_errno("cannot watch for signals") : NULL;
 }
 
+static struct error *watch_processes(struct run *run)
+{
+	vec_for_each(pid, &run->request->options.processes->pids) {
+		int fd = pidfd_open(*pid, 0);
+
+		if (fd < 0 && (errno == ESRCH || errno == EINVAL || errno == ENOENT))
+			return error_new(ESRCH,
+					 "no process has the pid %d here; see: nsdump who %d", *pid,
+					 *pid);
+		if (fd < 0)
+			return error_errno("cannot watch process %d", *pid);
+		if (!vec_push(&run->watched, fd)) {
+			close(fd);
+			return error_oom();
+		}
+	}
+	return NULL;
+}
+
+/* Whether the last of them has just ended. */
+static bool processes_ended(struct run *run)
+{
+	while (run->watched.len) {
+		struct pollfd last = { .fd = run->watched.at[run->watched.len - 1],
+				       .events = POLLIN };
+
+		if (poll(&last, 1, 0) <= 0)
+			break;
+		close(last.fd);
+		if (!--run->watched.len)
+			return true;
+	}
+	return false;
+}
+
 static struct error *start_command(struct run *run)
 {
 	struct child_program program = { .argv = run->request->command, .mask = &run->mask };
@@ -123,6 +162,8 @@ static struct error *start_command(struct run *run)
 	prlimit(0, RLIMIT_NOFILE, &run->files_limit, &raised);
 	run->command = child_spawn(&program);
 	setrlimit(RLIMIT_NOFILE, &raised);
+	if (run->command > 0 && run->request->only_command)
+		recorder_add_process(run->recorder, run->command);
 	if (run->command > 0)
 		return NULL;
 	run->command = 0;
@@ -183,6 +224,8 @@ static void reap(struct run *run)
 		if (pid != run->command)
 			continue;
 		run->command = 0;
+		run->command_status =
+			WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
 		snprintf(note, sizeof(note), "%s %s %d", run->request->command[0],
 			 WIFEXITED(status) ? "exited with status" : "was ended by signal",
 			 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
@@ -212,8 +255,10 @@ static struct error *take_signals(struct run *run)
 
 static void end_command(struct run *run)
 {
-	if (run->command)
+	if (run->command) {
 		kill(run->command, SIGTERM);
+		run->command_status = SIGNALLED + SIGTERM;
+	}
 	run->command = 0;
 }
 
@@ -225,7 +270,9 @@ static struct error *record(struct run *run)
 		err = take_signals(run) ?: recorder_step(run->recorder, run->signals, run->stop_at);
 		if (!err && !run->started && recorder_phase(run->recorder) != RECORDER_STARTING)
 			err = announce(run);
-		if (!err && run->started && host_now() >= run->stop_at)
+		if (!err && run->started &&
+		    (host_now() >= run->stop_at ||
+		     (!run->request->command && processes_ended(run))))
 			recorder_stop(run->recorder, false);
 		if (recorder_phase(run->recorder) == RECORDER_COPYING) {
 			end_command(run);
@@ -279,7 +326,9 @@ enum status record_run(struct record_request *request)
 	raise_priority();
 	prepare_descriptors(&run);
 	tell_of_few_descriptors(run.files_limit.rlim_max);
-	if (request->ready_file)
+	if (request->options.processes)
+		err = watch_processes(&run);
+	if (!err && request->ready_file)
 		err = prepare_ready_file(&run);
 	if (!err)
 		err = destination_open(&run.destination, request->output);
@@ -298,6 +347,11 @@ enum status record_run(struct record_request *request)
 	destination_deinit(&run.destination);
 	output_deinit(&run.ready);
 	close_fd(&run.signals);
+	vec_for_each(fd, &run.watched)
+		close(*fd);
+	vec_deinit(&run.watched);
+	if (!err && request->pass_status && run.command_status)
+		return (enum status)run.command_status;
 	if (!err || can_tell())
 		return cli_finish(err);
 	error_free(err);
