@@ -138,14 +138,29 @@ static void add_header(const struct format *format, struct buf *out)
 		buf_printf(out, "%c%s%s", format->pad, format->options->prefix, cell_names[i]);
 }
 
+/* Such as a line of a stack trace. A row that is past a limit, or has its fields shifted, is not. */
+static bool has_no_id(const struct annotate_job *job, const struct parsed_row *row)
+{
+	if (row->limit)
+		return false;
+	if (row->kind == KIND_DATA)
+		return !slice_trim(row->fields[FIELD_OF_ID]).len;
+	return row->kind == KIND_FOREIGN || (row->kind == KIND_BAD && !job->format->has_columns);
+}
+
 static struct error *copy_row(struct annotate_job *job, const struct parsed_row *row)
 {
-	bool is_annotated = row->kind != KIND_BLANK && row->kind != KIND_FOREIGN;
+	bool is_left = job->options->leave_others && has_no_id(job, row);
+	bool is_annotated = !is_left && row->kind != KIND_BLANK && row->kind != KIND_FOREIGN;
+	size_t padding = is_annotated ? row->padding : 0;
 	struct buf *out = &job->out->buf;
 	struct row_result result = { .status = ROW_BAD_ROW };
 	const char *text;
 
-	if (row->kind != KIND_BLANK && row->kind != KIND_HEADER) {
+	if (is_left) {
+		job->counts->others++;
+		padding = job->format->has_columns ? row->padding + CELLS : 0;
+	} else if (row->kind != KIND_BLANK && row->kind != KIND_HEADER) {
 		struct error *err = classify_row(job, row, &result);
 
 		if (err)
@@ -153,7 +168,7 @@ static struct error *copy_row(struct annotate_job *job, const struct parsed_row 
 	}
 	text = rows_pending(&job->rows).at;
 	buf_add(out, text, row->insert_at);
-	for (size_t i = 0; is_annotated && i < row->padding; i++)
+	for (size_t i = 0; i < padding; i++)
 		buf_add_char(out, job->format->pad);
 	if (row->kind == KIND_HEADER)
 		add_header(job->format, out);

@@ -55,6 +55,7 @@ struct annotate_options {
 	u64 unit; /* nanoseconds; 0: found from the values */
 	u64 wait; /* how long a row waits for a live capture, in nanoseconds */
 	u64 history; /* how long a live capture's ended tasks are kept at least */
+	bool leave_others; /* a row that has no id is copied without our fields */
 	bool is_this_machine; /* the source is the live system, not a file or a pipe */
 	const volatile sig_atomic_t *stop; /* once set, the rows that were read are finished */
 	void (*warn)(const char *text);
@@ -68,6 +69,7 @@ struct first_row {
 struct annotate_counts {
 	u64 rows[ROW_STATUSES];
 	struct first_row first[ROW_STATUSES];
+	u64 others; /* rows that were left alone */
 	u64 lost_events; /* by the capture */
 };
 

@@ -62,6 +62,7 @@ struct format {
 	size_t preamble; /* the bytes before the first row, such as a title: they are copied */
 	size_t preamble_lines;
 	char pad;
+	bool has_columns; /* every row needs all its fields, even empty */
 	bool decimal_comma;
 };
 

@@ -215,6 +215,7 @@ static struct error *create(const struct annotate_options *options, const struct
 					 .options = options,
 					 .preamble = start,
 					 .pad = layout->delimiter,
+					 .has_columns = true,
 					 .decimal_comma = layout->delimiter == ';' };
 	for (size_t i = 0; i < start; i++)
 		table->format.preamble_lines += text.at[i] == rows->newline;

@@ -266,6 +266,21 @@ class Annotate(Case):
             'nsdump_ns_id=2 nsdump_container="web" nsdump_status=ok\r\n\n'
             "  at main nsdump_status=bad-row\n")
 
+    def test_rows_without_an_id_can_be_left_alone(self) -> None:
+        lines = self.annotate("tid=1234\n  at main\r\ntid=9999\n", "--leave-others", "--id=1",
+                              "--regex", r"tid=(\d+)").split("\n")
+        self.assertTrue(lines[0].endswith("nsdump_status=ok"))
+        self.assertEqual(lines[1:], ["  at main\r", "tid=9999 nsdump_status=unknown", ""])
+        self.assertIn("1 of 2 rows", self.stderr)
+        others = '{"message": "hello"}\nplain\n'
+        self.assertTrue(self.annotate('{"tid":1234}\n' + others, "--leave-others",
+                                      "--id=tid").endswith('"ok"}\n' + others))
+        self.assertEqual(self.stderr, "")
+        self.assertEqual(self.annotate("a,tid\nx,\ny,z\n,1234\n", "--leave-others", "--id=tid"),
+                         f"a,tid,{ADDED}\nx,,,,,,,,\ny,z,,,,,,,bad-id\n,1234,{WORKER}\n")
+        self.assertEqual(self.annotate("hi\n", "--leave-others", "--id=1", "--regex=(x)"), "hi\n")
+        self.assertIn("has no rows with an id", self.stderr)
+
     def test_refusals(self) -> None:
         cases: list[tuple[str, list[str], str]] = [
                 ("a,b\n1,2\n", ["--time=t"], "it begins 'a,b'"),

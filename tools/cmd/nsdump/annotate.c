@@ -120,6 +120,7 @@ static void parse_request(int argc, char **argv, struct annotate_request *reques
 		{ "time", .text = &rows->fields[FIELD_OF_TIME] },
 		{ "regex", .text = &rows->pattern },
 		{ "prefix", .text = &rows->prefix },
+		{ "leave-others", .flag = &rows->leave_others },
 		{ "clock", .text = &clock },
 		{ "unit", .text = &unit },
 		{ "format", .text = &format },
@@ -189,7 +190,7 @@ static void report(const struct annotate_counts *counts)
 			"is far from the capture's time; see --unit and --clock",
 		[ROW_BAD_ROW] =
 			"it does not fit the header, --regex or --from-field, is not a JSON "
-			"object, or is past a limit",
+			"object, or is past a limit; --leave-others lets rows without an id be",
 	};
 	u64 total = 0, joined = counts->rows[ROW_OK] + counts->rows[ROW_PRESUMED];
 
@@ -219,7 +220,7 @@ static struct error *check_counts(const struct annotate_counts *counts, const ch
 	for (enum row_status status = 0; status < ROW_STATUSES; status++)
 		*(status < ROW_BAD_ID ? &readable : &unreadable) += counts->rows[status];
 	if (!readable && !unreadable && !stopped)
-		cli_warn("%s: has no rows", name);
+		cli_warn("%s: has no rows%s", name, counts->others ? " with an id" : "");
 	if (readable || !unreadable)
 		return NULL;
 	return error_new(EINVAL, "%s: no row could be read; check the options named above", name);
@@ -279,6 +280,7 @@ const struct command annotate_command = {
 		"      --unit UNIT      s, ms, us or ns (default: the one that fits)\n"
 		"      --clock CLOCK    monotonic, host-monotonic or epoch (default: likewise)\n"
 		"      --regex PATTERN  the rows are log lines, and FIELDs are its groups\n"
+		"      --leave-others   copy the rows that have no id as they are, unmarked\n"
 		"      --format FORMAT  csv, tsv, jsonl or log (default: by content)\n"
 		"      --delimiter C    between columns (default: from the header)\n"
 		"      --prefix TEXT    of the added fields' names (default: nsdump_)\n"
