@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# --ns leaves nothing of tasks outside but the names and ids of ancestors.
+# A selection leaves nothing of tasks outside but the names and ids of ancestors.
+# shellcheck disable=SC2094 # it takes the name of a scene for that of an input
 
 load ../lib/common
 load ../lib/events
@@ -28,6 +29,32 @@ exported() {
 				"$format word-of-$ns"
 		done
 	done
+}
+
+@test "selection: nor does one by pid, name or time" {
+	local format choice
+
+	for format in html folded pprof perfetto sysprof ctf; do
+		for choice in '--name=server|word-of-web' '--pid=300|word-of-sidecar' \
+			'--pid=100 --since=+150ms --until=+250ms|word-of-web'; do
+			# shellcheck disable=SC2086
+			assert_equal "$format $(exported "$format" ${choice%|*} |
+				grep -oE '(secret|word-of)-[a-z-]+' | sort -u)" "$format ${choice#*|}"
+		done
+		# The ancestor lived in the window, and is part of it.
+		assert_equal "$format $(exported "$format" --since +150ms --until +250ms |
+			grep -oE '(secret|word-of)-[a-z-]+' | grep -v ancestor | sort -u)" "$format word-of-web"
+	done
+}
+
+@test "selection: a trace ends with the window, and has no sample from before it" {
+	"$NSDUMP_BUILD/tests/programs/scenes/select" family >family
+	nsdump export family --since +35 --until +45 -o part.ctf
+	bt_json part.ctf >actual
+	assert_equal "$(pick actual nsdump_sample .tid | uniq -c | xargs)" '16 6 32 2 64 0'
+	assert_contains "$(<actual)" grandchild
+	refute_contains "$(<actual)" renamed
+	refute_contains "$(<actual)" '"late"'
 }
 
 @test "selection: no view shows anything of tasks outside" {

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/calendar_words.h"
 #include "base/slice.h"
 #include "base/span.h"
 #include "base/times.h"
@@ -11,113 +12,6 @@
 #define LONGEST 128
 #define FORMS \
 	"03:00, -10m, yesterday, '2026-12-29 03:00', +90s from the start, end-90s, or monotonic seconds (812.25)"
-
-static const char *skip_spaces(const char *text)
-{
-	return text + strspn(text, " ");
-}
-
-static bool take_word(const char **text, const char *word)
-{
-	size_t len = strlen(word);
-
-	if (strncasecmp(*text, word, len) != 0 || isalpha((u8)(*text)[len]))
-		return false;
-	*text += len;
-	return true;
-}
-
-static bool take_digits(const char **text, int least, int most, int *value)
-{
-	int count = 0;
-
-	for (*value = 0; count < most && is_digit((*text)[count]); count++)
-		*value = *value * 10 + (*text)[count] - '0';
-	if (count >= least)
-		*text += count;
-	return count >= least;
-}
-
-/* From 0 for Sunday, or -1. */
-static int take_weekday(const char **text)
-{
-	static const char *const names[] = { "Sunday",	 "Monday", "Tuesday", "Wednesday",
-					     "Thursday", "Friday", "Saturday" };
-
-	for (int day = 0; day < 7; day++) {
-		char brief[] = { names[day][0], names[day][1], names[day][2], 0 };
-
-		if (take_word(text, names[day]) || take_word(text, brief)) {
-			*text = skip_spaces(*text + (**text == ','));
-			return day;
-		}
-	}
-	return -1;
-}
-
-/* The year comes first: the order of day and month is not for us to guess. */
-static bool take_date(const char **text, struct tm *tm)
-{
-	const char *at = *text;
-	char mark;
-
-	if (!take_digits(&at, 4, 4, &tm->tm_year))
-		return false;
-	mark = *at++;
-	if ((mark != '-' && mark != '/') || !take_digits(&at, 1, 2, &tm->tm_mon) || *at++ != mark ||
-	    !take_digits(&at, 1, 2, &tm->tm_mday) || is_digit(*at))
-		return false;
-	tm->tm_year -= 1900;
-	tm->tm_mon--;
-	*text = at;
-	return true;
-}
-
-static bool take_day_name(const char **text, int *days)
-{
-	static const char *const names[] = { "yesterday", "today", "tomorrow" };
-
-	for (*days = -1; *days <= 1; ++*days)
-		if (take_word(text, names[*days + 1]))
-			return true;
-	return false;
-}
-
-/* 3:00, 03:00:05.25 or 3 pm, as nanoseconds since midnight. */
-static bool take_clock(const char **text, u64 *ns)
-{
-	int hour, minute = 0, second = 0;
-	const char *at = *text, *half;
-	u64 fraction = 0, step = NSEC_PER_SEC;
-	bool has_minutes, morning;
-
-	if (!take_digits(&at, 1, 2, &hour))
-		return false;
-	has_minutes = *at == ':';
-	if (has_minutes && (at++, !take_digits(&at, 2, 2, &minute)))
-		return false;
-	if (has_minutes && *at == ':') {
-		if (at++, !take_digits(&at, 2, 2, &second))
-			return false;
-		if (*at == '.' || *at == ',')
-			at++, fraction = times_take_fraction(&at, &step);
-	}
-	half = skip_spaces(at);
-	morning = take_word(&half, "am");
-	if (morning || take_word(&half, "pm")) {
-		if (hour < 1 || hour > 12)
-			return false;
-		hour = hour % 12 + (morning ? 0 : 12);
-		at = half;
-	} else if (!has_minutes) {
-		return false;
-	}
-	if (hour > 23 || minute > 59 || second > 59)
-		return false;
-	*ns = (u64)(hour * 3600 + minute * 60 + second) * NSEC_PER_SEC + fraction;
-	*text = at;
-	return true;
-}
 
 /* Noon of that day, in a struct that has no zone. */
 static struct tm day_near(const struct zone *zone, u64 epoch_ns, int days)
@@ -201,7 +95,12 @@ static bool parse_calendar(const char *text, u64 now, struct typed_time *typed, 
 	snprintf(typed->zone_text, sizeof(typed->zone_text), "%s%s", *text == ' ' ? " " : "",
 		 skip_spaces(text));
 	typed->form = dated ? TIME_DATED : TIME_OF_DAY;
-	if (dated)
+	if (dated && day.tm_year == YEAR_NOT_GIVEN) {
+		typed->form = TIME_OF_YEAR;
+		typed->month = day.tm_mon;
+		typed->day = day.tm_mday;
+	}
+	if (typed->form == TIME_DATED)
 		*err = settle_date(typed, named ? day_near(&typed->zone, now, days) : day,
 				   has_clock, weekday);
 	return true;
@@ -281,6 +180,14 @@ static bool make_plain(const char *text, char plain[LONGEST])
 	return !*text;
 }
 
+static bool has_year_last(const char *text)
+{
+	int end = 0;
+
+	sscanf(text, " %*2[0-9]%*1[./-]%*2[0-9]%*1[./-]%*[0-9]%n", &end);
+	return end;
+}
+
 struct error *typed_time_parse(const char *text, u64 now, struct typed_time *typed)
 {
 	struct error *err = NULL;
@@ -294,19 +201,31 @@ struct error *typed_time_parse(const char *text, u64 now, struct typed_time *typ
 		if (parse_number(plain, now, typed))
 			return NULL;
 	}
+	if (has_year_last(text))
+		return error_new(
+			EINVAL,
+			"'%s' is not a time: day and month could be either way round; put the year first, as in 2026-12-29",
+			text);
 	return error_new(EINVAL, "'%s' is not a time; use a form like " FORMS, text);
 }
 
 struct error *typed_time_find_day(const struct typed_time *typed, u64 first, u64 last, u64 *found)
 {
-	u64 least = UINT64_MAX;
+	u64 since_midnight = typed->ns, least = UINT64_MAX;
 	int count = 0;
 
-	for (int days = 1; days >= -2; days--) {
+	for (int step = 1; step >= -2; step--) {
+		bool yearly = typed->form == TIME_OF_YEAR;
+		struct tm day = day_near(&typed->zone, last, yearly ? 0 : step);
 		u64 time = 0, distance;
-		int times =
-			find_on(&typed->zone, day_near(&typed->zone, last, days), typed->ns, &time);
+		int times;
 
+		if (yearly) {
+			day.tm_year += step;
+			day.tm_mon = typed->month;
+			day.tm_mday = typed->day;
+		}
+		times = find_on(&typed->zone, day, since_midnight, &time);
 		distance = time > last ? time - last : first - min(first, time);
 		if (times && distance < least) {
 			least = distance;
@@ -315,7 +234,7 @@ struct error *typed_time_find_day(const struct typed_time *typed, u64 first, u64
 		}
 	}
 	if (!count)
-		return error_new(EINVAL, "the input's wall clock is not between 1970 and 2261");
+		return error_new(EINVAL, "there is no such date near the input");
 	return count == 2 ? shown_twice() : NULL;
 }
 

@@ -16,12 +16,14 @@ enum time_form {
 	TIME_EPOCH, /* @1798513200 */
 	TIME_DATED, /* "2026-12-29 03:00", yesterday */
 	TIME_OF_DAY, /* 03:00 */
+	TIME_OF_YEAR, /* "Dec 29 03:00", as logs have it */
 };
 
 struct typed_time {
 	enum time_form form;
-	/* A span for the first three forms, since midnight for the last, else since the epoch. */
+	/* A span for the first three forms, since midnight for the last two, else since the epoch. */
 	u64 ns;
+	int month, day; /* with TIME_OF_YEAR, as in struct tm */
 	struct zone zone;
 	char zone_text[68]; /* as typed, with the space before it */
 	char separator; /* between date and time */
@@ -31,7 +33,7 @@ struct typed_time {
 struct error *typed_time_parse(const char *text, u64 now, struct typed_time *typed);
 
 /*
- * When the clock shows the TIME_OF_DAY @typed: the last time from @first to @last, or else the
+ * When the clock shows the TIME_OF_DAY or TIME_OF_YEAR @typed: the last time from @first to @last, or else the
  * nearest. All are nanoseconds since the epoch.
  */
 struct error *typed_time_find_day(const struct typed_time *typed, u64 first, u64 last, u64 *found);

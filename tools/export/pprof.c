@@ -98,6 +98,7 @@ static void add_head(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
 	const struct stream_info *info = &profile->model->info;
+	struct window window = scope_window(profile->model, &profile->scope);
 	bool timed = !strncmp(profile->event, "cpu-clock", 9) ||
 		     !strncmp(profile->event, "task-clock", 10);
 	const char *type = timed ? "cpu" : *profile->event ? profile->event : "events";
@@ -114,8 +115,8 @@ static void add_head(struct pprof *pprof)
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, type, unit);
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
 		pb_int(&pprof->plain, PROFILE_TIME,
-		       (s64)model_to_clock(profile->model, NSD_CLOCK_REALTIME, info->first_time));
-	pb_int(&pprof->plain, PROFILE_DURATION, (s64)(info->last_time - info->first_time));
+		       (s64)model_to_clock(profile->model, NSD_CLOCK_REALTIME, window.since));
+	pb_int(&pprof->plain, PROFILE_DURATION, (s64)(window.until - window.since));
 	facts_visit_gaps(profile, add_comment, pprof);
 }
 

@@ -105,7 +105,8 @@ static bool use_file(struct selection *selection, u64 file_id, const char *path)
 
 static bool map_is_inside(const struct selection *selection, const struct nsd_map *map)
 {
-	return (map->flags & NSD_MAP_KERNEL) || pid_is_inside(selection, map->pid, &map->header);
+	return map->header.timestamp <= scope_end(selection->scope) &&
+	       ((map->flags & NSD_MAP_KERNEL) || pid_is_inside(selection, map->pid, &map->header));
 }
 
 struct error *selection_learn(struct selection *selection, const struct nsd_header *rec)
@@ -217,15 +218,42 @@ static bool is_kept(const struct selection *selection, const struct nsd_header *
 	}
 }
 
+/* Names and files can come long after what they are about, and a dump that has begun must end. */
+static bool is_too_late(struct selection *selection, const struct nsd_header *rec)
+{
+	bool late = rec->timestamp > scope_end(selection->scope);
+
+	switch (rec->id) {
+	case NSD_DUMP_START:
+		selection->dump_is_late = late;
+		return late;
+	case NSD_DUMP_END:
+		return selection->dump_is_late;
+	case NSD_TASK:
+		return late && selection->dump_is_late;
+	case NSD_CMDLINE:
+	case NSD_CONTAINER:
+	case NSD_FILE:
+	case NSD_PID_NS:
+	case NSD_PROCESS:
+	case NSD_SAMPLE_EVENT:
+		return false;
+	default:
+		return late && rec->id > LAST_STREAM_RECORD;
+	}
+}
+
 struct error *selection_filter(struct selection *selection, const struct nsd_header **rec)
 {
-	if (record_task(*rec))
+	if (is_too_late(selection, *rec))
+		*rec = NULL;
+	else if (record_task(*rec))
 		*rec = filter_task(selection, *rec);
 	else if ((*rec)->id == NSD_FILE)
 		*rec = filter_file(selection, record_as(*rec, nsd_file));
 	else if ((*rec)->id == NSD_DUMP_END)
 		*rec = end_dump(selection, *rec);
-	else if (!is_kept(selection, *rec))
-		*rec = NULL;
+	else
+		*rec = is_kept(selection, *rec) ? *rec : NULL;
 	return selection->copy.failed ? error_oom() : NULL;
 }

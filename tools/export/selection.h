@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The part of a stream that --ns selects: all about the tasks in scope, the names and ids of their
- * ancestors, and nothing about any other task.
+ * The part of a stream that is selected: all about the tasks in scope up to the window's end, the
+ * names and ids of their ancestors, and nothing about any other task.
  */
 #ifndef NSDUMP_EXPORT_SELECTION_H
 #define NSDUMP_EXPORT_SELECTION_H
@@ -21,6 +21,7 @@ struct selection {
 	struct intern paths;
 	struct buf copy;
 	u32 dumped;
+	bool dump_is_late;
 };
 
 /* @model has seen the whole stream. */

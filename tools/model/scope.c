@@ -9,54 +9,88 @@
 
 #define MOST_LISTED 20
 
-static struct error *ambiguous(const struct model *model, const char *spec,
-			       const struct scope_list *matches)
-{
-	CLEANUP(buf_deinit) struct buf list = { 0 };
-	CLEANUP(buf_deinit) struct buf label = { 0 };
-
-	for (size_t i = 0; i < matches->len && i < MOST_LISTED; i++) {
-		const struct scope_run *scope = &matches->at[i];
-
-		label.len = 0;
-		if (scope->container) {
-			buf_printf(&label, "%s  %s", scope->container->id, scope->container->name);
-		} else {
-			buf_printf(&label, "id:%u  ", scope->ns->id);
-			pidns_add_label(&label, model, scope->ns);
-		}
-		buf_add_str(&list, "\n  ");
-		text_add_printable(&list, buf_str(&label));
-		/* The namespace that it shares is more than this container, and lives longer. */
-		if (scope->container)
-			continue;
-		buf_add_str(&list, "  from ");
-		times_add_seconds(&list, scope->ns->start_time);
-		if (scope->ns->ended != TIME_MAX) {
-			buf_add_str(&list, " to ");
-			times_add_seconds(&list, scope->ns->ended);
-		}
-	}
-	if (matches->len > MOST_LISTED)
-		buf_printf(&list, "\n  and %zu more, which 'nsdump namespaces' lists",
-			   matches->len - MOST_LISTED);
-	return error_new(ENOTUNIQ,
-			 "'%s' is ambiguous: it has %zu matches; give the first word of one:%s",
-			 spec, matches->len, buf_str(&list));
-}
-
 static const struct container *container_of_run(const struct model *model,
 						const struct scope_list *runs,
 						const struct scope_run *run)
 {
-	return run->container			    ?:
-		       runs->basis >= SCOPE_BY_NAME ? pidns_container(model, run->ns) :
-						      NULL;
+	if (run->container || runs->basis < SCOPE_BY_NAME)
+		return run->container;
+	return pidns_container(model, run->ns);
 }
 
 static bool is_by_name(const struct scope_list *runs)
 {
-	return runs->basis == SCOPE_BY_NAME || runs->basis == SCOPE_BY_POD;
+	return runs->basis >= SCOPE_BY_NAME && runs->basis != SCOPE_BY_ID;
+}
+
+/* Whether the run was found by the name of its pod. */
+static bool is_by_pod(const struct model *model, const struct scope_list *runs,
+		      const struct scope_run *run)
+{
+	return (runs->basis == SCOPE_BY_POD || runs->basis == SCOPE_BY_BARE_NAME) &&
+	       pod_is_called(container_of_run(model, runs, run), runs->name);
+}
+
+static enum pod_group group_of(const struct model *model, const struct scope_list *runs)
+{
+	u64 first = pod_group_key(container_of_run(model, runs, runs->at), GROUP_POD);
+
+	if (runs->basis == SCOPE_BY_K8S_NAMESPACE)
+		return GROUP_K8S_NAMESPACE;
+	vec_for_each(run, runs)
+		if (!is_by_pod(model, runs, run) ||
+		    pod_group_key(container_of_run(model, runs, run), GROUP_POD) != first)
+			return GROUP_NONE;
+	return GROUP_POD;
+}
+
+static void describe_run(struct buf *label, const struct model *model, const struct scope_run *run)
+{
+	/* The namespace that it shares is more than this container, and lives longer. */
+	if (run->container) {
+		buf_printf(label, "%s  %s", run->container->id, run->container->name);
+		return;
+	}
+	buf_printf(label, "id:%u  ", run->ns->id);
+	pidns_add_label(label, model, run->ns);
+	buf_add_str(label, "  from ");
+	times_add_seconds(label, run->ns->start_time);
+	if (run->ns->ended != TIME_MAX) {
+		buf_add_str(label, " to ");
+		times_add_seconds(label, run->ns->ended);
+	}
+}
+
+/* With @whole_pods, a pod is one of the choices. */
+static struct error *ambiguous(const struct model *model, const char *spec,
+			       const struct scope_list *matches, bool whole_pods)
+{
+	CLEANUP(table_deinit) struct table listed_pods = { 0 };
+	CLEANUP(buf_deinit) struct buf list = { 0 };
+	CLEANUP(buf_deinit) struct buf label = { 0 };
+	size_t count = 0;
+
+	vec_for_each(run, matches) {
+		const struct container *container = container_of_run(model, matches, run);
+		struct slice pod = pod_group_name(container, GROUP_POD);
+		u64 key = pod_group_key(container, GROUP_POD);
+
+		label.len = 0;
+		if (!whole_pods || !is_by_pod(model, matches, run))
+			describe_run(&label, model, run);
+		else if (!table_get(&listed_pods, key) && table_put(&listed_pods, key, 1))
+			buf_printf(&label, "pod:%.*s", (int)pod.len, pod.at);
+		if (!label.len || ++count > MOST_LISTED)
+			continue;
+		buf_add_str(&list, "\n  ");
+		text_add_printable(&list, buf_str(&label));
+	}
+	if (count > MOST_LISTED)
+		buf_printf(&list, "\n  and %zu more, which 'nsdump namespaces' lists",
+			   count - MOST_LISTED);
+	return error_new(ENOTUNIQ,
+			 "'%s' is ambiguous: it has %zu matches; give the first word of one:%s",
+			 spec, count, buf_str(&list));
 }
 
 static bool are_runs_of_one(const struct model *model, const struct scope_list *runs)
@@ -73,8 +107,28 @@ static bool are_runs_of_one(const struct model *model, const struct scope_list *
 	return true;
 }
 
+/* The ids of a pod that shares one PID namespace are those of its sandbox, which owns it. */
+static void drop_guests(struct scope_list *runs)
+{
+	size_t owners = 0, kept;
+
+	while (owners < runs->len && !runs->at[owners].container)
+		owners++;
+	kept = owners;
+	for (size_t i = owners; i < runs->len; i++) {
+		bool is_guest = false;
+
+		for (size_t owner = 0; owner < owners; owner++)
+			is_guest |= runs->at[owner].ns == runs->at[i].ns;
+		if (!is_guest)
+			runs->at[kept++] = runs->at[i];
+	}
+	runs->len = kept;
+}
+
+/* Ids belong to one namespace, so a pod will do only @for_tasks. */
 static struct error *find_runs(const struct model *model, const char *spec, u64 from, u64 time,
-			       struct scope_list *runs)
+			       bool for_tasks, struct scope_list *runs)
 {
 	bool any = !from && time == TIME_ANY;
 	struct error *err =
@@ -87,18 +141,22 @@ static struct error *find_runs(const struct model *model, const char *spec, u64 
 			ENOENT,
 			"no PID namespace or container matches '%s'%s; 'nsdump tree' shows them",
 			spec, any ? "" : " at that time");
-	return are_runs_of_one(model, runs) ? NULL : ambiguous(model, spec, runs);
+	if (group_of(model, runs) && for_tasks)
+		return NULL;
+	if (group_of(model, runs))
+		drop_guests(runs);
+	return are_runs_of_one(model, runs) ? NULL : ambiguous(model, spec, runs, for_tasks);
 }
 
 struct error *scope_find_runs(const struct model *model, const char *spec, u64 time,
 			      struct scope_list *runs)
 {
-	struct error *err =
-		find_runs(model, spec, time == TIME_ANY ? 0 : grace_before(time), time, runs);
+	struct error *err = find_runs(model, spec, time == TIME_ANY ? 0 : grace_before(time), time,
+				      false, runs);
 
 	/* What has ended gives way to what took its inode or its name. */
 	if (err && err->code == ENOTUNIQ && time != TIME_ANY) {
-		struct error *again = find_runs(model, spec, time, time, runs);
+		struct error *again = find_runs(model, spec, time, time, false, runs);
 
 		if (again)
 			return error_first(err, again);
@@ -133,11 +191,16 @@ struct error *scope_resolve_in(const struct model *model, const char *spec, stru
 			       struct scope *scope)
 {
 	struct scope_list runs = { 0 };
-	struct error *err = find_runs(model, spec, window.since, window.until, &runs);
+	struct error *err = find_runs(model, spec, window.since, window.until, true, &runs);
 	struct scope found = { 0 };
 
 	for (size_t i = 0; !err && i < runs.len; i++)
 		add_run(&found, model, &runs, &runs.at[i]);
+	if (!err) {
+		found.group = group_of(model, &runs);
+		found.group_key =
+			pod_group_key(container_of_run(model, &runs, runs.at), found.group);
+	}
 	if (!err && runs.basis == SCOPE_BY_TASK && !scope_is_narrow(&found))
 		err = error_new(
 			EINVAL,
@@ -151,8 +214,14 @@ struct error *scope_resolve_in(const struct model *model, const char *spec, stru
 
 bool scope_names(const struct scope *scope, const struct container *container)
 {
-	return container &&
+	return container && !scope->group &&
 	       (container->identity == scope->identity || container->lineage == scope->lineage);
+}
+
+static bool has_container(const struct scope *scope, const struct container *container)
+{
+	return scope->group ? pod_group_key(container, scope->group) == scope->group_key :
+			      scope_names(scope, container);
 }
 
 const struct pidns *scope_namespace(const struct model *model, const struct scope *scope,
@@ -164,9 +233,9 @@ const struct pidns *scope_namespace(const struct model *model, const struct scop
 	if (!scope->identity)
 		return top && top->id == scope->ns_id ? top : NULL;
 	for (const struct pidns *ns = own; scope->owns_ns && ns; ns = ns->parent)
-		if (scope_names(scope, pidns_container(model, ns)))
+		if (has_container(scope, pidns_container(model, ns)))
 			return ns;
-	return scope->shares_ns && scope_names(scope, model_container(model, state)) ? top : NULL;
+	return scope->shares_ns && has_container(scope, model_container(model, state)) ? top : NULL;
 }
 
 void container_add_label(struct buf *buf, const struct container *container)

@@ -3,6 +3,7 @@
 #ifndef NSDUMP_MODEL_SCOPE_H
 #define NSDUMP_MODEL_SCOPE_H
 
+#include "model/scope_pods.h"
 #include "model/scope_tasks.h"
 #include "model/scope_time.h"
 
@@ -18,6 +19,8 @@ struct scope {
 	u32 level; /* ids are shown from this level on */
 	u64 identity; /* of the latest container that was known; 0 for a mere namespace */
 	u64 lineage; /* 0 unless the container was asked for by name */
+	enum pod_group group; /* if it is all containers of a pod, or of a Kubernetes namespace */
+	u64 group_key;
 	bool owns_ns; /* the container means the tasks of its PID namespace */
 	bool shares_ns; /* it has none, and means the tasks of its cgroups */
 
@@ -27,8 +30,9 @@ struct scope {
 };
 
 /*
- * Resolves "host", an inode (bare or as pid:[N]), task:PID, a path, id:N, or a container's name or
- * id prefix (name: forces that reading). NULL is the stream's level 0. ENOENT when nothing matches
+ * Resolves "host", an inode (bare or as pid:[N]), task:PID, a path, id:N, pod:NAME, k8s:NAMESPACE,
+ * or a container's or pod's name or a container's id prefix (name: forces that reading).
+ * NULL is the stream's level 0. ENOENT when nothing matches
  * at @time, ENOTUNIQ with a list when several do that are not runs of one, EINVAL when it is
  * malformed, or is task:PID of a task in no container and no namespace below level 0.
  */
@@ -83,7 +87,7 @@ static inline bool scope_shows_ended(const struct scope *scope, u64 time)
 bool scope_shows(const struct model *model, const struct scope *scope, const struct task *task,
 		 u64 time);
 
-/* Whether it was asked for as this container, which may be NULL. */
+/* Whether it was asked for as this container, which may be NULL, and not as its pod. */
 bool scope_names(const struct scope *scope, const struct container *container);
 
 /* One namespace that a name has meant. Valid until model_prune(). */
@@ -93,13 +97,16 @@ struct scope_run {
 	const struct container *container;
 };
 
-/* How a text was understood. Of the last three, the first that fits a container wins. */
+/* How a text was understood. From SCOPE_BY_NAME to SCOPE_BY_ID, the first that fits wins. */
 enum scope_basis {
 	SCOPE_BY_NAMESPACE,
 	SCOPE_BY_TASK,
 	SCOPE_BY_NAME,
-	SCOPE_BY_POD, /* the name without its Kubernetes namespace */
+	SCOPE_BY_SHORT_NAME, /* POD/CONTAINER */
+	SCOPE_BY_BARE_NAME, /* a pod's, or a container's within its pod */
 	SCOPE_BY_ID,
+	SCOPE_BY_POD,
+	SCOPE_BY_K8S_NAMESPACE,
 };
 
 struct scope_list {
@@ -107,6 +114,7 @@ struct scope_list {
 	size_t len;
 	size_t cap;
 	enum scope_basis basis;
+	const char *name; /* of a container or pod: the text without its prefix */
 };
 
 /* Every match that was alive at some moment from @from to @to, for callers that choose. */

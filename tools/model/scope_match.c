@@ -63,8 +63,14 @@ static bool is_called(const struct container *container, const char *text, enum 
 		return text_skip_prefix(container->id, text);
 	if (basis == SCOPE_BY_NAME)
 		return !strcmp(container->name, text);
+	if (basis == SCOPE_BY_K8S_NAMESPACE)
+		return slice_is(pod_group_name(container, GROUP_K8S_NAMESPACE), text);
+	if (basis == SCOPE_BY_POD)
+		return pod_is_called(container, text);
+	if (basis == SCOPE_BY_BARE_NAME)
+		return pod_is_called(container, text) || pod_member_is_called(container, text);
 	slash = strchr(container->name, '/');
-	return slash && !strcmp(slash + 1, text);
+	return slash && strchr(text, '/') && !strcmp(slash + 1, text);
 }
 
 /* A container with no PID namespace of its own is its tasks, in the outermost one they use. */
@@ -90,6 +96,8 @@ static void match_container(struct scope_search *search, const char *text, enum 
 	const struct model *model = search->model;
 	CLEANUP(table_deinit) struct table has_ns = { 0 };
 
+	search->matches->basis = basis;
+	search->matches->name = text;
 	vec_for_each(ns, &model->namespaces) {
 		const struct container *container = pidns_container(model, *ns);
 
@@ -106,12 +114,8 @@ static void match_container(struct scope_search *search, const char *text, enum 
 
 static void match_name(struct scope_search *search, const char *text)
 {
-	struct scope_list *matches = search->matches;
-
-	for (int basis = SCOPE_BY_NAME; basis <= SCOPE_BY_ID && !matches->len; basis++) {
-		matches->basis = (enum scope_basis)basis;
-		match_container(search, text, matches->basis);
-	}
+	for (int basis = SCOPE_BY_NAME; basis <= SCOPE_BY_ID && !search->matches->len; basis++)
+		match_container(search, text, (enum scope_basis)basis);
 }
 
 bool scope_is_path(const char *spec)
@@ -154,6 +158,10 @@ static struct error *match(struct scope_search *search, const char *spec)
 		add_match(search, search->model->root, NULL);
 	} else if ((rest = text_skip_prefix(spec, "name:")) && *rest) {
 		match_name(search, rest);
+	} else if ((rest = text_skip_prefix(spec, "pod:")) && *rest) {
+		match_container(search, rest, SCOPE_BY_POD);
+	} else if ((rest = text_skip_prefix(spec, "k8s:")) && *rest) {
+		match_container(search, rest, SCOPE_BY_K8S_NAMESPACE);
 	} else if ((rest = text_skip_prefix(spec, "task:")) &&
 		   text_parse_u64(rest, INT32_MAX, &number)) {
 		search->matches->basis = SCOPE_BY_TASK;
@@ -174,7 +182,7 @@ static struct error *match(struct scope_search *search, const char *spec)
 	} else {
 		return error_new(
 			EINVAL,
-			"'%s' does not name a namespace; use host, an inode number, task:PID, id:N, a path or name:CONTAINER",
+			"'%s' does not name a namespace; use host, an inode number, task:PID, id:N, a path, pod:NAME, k8s:NAMESPACE or name:CONTAINER",
 			spec);
 	}
 	return NULL;

@@ -60,10 +60,10 @@ struct error *task_choice_add_names(struct task_choice *choice, const char *list
 {
 	if (!*list)
 		return error_new(EINVAL, "no name is given");
-	/* A name can have a comma in it. */
+	/* A name can have a comma in it, or end with a space. */
 	if (!add_name(choice, slice_of(list)))
 		return error_oom();
-	for (const char *at = list, *end; strchr(list, ',') && *at; at = end + !!*end) {
+	for (const char *at = list, *end; *at; at = end + !!*end) {
 		struct slice name;
 
 		end = strchrnul(at, ',');
@@ -92,20 +92,36 @@ static bool name_fits(const struct task_choice *choice, const char *name)
 	return false;
 }
 
-/* Every task is born with its creator's name. One that drops it was not that program. */
+/* Its first parent, so that an orphan stays in its family. */
+static const struct task *creator(const struct model *model, const struct task *leader)
+{
+	return model_parent(model, leader, 0);
+}
+
+/* Every task is born with the name of the thread that made it. */
+static bool is_inherited(const struct model *model, const struct task_state *state)
+{
+	const struct task *task = state->task, *maker;
+
+	if (state->filename || task->start_time <= model->info.first_time ||
+	    strcmp(state->name, task_state_at(task, 0)->name) != 0)
+		return false;
+	maker = task == task->leader ? creator(model, task) : task->leader;
+	for (; maker; maker = maker->next_thread)
+		if (maker != task &&
+		    !strcmp(task_state_at(maker, task->start_time)->name, state->name))
+			return true;
+	return false;
+}
+
+/* A task that dropped the name that it inherited was not that program. */
 static bool is_called(const struct model *model, const struct task_choice *choice,
 		      const struct task *task)
 {
-	const char *inherited = task_state_at(task, 0)->name;
-	bool born = task->start_time > model->info.first_time;
-
-	for (const struct task_state *state = task->state; state; state = state->older) {
-		if (born && !state->filename && !strcmp(state->name, inherited) &&
-		    state != task->state)
-			continue;
-		if (*state->name && name_fits(choice, state->name))
+	for (const struct task_state *state = task->state; state; state = state->older)
+		if (*state->name && name_fits(choice, state->name) &&
+		    (state == task->state || !is_inherited(model, state)))
 			return true;
-	}
 	return false;
 }
 
@@ -114,10 +130,11 @@ bool scope_has_pid(const struct model *model, const struct scope *scope, const s
 {
 	const struct pidns *ns;
 
-	if (task_pid(task) == pid)
-		return true;
-	ns = scope->level ? scope_namespace(model, scope, task->leader->state) : NULL;
-	return ns && ns->level <= task->ns->level && task->ids[ns->level].vpid == pid;
+	if (!scope_is_narrow(scope))
+		return task_pid(task) == pid;
+	ns = scope_namespace(model, scope, task->leader->state);
+	return ns && (task_pid(task) == pid ||
+		      (ns->level <= task->ns->level && task->ids[ns->level].vpid == pid));
 }
 
 static bool is_listed(const struct model *model, const struct scope *scope,
@@ -133,12 +150,6 @@ static bool is_listed(const struct model *model, const struct scope *scope,
 static u64 key_of(const struct task *leader)
 {
 	return hash_bytes(&leader->start_time, sizeof(leader->start_time), (u32)task_pid(leader));
-}
-
-/* Its first parent, so that an orphan stays in its family. */
-static const struct task *creator(const struct model *model, const struct task *leader)
-{
-	return model_parent(model, leader, 0);
 }
 
 static bool descends(const struct model *model, const struct scope *scope,

@@ -22,7 +22,7 @@ void task_choice_deinit(struct task_choice *choice);
 /* Whether `scope->choice` has the task. */
 bool scope_chooses(const struct model *model, const struct scope *scope, const struct task *task);
 
-/* Whether @pid means the task's process: at level 0, or as the scope's namespace sees it. */
+/* Whether the task's process is in the scope's namespace, and has @pid there or at level 0. */
 bool scope_has_pid(const struct model *model, const struct scope *scope, const struct task *task,
 		   s32 pid);
 

@@ -54,7 +54,7 @@ static struct error *parse_in(const struct model *model, const char *text, struc
 			EINVAL,
 			"'%s': the input does not record the wall clock; give seconds instead, or a time like +90s or end-90s",
 			text);
-	if (typed.form == TIME_OF_DAY)
+	if (typed.form >= TIME_OF_DAY)
 		err = typed_time_find_day(&typed, wall_time(model, range.since),
 					  wall_time(model, range.until), &typed.ns);
 	if (typed.form == TIME_SECONDS)

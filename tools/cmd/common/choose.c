@@ -147,7 +147,6 @@ struct error *choose_window(const struct load_options *options, struct loaded *l
 
 static void add_extent(struct buf *buf, const struct model *model, const char *like, u64 last)
 {
-	buf_add_str(buf, "from ");
 	scope_add_time(buf, model, like, model->info.first_time);
 	buf_add_str(buf, " to ");
 	scope_add_time(buf, model, like, last);
@@ -160,35 +159,48 @@ void load_report_time(const struct model *model, const char *text, u64 time, u64
 	if (model->info.first_time <= time && time <= last)
 		return;
 	add_extent(&extent, model, text, last);
-	cli_warn("--at lies %s the input, which runs %s: tasks may be missing or gone",
+	cli_warn("--at lies %s the input, which runs from %s: tasks may be missing or gone",
 		 time > last ? "after" : "before", buf_str(&extent));
+}
+
+static struct error *missed(const struct load_options *options, const struct model *model,
+			    const char *option, const char *text, bool late)
+{
+	CLEANUP(buf_deinit) struct buf extent = { 0 };
+
+	if (!options->input)
+		return error_new(
+			ERANGE,
+			"%s '%s' lies in the %s, and the live system shows only the present; name a capture with -i",
+			option, text, late ? "future" : "past");
+	add_extent(&extent, model, text, model->info.last_time);
+	return error_new(ERANGE, "%s '%s' lies %s the input, which covers %s%s", option,
+			 options->range ?: text, late ? "after" : "before", buf_str(&extent),
+			 scope_time_advice(text));
 }
 
 static struct error *check_window(const struct load_options *options, const struct loaded *loaded)
 {
 	CLEANUP(typed_window_deinit) struct typed_window typed = { 0 };
-	CLEANUP(buf_deinit) struct buf extent = { 0 };
 	const struct model *model = loaded->model;
+	u64 first = model->info.first_time;
 	u64 last = options->input ? model->info.last_time : host_now();
-	bool late = loaded->window.since > last;
 	struct error *err = find_texts(options, &typed);
-	const char *text = late ? typed.since : typed.until;
+	struct window window = loaded->window;
 
-	if (options->at && !late)
-		load_report_time(model, options->at, loaded->time, last);
-	if (err || (!late && (options->at || loaded->window.until >= model->info.first_time)))
+	if (err)
 		return err;
-	if (!options->input)
-		return error_new(
-			ERANGE,
-			"%s '%s' lies in the %s, and the live system shows only the present; name a capture with -i",
-			late ? typed.since_option : typed.until_option, options->range ?: text,
-			late ? "future" : "past");
-	add_extent(&extent, model, text, last);
-	return error_new(ERANGE, "%s '%s' lies %s the input, which covers %s%s",
-			 late ? typed.since_option : typed.until_option, options->range ?: text,
-			 late ? "after" : "before", buf_str(&extent) + strlen("from "),
-			 scope_time_advice(text));
+	if (window.since > last)
+		return missed(options, model, typed.since_option, typed.since, true);
+	if (options->at)
+		load_report_time(model, options->at, loaded->time, last);
+	else if (window.until < first)
+		return missed(options, model, typed.until_option, typed.until, false);
+	/* It leaves nothing out, and was likely meant to count from the start. */
+	if (options->input && window.since && window.since < first &&
+	    scope_time_form(typed.since) == TIME_SECONDS)
+		cli_finish(missed(options, model, typed.since_option, typed.since, false));
+	return NULL;
 }
 
 static struct error *resolve_ns(const struct load_options *options, struct loaded *loaded)
@@ -226,11 +238,14 @@ static struct error *check_pid(const struct loaded *loaded, s32 pid)
 			 shown);
 	if (count)
 		return NULL;
-	if (thread && thread != thread->leader)
+	if (thread && thread != thread->leader &&
+	    scope_has_pid(model, &loaded->scope, thread, task_pid(thread)))
 		return error_new(ESRCH, "--pid: %d is a thread; its process is %d", pid,
 				 task_pid(thread));
 	return error_new(ESRCH, "--pid: no process is known to have had the pid %d%s", pid,
-			 loaded->scope.level ? "" : "; for a pid inside a container, add --ns");
+			 scope_is_narrow(&loaded->scope) ?
+				 " in what --ns selects" :
+				 "; for a pid inside a container, add --ns");
 }
 
 static bool shows_any(const struct loaded *loaded, const struct scope *scope, u64 time)

@@ -42,12 +42,22 @@ static bool choose_columns(struct columns *columns, const struct columns_options
 		print_columns(columns);
 	if (names && *names != '+')
 		return choose(columns, names);
+	columns->shows_defaults = !options->json;
 	if (!options->json)
 		return choose(columns, columns->defaults) && (!names || choose(columns, names + 1));
 	for (size_t i = 0; i < columns->count; i++)
 		if (!vec_push(&columns->chosen, i))
 			return false;
 	return true;
+}
+
+static bool add_heading(struct columns *columns, const struct column *column)
+{
+	columns->scratch.len = 0;
+	for (const char *c = column->name; *c; c++)
+		buf_add_char(&columns->scratch, (char)toupper(*c));
+	return scols_table_new_column(columns->table, buf_str(&columns->scratch), 0,
+				      column->numeric ? SCOLS_FL_RIGHT : 0);
 }
 
 static bool create_table(struct columns *columns, const struct columns_options *options)
@@ -58,16 +68,9 @@ static bool create_table(struct columns *columns, const struct columns_options *
 	scols_table_enable_noheadings(columns->table, options->no_headings);
 	/* Cutting or wrapping an id would make it another id. */
 	scols_table_set_termforce(columns->table, SCOLS_TERMFORCE_NEVER);
-	vec_for_each(index, &columns->chosen) {
-		const struct column *column = &columns->all[*index];
-
-		columns->scratch.len = 0;
-		for (const char *c = column->name; *c; c++)
-			buf_add_char(&columns->scratch, (char)toupper(*c));
-		if (!scols_table_new_column(columns->table, buf_str(&columns->scratch), 0,
-					    column->numeric ? SCOLS_FL_RIGHT : 0))
+	vec_for_each(index, &columns->chosen)
+		if (!add_heading(columns, &columns->all[*index]))
 			return false;
-	}
 	/* The cells are escaped already. */
 	return !scols_table_enable_noencoding(columns->table, 1);
 }
@@ -88,11 +91,30 @@ struct error *columns_begin(struct columns *columns, const struct columns_option
 	return err;
 }
 
+bool columns_has(const struct columns *columns, size_t column)
+{
+	vec_for_each(index, &columns->chosen)
+		if (*index == column)
+			return true;
+	return false;
+}
+
+struct error *columns_add_default(struct columns *columns, size_t column)
+{
+	if (!columns->shows_defaults || columns_has(columns, column))
+		return NULL;
+	return vec_push(&columns->chosen, column) && add_heading(columns, &columns->all[column]) ?
+		       NULL :
+		       error_oom();
+}
+
 static struct error *add_json_row(struct columns *columns, void *row)
 {
 	json_open(json_line(&columns->json), NULL, '{');
 	vec_for_each(index, &columns->chosen)
-		json_cell(&columns->json, columns->all[*index].name, columns->get(row, *index));
+		if (!columns->add_json || !columns->add_json(&columns->json, row, *index))
+			json_cell(&columns->json, columns->all[*index].name,
+				  columns->get(row, *index));
 	json_close(&columns->json, '}');
 	return output_drain(&columns->out);
 }

@@ -36,8 +36,11 @@ struct columns {
 	size_t count;
 	const char *defaults; /* for the table; JSON has every column unless -o is given */
 	cell_getter get;
+	/* Optional, for a value that is no single cell in JSON. False leaves the column to `get`. */
+	bool (*add_json)(struct json *json, void *row, size_t column);
 
 	VEC(size_t) chosen;
+	bool shows_defaults; /* a table, and -o did not replace them */
 	struct libscols_table *table;
 	struct output out;
 	struct buf scratch;
@@ -46,6 +49,9 @@ struct columns {
 
 /* Reads -o, and exits on a wrong or asked-for ("help") list. */
 struct error *columns_begin(struct columns *columns, const struct columns_options *options);
+bool columns_has(const struct columns *columns, size_t column);
+/* One more of the defaults, for a column that only some inputs fill. Before the first row. */
+struct error *columns_add_default(struct columns *columns, size_t column);
 struct error *columns_add_row(struct columns *columns, void *row);
 struct error *columns_finish(struct columns *columns);
 void columns_deinit(struct columns *columns);

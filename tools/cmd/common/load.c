@@ -96,17 +96,19 @@ static struct error *take_sample(struct loading *loading, const struct nsd_sampl
 	if (!event)
 		return error_oom();
 	index = (size_t)(event - loaded->events.at);
-	if (!event->samples++ && !loading->chosen &&
+	if (!event->sampled && !loading->chosen &&
 	    event_is_wanted(event, loading->options->event)) {
 		loading->chosen = true;
 		loaded->chosen_event = index;
 	}
-	if (!loading->chosen || index != loaded->chosen_event)
-		return NULL;
+	event->sampled = true;
 	if (time < loaded->window.since || time > loaded->window.until) {
 		loaded->model->info.last_time = max(loaded->model->info.last_time, time);
 		return NULL;
 	}
+	event->samples++;
+	if (!loading->chosen || index != loaded->chosen_event)
+		return NULL;
 	return model_apply_sample(loaded->model, sample, state);
 }
 
@@ -128,6 +130,19 @@ static struct error *take_other(struct loading *loading, const struct nsd_header
 	return NULL;
 }
 
+/*
+ * Samples that were lost at another time are not missing from the window. Some sources know only
+ * when they were told of a loss.
+ */
+static bool is_loss_elsewhere(const struct loaded *loaded, const struct nsd_header *rec)
+{
+	const struct nsd_lost *lost = record_as(rec, nsd_lost);
+
+	return rec->id == NSD_LOST && lost->kind == NSD_LOST_SAMPLES &&
+	       (rec->timestamp < loaded->window.since ||
+		(lost->since > loaded->window.until && lost->since < rec->timestamp));
+}
+
 static struct error *read_stream(struct loading *loading, struct source *source, load_visitor visit,
 				 void *context)
 {
@@ -138,6 +153,8 @@ static struct error *read_stream(struct loading *loading, struct source *source,
 
 		if (err || !rec)
 			return err;
+		if (is_loss_elsewhere(loading->loaded, rec))
+			continue;
 		if (rec->id == NSD_SAMPLE)
 			err = take_sample(loading, record_as(rec, nsd_sample), &state);
 		else

@@ -66,7 +66,8 @@ struct error *load_open(const struct load_options *options, struct source **ret)
 struct loaded_event {
 	const char *name;
 	u32 number;
-	u64 samples;
+	u64 samples; /* in the window */
+	bool sampled; /* at any time */
 };
 
 struct loaded {

@@ -10,7 +10,7 @@
 #include "export/export.h"
 
 static const char help[] =
-	"Usage: nsdump export [-i FILE] [--ns NS] --format FORMAT [-o OUT]\n"
+	"Usage: nsdump export [OPTION]... --format FORMAT [-o OUT] [FILE]\n"
 	"Converts a capture for a viewer, keeping namespaces, containers and ids.\n\n"
 	"Formats:\n"
 	"  html      .html     one page: namespace tree, flame graph and timeline\n"

@@ -35,17 +35,20 @@ static const char *clock_name(u32 clock)
 	return names[clock < ARRAY_SIZE(names) ? clock : NSD_CLOCK_UNKNOWN];
 }
 
-static void add_origin(struct sheet *sheet, const struct model *model)
+static void add_origin(struct sheet *sheet, const struct loaded *loaded)
 {
+	const struct model *model = loaded->model;
 	const struct stream_info *info = &model->info;
+	struct window window = loaded->window;
 	CLEANUP(buf_deinit) struct buf date = { 0 };
 
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
-		times_add_iso(&date, model_to_clock(model, NSD_CLOCK_REALTIME, info->first_time));
+		times_add_iso(&date, model_to_clock(model, NSD_CLOCK_REALTIME, window.since));
 	add(sheet, "source", cell_text(source_kind_name(info->source)));
 	add(sheet, "complete", CELL(BOOL, model_complete(model)));
 	add(sheet, "follows", CELL(BOOL, !!(info->flags & NSD_STREAM_FOLLOW)));
 	add(sheet, "scoped", CELL(BOOL, !!(info->flags & NSD_STREAM_SCOPED)));
+	add(sheet, "selected", CELL(BOOL, scope_is_part(&loaded->scope)));
 	add(sheet, "producer", cell_text(info->producer));
 	add(sheet, "hostname", cell_text(info->hostname));
 	add(sheet, "kernel", cell_text(info->kernel_release));
@@ -53,29 +56,80 @@ static void add_origin(struct sheet *sheet, const struct model *model)
 	add(sheet, "boot_id", cell_text(info->boot_id));
 	add(sheet, "clock", cell_text(clock_name(info->clock)));
 	add(sheet, "date", cell_text(buf_str(&date)));
-	add(sheet, "start_time", CELL(TIME, info->first_time));
-	add(sheet, "end_time", CELL(TIME, info->last_time));
-	add(sheet, "duration", CELL(TIME, info->last_time - info->first_time));
+	add(sheet, "start_time", CELL(TIME, window.since));
+	add(sheet, "end_time", CELL(TIME, window.until));
+	add(sheet, "duration", CELL(TIME, window.until - window.since));
 }
 
-static void add_counts(struct sheet *sheet, const struct loaded *loaded)
+struct contents {
+	u64 tasks, processes, namespaces, containers, unmatched;
+};
+
+static bool count_part(const struct loaded *loaded, struct contents *contents, u64 *samples)
+{
+	CLEANUP(table_deinit) struct table namespaces = { 0 };
+	CLEANUP(table_deinit) struct table containers = { 0 };
+	const struct model *model = loaded->model;
+
+	vec_for_each(it, &model->tasks) {
+		const struct task *task = *it;
+		const struct container *container =
+			model_container(model, task_state_at(task, loaded->time));
+
+		if (!scope_shows(model, &loaded->scope, task, loaded->time))
+			continue;
+		contents->tasks++;
+		contents->processes += task == task->leader;
+		*samples += task->samples;
+		if (!table_put(&namespaces, task->ns->id, 1) ||
+		    (container && !table_put(&containers, container->identity, 1)))
+			return false;
+	}
+	contents->namespaces = namespaces.len;
+	contents->containers = containers.len;
+	return true;
+}
+
+/* Only the chosen event's samples are matched to tasks, so a selection of tasks keeps no other. */
+static bool count(struct loaded *loaded, struct contents *contents)
 {
 	const struct model *model = loaded->model;
-	const struct stream_info *info = &model->info;
-	u64 processes = 0, samples = 0;
+	const struct scope *scope = &loaded->scope;
+	u64 samples = 0;
 
-	vec_for_each(task, &model->tasks)
-		processes += *task == (*task)->leader;
+	if (!count_part(loaded, contents, &samples))
+		return false;
+	if (!scope_is_part(scope)) {
+		contents->namespaces = model->namespaces.len;
+		contents->containers = model->containers.len;
+	}
+	if (!scope_is_narrow(scope) && !scope->choice) {
+		contents->unmatched = model->info.unmatched_samples;
+	} else if (loaded->chosen_event < loaded->events.len) {
+		loaded->events.at[0] = loaded->events.at[loaded->chosen_event];
+		loaded->events.at[0].samples = samples;
+		loaded->events.len = 1;
+		loaded->chosen_event = 0;
+	}
+	return true;
+}
+
+static void add_counts(struct sheet *sheet, const struct loaded *loaded,
+		       const struct contents *contents)
+{
+	const struct stream_info *info = &loaded->model->info;
+	u64 samples = 0;
+
 	vec_for_each(event, &loaded->events)
 		samples += event->samples;
-	add(sheet, "tasks", CELL(NUMBER, model->tasks.len));
-	add(sheet, "processes", CELL(NUMBER, processes));
-	add(sheet, "namespaces", CELL(NUMBER, model->namespaces.len));
-	add(sheet, "containers", CELL(NUMBER, model->containers.len));
+	add(sheet, "tasks", CELL(NUMBER, contents->tasks));
+	add(sheet, "processes", CELL(NUMBER, contents->processes));
+	add(sheet, "namespaces", CELL(NUMBER, contents->namespaces));
+	add(sheet, "containers", CELL(NUMBER, contents->containers));
 	add(sheet, "dumps", CELL(NUMBER, info->dumps));
 	add(sheet, "lifecycle_events", CELL(NUMBER, info->events));
 	add(sheet, "samples", CELL(NUMBER, samples));
-	add(sheet, "unmatched_samples", CELL(NUMBER, model->info.unmatched_samples));
+	add(sheet, "unmatched_samples", CELL(NUMBER, contents->unmatched));
 	add(sheet, "lost_events", CELL(NUMBER, info->lost_events));
 	add(sheet, "lost_samples", CELL(NUMBER, info->lost_samples));
 	add(sheet, "lost_mappings", CELL(NUMBER, info->lost_mappings));
@@ -100,18 +154,19 @@ static void add_json_lists(struct json *json, const struct loaded *loaded)
 	json_close(json_line(json), '}');
 }
 
-static struct error *print(const struct loaded *loaded, bool json)
+static struct error *print(struct loaded *loaded, bool json)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
 	struct sheet sheet = { .out.buf = &out.buf, .json = json };
-	struct error *err = output_open(&out, NULL, 0);
+	struct contents contents = { 0 };
+	struct error *err = count(loaded, &contents) ? output_open(&out, NULL, 0) : error_oom();
 
 	if (err)
 		return err;
 	if (json)
 		json_open(&sheet.out, NULL, '{');
-	add_origin(&sheet, loaded->model);
-	add_counts(&sheet, loaded);
+	add_origin(&sheet, loaded);
+	add_counts(&sheet, loaded, &contents);
 	if (json) {
 		add_json_lists(&sheet.out, loaded);
 	} else {
@@ -126,31 +181,34 @@ static struct error *print(const struct loaded *loaded, bool json)
 
 static enum status run(int argc, char **argv)
 {
-	struct load_options from = { .input = DEFAULT_CAPTURE, .any_event = true };
+	struct load_options from = { .input = DEFAULT_CAPTURE };
 	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	bool json = false;
 	struct cli_option options[] = {
 		OPTIONS_INPUT(from),
 		OPTIONS_SAMPLES(from),
+		OPTIONS_NS(from),
 		{ "json", 'J', .flag = &json },
 	};
 
 	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
+	from.any_event = !from.ns && !from.pid && !from.name;
 	return cli_finish(load(&from, NULL, NULL, &loaded) ?: print(&loaded, json));
 }
 
 const struct command info_command = {
 	.name = "info",
 	.summary = "a capture's origin, contents and lost records",
-	.help = "Usage: nsdump info [OPTION]...\n"
+	.help = "Usage: nsdump info [OPTION]... [FILE]\n"
 		"Say where an input came from, what it holds, and whether it is complete.\n"
+		"With a selection, the times and the counts are those of what is selected.\n"
 		"\n"
 		"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
 		"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
 		"      --samples FILE   join these samples to the capture\n"
 		"      --event NAME     the event whose unmatched samples are counted\n"
 		"      --json           JSON\n"
-		"\n"
+		"\n" HELP_SELECTION "\n" HELP_NAMES "\n"
 		"Example:\n"
 		"  nsdump info -i nsdump.data --json | jq .lost_events\n",
 	.run = run,

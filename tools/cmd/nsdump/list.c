@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump list: a row per task per level. */
 #include "cmd/common/listing.h"
+#include "model/ending.h"
 
 struct task_row {
 	const struct model *model;
@@ -10,12 +11,15 @@ struct task_row {
 	const struct pidns *ns; /* at this row's level */
 	u64 time;
 	char letter[2];
+	struct ending ending;
+	struct buf text; /* of the last cell that had to be worded */
 };
 
 #define KNOWN_START(task, value) \
 	((task)->flags & (NSD_TASK_NO_START | TASK_INFERRED) ? CELL(NONE, 0) : CELL(TIME, value))
 #define ID(value) CELL(SIGNED, value)
 #define INODE(value) CELL_KNOWN(NUMBER, value)
+#define IF(known, kind, value) ((known) ? CELL(kind, value) : CELL(NONE, 0))
 #define CONTAINER(field) cell_text(row->container ? row->container->field : NULL)
 
 /* clang-format off */
@@ -43,6 +47,17 @@ struct task_row {
 	  task->ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, task->ended)) \
 	C(end_guessed, false, "its exit was missed: it ended by end_time", \
 	  CELL(BOOL, !!(task->flags & TASK_END_GUESSED))) \
+	C(ending, false, "how it ended, in words; a main thread stands for its process", \
+	  word_ending(row)) \
+	C(exit_status, true, "if it exited", IF(end->kind == ENDING_EXITED, NUMBER, end->status)) \
+	C(signal, true, "the number of the one that killed it", \
+	  IF(end->kind == ENDING_KILLED, NUMBER, end->signal)) \
+	C(core_dumped, false, "whether it dumped core", \
+	  IF(end->kind != ENDING_UNKNOWN, BOOL, end->core_dumped)) \
+	C(oom_killed, false, "whether the OOM killer chose it", \
+	  IF(end->oom != ENDING_OOM_UNKNOWN, BOOL, end->oom == ENDING_OOM_YES)) \
+	C(cpu_time, true, "of an ended process, all threads", CELL_KNOWN(TIME, end->cpu_time)) \
+	C(peak_memory, true, "of an ended process, in bytes", CELL_KNOWN(NUMBER, end->peak_memory)) \
 	C(samples, true, "the thread's samples", CELL(NUMBER, task->samples)) \
 	C(period, true, "the sum of their periods", CELL(NUMBER, task->period)) \
 	C(container, false, "container's name, else its id", \
@@ -69,9 +84,17 @@ enum {
 	COLUMNS(COLUMN_NUMBER)
 };
 
+static struct cell word_ending(struct task_row *row)
+{
+	row->text.len = 0;
+	ending_add_text(&row->text, &row->ending);
+	return cell_text(buf_str(&row->text));
+}
+
 static struct cell get_cell(void *context, size_t column)
 {
-	const struct task_row *row = context;
+	struct task_row *row = context;
+	const struct ending *end = &row->ending;
 	const struct task_state *state = row->state;
 	const struct task *task = row->task;
 	u32 level = row->ns->level;
@@ -97,13 +120,26 @@ static int by_process(const void *left, const void *right)
 	return compare(task_tid(a), task_tid(b)) ?: compare(a->start_time, b->start_time);
 }
 
+static bool tells_levels_apart(const struct columns *columns)
+{
+	static const size_t by_level[] = { COLUMN_vtid,	 COLUMN_vpid, COLUMN_vppid,
+					   COLUMN_level, COLUMN_ns,   COLUMN_ns_id };
+
+	for (size_t i = 0; i < ARRAY_SIZE(by_level); i++)
+		if (columns_has(columns, by_level[i]))
+			return true;
+	return false;
+}
+
 static struct error *add_task(struct columns *columns, struct task_row *row)
 {
+	u32 last = tells_levels_apart(columns) ? row->task->ns->level : 0;
 	struct error *err = NULL;
 
 	row->container = model_container(row->model, row->state);
+	row->ending = task_ending(row->task, row->time);
 	row->letter[0] = (char)(row->task->ended < row->time ? 'X' : row->state->state);
-	for (u32 level = 0; !err && level <= row->task->ns->level; level++) {
+	for (u32 level = 0; !err && level <= last; level++) {
 		row->ns = pidns_ancestor(row->task->ns, level);
 		err = columns_add_row(columns, row);
 	}
@@ -122,12 +158,17 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 		if (scope_shows(row.model, &loaded->scope, *task, row.time))
 			tasks.at[tasks.len++] = *task;
 	vec_sort(&tasks, by_process);
+	vec_for_each(task, &tasks)
+		if (task_ending(*task, row.time).kind > ENDING_UNKNOWN)
+			err = err ?: columns_add_default(columns, COLUMN_ending);
 	for (size_t i = 0; !err && i < tasks.len; i++) {
 		row.task = tasks.at[i];
 		row.state = task_state_at(row.task, row.time);
 		err = add_task(columns, &row);
 	}
 	vec_deinit(&tasks);
+	err = err ?: row.text.failed ? error_oom() : NULL;
+	buf_deinit(&row.text);
 	return err;
 }
 
@@ -147,8 +188,9 @@ static enum status run(int argc, char **argv)
 const struct command list_command = {
 	.name = "list",
 	.summary = "a row for each task at each PID namespace level",
-	.help = "Usage: nsdump list [OPTION]...\n"
-		"List every task once per PID namespace level. An ended task has the state X.\n"
+	.help = "Usage: nsdump list [OPTION]... [FILE]\n"
+		"List every task once per PID namespace level, or just once if no column differs\n"
+		"by level. An ended task has the state X.\n"
 		"\n" HELP_LISTING "\n"
 		"Example:\n"
 		"  nsdump list --ns task:4321 -o tid,vtid,level,name\n",

@@ -105,8 +105,13 @@ static struct error *add_idle_row(const struct loaded *loaded, struct columns *c
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
 	const struct model *model = loaded->model;
-	struct scope everything = { .ns_id = model->root->id };
-	AUTO_FREE struct census_entry *census = census_take(model, &everything, loaded->time);
+	const struct scope *scope = &loaded->scope;
+	/* --ns chooses rows, and leaves their numbers whole. */
+	struct scope everywhere = { .ns_id = model->root->id,
+				    .since = scope->since,
+				    .until = scope->until };
+	AUTO_FREE struct census_entry *census =
+		census_take(model, scope->choice ? scope : &everywhere, loaded->time);
 	CLEANUP(table_deinit) struct table shown = { 0 };
 	struct error *err = census && find_shown(loaded, &shown) ? NULL : error_oom();
 
@@ -117,7 +122,8 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 					     .container = pidns_container(model, ns),
 					     .time = loaded->time };
 
-		if (pidns_shown_at(ns, loaded->time) && table_get(&shown, ns->id))
+		if ((scope_shows_ended(scope, loaded->time) || pidns_shown_at(ns, loaded->time)) &&
+		    table_get(&shown, ns->id))
 			err = columns_add_row(columns, &row);
 	}
 	return err ?: add_idle_row(loaded, columns);
@@ -139,7 +145,7 @@ static enum status run(int argc, char **argv)
 const struct command namespaces_command = {
 	.name = "namespaces",
 	.summary = "a row for each PID namespace",
-	.help = "Usage: nsdump namespaces [OPTION]...\n"
+	.help = "Usage: nsdump namespaces [OPTION]... [FILE]\n"
 		"List the PID namespaces, each with its parent, its init and its container.\n"
 		"\n" HELP_LISTING "\n"
 		"Example:\n"
