@@ -164,3 +164,18 @@ samples() {
 	assert_matches "$(nsdump list crashes --pid 500)" 'NAME +ENDING.*crasher killed by SIGSEGV'
 	refute_contains "$(nsdump list crashes --pid 500 --until +0.2005)" ENDING
 }
+
+@test "select: a window, a name and a pid of a real perf.data have the samples that perf finds" {
+	local choice ours theirs
+
+	zstd -qdc "$NSDUMP_TOP/tests/fixtures/perf/ns.data.zst" >perf.data
+	for choice in '--since 90.1 --until 90.7|--time 90.1,90.7' \
+		'--name hot --until 90.5|--comms hot --time ,90.5' '--pid 170|--pid 170'; do
+		read -ra ours <<<"${choice%|*}"
+		read -ra theirs <<<"${choice#*|}"
+		perf script -i perf.data -F tid -G "${theirs[@]}" 2>/dev/null | wc -l >expected
+		(($(<expected) > 10 && $(<expected) < 341))
+		assert_equal "$(nsdump report perf.data --json "${ours[@]}" 2>/dev/null | jq .samples)" \
+			"$(<expected)"
+	done
+}

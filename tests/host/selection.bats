@@ -95,3 +95,10 @@ exported() {
 		(($(pick all "$event" . | wc -l) > $(wc -l <expected)))
 	done
 }
+
+@test "selection: a profile's time and length are the window's" {
+	"$NSDUMP_BUILD/tests/programs/scenes/select" family >family
+	nsdump export family --since +35 --until +45 -o part.pb.gz
+	TZ=UTC run -0 go tool pprof -raw part.pb.gz
+	assert_matches "$output" 'Time: 2026-01-01 00:02:15.*Duration: 10s'
+}

@@ -2,6 +2,7 @@
 #include "base/times.h"
 
 #include "base/slice.h"
+#include "base/zone.h"
 
 u64 times_now(clockid_t clock)
 {
@@ -87,46 +88,11 @@ static bool parse_zone(const char *text, int *seconds)
 	return !*text && hours < 24 && minutes < 60;
 }
 
-/* The C library carries 31 February over into March: this notices. */
-static bool same_moment(const struct tm *a, const struct tm *b)
-{
-	return a->tm_year == b->tm_year && a->tm_mon == b->tm_mon && a->tm_mday == b->tm_mday &&
-	       a->tm_hour == b->tm_hour && a->tm_min == b->tm_min && a->tm_sec == b->tm_sec;
-}
-
-static bool from_local(const struct tm *wanted, time_t *seconds)
-{
-	int found = 0;
-
-	for (int summer = 0; summer < 2; summer++) {
-		struct tm tm = *wanted;
-		time_t candidate;
-
-		tm.tm_isdst = summer;
-		candidate = mktime(&tm);
-		if (same_moment(&tm, wanted) && (!found || candidate != *seconds)) {
-			*seconds = candidate;
-			found++;
-		}
-	}
-	return found == 1;
-}
-
-static bool from_zone(const struct tm *wanted, const char *zone, time_t *seconds)
-{
-	struct tm tm = *wanted;
-	int offset;
-
-	if (!parse_zone(zone, &offset))
-		return false;
-	*seconds = timegm(&tm) - offset;
-	return same_moment(&tm, wanted);
-}
-
 bool times_parse_iso(const char *text, u64 *ns, u64 *step)
 {
 	u64 unit = 60 * NSEC_PER_SEC, fraction = 0;
 	struct tm tm = { 0 };
+	struct zone zone = { 0 };
 	time_t seconds = 0;
 
 	if (!take_number(&text, 0, 4, &tm.tm_year) || !take_number(&text, '-', 2, &tm.tm_mon) ||
@@ -142,7 +108,9 @@ bool times_parse_iso(const char *text, u64 *ns, u64 *step)
 			fraction = times_take_fraction(&text, &unit);
 	}
 	take_char(&text, ' ');
-	if (!(*text ? from_zone(&tm, text, &seconds) : from_local(&tm, &seconds)) || seconds < 0)
+	zone.fixed = *text;
+	if ((zone.fixed && !parse_zone(text, &zone.offset)) ||
+	    zone_find(&zone, &tm, &seconds) != 1 || seconds < 0)
 		return false;
 	if (step)
 		*step = unit;

@@ -118,6 +118,11 @@ int zone_find(const struct zone *zone, const struct tm *wanted, time_t *seconds)
 	time_t universal = timegm(&tm);
 	int found = 0;
 
+	if (zone->fixed) {
+		*seconds = universal - zone->offset;
+		return same_moment(&tm, wanted);
+	}
+	tzset();
 	/* The offset is that of the day before, or that of the day after. */
 	for (time_t side = -DAY; side <= DAY; side += 2 * DAY) {
 		time_t candidate = universal - zone_clock(zone, universal + side).tm_gmtoff;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Time zones as people name them. Not for threads: another zone is had by changing TZ. */
+/* Time zones as people name them. A named one is not for threads: it changes TZ meanwhile. */
 #ifndef NSDUMP_BASE_ZONE_H
 #define NSDUMP_BASE_ZONE_H
 
