@@ -19,7 +19,7 @@ setup() {
 	on_terminal 'nsdump report' >screen
 	assert_fits screen 22
 	mapfile -t lines <screen
-	assert_matches "${lines[0]}" '^12800 samples of cpu-clock in 64.0 s: 2.[12]. cores busy, 1.[78]. idle$'
+	assert_matches "${lines[0]}" '^12800 samples of cpu-clock in 64.0 s: 2.[12]. cores busy$'
 	assert_matches "${lines[2]}" '^CORES PEAK +AT NAMESPACE 03:00:00 +03:01:04$'
 	assert_matches "$(grep -m1 web screen)" '^1.[01].. +2.[3-7] 03:00:(2[4-9]|3[01]) web +(▂|▃|▄){12}(▆|▇|█){4}(▂|▃|▄){16}$'
 	assert_matches "${lines[7]}" '^0.[45].. 0.[45].. db +dbd +scan$'

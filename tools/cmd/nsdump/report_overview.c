@@ -56,14 +56,10 @@ static void add_head(struct overview *view, struct buf *buf)
 			   report_cores(report, profile->summary.weight - idle));
 	else
 		buf_add_str(line, length ? ", of no known CPU time" : ", without times");
-	if (idle) {
-		if (report_in_cores(report))
-			buf_printf(line, ", %.2f", report_cores(report, idle));
-		else
-			buf_printf(line, "; %.1f%%",
-				   100 * (double)idle / (double)profile->summary.weight);
-		buf_add_str(line, " idle");
-	}
+	/* Shares include it. As cores it would mislead, since not every machine samples all of it. */
+	if (idle && !report_in_cores(report))
+		buf_printf(line, "; %.1f%% idle",
+			   100 * (double)idle / (double)profile->summary.weight);
 	terminal_add_within(buf, buf_str(line), line->failed ? 0 : line->len, terminal_width());
 	buf_add_str(buf, "\n\n");
 }
