@@ -8,6 +8,7 @@
 #include <trace/events/task.h>
 
 #include "compat.h"
+#include "ending.h"
 #include "follow.h"
 #include "hooks.h"
 
@@ -192,13 +193,13 @@ static void report_rename(struct nsd_feed *feed, const struct nsd_snapshot *snap
 static void report_exit(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
 {
 	const struct task_struct *task = snapshot->task;
-	const struct signal_struct *signal = task->signal;
-	bool group_exit = READ_ONCE(signal->flags) & SIGNAL_GROUP_EXIT;
 	u32 offset = sizeof(struct nsd_exit) + snapshot->size, extra = 0;
+	struct nsd_ending ending;
 	struct nsd_exit *record;
 	unsigned long flags;
 	struct place place;
 
+	nsd_ending_read(&ending);
 	/* The host name may have been set since the last exec. */
 	place.hostname[0] = place.cgroup[0] = '\0';
 	if (is_inner_init(snapshot) && task->nsproxy)
@@ -206,10 +207,15 @@ static void report_exit(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
 	record = begin_event(feed, snapshot, NSD_EXIT, sizeof(*record), extra, task->nsproxy);
 	if (record) {
-		record->exit_code = group_exit ? signal->group_exit_code : task->exit_code;
+		record->exit_code = ending.exit_code;
 		record->prio = task->prio - MAX_RT_PRIO;
-		record->flags = atomic_read(&signal->live) ? 0 : NSD_EXIT_GROUP_DEAD;
+		record->flags = ending.flags;
+		/* Under the lock: once a record of a process has this flag, the rest do too. */
+		if (!atomic_read(&task->signal->live))
+			record->flags |= NSD_EXIT_GROUP_DEAD;
 		record->reserved = 0;
+		record->cpu_time = ending.cpu_time;
+		record->peak_memory = ending.peak_memory;
 		record->hostname = append_text(record, &offset, place.hostname);
 		record->cgroup = append_text(record, &offset, place.cgroup);
 		nsd_feed_commit(feed, &record->header);

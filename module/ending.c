@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/jiffies.h>
+#include <linux/oom.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+
+#include "ending.h"
+#include "record.h"
+
+/*
+ * The scheduler adds to a running task's time only now and then, at least at each tick, and exports
+ * no way to ask for the rest. For a brief job the rest is most of it, so work it out from when the
+ * task got its CPU. Time in interrupts, or another scheduling class, can spoil that: hence the limits.
+ */
+static u64 own_cpu_time(void)
+{
+	u64 counted = READ_ONCE(current->se.sum_exec_runtime);
+#ifdef CONFIG_SCHED_INFO
+	u64 before = READ_ONCE(current->se.prev_sum_exec_runtime);
+	u64 arrival = READ_ONCE(current->sched_info.last_arrival);
+
+	if (arrival)
+		return clamp_t(u64, before + local_clock() - arrival, counted, counted + TICK_NSEC);
+#endif
+	return counted;
+}
+
+/* Every thread is exiting, so the list has only the leader and those that are not yet reaped. */
+static u64 process_cpu_time(struct signal_struct *signal)
+{
+	struct task_struct *thread;
+	unsigned int seq;
+	u64 sum;
+
+	/* There, to wait for this lock's writer is to sleep. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return 0;
+	do {
+		seq = read_seqbegin(&signal->stats_lock);
+		sum = signal->sum_sched_runtime;
+		for_each_thread(current, thread)
+			if (thread != current)
+				sum += READ_ONCE(thread->se.sum_exec_runtime);
+	} while (read_seqretry(&signal->stats_lock, seq));
+	return sum + own_cpu_time();
+}
+
+static u32 oom_flag(void)
+{
+	/*
+	 * The OOM killer sends its signal first and marks its victim then, both under this lock.
+	 * Some kernels reach the tracepoint without having taken it.
+	 */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		task_lock(current);
+		task_unlock(current);
+	}
+	return tsk_is_oom_victim(current) ? NSD_EXIT_OOM : NSD_EXIT_NOT_OOM;
+}
+
+void nsd_ending_read(struct nsd_ending *ending)
+{
+	struct signal_struct *signal = current->signal;
+	bool last = !atomic_read(&signal->live);
+
+	*ending = (struct nsd_ending){};
+	/* Pairs with each thread's atomic_dec_and_test() of `live`. */
+	smp_rmb();
+	if (READ_ONCE(signal->flags) & SIGNAL_GROUP_EXIT)
+		ending->exit_code = READ_ONCE(signal->group_exit_code);
+	else
+		ending->exit_code = READ_ONCE((last ? current->group_leader : current)->exit_code);
+	/* The OOM killer also marks a task that was exiting anyway, to let it finish. */
+	if (ending->exit_code == SIGKILL)
+		ending->flags = oom_flag();
+	if (!last)
+		return;
+	ending->cpu_time = process_cpu_time(signal);
+	ending->peak_memory = (u64)READ_ONCE(signal->maxrss) << PAGE_SHIFT;
+}
