@@ -138,7 +138,9 @@ static long hold(struct nsd_session *session, union arguments *args)
 	struct nsd_hold_args *hold = &args->hold;
 
 	if (hold->flags & ~(NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_PROGRAMS | NSD_HOLD_MOVES |
-			    NSD_HOLD_NARROW) ||
+			    NSD_HOLD_NARROW | NSD_HOLD_NO_FILES) ||
+	    (hold->flags & NSD_HOLD_NO_FILES &&
+	     hold->flags != (NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS)) ||
 	    (hold->flags & NSD_HOLD_NARROW && hold->flags & NSD_HOLD_NO_ROOTS) ||
 	    !settle_buffer_size(&hold->buffer_size, NSD_HOLD_BUFFER_DEFAULT) ||
 	    !settle_latency(&hold->latency_ms) ||

@@ -339,6 +339,8 @@ static int attach(struct nsd_mappings *mappings)
 
 	check_trace_callback_type_sched_process_exec(on_program);
 
+	if (mappings->flags & NSD_HOLD_NO_FILES)
+		return nsd_hooks_attach(&program_probes, mappings);
 	mappings->probe.kp.symbol_name = "perf_event_mmap";
 	mappings->probe.entry_handler = before_mmap;
 	mappings->probe.handler = after_mmap;
@@ -417,7 +419,8 @@ void nsd_mappings_destroy(struct nsd_mappings *mappings)
 		nsd_moves_detach(&mappings->moves);
 	if (mappings->flags & NSD_HOLD_NARROW)
 		nsd_exit_probe_detach(&mappings->exits);
-	unregister_kretprobe(&mappings->probe);
+	if (!(mappings->flags & NSD_HOLD_NO_FILES))
+		unregister_kretprobe(&mappings->probe);
 	if (mappings->flags & NSD_HOLD_NARROW)
 		nsd_references_put_later(&(struct nsd_references){ .path = mappings->own_root });
 	else

@@ -244,6 +244,8 @@ struct nsd_stats {
 /* Record an NSD_MAPPED also for code that mremap() moves or grows, or fail with EOPNOTSUPP. */
 #define NSD_HOLD_MOVES 0x4
 #define NSD_HOLD_NARROW 0x8 /* not with NSD_HOLD_NO_ROOTS */
+/* Leave out NSD_MAPPED, and probe no mapping. With NSD_HOLD_NO_ROOTS, and no other flag. */
+#define NSD_HOLD_NO_FILES 0x10
 
 #define NSD_HOLDS_DEFAULT 1024
 #define NSD_HOLDS_MAX 8192

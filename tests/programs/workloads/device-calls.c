@@ -131,6 +131,7 @@ static void bad_values(int fd)
 	FAILS(request(fd, FOLLOW, nsd_follow_args, .latency_ms = NSD_LATENCY_MS_MAX + 1), EINVAL);
 	FAILS(request(fd, QUERY, nsd_query_args, .tid = 1, .flags = 1), EINVAL);
 	FAILS(request(fd, HOLD, nsd_hold_args, .flags = 1U << 31), EINVAL);
+	FAILS(request(fd, HOLD, nsd_hold_args, .flags = NSD_HOLD_NO_FILES), EINVAL);
 	FAILS(request(fd, HOLD, nsd_hold_args, .max_holds = NSD_HOLDS_MAX + 1), EINVAL);
 	FAILS(request(fd, HOLD, nsd_hold_args, .timeout_ms = NSD_HOLD_TIMEOUT_MS_MAX + 1), EINVAL);
 	FAILS(request(fd, OPEN, nsd_held_args, .id = 1), EINVAL);

@@ -243,6 +243,12 @@ static void options(void)
 	in_child(run_in_own_mounts);
 	EQUAL(AS(nsd_mapped, expect_record(stream, NSD_MAPPED))->flags, NSD_HOLD_NEW_FILE);
 	CHECK(!next_record(stream));
+
+	stream = hold((struct nsd_hold_args){ .flags = NSD_HOLD_NO_ROOTS | NSD_HOLD_NO_FILES });
+	in_child(run_in_own_mounts);
+	program = expect_record(stream, NSD_PROGRAM);
+	CHECK(program->argv.size == sizeof("app\0nothing") && !program->root_id);
+	CHECK(!next_record(stream));
 }
 
 static void caps(void)
