@@ -84,7 +84,8 @@ enum nsd_loss {
 	F(U32, flags)		/* none yet */ \
 	F(TEXT, runtime)	/* empty when only a host name is known */ \
 	F(TEXT, id) \
-	F(TEXT, name)
+	F(TEXT, name) \
+	F(TEXT, image)		/* as its runtime names it; empty if not known */
 
 /* Ids 1 to 15. */
 #define NSD_STREAM_RECORDS(R) \

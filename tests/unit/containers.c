@@ -102,6 +102,31 @@ static void podman_names(void **state)
 	expect("/libpod-" A, 0, "podman " A " moved");
 }
 
+static void expect_image(const char *path, const char *wanted)
+{
+	struct container_id container;
+
+	must(container_from_cgroup(path, &container));
+	container_find_name(&reader, 0, &container);
+	assert_string_equal(container.image, wanted);
+}
+
+static void images_of_every_runtime(void **state)
+{
+	put_file(STORE, "[{\"id\":\"" A "\",\"names\":[\"a\"],"
+			"\"metadata\":\"{\\\"image-name\\\":\\\"localhost/a:1\\\"}\"},"
+			"{\"id\":\"" B "\",\"names\":[\"b\"],\"metadata\":\"{\"}]");
+	expect_image("/libpod-" A, "localhost/a:1");
+	expect_image("/libpod-" B, "");
+	put_file("/var/lib/docker/containers/" A "/config.v2.json",
+		 "{\"Image\":\"sha256:00\",\"Config\":{\"Image\":\"shop:2\"},\"Name\":\"/a\"}");
+	expect_image("/docker/" A, "shop:2");
+	put_file("/run/containerd/io.containerd.runtime.v2.task/k8s.io/" B "/config.json",
+		 "{\"annotations\":{\"io.kubernetes.cri.sandbox-name\":\"pod\","
+		 "\"io.kubernetes.cri.image-name\":\"db:3\"}}");
+	expect_image("/kubepods/pod1/" B, "db:3");
+}
+
 static void storage_is_found_as_podman_finds_it(void **state)
 {
 	put_file("/etc/containers/storage.conf", "graphroot = '/single'\n");
@@ -222,6 +247,7 @@ int main(void)
 		TEST(the_innermost_container_counts),
 		TEST(monitors_and_lookalikes_are_not_containers),
 		TEST(podman_names),
+		TEST(images_of_every_runtime),
 		TEST(storage_is_found_as_podman_finds_it),
 		TEST(a_list_is_parsed_again_only_when_it_has_changed),
 		TEST(only_the_member_at_the_right_place_is_a_name),

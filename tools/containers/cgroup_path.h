@@ -12,6 +12,7 @@ struct container_id {
 	const char *runtime;
 	char id[CONTAINER_TEXT_MAX];
 	char name[CONTAINER_TEXT_MAX]; /* empty if not known */
+	char image[CONTAINER_TEXT_MAX]; /* likewise */
 	u32 owner; /* the user whose systemd slice it is in, or 0 */
 };
 
@@ -19,8 +20,8 @@ struct container_id {
 bool container_from_cgroup(const char *path, struct container_id *container);
 
 /*
- * Fills in the name if the runtime's files have it. @uid is that of
- * one of its tasks, which may be the owner of a rootless container.
+ * Fills in the name and the image if the runtime's files have them. @uid is that of one of its
+ * tasks, which may be the owner of a rootless container.
  */
 void container_find_name(struct storage_reader *reader, u32 uid, struct container_id *container);
 

@@ -82,6 +82,7 @@ static void add(struct container_finder *finder, const struct name_query *naming
 	rec.runtime = record_add_text(buf, at, container->runtime);
 	rec.id = record_add_text(buf, at, container->id);
 	rec.name = record_add_text(buf, at, container->name);
+	rec.image = record_add_text(buf, at, container->image);
 	record_end(buf, at, &rec, finder->now);
 	if (rec.cgroup_id && *container->name)
 		remember(finder, &finder->cgroups, rec.cgroup_id, NAMED);

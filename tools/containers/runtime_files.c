@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Finds a container's name in its runtime's files. */
+/* Finds a container's name and image in its runtime's files. */
 #include <jansson.h>
 #include <limits.h>
 #include <pwd.h>
@@ -21,6 +21,13 @@ static bool set_name(struct container_id *container, const char *name)
 	return true;
 }
 
+/* A part of a name would be another image's. */
+static void set_image(struct container_id *container, const char *image)
+{
+	if (strlen(image) < sizeof(container->image))
+		strcpy(container->image, image);
+}
+
 /* Not getpwuid(), which may ask a daemon and does not work in a static program. */
 static bool find_home(struct storage_reader *reader, u32 uid, char home[CONTAINER_TEXT_MAX])
 {
@@ -40,6 +47,21 @@ static bool find_home(struct storage_reader *reader, u32 uid, char home[CONTAINE
 	       snprintf(home, CONTAINER_TEXT_MAX, "%s", entry.pw_dir) < CONTAINER_TEXT_MAX;
 }
 
+static bool search_store(struct storage_reader *reader, struct container_id *container,
+			 const char *store, const char *driver)
+{
+	const char *id = container->id, *text;
+	json_auto_t *metadata = NULL;
+
+	if (!set_name(container, storage_look_up(reader, store, driver, "containers", id, "names")))
+		return false;
+	/* It is JSON inside a string. */
+	text = storage_look_up(reader, store, driver, "containers", id, "metadata");
+	metadata = text ? json_loads(text, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+	set_image(container, text_member(metadata, "image-name"));
+	return true;
+}
+
 static bool search_storage(struct storage_reader *reader, struct container_id *container, u32 uid)
 {
 	static const char *const drivers[] = { "overlay", "btrfs", "vfs", "zfs" };
@@ -49,9 +71,7 @@ static bool search_storage(struct storage_reader *reader, struct container_id *c
 	storage_list(reader, find_home(reader, uid, home) ? home : NULL, &stores);
 	storage_for_each(store, &stores)
 		for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
-			if (set_name(container,
-				     storage_look_up(reader, store, drivers[i], "containers",
-						     container->id, "names")))
+			if (search_store(reader, container, store, drivers[i]))
 				return true;
 	return false;
 }
@@ -63,6 +83,7 @@ static bool search_docker_root(struct storage_reader *reader, struct container_i
 						data_root, below, container->id);
 	const char *name = text_member(config, "Name");
 
+	set_image(container, text_member(json_object_get(config, "Config"), "Image"));
 	return *name == '/' && set_name(container, name + 1);
 }
 
@@ -102,6 +123,7 @@ static bool take_annotations(struct container_id *container, const json_t *annot
 {
 	const char *pod = text_member(annotations, "io.kubernetes.cri.sandbox-name");
 
+	set_image(container, text_member(annotations, "io.kubernetes.cri.image-name"));
 	if (!*pod)
 		return set_name(container, text_member(annotations, "nerdctl/name"));
 	name_by_pod(container, text_member(annotations, "io.kubernetes.cri.sandbox-namespace"), pod,

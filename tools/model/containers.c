@@ -132,6 +132,7 @@ static void container_free(struct container *container)
 	free(container->runtime);
 	free(container->id);
 	free(container->name);
+	free(container->image);
 	free(container);
 }
 
@@ -185,6 +186,8 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 			return false;
 		cgroup_assign(cgroup, container);
 	}
+	if (rec->image.size && !replace_text(&container->image, record_text(rec, rec->image)))
+		return false;
 	if (!*name || !strcmp(name, container->name))
 		return true;
 	return replace_text(&container->name, name) && claim_name(model, container);

@@ -26,6 +26,7 @@ struct container {
 	char *runtime; /* any of these may be empty */
 	char *id;
 	char *name;
+	char *image; /* NULL if not known */
 	/* Neither is 0, and both stay the same if it is forgotten and comes back. */
 	u64 identity; /* stands for its runtime and id */
 	u64 lineage; /* the same for all runs of a name; `identity` if the name is another's */
@@ -83,6 +84,7 @@ struct process {
 	u32 exit_flags; /* likewise */
 	s32 exit_code; /* likewise */
 	u32 live_threads;
+	u32 end_reports; /* exit events that told of its end: threads that end together each do */
 	bool has_exit_code;
 	bool dead; /* the kernel said so: `ended` is not merely the end of its known threads */
 };
