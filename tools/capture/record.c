@@ -101,6 +101,16 @@ const struct nsd_header *record_put_note(struct buf *buf, u64 timestamp, const c
 	return record_end(buf, at, &note, timestamp);
 }
 
+const struct nsd_header *record_put_cmdline(struct buf *buf, s32 pid, const void *args, size_t size,
+					    u64 timestamp)
+{
+	struct nsd_cmdline rec = { .pid = pid };
+	size_t at = record_begin(buf, NSD_CMDLINE);
+
+	rec.args = record_add_bytes(buf, at, args, size);
+	return record_end(buf, at, &rec, timestamp);
+}
+
 const struct nsd_header *record_put_task(struct buf *buf, const struct nsd_task *task,
 					 const struct nsd_level *levels, u64 timestamp)
 {

@@ -69,6 +69,10 @@ const struct nsd_header *record_put(struct buf *buf, enum nsd_record_id id, cons
 const struct nsd_header *record_put_note(struct buf *buf, u64 timestamp, const char *fmt, ...)
 	PRINTF(3, 4);
 
+/* @args are as in /proc/PID/cmdline. */
+const struct nsd_header *record_put_cmdline(struct buf *buf, s32 pid, const void *args, size_t size,
+					    u64 timestamp);
+
 /* A task record from @task and its task->nr_levels level records: alone, or inside another. */
 const struct nsd_header *record_put_task(struct buf *buf, const struct nsd_task *task,
 					 const struct nsd_level *levels, u64 timestamp);

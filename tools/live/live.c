@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "containers/source.h"
+#include "live/cmdlines.h"
 #include "live/stream.h"
 
 /* In the order in which "auto" tries them. */
@@ -71,6 +72,8 @@ struct error *live_open(const struct live_options *options, struct source **ret)
 	struct source *tasks = NULL;
 	struct error *err = open_tasks(options, &tasks);
 
+	if (!err && options->follow && options->cmdlines)
+		err = cmdlines_wrap(tasks, &tasks);
 	if (err)
 		return err;
 	if (!options->no_containers)

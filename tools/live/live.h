@@ -21,6 +21,8 @@ struct live_options {
 	bool caller_beats;
 	/* Leave out the NSD_CONTAINER records, for a caller that adds them itself. */
 	bool no_containers;
+	/* With `follow`, an NSD_CMDLINE after each exec, or a note that says why not. */
+	bool cmdlines;
 	/* With `follow`, namer_start_child keeps the runtimes' files from stalling the stream. */
 	namer_starter start_namer;
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */

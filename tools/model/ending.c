@@ -103,7 +103,7 @@ void ending_add_duration(struct buf *buf, u64 ns)
 
 	if (ns < NSEC_PER_MSEC)
 		buf_printf(buf, "%u us", (unsigned int)(ns / 1000));
-	else if (!seconds)
+	else if (ns < 999950 * NSEC_PER_USEC)
 		buf_printf(buf, "%.1f ms", (double)ns / NSEC_PER_MSEC);
 	else if (seconds < 60)
 		buf_printf(buf, "%.2f s", (double)ns / NSEC_PER_SEC);

@@ -55,6 +55,7 @@ static void count_live(struct task *task)
 {
 	if (!task->process->live_threads++) {
 		task->process->ended = TIME_MAX;
+		task->process->end_reports = 0;
 		pidns_enter(task->leader->ns);
 		cgroup_count(task->process->cgroup, 1, task->seen);
 	}

@@ -36,11 +36,26 @@ static void apply_exit(struct task *task, const struct nsd_exit *exit)
 {
 	task_end(task, exit->header.timestamp, false);
 	ending_apply(task, exit);
+	/* Only the module's events are sure to say so. */
+	if ((exit->flags & NSD_EXIT_GROUP_DEAD) || (!exit->seq && !task->process->live_threads))
+		task->process->end_reports++;
 	if (!(exit->flags & NSD_EXIT_GROUP_DEAD))
 		return;
 	task->process->dead = true;
 	/* Their own events may follow. A leader that was a zombie all along has none. */
 	task_end_others(task, exit->header.timestamp, true);
+}
+
+/* A new process has its creator's arguments until it calls exec. */
+static bool inherit_cmdline(const struct model *model, struct task *task,
+			    const struct nsd_fork *fork)
+{
+	u64 time = fork->header.timestamp;
+	const struct task *creator = model_last_holder(model, model->root, fork->creator_pid, time);
+	const char *cmdline = creator ? task_state_at(creator, time)->cmdline : NULL;
+
+	return task != task->leader || !cmdline || task->state->cmdline ||
+	       task_held_until(creator) < time || replace_text(&task->state->cmdline, cmdline);
 }
 
 static bool apply_task(struct model *model, const struct nsd_header *event,
@@ -86,6 +101,8 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 	}
 	task->seen = time;
 	return task_update_state(task, rec, filename, time) &&
+	       (event->id != NSD_FORK ||
+		inherit_cmdline(model, task, record_as(event, nsd_fork))) &&
 	       (task != task->leader || cgroup_follow(model, task, time)) &&
 	       task_update_parent(model, task, rec, time);
 }

@@ -30,12 +30,14 @@ extern const struct command diff_command;
 extern const struct command export_command;
 extern const struct command info_command;
 extern const struct command list_command;
+extern const struct command log_command;
 extern const struct command namespaces_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command symfs_command;
 extern const struct command translate_command;
 extern const struct command tree_command;
+extern const struct command who_command;
 
 /* Whose name messages carry, and whose help -h prints. */
 void cli_set_program(const char *name, const char *help);

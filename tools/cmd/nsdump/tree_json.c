@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump tree --json */
 #include "cmd/common/cell.h"
+#include "cmd/common/task_facts.h"
 #include "cmd/nsdump/tree.h"
 
 static void add_ids(struct json *json, const char *name, const struct task *task, u32 from, u32 to)
@@ -29,13 +30,14 @@ static void open_task(struct tree *tree, struct json *json, const char *id_name,
 		  task->flags & NSD_TASK_NO_START ? CELL(NONE, 0) : CELL(TIME, task->start_time));
 	json_bool(json, "ended", ended < time);
 	json_cell(json, "end_time", ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, ended));
+	task_add_former_names_json(json, task_state_at(task, time));
 }
 
 static struct error *add_threads(struct tree *tree, struct json *json, const struct task *leader)
 {
 	struct error *err = NULL;
 
-	if (!forest_threads(leader, tree->loaded->time, &tree->thread_list))
+	if (!forest_list_threads(&tree->forest, leader, &tree->thread_list))
 		return error_oom();
 	json_open(json, "threads", '[');
 	for (size_t i = 0; !err && i <= tree->thread_list.len; i++) {
@@ -63,6 +65,7 @@ static struct error *open_process(struct tree *tree, struct json *json,
 				  const struct forest_node *node)
 {
 	const struct task_state *state = task_state_at(node->leader, tree->loaded->time);
+	struct ending ending = task_ending(node->leader, tree->loaded->time);
 	const struct task *leader = node->leader;
 	struct error *err;
 
@@ -71,6 +74,7 @@ static struct error *open_process(struct tree *tree, struct json *json,
 	json_u64(json, "ns_id", leader->ns->id);
 	add_container(json, model_container(tree->loaded->model, state));
 	json_cell(json, "cmdline", cell_text(state->cmdline));
+	ending_add_json(json, &ending);
 	json_u64(json, "samples", node->samples);
 	json_u64(json, "period", node->period);
 	err = tree->threads ? add_threads(tree, json, leader) : NULL;

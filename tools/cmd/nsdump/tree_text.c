@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cmd/common/outline.h"
+#include "cmd/common/task_facts.h"
 #include "cmd/nsdump/tree.h"
 
 #define SAMPLES_HEADING "SAMPLES  SHARE  "
@@ -158,6 +159,33 @@ static void draw_boundary(struct drawing *drawing, u32 node, size_t depth)
 	outline_end(&drawing->outline);
 }
 
+static void add_former_names(struct drawing *drawing, const struct task *task)
+{
+	const struct task *creator = task->leader;
+	struct buf *word = &drawing->word;
+
+	if (task == task->leader)
+		creator = model_parent(drawing->model, task, task->start_time);
+	buf_add_str(word, "(was ");
+	task_add_former_names(word, task_state_at(task, drawing->time), creator);
+	if (word->len > strlen("(was ")) {
+		buf_add_char(word, ')');
+		put_word(drawing, ' ');
+	}
+	word->len = 0;
+}
+
+/* It has ended by now. */
+static void add_ending(struct drawing *drawing, const struct task *task)
+{
+	struct ending ending = task_ending(task, drawing->time);
+
+	buf_add_char(&drawing->word, '(');
+	ending_add_text(&drawing->word, &ending);
+	buf_add_char(&drawing->word, ')');
+	put_word(drawing, ' ');
+}
+
 static void add_remarks(struct drawing *drawing, const struct forest_node *node)
 {
 	const struct task *parent = drawing->nodes[node->parent].leader;
@@ -167,9 +195,10 @@ static void add_remarks(struct drawing *drawing, const struct forest_node *node)
 	u32 root_inum = drawing->model->root->inum;
 
 	if (leader->process->ended < drawing->time)
-		add_word(drawing, "(ended)");
+		add_ending(drawing, leader);
 	else if (state->state == 'Z' || leader->ended < drawing->time)
 		add_word(drawing, leader->next_thread ? "(main thread ended)" : "(zombie)");
+	add_former_names(drawing, leader);
 	if ((leader->flags & NSD_TASK_NO_INNER) && state->pid_ns && state->pid_ns != root_inum)
 		add_word(drawing, "in pid:[%u]", state->pid_ns);
 	/* A container that has no PID namespace of its own has no boundary line either. */
@@ -202,7 +231,8 @@ static struct error *draw_threads(struct drawing *drawing, size_t depth, bool ch
 		put_word(drawing, ' ');
 		add_ids(drawing, task);
 		if (ended)
-			add_word(drawing, "(ended)");
+			add_ending(drawing, task);
+		add_former_names(drawing, task);
 		outline_end(&drawing->outline);
 		err = output_drain(&drawing->tree->out);
 	}
@@ -215,7 +245,7 @@ static struct error *draw_process(struct drawing *drawing, const struct forest_n
 	const char *name = task_state_at(node->leader, drawing->time)->name;
 	struct tree *tree = drawing->tree;
 
-	if (tree->threads && !forest_threads(node->leader, drawing->time, &tree->thread_list))
+	if (tree->threads && !forest_list_threads(&tree->forest, node->leader, &tree->thread_list))
 		return error_oom();
 	add_margin(drawing, node->samples, node->period);
 	outline_begin(&drawing->outline, depth, last, node->first_child || tree->thread_list.len,

@@ -80,19 +80,8 @@ static void hold_destroy(struct source *source)
 	free(hold);
 }
 
-static struct error *start(struct hold *hold)
+static struct error *refusal(void)
 {
-	struct nsd_hold_args args = {
-		.size = sizeof(args),
-		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
-		.buffer_size = BUFFER_SIZE,
-		.max_holds = NSD_HOLDS_MAX,
-	};
-
-	hold->sees_moves = !ioctl(hold->session->fd, NSD_IOC_HOLD, &args);
-	args.flags &= ~NSD_HOLD_MOVES;
-	if (hold->sees_moves || !ioctl(hold->session->fd, NSD_IOC_HOLD, &args))
-		return NULL;
 	if (errno == EPERM)
 		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
 	if (errno == EINVAL)
@@ -103,7 +92,38 @@ static struct error *start(struct hold *hold)
 	return error_errno(NSD_DEVICE_PATH);
 }
 
-struct error *hold_create(struct hold **ret)
+static struct error *start_programs(struct hold *hold)
+{
+	struct nsd_hold_args args = {
+		.size = sizeof(args),
+		.flags = NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS,
+		.buffer_size = BUFFER_SIZE,
+	};
+
+	/* No switch silences a tracepoint. */
+	hold->next_look = UINT64_MAX;
+	return ioctl(hold->session->fd, NSD_IOC_HOLD, &args) ? refusal() : NULL;
+}
+
+static struct error *start_files(struct hold *hold)
+{
+	struct nsd_hold_args args = {
+		.size = sizeof(args),
+		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
+		.buffer_size = BUFFER_SIZE,
+		.max_holds = NSD_HOLDS_MAX,
+	};
+
+	hold->sees_moves = !ioctl(hold->session->fd, NSD_IOC_HOLD, &args);
+	args.flags &= ~NSD_HOLD_MOVES;
+	if (!hold->sees_moves && ioctl(hold->session->fd, NSD_IOC_HOLD, &args))
+		return refusal();
+	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
+	hold->sees_moves &= !hold->next_look;
+	return NULL;
+}
+
+static struct error *create(struct error *(*start)(struct hold *hold), struct hold **ret)
 {
 	static const struct source_ops ops = { .next = hold_next,
 					       .stop = hold_stop,
@@ -118,11 +138,19 @@ struct error *hold_create(struct hold **ret)
 		hold_destroy(&hold->source);
 		return err;
 	}
-	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
-	hold->sees_moves &= !hold->next_look;
 	hold->source = (struct source){ .ops = &ops, .fd = hold->session->fd };
 	*ret = hold;
 	return NULL;
+}
+
+struct error *hold_create(struct hold **ret)
+{
+	return create(start_files, ret);
+}
+
+struct error *hold_create_for_programs(struct hold **ret)
+{
+	return create(start_programs, ret);
 }
 
 struct source *hold_source(struct hold *hold)

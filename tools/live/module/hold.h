@@ -13,6 +13,8 @@
 struct hold;
 
 struct error *hold_create(struct hold **ret);
+/* One that holds nothing, and has no NSD_MAPPED. */
+struct error *hold_create_for_programs(struct hold **ret);
 /* Destroying the source destroys the session. Its descriptor has no regular beat. */
 struct source *hold_source(struct hold *hold);
 /* Whether it tells of code that mremap() moves. False for NULL. */
