@@ -37,7 +37,7 @@ $(O)/bin/nsdump: $(call layer_objects,cmd/common cmd/nsdump) $(ARCHIVE)
 	$(LINK) $(NSD_LIBS)
 
 # Every snapshot would pay for loading jansson, so it is linked statically where that is possible.
-$(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c tools/cmd/common/protect.c) $(ARCHIVE)
+$(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c tools/cmd/common/protect.c tools/cmd/common/wait.c) $(ARCHIVE)
 	$(LINK) $(wildcard $(shell $(CC) -print-file-name=libjansson.a)) $(CAPTURE_LIBS)
 
 static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_64 and aarch64
