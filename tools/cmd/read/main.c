@@ -12,6 +12,7 @@
 #include "cmd/common/cli.h"
 #include "cmd/common/protect.h"
 #include "live/live.h"
+#include "cmd/common/wait.h"
 #include "cmd/read/pump.h"
 
 static const char help[] =
@@ -106,7 +107,7 @@ static struct error *open_source(const struct options *options, struct source **
 	struct input *in;
 
 	if (options->live.follow)
-		pump_stop_on_signal();
+		stop_on_signal();
 	if (!options->input)
 		return live_open(&options->live, ret);
 	return input_open(options->input, &in) ?: capture_reader_create(in, ret);

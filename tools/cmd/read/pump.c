@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/read/pump.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/times.h"
 #include "cmd/common/cli.h"
+#include "cmd/common/wait.h"
 
 /* A note is told again only after this many others. */
 #define NOTES_REMEMBERED 64
-#define REPEAT_WINDOW (2 * NSEC_PER_SEC)
 
 struct stream_totals {
 	u64 notes[NOTES_REMEMBERED]; /* their hashes */
@@ -22,31 +18,6 @@ struct stream_totals {
 	bool healing; /* a dump has begun since the last loss of events */
 	bool healed;
 };
-
-static volatile sig_atomic_t stop_asked;
-
-/* A signal often comes twice at once, from a parent and to the group. A later one kills. */
-static void ask_to_stop(int signal_number)
-{
-	static u64 first;
-	u64 now = times_now(CLOCK_MONOTONIC);
-
-	if (!first) {
-		first = now;
-		stop_asked = 1;
-	} else if (now - first > REPEAT_WINDOW) {
-		signal(signal_number, SIG_DFL);
-		raise(signal_number);
-	}
-}
-
-void pump_stop_on_signal(void)
-{
-	struct sigaction action = { .sa_handler = ask_to_stop, .sa_flags = SA_RESTART };
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-}
 
 static void print_note(struct stream_totals *totals, const char *text)
 {
@@ -107,22 +78,6 @@ static void print_losses(const struct stream_totals *totals, const struct read_t
 			 totals->unknown);
 }
 
-/* Watches standard output too: on a quiet system no write would notice that its reader left. */
-static struct error *wait_for_more(struct source *source, bool to_stdout)
-{
-	struct pollfd fds[] = { { source->fd, POLLIN }, { to_stdout ? STDOUT_FILENO : -1 } };
-
-	if (source->fd < 0)
-		return NULL;
-	if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
-		return errno == EINTR ? NULL : error_errno("cannot wait for events");
-	if (!fds[1].revents)
-		return NULL;
-	raise(SIGPIPE);
-	errno = EPIPE;
-	return error_errno("cannot write standard output");
-}
-
 static struct error *target_add(struct read_target *target, const struct nsd_header *rec)
 {
 	struct error *err;
@@ -154,16 +109,13 @@ struct error *pump(struct source *source, struct read_target *target, bool live)
 	while (!err && !source->ended) {
 		const struct nsd_header *rec;
 
-		if (stop_asked) {
-			stop_asked = 0;
-			source_stop(source);
-		}
+		stop_if_asked(source);
 		err = source_next(source, &rec);
 		if (!err && rec) {
 			count_record(&totals, rec);
 			err = target_add(target, rec);
 		} else if (!err && !source->ended) {
-			err = target_flush(target) ?: wait_for_more(source, target->to_stdout);
+			err = target_flush(target) ?: wait_for_more(source, target->to_stdout, -1);
 		}
 	}
 	if (!err)

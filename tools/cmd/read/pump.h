@@ -20,9 +20,6 @@ struct read_target {
 	bool to_stdout;
 };
 
-/* From now on SIGINT or SIGTERM asks pump() to stop its source. Another, seconds later, kills. */
-void pump_stop_on_signal(void);
-
 /* Moves the whole stream and finishes the target. Tells the user its notes and losses. */
 struct error *pump(struct source *source, struct read_target *target, bool live);
 
