@@ -80,7 +80,7 @@ static void walk(const struct model *model, const struct scope *scope, u64 time)
 		const struct task *leader = forest.nodes.at[node].leader;
 
 		visit(model, leader, time, &label);
-		fuzz_require(forest_threads(leader, time, &threads));
+		fuzz_require(forest_list_threads(&forest, leader, &threads));
 		vec_for_each(thread, &threads)
 			visit(model, *thread, time, &label);
 	}

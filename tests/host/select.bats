@@ -179,3 +179,18 @@ samples() {
 			"$(<expected)"
 	done
 }
+
+@test "list has the names that a task had before" {
+	assert_equal "$(nsdump list family --pid 4 --json -o name,former_names 2>/dev/null |
+		jq -c '.tasks[0] | [.name, (.former_names | sort)]')" '["renamed",["a-very-long-pro","job"]]'
+	assert_matches "$(nsdump list family --pid 4)" 'FORMER_NAMES.*renamed +a-very-long-pro'
+	refute_contains "$(nsdump list pods)" FORMER_NAMES
+}
+
+@test "select: tree's threads, who and log follow the window too" {
+	assert_contains "$(nsdump tree family -T --since +25 --until +35)" '{worker, fast}'
+	refute_contains "$(nsdump tree family -T --since +35)" '{worker, fast}'
+	assert_equal "$(nsdump log family --json --pid 3 --since +25 --until +45 2>/dev/null |
+		jq -r '"\(.event) \(.pid)"' | xargs)" 'exit 3 start 6 exec 6'
+	assert_equal "$(nsdump who -i pods --ns pod:web-1 --json 1 | jq -c '[.tasks[].pid]')" '[5]'
+}

@@ -133,16 +133,6 @@ static int thread_order(const void *left, const void *right)
 	return by_tid(*(const struct task *const *)left, *(const struct task *const *)right);
 }
 
-bool forest_threads(const struct task *leader, u64 time, struct thread_list *threads)
-{
-	threads->len = 0;
-	for (const struct task *task = leader->next_thread; task; task = task->next_thread)
-		if (task_shown_at(task, time) && !vec_push(threads, task))
-			return false;
-	vec_sort(threads, thread_order);
-	return true;
-}
-
 bool forest_list_threads(const struct forest *forest, const struct task *leader,
 			 struct thread_list *threads)
 {

@@ -43,7 +43,6 @@ struct thread_list {
 };
 
 /* The threads other than the leader that the view shows, by tid. False without memory. */
-bool forest_threads(const struct task *leader, u64 time, struct thread_list *threads);
 bool forest_list_threads(const struct forest *forest, const struct task *leader,
 			 struct thread_list *threads);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump list: a row per task per level. */
 #include "cmd/common/listing.h"
-#include "model/ending.h"
+#include "cmd/common/task_facts.h"
 
 struct task_row {
 	const struct model *model;
@@ -35,6 +35,7 @@ struct task_row {
 	C(ns, true, "inode of the PID namespace at this level", INODE(row->ns->inum)) \
 	C(ns_id, true, "its number, unique in the input", CELL(NUMBER, row->ns->id)) \
 	C(name, false, "task name", (struct cell){ .type = CELL_TEXT, .text = state->name }) \
+	C(former_names, false, "the names that it had before, oldest first", word_names(row)) \
 	C(state, false, "as ps shows it, when it was last seen", cell_text(row->letter)) \
 	C(type, false, "user or kernel", \
 	  cell_text(task->type == NSD_TYPE_KERNEL ? "kernel" : "user")) \
@@ -89,6 +90,26 @@ static struct cell word_ending(struct task_row *row)
 	row->text.len = 0;
 	ending_add_text(&row->text, &row->ending);
 	return cell_text(buf_str(&row->text));
+}
+
+static struct cell word_names(struct task_row *row)
+{
+	const struct task *task = row->task, *creator = task->leader;
+
+	if (task == task->leader)
+		creator = model_parent(row->model, task, task->start_time);
+	row->text.len = 0;
+	task_add_former_names(&row->text, row->state, creator);
+	return cell_text(buf_str(&row->text));
+}
+
+static bool add_json(struct json *json, void *context, size_t column)
+{
+	const struct task_row *row = context;
+
+	if (column == COLUMN_former_names)
+		task_add_former_names_json(json, row->state);
+	return column == COLUMN_former_names;
 }
 
 static struct cell get_cell(void *context, size_t column)
@@ -146,6 +167,22 @@ static struct error *add_task(struct columns *columns, struct task_row *row)
 	return err;
 }
 
+/* Only where some row has something to put in them. */
+static struct error *add_defaults(struct columns *columns, struct task_row *row,
+				  const struct task **tasks, size_t count)
+{
+	bool ending = false, names = false;
+
+	for (size_t i = 0; columns->shows_defaults && i < count; i++) {
+		row->task = tasks[i];
+		row->state = task_state_at(row->task, row->time);
+		ending |= task_ending(row->task, row->time).kind > ENDING_UNKNOWN;
+		names |= word_names(row).type != CELL_NONE;
+	}
+	return error_first(ending ? columns_add_default(columns, COLUMN_ending) : NULL,
+			   names ? columns_add_default(columns, COLUMN_former_names) : NULL);
+}
+
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
 	struct task_row row = { .model = loaded->model, .time = loaded->time };
@@ -158,9 +195,7 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 		if (scope_shows(row.model, &loaded->scope, *task, row.time))
 			tasks.at[tasks.len++] = *task;
 	vec_sort(&tasks, by_process);
-	vec_for_each(task, &tasks)
-		if (task_ending(*task, row.time).kind > ENDING_UNKNOWN)
-			err = err ?: columns_add_default(columns, COLUMN_ending);
+	err = add_defaults(columns, &row, tasks.at, tasks.len);
 	for (size_t i = 0; !err && i < tasks.len; i++) {
 		row.task = tasks.at[i];
 		row.state = task_state_at(row.task, row.time);
@@ -180,6 +215,7 @@ static enum status run(int argc, char **argv)
 		.count = ARRAY_SIZE(all),
 		.defaults = "tid,vtid,pid,vpid,ppid,vppid,level,ns,state,container,name",
 		.get = get_cell,
+		.add_json = add_json,
 	};
 
 	return listing_run(argc, argv, &columns, add_rows);
