@@ -8,6 +8,9 @@
 #include "ending.h"
 #include "record.h"
 
+/* Each thread that is reaped spoils a sum, and preemption is off. */
+#define SUM_TRIES 3
+
 /*
  * The scheduler adds to a running task's time only now and then, at least at each tick, and exports
  * no way to ask for the rest. For a brief job the rest is most of it, so work it out from when the
@@ -30,20 +33,23 @@ static u64 own_cpu_time(void)
 static u64 process_cpu_time(struct signal_struct *signal)
 {
 	struct task_struct *thread;
-	unsigned int seq;
-	u64 sum;
+	int i;
 
 	/* There, to wait for this lock's writer is to sleep. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		return 0;
-	do {
-		seq = read_seqbegin(&signal->stats_lock);
-		sum = signal->sum_sched_runtime;
-		for_each_thread(current, thread)
+	for (i = 0; i < SUM_TRIES; i++) {
+		unsigned int seq = read_seqbegin(&signal->stats_lock);
+		u64 sum = signal->sum_sched_runtime;
+
+		/* for_each_thread() names a lock that is not exported, where lists are checked. */
+		list_for_each_entry_rcu(thread, &signal->thread_head, thread_node)
 			if (thread != current)
 				sum += READ_ONCE(thread->se.sum_exec_runtime);
-	} while (read_seqretry(&signal->stats_lock, seq));
-	return sum + own_cpu_time();
+		if (!read_seqretry(&signal->stats_lock, seq))
+			return sum + own_cpu_time();
+	}
+	return 0;
 }
 
 static u32 oom_flag(void)
@@ -57,6 +63,11 @@ static u32 oom_flag(void)
 		task_unlock(current);
 	}
 	return tsk_is_oom_victim(current) ? NSD_EXIT_OOM : NSD_EXIT_NOT_OOM;
+}
+
+u64 nsd_peak_memory(void)
+{
+	return (u64)READ_ONCE(current->signal->maxrss) << PAGE_SHIFT;
 }
 
 void nsd_ending_read(struct nsd_ending *ending)
@@ -77,5 +88,5 @@ void nsd_ending_read(struct nsd_ending *ending)
 	if (!last)
 		return;
 	ending->cpu_time = process_cpu_time(signal);
-	ending->peak_memory = (u64)READ_ONCE(signal->maxrss) << PAGE_SHIFT;
+	ending->peak_memory = nsd_peak_memory();
 }

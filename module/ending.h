@@ -13,6 +13,9 @@ struct nsd_ending {
 	u32 flags; /* only those about the OOM killer */
 };
 
+/* In bytes, over the address spaces that the current process has left by an exec or its exit. */
+u64 nsd_peak_memory(void);
+
 /* For the exit tracepoint. Needs rcu_read_lock(), and no other lock may be held. */
 void nsd_ending_read(struct nsd_ending *ending);
 

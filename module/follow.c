@@ -158,6 +158,7 @@ static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 		record->hostname = append_text(record, &offset, place.hostname);
 		record->cgroup = append_text(record, &offset, place.cgroup);
 		record->old_tid = old_tid(snapshot, old_pid);
+		record->earlier_peak = nsd_peak_memory();
 		record->flags = 0;
 		nsd_feed_commit(feed, &record->header);
 	}

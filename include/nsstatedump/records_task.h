@@ -24,8 +24,12 @@ enum nsd_task_type {
 #define NSD_TASK_REDACTED 0x10 /* it is outside --ns, so only its name and ids are told */
 
 #define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
-/* A task that SIGKILL ended has one of these, or neither if its source cannot tell. */
-#define NSD_EXIT_OOM 0x2 /* the OOM killer chose its process */
+/*
+ * A task that SIGKILL ended has one of these, or neither if its source cannot tell. They go by the
+ * OOM killer's mark. It also marks a process that was dying already when it needed memory, and does
+ * not mark one that it kills for sharing its victim's memory, such as a child of vfork().
+ */
+#define NSD_EXIT_OOM 0x2
 #define NSD_EXIT_NOT_OOM 0x4
 
 #define NSD_HOLD_NEW_FILE 0x1 /* this record took the hold on file_id */
@@ -114,7 +118,8 @@ enum nsd_dump_reason {
 	F(S32, old_tid)		/* of the thread that called exec; 0 if not known */ \
 	F(U32, flags)		/* none yet */ \
 	F(TEXT, hostname)	/* these two tell its container after it has gone; may be empty */ \
-	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */
+	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */ \
+	F(U64, earlier_peak)	/* peak_memory so far, which may be that of its creator */
 
 #define NSD_RENAME_FIELDS(F) \
 	F(U64, seq) \
@@ -125,6 +130,7 @@ enum nsd_dump_reason {
  * exit_code is known if seq is not 0 and the task is not redacted. cpu_time and peak_memory come
  * with NSD_EXIT_GROUP_DEAD, and are 0 if not known. Threads that end together may each have that
  * flag: then the largest values count, and NSD_EXIT_OOM counts if any has it.
+ * peak_memory is the last program's own only if it is above the earlier_peak of its exec.
  */
 #define NSD_EXIT_FIELDS(F) \
 	F(U64, seq) \

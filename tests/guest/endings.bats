@@ -67,11 +67,16 @@ refute_pairs() {
 	for file in followed logged; do
 		assert_equal "$(jq -c 'select(.event == "exit" and .ancestors[0].name == "ids-endings") |
 			[.pid, .name, (.signal // .exit_status * 256) + (if .core_dumped then 128 else 0 end),
-			 .peak_memory, .oom_killed]' "$file")" \
+			 .peak_memory // .peak_memory_bound, .oom_killed]' "$file")" \
 			"$(jq -c '[.pid, .name, .status, .peak_memory, (.name | test("runs?-out"))]' truth)"
 	done
 	assert_equal "$(jq -r 'select(.name == "fails") | .cmdline' followed)" \
 		"$WORKLOADS/ids-endings $LIMITED"
+}
+
+@test "a peak from before an exec is only a bound" {
+	assert_equal "$(jq -c 'select(.event == "exit" and .ancestors[0].name == "ids-endings" and
+		.peak_memory == null) | [.name, .peak_memory_bound > 7e6]' followed)" '["stays-small",true]'
 }
 
 @test "log --follow prints while it runs, and waits for a container that is still to come" {

@@ -186,6 +186,7 @@ void record_redact(struct nsd_header *rec)
 	if (rec->id == NSD_EXEC) {
 		struct nsd_exec *exec = (struct nsd_exec *)rec;
 
+		exec->earlier_peak = 0;
 		erase(rec, &exec->filename);
 		erase(rec, &exec->hostname);
 		erase(rec, &exec->cgroup);

@@ -60,7 +60,11 @@ struct ending task_ending(const struct task *task, u64 time)
 	if (process->has_exit_code)
 		decode(&ending, process->exit_code, process->exit_flags);
 	ending.cpu_time = process->cpu_time;
-	ending.peak_memory = process->peak_memory;
+	/* The kernel keeps one peak through every exec, so a brief job can have its parent's. */
+	if (process->peak_memory > process->earlier_peak)
+		ending.peak_memory = process->peak_memory;
+	else
+		ending.peak_memory_bound = process->peak_memory;
 	return ending;
 }
 
@@ -117,15 +121,16 @@ void ending_add_duration(struct buf *buf, u64 ns)
 
 void ending_add_usage(struct buf *buf, const struct ending *ending)
 {
-	double mib = (double)ending->peak_memory / (1 << 20);
+	u64 peak = ending->peak_memory ?: ending->peak_memory_bound;
+	double mib = (double)peak / (1 << 20);
 
 	if (ending->cpu_time) {
 		ending_add_duration(buf, ending->cpu_time);
-		buf_add_str(buf, ending->peak_memory ? " of CPU, " : " of CPU");
+		buf_add_str(buf, peak ? " of CPU, " : " of CPU");
 	}
-	if (ending->peak_memory)
-		buf_printf(buf, "%.1f %s at peak", mib < 1024 ? mib : mib / 1024,
-			   mib < 1024 ? "MiB" : "GiB");
+	if (peak)
+		buf_printf(buf, ending->peak_memory ? "%.1f %s at peak" : "at most %.1f %s",
+			   mib < 1024 ? mib : mib / 1024, mib < 1024 ? "MiB" : "GiB");
 }
 
 static void add_number(struct json *json, const char *key, bool known, u64 value)
@@ -153,4 +158,5 @@ void ending_add_json(struct json *json, const struct ending *ending)
 		 ending->oom == ENDING_OOM_YES);
 	add_number(json, "cpu_time", ending->cpu_time, ending->cpu_time);
 	add_number(json, "peak_memory", ending->peak_memory, ending->peak_memory);
+	add_number(json, "peak_memory_bound", ending->peak_memory_bound, ending->peak_memory_bound);
 }

@@ -29,7 +29,8 @@ struct ending {
 	enum ending_oom oom;
 	/* Of a process, without its children. 0 if not known, and for any other thread. */
 	u64 cpu_time; /* of all its threads */
-	u64 peak_memory; /* resident, in bytes */
+	u64 peak_memory; /* resident, in bytes, since its last exec */
+	u64 peak_memory_bound; /* instead, if the kernel's peak may be from before that exec */
 };
 
 /* As a view of the moment @time shows it; TIME_ANY is the end. A leader stands for its process. */
@@ -46,13 +47,18 @@ static inline bool ending_failed(const struct ending *ending)
  */
 void ending_add_text(struct buf *buf, const struct ending *ending);
 
-/* "1.20 s of CPU, 64.5 MiB at peak", or as much of that as is known. */
+static inline bool ending_has_usage(const struct ending *ending)
+{
+	return ending->cpu_time || ending->peak_memory || ending->peak_memory_bound;
+}
+
+/* "1.20 s of CPU, 64.5 MiB at peak" or "at most 64.5 MiB": as much of that as is known. */
 void ending_add_usage(struct buf *buf, const struct ending *ending);
 
 /* A lifetime or a CPU time: "850 us", "12.3 ms", "1.20 s", "5 min 3 s", "2 h 10 min", "3 d 4 h". */
 void ending_add_duration(struct buf *buf, u64 ns);
 
-/* exit_status, signal, core_dumped, oom_killed, cpu_time and peak_memory; null if not known. */
+/* exit_status, signal, core_dumped, oom_killed, and the last three fields; null if not known. */
 void ending_add_json(struct json *json, const struct ending *ending);
 
 #endif

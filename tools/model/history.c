@@ -26,6 +26,7 @@ struct task *task_alloc(unsigned int nr_ids, bool is_leader)
 		task->leader = task;
 		task->process = (void *)((char *)task + size);
 		task->process->ended = TIME_MAX;
+		task->process->earlier_peak = UINT64_MAX;
 		task->process->parentage = parentage_alloc(nr_ids);
 	}
 	if (!task->state || (is_leader && !task->process->parentage)) {

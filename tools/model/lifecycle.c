@@ -92,6 +92,11 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 			task_revive(task);
 		task_end_others(task, time, false);
 		task->process->last_exec = time;
+		task->process->earlier_peak = record_as(event, nsd_exec)->earlier_peak;
+		break;
+	case NSD_FORK:
+		if (task == task->leader)
+			task->process->earlier_peak = 0;
 		break;
 	case NSD_EXIT:
 		apply_exit(task, record_as(event, nsd_exit));

@@ -81,6 +81,7 @@ struct process {
 	u64 ended;
 	u64 last_exec; /* 0 if none was seen */
 	u64 cpu_time, peak_memory; /* private: see task_ending() */
+	u64 earlier_peak; /* likewise; UINT64_MAX unless its birth or an exec was seen */
 	u32 exit_flags; /* likewise */
 	s32 exit_code; /* likewise */
 	u32 live_threads;

@@ -93,6 +93,23 @@ static void work(void)
 	burn(100);
 }
 
+/* The program that follows is small, unless it is told to work. */
+static void exec_from_large(const char *what)
+{
+	take(8 * MIB);
+	execl("/proc/self/exe", "ids-endings", "--", what, NULL);
+}
+
+static void stay_small(void)
+{
+	exec_from_large("stays-small");
+}
+
+static void grow(void)
+{
+	exec_from_large("grows");
+}
+
 static void *outlive(void *leader)
 {
 	pthread_join(*(pthread_t *)leader, NULL);
@@ -136,6 +153,10 @@ static void run(const char *name, void (*body)(void))
 
 int main(int argc, char **argv)
 {
+	if (argc == 3) {
+		set_name(argv[2]);
+		return !strcmp(argv[2], "grows") && take(16 * MIB) == MAP_FAILED;
+	}
 	if (argc != 2 || asprintf((char **)&cgroup_procs, "%s/cgroup.procs", argv[1]) < 0)
 		errx(2, "usage: ids-endings CGROUP");
 	keep_to_one_cpu();
@@ -147,7 +168,9 @@ int main(int argc, char **argv)
 	run("threads-run-out", run_out_with_threads);
 	run("works", work);
 	run("leaves-first", leave_first);
-	for (int i = 0; i < 20; i++)
+	run("stays-small", stay_small);
+	run("grows", grow);
+	for (int i = 0; i < 18; i++)
 		run("succeeds", succeed);
 	return 0;
 }

@@ -103,7 +103,7 @@ static void add_outcome(struct buf *buf, const struct task *leader, const struct
 		buf_add_str(buf, ending->core_dumped ? ", after " : " after ");
 		ending_add_duration(buf, ending->time - leader->start_time);
 	}
-	if (ending->cpu_time || ending->peak_memory) {
+	if (ending_has_usage(ending)) {
 		buf_add_str(buf, " (");
 		ending_add_usage(buf, ending);
 		buf_add_char(buf, ')');

@@ -100,7 +100,7 @@ static void print_life(struct inquiry *job, const struct task *task, const struc
 		buf_add_str(begin_line(job, "outcome"), "not recorded");
 	else if (ending->kind != ENDING_NONE)
 		ending_add_text(begin_line(job, "outcome"), ending);
-	if (ending->cpu_time || ending->peak_memory)
+	if (ending_has_usage(ending))
 		ending_add_usage(begin_line(job, "used"), ending);
 }
 
