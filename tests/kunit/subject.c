@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "channel.c"
+#include "ending.c"
 #include "feed.c"
 #include "hooks.c"
 #include "mntns.c"
