@@ -14,7 +14,7 @@ demo: ## boot a guest, and show nested containers as events and as a tree
 
 shell: ## a shell in that guest, with the module loaded
 	@scripts/deps demo
-	@$(BUILD) tools $(O)/tests/programs/workloads/demo-busy
+	@$(BUILD) tools $(O)/tests/programs/workloads/demo-busy $(O)/tests/programs/workloads/demo-leak
 	@scripts/guest --interactive bash --rcfile scripts/lib/shell.bash -i || [ $$? != 125 ]
 
 test: ## unit, host and guest tests
@@ -40,6 +40,7 @@ soak: ## the long stress tests, container runtimes on the debug kernel, and 6.1 
 	@$(BUILD) tools test-programs
 	@$(BUILD) static arm64
 	@scripts/kernel path debug >/dev/null
+	@tests/lib/fetch-docker
 	@scripts/run-tests soak
 
 lint: ## formatting and static analysis

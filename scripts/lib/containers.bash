@@ -26,3 +26,20 @@ start_containers() {
 		done
 	done
 }
+
+# Runs the container "cache" as a restart policy would. Lab 5 asks why it dies, so read on later.
+run_cache() {
+	local cgroup=/sys/fs/cgroup/cache run
+
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $cgroup
+	echo "${CACHE_LIMIT:-16M}" >$cgroup/memory.max
+	for run in 1 2 3; do
+		# shellcheck disable=SC2016
+		container cache bash -c 'echo 0 >"$0/cgroup.procs" && exec demo-leak cached' \
+			$cgroup 2>/dev/null && break
+		echo "cache: run $run died"
+	done
+	rmdir $cgroup
+}
+export -f run_cache
