@@ -21,7 +21,7 @@ no_container_is_left() {
 cleanup() {
 	pkill -KILL -x 'database|server' || true
 	wait_until no_container_is_left
-	rm -rf /tmp/{dump,trace,nsdump.data,nsdump.data.old}
+	rm -rf /tmp/{dump,trace,seen,nsdump.data,nsdump.data.old}
 }
 
 @test "lab 1: one process, three pids" {
@@ -34,4 +34,8 @@ cleanup() {
 
 @test "lab 3: a container that lives for 20 ms" {
 	check_lab 3-short-life
+}
+
+@test "lab 5: a container that keeps dying" {
+	check_lab 5-keeps-dying
 }
