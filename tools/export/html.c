@@ -48,7 +48,7 @@ static void add_life(struct writer *w, const struct lifetime *life)
 
 static void add_ending(struct writer *w, const struct task *task)
 {
-	struct ending ending = task_ending(task, TIME_ANY);
+	struct ending ending = task_ending(task, scope_end(w->job->scope));
 
 	if (ending.kind == ENDING_NONE || ending.kind == ENDING_UNKNOWN)
 		return;
@@ -176,23 +176,43 @@ static void add_gap(void *context, const char *key, const char *text, s64 unused
 	add_text(context, NULL, text);
 }
 
+static void add_ns_option(struct buf *part, const struct model *model, const struct scope *scope)
+{
+	const struct container *named = NULL;
+
+	vec_for_each(container, &model->containers)
+		if (scope_names(scope, *container))
+			named = *container;
+	buf_add_str(part, " --ns ");
+	if (named)
+		container_add_label(part, named);
+	else
+		pidns_add_label(part, model, model_namespace(model, scope->ns_id));
+}
+
+/* The options that would select it. */
 static void add_part(struct writer *w)
 {
-	const struct model *model = w->job->model;
-	const struct container *named = NULL;
+	const struct scope *scope = w->job->scope;
+	const struct task_choice *choice = scope->choice;
 	CLEANUP(buf_deinit) struct buf part = { 0 };
 
-	if (!scope_is_narrow(w->job->scope))
-		return;
-	vec_for_each(container, &model->containers)
-		if (scope_names(w->job->scope, *container))
-			named = *container;
-	buf_add_str(&part, "--ns ");
-	if (named)
-		container_add_label(&part, named);
-	else
-		pidns_add_label(&part, model, model_namespace(model, w->job->scope->ns_id));
-	add_text(w, "part", buf_str(&part));
+	if (scope_is_narrow(scope))
+		add_ns_option(&part, w->job->model, scope);
+	for (size_t i = 0; choice && i < choice->pids.len; i++)
+		buf_printf(&part, "%s%d", i ? "," : " --pid ", choice->pids.at[i]);
+	if (choice && choice->names.len)
+		buf_printf(&part, " --name %s", choice->names.at[0]);
+	for (int i = 0; i < 2; i++) {
+		u64 time = i ? scope->until : scope->since;
+
+		if (!time)
+			continue;
+		buf_add_str(&part, i ? " --until " : " --since ");
+		scope_add_time(&part, w->job->model, "+0", time);
+	}
+	if (part.len)
+		add_text(w, "part", buf_str(&part) + 1);
 	w->scratch.failed |= part.failed;
 }
 
@@ -206,8 +226,7 @@ static void add_head(struct writer *w)
 	json_u64(&w->json, "duration", microseconds(w, w->index.lifetimes.last));
 	json_u64(&w->json, "start", first / NSEC_PER_USEC);
 	json_u64(&w->json, "frequency", w->job->profile->frequency);
-	if (summary->samples && summary->weight > summary->samples &&
-	    strstr(w->job->profile->event, "-clock"))
+	if (summary->samples && profile_counts_time(w->job->profile))
 		json_u64(&w->json, "sampleTime", summary->weight / summary->samples);
 	add_text(w, "title", w->job->title);
 	add_part(w);

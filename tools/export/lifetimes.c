@@ -3,7 +3,7 @@
 
 static struct lifetime clamp_life(const struct lifetimes *lifetimes, u64 start, u64 end)
 {
-	struct lifetime life = { .born = start > lifetimes->first, .ended = end != TIME_MAX };
+	struct lifetime life = { .born = start > lifetimes->first, .ended = end <= lifetimes->end };
 
 	life.from = min(max(start, lifetimes->first), lifetimes->last);
 	life.to = max(min(end, lifetimes->last), life.from);
@@ -75,8 +75,11 @@ static int by_birth(const void *left, const void *right)
 
 struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profile *profile)
 {
-	lifetimes->first = profile->model->info.first_time;
-	lifetimes->last = max(lifetimes->first, profile->model->info.last_time);
+	struct window window = scope_window(profile->model, &profile->scope);
+
+	lifetimes->first = window.since;
+	lifetimes->last = window.until;
+	lifetimes->end = scope_end(&profile->scope);
 	if (profile->samples.len) {
 		lifetimes->first = min(lifetimes->first, profile->samples.at[0].time);
 		lifetimes->last =

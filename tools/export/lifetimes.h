@@ -16,7 +16,8 @@ struct lifetime {
 struct lifetimes {
 	/* By `from`, and a main thread before the others. Every task's leader is among them. */
 	VEC(struct lifetime) list;
-	u64 first, last; /* the capture's span */
+	u64 first, last; /* the capture's span, or the selected part of that */
+	u64 end; /* of the selection: what ends later has not ended */
 	struct table by_task;
 };
 

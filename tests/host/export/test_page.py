@@ -241,6 +241,9 @@ class PageTest(unittest.TestCase):
         self.assertFalse(self.page.find("#part").is_displayed())
         self.page.open("part.html")
         self.assertEqual(self.page.find("#part").text, "Only a part: --ns web")
+        self.page.open("window.html")
+        self.assert_shows("#part", r"--name crasher --since \+0.3.* --until \+0.5")
+        self.assert_shows("#summary", "^2 samples  ·  200 ms  ·  1 process ")
 
     def test_ids_as_each_namespace_sees_them(self) -> None:
         for viewpoint, ids in (("host", ["100", "200", "300"]), ("web", ["1", "2", "–"]),

@@ -29,6 +29,8 @@ def main(path: str, page: Browser) -> None:
         "search": lambda: page.press("/", "7"),
         "narrow the time": drag,
         "merge namespaces": lambda: page.find("#merge").click(),
+        "invert": lambda: page.find("#modes [value=inverted]").click(),
+        "list the functions": lambda: page.find("#modes [value=functions]").click(),
     }
     for name, step in steps.items():
         before = spent()
