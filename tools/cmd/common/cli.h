@@ -35,6 +35,7 @@ extern const struct command namespaces_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command symfs_command;
+extern const struct command top_command;
 extern const struct command translate_command;
 extern const struct command tree_command;
 extern const struct command who_command;
