@@ -15,9 +15,10 @@ static const struct command *const commands[] = { &record_command, &info_command
 #else
 #define LACKING ""
 static const struct command *const commands[] = {
-	&tree_command,	    &list_command,     &namespaces_command, &who_command,    &log_command,
-	&translate_command, &annotate_command, &record_command,	    &report_command, &diff_command,
-	&export_command,    &symfs_command,    &info_command,	    &check_command,
+	&tree_command,	 &list_command,	     &namespaces_command, &who_command,
+	&log_command,	 &translate_command, &annotate_command,	  &top_command,
+	&record_command, &report_command,    &diff_command,	  &export_command,
+	&symfs_command,	 &info_command,	     &check_command,
 };
 #endif
 
