@@ -2,9 +2,7 @@
 /* The life of `nsdump record` as a process: signals, its command, readiness and its last line. */
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -16,6 +14,7 @@
 #include "cmd/nsdump/record.h"
 #include "record/capture_file.h"
 #include "record/destination.h"
+#include "record/headroom.h"
 #include "record/recorder.h"
 #include "base/child.h"
 #include "base/host_clock.h"
@@ -23,8 +22,6 @@
 #define READY_LINE "ready\n"
 #define SPARE_DESCRIPTORS 256
 #define SIGNALLED 128
-#define NICENESS (-10)
-#define LARGE_BLOCK (1 << 20)
 
 struct run {
 	struct record_request *request;
@@ -83,18 +80,6 @@ static void tell_of_few_descriptors(rlim_t limit)
 		cli_warn(
 			"only %llu files may be open, so frames may go unnamed; raise 'ulimit -n' to %llu",
 			(u64)limit, (u64)enough);
-}
-
-/*
- * On a crowded machine a fair share of a CPU is too little to empty the kernel's buffers. Helpers
- * and the command do not inherit this, and a priority that the user chose stays.
- */
-static void raise_priority(void)
-{
-	if (sched_getscheduler(0) == SCHED_OTHER && !getpriority(PRIO_PROCESS, 0) &&
-	    !setpriority(PRIO_PROCESS, 0, NICENESS) &&
-	    sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){ 0 }))
-		setpriority(PRIO_PROCESS, 0, 0);
 }
 
 static struct error *watch_signals(struct run *run)
@@ -321,9 +306,7 @@ enum status record_run(struct record_request *request)
 	struct error *err = NULL;
 
 	request->options.tell = tell;
-	/* Or malloc keeps what the largest file once took, here and in every helper. */
-	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
-	raise_priority();
+	headroom_make();
 	prepare_descriptors(&run);
 	tell_of_few_descriptors(run.files_limit.rlim_max);
 	if (request->options.processes)
