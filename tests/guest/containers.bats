@@ -14,10 +14,6 @@ setup_file() {
 	hide_kernel_names
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	work=$BATS_TEST_TMPDIR
 	cd "$work" || return

@@ -10,10 +10,6 @@ setup_file() {
 	prepare_to_record
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	work=$BATS_TEST_TMPDIR
 	cd "$work" || return

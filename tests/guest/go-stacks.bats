@@ -17,10 +17,6 @@ setup_file() {
 	fold_capture
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 # expect_callers FUNCTION REGEX: it has samples, and in each, REGEX matches all of its callers.
 expect_callers() {
 	local stacks

@@ -16,10 +16,6 @@ setup_file() {
 	kill "$(<sleeper)"
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }

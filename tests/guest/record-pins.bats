@@ -17,10 +17,6 @@ setup_file() {
 	mkfs.ext4 -q -d "$BATS_FILE_TMPDIR/content" "$BATS_FILE_TMPDIR/disk"
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	work=$BATS_TEST_TMPDIR
 	cd "$work" || return

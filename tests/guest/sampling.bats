@@ -15,10 +15,6 @@ setup_file() {
 	prepare_to_record
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	work=/tmp/sampling
 	mkdir -m 777 "$work"

@@ -28,10 +28,6 @@ setup_file() {
 	fold_capture
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 setup() {
 	cd "$work" || return
 	cp folded stacks

@@ -39,7 +39,12 @@ show_kernel_names() {
 	[[ ! -c /proc/kallsyms ]] || /run/busybox umount /proc/kallsyms
 }
 
-# For setup_file. Its teardown_file calls show_kernel_names.
+# A file that defines its own calls show_kernel_names there too.
+teardown_file() {
+	show_kernel_names
+}
+
+# For setup_file.
 prepare_to_record() {
 	load_module
 	hide_kernel_names

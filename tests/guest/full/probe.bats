@@ -8,10 +8,6 @@ setup_file() {
 	prepare_to_record
 }
 
-teardown_file() {
-	show_kernel_names
-}
-
 # A later session's probe joins the recorder's, and so has that form from its start.
 setup() {
 	work=$BATS_TEST_TMPDIR

@@ -2,6 +2,7 @@
 """The page of the HTML export in headless Chromium, used as a person would: by mouse and keys."""
 
 import shutil
+import unittest
 from pathlib import Path
 from typing import Any
 
@@ -105,3 +106,21 @@ class Browser:
     def errors(self) -> list[str]:
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE"]
+
+
+class BrowserTest(unittest.TestCase):
+    """Each test starts on first_page, and fails if a script reports an error."""
+
+    first_page: str
+    page: Browser
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.page = Browser()
+        cls.addClassCleanup(cls.page.driver.quit)
+
+    def setUp(self) -> None:
+        self.page.open(self.first_page)
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.page.errors(), [])

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Uses the pages that diff-page.bats makes in the current folder."""
 
-import unittest
-
-from browser import FLAME_ROW, Browser
+from browser import FLAME_ROW, BrowserTest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
@@ -14,19 +12,8 @@ PARSE = (0.6, 5)
 RENDER = (0.9, 5)
 
 
-class DiffPageTest(unittest.TestCase):
-    page: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.page = Browser()
-        cls.addClassCleanup(cls.page.driver.quit)
-
-    def setUp(self) -> None:
-        self.page.open("change.html")
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.page.errors(), [])
+class DiffPageTest(BrowserTest):
+    first_page = "change.html"
 
     def status(self, across: float, depth: int) -> str:
         self.page.at_frame(across, depth).perform()

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Uses the pages that export-page.bats makes in the current folder."""
 
-import unittest
-
-from browser import Browser
+from browser import BrowserTest
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
@@ -13,19 +11,8 @@ IN_WEB = 0.7
 IN_PARSE = 0.6
 
 
-class PageTest(unittest.TestCase):
-    page: Browser
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.page = Browser()
-        cls.addClassCleanup(cls.page.driver.quit)
-
-    def setUp(self) -> None:
-        self.page.open("small.html")
-
-    def tearDown(self) -> None:
-        self.assertEqual(self.page.errors(), [])
+class PageTest(BrowserTest):
+    first_page = "small.html"
 
     def assert_shows(self, selector: str, pattern: str) -> None:
         self.assertRegex(self.page.text(selector), pattern)
@@ -334,7 +321,3 @@ class PageTest(unittest.TestCase):
         self.page.press("2", Keys.DOWN, Keys.ENTER, "m", "/", "x", Keys.ENTER)
         self.page.click_row("init")
         self.assert_shows("#selection", "^init: 0 samples")
-
-
-if __name__ == "__main__":
-    unittest.main()

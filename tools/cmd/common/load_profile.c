@@ -239,7 +239,7 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 	if (!summary->samples) {
 		buf_add_str(buf,
 			    profile->model->info.samples ?
-				    "No samples in this namespace.\n" :
+				    "No samples in this selection.\n" :
 				    "No samples. nsdump record takes some, and --samples joins "
 				    "those of perf.\n");
 		return;
