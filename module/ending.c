@@ -8,8 +8,10 @@
 #include "ending.h"
 #include "record.h"
 
-/* Each thread that is reaped spoils a sum, and preemption is off. */
+/* Each thread that is reaped spoils a sum, and preemption may be off. */
 #define SUM_TRIES 3
+/* Many threads can end at once, and each would walk them all. The last of them finds few. */
+#define SUM_THREADS_MAX 1024
 
 /*
  * The scheduler adds to a running task's time only now and then, at least at each tick, and exports
@@ -35,8 +37,8 @@ static u64 process_cpu_time(struct signal_struct *signal)
 	struct task_struct *thread;
 	int i;
 
-	/* There, to wait for this lock's writer is to sleep. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+	/* Under PREEMPT_RT, to wait for this lock's writer is to sleep. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || get_nr_threads(current) > SUM_THREADS_MAX)
 		return 0;
 	for (i = 0; i < SUM_TRIES; i++) {
 		unsigned int seq = read_seqbegin(&signal->stats_lock);

@@ -265,6 +265,8 @@ struct nsd_hold_args {
  * each sample of a cpu-clock or task-clock event with PERF_SAMPLE_STACK_USER that the calling
  * process has opened, or opens later, if the task has more stack in use than the event gets.
  * The event's period must be at least NSD_STACKS_PERIOD_MIN, and the thread that opened it alive.
+ * It should ask for at most 32 KiB, as perf may shorten a larger copy, which leaves a gap. A tick
+ * that the event excludes has pieces too, which belong to no sample.
  * A stack ends where the program's arguments begin, or at the thread pointer of a C library, if
  * that is within 8 MiB. The ends of an alternate signal stack, and of Go's stacks, are known too.
  * Any other stack is not recorded.
