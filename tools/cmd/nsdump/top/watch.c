@@ -2,6 +2,7 @@
 #include "cmd/nsdump/top/watch.h"
 
 #include <malloc.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 #include "base/host_clock.h"
@@ -52,8 +53,10 @@ struct error *top_watch_step(struct top_watch *watch, int wake_fd, struct top_in
 {
 	struct top_feed *current = &watch->current, *next = &watch->next;
 	struct error *err = current->window ? NULL : feed_start(watch, current);
+	/* Only one of two may wait: the new one, whose helpers have a whole system to read. */
+	AUTO_CLOSE int ready = next->window ? eventfd(1, EFD_CLOEXEC) : -1;
 
-	err = err ?: feed_step(watch, current, wake_fd);
+	err = err ?: feed_step(watch, current, ready < 0 ? wake_fd : ready);
 	if (!err && next->window)
 		err = feed_step(watch, next, wake_fd);
 	err = err ?: window_take(current->window, interval);
