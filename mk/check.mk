@@ -35,7 +35,7 @@ test-install: ## packages, DKMS, `make install` and the README's commands, from 
 	@scripts/deps install
 	@scripts/run-tests install
 
-soak: ## the long stress tests, container runtimes on the debug kernel, and 6.1 on arm64
+soak: ## the long stress tests, container runtimes on the debug kernel, and more of arm64
 	@scripts/deps full
 	@$(BUILD) tools test-programs
 	@$(BUILD) static arm64

@@ -197,9 +197,10 @@ GO_MAIN='runtime.goexit(.abi0)?;runtime.main;main.main'
 
 @test "arm64: Go that C calls back has no false caller" {
 	local back='runtime.cgocallback.abi0;runtime.cgocallbackg.abi0;runtime.cgocallbackg'
+	local from_go="($GO_MAIN;.*|.truncated.);runtime.asmcgocall.abi0"
 
 	assert_chain cgo main.leaf ".truncated.;(crosscall2;)?$back;runtime.cgocallbackg1;$ANY;main.leaf"
-	assert_chain cgo 'callback|crosscall2' "(.truncated.;crosscall2|$GO_MAIN;.*;c_middle;callback)(;.*)?"
+	assert_chain cgo 'callback|crosscall2' "(.truncated.;crosscall2|$from_go;c_middle;callback)(;.*)?"
 	run -1 grep -F 'c_middle;crosscall2' folded
 }
 
