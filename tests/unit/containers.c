@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "containers/cgroup_path.h"
+#include "containers/identify.h"
 #include "lib/check.h"
 
 #define A "aaaaaaaaaaaaaaaa0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -125,6 +125,33 @@ static void images_of_every_runtime(void **state)
 		 "{\"annotations\":{\"io.kubernetes.cri.sandbox-name\":\"pod\","
 		 "\"io.kubernetes.cri.image-name\":\"db:3\"}}");
 	expect_image("/kubepods/pod1/" B, "db:3");
+}
+
+static void see_exec(struct container_finder *finder, u16 nr_levels, const char *cgroup)
+{
+	struct nsd_level levels[] = { { .vtid = 9, .vpid = 9 },
+				      { .vtid = 1, .vpid = 1, .level = 1 } };
+	struct nsd_task task = { .tid = 9, .pid = 9, .cgroup_id = 460, .nr_levels = nr_levels };
+	CLEANUP(buf_deinit) struct buf buf = { 0 };
+	size_t at = record_begin(&buf, NSD_EXEC);
+	struct nsd_exec exec = { .task = record_add_task(&buf, at, &task, levels, 1) };
+
+	exec.cgroup = record_add_text(&buf, at, cgroup);
+	container_finder_inspect(finder, record_end(&buf, at, &exec, 1));
+}
+
+static void a_cgroup_that_was_first_seen_with_a_stale_path_is_still_named(void **state)
+{
+	struct container_finder finder;
+	const struct nsd_container *found;
+
+	container_finder_init(&finder, NULL);
+	see_exec(&finder, 1, "/");
+	see_exec(&finder, 2, "/lxc.payload.web");
+	found = record_as(record_queue_pop(&finder.found), nsd_container);
+	must(found && found->cgroup_id == 460);
+	assert_string_equal(record_text(found, found->name), "web");
+	container_finder_deinit(&finder);
 }
 
 static void storage_is_found_as_podman_finds_it(void **state)
@@ -248,6 +275,7 @@ int main(void)
 		TEST(monitors_and_lookalikes_are_not_containers),
 		TEST(podman_names),
 		TEST(images_of_every_runtime),
+		TEST(a_cgroup_that_was_first_seen_with_a_stale_path_is_still_named),
 		TEST(storage_is_found_as_podman_finds_it),
 		TEST(a_list_is_parsed_again_only_when_it_has_changed),
 		TEST(only_the_member_at_the_right_place_is_a_name),

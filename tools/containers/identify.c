@@ -178,7 +178,8 @@ static bool note_cgroup(struct container_finder *finder, const struct container_
 	if (id <= ROOT_CGROUP_ID)
 		return false;
 	known = table_get(&finder->cgroups, id);
-	if (known == NEW ||
+	/* A task that is moved during its exec can have the new cgroup's id with the old path. */
+	if (known == NEW || (known == PLAIN && seen->first && *seen->cgroup) ||
 	    ((seen->first || *seen->hostname) && (known == UNREAD || known == NAMELESS))) {
 		known = max(known, examine_cgroup(finder, seen, known));
 		if (known != NEW)
