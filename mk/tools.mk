@@ -45,7 +45,7 @@ static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_6
 
 # scripts/static sets STATIC. nsdump/main.c has a table of these commands alone.
 STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info check check_module check_system) \
-	$(patsubst %,common/%,cli cell load)
+	$(patsubst %,common/%,cli cell choose load)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
