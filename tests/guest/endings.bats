@@ -56,7 +56,9 @@ refute_pairs() {
 @test "a process's end has its peak memory, and the CPU time of all its threads" {
 	refute_pairs '.ours.peak_memory != .truth.peak_memory'
 	# The parent's figure also has the rest of the exit. Ours may be off by a tick.
-	refute_pairs '.ours.cpu_time == 0 or .ours.cpu_time > .truth.cpu_time + 1e7'
+	refute_pairs '.ours.cpu_time > .truth.cpu_time + 1e7'
+	# Without CONFIG_SCHED_INFO, the time before a process's first tick cannot be known.
+	[[ ! -e /proc/self/schedstat ]] || refute_pairs '.ours.cpu_time == 0'
 	refute_pairs '.truth.name == "works" and (.ours.cpu_time < 3e8 or .ours.peak_memory < 16e6)'
 }
 
