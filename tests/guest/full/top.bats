@@ -4,8 +4,8 @@
 # shellcheck disable=SC2154,SC2016
 # nsdump top, printed and in a terminal.
 
-load ../lib/guest
-load ../lib/record
+load ../../lib/guest
+load ../../lib/record
 
 setup_file() {
 	load_module
