@@ -7,26 +7,26 @@
 load ../../lib/guest
 load ../../lib/record
 
-COUNT=${TOP_CONTAINERS:-3000}
+COUNT=${TOP_CONTAINERS:-6000}
 
 setup_file() {
 	load_module
 	localize_programs
 }
 
-# churn: runs $COUNT containers, and prints the most memory that top had meanwhile, in KiB.
+# churn: runs $COUNT containers, and prints the least and the most memory that top had, in KiB.
 churn() {
-	local most=0 key size pid
+	local least=$((1 << 40)) most=0 key size pid
 
 	"$WORKLOADS/top-churn" "$COUNT" &
 	pid=$!
 	while kill -0 "$pid" 2>/dev/null; do
 		while read -r key size _; do
-			[[ $key != RssAnon: ]] || most=$((size > most ? size : most))
+			[[ $key != RssAnon: ]] || least=$((size < least ? size : least)) most=$((size > most ? size : most))
 		done <"/proc/$top/status"
 		pause 0.5
 	done
-	echo "$most"
+	echo "$least-$most"
 }
 
 has_all() {
@@ -42,5 +42,6 @@ has_all() {
 	echo "# KiB in each quarter: ${sizes[*]}" >&3
 	wait_until has_all
 	assert_equal "$(grep -c ' mayfly: exit 3' out)" $((4 * COUNT))
-	((sizes[3] * 4 <= (sizes[0] > sizes[1] ? sizes[0] : sizes[1]) * 5)) || fail "it grew: ${sizes[*]}"
+	# Peaks depend on how far a slow machine falls behind. What is never freed raises the troughs.
+	((${sizes[3]%-*} * 4 <= ${sizes[1]%-*} * 5)) || fail "it grew: ${sizes[*]}"
 }
