@@ -98,6 +98,9 @@ struct error *spool_update(struct spool *spool)
 		struct spool_report report;
 		ssize_t got = recv(spool->writer.socket, &report, sizeof(report), MSG_DONTWAIT);
 
+		/* The kernel looks for a message first and for the end then. Both can come between. */
+		if (!got)
+			got = recv(spool->writer.socket, &report, sizeof(report), MSG_DONTWAIT);
 		if (got < 0 && errno == EAGAIN)
 			break;
 		/* A writer that failed with our messages unread has left its report behind this. */
