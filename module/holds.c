@@ -382,6 +382,16 @@ int nsd_holds_open(struct nsd_holds *holds, u64 id, u32 flags)
 	return ret;
 }
 
+/* For a file whose hold has ended. */
+static void forget_id(struct nsd_holds *holds, u64 id)
+{
+	int i;
+
+	for (i = 0; i < KNOWN_SETS * KNOWN_WAYS; i++)
+		if (holds->known[i].id == id)
+			holds->known[i] = (struct nsd_known_file){};
+}
+
 int nsd_holds_release(struct nsd_holds *holds, u64 id, u32 flags)
 {
 	struct nsd_references held;
@@ -395,6 +405,8 @@ int nsd_holds_release(struct nsd_holds *holds, u64 id, u32 flags)
 		if (owns_known_file(hold))
 			hold->known->provisional = false;
 		held = end_hold(holds, hold);
+	} else if (flags & NSD_RELEASE_FORGET) {
+		forget_id(holds, id);
 	}
 	spin_unlock(&holds->lock);
 	if (!hold)

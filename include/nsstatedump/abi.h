@@ -361,7 +361,10 @@ enum nsd_mount {
 #define NSD_OPEN_PARENT 0x200 /* the file's directory, if it is on the same mount */
 #define NSD_OPEN_MOUNT(mount) (0x400 + (mount)) /* an enum nsd_mount */
 
-/* The reader did not get the file, so hold it again at its next mapping. */
+/*
+ * The reader does not have the file, so hold it again at its next mapping. This takes effect also
+ * if the hold had ended, for a reader that has let go of its copy.
+ */
 #define NSD_RELEASE_FORGET 0x1
 
 struct nsd_held_args {

@@ -324,6 +324,15 @@ static void chances(void)
 	EQUAL(request(stream->fd, RELEASE, nsd_held_args, .id = first.file_id,
 		      .flags = NSD_RELEASE_FORGET),
 	      0);
+	first = map_once(stream, "a");
+	CHECK(first.flags & NSD_HOLD_NEW_FILE);
+
+	EQUAL(request(stream->fd, RELEASE, nsd_held_args, .id = first.file_id), 0);
+	CHECK(!(map_once(stream, "a").flags & NSD_HOLD_NEW_FILE));
+	EQUAL(request(stream->fd, RELEASE, nsd_held_args, .id = first.file_id,
+		      .flags = NSD_RELEASE_FORGET),
+	      -1);
+	EQUAL(errno, ENOENT);
 	CHECK(map_once(stream, "a").flags & NSD_HOLD_NEW_FILE);
 }
 
