@@ -19,7 +19,7 @@ NSD_LDFLAGS += -fsanitize=address,undefined
 endif
 
 # Every .c file below these folders goes into one archive, and each program takes what it uses.
-LAYERS := base capture model events perf containers elf live symbols stacks import profile record \
+LAYERS := base capture model events perf containers elf journal live symbols stacks import profile record \
 	annotate export lib
 
 # What any program needs that reads or writes a capture, and what nsdump needs.

@@ -11,7 +11,7 @@ WORKLOADS := $(call programs_of,tests/programs/workloads/*.c)
 RECORDED := $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep tall load \
 	plugin mute.so)
 # These are built on the tools' own code, mostly to write captures.
-STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* scenes/* \
+STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* journal/* scenes/* \
 	export/scene symbols/stage))
 
 test-programs: $(UNIT_TESTS) $(WORKLOADS) $(RECORDED) $(STAGERS) ## what the tests run

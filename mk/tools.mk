@@ -17,7 +17,7 @@ $(O)/obj/%.o: %.c VERSION
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 
 ifdef STATIC
-LAYERS := base capture model perf containers elf live symbols stacks import record
+LAYERS := base capture model perf containers elf journal live symbols stacks import record
 NSD_CPPFLAGS += -DSTATIC_RECORDER
 endif
 
@@ -45,7 +45,7 @@ static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_6
 
 # scripts/static sets STATIC. nsdump/main.c has a table of these commands alone.
 STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info check check_module check_system) \
-	$(patsubst %,common/%,cli cell choose load)
+	$(patsubst %,common/%,cli cell choose load load_journal task_facts)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
@@ -91,7 +91,7 @@ endif
 
 LIBRARY_MAP := tools/lib/libnsdump.map
 
-$(O)/obj/library.a: $(call layer_objects,base capture model containers live)
+$(O)/obj/library.a: $(call layer_objects,base capture model containers journal live)
 	$(call say,AR) rm -f $@; $(AR) qcsT $@ $^
 
 $(O)/obj/libnsdump.o: $(call objects,tools/lib/*.c) $(O)/obj/library.a

@@ -98,7 +98,8 @@ enum nsd_miss {
 	F(U64, inode) \
 	F(BYTES, build_id) \
 	F(TEXT, path)		/* as the process sees it; //anon, [vdso] and the like if no file */ \
-	F(U64, jit_id)		/* the JIT map for addresses that file_id does not name, or 0 */
+	F(U64, jit_id)		/* the JIT map for addresses that file_id does not name, or 0 */ \
+	F(U64, mapped_at)	/* if not 0, it was mapped then, and is told now for a sample */
 
 /* A frame that arrived with its name, as in perf script's text. */
 #define NSD_FRAME_FIELDS(F) \
@@ -160,6 +161,20 @@ enum nsd_miss {
 	F(U32, flags)		/* none yet */ \
 	F(BYTES, args)		/* each followed by a NUL; a long list is cut anywhere */
 
+/* In a restated dump: what the records of a process's birth and last exec told. */
+#define NSD_EARLIER_EXEC_FIELDS(F) \
+	F(U64, time)		/* of the exec; 0 if it has made none */ \
+	F(U64, earlier_peak) \
+	F(S32, pid) \
+	F(U32, flags)		/* none yet */ \
+	F(TEXT, filename)
+
+/* In a journal's segment, in place of file_data: the file's data so far is the start of an object. */
+#define NSD_FILE_STORED_FIELDS(F) \
+	F(U64, file_id) \
+	F(X64, object) \
+	F(U64, size)
+
 /* Ids 48 to 95. */
 #define NSD_PROFILE_RECORDS(R) \
 	R(48, SAMPLE_EVENT, sample_event, NSD_SAMPLE_EVENT_FIELDS) \
@@ -170,7 +185,9 @@ enum nsd_miss {
 	R(53, FILE_DATA, file_data, NSD_FILE_DATA_FIELDS) \
 	R(54, KERNEL_SYMBOL, kernel_symbol, NSD_KERNEL_SYMBOL_FIELDS) \
 	R(55, PROCESS, process, NSD_PROCESS_FIELDS) \
-	R(56, CMDLINE, cmdline, NSD_CMDLINE_FIELDS)
+	R(56, CMDLINE, cmdline, NSD_CMDLINE_FIELDS) \
+	R(57, EARLIER_EXEC, earlier_exec, NSD_EARLIER_EXEC_FIELDS) \
+	R(58, FILE_STORED, file_stored, NSD_FILE_STORED_FIELDS)
 
 /* clang-format on */
 

@@ -87,6 +87,18 @@ enum nsd_loss {
 	F(TEXT, name) \
 	F(TEXT, image)		/* as its runtime names it; empty if not known */
 
+/*
+ * Nothing was recorded from `since` until now: only a journal, and what is cut from it, has this. A
+ * statedump follows. If boot_time is later than that of the last such record, or than 0, the machine
+ * has booted again, and from then on the stream's times are that boot's plus boot_time.
+ */
+#define NSD_RESUME_FIELDS(F) \
+	F(U64, since) \
+	F(U64, boot_time) \
+	NSD_CLOCKS_FIELDS(F) \
+	F(S64, recorder_pid) \
+	F(TEXT, boot_id)
+
 /* Ids 1 to 15. */
 #define NSD_STREAM_RECORDS(R) \
 	R(1, STREAM_START, stream_start, NSD_STREAM_START_FIELDS) \
@@ -94,7 +106,8 @@ enum nsd_loss {
 	R(3, CLOCKS, clocks, NSD_CLOCKS_FIELDS) \
 	R(4, LOST, lost, NSD_LOST_FIELDS) \
 	R(5, NOTE, note, NSD_NOTE_FIELDS) \
-	R(6, CONTAINER, container, NSD_CONTAINER_FIELDS)
+	R(6, CONTAINER, container, NSD_CONTAINER_FIELDS) \
+	R(7, RESUME, resume, NSD_RESUME_FIELDS)
 
 /* clang-format on */
 

@@ -7,6 +7,7 @@
 #include <lz4.h>
 
 #include "capture/format.h"
+#include "capture/packing.h"
 #include "capture/reader.h"
 
 /* As large as a chunk: a frame that asks for a larger window is not ours. */
@@ -91,6 +92,21 @@ static void resynchronize(struct chunks *chunks)
 	skip(chunks, at < len ? at : len - sizeof(struct chunk_header) + 1);
 }
 
+static struct error *unpack_columns(struct chunks *chunks, const void *frame, size_t size,
+				    size_t unpacked)
+{
+	u64 length = ZSTD_getFrameContentSize(frame, size);
+	AUTO_FREE char *columns = NULL;
+
+	if (length > PACKED_BOUND(unpacked))
+		return NULL;
+	columns = malloc(length + 1);
+	if (columns && ZSTD_decompressDCtx(chunks->zstd, columns, length, frame, size) == length)
+		unpack_records((struct slice){ .at = columns, .len = length }, unpacked,
+			       &chunks->records);
+	return !columns || chunks->records.failed ? error_oom() : NULL;
+}
+
 /* Leaves in `records` as much as the @size stored bytes give. */
 static struct error *unpack(struct chunks *chunks, const struct chunk_header *header, size_t size)
 {
@@ -115,6 +131,8 @@ static struct error *unpack(struct chunks *chunks, const struct chunk_header *he
 		chunks->zstd = ZSTD_createDCtx();
 	if (!chunks->zstd)
 		return error_oom();
+	if (header->flags == CHUNK_PACKED)
+		return unpack_columns(chunks, from.src, size, header->size);
 	ZSTD_DCtx_reset(chunks->zstd, ZSTD_reset_session_only);
 	ZSTD_DCtx_setParameter(chunks->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG);
 	if (!ZSTD_isError(ZSTD_decompressStream(chunks->zstd, &to, &from)))
@@ -136,7 +154,7 @@ static struct error *take(struct chunks *chunks, const struct chunk_header *head
 		resynchronize(chunks);
 		return NULL;
 	}
-	if (header->flags > CHUNK_LZ4)
+	if (header->flags > CHUNK_PACKED)
 		return error_new(ENOTSUP,
 				 "%s: uses an encoding of a newer release; upgrade nsstatedump",
 				 chunks->in->name);

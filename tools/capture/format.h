@@ -19,6 +19,7 @@ struct capture_preamble {
 #define CHUNK_MARKER_SIZE 4
 #define CHUNK_ZSTD 0x1
 #define CHUNK_LZ4 0x2
+#define CHUNK_PACKED 0x3 /* a zstd frame of columns: see packing.h */
 #define CHUNK_MAX (4U << 20) /* stored, and decompressed */
 
 struct chunk_header {

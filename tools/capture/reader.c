@@ -4,6 +4,8 @@
 
 #include "capture/chunks.h"
 
+#define TAIL_SIZE ((u64)16 << 10)
+
 struct reader {
 	struct source source;
 	struct chunks chunks;
@@ -14,6 +16,7 @@ struct reader {
 	struct nsd_stream_end end; /* held back until the reports are out */
 	u64 last_time;
 	bool cut; /* the chunk is a part of one */
+	bool may_be_cut;
 	bool started;
 	bool has_end;
 	bool done; /* nothing more will be read */
@@ -113,7 +116,8 @@ static struct error *take_chunk(struct reader *reader, bool *wait)
 	report_skipped(reader);
 	reader->cut = result == CHUNK_CUT;
 	if (result == CHUNK_EOF) {
-		report_no_end(reader);
+		if (!reader->may_be_cut)
+			report_no_end(reader);
 		reader->done = true;
 	}
 	return NULL;
@@ -191,4 +195,41 @@ void capture_reader_expect_more(struct source *source, bool more)
 
 	if (source->ops == &reader_ops)
 		reader->chunks.in->growing = more && reader->chunks.in->seekable;
+}
+
+void capture_reader_allow_cut(struct source *source)
+{
+	container_of(source, struct reader, source)->may_be_cut = true;
+}
+
+static void note_last_time(const struct buf *records, struct buf *scratch, u64 *time)
+{
+	for (size_t at = 0; at < records->len;) {
+		const struct nsd_header *stored = (const void *)(records->data + at), *rec = stored;
+
+		if (record_check(&rec, records->len - at, scratch))
+			return;
+		*time = max(*time, (u64)stored->timestamp);
+		at += stored->size;
+	}
+}
+
+struct error *capture_last_time(struct input *in, u64 *time)
+{
+	CLEANUP(buf_deinit) struct buf scratch = { 0 };
+	CLEANUP(chunks_deinit) struct chunks chunks = { 0 };
+	struct error *err = chunks_init(&chunks, in);
+	u64 first = in->offset;
+
+	*time = 0;
+	for (u64 tail = TAIL_SIZE, from = UINT64_MAX; !err && !*time && from > first; tail *= 4) {
+		enum chunk_result result = CHUNK_READ;
+
+		from = max(first, in->file_size - min(tail, in->file_size));
+		chunks.next_index = 0;
+		err = input_seek(in, from);
+		while (!err && !(err = chunks_next(&chunks, &result)) && result < CHUNK_WAIT)
+			note_last_time(&chunks.records, &scratch, time);
+	}
+	return err;
 }

@@ -20,5 +20,10 @@ struct error *capture_reader_create(struct input *in, struct source **ret);
  * there, with no descriptor to wait on. Does nothing to a pipe, or to another kind of source.
  */
 void capture_reader_expect_more(struct source *source, bool more);
+/* For a capture reader: an end that is missing gets no note. */
+void capture_reader_allow_cut(struct source *source);
+
+/* The time of the last record of a file, found from its end; 0 if it has none. Closes @in. */
+struct error *capture_last_time(struct input *in, u64 *time);
 
 #endif

@@ -8,16 +8,20 @@
 
 #include "base/output.h"
 #include "capture/format.h"
+#include "capture/packing.h"
 
 /* A plain chunk stays in the processor's cache; a compressed one gains from being larger. */
 #define PLAIN_CHUNK ((size_t)64 << 10)
 #define ZSTD_CHUNK ((size_t)512 << 10)
+#define PACKED_CHUNK ((size_t)2 << 20)
 
 struct capture_writer {
 	int fd;
 	char *name;
 	ZSTD_CCtx *zstd;
 	int zstd_level;
+	size_t chunk_size;
+	bool packs;
 	/* Both start with room for the chunk's header, so that a chunk is one write. */
 	struct buf plain;
 	struct buf packed;
@@ -37,6 +41,7 @@ struct error *capture_writer_create(int fd, const char *name, int zstd_level,
 	writer->fd = fd;
 	writer->name = strdup(name);
 	writer->zstd_level = zstd_level;
+	writer->chunk_size = zstd_level ? ZSTD_CHUNK : PLAIN_CHUNK;
 	writer->zstd = zstd_level ? ZSTD_createCCtx() : NULL;
 	buf_reserve(&writer->plain, 2 * PLAIN_CHUNK);
 	buf_add_zeros(&writer->plain, sizeof(struct chunk_header));
@@ -46,6 +51,12 @@ struct error *capture_writer_create(int fd, const char *name, int zstd_level,
 	}
 	*ret = writer;
 	return NULL;
+}
+
+void capture_writer_pack(struct capture_writer *writer)
+{
+	writer->packs = true;
+	writer->chunk_size = PACKED_CHUNK;
 }
 
 void capture_writer_destroy(struct capture_writer *writer)
@@ -72,24 +83,34 @@ static u32 compress(struct capture_writer *writer)
 {
 	const char *from = writer->plain.data + sizeof(struct chunk_header);
 	struct buf *packed = &writer->packed;
+	CLEANUP(buf_deinit) struct buf columns = { 0 };
 	size_t size = records_size(writer);
 	char *to;
 
+	if (writer->packs) {
+		pack_records((struct slice){ .at = from, .len = size }, &columns);
+		if (columns.failed)
+			return 0;
+		from = columns.data;
+		size = columns.len;
+	}
 	packed->len = 0;
 	buf_add_zeros(packed, sizeof(struct chunk_header));
 	to = buf_reserve(packed, LZ4_COMPRESSBOUND(size));
 	if (!to)
 		return 0;
-	if (writer->chain_bytes > size / 4 * 3) {
+	if (!writer->packs && writer->chain_bytes > size / 4 * 3) {
 		packed->len += (size_t)LZ4_compress_default(from, to, (int)size,
 							    (int)LZ4_COMPRESSBOUND(size));
 		return packed->len < writer->plain.len ? CHUNK_LZ4 : 0;
 	}
-	size = ZSTD_compressCCtx(writer->zstd, to, size, from, size, writer->zstd_level);
+	size = ZSTD_compressCCtx(writer->zstd, to,
+				 min(LZ4_COMPRESSBOUND(size), records_size(writer)), from, size,
+				 writer->zstd_level);
 	if (ZSTD_isError(size))
 		return 0;
 	packed->len += size;
-	return CHUNK_ZSTD;
+	return writer->packs ? CHUNK_PACKED : CHUNK_ZSTD;
 }
 
 static struct error *emit(struct capture_writer *writer, const void *data, size_t size)
@@ -143,8 +164,7 @@ struct error *capture_writer_add(struct capture_writer *writer, const struct nsd
 	writer->last_time = max(writer->last_time, rec->timestamp);
 	copy->timestamp = writer->last_time;
 	/* In a chunk of its own, the start record outlives damage to the records after it. */
-	if (rec->id == NSD_STREAM_START ||
-	    records_size(writer) >= (writer->zstd ? ZSTD_CHUNK : PLAIN_CHUNK))
+	if (rec->id == NSD_STREAM_START || records_size(writer) >= writer->chunk_size)
 		return capture_writer_flush(writer);
 	return NULL;
 }

@@ -10,6 +10,8 @@ struct capture_writer;
 /* @fd stays the caller's. @zstd_level 0 does not compress. Writes nothing yet. */
 struct error *capture_writer_create(int fd, const char *name, int zstd_level,
 				    struct capture_writer **ret);
+/* From now on, a writer that compresses packs its chunks first: slower, and far smaller. */
+void capture_writer_pack(struct capture_writer *writer);
 /* Does not flush. */
 void capture_writer_destroy(struct capture_writer *writer);
 

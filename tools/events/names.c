@@ -123,7 +123,9 @@ static const char *name_loss(u64 kind)
 
 static const char *name_reason(u64 reason)
 {
-	static const char *const words[] = { [NSD_DUMP_ASKED] = "asked", [NSD_DUMP_HEAL] = "heal" };
+	static const char *const words[] = { [NSD_DUMP_ASKED] = "asked",
+					     [NSD_DUMP_HEAL] = "heal",
+					     [NSD_DUMP_RESTATED] = "restated" };
 
 	return WORD(words, reason);
 }

@@ -3,24 +3,17 @@
  * The whole capture as a CTF trace. Frames get their names only after the stream's end, so the
  * other records wait in a temporary file, and are then merged with the profile's samples by time.
  */
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
-#include "base/temporary.h"
-#include "capture/reader.h"
-#include "capture/writer.h"
 #include "events/ctf.h"
 #include "export/export.h"
+#include "export/replay.h"
 #include "export/selection.h"
 #include "profile/profile.h"
 
-#define SPOOL_ZSTD_LEVEL 1
-
 struct ctf_sink {
 	struct ctf_writer *trace;
-	struct capture_writer *spool;
-	int spool_fd;
+	struct replay records;
 	size_t next_sample;
 	VEC(u64) addresses;
 	VEC(const char *) functions;
@@ -57,22 +50,12 @@ static void sink_destroy(void *context)
 
 	if (!sink)
 		return;
-	capture_writer_destroy(sink->spool);
-	close_fd(&sink->spool_fd);
+	replay_deinit(&sink->records);
 	ctf_writer_destroy(sink->trace);
 	vec_deinit(&sink->addresses);
 	vec_deinit(&sink->functions);
 	vec_deinit(&sink->files);
 	free(sink);
-}
-
-/* In the trace's own folder, which has to have the room anyway. */
-static struct error *open_spool(struct ctf_sink *sink, const char *folder)
-{
-	sink->spool_fd = temporary_open_in(folder);
-	if (sink->spool_fd < 0)
-		return error_errno("cannot write in %s", folder);
-	return capture_writer_create(sink->spool_fd, folder, SPOOL_ZSTD_LEVEL, &sink->spool);
 }
 
 static struct error *sink_create(const char *path, unsigned int flags, void **ret)
@@ -82,9 +65,9 @@ static struct error *sink_create(const char *path, unsigned int flags, void **re
 
 	if (!sink)
 		return error_oom();
-	sink->spool_fd = -1;
+	/* In the trace's own folder, which has to have the room anyway. */
 	err = ctf_writer_create(path, flags | OUTPUT_COMMAND_LINES, &sink->trace) ?:
-		      open_spool(sink, path);
+		      replay_init(&sink->records, path);
 	if (err)
 		sink_destroy(sink);
 	else
@@ -92,7 +75,6 @@ static struct error *sink_create(const char *path, unsigned int flags, void **re
 	return err;
 }
 
-/* The spool is ended in end_spool(), whether the stream has an end or not. */
 static struct error *sink_add(void *context, const struct nsd_header *rec)
 {
 	struct ctf_sink *sink = context;
@@ -101,10 +83,9 @@ static struct error *sink_add(void *context, const struct nsd_header *rec)
 	case NSD_SAMPLE: /* the profile's samples stand for these three */
 	case NSD_FRAME:
 	case NSD_FILE_DATA:
-	case NSD_STREAM_END:
 		return NULL;
 	default:
-		return capture_writer_add(sink->spool, rec);
+		return replay_add(&sink->records, rec);
 	}
 }
 
@@ -178,27 +159,6 @@ static struct error *add_samples_before(struct ctf_sink *sink, const struct expo
 	return err;
 }
 
-static struct error *end_spool(struct ctf_sink *sink, u64 last_time)
-{
-	struct nsd_stream_end end = { .header = { .id = NSD_STREAM_END,
-						  .fixed_size = sizeof(end),
-						  .size = sizeof(end),
-						  .timestamp = last_time } };
-
-	return capture_writer_add(sink->spool, &end.header) ?: capture_writer_flush(sink->spool);
-}
-
-static struct error *read_spool(struct ctf_sink *sink, struct source **ret)
-{
-	int fd =
-		lseek(sink->spool_fd, 0, SEEK_SET) ? -1 : fcntl(sink->spool_fd, F_DUPFD_CLOEXEC, 3);
-	struct input *in;
-
-	if (fd < 0)
-		return error_errno("cannot read a temporary file");
-	return input_from_fd(fd, "a temporary file", &in) ?: capture_reader_create(in, ret);
-}
-
 static struct error *learn_selection(struct ctf_sink *sink, const struct export_job *job,
 				     struct selection *selection)
 {
@@ -206,7 +166,7 @@ static struct error *learn_selection(struct ctf_sink *sink, const struct export_
 	struct error *err = selection_init(selection, job->model, job->scope);
 	const struct nsd_header *rec;
 
-	err = err ?: read_spool(sink, &spooled);
+	err = err ?: replay_open(&sink->records, &spooled);
 	while (!err && !(err = source_read(spooled, &rec)) && rec)
 		err = selection_learn(selection, rec);
 	return err;
@@ -218,12 +178,12 @@ static struct error *sink_finish(void *context, const struct export_job *job)
 	CLEANUP(selection_deinit) struct selection selection = { 0 };
 	const struct stream_info *info = &job->model->info;
 	struct ctf_sink *sink = context;
-	struct error *err = end_spool(sink, info->last_time);
+	struct error *err = replay_end(&sink->records, info->last_time);
 	const struct nsd_header *rec;
 
 	if (!err && scope_is_part(job->scope))
 		err = learn_selection(sink, job, &selection);
-	err = err ?: read_spool(sink, &spooled);
+	err = err ?: replay_open(&sink->records, &spooled);
 	while (!err && !(err = source_read(spooled, &rec)) && rec) {
 		bool is_end = rec->id == NSD_STREAM_END;
 

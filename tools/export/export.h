@@ -12,11 +12,13 @@
 #include "model/scope.h"
 
 struct profile;
+struct replay;
 
 struct export_job {
 	const struct model *model;
 	const struct scope *scope; /* the profile holds only this scope's samples */
 	const struct profile *profile;
+	const struct replay *records; /* with EXPORT_RECORDS */
 	const char *title; /* the capture's name: users' text */
 	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
 };
@@ -34,6 +36,7 @@ struct export_sink_ops {
 
 #define EXPORT_BINARY 0x1 /* never goes to a terminal */
 #define EXPORT_TIMED 0x2 /* needs each sample with its time, not only counts */
+#define EXPORT_RECORDS 0x4 /* writes a capture, from the input's records */
 
 struct exporter {
 	const char *name; /* as given to --format */
@@ -46,6 +49,7 @@ struct exporter {
 };
 
 /* Each is in the file of its name, and has a row in cmd/nsdump/export.c. */
+extern const struct exporter capture_exporter;
 extern const struct exporter ctf_exporter;
 extern const struct exporter folded_exporter;
 extern const struct exporter html_exporter;

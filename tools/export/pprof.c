@@ -142,15 +142,15 @@ static void add_sample(struct pprof *pprof, const struct profile_stack *stack)
 	for (u32 first = 0, i = 0; i < stack->nr_frames; i++) {
 		if (pprof->profile->frames.at[stack->frames[i]].inlined && i + 1 < stack->nr_frames)
 			continue;
-		pb_varint(buf, 1ULL + number(pprof, &pprof->locations, &stack->frames[first],
-					     (i + 1 - first) * sizeof(u32)));
+		buf_add_varint(buf, 1ULL + number(pprof, &pprof->locations, &stack->frames[first],
+						  (i + 1 - first) * sizeof(u32)));
 		first = i + 1;
 	}
 	pb_end(buf, list);
 	list = pb_begin(buf, SAMPLE_VALUES);
-	pb_varint(buf, stack->samples);
+	buf_add_varint(buf, stack->samples);
 	if (pprof->has_periods)
-		pb_varint(buf, stack->weight);
+		buf_add_varint(buf, stack->weight);
 	pb_end(buf, list);
 	add_label(pprof, "comm", profile_task_name(stack), 0);
 	if (!facts_visit(pprof->profile, stack->state, add_label, pprof))

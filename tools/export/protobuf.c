@@ -7,29 +7,11 @@
 
 #define WIRE_VARINT 0
 #define WIRE_LENGTH 2
-#define VARINT_MAX 10
-
-static size_t encode(u8 bytes[VARINT_MAX], u64 value)
-{
-	size_t len = 0;
-
-	for (; value >= 0x80; value >>= 7)
-		bytes[len++] = (u8)value | 0x80;
-	bytes[len++] = (u8)value;
-	return len;
-}
-
-void pb_varint(struct buf *buf, u64 value)
-{
-	u8 bytes[VARINT_MAX];
-
-	buf_add(buf, bytes, encode(bytes, value));
-}
 
 void pb_int(struct buf *buf, u32 field, s64 value)
 {
-	pb_varint(buf, field << 3 | WIRE_VARINT);
-	pb_varint(buf, (u64)value);
+	buf_add_varint(buf, field << 3 | WIRE_VARINT);
+	buf_add_varint(buf, (u64)value);
 }
 
 void pb_text(struct buf *buf, u32 field, const char *text)
@@ -43,7 +25,7 @@ void pb_text(struct buf *buf, u32 field, const char *text)
 /* Most lengths fit the one byte that is set aside here. */
 size_t pb_begin(struct buf *buf, u32 field)
 {
-	pb_varint(buf, field << 3 | WIRE_LENGTH);
+	buf_add_varint(buf, field << 3 | WIRE_LENGTH);
 	buf_add_char(buf, 0);
 	return buf->len;
 }
@@ -52,7 +34,7 @@ void pb_end(struct buf *buf, size_t begun)
 {
 	size_t size = buf->len - begun;
 	u8 length[VARINT_MAX];
-	size_t more = encode(length, size) - 1;
+	size_t more = varint_encode(length, size) - 1;
 
 	if (more)
 		buf_add_zeros(buf, more);

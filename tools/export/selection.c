@@ -57,6 +57,7 @@ void selection_deinit(struct selection *selection)
 	table_deinit(&selection->namespaces);
 	table_deinit(&selection->cgroups);
 	table_deinit(&selection->files);
+	table_deinit(&selection->same_as);
 	intern_deinit(&selection->paths);
 	buf_deinit(&selection->copy);
 }
@@ -113,6 +114,7 @@ struct error *selection_learn(struct selection *selection, const struct nsd_head
 {
 	const struct nsd_process *process = record_as(rec, nsd_process);
 	const struct nsd_map *map = record_as(rec, nsd_map);
+	const struct nsd_file *file = record_as(rec, nsd_file);
 	bool ok = true;
 
 	if (rec->id == NSD_MAP && map_is_inside(selection, map))
@@ -121,7 +123,25 @@ struct error *selection_learn(struct selection *selection, const struct nsd_head
 	else if (rec->id == NSD_PROCESS && pid_is_inside(selection, process->pid, rec))
 		ok = use_file(selection, process->mountinfo_id, "") &&
 		     use_file(selection, process->flatpak_info_id, "");
+	else if (rec->id == NSD_FILE && file->same_as)
+		ok = table_put(&selection->same_as, file->file_id, file->same_as);
 	return ok ? NULL : error_oom();
+}
+
+struct error *selection_add_stand_ins(struct selection *selection)
+{
+	for (size_t known = 0; known != selection->files.len;) {
+		known = selection->files.len;
+		for (size_t i = 0; i < selection->same_as.cap; i++) {
+			const struct table_slot *slot = &selection->same_as.slots[i];
+			u64 path = slot->value ? table_get(&selection->files, slot->key) : 0;
+
+			if (path && !table_get(&selection->files, slot->value) &&
+			    !table_put(&selection->files, slot->value, path))
+				return error_oom();
+		}
+	}
+	return NULL;
 }
 
 /* NULL without memory. */
@@ -210,6 +230,10 @@ static bool is_kept(const struct selection *selection, const struct nsd_header *
 		return pid_is_inside(selection, record_as(rec, nsd_process)->pid, rec);
 	case NSD_CMDLINE:
 		return pid_is_inside(selection, record_as(rec, nsd_cmdline)->pid, rec);
+	case NSD_EARLIER_EXEC:
+		return pid_is_inside(selection, record_as(rec, nsd_earlier_exec)->pid, rec);
+	case NSD_FILE_DATA:
+		return table_get(&selection->files, record_as(rec, nsd_file_data)->file_id);
 	case NSD_DUMP_START:
 	case NSD_SAMPLE_EVENT:
 		return true;
@@ -234,6 +258,7 @@ static bool is_too_late(struct selection *selection, const struct nsd_header *re
 	case NSD_CMDLINE:
 	case NSD_CONTAINER:
 	case NSD_FILE:
+	case NSD_FILE_DATA:
 	case NSD_PID_NS:
 	case NSD_PROCESS:
 	case NSD_SAMPLE_EVENT:

@@ -18,6 +18,7 @@ struct selection {
 	struct table namespaces; /* of those, by inode and start time */
 	struct table cgroups; /* that tasks had while in scope */
 	struct table files; /* a file_id -> 1 + the number of its path, as a task in scope saw it */
+	struct table same_as; /* a file_id -> the one whose data serves for it */
 	struct intern paths;
 	struct buf copy;
 	u32 dumped;
@@ -31,6 +32,8 @@ void selection_deinit(struct selection *selection);
 
 /* The first pass over the stream, which finds the files that tasks in scope used. */
 struct error *selection_learn(struct selection *selection, const struct nsd_header *rec);
+/* After it, for an output that has files' data: adds the files whose data serves for those. */
+struct error *selection_add_stand_ins(struct selection *selection);
 
 /* The second. Leaves *@rec, or makes it NULL, or a reduced copy that lasts until the next call. */
 struct error *selection_filter(struct selection *selection, const struct nsd_header **rec);

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/times.h"
-#include "capture/reader.h"
 #include "base/host_clock.h"
+#include "journal/reader.h"
 #include "live/live.h"
 
 #define DEFAULT_HISTORY (600 * NSEC_PER_SEC)
@@ -93,8 +93,7 @@ int nsdump_open_live(struct nsdump *session, unsigned int flags)
 int nsdump_open_capture(struct nsdump *session, const char *path)
 {
 	struct source *source = NULL;
-	struct input *in = NULL;
-	struct error *err = input_open(path, &in) ?: capture_reader_create(in, &source);
+	struct error *err = journal_or_capture_open(path, &source);
 
 	return session_fail(session, err) ?: session_open(session, source);
 }

@@ -25,6 +25,7 @@ struct live_options {
 	bool cmdlines;
 	/* With `follow`, namer_start_child keeps the runtimes' files from stalling the stream. */
 	namer_starter start_namer;
+	u64 dump_period; /* with `follow`, a statedump at least so often, in nanoseconds; or 0 */
 	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
 };
 

@@ -56,6 +56,7 @@ struct live_stream {
 	bool needs_dump;
 	u64 dump_began;
 	u64 dump_due;
+	u64 dump_period;
 
 	struct nsd_clocks clocks; /* as last told */
 	u64 clocks_checked;
@@ -144,10 +145,14 @@ static struct error *begin_round(struct live_stream *stream)
 		err = stream->from->now(stream->dumps, &now);
 		if (err)
 			return err;
-		if (!stream->needs_dump || stream->phase == STOPPING ||
-		    (stream->phase == FOLLOWING && now < stream->dump_due))
+		if (stream->needs_dump && stream->phase != STOPPING &&
+		    (stream->phase != FOLLOWING || now >= stream->dump_due))
+			err = start_dump(stream, 0, NSD_DUMP_HEAL);
+		else if (stream->dump_period && stream->phase == FOLLOWING &&
+			 now - stream->dump_began >= stream->dump_period)
+			err = start_dump(stream, 0, NSD_DUMP_ASKED);
+		else
 			return begin_query_round(stream, now);
-		err = start_dump(stream, 0, NSD_DUMP_HEAL);
 	}
 	/* The events wait for the dump's records, which are all read before the events are. */
 	stream->bound = 0;
@@ -300,6 +305,7 @@ struct error *live_stream_open(const struct live_source *from, const struct live
 	if (!stream)
 		return error_oom();
 	stream->from = from;
+	stream->dump_period = options->dump_period;
 	stream->has_events = options->follow && from->has_events;
 	stream->phase = options->follow ? FOLLOWING : CLOSING;
 	stream->source = (struct source){ .ops = &ops, .fd = -1 };

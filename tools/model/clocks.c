@@ -34,6 +34,13 @@ bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64
 		add_step(&model->clocks[NSD_CLOCK_LOCAL], time, local, 0));
 }
 
+bool clocks_add_boot(struct model *model, u64 time)
+{
+	struct clock_steps *steps = &model->clocks[NSD_CLOCK_MONOTONIC];
+
+	return (steps->len || add_step(steps, 0, 0, 0)) && add_step(steps, time, (s64)-time, 0);
+}
+
 /* The last step that began by @time, which is on the other clock if @is_reading; else the first. */
 static size_t find_step(const struct clock_steps *steps, u64 time, bool is_reading)
 {
@@ -56,29 +63,34 @@ void clocks_prune(struct model *model, u64 time)
 	}
 }
 
-static s64 offset_at(const struct model *model, u32 clock, u64 time, bool is_reading)
+static bool has_steps(const struct model *model, u32 clock)
 {
-	if (clock >= NSD_CLOCK_UNKNOWN || !model->clocks[clock].len)
-		return 0;
-	return model->clocks[clock].at[find_step(&model->clocks[clock], time, is_reading)].offset;
+	return clock < NSD_CLOCK_UNKNOWN && model->clocks[clock].len;
 }
 
 bool model_maps_clock(const struct model *model, u32 clock)
 {
-	return clock == NSD_CLOCK_MONOTONIC ||
-	       (clock < NSD_CLOCK_UNKNOWN && model->clocks[clock].len);
+	return clock == NSD_CLOCK_MONOTONIC || has_steps(model, clock);
 }
 
 s64 model_clock_offset(const struct model *model, u32 clock, u64 time)
 {
-	return offset_at(model, clock, time, false);
+	if (!has_steps(model, clock))
+		return 0;
+	return model->clocks[clock].at[find_step(&model->clocks[clock], time, false)].offset;
 }
 
 u64 model_from_clock(const struct model *model, u32 clock, u64 reading)
 {
+	const struct clock_steps *steps;
+	size_t step;
 	u64 time;
 
-	return __builtin_sub_overflow(reading, offset_at(model, clock, reading, true), &time) ?
-		       0 :
-		       time;
+	if (!has_steps(model, clock))
+		return reading;
+	steps = &model->clocks[clock];
+	step = find_step(steps, reading, true);
+	if (__builtin_sub_overflow(reading, steps->at[step].offset, &time))
+		return 0;
+	return step + 1 < steps->len ? min(time, steps->at[step + 1].since) : time;
 }

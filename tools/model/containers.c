@@ -33,9 +33,16 @@ void cgroup_count(struct cgroup *cgroup, int change, u64 time)
 		activity_add(&cgroup->container->activity, more);
 }
 
-/* Found or made. */
-static struct cgroup *cgroup_get(struct model *model, u64 id)
+/* Each boot counts its cgroups anew. */
+static u64 cgroup_key(const struct model *model, u64 id, u64 time)
 {
+	return id ^ (u64)model_boot_number(model, time) << 48;
+}
+
+/* Found or made. */
+static struct cgroup *cgroup_get(struct model *model, u64 cgroup_id, u64 time)
+{
+	u64 id = cgroup_key(model, cgroup_id, time);
 	struct cgroup *cgroup = table_get_ptr(&model->by_cgroup, id);
 
 	if (cgroup)
@@ -65,7 +72,7 @@ bool cgroup_follow(struct model *model, struct task *leader, u64 time)
 
 	if (!leader->state->cgroup_id)
 		return true;
-	cgroup = cgroup_get(model, leader->state->cgroup_id);
+	cgroup = cgroup_get(model, leader->state->cgroup_id, time);
 	if (cgroup && cgroup != process->cgroup) {
 		cgroup_count(process->cgroup, -live, time);
 		cgroup_count(cgroup, live, time);
@@ -181,7 +188,7 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 		ns->label = container;
 		container->ns_id = ns->id;
 	} else {
-		cgroup = cgroup_get(model, rec->cgroup_id);
+		cgroup = cgroup_get(model, rec->cgroup_id, rec->header.timestamp);
 		if (!cgroup)
 			return false;
 		cgroup_assign(cgroup, container);
@@ -193,9 +200,11 @@ bool containers_apply(struct model *model, const struct nsd_container *rec)
 	return replace_text(&container->name, name) && claim_name(model, container);
 }
 
-static const struct container *container_of_cgroup(const struct model *model, u64 id)
+const struct container *container_of_cgroup(const struct model *model,
+					    const struct task_state *state)
 {
-	const struct cgroup *cgroup = table_get_ptr(&model->by_cgroup, id);
+	const struct cgroup *cgroup =
+		table_get_ptr(&model->by_cgroup, cgroup_key(model, state->cgroup_id, state->since));
 
 	return cgroup ? cgroup->container : NULL;
 }
@@ -207,7 +216,7 @@ static const struct container *container_of_init(const struct model *model, cons
 	const struct container *container = NULL;
 
 	for (; state && !container && model->containers.len; state = state->older)
-		container = container_of_cgroup(model, state->cgroup_id);
+		container = container_of_cgroup(model, state);
 	return container;
 }
 
@@ -223,7 +232,7 @@ const struct container *pidns_container(const struct model *model, const struct 
 
 const struct container *model_container(const struct model *model, const struct task_state *state)
 {
-	const struct container *container = container_of_cgroup(model, state->cgroup_id);
+	const struct container *container = container_of_cgroup(model, state);
 	const struct pidns *ns = state->task->leader->ns;
 
 	for (; ns && !container; ns = ns->parent)
@@ -238,7 +247,8 @@ static bool prune_cgroups(struct model *model, u64 time)
 
 	vec_for_each(task, &model->tasks)
 		for (const struct task_state *state = (*task)->state; state; state = state->older)
-			if (!table_put(&in_use, state->cgroup_id, 1))
+			if (!table_put(&in_use, cgroup_key(model, state->cgroup_id, state->since),
+				       1))
 				return false;
 	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
 		const struct table_slot *slot = &model->by_cgroup.slots[i];

@@ -5,8 +5,6 @@
 /* A fork event without a start time follows the start of its task by less than this. */
 #define FORK_DELAY (100 * NSEC_PER_MSEC)
 
-#define SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
-
 /* A thread or its leader, as a record describes it. */
 struct reported_task {
 	const struct nsd_task *rec;

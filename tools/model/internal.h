@@ -9,6 +9,8 @@
 /* /proc gives start times in ticks of 10 ms; converting them between clocks adds a little. */
 #define COARSE_START_SLACK (11 * NSEC_PER_MSEC)
 
+#define SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
+
 static inline bool times_agree(u64 a, u64 b, u32 flags)
 {
 	return max(a, b) - min(a, b) <= (flags & NSD_TASK_COARSE_START ? COARSE_START_SLACK : 0);
@@ -32,7 +34,14 @@ bool replace_text(char **text, const char *value);
 
 /* clocks.c. Ignores the offsets of clocks that the stream's flags do not name. */
 bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64 local);
+bool clocks_add_boot(struct model *model, u64 time);
 void clocks_prune(struct model *model, u64 time);
+
+/* gaps.c */
+bool gaps_apply(struct model *model, const struct nsd_resume *rec);
+/* Before the record is applied. */
+bool gaps_note_sleep(struct model *model, const struct nsd_clocks *rec);
+void gaps_deinit(struct model *model);
 
 /* namespaces.c */
 struct pidns *pidns_create(struct model *model, struct pidns *parent);
@@ -79,6 +88,9 @@ void samples_adopt(struct model *model, struct task *task);
 void cgroup_count(struct cgroup *cgroup, int change, u64 time);
 /* Moves the process to the cgroup of its latest state. */
 bool cgroup_follow(struct model *model, struct task *leader, u64 time);
+/* By the cgroup alone; or NULL. */
+const struct container *container_of_cgroup(const struct model *model,
+					    const struct task_state *state);
 bool containers_apply(struct model *model, const struct nsd_container *rec);
 void containers_prune(struct model *model, u64 time);
 void containers_deinit(struct model *model);

@@ -71,6 +71,19 @@ static bool apply_cmdline(struct model *model, const struct nsd_cmdline *rec)
 	       task_set_cmdline(task->leader, record_bytes(rec, rec->args), rec->args.size, time);
 }
 
+static bool apply_earlier_exec(struct model *model, const struct nsd_earlier_exec *rec)
+{
+	const struct task *task =
+		model_last_holder(model, model->root, rec->pid, rec->header.timestamp);
+
+	if (!task)
+		return true;
+	task->process->last_exec = rec->time;
+	task->process->earlier_peak = rec->earlier_peak;
+	return !rec->filename.size ||
+	       replace_text(&task->leader->state->filename, record_text(rec, rec->filename));
+}
+
 static bool apply(struct model *model, const struct nsd_header *rec)
 {
 	switch (rec->id) {
@@ -80,10 +93,15 @@ static bool apply(struct model *model, const struct nsd_header *rec)
 		model->info.has_end = true;
 		return true;
 	case NSD_CLOCKS:
-		return clocks_apply(model, rec->timestamp,
+		return gaps_note_sleep(model, record_as(rec, nsd_clocks)) &&
+		       clocks_apply(model, rec->timestamp,
 				    record_as(rec, nsd_clocks)->realtime_offset,
 				    record_as(rec, nsd_clocks)->boottime_offset,
 				    record_as(rec, nsd_clocks)->local_offset);
+	case NSD_RESUME:
+		return gaps_apply(model, record_as(rec, nsd_resume));
+	case NSD_EARLIER_EXEC:
+		return apply_earlier_exec(model, record_as(rec, nsd_earlier_exec));
 	case NSD_LOST:
 		apply_lost(model, record_as(rec, nsd_lost));
 		return true;
@@ -146,6 +164,7 @@ void model_destroy(struct model *model)
 	table_deinit(&model->by_inum);
 	table_deinit(&model->placeholders_by_tid);
 	containers_deinit(model);
+	gaps_deinit(model);
 	free(model->info.boot_id);
 	free(model->info.arch);
 	free(model->info.kernel_release);

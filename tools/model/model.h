@@ -41,11 +41,26 @@ struct clock_steps {
 	size_t len, cap;
 };
 
+/* A time in which nothing was recorded. */
+struct gap {
+	u64 from, to;
+	u64 asleep; /* if not 0, the machine was suspended so long; the stream's clock stood still */
+	bool reboot;
+	s32 recorder_pid; /* from then on, or 0 */
+};
+
+struct reboot {
+	u64 time; /* when its monotonic clock read 0 */
+	char *boot_id;
+};
+
 struct model {
 	struct stream_info info;
 	VEC(struct task *) tasks; /* in order of appearance */
 	VEC(struct pidns *) namespaces; /* by ns_id; parents come first */
 	VEC(struct container *) containers;
+	VEC(struct gap) gaps; /* in order */
+	VEC(struct reboot) reboots; /* the boots after that of `info`, in order */
 	struct pidns *root; /* level 0: the host, unless the stream is scoped */
 	struct task *idle; /* stands for the idle CPUs; not among the tasks */
 
@@ -148,13 +163,23 @@ const struct container *pidns_container(const struct model *model, const struct 
 /* Whether the stream has its end, and no damage. */
 bool model_complete(const struct model *model);
 
+/* How many reboots the stream has had by @time, and the id of the boot that it was in then. */
+size_t model_boot_number(const struct model *model, u64 time);
+const char *model_boot_id(const struct model *model, u64 time);
+/* How much of the time from @from to @to lies in gaps. */
+u64 model_unrecorded(const struct model *model, u64 from, u64 to);
+
 /*
  * Between the stream's times and the readings of @clock, an enum nsd_clock, with the offset that was
- * in force at that moment. A clock that the stream cannot map is taken for its own.
+ * in force at that moment. A clock that the stream cannot map is taken for its own. After a reboot,
+ * the stream's times are no longer those of NSD_CLOCK_MONOTONIC.
  */
 bool model_maps_clock(const struct model *model, u32 clock);
 s64 model_clock_offset(const struct model *model, u32 clock, u64 time);
-/* A reading that a step back repeats means its later time, and one before the boot gives 0. */
+/*
+ * A reading that a step back or a reboot repeats means its later time, one that a step forward skips
+ * the time of the step, and one before the boot gives 0.
+ */
 u64 model_from_clock(const struct model *model, u32 clock, u64 reading);
 
 static inline u64 model_to_clock(const struct model *model, u32 clock, u64 time)

@@ -15,19 +15,30 @@ static bool may_be_own(const struct task *leader)
 	return !leader->process->last_exec && text_skip_prefix(leader->state->name, "nsdump");
 }
 
+static bool is_recorder(const struct model *model, const struct task *task)
+{
+	s32 pid = model->info.recorder_pid;
+
+	vec_for_each(gap, &model->gaps) {
+		if (!gap->recorder_pid)
+			continue;
+		if (task == model_last_holder(model, model->root, pid, gap->from))
+			return true;
+		pid = gap->recorder_pid;
+	}
+	return task == model_last_holder(model, model->root, pid, TIME_MAX);
+}
+
 const struct task *model_recorder_of(const struct model *model, const struct task *task)
 {
-	const struct task *recorder;
-
 	if (model->info.recorder_pid <= 0 || task == model->idle || task->flags & TASK_UNSEEN)
 		return NULL;
-	recorder = model_last_holder(model, model->root, model->info.recorder_pid, TIME_MAX);
 	task = task->leader;
-	for (int i = 0; recorder && task && i < MAX_GENERATIONS && may_be_own(task); i++) {
+	for (int i = 0; task && i < MAX_GENERATIONS && may_be_own(task); i++) {
 		/* The first parent: a parser can outlive its helper. */
 		task = model_parent(model, task, task->start_time);
-		if (task == recorder)
-			return recorder;
+		if (task && is_recorder(model, task))
+			return task;
 	}
 	return NULL;
 }

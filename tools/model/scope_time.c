@@ -58,7 +58,7 @@ static struct error *parse_in(const struct model *model, const char *text, struc
 		err = typed_time_find_day(&typed, wall_time(model, range.since),
 					  wall_time(model, range.until), &typed.ns);
 	if (typed.form == TIME_SECONDS)
-		*time = typed.ns;
+		*time = model_from_clock(model, NSD_CLOCK_MONOTONIC, typed.ns);
 	else if (typed.form == TIME_FROM_START)
 		*time = info->first_time + min(typed.ns, TIME_MAX - info->first_time);
 	else if (typed.form == TIME_FROM_END)
@@ -135,7 +135,7 @@ void scope_add_time(struct buf *buf, const struct model *model, const char *like
 	} else if (typed.form >= TIME_AGO && model_maps_clock(model, NSD_CLOCK_REALTIME)) {
 		typed_time_add(buf, &typed, wall_time(model, time), now());
 	} else {
-		times_add_seconds(buf, time);
+		times_add_seconds(buf, model_to_clock(model, NSD_CLOCK_MONOTONIC, time));
 	}
 }
 

@@ -78,6 +78,11 @@ struct error *symbolizer_feed(struct symbolizer *symbolizer, const struct nsd_he
 	case NSD_FILE_DATA:
 		symbolizer->file_pieces++;
 		return stored_files_apply(&symbolizer->finder.stored, rec);
+	case NSD_RESUME:
+		/* After a reboot, an address is another function's. */
+		table_deinit(&symbolizer->kernel_locations[0]);
+		table_deinit(&symbolizer->kernel_locations[1]);
+		return kernel_finder_apply(&symbolizer->kernel, rec);
 	case NSD_KERNEL_SYMBOL:
 		return kernel_finder_apply(&symbolizer->kernel, rec);
 	case NSD_PROCESS:

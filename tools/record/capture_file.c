@@ -42,14 +42,17 @@ static struct error *update(struct consumer *consumer, bool flush)
 	return err;
 }
 
-struct error *capture_file_init(struct capture_file *file, int fd, const char *name, u64 max_size)
+struct error *capture_file_init(struct capture_file *file, u64 max_size, int fd, const char *name,
+				const struct spool_drain *drain)
 {
 	static const struct consumer_ops ops = { .add = add, .update = update };
-	struct error *err = spool_init(&file->spool, fd, name);
+	struct error *err = spool_init(&file->spool, fd, name, drain);
 
 	file->consumer = (struct consumer){ .ops = &ops, .fd = file->spool.writer.socket };
 	file->max_size = max_size;
-	return err ?: capture_writer_create(file->spool.queue, name, ZSTD_LEVEL, &file->writer);
+	return err   ?:
+		       capture_writer_create(file->spool.queue, name, drain ? 0 : ZSTD_LEVEL,
+					     &file->writer);
 }
 
 void capture_file_deinit(struct capture_file *file)

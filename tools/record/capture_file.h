@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The consumer that writes one capture to a file or a pipe. */
+/* The consumer that writes one capture to a file, a pipe, or a drain such as the journal's. */
 #ifndef NSDUMP_RECORD_CAPTURE_FILE_H
 #define NSDUMP_RECORD_CAPTURE_FILE_H
 
@@ -15,8 +15,9 @@ struct capture_file {
 	bool ended;
 };
 
-/* @fd and @name stay the caller's. Needs capture_file_deinit() on failure too. */
-struct error *capture_file_init(struct capture_file *file, int fd, const char *name, u64 max_size);
+/* The last three are as for spool_init(). Needs capture_file_deinit() on failure too. */
+struct error *capture_file_init(struct capture_file *file, u64 max_size, int fd, const char *name,
+				const struct spool_drain *drain);
 /* Harmless on all zeros. A child process goes on writing what is still unwritten. */
 void capture_file_deinit(struct capture_file *file);
 

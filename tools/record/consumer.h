@@ -5,6 +5,17 @@
 
 #include "capture/record.h"
 
+/*
+ * Only with the option `forget_after`, and never in a capture: the recorder has let go of a mapped
+ * file, and no later mapping will have its id.
+ */
+#define RECORD_FILE_FORGOTTEN 0x8000
+
+struct file_forgotten {
+	struct nsd_header header;
+	u64 file_id;
+};
+
 struct consumer;
 
 struct consumer_ops {

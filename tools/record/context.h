@@ -12,6 +12,7 @@ struct record_context {
 	struct hold *hold; /* NULL if the source holds nothing */
 	u64 now; /* how far the stream has come */
 	bool save_all; /* there are no samples to tell what is needed */
+	bool no_arguments;
 	u32 extract_flags; /* EXTRACT_* */
 	struct nsd_clocks clocks; /* the offsets that hold now */
 	unsigned int keepers; /* see files/jit.c */

@@ -9,15 +9,16 @@
 #include "live/births.h"
 #include "record/scope_filter.h"
 
-static struct error *open_tasks(struct intake *intake, const struct live_source *source,
+static struct error *open_tasks(struct intake *intake, const struct record_options *wanted,
 				struct recording *recording)
 {
 	struct live_options options = {
-		.source = source,
+		.source = wanted->source,
 		.follow = true,
 		.follow_may_poll = true,
 		.caller_beats = true,
 		.no_containers = true,
+		.dump_period = wanted->dump_period,
 	};
 	AUTO_FREE struct nsd_stream_start *start = NULL;
 	const struct nsd_header *rec;
@@ -120,7 +121,7 @@ static struct error *check_proc(void)
 struct error *intake_init(struct intake *intake, const struct record_options *options,
 			  struct recording *recording)
 {
-	struct error *err = check_proc() ?: open_tasks(intake, options->source, recording);
+	struct error *err = check_proc() ?: open_tasks(intake, options, recording);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
 	struct source *stream;
 	size_t count = 1;

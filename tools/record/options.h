@@ -13,6 +13,10 @@ struct record_options {
 	bool must_sample; /* fail if that is not allowed, rather than record only tasks */
 	bool lines;
 	bool no_hold;
+	bool no_arguments; /* of a command line, keep only the program's path */
+	/* These two are for a recorder that is left on, in nanoseconds. 0 is never. */
+	u64 dump_period; /* for what no event tells, such as a move to another cgroup */
+	u64 forget_after; /* a file that nothing maps; sooner if there are many */
 	const char *ns; /* whose samples to keep; NULL for all */
 	/* Or only those of these processes and their descendants. See recorder_add_process(). */
 	const struct task_choice *processes;

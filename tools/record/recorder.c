@@ -2,6 +2,7 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 #include "base/host_clock.h"
 #include "elf/extract.h"
@@ -29,6 +30,9 @@
 #define IDLE_POLLS_RUNNING 60
 #define IDLE_POLLS_ENDING 12
 
+/* Of the files' memory, after which those that no longer run are forgotten early. */
+#define SWEEP_GROWTH ((u64)4 << 20)
+
 struct recorder {
 	struct record_context context;
 	struct intake intake;
@@ -40,6 +44,7 @@ struct recorder {
 	enum recorder_phase phase;
 	u64 deadline;
 	u64 next_poll;
+	u64 forget_after, swept;
 	unsigned int polls;
 	bool hurried;
 	bool dump_flushed;
@@ -55,6 +60,8 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	if (err)
 		return err;
 	context->save_all = !options->frequency;
+	context->no_arguments = options->no_arguments;
+	recorder->forget_after = options->forget_after;
 	if (options->unwind)
 		context->extract_flags |= EXTRACT_TABLE;
 	else if (options->stack_size || context->save_all) /* perf's samples may have stacks too */
@@ -91,6 +98,7 @@ struct error *recorder_create(const struct record_options *options, struct consu
 	recorder->deadline = UINT64_MAX;
 	recording_init(&recorder->recording, consumer);
 	recorder->recording.tell = options->tell;
+	recorder->recording.forgets = options->forget_after;
 	recorder->context.recording = &recorder->recording;
 	pool_init(&recorder->context.pool);
 	err = set_up(recorder, options);
@@ -154,6 +162,17 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	return err;
 }
 
+static void sweep_files(struct recorder *recorder, u64 now)
+{
+	if (!recorder->forget_after || !unwinder_is_idle(&recorder->unwinder) ||
+	    (now - recorder->swept < recorder->forget_after &&
+	     recorder->tracker.files.growth < SWEEP_GROWTH))
+		return;
+	recorder->swept = now;
+	process_tracker_sweep(&recorder->tracker);
+	malloc_trim(0);
+}
+
 /* Whether it is time for a flush. */
 static bool poll_stages(struct recorder *recorder)
 {
@@ -168,6 +187,7 @@ static bool poll_stages(struct recorder *recorder)
 		pool_renew_holds(pool);
 	if (recorder->intake.sampler && recorder->phase == RECORDER_RUNNING) {
 		process_tracker_poll(&recorder->tracker);
+		sweep_files(recorder, now);
 		if (each_second)
 			kernel_symbols_poll(&recorder->kernel);
 	}

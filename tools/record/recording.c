@@ -175,6 +175,14 @@ void recording_add_file(struct recording *recording, struct nsd_file file, const
 	STAILQ_INSERT_TAIL(&recording->writes, write, link);
 }
 
+/* It is queued as a file of no kind, so as to follow all that is about the file. */
+void recording_forget_file(struct recording *recording, struct file_ref ref)
+{
+	if (recording->forgets && ref.recording == recording->serial)
+		recording_add_file(recording, (struct nsd_file){ .file_id = ref.id }, "",
+				   &(struct job_result){ 0 });
+}
+
 bool recording_has_cut(const struct recording *recording, u64 file_id)
 {
 	return table_get(&recording->cut_files, file_id);
@@ -211,13 +219,24 @@ static void write_outcome(struct recording *recording, struct file_write *write)
 	struct buf *buf = begin(recording, NSD_FILE);
 	struct nsd_file *file = &write->file;
 
-	if (file->kind == NSD_FILE_ELF && file->data_size && !result->miss)
+	if (file->kind == NSD_FILE_ELF && file->data_size && !result->miss && !recording->forgets)
 		remember(recording, &recording->by_content, result->hash, file->file_id);
 	file->miss = result->miss;
 	file->build_id = record_add_bytes(buf, 0, result->build_id.bytes, result->build_id.size);
 	file->path = record_add_text(buf, 0, write->path);
 	file->detail = record_add_text(buf, 0, result->detail);
 	end(recording, file);
+}
+
+static void write_forgotten(struct recording *recording, u64 file_id)
+{
+	struct file_forgotten rec = { .header = { .id = RECORD_FILE_FORGOTTEN,
+						  .fixed_size = sizeof(rec),
+						  .size = sizeof(rec),
+						  .timestamp = recording->now },
+				      .file_id = file_id };
+
+	recording_add(recording, &rec.header);
 }
 
 static struct file_write *next_write(const struct recording *recording)
@@ -244,7 +263,10 @@ bool recording_write_files(struct recording *recording)
 		} else if (write->result.size && !file->same_as) {
 			done += write_piece(recording, write);
 		} else {
-			write_outcome(recording, write);
+			if (file->kind)
+				write_outcome(recording, write);
+			else
+				write_forgotten(recording, file->file_id);
 			drop_write(recording);
 		}
 	}

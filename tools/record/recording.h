@@ -32,6 +32,7 @@ struct recording {
 	u64 now; /* the time for the records that are made here */
 	u64 read_until; /* how far the first stages have come: a file that is added now waits for that */
 	bool refuses_samples; /* set by the recorder, which is out of time: they are counted */
+	bool forgets; /* set by the recorder: files may be let go, so none stands for another's data */
 	bool overflowed; /* something did not fit */
 
 	/* Private. */
@@ -66,6 +67,8 @@ bool recording_refer(struct recording *recording, struct file_ref *ref);
  */
 void recording_add_file(struct recording *recording, struct nsd_file file, const char *path,
 			const struct job_result *result);
+/* Queues a RECORD_FILE_FORGOTTEN, if the recording `forgets` and @ref has an id in it. */
+void recording_forget_file(struct recording *recording, struct file_ref ref);
 /* Writes some of what is queued. True if more could be written at once. */
 bool recording_write_files(struct recording *recording);
 /* Whether some of the file's data found no room or no time. */

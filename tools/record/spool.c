@@ -10,8 +10,6 @@
 
 #include "base/output.h"
 
-#define QUEUE CHILD_GIVEN
-#define OUTPUT (CHILD_GIVEN + 1)
 #define LAST_WAIT_MS 50
 #define PIECE ((size_t)256 << 10)
 
@@ -19,44 +17,73 @@ struct spool_report {
 	u64 written;
 	int error;
 	bool closed;
+	bool is_note; /* it has only the text */
+	char text[512]; /* of the error, or the note */
 };
 
-/* Gives 0 or an errno value. */
-static int copy_queue(u64 *written)
+void spool_advance(u64 *taken, u64 offset)
+{
+	if (offset / PIECE != *taken / PIECE)
+		fallocate(SPOOL_QUEUE, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
+			  (off_t)offset);
+	*taken = offset;
+}
+
+/* @data is the output's name. */
+static struct error *copy_queue(void *data, u64 *taken, bool last)
 {
 	static char piece[PIECE];
+	const char *name = data;
 	ssize_t size;
 
-	while ((size = pread(QUEUE, piece, PIECE, (off_t)*written)) > 0) {
-		struct error *err = write_all(OUTPUT, "", piece, (size_t)size);
+	while ((size = pread(SPOOL_QUEUE, piece, PIECE, (off_t)*taken)) > 0) {
+		struct error *err = write_all(SPOOL_OUTPUT, name, piece, (size_t)size);
 
 		if (err)
-			return err->code;
-		if ((*written + (u64)size) / PIECE != *written / PIECE)
-			fallocate(QUEUE, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-				  (off_t)*written + size);
-		*written += (u64)size;
+			return err;
+		spool_advance(taken, *taken + (u64)size);
 	}
-	return size < 0 ? errno : 0;
+	return size < 0 || (last && close(SPOOL_OUTPUT)) ? error_errno("cannot write %s", name) :
+							   NULL;
+}
+
+static void send_report(struct spool_report report, const char *text)
+{
+	snprintf(report.text, sizeof(report.text), "%s", text);
+	send(CHILD_SOCKET, &report, sizeof(report), MSG_NOSIGNAL);
+}
+
+void spool_tell(const char *note)
+{
+	send_report((struct spool_report){ .is_note = true }, note);
 }
 
 static void serve(void *data)
 {
+	const struct spool_drain *drain = data;
 	struct spool_report report = { 0 };
 
 	while (!report.error && !report.closed) {
+		struct pollfd parent = { .fd = CHILD_SOCKET, .events = POLLIN };
+		struct error *err;
 		char byte;
 
-		report.closed = recv(CHILD_SOCKET, &byte, 1, 0) <= 0;
-		report.error = copy_queue(&report.written);
-		if (report.closed && !report.error && close(OUTPUT))
-			report.error = errno;
-		send(CHILD_SOCKET, &report, sizeof(report), MSG_NOSIGNAL);
+		report.closed = poll(&parent, 1, drain->period_ms) > 0 &&
+				recv(CHILD_SOCKET, &byte, 1, 0) <= 0;
+		err = drain->take(drain->data, &report.written, report.closed);
+		report.error = err ? err->code ?: EIO : 0;
+		send_report(report, err ? err->message : "");
+		error_free(err);
 	}
 }
 
-struct error *spool_init(struct spool *spool, int fd, const char *name)
+struct error *spool_init(struct spool *spool, int fd, const char *name,
+			 const struct spool_drain *drain)
 {
+	struct spool_drain chosen = { .take = copy_queue, .data = (void *)name, .period_ms = -1 };
+
+	if (drain)
+		chosen = *drain;
 	*spool = (struct spool){ .queue = memfd_create("nsdump-queue", MFD_CLOEXEC), .name = name };
 	if (spool->queue < 0)
 		return error_errno("cannot write %s", name);
@@ -64,6 +91,7 @@ struct error *spool_init(struct spool *spool, int fd, const char *name)
 						   .name = "nsdump-writer",
 						   .socket_type = SOCK_SEQPACKET,
 						   .run = serve,
+						   .data = &chosen,
 						   .given = (int[]){ spool->queue, fd },
 						   .nr_given = 2,
 						   .outlives = true,
@@ -109,9 +137,12 @@ struct error *spool_update(struct spool *spool)
 		if (got <= 0)
 			return error_new(EIO, "cannot write %s: its writer was killed",
 					 spool->name);
-		errno = report.error;
-		if (errno)
-			return error_errno("cannot write %s", spool->name);
+		if (report.error)
+			return error_new(report.error, "%s", report.text);
+		if (report.is_note) {
+			spool->tell(report.text);
+			continue;
+		}
 		spool->written = report.written;
 		spool->closed = report.closed;
 	}

@@ -27,6 +27,11 @@ struct unwinder_stage {
 	struct unwind_frame frames[UNWINDER_FRAMES];
 };
 
+static inline bool unwinder_is_idle(const struct unwinder_stage *stage)
+{
+	return STAILQ_EMPTY(&stage->queue);
+}
+
 /* @stage starts as all zeros, on which the second is harmless too. */
 void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker);
 void unwinder_deinit(struct unwinder_stage *stage);

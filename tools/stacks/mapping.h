@@ -23,6 +23,12 @@ static inline void mapping_put(struct mapping *mapping)
 		free(mapping);
 }
 
+/* Huge-page loaders swap a @program's text for a copy. A library's range may be free for a JIT. */
+static inline bool placement_is_copy_of(const struct placement *program, u64 start, u64 length)
+{
+	return start >= program->start && start + length <= program->start + program->length;
+}
+
 /* Whether perf's or /proc's name for a mapping stands for memory that is no file's. */
 bool path_is_anonymous(const char *path);
 /* Whether it is a file in memory or without a name, which may hold a program or a JIT's code. */

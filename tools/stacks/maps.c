@@ -86,7 +86,7 @@ static struct tracked_mapping *create_mapping(struct maps *maps, const struct ns
 			  .inode = map->inode,
 			  .path = intern_keep(&maps->bytes, path, strlen(path)),
 			  .anonymous = !map->file_id && path_is_anonymous(path) },
-		.time = map->header.timestamp,
+		.time = map->mapped_at ?: map->header.timestamp,
 		.build_id = id.size ? intern_keep(&maps->bytes, &id, sizeof(id)) : NULL,
 		.image = image,
 		.pid = map->pid,
@@ -161,13 +161,15 @@ static void doubt_replaced(const struct address_space *space, const struct track
 	}
 }
 
-/* Huge-page loaders swap a program's text for a copy. A library's range may be free for a JIT. */
-static bool is_copy_of_program(const struct process_image *image, const struct nsd_map *map)
+/* Each segment of a journal tells again of what its samples are in. */
+static bool is_told_again(const struct tracked_mapping *old, const struct nsd_map *map)
 {
-	const struct placement *text = image->program ? &image->program->base.place : NULL;
+	const struct mapping *base = &old->base;
 
-	return text && map->start >= text->start &&
-	       map->start + map->length <= text->start + text->length;
+	return map->mapped_at == old->time && base->place.start == map->start &&
+	       base->place.length == map->length && base->place.offset == map->file_offset &&
+	       base->file_id == map->file_id && (!map->jit_id || base->jit_id == map->jit_id) &&
+	       !strcmp(base->path, record_text(map, map->path));
 }
 
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
@@ -184,19 +186,23 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	}
 	if (map->start + map->length <= map->start)
 		return NULL;
+	old = maps_at(process->space, map->start);
+	if (old && map->mapped_at && is_told_again(old, map))
+		return address_space_insert(&process->space, &old->base) ? NULL : error_oom();
 	mapping = create_mapping(maps, map, process->image);
 	if (!mapping || !index_mapping(maps, mapping))
 		return error_oom();
-	if (mapping->base.anonymous && is_copy_of_program(process->image, map))
+	if (mapping->base.anonymous && process->image->program &&
+	    placement_is_copy_of(&process->image->program->base.place, map->start, map->length))
 		return NULL;
-	if (process->image->from_exec && !process->image->program && !mapping->base.anonymous)
+	if (process->image->from_exec && !process->image->program && !mapping->base.anonymous &&
+	    !map->mapped_at)
 		process->image->program = mapping;
 	process->image->has_jit |= mapping->base.anonymous || mapping->base.jit_id;
 	process->image->jit_id = mapping->base.jit_id ?: process->image->jit_id;
 	if (map->flags & NSD_MAP_LATE)
 		doubt_replaced(process->space, mapping);
-	old = maps_at(process->space, map->start);
-	if (old && is_same_mapping(old, mapping)) {
+	if (old && !map->mapped_at && is_same_mapping(old, mapping)) {
 		mapping->base.file_id = old->base.file_id;
 		mapping->base.jit_id = old->base.jit_id;
 	}
@@ -247,13 +253,17 @@ static void note_switch(struct slice word, const char *off, bool *is_off)
 
 static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
 {
-	const struct tracked_process *process = table_get_ptr(&maps->by_pid, (u32)rec->pid);
+	const struct tracked_process *process =
+		table_get_ptr(&maps->by_pid, (u32)rec->pid) ?: track(maps, rec->pid);
 	const char *args = record_bytes(rec, rec->args);
 
 	for (size_t at = 0; process && at < rec->args.size;) {
 		struct slice word = { .at = args + at,
 				      .len = strnlen(args + at, rec->args.size - at) };
+		/* A restated command line has spaces between its arguments. */
+		const char *space = memchr(word.at, ' ', word.len);
 
+		word.len = space ? (size_t)(space - word.at) : word.len;
 		note_switch(word, JAVA_KEEP_METHODS, &process->image->keeps_methods);
 		note_switch(word, JAVA_KEEP_CLASSES, &process->image->keeps_classes);
 		at += word.len + 1;

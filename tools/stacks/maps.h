@@ -57,7 +57,7 @@ static inline struct tracked_mapping *maps_at(const struct address_space *space,
 	return (struct tracked_mapping *)address_space_find(space, address);
 }
 
-/* The new mapping is the last of `mappings`. One that only marks an exec adds none. */
+/* The new mapping is the last of `mappings`. One that marks an exec, or is told again, adds none. */
 struct error *maps_map(struct maps *maps, const struct nsd_map *map);
 struct error *maps_set_view(struct maps *maps, s32 pid, const struct mount_view *view);
 /* Takes births, execs, exits and command lines, and ignores other records. */

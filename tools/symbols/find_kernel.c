@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "capture/record.h"
 #include "symbols/finder_internal.h"
@@ -42,15 +43,29 @@ static struct error *add_symbol(struct kernel_finder *kernel, const struct nsd_k
 		.name = intern_keep(&kernel->text, name, strlen(name)),
 		.module = intern_keep(&kernel->text, module, strlen(module)),
 		.since = rec->since,
+		.until = TIME_MAX,
 	};
+	u64 parts[] = { rec->start, rec->length, rec->since, (uintptr_t)function.name };
+	u64 key = hash_bytes(parts, sizeof(parts), 0);
 
+	if (table_get(&kernel->known, key))
+		return NULL;
 	kernel->sorted = false;
 	kernel->has_own |= !*module && !rec->since;
-	if (!function.name || !function.module || !vec_push(&kernel->recorded, function) ||
+	if (!function.name || !function.module || !table_put(&kernel->known, key, 1) ||
+	    !vec_push(&kernel->recorded, function) ||
 	    !ranges_add(&kernel->ranges, rec->start, rec->name.size > 1 ? rec->length : 0,
 			kernel->recorded.len - 1))
 		return error_oom();
 	return NULL;
+}
+
+static void end_boot(struct kernel_finder *kernel, u64 time)
+{
+	vec_for_each(function, &kernel->recorded)
+		function->until = min(function->until, time);
+	table_deinit(&kernel->known);
+	kernel->boot_time = time;
 }
 
 struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd_header *rec)
@@ -58,6 +73,11 @@ struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd
 	const struct nsd_map *map = record_as(rec, nsd_map);
 	const char *anchor;
 
+	if (rec->id == NSD_RESUME) {
+		if (record_as(rec, nsd_resume)->boot_time > kernel->boot_time)
+			end_boot(kernel, record_as(rec, nsd_resume)->boot_time);
+		return NULL;
+	}
 	if (rec->id == NSD_KERNEL_SYMBOL)
 		return add_symbol(kernel, record_as(rec, nsd_kernel_symbol));
 	anchor = text_skip_prefix(record_text(map, map->path), PERF_KERNEL_NAME);
@@ -170,7 +190,8 @@ static const struct kernel_function *find_recorded(struct kernel_finder *kernel,
 	for (size_t i = 0; i < count; i++) {
 		const struct kernel_function *function = &kernel->recorded.at[found[i]->value];
 
-		if (function->since <= from && (!best || function->since > best->since))
+		if (function->since <= from && to < function->until &&
+		    (!best || function->since > best->since))
 			best = function;
 	}
 	for (size_t i = 0; i < count && best; i++) {
@@ -216,6 +237,7 @@ struct kernel_name kernel_finder_find(struct kernel_finder *kernel, u64 address,
 void kernel_finder_deinit(struct kernel_finder *kernel)
 {
 	vec_deinit(&kernel->recorded);
+	table_deinit(&kernel->known);
 	ranges_deinit(&kernel->ranges);
 	intern_deinit(&kernel->text);
 	buf_deinit(&kernel->listed);

@@ -9,12 +9,13 @@
 struct kernel_function {
 	const char *name;
 	const char *module; /* empty for the kernel itself */
-	u64 since;
+	u64 since, until;
 };
 
 /* All zeros is one that has seen nothing. */
 struct kernel_finder {
 	VEC(struct kernel_function) recorded;
+	struct table known; /* a hash of each of this boot: a journal repeats them */
 	bool has_own; /* from the kernel's list; perf events tell of generated code without that */
 	struct ranges ranges; /* the value is an index of `recorded` */
 	bool sorted; /* `ranges` is */
@@ -24,6 +25,7 @@ struct kernel_finder {
 	struct build_id build_id;
 	char anchor[32]; /* a symbol, such as _text */
 	u64 anchor_address;
+	u64 boot_time;
 	u64 shift; /* from the stream's addresses to those of `listed` */
 	const char *origin; /* of `listed`, or NULL */
 	bool unverified;
@@ -38,7 +40,7 @@ struct kernel_name {
 	struct miss miss;
 };
 
-/* Takes kernel symbol records and the kernel's map records. */
+/* Takes kernel symbol records, the kernel's map records, and NSD_RESUME. */
 struct error *kernel_finder_apply(struct kernel_finder *kernel, const struct nsd_header *rec);
 /* Once, after the stream's end, if there is any address to name. */
 struct error *kernel_finder_finish(struct kernel_finder *kernel, struct finder *finder,

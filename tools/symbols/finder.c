@@ -107,7 +107,8 @@ const struct mount_view *finder_add_view(struct finder *finder, const struct nsd
 
 bool finder_same_boot(const struct finder *finder, const struct model *model)
 {
-	return finder->boot_id[0] && !strcmp(model->info.boot_id, finder->boot_id);
+	return finder->boot_id[0] && !model->reboots.len &&
+	       !strcmp(model->info.boot_id, finder->boot_id);
 }
 
 bool finder_same_machine(const struct finder *finder, const struct model *model)

@@ -92,7 +92,7 @@ static struct error *read_clocks(const char *path, struct model *clocks)
 	const struct nsd_header *rec;
 
 	while (!err && !(err = source_read(source, &rec)) && rec) {
-		if (rec->id == NSD_STREAM_START || rec->id == NSD_CLOCKS)
+		if (rec->id == NSD_STREAM_START || rec->id == NSD_CLOCKS || rec->id == NSD_RESUME)
 			err = model_apply(clocks, rec);
 		clocks->info.last_time = max(clocks->info.last_time, rec->timestamp);
 	}
@@ -117,28 +117,47 @@ static struct error *check_time(const struct model *model, const char *option, c
 	return error_wrap(err, "%s", option);
 }
 
-struct error *choose_window(const struct load_options *options, struct loaded *loaded)
+static struct error *parse_window(const struct model *model, const struct typed_window *typed,
+				  bool has_end, struct window *window)
 {
-	CLEANUP(typed_window_deinit) struct typed_window typed = { 0 };
-	bool is_file = can_read_twice(options->input), has_end = is_file || !options->input;
-	struct error *err = find_texts(options, &typed);
+	struct error *err = check_time(model, typed->since_option, typed->since, has_end);
+
+	err = err ?: check_time(model, typed->until_option, typed->until, has_end);
+	return err ?: scope_parse_window(model, typed->since, typed->until, window);
+}
+
+static struct error *parse_in_input(const struct load_options *options,
+				    const struct typed_window *typed, struct loaded *loaded)
+{
+	bool is_file = can_read_twice(options->input);
 	struct model *clocks = NULL;
-	const struct model *model;
+	struct error *err = NULL;
 
 	/* Those forms need the end, or the wall clock, which can be set at any moment. */
-	if (!err && is_file &&
-	    max(scope_time_form(typed.since), scope_time_form(typed.until)) >= TIME_FROM_END) {
+	if (is_file &&
+	    max(scope_time_form(typed->since), scope_time_form(typed->until)) >= TIME_FROM_END) {
 		err = model_create(&clocks) ?: read_clocks(options->input, clocks);
 		if (!err)
 			clocks->info.first_time = loaded->model->info.first_time;
 	}
-	model = clocks ?: loaded->model;
-	err = err ?: check_time(model, typed.since_option, typed.since, has_end);
-	err = err ?: check_time(model, typed.until_option, typed.until, has_end);
-	err = err ?: scope_parse_window(model, typed.since, typed.until, &loaded->window);
+	err = err   ?:
+		      parse_window(clocks ?: loaded->model, typed, is_file || !options->input,
+				   &loaded->window);
 	model_destroy(clocks);
+	return err;
+}
+
+struct error *choose_window(const struct load_options *options, struct loaded *loaded)
+{
+	CLEANUP(typed_window_deinit) struct typed_window typed = { 0 };
+	struct error *err = find_texts(options, &typed);
+
+	if (loaded->journal.outline)
+		loaded->window = loaded->journal.window;
+	else
+		err = err ?: parse_in_input(options, &typed, loaded);
 	loaded->time = loaded->window.until;
-	loaded->scope.since = loaded->window.since;
+	loaded->scope.since = typed.since ? loaded->window.since : 0;
 	/* Before the boot, and in scopes 0 is "no end". */
 	if (typed.until && !options->at)
 		loaded->time = loaded->scope.until = max(loaded->window.until, 1ULL);
@@ -179,6 +198,22 @@ static struct error *missed(const struct load_options *options, const struct mod
 			 scope_time_advice(text));
 }
 
+struct error *choose_in_outline(const struct load_options *options, const struct model *outline,
+				struct window *window)
+{
+	CLEANUP(typed_window_deinit) struct typed_window typed = { 0 };
+	struct error *err =
+		find_texts(options, &typed) ?: parse_window(outline, &typed, true, window);
+
+	if (err)
+		return err;
+	if (window->since > outline->info.last_time)
+		return missed(options, outline, typed.since_option, typed.since, true);
+	if (window->until < outline->info.first_time)
+		return missed(options, outline, typed.until_option, typed.until, false);
+	return NULL;
+}
+
 static struct error *check_window(const struct load_options *options, const struct loaded *loaded)
 {
 	CLEANUP(typed_window_deinit) struct typed_window typed = { 0 };
@@ -190,14 +225,14 @@ static struct error *check_window(const struct load_options *options, const stru
 
 	if (err)
 		return err;
-	if (window.since > last)
+	if (typed.since && window.since > last)
 		return missed(options, model, typed.since_option, typed.since, true);
 	if (options->at)
 		load_report_time(model, options->at, loaded->time, last);
 	else if (window.until < first)
 		return missed(options, model, typed.until_option, typed.until, false);
 	/* It leaves nothing out, and was likely meant to count from the start. */
-	if (options->input && window.since && window.since < first &&
+	if (options->input && !loaded->journal.outline && window.since && window.since < first &&
 	    scope_time_form(typed.since) == TIME_SECONDS)
 		cli_finish(missed(options, model, typed.since_option, typed.since, false));
 	return NULL;

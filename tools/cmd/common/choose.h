@@ -11,5 +11,8 @@ struct error *choose_begin(const struct load_options *options, struct loaded *lo
 struct error *choose_window(const struct load_options *options, struct loaded *loaded);
 /* When the stream has been read. */
 struct error *choose_finish(const struct load_options *options, struct loaded *loaded);
+/* The window in a journal, from the @outline of all of it. Fails if it lies outside that. */
+struct error *choose_in_outline(const struct load_options *options, const struct model *outline,
+				struct window *window);
 
 #endif

@@ -126,8 +126,22 @@ static _Noreturn void reject_option(char **argv, int result)
 	cli_usage("unknown or ambiguous option %s", word);
 }
 
-static void take_option(struct cli_option *option)
+/* Another option that has set the same text, or NULL. */
+static const struct cli_option *other_given(const struct cli_option *option,
+					    const struct cli_option *all, size_t count)
 {
+	for (const struct cli_option *other = all; other < all + count; other++)
+		if (other != option && other->given && other->text && other->text == option->text)
+			return other;
+	return NULL;
+}
+
+static void take_option(struct cli_option *option, const struct cli_option *other)
+{
+	if (other)
+		cli_usage("--%s cannot go with --%s", option->name, other->name);
+	if (option->implies)
+		optarg = (char *)option->implies;
 	if (option->text && option->given && strcmp(*option->text, optarg) != 0)
 		cli_usage("--%s takes one value, but was given '%s' and '%s'", option->name,
 			  *option->text, optarg);
@@ -152,9 +166,10 @@ char **cli_parse(int argc, char **argv, struct cli_option *options, size_t count
 		if (options[i].letter)
 			buf_printf(&shorts, "%c%s", options[i].letter, options[i].flag ? "" : ":");
 		if (options[i].name)
-			longs[named++] = (struct option){ .name = options[i].name,
-							  .has_arg = !options[i].flag,
-							  .val = FIRST_ROW + (int)i };
+			longs[named++] =
+				(struct option){ .name = options[i].name,
+						 .has_arg = !options[i].flag && !options[i].implies,
+						 .val = FIRST_ROW + (int)i };
 	}
 	if (!longs || shorts.failed)
 		exit((int)cli_finish(error_oom()));
@@ -163,10 +178,11 @@ char **cli_parse(int argc, char **argv, struct cli_option *options, size_t count
 			reject_option(argv, result);
 		for (size_t i = 0; i < count; i++)
 			if (result == FIRST_ROW + (int)i || result == options[i].letter)
-				take_option(&options[i]);
+				take_option(&options[i], other_given(&options[i], options, count));
 	}
 	for (size_t i = 0; i < count && !most_operands && optind < argc; i++)
-		if (options[i].or_operand && !options[i].given)
+		if (options[i].or_operand && !options[i].given &&
+		    !other_given(&options[i], options, count))
 			*options[i].text = argv[optind++];
 	if (most_operands != CLI_COMMAND_LINE && argc - optind > most_operands)
 		cli_usage("unexpected argument '%s'", argv[optind + most_operands]);

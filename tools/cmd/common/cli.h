@@ -61,6 +61,7 @@ struct cli_option {
 	bool *flag; /* becomes true */
 	const char **text; /* gets the value; a second, different one is refused */
 	struct string_list *list; /* gets every value */
+	const char *implies; /* the option takes no value, and its `text` gets this one */
 	bool or_operand; /* a command that takes no operand takes one as this `text` */
 	bool given;
 };

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/common/choose.h"
+#include "cmd/common/load_journal.h"
 #include "live/live.h"
 #include "import/import.h"
 
@@ -23,7 +24,8 @@ struct loading {
 	u64 unprinted_notes;
 };
 
-struct error *load_open(const struct load_options *options, struct source **ret)
+struct error *load_open(const struct load_options *options, struct loaded_journal *journal,
+			struct source **ret)
 {
 	struct live_options live = { .source = cli_live_source(options->source) };
 	struct source *source = NULL;
@@ -33,6 +35,12 @@ struct error *load_open(const struct load_options *options, struct source **ret)
 		cli_usage("--source chooses where a live view comes from, and cannot go with -i");
 	if (is_dash(options->input) && is_dash(options->samples))
 		cli_usage("-i and --samples cannot both read standard input");
+	if (options->input && !strcmp(options->input, DEFAULT_JOURNAL) &&
+	    !is_journal(options->input))
+		return error_new(ENOENT, "there is no journal in " DEFAULT_JOURNAL
+					 "; start one with 'systemctl enable --now nsdump'");
+	if (options->input && is_journal(options->input))
+		return load_journal_open(options, journal, ret);
 	err = options->input ? import_open(options->input, &source) : live_open(&live, &source);
 	if (err)
 		return err;
@@ -232,6 +240,7 @@ static void report(const struct loading *loading)
 	if (loading->unprinted_notes)
 		cli_warn("%llu more notes were not shown", loading->unprinted_notes);
 	load_report_losses(loaded->model);
+	load_report_gaps(loaded->model, loaded->window);
 	if (loading->options->samples)
 		report_join(loaded->model);
 }
@@ -244,13 +253,15 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	struct error *err = model_create(&loaded->model);
 
 	err = err ?: choose_begin(options, loaded);
-	err = err ?: load_open(options, &source);
+	err = err ?: load_open(options, &loaded->journal, &source);
 	err = err ?: read_stream(&loading, source, visit, context);
 	cli_progress_done();
 	table_deinit(&loading.event_index);
 	err = err ?: settle_event(&loading);
 	if (err)
 		return err;
+	if (loaded->journal.outline)
+		load_journal_finish(&loaded->journal, loaded->model);
 	report(&loading);
 	return choose_finish(options, loaded);
 }
@@ -258,6 +269,7 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 void loaded_deinit(struct loaded *loaded)
 {
 	model_destroy(loaded->model);
+	loaded_journal_deinit(&loaded->journal);
 	intern_deinit(&loaded->notes);
 	intern_deinit(&loaded->event_names);
 	vec_deinit(&loaded->events);

@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "capture/source.h"
 #include "cmd/common/cli.h"
+#include "journal/reader.h"
 #include "model/scope.h"
 
 #define DEFAULT_CAPTURE "nsdump.data"
@@ -24,12 +25,14 @@ struct load_options {
 	const char *at; /* --at */
 	const char *range; /* TIME..TIME, instead of those three */
 	const char *range_option; /* for messages: the option that gave it, such as "--before" */
+	bool symbols; /* the command names frames, so needs the mappings and files of a journal */
 	bool any_event; /* the command shows no one event's samples, so need not say which */
 };
 
 /* Rows for a table of options, which fill in the struct load_options @load. */
 /* clang-format off */
-#define OPTIONS_INPUT(load) { "input", 'i', .text = &(load).input, .or_operand = true }
+#define OPTIONS_INPUT(load) { "input", 'i', .text = &(load).input, .or_operand = true }, \
+			    { "journal", .text = &(load).input, .implies = DEFAULT_JOURNAL }
 #define OPTIONS_SOURCE(load) { "source", .text = &(load).source }
 #define OPTIONS_SAMPLES(load) { "samples", .text = &(load).samples }, \
 			      { "event", .text = &(load).event }
@@ -60,8 +63,19 @@ struct load_options {
 "monotonic seconds (812.25).\n"
 /* clang-format on */
 
-/* Opens the file with its joined samples, or the live system. */
-struct error *load_open(const struct load_options *options, struct source **ret);
+/* All zeros if the input is not a journal. */
+struct loaded_journal {
+	struct catalog catalog;
+	struct model *outline; /* of all of it: see catalog_outline() */
+	struct journal_part part; /* that is read */
+	struct window window; /* as typed, on the clock of that part's stream */
+};
+
+void loaded_journal_deinit(struct loaded_journal *journal);
+
+/* Opens the file with its joined samples, the window of a journal, or the live system. */
+struct error *load_open(const struct load_options *options, struct loaded_journal *journal,
+			struct source **ret);
 
 struct loaded_event {
 	const char *name;
@@ -72,6 +86,7 @@ struct loaded_event {
 
 struct loaded {
 	struct model *model;
+	struct loaded_journal journal;
 	struct scope scope; /* the selection */
 	u64 time; /* as of when tasks are shown: --at, else --until, else TIME_ANY */
 	struct window window; /* the part of the input's time whose samples were taken */

@@ -74,6 +74,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	load_profile_settle_input(&lp->load);
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
+	lp->load.symbols = true;
 	lp->symbols.input_written = time_written(lp->load.input);
 	err = symbolizer_create(&lp->symbols, &lp->symbolizer);
 	err = err ?: profile_create(lp->symbolizer, lp->timeline, &lp->profile);

@@ -172,8 +172,10 @@ static struct error *open_source(const struct annotate_request *request, const s
 				     .follow = !in->seekable,
 				     .follow_may_poll = true,
 				     .start_namer = namer_start_child };
+	CLEANUP(loaded_journal_deinit) struct loaded_journal journal = { 0 };
 
-	return request->load.input ? load_open(&request->load, source) : live_open(&live, source);
+	return request->load.input ? load_open(&request->load, &journal, source) :
+				     live_open(&live, source);
 }
 
 static void report(const struct annotate_counts *counts)

@@ -8,6 +8,7 @@
 #include "cmd/common/load_profile.h"
 #include "cmd/common/protect.h"
 #include "export/export.h"
+#include "export/replay.h"
 
 static const char help[] =
 	"Usage: nsdump export [OPTION]... --format FORMAT [-o OUT] [FILE]\n"
@@ -18,7 +19,8 @@ static const char help[] =
 	"  pprof     .pb.gz    for pprof, and stores that take its format\n"
 	"  perfetto  .pftrace  for Perfetto\n"
 	"  sysprof   .syscap   for Sysprof\n"
-	"  ctf       .ctf      a folder with every event, for babeltrace2\n\n"
+	"  ctf       .ctf      a folder with every event, for babeltrace2\n"
+	"  capture   .nsdump   a capture of the selection, such as a window of a journal\n\n"
 	"  -i, --input FILE       the input; - is standard input (default: " DEFAULT_CAPTURE ")\n"
 	"  -f, --format FORMAT    one of the above (default: by the ending of OUT)\n"
 	"  -o, --output OUT       where to write; - is standard output. Without it a\n"
@@ -30,15 +32,15 @@ static const char help[] =
 	"Example:\n"
 	"  nsdump record -d 10 && nsdump export --format html -o profile.html\n";
 
-#define FORMAT_NAMES "html, folded, pprof, perfetto, sysprof or ctf"
+#define FORMAT_NAMES "html, folded, pprof, perfetto, sysprof, ctf or capture"
 
 #ifndef HAVE_SYSPROF
 const struct exporter sysprof_exporter = { .name = "sysprof", .suffix = ".syscap" };
 #endif
 
 static const struct exporter *const exporters[] = {
-	&html_exporter,	    &folded_exporter,  &pprof_exporter,
-	&perfetto_exporter, &sysprof_exporter, &ctf_exporter,
+	&html_exporter,	   &folded_exporter, &pprof_exporter,	&perfetto_exporter,
+	&sysprof_exporter, &ctf_exporter,    &capture_exporter,
 };
 
 static const struct exporter *find_exporter(const char *format, const char *path)
@@ -82,20 +84,43 @@ static unsigned int output_flags(const struct load_options *load)
 	return output_flags_for_input(capture) | output_flags_for_input(load->samples);
 }
 
+static struct error *keep_record(void *context, const struct model *model,
+				 const struct nsd_header *rec, const struct task_state *state)
+{
+	return replay_add(context, rec);
+}
+
+static struct error *load_with_records(struct loaded_profile *lp, struct export_job *job,
+				       struct replay *records)
+{
+	struct error *err = replay_init(records, NULL);
+
+	lp->visit = keep_record;
+	lp->context = records;
+	job->records = records;
+	err = err ?: load_job(lp, job);
+	return err ?: replay_end(records, job->model->info.last_time);
+}
+
 static struct error *write_file(struct loaded_profile *lp, const struct exporter *exporter,
 				struct export_job *job, const char *path)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
+	CLEANUP(replay_deinit) struct replay records = { 0 };
+	bool is_capture = exporter->flags & EXPORT_RECORDS;
+	unsigned int flags = is_capture ? OUTPUT_CAPTURE | OUTPUT_COMMAND_LINES : 0;
 	/* First, so that a wrong path is known before the long work. */
-	struct error *err = output_open(&out, path, output_flags(&lp->load));
+	struct error *err = output_open(&out, path, flags | output_flags(&lp->load));
 
 	if (err)
 		return err;
 	if ((exporter->flags & EXPORT_BINARY) && isatty(out.fd))
 		return error_new(EINVAL, "%s is a terminal, and %s is binary; name a file with -o",
 				 out.name, exporter->name);
-	err = load_job(lp, job);
+	err = is_capture ? load_with_records(lp, job, &records) : load_job(lp, job);
 	err = err ?: exporter->write(job, &out);
+	lp->context = NULL;
+	job->records = NULL;
 	return err ?: output_commit(&out);
 }
 

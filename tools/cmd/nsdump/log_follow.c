@@ -155,7 +155,7 @@ struct error *log_follow(struct task_log *log, const struct load_options *option
 	if (!options->input)
 		stop_on_signal();
 	if (!err && options->input)
-		err = load_open(options, &self.source);
+		err = load_open(options, &log->loaded.journal, &self.source);
 	else if (!err)
 		err = live_open(&live, &self.source);
 	err = err ?: pump_log(&self);

@@ -3,9 +3,12 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <limits.h>
 #include <string.h>
 
+#include "base/file.h"
+#include "base/span.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/load.h"
@@ -16,6 +19,16 @@
 #define DEFAULT_STACK_SIZE 8192
 #define STACK_SIZE_MAX 61440
 #define MAX_SIZE_MIN (64 << 10)
+/* A prime, so that it keeps step with no timer. */
+#define JOURNAL_FREQUENCY 19
+#define JOURNAL_SIZE_MIN (1 << 20)
+#define JOURNAL_SPAN_MIN (100 * NSEC_PER_MSEC)
+#define HOUR (3600 * NSEC_PER_SEC)
+
+/* Each is the option's text, or NULL. */
+struct journal_texts {
+	const char *keep, *segment, *group, *max_size;
+};
 
 static const char help[] =
 	"Usage: nsdump record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
@@ -37,10 +50,18 @@ static const char help[] =
 	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
 	"      --no-hold         do not have the module hold newly mapped files\n"
+	"      --no-arguments    of each command line, save only the program's path\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
 	"      --ready-file FILE create FILE once sampling has begun\n"
 	"      --ready-fd N      write a line to descriptor N then, and close it\n"
 	"      --source auto|module|procfs\n"
+	"\n"
+	"To leave it on:\n"
+	"      --journal         write segments into the folder of -o (" DEFAULT_JOURNAL "),\n"
+	"                        at 19 Hz, and remove the oldest beyond --max-size (1G)\n"
+	"      --keep SPAN       and those older than this; default 7d\n"
+	"      --segment SPAN    the length of a segment; default 10m\n"
+	"      --group GROUP     let this group read the journal\n"
 	"\n"
 	"Example:\n"
 	"  sudo nsdump record -d 5 && nsdump report\n";
@@ -109,14 +130,64 @@ static void choose_processes(struct record_request *request, const char *pids,
 	request->options.processes = processes;
 }
 
+static u64 parse_span(const char *option, const char *text)
+{
+	u64 ns;
+
+	if (!span_parse(text, &ns) || ns < JOURNAL_SPAN_MIN)
+		cli_usage("%s takes a time of at least 0.1s, such as 10m, 12h or 7d, not '%s'",
+			  option, text);
+	return ns;
+}
+
+/* A static program cannot look a name up. */
+static gid_t parse_group(const char *text)
+{
+	const struct group *group = NULL;
+	u64 number;
+
+	if (text_parse_u64(text, NO_GROUP - 1, &number))
+		return (gid_t)number;
+#ifndef STATIC_RECORDER
+	group = getgrnam(text);
+#endif
+	if (!group)
+		cli_usage("--group: no group is known as '%s'; give its number", text);
+	return group->gr_gid;
+}
+
+static void choose_journal(struct record_request *request, const struct journal_texts *texts)
+{
+	struct journal_settings *journal = &request->journal;
+	struct record_options *wanted = &request->options;
+
+	if (!wanted->frequency || (wanted->stack_size && !wanted->unwind))
+		cli_usage("--journal cannot go with --no-samples or --call-graph dwarf");
+	if (is_dash(request->output))
+		cli_usage("with --journal, -o names a folder");
+	*journal = (struct journal_settings){
+		.path = request->output,
+		.keep = parse_span("--keep", texts->keep ?: "7d"),
+		.segment_length = parse_span("--segment", texts->segment ?: "10m"),
+		.max_size = parse_size(texts->max_size ?: "1G"),
+		.group = texts->group ? parse_group(texts->group) : NO_GROUP,
+	};
+	if (journal->max_size < JOURNAL_SIZE_MIN)
+		cli_usage("--max-size of a journal is at least 1M, not '%s'", texts->max_size);
+	request->max_size = 0;
+	wanted->dump_period = HOUR;
+	wanted->forget_after = min(journal->keep, HOUR);
+}
+
 static enum status run(int argc, char **argv)
 {
 	const char *duration = NULL, *frequency = NULL, *call_graph = NULL;
-	const char *max_size = NULL, *ready_fd = NULL, *source = NULL, *pids = NULL;
+	struct journal_texts texts = { 0 };
+	const char *ready_fd = NULL, *source = NULL, *pids = NULL;
 	CLEANUP(task_choice_deinit) struct task_choice processes = { 0 };
-	struct record_request request = { .output = DEFAULT_CAPTURE };
+	struct record_request request = { 0 };
 	struct record_options *wanted = &request.options;
-	bool no_samples = false, ignored;
+	bool no_samples = false, journal = false, ignored;
 	struct cli_option options[] = {
 		{ "output", 'o', .text = &request.output },
 		{ "duration", 'd', .text = &duration },
@@ -125,7 +196,12 @@ static enum status run(int argc, char **argv)
 		{ "call-graph", .text = &call_graph },
 		{ "lines", .flag = &wanted->lines },
 		{ "no-hold", .flag = &wanted->no_hold },
-		{ "max-size", .text = &max_size },
+		{ "no-arguments", .flag = &wanted->no_arguments },
+		{ "max-size", .text = &texts.max_size },
+		{ "journal", .flag = &journal },
+		{ "keep", .text = &texts.keep },
+		{ "segment", .text = &texts.segment },
+		{ "group", .text = &texts.group },
 		{ "ready-file", .text = &request.ready_file },
 		{ "ready-fd", .text = &ready_fd },
 		{ "ns", .text = &wanted->ns },
@@ -141,7 +217,8 @@ static enum status run(int argc, char **argv)
 
 	request.command = *command ? command : NULL;
 	request.duration = duration ? parse_duration(duration) : 0;
-	request.max_size = max_size ? parse_size(max_size) : 0;
+	request.output = request.output ?: journal ? DEFAULT_JOURNAL : DEFAULT_CAPTURE;
+	request.max_size = texts.max_size ? parse_size(texts.max_size) : 0;
 	request.ready_fd = ready_fd ? parse_ready_fd(ready_fd) : -1;
 	wanted->source = cli_live_source(source);
 	wanted->stack_size = call_graph ? parse_call_graph(call_graph) : DEFAULT_STACK_SIZE;
@@ -154,7 +231,7 @@ static enum status run(int argc, char **argv)
 	if (frequency)
 		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);
 	else if (!no_samples)
-		wanted->frequency = DEFAULT_FREQUENCY;
+		wanted->frequency = journal ? JOURNAL_FREQUENCY : DEFAULT_FREQUENCY;
 	choose_processes(&request, pids, &processes);
 	wanted->must_sample = no_samples || frequency || call_graph || record_is_narrow(wanted);
 	if (no_samples && (frequency || call_graph || wanted->ns))
@@ -165,6 +242,10 @@ static enum status run(int argc, char **argv)
 		cli_usage("-o needs a file name");
 	if (request.ready_fd == STDOUT_FILENO && !strcmp(request.output, "-"))
 		cli_usage("--ready-fd 1 cannot go with -o -");
+	if (journal)
+		choose_journal(&request, &texts);
+	else if (texts.keep || texts.segment || texts.group)
+		cli_usage("--keep, --segment and --group go with --journal");
 	return record_run(&request);
 }
 

@@ -4,12 +4,14 @@
 #define NSDUMP_CMD_NSDUMP_RECORD_H
 
 #include "cmd/common/cli.h"
+#include "record/journal/folder.h"
 #include "record/options.h"
 
 struct record_request {
 	struct record_options options;
 	u64 max_size; /* 0 for no limit */
 	const char *output;
+	struct journal_settings journal; /* its path is NULL for one capture */
 	u64 duration; /* nanoseconds; 0 for no limit */
 	char **command; /* or NULL */
 	bool only_command;

@@ -8,13 +8,16 @@
 #include <sys/pidfd.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 #include "cmd/nsdump/record.h"
 #include "record/capture_file.h"
 #include "record/destination.h"
 #include "record/headroom.h"
+#include "record/journal/drain.h"
 #include "record/recorder.h"
 #include "base/child.h"
 #include "base/host_clock.h"
@@ -26,6 +29,7 @@
 struct run {
 	struct record_request *request;
 	struct destination destination;
+	struct journal_folder journal; /* instead of that */
 	struct output ready;
 	struct capture_file file;
 	struct recorder *recorder;
@@ -176,13 +180,31 @@ static struct error *prepare_ready_file(struct run *run)
 	return err;
 }
 
+/* systemd's readiness protocol: see sd_notify(3). */
+static void notify_service_manager(void)
+{
+	static const char message[] = "READY=1";
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const char *path = getenv("NOTIFY_SOCKET");
+	AUTO_CLOSE int fd = -1;
+
+	if (!path || strlen(path) >= sizeof(address.sun_path))
+		return;
+	memcpy(address.sun_path, path, strlen(path));
+	if (*path == '@')
+		address.sun_path[0] = '\0';
+	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	sendto(fd, message, strlen(message), MSG_DONTWAIT | MSG_NOSIGNAL, (const void *)&address,
+	       (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
+}
+
 /* Whatever can fail comes before the earlier capture is touched. */
 static struct error *announce(struct run *run)
 {
 	struct record_request *request = run->request;
 	struct error *err = request->command ? start_command(run) : NULL;
 
-	if (!err)
+	if (!err && !request->journal.path)
 		err = destination_publish(&run->destination) ?:
 							       destination_close(&run->destination);
 	if (err)
@@ -195,6 +217,8 @@ static struct error *announce(struct run *run)
 		if (request->ready_fd > STDERR_FILENO)
 			close_fd(&request->ready_fd);
 	}
+	if (request->journal.path)
+		notify_service_manager();
 	if (!request->command && !request->duration && isatty(STDERR_FILENO))
 		tell("recording; press Ctrl-C to stop");
 	return request->ready_file ? output_commit(&run->ready) : NULL;
@@ -228,7 +252,8 @@ static struct error *take_signals(struct run *run)
 	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD) {
 			reap(run);
-		} else if (info.ssi_signo != SIGPIPE) {
+		} else if (info.ssi_signo != SIGPIPE &&
+			   (info.ssi_signo != SIGHUP || !run->request->journal.path)) {
 			if (!run->started)
 				return error_new(EINTR, "interrupted before the recording began");
 			run->interrupted = true;
@@ -292,17 +317,45 @@ static void tell_totals(const struct run *run, bool failed)
 		buf_add_str(&line, "0 lost, ");
 	if (missed_files)
 		add_count(&line, missed_files, "file", " missed");
-	buf_printf(&line, "%.1f %s in %s", (double)size / (large ? 1 << 20 : 1 << 10),
-		   large ? "MiB" : "KiB", run->destination.output.name);
+	if (!run->request->journal.path)
+		buf_printf(&line, "%.1f %s ", (double)size / (large ? 1 << 20 : 1 << 10),
+			   large ? "MiB" : "KiB");
+	buf_printf(&line, "in %s", run->file.spool.name);
 	if (unwritten)
 		buf_printf(&line, "; nsdump-writer stays until that takes the last %llu bytes",
 			   unwritten);
 	tell(buf_str(&line));
 }
 
+static struct error *open_output(struct run *run)
+{
+	run->journal.settings = run->request->journal;
+	return run->journal.settings.path ?
+		       journal_folder_open(&run->journal) :
+		       destination_open(&run->destination, run->request->output);
+}
+
+static struct error *start_writer(struct run *run)
+{
+	struct spool_drain drain = journal_drain(&run->journal);
+	const char *journal = run->journal.settings.path;
+	struct error *err;
+
+	if (journal)
+		err = capture_file_init(&run->file, 0, run->journal.dir, journal, &drain);
+	else
+		err = capture_file_init(&run->file, run->request->max_size, run->destination.fd,
+					run->destination.output.name, NULL);
+	run->file.spool.tell = tell;
+	return err;
+}
+
 enum status record_run(struct record_request *request)
 {
-	struct run run = { .request = request, .destination.fd = -1, .signals = -1 };
+	struct run run = { .request = request,
+			   .destination.fd = -1,
+			   .journal = JOURNAL_FOLDER_NONE,
+			   .signals = -1 };
 	struct error *err = NULL;
 
 	request->options.tell = tell;
@@ -314,12 +367,12 @@ enum status record_run(struct record_request *request)
 	if (!err && request->ready_file)
 		err = prepare_ready_file(&run);
 	if (!err)
-		err = destination_open(&run.destination, request->output);
+		err = open_output(&run);
 	/* Not sooner: opening a FIFO waits for its reader, and a signal must end that. */
 	if (!err)
 		err = watch_signals(&run);
 	if (!err)
-		err = capture_file_init(&run.file, run.destination.fd, run.destination.output.name, request->max_size) ?:
+		err = start_writer(&run) ?:
 			      recorder_create(&request->options, &run.file.consumer, &run.recorder);
 	if (!err)
 		err = record(&run);
@@ -328,6 +381,7 @@ enum status record_run(struct record_request *request)
 	recorder_destroy(run.recorder);
 	capture_file_deinit(&run.file);
 	destination_deinit(&run.destination);
+	journal_folder_close(&run.journal);
 	output_deinit(&run.ready);
 	close_fd(&run.signals);
 	vec_for_each(fd, &run.watched)

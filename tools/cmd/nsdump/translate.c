@@ -106,7 +106,8 @@ static struct error *load_session(struct translation *job, const struct load_opt
 {
 	struct nsdump *session = job->session;
 	struct source *source = NULL;
-	struct error *err = load_open(options, &source);
+	CLEANUP(loaded_journal_deinit) struct loaded_journal journal = { 0 };
+	struct error *err = load_open(options, &journal, &source);
 	const char *note;
 
 	if (!err)
@@ -119,7 +120,10 @@ static struct error *load_session(struct translation *job, const struct load_opt
 	load_report_losses(session->model);
 	if (!options->at)
 		return NULL;
-	err = scope_parse_time(session->model, options->at, &job->time);
+	if (journal.outline)
+		job->time = journal.window.until;
+	else
+		err = scope_parse_time(session->model, options->at, &job->time);
 	if (!err)
 		load_report_time(session->model, options->at, job->time, session->known_until);
 	return error_wrap(err, "--at");

@@ -100,6 +100,17 @@ static struct error *show(struct inquiry *job, const struct task *task)
 	return output_drain(&job->out);
 }
 
+/* A journal is read only around the moment, and a task may end days later. */
+static struct error *find_end(struct inquiry *job, const struct task *task)
+{
+	const struct loaded_journal *journal = &job->loaded.journal;
+
+	if (!journal->outline || journal->part.until >= journal->outline->info.last_time ||
+	    task_held_until(task) != TIME_MAX)
+		return NULL;
+	return journal_find_end(&journal->catalog, journal->part, job->loaded.model, task);
+}
+
 static struct error *answer(struct inquiry *job, const char *id, enum status *status)
 {
 	struct id_path path = parse_id(id);
@@ -110,7 +121,7 @@ static struct error *answer(struct inquiry *job, const char *id, enum status *st
 		if (!find_in(job, run, &path))
 			return error_oom();
 	for (size_t i = 0; !err && i < job->found.len; i++)
-		err = show(job, job->found.at[i]);
+		err = find_end(job, job->found.at[i]) ?: show(job, job->found.at[i]);
 	if (job->found.len)
 		return err;
 	*status = STATUS_NO_ID;

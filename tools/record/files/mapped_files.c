@@ -5,36 +5,13 @@
 
 #include "base/hash.h"
 #include "record/files/copy.h"
+#include "record/files/file_entry.h"
 
 #define REMEMBERED_MAX 65536
+#define FILE_WEIGHT 4096 /* here and in a consumer */
 #define ALIASES_MAX (1 << 20)
 /* Symbols that are kept for a later recording. The rest would be extracted again. */
 #define CACHE_MAX ((u64)8 << 20)
-
-enum file_state {
-	FILE_IDLE,
-	FILE_FINDING, /* a helper is reading its version */
-	FILE_COPYING,
-	FILE_SAVED,
-	FILE_MISSED,
-	FILE_UNREACHED, /* missed, but another mapping of it may give us a way in */
-};
-
-struct mapped_file {
-	struct job job; /* its args have the version, and the way to the file */
-	struct mapped_files *files;
-	u64 key;
-	u64 search; /* its key in `finding`, for a new mapping */
-	struct file_ref ref;
-	struct job_result *cached; /* or NULL */
-	const struct unwind_table *table; /* or NULL */
-	u64 hold; /* or 0. It may be newer than the job's */
-	u64 twin; /* the key of what the module told of it as its process ended, or 0 */
-	enum file_state state;
-	bool has_version;
-	bool needed;
-	char path[];
-};
 
 static struct mapped_file *file_create(struct mapped_files *files, const char *path)
 {
@@ -47,6 +24,8 @@ static struct mapped_file *file_create(struct mapped_files *files, const char *p
 	}
 	file->files = files;
 	file->key = files->last_key;
+	file->generation = files->generation;
+	files->growth += FILE_WEIGHT;
 	file->job.path = strcpy(file->path, path);
 	file->needed = files->context->save_all;
 	return file;
@@ -61,9 +40,20 @@ static void file_free(struct mapped_file *file)
 	free(file);
 }
 
-static void forget(struct mapped_file *file)
+static u64 version_key(const struct file_version *version)
 {
-	table_remove(&file->files->by_key, file->key);
+	return hash_bytes(version, offsetof(struct file_version, nlink), 0);
+}
+
+void mapped_file_forget(struct mapped_file *file)
+{
+	struct mapped_files *files = file->files;
+	u64 version = version_key(&file->job.args.version);
+
+	if (table_get_ptr(&files->by_version, version) == file)
+		table_remove(&files->by_version, version);
+	table_remove(&files->by_key, file->key);
+	recording_forget_file(files->context->recording, file->ref);
 	file_free(file);
 }
 
@@ -163,6 +153,7 @@ static const struct unwind_table *take_table(struct mapped_files *files, struct 
 	}
 	block.at = memcpy(table + 1, result->data + result->size, block.len);
 	unwind_table_open(table, block);
+	files->growth += block.len;
 	return table;
 }
 
@@ -174,18 +165,13 @@ static void copied(struct job *job, struct job_result *result)
 	if (result->miss && file->hold != job->args.origin.hold && !files->context->pool.closed)
 		return start(file);
 	file->table = take_table(files, result);
-	if (result->blob && !result->miss &&
+	if (result->blob && !result->miss && !files->context->recording->forgets &&
 	    files->cached_bytes + result->blob->size <= CACHE_MAX &&
 	    (file->cached = malloc(sizeof(*result)))) {
 		*file->cached = *result;
 		files->cached_bytes += blob_get(result->blob)->size;
 	}
 	conclude(file, 0, result);
-}
-
-static u64 version_key(const struct file_version *version)
-{
-	return hash_bytes(version, offsetof(struct file_version, nlink), 0);
 }
 
 static void set_version(struct mapped_file *file, const struct file_version *version)
@@ -216,15 +202,16 @@ static void found(struct job *job, struct job_result *result)
 		conclude(file, 0, result);
 		/* Each new mapping that is not found has an id of its own, kept only to be counted. */
 		if (file->search && files->by_key.len > REMEMBERED_MAX)
-			forget(file);
+			mapped_file_forget(file);
 	} else if (known && !is_at_rest(known)) {
 		conclude(file, known->key, result);
 		/* Samples will ask for the key that is about to be forgotten. */
 		mark_needed(known);
+		known->generation = files->generation;
 		if (files->aliases.len > ALIASES_MAX)
 			table_deinit(&files->aliases);
 		check_memory(files->context, table_put(&files->aliases, file->key, known->key));
-		forget(file);
+		mapped_file_forget(file);
 	} else {
 		set_version(file, &result->version);
 		start(file);
@@ -312,6 +299,10 @@ static struct mapped_file *add_with_version(struct mapped_files *files,
 
 	if (!file && (file = add_without_version(files, site)))
 		set_version(file, &version);
+	if (file) {
+		file->module_id = rec->file_id ?: file->module_id;
+		file->generation = files->generation;
+	}
 	if (file && hold && !file->hold && file->state != FILE_SAVED &&
 	    file->state != FILE_MISSED) {
 		file->hold = hold;

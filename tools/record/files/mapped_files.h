@@ -27,10 +27,13 @@ struct mapped_files {
 	struct table listed; /* -> key; to be emptied after each round of reading /proc */
 	struct table
 		aliases; /* the key of a mapping whose file turned out to be known -> its key */
+	struct table kept_aliases; /* those that outlast the next sweep */
 	struct table tables; /* a hash of what was extracted -> struct unwind_table */
 	u64 last_key;
 	u64 vdso_key;
 	u64 cached_bytes;
+	u64 generation; /* how many sweeps there have been */
+	u64 growth; /* roughly the memory that was taken since the last */
 };
 
 /* Once no job is left. */
@@ -56,6 +59,13 @@ void files_leave(struct mapped_files *files, u64 key);
 void files_need(struct mapped_files *files, u64 key, const struct mapping_site *site);
 /* False while it is being made. Then *@table lasts as long as @files, or is NULL for none. */
 bool files_find_table(const struct mapped_files *files, u64 key, const struct unwind_table **table);
+/*
+ * A sweep forgets the files that were neither mapped since the last sweep nor kept for this one, and
+ * frees their tables. Keep each file that a mapping has first.
+ */
+void files_keep(struct mapped_files *files, u64 key);
+void files_sweep(struct mapped_files *files);
+
 /* How many of the files that samples touched are not in the recording. */
 u64 files_missed(const struct mapped_files *files);
 

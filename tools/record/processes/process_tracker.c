@@ -276,6 +276,15 @@ void process_tracker_poll(struct process_tracker *tracker)
 	}
 }
 
+void process_tracker_sweep(struct process_tracker *tracker)
+{
+	for_each_process(process, tracker) {
+		for (size_t i = 0; process->space && i < process->space->extents.len; i++)
+			files_keep(&tracker->files, process->space->extents.at[i].mapping->file_id);
+	}
+	files_sweep(&tracker->files);
+}
+
 static void finish(struct process_tracker *tracker)
 {
 	for_each_process(process, tracker) {

@@ -152,7 +152,9 @@ void programs_add_held(struct process_tracker *tracker, const struct nsd_program
 					    &tracker->roots.own :
 					    roots_find(&tracker->roots, identity, NULL));
 	announce(tracker, process, record_text(rec, rec->cgroup));
-	put_cmdline(tracker, task->pid, record_bytes(rec, rec->argv), rec->argv.size);
+	/* Its exec has the program's path. */
+	if (!tracker->context->no_arguments)
+		put_cmdline(tracker, task->pid, record_bytes(rec, rec->argv), rec->argv.size);
 }
 
 static void read_cmdline(const struct job_args *args, const char *path, struct job_result *result)
@@ -163,6 +165,18 @@ static void read_cmdline(const struct job_args *args, const char *path, struct j
 
 	if (size > 0)
 		job_give(result, text, (size_t)size);
+}
+
+/* Not the first argument, which a process can overwrite with anything. */
+static void read_program_path(const struct job_args *args, const char *path,
+			      struct job_result *result)
+{
+	AUTO_CLOSE int fd = origin_open_proc(&args->origin, "exe", O_PATH);
+	char link[PATH_MAX];
+
+	path_of_fd(fd, link);
+	if (*link)
+		job_give(result, link, strlen(link) + 1);
 }
 
 static void cmdline_read(struct job *job, struct job_result *result)
@@ -228,7 +242,7 @@ static void process_read(struct job *job, struct job_result *result)
 	if (!(job->args.flags & ASK_PROGRAM) || !*cgroup)
 		return;
 	announce(tracker, process, cgroup);
-	job->work = read_cmdline;
+	job->work = tracker->context->no_arguments ? read_program_path : read_cmdline;
 	job->done = cmdline_read;
 	job->lane = JOB_QUICK;
 	pool_submit(&tracker->context->pool, job);

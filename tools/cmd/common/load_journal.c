@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/common/load_journal.h"
+
+#include <errno.h>
+
+#include "base/span.h"
+#include "cmd/common/choose.h"
+#include "cmd/common/task_facts.h"
+
+#define GAPS_SHOWN 5
+
+void gap_add_text(struct buf *buf, const struct model *model, const struct gap *gap)
+{
+	if (gap->asleep) {
+		span_add(buf, gap->asleep);
+		buf_add_str(buf, " up to ");
+	} else {
+		moment_add_text(buf, model, gap->from);
+		buf_add_str(buf, " to ");
+	}
+	moment_add_text(buf, model, gap->to);
+	if (gap->reboot)
+		buf_add_str(buf, ", in which the machine booted again");
+	else if (gap->asleep)
+		buf_add_str(buf, ", in which the machine was suspended");
+}
+
+void load_report_gaps(const struct model *model, struct window window)
+{
+	size_t count = 0;
+
+	vec_for_each(gap, &model->gaps) {
+		CLEANUP(buf_deinit) struct buf text = { 0 };
+
+		if ((gap->from == gap->to && !gap->asleep) || gap->to < window.since ||
+		    gap->from > window.until || ++count > GAPS_SHOWN)
+			continue;
+		gap_add_text(&text, model, gap);
+		cli_warn("nothing was recorded %s %s", gap->asleep ? "for" : "from",
+			 buf_str(&text));
+	}
+	if (count > GAPS_SHOWN)
+		cli_warn("nor at %zu later times; nsdump info lists them", count - GAPS_SHOWN);
+}
+
+static struct error *refuse_gap(const struct model *outline, struct window window)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	vec_for_each(gap, &outline->gaps) {
+		if (window.since <= gap->from || gap->to <= window.until)
+			continue;
+		gap_add_text(&text, outline, gap);
+		return error_new(ERANGE, "nothing was recorded at that time: the journal lacks %s",
+				 buf_str(&text));
+	}
+	return NULL;
+}
+
+/* A window that has no end reaches to the present. */
+static void warn_of_edges(const struct load_options *options, const struct loaded_journal *journal)
+{
+	const struct model *outline = journal->outline;
+	struct journal_part part = journal->part;
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	if ((options->since || options->range) && part.since < outline->info.first_time) {
+		moment_add_text(&text, outline, outline->info.first_time);
+		cli_warn("the journal has nothing before %s", buf_str(&text));
+	}
+	if (!journal->catalog.is_recording && part.until > outline->info.last_time &&
+	    (options->since || options->until || options->range)) {
+		text.len = 0;
+		moment_add_text(&text, outline, outline->info.last_time);
+		cli_warn("nothing was recorded after %s", buf_str(&text));
+	}
+}
+
+struct error *load_journal_open(const struct load_options *options, struct loaded_journal *journal,
+				struct source **ret)
+{
+	struct error *err = catalog_open(&journal->catalog, options->input);
+	struct journal_part *part = &journal->part;
+	struct window window;
+	u64 base;
+
+	if (!err && options->samples)
+		err = error_new(EINVAL,
+				"--samples cannot be joined to a journal; cut their time out "
+				"of it first, with 'nsdump export --format capture'");
+	err = err ?: model_create(&journal->outline);
+	err = err ?: catalog_outline(&journal->catalog, journal->outline);
+	if (!err && !journal->catalog.segments.len)
+		return journal_reader_create(&journal->catalog, JOURNAL_WHOLE, ret);
+	err = err ?: choose_in_outline(options, journal->outline, &window);
+	if (err)
+		return err;
+	if (options->at && !options->since && !options->symbols)
+		window.since = window.until;
+	*part = (struct journal_part){ .since = window.since,
+				       .until = window.until,
+				       .tasks_only = !options->symbols };
+	err = refuse_gap(journal->outline, window);
+	if (err)
+		return err;
+	warn_of_edges(options, journal);
+	base = journal_base(&journal->catalog, *part);
+	journal->window.since = window.since - min(window.since, base);
+	journal->window.until = window.until == TIME_ANY ? TIME_ANY : window.until - base;
+	return journal_reader_create(&journal->catalog, *part, ret);
+}
+
+void load_journal_finish(const struct loaded_journal *journal, struct model *model)
+{
+	const struct stream_info *whole = &journal->outline->info;
+	u64 base = journal_base(&journal->catalog, journal->part);
+
+	if (whole->first_time > base)
+		model->info.first_time = min(model->info.first_time, whole->first_time - base);
+	model->info.last_time = max(model->info.last_time, whole->last_time - base);
+}
+
+void loaded_journal_deinit(struct loaded_journal *journal)
+{
+	catalog_deinit(&journal->catalog);
+	model_destroy(journal->outline);
+	journal->outline = NULL;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The input as one capture. Of a selection, it has the tasks that live at the window's start, and
+ * only the mappings and files that the selected samples need. Which files those are is found in a
+ * first pass, since their data can come before the window or after it.
+ */
+#include "export/export.h"
+#include "export/replay.h"
+#include "export/selection.h"
+#include "record/excerpt.h"
+
+#define ZSTD_LEVEL 3
+
+struct cut {
+	struct excerpt excerpt;
+	const struct export_job *job;
+	struct selection *selection;
+	struct window window;
+	struct capture_writer *out; /* NULL in the first pass */
+	struct error *error;
+	struct buf copy;
+};
+
+static bool is_about_file(const struct nsd_header *rec)
+{
+	return rec->id == NSD_FILE || rec->id == NSD_FILE_DATA;
+}
+
+static bool is_selected(const struct cut *cut, const struct nsd_sample *sample)
+{
+	const struct model *model = cut->job->model;
+	const struct scope *scope = cut->job->scope;
+	u64 time = sample->header.timestamp;
+	const struct task *task = model_last_holder(model, model->root, sample->tid, time);
+
+	return (!scope_is_narrow(scope) && !scope->choice) ||
+	       (task && scope_contains(model, scope, task_state_at(task, time)));
+}
+
+/* Names can come long after what they are about, and a statedump that has begun must end. */
+static bool may_be_late(const struct nsd_header *rec)
+{
+	return is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||
+	       rec->id == NSD_TASK || rec->id == NSD_DUMP_END || rec->id == NSD_STREAM_END;
+}
+
+static struct error *write_record(struct cut *cut, const struct nsd_header *rec)
+{
+	bool is_late = rec->timestamp > cut->window.until;
+	struct error *err = NULL;
+
+	if (!cut->out)
+		return is_late && !may_be_late(rec) ? NULL : selection_learn(cut->selection, rec);
+	if (rec->id != NSD_SAMPLE && rec->id != NSD_FRAME && rec->id != NSD_KERNEL_SYMBOL)
+		err = selection_filter(cut->selection, &rec);
+	if (err || !rec || (is_late && !may_be_late(rec)))
+		return err;
+	cut->copy.len = 0;
+	rec = record_put_copy(&cut->copy, rec, min((u64)rec->timestamp, cut->window.until));
+	return rec ? capture_writer_add(cut->out, rec) : error_oom();
+}
+
+static void put(struct excerpt *excerpt, const struct nsd_header *rec)
+{
+	struct cut *cut = container_of(excerpt, struct cut, excerpt);
+
+	cut->error = cut->error ?: write_record(cut, rec);
+}
+
+/* The selection finds the files, in the records that it keeps. */
+static void need_file(struct excerpt *excerpt, u64 file_id)
+{
+}
+
+static struct error *write_earlier_files(struct cut *cut, u64 count)
+{
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	struct error *err = replay_open(cut->job->records, &source);
+	const struct nsd_header *rec;
+
+	while (!err && count-- && !(err = source_read(source, &rec)) && rec)
+		if (is_about_file(rec))
+			err = write_record(cut, rec);
+	return err;
+}
+
+/* @rec is the record at this @index, and the first that is not before the window. */
+static struct error *begin(struct cut *cut, const struct nsd_header *rec, u64 index)
+{
+	/* A window that opens in a gap shows that. */
+	u64 time = rec->id == NSD_RESUME ? 0 : cut->window.since;
+
+	return excerpt_begin(&cut->excerpt, time) ?: write_earlier_files(cut, index);
+}
+
+static struct error *take(struct cut *cut, const struct nsd_header *rec)
+{
+	if (is_about_file(rec))
+		return cut->excerpt.is_open ? write_record(cut, rec) : NULL;
+	if (rec->id == NSD_SAMPLE && !is_selected(cut, record_as(rec, nsd_sample)))
+		return NULL;
+	if (rec->id != NSD_STREAM_END)
+		return excerpt_add(&cut->excerpt, rec);
+	if (cut->job->model->info.has_end)
+		excerpt_end(&cut->excerpt, cut->window.until);
+	return NULL;
+}
+
+static struct error *pass(const struct export_job *job, struct selection *selection,
+			  struct capture_writer *out)
+{
+	struct cut cut = { .excerpt = { .put = put, .need_file = need_file },
+			   .job = job,
+			   .selection = selection,
+			   .window = scope_window(job->model, job->scope),
+			   .out = out };
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	struct error *err = replay_open(job->records, &source);
+	const struct nsd_header *rec;
+
+	for (u64 index = 0; !err && !cut.error && !(err = source_read(source, &rec)) && rec;
+	     index++) {
+		if (index && !cut.excerpt.is_open && rec->timestamp >= cut.window.since)
+			err = begin(&cut, rec, index);
+		err = err ?: take(&cut, rec);
+	}
+	excerpt_deinit(&cut.excerpt);
+	buf_deinit(&cut.copy);
+	return error_first(err, cut.error);
+}
+
+static struct error *write_selection(const struct export_job *job, struct capture_writer *out)
+{
+	CLEANUP(selection_deinit) struct selection selection = { 0 };
+	struct error *err = selection_init(&selection, job->model, job->scope);
+
+	err = err ?: pass(job, &selection, NULL);
+	err = err ?: selection_add_stand_ins(&selection);
+	return err ?: pass(job, &selection, out);
+}
+
+static struct error *write_all_records(const struct export_job *job, struct capture_writer *out)
+{
+	CLEANUP(source_cleanup) struct source *source = NULL;
+	struct error *err = replay_open(job->records, &source);
+	const struct nsd_header *rec;
+
+	while (!err && !(err = source_read(source, &rec)) && rec)
+		if (rec->id != NSD_STREAM_END || job->model->info.has_end)
+			err = capture_writer_add(out, rec);
+	return err;
+}
+
+static struct error *write_capture(const struct export_job *job, struct output *out)
+{
+	struct capture_writer *writer = NULL;
+	struct error *err = capture_writer_create(out->fd, out->name, ZSTD_LEVEL, &writer);
+
+	if (!err)
+		err = scope_is_part(job->scope) ? write_selection(job, writer) :
+						  write_all_records(job, writer);
+	err = err ?: capture_writer_flush(writer);
+	capture_writer_destroy(writer);
+	return err;
+}
+
+const struct exporter capture_exporter = {
+	.name = "capture",
+	.suffix = ".nsdump",
+	.flags = EXPORT_BINARY | EXPORT_RECORDS,
+	.write = write_capture,
+};

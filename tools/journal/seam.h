@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What joins segments into one stream. A stream's times are the timeline's, less its @base. */
+#ifndef NSDUMP_JOURNAL_SEAM_H
+#define NSDUMP_JOURNAL_SEAM_H
+
+#include "journal/catalog.h"
+
+/* Appends a start record with what the segment's name tells. */
+const struct nsd_header *seam_put_start(struct buf *out, const struct journal_segment *segment);
+/* Appends the NSD_RESUME that stands for the segment's @start record, after a gap from @since. */
+const struct nsd_header *seam_put_resume(struct buf *out, const struct journal_segment *segment,
+					 const struct nsd_stream_start *start, u64 base, u64 since);
+/* Moves every time in the record, which is not a start record, later by @shift. */
+void record_shift(struct nsd_header *rec, u64 shift);
+
+#endif

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Each `told` space changes just as a reader's does in stacks/maps.c, or else is emptied. */
+#include "record/excerpt_spaces.h"
+
+#include <string.h>
+
+/* An NSD_MAP, an NSD_KERNEL_SYMBOL, or an NSD_PROCESS, which has no place. */
+struct held_record {
+	struct mapping base;
+	struct nsd_header rec;
+};
+
+struct excerpt_process {
+	s32 pid;
+	struct told_space space;
+	struct held_record *view; /* or NULL */
+	struct placement program; /* its first mapping of a file after an exec that was seen */
+	u64 seen;
+	bool view_told;
+	bool from_exec;
+	bool in_exec; /* its mappings were dropped ahead of its exec record */
+	bool has_jit;
+};
+
+#define for_each_process(process, excerpt)                                                        \
+	for (size_t slot_ = 0; slot_ < (excerpt)->processes.cap; slot_++)                         \
+		for (struct excerpt_process *process = (excerpt)->processes.slots[slot_].pointer; \
+		     process; process = NULL)
+
+static struct held_record *hold_record(struct excerpt *excerpt, const struct nsd_header *rec,
+				       u64 start, u64 length)
+{
+	struct held_record *held = malloc(offsetof(struct held_record, rec) + rec->size);
+
+	excerpt->failed |= !held;
+	if (!held)
+		return NULL;
+	held->base = (struct mapping){ .users = 1, .place = { .start = start, .length = length } };
+	memcpy(&held->rec, rec, rec->size);
+	return held;
+}
+
+static void set_space(struct address_space **space, struct address_space *to)
+{
+	address_space_get(to);
+	address_space_put(*space);
+	*space = to;
+}
+
+static void set_view(struct excerpt_process *process, struct held_record *view)
+{
+	if (view)
+		view->base.users++;
+	if (process->view)
+		mapping_put(&process->view->base);
+	process->view = view;
+	process->view_told = false;
+}
+
+static void process_free(struct excerpt_process *process)
+{
+	set_space(&process->space.real, NULL);
+	set_space(&process->space.told, NULL);
+	set_view(process, NULL);
+	free(process);
+}
+
+/* NULL without memory. */
+static struct excerpt_process *get_process(struct excerpt *excerpt, s32 pid)
+{
+	struct excerpt_process *process = table_get_ptr(&excerpt->processes, (u32)pid);
+
+	if (!process) {
+		process = calloc(1, sizeof(*process));
+		if (!process || !table_put_ptr(&excerpt->processes, (u32)pid, process)) {
+			free(process);
+			excerpt->failed = true;
+			return NULL;
+		}
+	}
+	process->pid = pid;
+	process->seen = excerpt->now;
+	return process;
+}
+
+static void put_with_files(struct excerpt *excerpt, const struct nsd_header *rec, u64 id, u64 other)
+{
+	excerpt->put(excerpt, rec);
+	if (id && excerpt->is_open)
+		excerpt->need_file(excerpt, id);
+	if (other && excerpt->is_open)
+		excerpt->need_file(excerpt, other);
+}
+
+static void tell_view(struct excerpt *excerpt, struct excerpt_process *process)
+{
+	struct nsd_process *rec = process->view && !process->view_told && excerpt->is_open ?
+					  excerpt_copy(excerpt, &process->view->rec) :
+					  NULL;
+
+	if (!rec)
+		return;
+	process->view_told = true;
+	rec->pid = process->pid;
+	put_with_files(excerpt, &rec->header, rec->mountinfo_id, rec->flatpak_info_id);
+}
+
+/* @keep_flags are those that hold only at the mapping's own time. */
+static void tell(struct excerpt *excerpt, struct told_space *space, s32 pid, struct mapping *base,
+		 u32 keep_flags)
+{
+	const struct nsd_header *rec = &container_of(base, struct held_record, base)->rec;
+	struct nsd_map *map = excerpt->is_open ? excerpt_copy(excerpt, rec) : NULL;
+
+	if (!map)
+		return;
+	excerpt->failed |= !address_space_insert(&space->told, base);
+	if (rec->id != NSD_MAP)
+		return excerpt->put(excerpt, &map->header);
+	map->mapped_at = map->mapped_at ?: rec->timestamp ?: 1;
+	map->flags &= keep_flags | NSD_MAP_ID_BY_PATH;
+	/* What a JIT wrote after a fork is not about the child's copy of its code. */
+	map->jit_id = map->pid == pid ? map->jit_id : 0;
+	map->pid = pid;
+	put_with_files(excerpt, &map->header, map->file_id, map->jit_id);
+}
+
+static bool tell_address(struct excerpt *excerpt, struct told_space *space, s32 pid, u64 address)
+{
+	struct mapping *mapping = address_space_find(space->real, address);
+
+	if (!mapping || mapping == address_space_find(space->told, address))
+		return false;
+	tell(excerpt, space, pid, mapping, 0);
+	return true;
+}
+
+/* A return address may be just past its mapping. Telling one mapping can cover a later one. */
+static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pid, const u64 *chain,
+		       size_t count)
+{
+	bool told = true;
+
+	for (size_t pass = 0; told && pass <= count && excerpt->is_open; pass++) {
+		told = false;
+		for (size_t i = 0; i < count; i++) {
+			told |= tell_address(excerpt, space, pid, chain[i] - 1);
+			told |= tell_address(excerpt, space, pid, chain[i]);
+		}
+	}
+}
+
+static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample)
+{
+	struct excerpt_process *process = table_get_ptr(&excerpt->processes, (u32)sample->pid);
+	size_t count = sample->chain.size / sizeof(u64) - sample->nr_kernel;
+	const u64 *chain = record_bytes(sample, sample->chain);
+
+	if (sample->flags & NSD_SAMPLE_NAMED)
+		return;
+	tell_chain(excerpt, &excerpt->kernel, 0, chain, sample->nr_kernel);
+	if (!process || !process->space.real || (!count && !sample->regs.size))
+		return;
+	tell_chain(excerpt, &process->space, process->pid, chain + sample->nr_kernel, count);
+	/* It is yet to be unwound, through any of them. */
+	for (bool told = sample->regs.size; told && excerpt->is_open && !excerpt->failed;) {
+		told = false;
+		vec_for_each(extent, &process->space.real->extents)
+			told |= tell_address(excerpt, &process->space, process->pid, extent->start);
+	}
+	tell_view(excerpt, process);
+}
+
+static void start_program(struct excerpt_process *process)
+{
+	set_space(&process->space.real, NULL);
+	process->program = (struct placement){ 0 };
+	process->from_exec = true;
+	process->has_jit = false;
+}
+
+static void take_map(struct excerpt *excerpt, const struct nsd_map *map)
+{
+	struct excerpt_process *process = get_process(excerpt, map->pid);
+	bool anonymous = !map->file_id && path_is_anonymous(record_text(map, map->path));
+	struct held_record *held;
+
+	if (process && map->flags & NSD_MAP_EXEC) {
+		start_program(process);
+		process->in_exec = true;
+		if (process->space.told && excerpt->is_open && !map->length)
+			excerpt->put(excerpt, &map->header);
+		set_space(&process->space.told, NULL);
+	}
+	if (!process || map->start + map->length <= map->start ||
+	    (anonymous && placement_is_copy_of(&process->program, map->start, map->length)))
+		return;
+	held = hold_record(excerpt, &map->header, map->start, map->length);
+	if (!held)
+		return;
+	held->base.file_id = map->file_id;
+	held->base.jit_id = map->jit_id;
+	if (process->from_exec && !process->program.length && !anonymous && !map->mapped_at)
+		process->program = held->base.place;
+	excerpt->failed |= !address_space_insert(&process->space.real, &held->base);
+	/* These bear on samples elsewhere: earlier ones, and those of the process's next program. */
+	if (map->flags & NSD_MAP_LATE || (map->jit_id && !process->has_jit))
+		tell(excerpt, &process->space, process->pid, &held->base, NSD_MAP_LATE);
+	process->has_jit |= !!map->jit_id;
+	mapping_put(&held->base);
+}
+
+static void take_view(struct excerpt *excerpt, const struct nsd_process *rec)
+{
+	struct excerpt_process *process = get_process(excerpt, rec->pid);
+	struct held_record *held = process ? hold_record(excerpt, &rec->header, 0, 0) : NULL;
+
+	if (!held)
+		return;
+	set_view(process, held);
+	mapping_put(&held->base);
+	if (!rec->pid || process->space.told)
+		tell_view(excerpt, process);
+}
+
+/* The recorder names only what was sampled, and may do so afterwards. */
+static void take_kernel_symbol(struct excerpt *excerpt, const struct nsd_kernel_symbol *rec)
+{
+	struct held_record *held =
+		rec->start + rec->length > rec->start ?
+			hold_record(excerpt, &rec->header, rec->start, rec->length) :
+			NULL;
+
+	if (!held)
+		return;
+	excerpt->failed |= !address_space_insert(&excerpt->kernel.real, &held->base);
+	tell(excerpt, &excerpt->kernel, 0, &held->base, 0);
+	mapping_put(&held->base);
+}
+
+static void take_birth(struct excerpt *excerpt, struct excerpt_process *process, s32 creator_pid)
+{
+	const struct excerpt_process *creator =
+		creator_pid > 0 && creator_pid != process->pid ?
+			table_get_ptr(&excerpt->processes, (u32)creator_pid) :
+			NULL;
+
+	start_program(process);
+	process->from_exec = process->in_exec = false;
+	set_space(&process->space.real, creator ? creator->space.real : NULL);
+	set_space(&process->space.told, creator ? creator->space.told : NULL);
+	set_view(process, creator ? creator->view : NULL);
+}
+
+static void take_event(struct excerpt *excerpt, const struct nsd_header *rec)
+{
+	const struct nsd_task *task = record_task(rec);
+	struct excerpt_process *process;
+
+	if ((rec->id == NSD_FORK && task->tid != task->pid) ||
+	    (rec->id == NSD_EXIT && !(record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)))
+		return;
+	process = get_process(excerpt, task->pid);
+	if (!process)
+		return;
+	if (rec->id == NSD_FORK)
+		return take_birth(excerpt, process, record_as(rec, nsd_fork)->creator_pid);
+	if (rec->id == NSD_EXEC && !process->in_exec)
+		start_program(process);
+	process->in_exec = process->view_told = process->has_jit = false;
+	set_space(&process->space.told, NULL);
+}
+
+bool spaces_take(struct excerpt *excerpt, const struct nsd_header *rec)
+{
+	switch (rec->id) {
+	case NSD_SAMPLE:
+		take_sample(excerpt, record_as(rec, nsd_sample));
+		return true;
+	case NSD_MAP:
+		if (record_as(rec, nsd_map)->flags & NSD_MAP_KERNEL)
+			return true;
+		take_map(excerpt, record_as(rec, nsd_map));
+		return false;
+	case NSD_PROCESS:
+		take_view(excerpt, record_as(rec, nsd_process));
+		return false;
+	case NSD_KERNEL_SYMBOL:
+		take_kernel_symbol(excerpt, record_as(rec, nsd_kernel_symbol));
+		return false;
+	case NSD_FORK:
+	case NSD_EXEC:
+	case NSD_EXIT:
+		take_event(excerpt, rec);
+		return true;
+	case NSD_RESUME:
+		/* A new recorder tells everything anew. */
+		spaces_deinit(excerpt);
+		return true;
+	default:
+		return true;
+	}
+}
+
+void spaces_begin(struct excerpt *excerpt)
+{
+	set_space(&excerpt->kernel.told, NULL);
+	for_each_process(process, excerpt) {
+		set_space(&process->space.told, NULL);
+		process->view_told = false;
+		if (!process->pid)
+			tell_view(excerpt, process);
+	}
+}
+
+void spaces_prune(struct excerpt *excerpt, u64 time)
+{
+	const struct model *model = excerpt->model;
+
+	for (size_t i = 0; i < excerpt->processes.cap; i++) {
+		struct excerpt_process *process;
+
+		/* Removing an entry can move a later one into its slot. */
+		while ((process = excerpt->processes.slots[i].pointer) && process->pid &&
+		       process->seen < time &&
+		       !model_last_holder(model, model->root, process->pid, TIME_MAX)) {
+			table_remove(&excerpt->processes, (u32)process->pid);
+			process_free(process);
+		}
+	}
+}
+
+bool excerpt_list_files(const struct excerpt *excerpt, struct table *ids)
+{
+	bool ok = true;
+
+	for_each_process(process, excerpt) {
+		const struct address_space *space = process->space.real;
+		const struct nsd_process *view =
+			process->view ? record_as(&process->view->rec, nsd_process) : NULL;
+
+		for (size_t i = 0; space && i < space->extents.len; i++)
+			ok = ok && table_put(ids, space->extents.at[i].mapping->file_id, 1) &&
+			     table_put(ids, space->extents.at[i].mapping->jit_id, 1);
+		if (view)
+			ok = ok && table_put(ids, view->mountinfo_id, 1) &&
+			     table_put(ids, view->flatpak_info_id, 1);
+	}
+	return ok;
+}
+
+void spaces_deinit(struct excerpt *excerpt)
+{
+	for_each_process(process, excerpt)
+		process_free(process);
+	table_deinit(&excerpt->processes);
+	set_space(&excerpt->kernel.real, NULL);
+	set_space(&excerpt->kernel.told, NULL);
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Forgetting the programs that no longer run, so that a recorder can be left on. */
+#include "record/files/file_entry.h"
+
+void files_keep(struct mapped_files *files, u64 key)
+{
+	struct mapped_file *file =
+		table_get_ptr(&files->by_key, table_get(&files->aliases, key) ?: key);
+
+	if (file)
+		file->generation = files->generation;
+	/* A mapping may still have the key of what turned out to be this file. */
+	if (file && file->key != key)
+		check_memory(files->context, table_put(&files->kept_aliases, key, file->key));
+}
+
+static bool may_go(const struct mapped_file *file)
+{
+	return file->generation != file->files->generation && !file->hold &&
+	       file->state != FILE_FINDING && file->state != FILE_COPYING &&
+	       file->key != file->files->vdso_key;
+}
+
+static void free_unused_tables(struct mapped_files *files)
+{
+	CLEANUP(table_deinit) struct table in_use = { 0 };
+
+	for (size_t i = 0; i < files->by_key.cap; i++) {
+		const struct mapped_file *file = files->by_key.slots[i].pointer;
+
+		if (file && !table_put(&in_use, (uintptr_t)file->table, 1))
+			return;
+	}
+	for (size_t i = 0; i < files->tables.cap; i++) {
+		const struct table_slot *slot = &files->tables.slots[i];
+		void *table;
+
+		/* Removing an entry can move a later one into its slot. */
+		while ((table = slot->pointer) && !table_get(&in_use, (uintptr_t)table)) {
+			table_remove(&files->tables, slot->key);
+			free(table);
+		}
+	}
+}
+
+void files_sweep(struct mapped_files *files)
+{
+	struct mapped_file *file;
+
+	for (size_t i = 0; i < files->by_key.cap; i++)
+		if ((file = files->by_key.slots[i].pointer) && file->twin && !may_go(file))
+			files_keep(files, file->twin);
+	for (size_t i = 0; i < files->by_key.cap; i++) {
+		while ((file = files->by_key.slots[i].pointer) && may_go(file)) {
+			/* Or the module would not hold it for us again. */
+			hold_release(files->context->hold, file->module_id, true);
+			mapped_file_forget(file);
+		}
+	}
+	free_unused_tables(files);
+	table_deinit(&files->listed);
+	table_deinit(&files->aliases);
+	files->aliases = files->kept_aliases;
+	files->kept_aliases = (struct table){ 0 };
+	files->generation++;
+	files->growth = 0;
+}
