@@ -17,7 +17,7 @@ _nsdump_values() {
 	case $1 in
 	--source) echo auto module procfs ;;
 	--call-graph) echo auto fp dwarf ;;
-	--format) [[ $2 == export ]] && echo folded html pprof perfetto sysprof ctf ;;
+	--format) [[ $2 == export ]] && echo folded html pprof perfetto sysprof ctf capture ;;
 	--ns | --from | --to) echo host "$(lsns --type pid --noheadings --output NS 2>/dev/null)" ;;
 	*) return 1 ;;
 	esac
