@@ -86,6 +86,29 @@ keep_in_memory() {
 		xargs touch -c /etc/ld.so.cache "${programs[@]}"
 }
 
+# measured_cgroup: makes $CGROUP, for a recorder and all that it starts.
+measured_cgroup() {
+	CGROUP=/sys/fs/cgroup/recorder
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir "$CGROUP"
+}
+
+# buffer_bytes PID: perf's rings and the module's relay buffers, which are charged to no cgroup.
+buffer_bytes() {
+	local total range name rest
+
+	total=$(awk '/relay_/ { sum += $2 } END { print sum + 0 }' /proc/vmallocinfo)
+	while read -r range _ _ _ _ name rest; do
+		[[ $name != *perf_event* ]] || total=$((total + 0x${range#*-} - 0x${range%-*}))
+	done <"/proc/$1/maps"
+	echo "$total"
+}
+
+# peak_memory_with BYTES: that of $CGROUP and those, in MB.
+peak_memory_with() {
+	compute "($(<"$CGROUP/memory.peak") + $1) / 1e6"
+}
+
 # start_crowd COUNT: that many more resting threads, half of them at depth 3.
 start_crowd() {
 	sysctl -q kernel.pid_max=4194304 kernel.threads-max=1000000 vm.overcommit_memory=1

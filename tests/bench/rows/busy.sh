@@ -3,7 +3,6 @@
 # Recording a busy machine at 999 Hz: lost samples, and memory with 50 distinct programs
 
 SECONDS_BUSY=10
-CGROUP=/sys/fs/cgroup/recorder
 
 # Each reads text for ever.
 FILTERS=(b2sum base32 base64 'basenc --base16' bzip2 cat cksum 'cut -c2' dd expand fmt fold
@@ -32,22 +31,11 @@ start_programs() {
 	/usr/bin/python3 -c 'while 1: sorted(range(999))' &
 }
 
-# The kernel's buffers are charged to no cgroup: perf's rings, and the module's relay buffers.
-buffer_bytes() {
-	local total range name rest
-
-	total=$(awk '/relay_/ { sum += $2 } END { print sum + 0 }' /proc/vmallocinfo)
-	while read -r range _ _ _ _ name rest; do
-		[[ $name != *perf_event* ]] || total=$((total + 0x${range#*-} - 0x${range%-*}))
-	done <"/proc/$1/maps"
-	echo "$total"
-}
-
 # The peak of its memory, with that of all that it starts.
 record_in_cgroup() {
 	local buffers
 
-	mkdir "$CGROUP"
+	measured_cgroup
 	mkfifo ready stop
 	(
 		echo 0 >"$CGROUP/cgroup.procs"
@@ -60,12 +48,11 @@ record_in_cgroup() {
 	echo >stop
 	wait $! || die "$(<log)"
 	figure kernel-buffers "$(compute "$buffers / 1e6")" MB
-	figure memory "$(compute "($(<"$CGROUP/memory.peak") + $buffers) / 1e6")" MB
+	figure memory "$(peak_memory_with "$buffers")" MB
 }
 
 record_programs() {
 	echo 2 >/proc/sys/kernel/randomize_va_space
-	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	keep_in_memory "${FILTERS[@]%% *}" yes seq factor shuf dash /usr/bin/python3 node java
 	touch -c "$(dirname "$(realpath "$(type -P java)")")"/../lib/{,server/}*.so
 	(start_programs)
