@@ -387,9 +387,12 @@ static void forget_id(struct nsd_holds *holds, u64 id)
 {
 	int i;
 
-	for (i = 0; i < KNOWN_SETS * KNOWN_WAYS; i++)
-		if (holds->known[i].id == id)
+	for (i = 0; i < KNOWN_SETS * KNOWN_WAYS; i++) {
+		if (holds->known[i].id == id) {
 			holds->known[i] = (struct nsd_known_file){};
+			return;
+		}
+	}
 }
 
 int nsd_holds_release(struct nsd_holds *holds, u64 id, u32 flags)

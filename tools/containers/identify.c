@@ -115,7 +115,8 @@ static void announce(struct container_finder *finder, struct name_query *naming)
 		while (container_finder_collect(finder, 0))
 			;
 		namer_ask(&finder->namer, naming);
-		finder->found.buf.failed |= !table_put(&finder->awaited, id_key(naming), 1);
+		if (finder->awaited.len < REMEMBERED_MAX)
+			finder->found.buf.failed |= !table_put(&finder->awaited, id_key(naming), 1);
 		if (finder->namer.unanswered == 1 &&
 		    container_finder_collect(finder, PROMPT_ANSWER_MS))
 			return;

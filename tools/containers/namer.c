@@ -60,7 +60,10 @@ static bool exchange(struct namer *namer, int timeout_ms, struct name_query *ans
 		return false;
 	if (recv(namer->socket, answer, sizeof(*answer), MSG_DONTWAIT) == sizeof(*answer))
 		return true;
+	/* The child has died with the questions that it had. The next question starts another. */
 	close_fd(&namer->socket);
+	namer->started = false;
+	namer->unanswered = namer->waiting.len - namer->first_waiting;
 	return false;
 }
 

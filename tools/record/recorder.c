@@ -45,6 +45,7 @@ struct recorder {
 	u64 deadline;
 	u64 next_poll;
 	u64 forget_after, swept;
+	u64 not_held; /* as last noted */
 	unsigned int polls;
 	bool hurried;
 	bool dump_flushed;
@@ -62,6 +63,7 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	context->save_all = !options->frequency;
 	context->no_arguments = options->no_arguments;
 	recorder->forget_after = options->forget_after;
+	recorder->swept = host_now();
 	if (options->unwind)
 		context->extract_flags |= EXTRACT_TABLE;
 	else if (options->stack_size || context->save_all) /* perf's samples may have stacks too */
@@ -162,15 +164,42 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	return err;
 }
 
-static void sweep_files(struct recorder *recorder, u64 now)
+/* These two tell of those since the last call. */
+static void note_shortfalls(struct recorder *recorder)
 {
-	if (!recorder->forget_after || !unwinder_is_idle(&recorder->unwinder) ||
-	    (now - recorder->swept < recorder->forget_after &&
-	     recorder->tracker.files.growth < SWEEP_GROWTH))
+	u64 not_held = recorder->context.hold ? hold_shortfall(recorder->context.hold) : 0;
+
+	if (not_held > recorder->not_held)
+		recording_note(
+			&recorder->recording,
+			"%llu files or roots were not held: too many at once, or not fetched in time",
+			not_held - recorder->not_held);
+	recorder->not_held = not_held;
+}
+
+static void note_degraded(struct recorder *recorder)
+{
+	if (recorder->unwinder.degraded)
+		recording_note(
+			&recorder->recording,
+			"%llu samples have only frame pointers' callers, because unwind tables were not ready in time",
+			recorder->unwinder.degraded);
+	recorder->unwinder.degraded = 0;
+}
+
+/* For a recorder that is left on, and has no end at which to free, to tell or to start afresh. */
+static void tidy_up(struct recorder *recorder, u64 now)
+{
+	if (!recorder->forget_after || (now - recorder->swept < recorder->forget_after &&
+					recorder->tracker.files.growth < SWEEP_GROWTH))
 		return;
 	recorder->swept = now;
+	unwinder_keep_files(&recorder->unwinder);
 	process_tracker_sweep(&recorder->tracker);
 	malloc_trim(0);
+	note_shortfalls(recorder);
+	note_degraded(recorder);
+	recorder->kernel.failed = false;
 }
 
 /* Whether it is time for a flush. */
@@ -187,7 +216,7 @@ static bool poll_stages(struct recorder *recorder)
 		pool_renew_holds(pool);
 	if (recorder->intake.sampler && recorder->phase == RECORDER_RUNNING) {
 		process_tracker_poll(&recorder->tracker);
-		sweep_files(recorder, now);
+		tidy_up(recorder, now);
 		if (each_second)
 			kernel_symbols_poll(&recorder->kernel);
 	}
@@ -220,13 +249,7 @@ static struct error *begin_sampling(struct recorder *recorder)
 
 static void begin_copying(struct recorder *recorder)
 {
-	u64 short_by = recorder->context.hold ? hold_shortfall(recorder->context.hold) : 0;
-
-	if (short_by)
-		recording_note(
-			&recorder->recording,
-			"%llu files or roots were not held: too many at once, or not fetched in time",
-			short_by);
+	note_shortfalls(recorder);
 	if (recorder->intake.sampler)
 		kernel_symbols_poll(&recorder->kernel);
 	recorder->phase = RECORDER_COPYING;
@@ -255,11 +278,7 @@ static struct error *advance_phase(struct recorder *recorder, bool more)
 	     (recorder->stream->ended && !more && !pool->unfinished[JOB_URGENT]))) {
 		pool_close(pool);
 		kernel_symbols_end(&recorder->kernel);
-		if (recorder->unwinder.degraded)
-			recording_note(
-				recording,
-				"%llu samples have only frame pointers' callers, because unwind tables were not ready in time",
-				recorder->unwinder.degraded);
+		note_degraded(recorder);
 		recording_end(recording);
 		recorder->phase = RECORDER_WRITING;
 		return consumer->ops->update(consumer, true);

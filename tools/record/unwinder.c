@@ -252,6 +252,13 @@ static struct error *unwinder_next(struct source *source, const struct nsd_heade
 	return stage->out.failed ? error_oom() : NULL;
 }
 
+void unwinder_keep_files(struct unwinder_stage *stage)
+{
+	for (const struct waiting_record *it = STAILQ_FIRST(&stage->queue); it;
+	     it = STAILQ_NEXT(it, link))
+		space_keep_files(it->from.space, &stage->tracker->files);
+}
+
 void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker)
 {
 	static const struct source_ops ops = { .next = unwinder_next };

@@ -27,10 +27,8 @@ struct unwinder_stage {
 	struct unwind_frame frames[UNWINDER_FRAMES];
 };
 
-static inline bool unwinder_is_idle(const struct unwinder_stage *stage)
-{
-	return STAILQ_EMPTY(&stage->queue);
-}
+/* Before a sweep: a waiting sample's process may be gone. */
+void unwinder_keep_files(struct unwinder_stage *stage);
 
 /* @stage starts as all zeros, on which the second is harmless too. */
 void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker);

@@ -70,6 +70,11 @@ static bool is_at_rest(const struct mapped_file *file)
 static void release(struct mapped_file *file)
 {
 	hold_release(file->files->context->hold, file->hold, is_at_rest(file));
+	/* The module takes us to have it still. */
+	if (!file->hold && file->state == FILE_UNREACHED) {
+		hold_release(file->files->context->hold, file->module_id, true);
+		file->module_id = 0;
+	}
 	file->hold = 0;
 }
 
@@ -88,7 +93,7 @@ static void write_outcome(struct mapped_file *file, u64 same_as, const struct jo
 
 u64 files_id(struct mapped_files *files, u64 key)
 {
-	struct mapped_file *file = table_get_ptr(&files->by_key, key);
+	struct mapped_file *file = files_find(files, key);
 
 	if (!file || !recording_refer(files->context->recording, &file->ref))
 		return file ? file->ref.id : 0;
@@ -301,6 +306,7 @@ static struct mapped_file *add_with_version(struct mapped_files *files,
 		set_version(file, &version);
 	if (file) {
 		file->module_id = rec->file_id ?: file->module_id;
+		file->mapped_at = site->time;
 		file->generation = files->generation;
 	}
 	if (file && hold && !file->hold && file->state != FILE_SAVED &&
@@ -331,6 +337,8 @@ void files_add_at_exit(struct mapped_files *files, u64 key, const struct mapping
 {
 	struct mapped_file *file = table_get_ptr(&files->by_key, key), *twin;
 
+	if (file && file->state == FILE_SAVED)
+		file->module_id = rec->file_id ?: file->module_id;
 	if (!file || file->state == FILE_SAVED)
 		return hold_release(files->context->hold,
 				    rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : 0, false);
@@ -360,8 +368,7 @@ u64 files_add_vdso(struct mapped_files *files)
 
 bool files_find_table(const struct mapped_files *files, u64 key, const struct unwind_table **table)
 {
-	const struct mapped_file *file =
-		table_get_ptr(&files->by_key, table_get(&files->aliases, key) ?: key);
+	const struct mapped_file *file = files_find(files, key);
 
 	*table = file ? file->table : NULL;
 	if (!file || file->table)
@@ -371,17 +378,19 @@ bool files_find_table(const struct mapped_files *files, u64 key, const struct un
 	return file->state != FILE_FINDING && file->state != FILE_COPYING;
 }
 
+bool mapped_file_is_lacking(const struct mapped_file *file)
+{
+	return file && file->needed &&
+	       (is_missed(file) ||
+		recording_has_cut(file->files->context->recording, file->ref.id));
+}
+
 u64 files_missed(const struct mapped_files *files)
 {
-	u64 count = 0;
+	u64 count = files->forgotten_misses;
 
-	for (size_t i = 0; i < files->by_key.cap; i++) {
-		const struct mapped_file *file = files->by_key.slots[i].pointer;
-
-		count += file && file->needed &&
-			 (is_missed(file) ||
-			  recording_has_cut(files->context->recording, file->ref.id));
-	}
+	for (size_t i = 0; i < files->by_key.cap; i++)
+		count += mapped_file_is_lacking(files->by_key.slots[i].pointer);
 	return count;
 }
 

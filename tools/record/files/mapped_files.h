@@ -32,6 +32,7 @@ struct mapped_files {
 	u64 last_key;
 	u64 vdso_key;
 	u64 cached_bytes;
+	u64 forgotten_misses;
 	u64 generation; /* how many sweeps there have been */
 	u64 growth; /* roughly the memory that was taken since the last */
 };

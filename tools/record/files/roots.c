@@ -14,6 +14,8 @@
 #define MOUNTINFO_LIMIT ((size_t)16 << 20)
 #define FLATPAK_INFO_LIMIT ((size_t)1 << 20)
 #define FLATPAK_HEAD 4096
+/* Jobs outlast a root, so its path is never freed. A later one stays unknown. */
+#define PATHS_MAX 16384
 
 struct root_description {
 	struct job job;
@@ -44,8 +46,10 @@ void roots_deinit(struct roots *roots)
 static void set_path(struct root *root, const char *path)
 {
 	struct intern *paths = &root->roots->paths;
-	u32 number = path && *path ? intern_add_str(paths, path) : INTERN_NONE;
+	u32 number = path && *path ? intern_find(paths, path, strlen(path)) : INTERN_NONE;
 
+	if (number == INTERN_NONE && path && *path && paths->entries.len < PATHS_MAX)
+		number = intern_add_str(paths, path);
 	if (number != INTERN_NONE)
 		root->path = intern_get(paths, number);
 }

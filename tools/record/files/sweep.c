@@ -4,21 +4,21 @@
 
 void files_keep(struct mapped_files *files, u64 key)
 {
-	struct mapped_file *file =
-		table_get_ptr(&files->by_key, table_get(&files->aliases, key) ?: key);
+	struct mapped_file *file = files_find(files, key);
 
-	if (file)
-		file->generation = files->generation;
+	for (struct mapped_file *it = file; it; it = table_get_ptr(&files->by_key, it->twin))
+		it->generation = files->generation;
 	/* A mapping may still have the key of what turned out to be this file. */
 	if (file && file->key != key)
 		check_memory(files->context, table_put(&files->kept_aliases, key, file->key));
 }
 
+/* A held file is begun ahead of its mapping's turn in the stream. */
 static bool may_go(const struct mapped_file *file)
 {
 	return file->generation != file->files->generation && !file->hold &&
-	       file->state != FILE_FINDING && file->state != FILE_COPYING &&
-	       file->key != file->files->vdso_key;
+	       file->mapped_at < file->files->context->now && file->state != FILE_FINDING &&
+	       file->state != FILE_COPYING && file->key != file->files->vdso_key;
 }
 
 static void free_unused_tables(struct mapped_files *files)
@@ -54,6 +54,7 @@ void files_sweep(struct mapped_files *files)
 		while ((file = files->by_key.slots[i].pointer) && may_go(file)) {
 			/* Or the module would not hold it for us again. */
 			hold_release(files->context->hold, file->module_id, true);
+			files->forgotten_misses += mapped_file_is_lacking(file);
 			mapped_file_forget(file);
 		}
 	}

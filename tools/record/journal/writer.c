@@ -236,7 +236,7 @@ static void keep_time(struct journal_writer *writer)
 
 static void qualify(const struct journal_writer *writer, u64 *file_id)
 {
-	*file_id |= *file_id ? writer->run << 32 : 0;
+	*file_id |= *file_id ? writer->run << 40 : 0;
 }
 
 static void qualify_ids(const struct journal_writer *writer, struct nsd_header *rec)

@@ -53,6 +53,16 @@ void process_add_sample(struct recorded_process *process, struct mapped_files *f
 	}
 }
 
+void space_keep_files(const struct address_space *space, struct mapped_files *files)
+{
+	for (size_t i = 0; space && i < space->extents.len; i++) {
+		struct mapping *base = space->extents.at[i].mapping;
+
+		files_keep(files, base->file_id);
+		container_of(base, struct recorded_mapping, base)->sampled = false;
+	}
+}
+
 void process_finish_jit(struct recorded_process *process, u64 hold)
 {
 	struct file_origin origin = process_origin(process);

@@ -49,6 +49,9 @@ struct recorded_mapping *mapping_need(struct mapping *base, struct mapped_files 
 void process_add_sample(struct recorded_process *process, struct mapped_files *files,
 			const struct nsd_sample *sample);
 
+/* Keeps the files of @space through the next sweep. One that was out of reach is tried again. */
+void space_keep_files(const struct address_space *space, struct mapped_files *files);
+
 /* Saves the rest of its JIT map. Takes @hold over, which has its /tmp, or is 0. */
 void process_finish_jit(struct recorded_process *process, u64 hold);
 /* It has ended: drops the holds that no sample has asked for. */

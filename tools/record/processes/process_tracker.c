@@ -278,10 +278,8 @@ void process_tracker_poll(struct process_tracker *tracker)
 
 void process_tracker_sweep(struct process_tracker *tracker)
 {
-	for_each_process(process, tracker) {
-		for (size_t i = 0; process->space && i < process->space->extents.len; i++)
-			files_keep(&tracker->files, process->space->extents.at[i].mapping->file_id);
-	}
+	for_each_process(process, tracker)
+		space_keep_files(process->space, &tracker->files);
 	files_sweep(&tracker->files);
 }
 

@@ -39,7 +39,7 @@ void process_tracker_deinit(struct process_tracker *tracker);
 
 /* To be called a few times a second. */
 void process_tracker_poll(struct process_tracker *tracker);
-/* Forgets the files that nothing has mapped since the last call. No sample may be waiting. */
+/* Forgets the files that nothing has mapped since the last call. See unwinder_keep_files(). */
 void process_tracker_sweep(struct process_tracker *tracker);
 /* Starts on a held file ahead of its turn in the stream, so that its mount is free sooner. */
 void process_tracker_preview(void *context, struct nsd_header *header);
