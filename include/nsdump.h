@@ -43,9 +43,17 @@ const char *nsdump_version(void);
 #define NSDUMP_FOLLOW 0x1 /* keep up with births and exits; needs the module */
 #define NSDUMP_NEED_MODULE 0x2 /* fail rather than fall back to /proc */
 
-/* Both return at once: nsdump_poll() or nsdump_sync() does the reading. "-" is standard input. */
+/* All three return at once: nsdump_poll() or nsdump_sync() does the reading. */
 int nsdump_open_live(struct nsdump *session, unsigned int flags);
+/* "-" is standard input. Of a journal's folder it reads the last boot, as far as that is written. */
 int nsdump_open_capture(struct nsdump *session, const char *path);
+/*
+ * Reads only those segments of the journal in the folder @path that the window needs. @since and
+ * @until are nanoseconds since 1970; 0 and NSDUMP_ANY_TIME leave an end open. A session has one
+ * boot, so of a window with several it reads the last, and a note says so. nsdump_get_status()
+ * tells the boot, and how to convert times. -ENODATA if nothing was recorded in the window.
+ */
+int nsdump_open_journal(struct nsdump *session, const char *path, uint64_t since, uint64_t until);
 
 /*
  * How long ended tasks are remembered; 0 is for ever. The default is 10 minutes with
@@ -82,6 +90,9 @@ struct nsdump_status {
 	uint64_t forgotten_before; /* tasks that ended earlier may have been forgotten */
 	uint64_t lost_events; /* while this is not 0, short-lived tasks may be missing */
 	uint64_t damaged_bytes;
+	int64_t realtime_offset; /* added to a time near known_until, gives the wall clock; or 0 */
+	uint64_t unrecorded; /* how long nothing was recorded, from first_time to known_until */
+	char boot_id[40]; /* empty if not known */
 };
 
 int nsdump_get_status(const struct nsdump *session, struct nsdump_status *status);

@@ -44,8 +44,9 @@ static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_6
 	+@NSDUMP_BUILD=$(abspath $(O)) scripts/static $(ARCHES)
 
 # scripts/static sets STATIC. nsdump/main.c has a table of these commands alone.
-STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info check check_module check_system) \
-	$(patsubst %,common/%,cli cell choose load load_journal task_facts)
+STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info info_journal check check_journal \
+		check_module check_system) \
+	$(patsubst %,common/%,cli cell choose load load_journal journal_summary process_cost task_facts)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)

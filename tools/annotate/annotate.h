@@ -47,6 +47,7 @@ struct annotate_options {
 	const char *from; /* NULL: any namespace, if only one fits */
 	const char *to;
 	const char *at; /* the time of every row, or NULL */
+	u64 at_time; /* that on the source's clock, if the caller knows it; else 0 */
 	const char *pattern; /* for FORMAT_LOG */
 	const char *prefix; /* of the added fields' names: letters, digits, "_", "." and "-" */
 	enum row_format format;

@@ -37,6 +37,8 @@ static bool interval_of(const struct model_tracker *tracker, const struct timest
 		/* A time before the boot comes back as 0. */
 		if (!ns || !model_maps_clock(tracker->model, NSD_CLOCK_REALTIME))
 			return false;
+	} else if (!tracker->options->at) {
+		ns = model_from_clock(tracker->model, NSD_CLOCK_MONOTONIC, min(ns, (u64)INT64_MAX));
 	}
 	ns = min(ns, (u64)INT64_MAX);
 	when->from = ts->is_date ? ns : ns - min(ns, step / 2);
@@ -50,9 +52,23 @@ static bool wall_clock_is_set(const struct model_tracker *tracker)
 	return !model_from_clock(tracker->model, NSD_CLOCK_REALTIME, YEAR_2001);
 }
 
-enum fit fit_of(const struct model_tracker *tracker, struct interval when, enum row_clock clock)
+/* When the recording of the boot that began at @boot did. */
+static u64 first_time_of(const struct model *model, u64 boot)
 {
-	u64 first = tracker->model->info.first_time, last = tracker->known_until;
+	const struct gap *gap = model_gap_at(model, boot);
+
+	return max(gap ? gap->to : boot, model->info.first_time);
+}
+
+enum fit fit_of(const struct model_tracker *tracker, struct interval at, enum row_clock clock)
+{
+	/* A monotonic time is one of the last boot. */
+	u64 boot = clock == ROW_CLOCK_EPOCH || tracker->options->at ?
+			   0 :
+			   model_boot_time(tracker->model, TIME_MAX);
+	u64 first = first_time_of(tracker->model, boot) - boot;
+	u64 last = max(tracker->known_until, boot) - boot;
+	struct interval when = boot ? interval_shifted(at, (s64)boot) : at;
 	bool close = when.to + CLOSE >= first && when.from <= last + CLOSE && when.to;
 	bool near = when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last;
 

@@ -54,6 +54,9 @@ struct error *resolver_init(struct resolver *resolver, const struct model_tracke
 	if (err || !options->at)
 		return err;
 	resolver->base = (struct time_base){ .clock = ROW_CLOCK_HOST, .unit = 1 };
+	resolver->query.ts.value.digits = options->at_time;
+	if (options->at_time)
+		return NULL;
 	return error_wrap(
 		scope_parse_time(tracker->model, options->at, &resolver->query.ts.value.digits),
 		"--at");

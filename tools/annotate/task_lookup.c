@@ -44,7 +44,8 @@ static void find_on_their_clocks(const struct model_tracker *tracker, const stru
 			struct interval when =
 				interval_shifted(logged, task->state->monotonic_offset);
 
-			if (task->start_time <= when.to)
+			if (task->start_time <= when.to &&
+			    task->start_time >= model_boot_time(tracker->model, TIME_MAX))
 				consider(tracker, scope, task, when, found);
 		}
 	}

@@ -5,18 +5,16 @@
 #include <string.h>
 
 #include "babeltrace/mip1.h"
-#include "capture/reader.h"
 #include "events/names.h"
 #include "events/trace_info.h"
+#include "journal/reader.h"
 
 static struct error *read_capture(struct model *model, const char *path)
 {
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	const struct nsd_header *rec;
-	struct input *in;
-	struct error *err = input_open(path, &in);
+	struct error *err = journal_or_capture_open(path, &source);
 
-	err = err ?: capture_reader_create(in, &source);
 	while (!err && !(err = source_read(source, &rec)) && rec)
 		err = model_apply(model, rec);
 	return err;
@@ -96,9 +94,17 @@ static bool is_of_other_boot(const bt_clock_class *class, const char *boot_id)
 	return theirs && uuid_parse_text(boot_id, ours) && memcmp(theirs, ours, UUID_SIZE) != 0;
 }
 
+/* When the trace's boot began in the capture: the last boot that it may be of. TIME_MAX if none. */
+static u64 boot_time_of(const struct model *model, const bt_clock_class *class)
+{
+	for (size_t i = model->reboots.len; i--;)
+		if (!is_of_other_boot(class, model->reboots.at[i].boot_id))
+			return model->reboots.at[i].time;
+	return is_of_other_boot(class, model->info.boot_id) ? TIME_MAX : 0;
+}
+
 struct error *join_check_stream(const struct capture_join *join, const bt_stream *stream)
 {
-	const struct stream_info *info = &join->model->info;
 	const bt_clock_class *class = clock_class_of(stream);
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_MONOTONIC;
 
@@ -112,7 +118,7 @@ struct error *join_check_stream(const struct capture_join *join, const bt_stream
 			"the capture cannot map the trace's %s clock; trace on the monotonic one, and give clock=\"monotonic\"",
 			name_clock(clock));
 	if (class && join->clock == NSD_CLOCK_UNKNOWN && clock == NSD_CLOCK_MONOTONIC &&
-	    is_of_other_boot(class, info->boot_id))
+	    boot_time_of(join->model, class) == TIME_MAX)
 		return error_new(
 			EINVAL,
 			"the trace and the capture are from different boots; record them side by side");
@@ -125,6 +131,7 @@ static u64 time_of(const struct capture_join *join, const bt_message *message,
 {
 	u32 clock = class ? clock_of(join, class) : NSD_CLOCK_UNKNOWN;
 	int64_t ns, origin = 0;
+	u64 boot_time = TIME_MAX;
 
 	if (!class)
 		return TIME_ANY;
@@ -134,6 +141,10 @@ static u64 time_of(const struct capture_join *join, const bt_message *message,
 		bt_current_thread_clear_error();
 		return TIME_ANY;
 	}
+	if (clock == NSD_CLOCK_MONOTONIC && join->model->reboots.len)
+		boot_time = boot_time_of(join->model, class);
+	if (boot_time != TIME_MAX)
+		return boot_time + (u64)ns - (u64)origin;
 	return model_from_clock(join->model, clock,
 				(u64)ns - (clock == NSD_CLOCK_REALTIME ? 0 : (u64)origin));
 }

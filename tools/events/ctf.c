@@ -8,6 +8,7 @@
 #include "events/ctf_folder.h"
 #include "events/trace_info.h"
 #include "events/view.h"
+#include "model/model.h"
 
 /*
  * A write is cut short by SIGKILL, and seen half done by a reader, only at a page boundary. So no
@@ -84,6 +85,7 @@ struct variant {
 };
 
 struct ctf_writer {
+	struct model *clocks; /* NULL unless it follows the wall clock */
 	struct ctf_folder folder;
 	struct event_view view;
 	struct intern variants; /* by event id */
@@ -111,12 +113,25 @@ void ctf_writer_destroy(struct ctf_writer *writer)
 {
 	if (!writer)
 		return;
+	model_destroy(writer->clocks);
 	ctf_folder_deinit(&writer->folder);
 	view_deinit(&writer->view);
 	intern_deinit(&writer->variants);
 	buf_deinit(&writer->event);
 	buf_deinit(&writer->packets);
 	free(writer);
+}
+
+struct error *ctf_writer_follow_wall(struct ctf_writer *writer)
+{
+	return model_create(&writer->clocks);
+}
+
+static u64 timestamp_of(const struct ctf_writer *writer, u64 time)
+{
+	if (writer->clocks)
+		time = model_follow_wall(writer->clocks, writer->clocks->info.first_time, time);
+	return max(time, writer->header.timestamp_end);
 }
 
 static size_t page_room(const struct ctf_writer *writer)
@@ -292,9 +307,8 @@ static void describe_trace(struct ctf_writer *writer, const struct nsd_stream_st
 
 struct error *ctf_writer_add_event(struct ctf_writer *writer, const struct event *event)
 {
-	struct ctf_event_header header = {
-		.id = 0, .timestamp = max(event->timestamp, writer->header.timestamp_end)
-	};
+	struct ctf_event_header header = { .id = 0,
+					   .timestamp = timestamp_of(writer, event->timestamp) };
 	struct variant variant = { .class = (uintptr_t)event->class };
 	size_t known = writer->variants.entries.len;
 
@@ -323,7 +337,7 @@ static void add_loss(struct ctf_writer *writer, const struct nsd_lost *lost)
 		writer->header.packet_seq_num++;
 	else
 		writer->header.events_discarded += lost->count;
-	open_packet(writer, max(lost->header.timestamp, writer->header.timestamp_end));
+	open_packet(writer, timestamp_of(writer, lost->header.timestamp));
 }
 
 struct error *ctf_writer_add(struct ctf_writer *writer, const struct nsd_header *rec)
@@ -331,6 +345,8 @@ struct error *ctf_writer_add(struct ctf_writer *writer, const struct nsd_header 
 	struct error *err = view_set(&writer->view, rec);
 	struct event event;
 
+	if (!err && writer->clocks && model_is_about_clocks(rec))
+		err = model_apply(writer->clocks, rec);
 	if (rec->id == NSD_STREAM_START)
 		describe_trace(writer, record_as(rec, nsd_stream_start));
 	if (rec->id == NSD_LOST)

@@ -13,6 +13,9 @@ struct error *ctf_writer_create(const char *path, unsigned int flags, struct ctf
 /* Removes the trace unless it has been flushed. */
 void ctf_writer_destroy(struct ctf_writer *writer);
 
+/* Before the first record: timestamps are to be those of model_follow_wall(). */
+struct error *ctf_writer_follow_wall(struct ctf_writer *writer);
+
 /* Adds a record's events. The start record comes first: it gives the clock. */
 struct error *ctf_writer_add(struct ctf_writer *writer, const struct nsd_header *rec);
 /*

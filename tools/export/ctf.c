@@ -181,6 +181,8 @@ static struct error *sink_finish(void *context, const struct export_job *job)
 	struct error *err = replay_end(&sink->records, info->last_time);
 	const struct nsd_header *rec;
 
+	if (!err && export_follows_wall(job->model))
+		err = ctf_writer_follow_wall(sink->trace);
 	if (!err && scope_is_part(job->scope))
 		err = learn_selection(sink, job, &selection);
 	err = err ?: replay_open(&sink->records, &spooled);

@@ -37,7 +37,7 @@ static void add_side(struct diff_writer *writer, const struct diff_side *side)
 
 	json_open(json, NULL, '{');
 	buf_printf(json_value(json, "unit"), "%.0f", side->unit);
-	json_u64(json, "duration", profile_span_length(side->span) / NSEC_PER_USEC);
+	json_u64(json, "duration", profile_span_recorded(side->span) / NSEC_PER_USEC);
 	json_open(json, "texts", '[');
 	add_printable(writer, NULL, side->title, 0);
 	facts_visit_gaps(side->profile, add_printable, writer);

@@ -23,6 +23,12 @@ struct export_job {
 	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
 };
 
+/* Whether an export's clock has to follow the wall clock, over suspends and reboots. */
+static inline bool export_follows_wall(const struct model *model)
+{
+	return model->info.of_journal || model->reboots.len;
+}
+
 /*
  * For a format that takes every record, and then the profile with the scope that selects among
  * them. Nothing is left at the path unless finish() succeeds.

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/facts.h"
 
+#include "model/moment.h"
+
+#define MOST_UNRECORDED 20
+
 struct facts {
 	fact_visitor visit;
 	void *context;
@@ -86,6 +90,27 @@ const char *facts_name(const struct profile *profile, const struct task_state *s
 	});
 }
 
+static void visit_unrecorded(const struct profile *profile, fact_visitor visit, void *context)
+{
+	struct window window = scope_window(profile->model, &profile->scope);
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	size_t count = 0;
+
+	vec_for_each(gap, &profile->model->gaps) {
+		if (!gap_is_in(gap, window) || ++count > MOST_UNRECORDED)
+			continue;
+		buf_add_str(&text, "Nothing was recorded ");
+		gap_add_text(&text, profile->model, gap);
+		visit(context, "gap", buf_str(&text), 0);
+		text.len = 0;
+	}
+	if (count <= MOST_UNRECORDED)
+		return;
+	buf_printf(&text, "Later times in which nothing was recorded: %zu",
+		   count - MOST_UNRECORDED);
+	visit(context, "gap", buf_str(&text), 0);
+}
+
 void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *context)
 {
 	const struct stream_info *info = &profile->model->info;
@@ -108,6 +133,7 @@ void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 
 	if (!model_complete(profile->model))
 		visit(context, "gap", "The capture is incomplete: it has no end, or is damaged", 0);
+	visit_unrecorded(profile, visit, context);
 	if (profile->periods_vary)
 		visit(context, "gap", "Periods vary, so samples are weighed by them", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {

@@ -10,6 +10,7 @@
 #include "export/facts.h"
 #include "export/html_index.h"
 #include "model/ending.h"
+#include "model/moment.h"
 
 #define DATA_MARK "@DATA@"
 
@@ -209,11 +210,31 @@ static void add_part(struct writer *w)
 		if (!time)
 			continue;
 		buf_add_str(&part, i ? " --until " : " --since ");
-		scope_add_time(&part, w->job->model, "+0", time);
+		scope_add_time(&part, w->job->model,
+			       w->job->model->info.of_journal ? "2000-01-01T00:00Z" : "+0", time);
 	}
 	if (part.len)
 		add_text(w, "part", buf_str(&part) + 1);
 	w->scratch.failed |= part.failed;
+}
+
+static void add_unrecorded(struct writer *w)
+{
+	struct window shown = { w->index.lifetimes.first, w->index.lifetimes.last };
+
+	json_open(&w->json, "unrecorded", '[');
+	vec_for_each(gap, &w->job->model->gaps) {
+		if (!gap_is_in(gap, shown))
+			continue;
+		json_open(&w->json, NULL, '{');
+		json_u64(&w->json, "from", microseconds(w, max(gap->from, shown.since)));
+		json_u64(&w->json, "to", microseconds(w, min(gap->to, shown.until)));
+		w->scratch.len = 0;
+		gap_add_text(&w->scratch, w->job->model, gap);
+		json_text(&w->json, "text", buf_str(&w->scratch));
+		json_close(&w->json, '}');
+	}
+	json_close(&w->json, ']');
 }
 
 static void add_head(struct writer *w)
@@ -224,7 +245,8 @@ static void add_head(struct writer *w)
 
 	json_open(&w->json, NULL, '{');
 	json_u64(&w->json, "duration", microseconds(w, w->index.lifetimes.last));
-	json_u64(&w->json, "start", first / NSEC_PER_USEC);
+	json_u64(&w->json, "start",
+		 model_to_clock(w->job->model, NSD_CLOCK_MONOTONIC, first) / NSEC_PER_USEC);
 	json_u64(&w->json, "frequency", w->job->profile->frequency);
 	if (summary->samples && profile_counts_time(w->job->profile))
 		json_u64(&w->json, "sampleTime", summary->weight / summary->samples);
@@ -240,6 +262,7 @@ static void add_head(struct writer *w)
 			      model_to_clock(w->job->model, NSD_CLOCK_REALTIME, first));
 		json_text(&w->json, "date", buf_str(&w->scratch));
 	}
+	add_unrecorded(w);
 	json_open(&w->json, "gaps", '[');
 	facts_visit_gaps(w->job->profile, add_gap, w);
 	json_close(&w->json, ']');

@@ -1,13 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "export/lifetimes.h"
 
+#include "export/export.h"
+
 static struct lifetime clamp_life(const struct lifetimes *lifetimes, u64 start, u64 end)
 {
 	struct lifetime life = { .born = start > lifetimes->first, .ended = end <= lifetimes->end };
+	const struct gap *gap = model_gap_at(lifetimes->model, end);
 
+	/* It is drawn for as long as it is known to have lived. */
+	end = gap ? gap->from : end;
 	life.from = min(max(start, lifetimes->first), lifetimes->last);
 	life.to = max(min(end, lifetimes->last), life.from);
 	return life;
+}
+
+u64 lifetimes_clock(const struct lifetimes *lifetimes, u64 time)
+{
+	return export_follows_wall(lifetimes->model) ?
+		       model_follow_wall(lifetimes->model, lifetimes->first, time) :
+		       time;
 }
 
 struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task)
@@ -77,6 +89,7 @@ struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profil
 {
 	struct window window = scope_window(profile->model, &profile->scope);
 
+	lifetimes->model = profile->model;
 	lifetimes->first = window.since;
 	lifetimes->last = window.until;
 	lifetimes->end = scope_end(&profile->scope);

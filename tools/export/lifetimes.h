@@ -14,6 +14,7 @@ struct lifetime {
 };
 
 struct lifetimes {
+	const struct model *model;
 	/* By `from`, and a main thread before the others. Every task's leader is among them. */
 	VEC(struct lifetime) list;
 	u64 first, last; /* the capture's span, or the selected part of that */
@@ -24,6 +25,9 @@ struct lifetimes {
 /* Every task in scope or sampled. Needs a profile with a timeline, and @lifetimes all zeros. */
 struct error *lifetimes_collect(struct lifetimes *lifetimes, const struct profile *profile);
 void lifetimes_deinit(struct lifetimes *lifetimes);
+
+/* @time on the one clock of a timeline, which is the stream's at `first`. */
+u64 lifetimes_clock(const struct lifetimes *lifetimes, u64 time);
 
 /* NULL if it is not among them. */
 struct lifetime *lifetimes_find(const struct lifetimes *lifetimes, const struct task *task);

@@ -35,7 +35,14 @@ struct interned {
 
 s64 perfetto_time(const struct perfetto *trace, u64 time)
 {
-	return (s64)model_to_clock(trace->profile->model, NSD_CLOCK_BOOTTIME, time);
+	const struct model *model = trace->profile->model;
+	const struct lifetimes *lifetimes = &trace->lifetimes;
+
+	/* The boot clock begins again at a reboot. */
+	if (export_follows_wall(model))
+		return (s64)(lifetimes_clock(lifetimes, time) +
+			     (u64)model_clock_offset(model, NSD_CLOCK_BOOTTIME, lifetimes->first));
+	return (s64)model_to_clock(model, NSD_CLOCK_BOOTTIME, time);
 }
 
 size_t perfetto_begin_packet(struct perfetto *trace, u64 time)
@@ -65,7 +72,8 @@ static void add_clocks(struct perfetto *trace)
 
 	add_clock(trace->buf, BUILTIN_BOOTTIME, perfetto_time(trace, time));
 	if (info->clock == NSD_CLOCK_MONOTONIC)
-		add_clock(trace->buf, BUILTIN_MONOTONIC, (s64)time);
+		add_clock(trace->buf, BUILTIN_MONOTONIC,
+			  (s64)model_to_clock(trace->profile->model, NSD_CLOCK_MONOTONIC, time));
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
 		add_clock(trace->buf, BUILTIN_REALTIME,
 			  (s64)model_to_clock(trace->profile->model, NSD_CLOCK_REALTIME, time));

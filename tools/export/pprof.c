@@ -116,7 +116,9 @@ static void add_head(struct pprof *pprof)
 	if (info->flags & NSD_STREAM_HAS_REALTIME)
 		pb_int(&pprof->plain, PROFILE_TIME,
 		       (s64)model_to_clock(profile->model, NSD_CLOCK_REALTIME, window.since));
-	pb_int(&pprof->plain, PROFILE_DURATION, (s64)(window.until - window.since));
+	pb_int(&pprof->plain, PROFILE_DURATION,
+	       (s64)(window.until - window.since -
+		     model_unrecorded(profile->model, window.since, window.until)));
 	facts_visit_gaps(profile, add_comment, pprof);
 }
 

@@ -44,6 +44,11 @@ static const char *printable(struct buf *buf, const char *text)
 	return buf_str(buf);
 }
 
+static s64 time_of(const struct sysprof *capture, u64 time)
+{
+	return (s64)lifetimes_clock(&capture->lifetimes, time);
+}
+
 /* Sysprof knows one process for each pid, so later holders of a pid get a spare one. */
 static s32 pid_of(struct sysprof *capture, const struct task *task)
 {
@@ -79,12 +84,12 @@ static void add_process(struct sysprof *capture, const struct lifetime *life, s3
 	for (u32 level = 0; level <= task->ns->level; level++)
 		buf_printf(&name, "%s%d", level ? "/" : ", pid ", task->ids[level].vpid);
 	buf_add_char(&name, ')');
-	capture->failed |=
-		!sysprof_capture_writer_add_process(capture->writer, (s64)life->from, NO_CPU, pid,
-						    printable(&capture->text, buf_str(&name)));
+	capture->failed |= !sysprof_capture_writer_add_process(
+		capture->writer, time_of(capture, life->from), NO_CPU, pid,
+		printable(&capture->text, buf_str(&name)));
 	if (life->ended)
-		capture->failed |= !sysprof_capture_writer_add_exit(capture->writer, (s64)life->to,
-								    NO_CPU, pid);
+		capture->failed |= !sysprof_capture_writer_add_exit(
+			capture->writer, time_of(capture, life->to), NO_CPU, pid);
 	capture->failed |= name.failed;
 }
 
@@ -101,7 +106,8 @@ static void add_life(struct sysprof *capture, const struct lifetime *life)
 	if (life->task->flags & TASK_END_GUESSED)
 		add_fact(&facts, "exit", "unseen", 0);
 	capture->failed |= !sysprof_capture_writer_add_mark(
-		capture->writer, (s64)life->from, NO_CPU, pid, life->to - life->from, "Lifetimes",
+		capture->writer, time_of(capture, life->from), NO_CPU, pid,
+		(u64)(time_of(capture, life->to) - time_of(capture, life->from)), "Lifetimes",
 		process ? "process" : "thread", printable(&capture->text, buf_str(&facts)));
 	capture->failed |= facts.failed;
 }
@@ -121,9 +127,10 @@ static void add_map(struct sysprof *capture, const struct profile_map_event *eve
 	const struct profile_file *file = &capture->profile->files.at[mapping->file];
 
 	capture->failed |= !sysprof_capture_writer_add_map(
-		capture->writer, (s64)max(event->time, capture->lifetimes.first), NO_CPU,
-		pid_of(capture, event->process), mapping->start, mapping->start + mapping->length,
-		mapping->offset, 0, printable(&capture->text, file->path));
+		capture->writer, time_of(capture, max(event->time, capture->lifetimes.first)),
+		NO_CPU, pid_of(capture, event->process), mapping->start,
+		mapping->start + mapping->length, mapping->offset, 0,
+		printable(&capture->text, file->path));
 }
 
 static void add_overlay(struct sysprof *capture, const struct profile_root *root)
@@ -132,8 +139,9 @@ static void add_overlay(struct sysprof *capture, const struct profile_root *root
 
 	if (life)
 		capture->failed |= !sysprof_capture_writer_add_overlay(
-			capture->writer, (s64)life->from, NO_CPU, pid_of(capture, root->process),
-			root->layer, printable(&capture->text, root->source),
+			capture->writer, time_of(capture, life->from), NO_CPU,
+			pid_of(capture, root->process), root->layer,
+			printable(&capture->text, root->source),
 			printable(&capture->other_text, root->target));
 }
 
@@ -154,8 +162,9 @@ static void add_sample(struct sysprof *capture, const struct profile_sample *sam
 		chain[len++] = sysprof_names_add(&capture->names, (u32)pid, frame);
 	}
 	capture->failed |= !sysprof_capture_writer_add_sample(
-		capture->writer, (s64)sample->time, sample->cpu == 0xffff ? NO_CPU : sample->cpu,
-		pid, task == task->leader ? pid : task_tid(task), chain, len);
+		capture->writer, time_of(capture, sample->time),
+		sample->cpu == 0xffff ? NO_CPU : sample->cpu, pid,
+		task == task->leader ? pid : task_tid(task), chain, len);
 }
 
 static struct error *add_names(struct sysprof *capture)
@@ -165,7 +174,7 @@ static struct error *add_names(struct sysprof *capture)
 
 	for (size_t at = 0; !err && at < file.len; at += FILE_CHUNK)
 		capture->failed |= !sysprof_capture_writer_add_file(
-			capture->writer, (s64)capture->lifetimes.last, NO_CPU, -1,
+			capture->writer, time_of(capture, capture->lifetimes.last), NO_CPU, -1,
 			SYSPROF_NAMES_FILE, at + FILE_CHUNK >= file.len, (const u8 *)file.data + at,
 			min(FILE_CHUNK, file.len - at));
 	return err;
@@ -208,7 +217,7 @@ static void set_times(const struct sysprof *capture, SysprofCaptureFileHeader *h
 	struct tm tm;
 
 	header->time = (s64)capture->lifetimes.first;
-	header->end_time = (s64)capture->lifetimes.last;
+	header->end_time = time_of(capture, capture->lifetimes.last);
 	if ((info->flags & NSD_STREAM_HAS_REALTIME) && gmtime_r(&start, &tm))
 		strftime(header->capture_time, sizeof(header->capture_time), "%FT%TZ", &tm);
 }

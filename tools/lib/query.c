@@ -36,8 +36,12 @@ int nsdump_get_status(const struct nsdump *session, struct nsdump_status *status
 		.forgotten_before = session->forgotten_before,
 		.lost_events = info->lost_events,
 		.damaged_bytes = info->damaged_bytes,
+		.realtime_offset = model_clock_offset(session->model, NSD_CLOCK_REALTIME,
+						      session->known_until),
+		.unrecorded = model_unrecorded(session->model, 0, session->known_until),
 	};
 
+	memcpy(value.boot_id, info->boot_id, strnlen(info->boot_id, sizeof(value.boot_id) - 1));
 	return give(status, &value, sizeof(value));
 }
 

@@ -93,8 +93,11 @@ int nsdump_open_live(struct nsdump *session, unsigned int flags)
 int nsdump_open_capture(struct nsdump *session, const char *path)
 {
 	struct source *source = NULL;
-	struct error *err = journal_or_capture_open(path, &source);
+	struct error *err;
 
+	if (is_journal(path))
+		return nsdump_open_journal(session, path, 0, NSDUMP_ANY_TIME);
+	err = journal_or_capture_open(path, &source);
 	return session_fail(session, err) ?: session_open(session, source);
 }
 
@@ -109,19 +112,23 @@ int nsdump_fd(const struct nsdump *session)
 	return session->source ? session->source->fd : -1;
 }
 
-static struct error *take(struct nsdump *session, const struct nsd_header *rec)
+struct error *session_add_note(struct nsdump *session, const char *text)
 {
-	char *note;
+	char *note = strdup(text);
 
-	if (rec->id == NSD_SAMPLE)
-		return NULL;
-	if (rec->id != NSD_NOTE || session->notes.len == MOST_NOTES)
-		return model_apply(session->model, rec);
-	note = strdup(record_text(rec, record_as(rec, nsd_note)->text));
 	if (note && vec_push(&session->notes, note))
 		return NULL;
 	free(note);
 	return error_oom();
+}
+
+static struct error *take(struct nsdump *session, const struct nsd_header *rec)
+{
+	if (rec->id == NSD_SAMPLE)
+		return NULL;
+	if (rec->id != NSD_NOTE || session->notes.len == MOST_NOTES)
+		return model_apply(session->model, rec);
+	return session_add_note(session, record_text(rec, record_as(rec, nsd_note)->text));
 }
 
 /* The stream has come to @time. While a dump is under way, older tasks may still be missing. */

@@ -23,6 +23,8 @@ struct nsdump {
 /* Opens the session on any source, and takes that over, also on failure. */
 int session_open(struct nsdump *session, struct source *source);
 
+struct error *session_add_note(struct nsdump *session, const char *text);
+
 /* Keeps @err for nsdump_error(), and returns its negative code; 0 for NULL. */
 int session_fail(struct nsdump *session, struct error *err);
 

@@ -41,6 +41,33 @@ bool clocks_add_boot(struct model *model, u64 time)
 	return (steps->len || add_step(steps, 0, 0, 0)) && add_step(steps, time, (s64)-time, 0);
 }
 
+static bool add_outlined(struct clock_steps *steps, const struct clock_steps *outlined, u64 base,
+			 u64 from, u64 to)
+{
+	vec_for_each(step, outlined)
+		if (step->since >= base && step->since - base >= from && step->since - base < to &&
+		    !add_step(steps, step->since - base, (s64)((u64)step->offset + base),
+			      CLOCK_JITTER))
+			return false;
+	return true;
+}
+
+bool clocks_adopt(struct model *model, const struct model *outline, u64 base)
+{
+	const struct clock_steps *outlined = &outline->clocks[NSD_CLOCK_REALTIME];
+	struct clock_steps *steps = &model->clocks[NSD_CLOCK_REALTIME], read = *steps;
+	bool ok;
+
+	if (!read.len)
+		return true;
+	*steps = (struct clock_steps){ 0 };
+	ok = add_outlined(steps, outlined, base, 0, read.at[0].since);
+	vec_for_each(step, &read)
+		ok = ok && add_step(steps, step->since, step->offset, 0);
+	vec_deinit(&read);
+	return ok && add_outlined(steps, outlined, base, model->info.last_time, TIME_MAX);
+}
+
 /* The last step that began by @time, which is on the other clock if @is_reading; else the first. */
 static size_t find_step(const struct clock_steps *steps, u64 time, bool is_reading)
 {
@@ -93,4 +120,21 @@ u64 model_from_clock(const struct model *model, u32 clock, u64 reading)
 	if (__builtin_sub_overflow(reading, steps->at[step].offset, &time))
 		return 0;
 	return step + 1 < steps->len ? min(time, steps->at[step + 1].since) : time;
+}
+
+u64 model_follow_wall(const struct model *model, u64 first, u64 time)
+{
+	const struct clock_steps *steps = &model->clocks[NSD_CLOCK_REALTIME];
+	size_t start = steps->len ? find_step(steps, first, false) : 0;
+	u64 moved = 0;
+
+	for (size_t i = start + 1; i < steps->len && steps->at[i].since <= time; i++) {
+		const struct clock_step *step = &steps->at[i];
+		const struct gap *gap = model_gap_at(model, step->since);
+		u64 wanted = (u64)step->offset - (u64)steps->at[start].offset;
+		u64 least = moved - (gap && gap->reboot ? step->since - max(gap->from, first) : 0);
+
+		moved = (s64)wanted > (s64)least ? wanted : least;
+	}
+	return time + moved;
 }

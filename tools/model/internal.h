@@ -35,6 +35,8 @@ bool replace_text(char **text, const char *value);
 /* clocks.c. Ignores the offsets of clocks that the stream's flags do not name. */
 bool clocks_apply(struct model *model, u64 time, s64 realtime, s64 boottime, s64 local);
 bool clocks_add_boot(struct model *model, u64 time);
+/* See model_adopt_outline(). */
+bool clocks_adopt(struct model *model, const struct model *outline, u64 base);
 void clocks_prune(struct model *model, u64 time);
 
 /* gaps.c */

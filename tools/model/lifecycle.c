@@ -123,6 +123,15 @@ static void apply_gone(struct model *model, s32 tid, u64 time)
 		task_end_others(task, time, true);
 }
 
+/* By when a task had ended that the dump which ends at @time did not see. */
+static u64 gone_by(const struct model *model, const struct task *task, u64 time)
+{
+	for (size_t i = model->gaps.len; i-- && model->gaps.at[i].from >= task->seen;)
+		if (!model->gaps.at[i].asleep)
+			return model->gaps.at[i].to;
+	return time;
+}
+
 /* Whatever a whole dump did not see has ended, although its exit was missed. */
 static void finish_dump(struct model *model, u64 time)
 {
@@ -134,7 +143,7 @@ static void finish_dump(struct model *model, u64 time)
 		struct task *task = *it;
 
 		if (task->ended == TIME_MAX && task->seen < model->dump_started)
-			task_end(task, time, true);
+			task_end(task, gone_by(model, task, time), true);
 	}
 }
 

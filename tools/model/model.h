@@ -18,6 +18,7 @@ struct stream_info {
 	u64 first_time;
 	u64 last_time;
 	bool has_end; /* see model_complete() */
+	bool of_journal; /* see model_adopt_outline() */
 	u64 dumps; /* finished ones */
 	u64 events; /* lifecycle events */
 	u64 samples; /* all that were applied, the idle and unmatched ones too */
@@ -40,6 +41,9 @@ struct clock_steps {
 	struct clock_step *at;
 	size_t len, cap;
 };
+
+/* A smaller step of the boot clock is no suspend. */
+#define LEAST_SUSPEND NSEC_PER_SEC
 
 /* A time in which nothing was recorded. */
 struct gap {
@@ -81,6 +85,12 @@ struct model {
 
 struct error *model_create(struct model **ret);
 void model_destroy(struct model *model);
+
+/* The records that a model needs if it is only to map clocks. */
+static inline bool model_is_about_clocks(const struct nsd_header *rec)
+{
+	return rec->id == NSD_STREAM_START || rec->id == NSD_CLOCKS || rec->id == NSD_RESUME;
+}
 
 /* Folds in any record. Fails only for want of memory. */
 struct error *model_apply(struct model *model, const struct nsd_header *rec);
@@ -166,6 +176,15 @@ bool model_complete(const struct model *model);
 /* How many reboots the stream has had by @time, and the id of the boot that it was in then. */
 size_t model_boot_number(const struct model *model, u64 time);
 const char *model_boot_id(const struct model *model, u64 time);
+/* When that boot's monotonic clock read 0. */
+u64 model_boot_time(const struct model *model, u64 time);
+/* The gap that @time lies in or ends, or NULL. What ended unseen in a gap has such a time. */
+const struct gap *model_gap_at(const struct model *model, u64 time);
+/*
+ * @model has read a part of a journal, whose times are those of @outline less @base. Gives it the
+ * wall clock's steps outside that part, and the later gaps and boots. It ends no task.
+ */
+struct error *model_adopt_outline(struct model *model, const struct model *outline, u64 base);
 /* How much of the time from @from to @to lies in gaps. */
 u64 model_unrecorded(const struct model *model, u64 from, u64 to);
 
@@ -186,6 +205,12 @@ static inline u64 model_to_clock(const struct model *model, u32 clock, u64 time)
 {
 	return time + (u64)model_clock_offset(model, clock, time);
 }
+
+/*
+ * For a format with one clock: @time, moved by as much as the wall clock has jumped since @first.
+ * It never goes back, so a step back counts only as far as the time of a reboot can take it up.
+ */
+u64 model_follow_wall(const struct model *model, u64 first, u64 time);
 
 /* Forgets what ended or was replaced before @time, so that following takes bounded memory. */
 void model_prune(struct model *model, u64 time);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/times.h"
+#include "model/moment.h"
 
 #define MOST_LISTED 20
 
@@ -54,11 +54,8 @@ static void describe_run(struct buf *label, const struct model *model, const str
 	buf_printf(label, "id:%u  ", run->ns->id);
 	pidns_add_label(label, model, run->ns);
 	buf_add_str(label, "  from ");
-	times_add_seconds(label, run->ns->start_time);
-	if (run->ns->ended != TIME_MAX) {
-		buf_add_str(label, " to ");
-		times_add_seconds(label, run->ns->ended);
-	}
+	moment_add_seconds(label, model, run->ns->start_time);
+	moment_add_end(label, model, run->ns->ended);
 }
 
 /* With @whole_pods, a pod is one of the choices. */

@@ -6,6 +6,7 @@
 #include "base/span.h"
 #include "base/times.h"
 #include "base/typed_time.h"
+#include "model/moment.h"
 
 #define DAY (24 * 3600 * NSEC_PER_SEC)
 
@@ -135,7 +136,7 @@ void scope_add_time(struct buf *buf, const struct model *model, const char *like
 	} else if (typed.form >= TIME_AGO && model_maps_clock(model, NSD_CLOCK_REALTIME)) {
 		typed_time_add(buf, &typed, wall_time(model, time), now());
 	} else {
-		times_add_seconds(buf, model_to_clock(model, NSD_CLOCK_MONOTONIC, time));
+		moment_add_seconds(buf, model, time);
 	}
 }
 

@@ -222,11 +222,11 @@ static struct error *choose_units(struct diff *diff)
 	diff->in_cores = true;
 	for (int i = 0; i < DIFF_SIDES; i++)
 		diff->in_cores &= profile_counts_time(diff->sides[i].profile) &&
-				  profile_span_length(diff->sides[i].span);
+				  profile_span_recorded(diff->sides[i].span);
 	for (int i = 0; i < DIFF_SIDES; i++) {
 		struct diff_side *side = &diff->sides[i];
 
-		side->unit = (double)(diff->in_cores ? profile_span_length(side->span) :
+		side->unit = (double)(diff->in_cores ? profile_span_recorded(side->span) :
 						       diff->all.weights[i]);
 		side->sample_weight = spread * mean_period(side->profile);
 		if (!diff->in_cores && !diff->all.weights[i])

@@ -160,7 +160,14 @@ u64 profile_even_samples(const struct profile *profile, const struct profile_sam
 /* A stretch of the stream's clock. It is empty if the samples have no times. */
 struct profile_span {
 	u64 from, to;
+	u64 unrecorded; /* how much of it lies in gaps */
 };
+
+/* The time that cores are counted over. */
+static inline u64 profile_span_recorded(struct profile_span span)
+{
+	return span.to - span.from - span.unrecorded;
+}
 
 static inline u64 profile_span_length(struct profile_span span)
 {

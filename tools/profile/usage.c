@@ -54,7 +54,31 @@ void usage_deinit(struct usage *usage)
 	table_deinit(&usage->weights);
 }
 
-/* Shares a bin's weight among the slices that it overlaps. */
+u64 usage_slice_start(const struct usage_chart *chart, size_t i)
+{
+	return chart->span.from + (u64)((double)profile_span_length(chart->span) * (double)i /
+					(double)chart->nr_slices);
+}
+
+u64 usage_slice_recorded(const struct usage_chart *chart, size_t i)
+{
+	u64 from = usage_slice_start(chart, i), to = usage_slice_start(chart, i + 1);
+
+	return to - from - model_unrecorded(chart->model, from, to);
+}
+
+/* In slices, like @from and @to. */
+static double recorded_between(const struct usage_chart *chart, double slice, double from,
+			       double to)
+{
+	u64 start = chart->span.from + (u64)(from * slice),
+	    end = chart->span.from + (u64)(to * slice);
+	u64 missing = chart->span.unrecorded ? model_unrecorded(chart->model, start, end) : 0;
+
+	return missing && missing == end - start ? 0 : to - from - (double)missing / slice;
+}
+
+/* Shares a bin's weight among the slices that it overlaps, by their recorded time. */
 static void spread(const struct usage *usage, const struct usage_chart *chart, u32 bin, u64 weight,
 		   double *row)
 {
@@ -63,15 +87,16 @@ static void spread(const struct usage *usage, const struct usage_chart *chart, u
 	double from =
 		(double)(usage->start + ((u64)bin << usage->shift) - chart->span.from) / slice;
 	double to = min(from + (double)(1ULL << usage->shift) / slice, count);
+	double whole = to > from ? recorded_between(chart, slice, from, to) : 0;
 
-	if (to <= from) {
-		row[chart->nr_slices - 1] += (double)weight;
+	if (whole <= 0) {
+		row[(size_t)min(from, count - 1)] += (double)weight;
 		return;
 	}
 	for (size_t i = (size_t)from; (double)i < to; i++) {
 		double start = max(from, (double)i), end = min(to, (double)i + 1);
 
-		row[i] += (double)weight * (end - start) / (to - from);
+		row[i] += (double)weight * recorded_between(chart, slice, start, end) / whole;
 	}
 }
 

@@ -92,7 +92,7 @@ static struct error *read_clocks(const char *path, struct model *clocks)
 	const struct nsd_header *rec;
 
 	while (!err && !(err = source_read(source, &rec)) && rec) {
-		if (rec->id == NSD_STREAM_START || rec->id == NSD_CLOCKS || rec->id == NSD_RESUME)
+		if (model_is_about_clocks(rec))
 			err = model_apply(clocks, rec);
 		clocks->info.last_time = max(clocks->info.last_time, rec->timestamp);
 	}
@@ -207,11 +207,18 @@ struct error *choose_in_outline(const struct load_options *options, const struct
 
 	if (err)
 		return err;
-	if (window->since > outline->info.last_time)
+	if (window->since > outline->info.last_time && !options->follow)
 		return missed(options, outline, typed.since_option, typed.since, true);
 	if (window->until < outline->info.first_time)
 		return missed(options, outline, typed.until_option, typed.until, false);
+	if (options->at)
+		load_report_time(outline, options->at, window->until, outline->info.last_time);
 	return NULL;
+}
+
+static bool is_in_seconds(const char *text)
+{
+	return text && scope_time_form(text) == TIME_SECONDS;
 }
 
 static struct error *check_window(const struct load_options *options, const struct loaded *loaded)
@@ -225,11 +232,16 @@ static struct error *check_window(const struct load_options *options, const stru
 
 	if (err)
 		return err;
+	/* The window was needed before the stream had told of its last boot. */
+	if (model->reboots.len && !loaded->journal.outline &&
+	    (is_in_seconds(typed.since) || is_in_seconds(typed.until)))
+		return error_new(EINVAL, "the input has several boots, so monotonic seconds are "
+					 "ambiguous; give a time like 03:00 or +90s");
 	if (typed.since && window.since > last)
 		return missed(options, model, typed.since_option, typed.since, true);
-	if (options->at)
+	if (options->at && !loaded->journal.outline)
 		load_report_time(model, options->at, loaded->time, last);
-	else if (window.until < first)
+	else if (!options->at && window.until < first)
 		return missed(options, model, typed.until_option, typed.until, false);
 	/* It leaves nothing out, and was likely meant to count from the start. */
 	if (options->input && !loaded->journal.outline && window.since && window.since < first &&

@@ -258,10 +258,10 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	cli_progress_done();
 	table_deinit(&loading.event_index);
 	err = err ?: settle_event(&loading);
+	if (!err && loaded->journal.outline)
+		err = load_journal_finish(&loaded->journal, loaded->model);
 	if (err)
 		return err;
-	if (loaded->journal.outline)
-		load_journal_finish(&loaded->journal, loaded->model);
 	report(&loading);
 	return choose_finish(options, loaded);
 }

@@ -26,6 +26,7 @@ struct load_options {
 	const char *range; /* TIME..TIME, instead of those three */
 	const char *range_option; /* for messages: the option that gave it, such as "--before" */
 	bool symbols; /* the command names frames, so needs the mappings and files of a journal */
+	bool follow; /* the command goes on reading a journal as it grows */
 	bool any_event; /* the command shows no one event's samples, so need not say which */
 };
 
@@ -45,9 +46,13 @@ struct load_options {
 #define OPTIONS_VIEW(load) OPTIONS_INPUT(load), OPTIONS_SOURCE(load), OPTIONS_SAMPLES(load), \
 			   OPTIONS_NS(load), OPTIONS_AT(load)
 
-#define HELP_INPUT \
-"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n" \
-"                       - is standard input (default: the live system)\n" \
+#define HELP_JOURNAL "      --journal        read the journal in " DEFAULT_JOURNAL "\n"
+#define HELP_JOURNAL_WIDE "      --journal          read the journal in " DEFAULT_JOURNAL "\n"
+#define HELP_FILE(fallback) \
+"  -i, --input FILE     a capture, journal, perf.data, perf script text or LTTng\n" \
+"                       trace; - is standard input (default: " fallback ")\n" \
+HELP_JOURNAL
+#define HELP_INPUT HELP_FILE("the live system") \
 "      --source SOURCE  of the live system: auto, module or procfs\n"
 #define HELP_SELECTION \
 "Selection (man nsdump-selection):\n" \

@@ -3,27 +3,10 @@
 
 #include <errno.h>
 
-#include "base/span.h"
 #include "cmd/common/choose.h"
-#include "cmd/common/task_facts.h"
+#include "model/moment.h"
 
 #define GAPS_SHOWN 5
-
-void gap_add_text(struct buf *buf, const struct model *model, const struct gap *gap)
-{
-	if (gap->asleep) {
-		span_add(buf, gap->asleep);
-		buf_add_str(buf, " up to ");
-	} else {
-		moment_add_text(buf, model, gap->from);
-		buf_add_str(buf, " to ");
-	}
-	moment_add_text(buf, model, gap->to);
-	if (gap->reboot)
-		buf_add_str(buf, ", in which the machine booted again");
-	else if (gap->asleep)
-		buf_add_str(buf, ", in which the machine was suspended");
-}
 
 void load_report_gaps(const struct model *model, struct window window)
 {
@@ -32,12 +15,10 @@ void load_report_gaps(const struct model *model, struct window window)
 	vec_for_each(gap, &model->gaps) {
 		CLEANUP(buf_deinit) struct buf text = { 0 };
 
-		if ((gap->from == gap->to && !gap->asleep) || gap->to < window.since ||
-		    gap->from > window.until || ++count > GAPS_SHOWN)
+		if (!gap_is_in(gap, window) || ++count > GAPS_SHOWN)
 			continue;
 		gap_add_text(&text, model, gap);
-		cli_warn("nothing was recorded %s %s", gap->asleep ? "for" : "from",
-			 buf_str(&text));
+		cli_warn("nothing was recorded %s", buf_str(&text));
 	}
 	if (count > GAPS_SHOWN)
 		cli_warn("nor at %zu later times; nsdump info lists them", count - GAPS_SHOWN);
@@ -51,10 +32,27 @@ static struct error *refuse_gap(const struct model *outline, struct window windo
 		if (window.since <= gap->from || gap->to <= window.until)
 			continue;
 		gap_add_text(&text, outline, gap);
-		return error_new(ERANGE, "nothing was recorded at that time: the journal lacks %s",
+		return error_new(ERANGE,
+				 "nothing was recorded at that time: the journal has a gap %s",
 				 buf_str(&text));
 	}
 	return NULL;
+}
+
+/* Every reading that the wall clock skipped means the moment of its step. */
+static struct error *refuse_skipped(const struct model *outline, struct window window)
+{
+	u64 step = model_to_clock(outline, NSD_CLOCK_REALTIME, window.since) -
+		   model_to_clock(outline, NSD_CLOCK_REALTIME, window.since - 1);
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	if (window.since != window.until || !window.since || (s64)step < (s64)LEAST_SUSPEND)
+		return NULL;
+	moment_add_text(&text, outline, window.since);
+	return error_new(
+		ERANGE,
+		"nothing was recorded at that time: the machine was suspended, or its clock was set ahead, until %s",
+		buf_str(&text));
 }
 
 /* A window that has no end reaches to the present. */
@@ -101,6 +99,8 @@ struct error *load_journal_open(const struct load_options *options, struct loade
 				       .until = window.until,
 				       .tasks_only = !options->symbols };
 	err = refuse_gap(journal->outline, window);
+	if (!err && !options->at)
+		err = refuse_skipped(journal->outline, window);
 	if (err)
 		return err;
 	warn_of_edges(options, journal);
@@ -110,14 +110,16 @@ struct error *load_journal_open(const struct load_options *options, struct loade
 	return journal_reader_create(&journal->catalog, *part, ret);
 }
 
-void load_journal_finish(const struct loaded_journal *journal, struct model *model)
+struct error *load_journal_finish(const struct loaded_journal *journal, struct model *model)
 {
 	const struct stream_info *whole = &journal->outline->info;
 	u64 base = journal_base(&journal->catalog, journal->part);
+	struct error *err = model_adopt_outline(model, journal->outline, base);
 
 	if (whole->first_time > base)
 		model->info.first_time = min(model->info.first_time, whole->first_time - base);
 	model->info.last_time = max(model->info.last_time, whole->last_time - base);
+	return err;
 }
 
 void loaded_journal_deinit(struct loaded_journal *journal)

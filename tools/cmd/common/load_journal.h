@@ -12,11 +12,9 @@
 struct error *load_journal_open(const struct load_options *options, struct loaded_journal *journal,
 				struct source **ret);
 /* Once its stream is read: gives @model the times of the whole journal, which typed times go by. */
-void load_journal_finish(const struct loaded_journal *journal, struct model *model);
+struct error *load_journal_finish(const struct loaded_journal *journal, struct model *model);
 
 /* Says on stderr when in @window nothing was recorded. */
 void load_report_gaps(const struct model *model, struct window window);
-/* Such as "2026-12-29 03:00:00.000 to 2026-12-29 03:02:10.500, when the machine booted again". */
-void gap_add_text(struct buf *buf, const struct model *model, const struct gap *gap);
 
 #endif

@@ -6,6 +6,8 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "model/ending.h"
+#include "model/moment.h"
 #include "profile/symbolizer.h"
 
 #define FILES_SHOWN 10
@@ -82,6 +84,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	if (err)
 		return err;
 	lp->span = find_span(lp);
+	lp->span.unrecorded = model_unrecorded(lp->loaded.model, lp->span.from, lp->span.to);
 	cli_progress("naming frames");
 	err = profile_finish(lp->profile, lp->loaded.model, &lp->loaded.scope);
 	cli_progress_done();
@@ -239,7 +242,7 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 
 	if (!summary->samples) {
 		buf_add_str(buf,
-			    profile->model->info.samples ?
+			    profile->model->info.samples || profile->model->info.of_journal ?
 				    "No samples in this selection.\n" :
 				    "No samples. nsdump record takes some, and --samples joins "
 				    "those of perf.\n");
@@ -268,6 +271,28 @@ static void add_loss(struct buf *buf, size_t start, u64 count, const char *what)
 			   plural(count));
 }
 
+/* One line, however many there are: standard error has had each. */
+static void add_gaps(struct buf *buf, const struct profile *profile)
+{
+	struct window window = scope_window(profile->model, &profile->scope);
+	u64 count = 0, length = 0;
+
+	vec_for_each(gap, &profile->model->gaps) {
+		u64 outside = window.since - min(window.since, gap->from) + gap->to -
+			      min(gap->to, window.until);
+
+		if (!gap_is_in(gap, window))
+			continue;
+		count++;
+		length += outside ? gap->to - gap->from - outside : gap_length(profile->model, gap);
+	}
+	if (!count)
+		return;
+	buf_add_str(buf, "Nothing was recorded for ");
+	ending_add_duration(buf, length);
+	buf_printf(buf, ", in %llu gap%s.\n", count, plural(count));
+}
+
 void load_profile_add_brief(struct buf *buf, const struct profile *profile)
 {
 	const struct profile_summary *summary = &profile->summary;
@@ -290,6 +315,7 @@ void load_profile_add_brief(struct buf *buf, const struct profile *profile)
 	} else {
 		add_summary(buf, profile, 0);
 	}
+	add_gaps(buf, profile);
 	start = buf->len;
 	add_loss(buf, start, info->lost_samples, "sample");
 	add_loss(buf, start, info->lost_events, "task event");
@@ -304,6 +330,7 @@ void load_profile_add_brief(struct buf *buf, const struct profile *profile)
 void load_profile_add_summary(struct buf *buf, const struct profile *profile)
 {
 	add_summary(buf, profile, SIZE_MAX);
+	add_gaps(buf, profile);
 }
 
 void load_profile_print_summary(const struct profile *profile)

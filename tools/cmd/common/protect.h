@@ -7,5 +7,7 @@
 
 /* Fails if writing @output would harm @input, which may be NULL. Compares files, not names. */
 struct error *protect_input(const char *input, const char *output);
+/* A part of that: fails if @input is a journal, and @output is or would be in it. */
+struct error *protect_journal(const char *input, const char *output);
 
 #endif

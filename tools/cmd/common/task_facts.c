@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/times.h"
-#include "cmd/common/cell.h"
 
 /* A worker that takes the name of each job has thousands. */
 #define MOST_FORMER_NAMES 4
@@ -81,33 +79,27 @@ void task_add_former_names_json(struct json *json, const struct task_state *stat
 	json_close(json, ']');
 }
 
-void moment_add_text(struct buf *buf, const struct model *model, u64 time)
+struct cell cell_monotonic(const struct model *model, u64 born, u64 time)
 {
-	u64 wall = model_to_clock(model, NSD_CLOCK_REALTIME, time);
-	time_t seconds = (time_t)(wall / NSEC_PER_SEC);
-	char text[40];
-	struct tm tm;
-
-	if (!model_maps_clock(model, NSD_CLOCK_REALTIME) || !localtime_r(&seconds, &tm)) {
-		times_add_seconds(buf, time);
-		return;
-	}
-	strftime(text, sizeof(text), "%F %T", &tm);
-	buf_printf(buf, "%s.%03u", text, (unsigned int)(wall % NSEC_PER_SEC / NSEC_PER_MSEC));
+	return time == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, time - model_boot_time(model, born));
 }
 
-void moment_add_json(struct json *json, const char *key, const struct model *model, u64 time)
+struct cell cell_boot_id(const struct model *model, u64 born)
 {
-	struct buf *buf;
+	return cell_text(model_boot_id(model, born));
+}
 
-	if (time == TIME_MAX || !model_maps_clock(model, NSD_CLOCK_REALTIME)) {
-		json_text(json, key, NULL);
-		return;
-	}
-	buf = json_value(json, key);
-	buf_add_char(buf, '"');
-	times_add_iso(buf, model_to_clock(model, NSD_CLOCK_REALTIME, time));
-	buf_add_char(buf, '"');
+struct cell cell_end(const struct model *model, u64 born, u64 ended, bool in_table)
+{
+	return in_table && model_gap_at(model, ended) ? cell_text("?") :
+							cell_monotonic(model, born, ended);
+}
+
+struct cell cell_end_after(const struct model *model, u64 born, u64 ended)
+{
+	const struct gap *gap = model_gap_at(model, ended);
+
+	return cell_monotonic(model, born, gap ? max(gap->from, born) : TIME_MAX);
 }
 
 /* What an ancestor has too. */
@@ -129,6 +121,19 @@ static void add_container(struct json *json, const struct container *container)
 	json_cell(json, "image", cell_text(container ? container->image : NULL));
 }
 
+void task_add_times_json(struct json *json, const struct model *model, const struct task *task,
+			 u64 ended, bool guessed)
+{
+	u64 born = task->start_time;
+
+	json_cell(json, "boot_id", cell_boot_id(model, born));
+	json_cell(json, "start_time",
+		  cell_monotonic(model, born, task->flags & NSD_TASK_NO_START ? TIME_MAX : born));
+	json_cell(json, "end_time", cell_monotonic(model, born, ended));
+	json_bool(json, "end_guessed", guessed);
+	json_cell(json, "end_after", cell_end_after(model, born, guessed ? ended : TIME_MAX));
+}
+
 void task_add_json(struct json *json, const struct model *model, const struct task *task, u64 time,
 		   const struct ending *ending)
 {
@@ -145,11 +150,7 @@ void task_add_json(struct json *json, const struct model *model, const struct ta
 	json_cell(json, "ns", CELL_KNOWN(NUMBER, task->ns->inum));
 	json_u64(json, "ns_id", task->ns->id);
 	add_container(json, model_container(model, state));
-	json_cell(json, "start_time",
-		  task->flags & NSD_TASK_NO_START ? CELL(NONE, 0) : CELL(TIME, task->start_time));
-	json_cell(json, "end_time",
-		  ending->kind == ENDING_NONE ? CELL(NONE, 0) : CELL(TIME, ending->time));
-	json_bool(json, "end_guessed", ending->guessed);
+	task_add_times_json(json, model, task, ending->time, ending->guessed);
 	ending_add_json(json, ending);
 	json_open(json, "ancestors", '[');
 	while (ancestry_next(&walk)) {

@@ -3,7 +3,9 @@
 #ifndef NSDUMP_CMD_COMMON_TASK_FACTS_H
 #define NSDUMP_CMD_COMMON_TASK_FACTS_H
 
+#include "cmd/common/cell.h"
 #include "model/ending.h"
+#include "model/moment.h"
 #include "model/scope.h"
 
 /* A walk from a task's parent upward. Set the first three fields, and zero the rest. */
@@ -30,11 +32,18 @@ void task_add_former_names(struct buf *buf, const struct task_state *state,
 			   const struct task *creator);
 void task_add_former_names_json(struct json *json, const struct task_state *state);
 
-/* "2026-12-29 03:00:00.250" in the local zone, or seconds if the stream has no wall clock. */
-void moment_add_text(struct buf *buf, const struct model *model, u64 time);
-/* ISO 8601, or null. */
-void moment_add_json(struct json *json, const char *key, const struct model *model, u64 time);
+/* Null for TIME_MAX, and else @time on the monotonic clock of the boot that had begun by @born. */
+struct cell cell_monotonic(const struct model *model, u64 born, u64 time);
+/* The id of that boot. */
+struct cell cell_boot_id(const struct model *model, u64 born);
+/* cell_monotonic() for an end. A table has "?" for one in a gap, whose time is only a bound. */
+struct cell cell_end(const struct model *model, u64 born, u64 ended, bool in_table);
+/* For what @ended in a gap, the last time at which it is known to have lived; else null. */
+struct cell cell_end_after(const struct model *model, u64 born, u64 ended);
 
+/* boot_id, start_time, end_time, end_guessed and end_after. */
+void task_add_times_json(struct json *json, const struct model *model, const struct task *task,
+			 u64 ended, bool guessed);
 /* The members of an object: the task as it was at @time, and @ending. */
 void task_add_json(struct json *json, const struct model *model, const struct task *task, u64 time,
 		   const struct ending *ending);

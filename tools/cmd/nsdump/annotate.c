@@ -5,7 +5,7 @@
 #include "annotate/annotate.h"
 #include "annotate/timestamp.h"
 #include "base/times.h"
-#include "cmd/common/load.h"
+#include "cmd/common/load_journal.h"
 #include "cmd/common/protect.h"
 #include "live/live.h"
 
@@ -165,7 +165,7 @@ static void warn(const char *text)
 }
 
 /* A file's rows were all written before we began, so one statedump is all that can help them. */
-static struct error *open_source(const struct annotate_request *request, const struct input *in,
+static struct error *open_source(struct annotate_request *request, const struct input *in,
 				 struct source **source)
 {
 	struct live_options live = { .source = cli_live_source(request->load.source),
@@ -173,9 +173,19 @@ static struct error *open_source(const struct annotate_request *request, const s
 				     .follow_may_poll = true,
 				     .start_namer = namer_start_child };
 	CLEANUP(loaded_journal_deinit) struct loaded_journal journal = { 0 };
+	struct error *err;
 
-	return request->load.input ? load_open(&request->load, &journal, source) :
-				     live_open(&live, source);
+	if (!request->load.input)
+		return live_open(&live, source);
+	request->load.at = request->options.at;
+	err = load_open(&request->load, &journal, source);
+	if (err || !journal.outline)
+		return err;
+	if (request->load.at)
+		request->options.at_time = journal.window.until;
+	else
+		load_report_gaps(journal.outline, journal.window);
+	return NULL;
 }
 
 static void report(const struct annotate_counts *counts)

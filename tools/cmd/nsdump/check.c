@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cmd/common/cli.h"
 #include "base/proc_file.h"
+#include "journal/catalog.h"
 
 #define MARGIN 21 /* the verdict and the topic */
 #define WIDTH 80
@@ -126,11 +127,12 @@ static struct error *print_result(struct checkup *checkup)
 static enum status run(int argc, char **argv)
 {
 	struct checkup checkup = { 0 };
-	const char *module = NULL;
+	const char *module = NULL, *journal = DEFAULT_JOURNAL;
 	bool json = false;
 	struct cli_option options[] = {
 		{ "json", 'J', .flag = &json },
 		{ "module", .text = &module },
+		{ "input", 'i', .text = &journal },
 	};
 	enum status status;
 
@@ -146,6 +148,7 @@ static enum status run(int argc, char **argv)
 	check_module(&checkup, module);
 	check_sampling(&checkup);
 	check_plugin(&checkup);
+	check_journal(&checkup, journal);
 	status = cli_finish(print_result(&checkup));
 	buf_deinit(&checkup.out);
 	return checkup.worst == VERDICT_FAILED ? STATUS_FAILED : status;
@@ -154,11 +157,12 @@ static enum status run(int argc, char **argv)
 const struct command check_command = {
 	.name = "check",
 	.summary = "tell whether this machine can record, and if not, what to do",
-	.help = "Usage: nsdump check [--module FILE] [--json]\n"
+	.help = "Usage: nsdump check [--module FILE] [-i DIR] [--json]\n"
 		"Check what recording needs, and say how to fix whatever is missing.\n"
 		"The status is 0 if this user can record here, with the module or without.\n"
 		"\n"
 		"      --module FILE  examine this nsstatedump.ko instead of looking for one\n"
+		"  -i, --input DIR    report on this journal instead of " DEFAULT_JOURNAL "\n"
 		"  -J, --json         write JSON\n"
 		"\n"
 		"Example:\n"

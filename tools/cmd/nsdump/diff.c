@@ -19,8 +19,8 @@ static const char help[] =
 	"Show what got hotter or cooler, in cores. Containers and functions are matched\n"
 	"by name. A change that sampling noise can explain is left out.\n"
 	"\n"
-	"  -i, --input FILE       the input of both windows (default: " DEFAULT_CAPTURE ")\n"
-	"      --before TIME..TIME, --after TIME..TIME\n"
+	"  -i, --input FILE       the input of both windows (default: " DEFAULT_CAPTURE
+	")\n" HELP_JOURNAL_WIDE "      --before TIME..TIME, --after TIME..TIME\n"
 	"                         the windows; an end that is left out is the input's\n"
 	"      --samples FILE     join perf's samples to the one input\n"
 	"      --event NAME       which event's samples (default: the first)\n"

@@ -2,6 +2,7 @@
 /* nsdump diff --json. */
 #include "cmd/common/cell.h"
 #include "cmd/nsdump/diff.h"
+#include "model/moment.h"
 
 static void add_amount(struct json *json, const char *key, const struct diff *diff, double amount)
 {
@@ -31,6 +32,8 @@ static void add_side(struct json *json, const char *key, const struct diff_side 
 	json_text(json, "input", side->title);
 	json_cell(json, "event", cell_text(profile->event));
 	json_cell(json, "duration", CELL_KNOWN(NUMBER, profile_span_length(side->span)));
+	json_cell(json, "recorded_duration", CELL_KNOWN(NUMBER, profile_span_recorded(side->span)));
+	gaps_add_json(json, profile->model, scope_window(profile->model, &profile->scope));
 	json_u64(json, "samples", summary->samples);
 	json_u64(json, "idle_samples", summary->idle);
 	json_u64(json, "lost_samples", profile->model->info.lost_samples);

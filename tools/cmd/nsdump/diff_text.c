@@ -122,8 +122,9 @@ static void add_side(struct buf *buf, const struct diff *diff, enum diff_when wh
 		buf_printf(buf, "%.3f cores, ", diff_amount(diff, &diff->all, when));
 	buf_printf(buf, "%llu sample%s", samples, samples == 1 ? "" : "s");
 	if (profile_span_length(side->span))
-		buf_printf(buf, " in %.1f s",
-			   (double)profile_span_length(side->span) / NSEC_PER_SEC);
+		buf_printf(buf, " in %.1f s%s",
+			   (double)profile_span_recorded(side->span) / NSEC_PER_SEC,
+			   side->span.unrecorded ? " of recording" : "");
 	buf_add_str(buf, ", from ");
 	text_add_printable(buf, side->title);
 	buf_add_char(buf, '\n');

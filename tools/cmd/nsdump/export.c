@@ -21,7 +21,8 @@ static const char help[] =
 	"  sysprof   .syscap   for Sysprof\n"
 	"  ctf       .ctf      a folder with every event, for babeltrace2\n"
 	"  capture   .nsdump   a capture of the selection, such as a window of a journal\n\n"
-	"  -i, --input FILE       the input; - is standard input (default: " DEFAULT_CAPTURE ")\n"
+	"  -i, --input FILE       the input; - is standard input (default: " DEFAULT_CAPTURE
+	")\n" HELP_JOURNAL_WIDE
 	"  -f, --format FORMAT    one of the above (default: by the ending of OUT)\n"
 	"  -o, --output OUT       where to write; - is standard output. Without it a\n"
 	"                         pipe or a redirection gets the data, or else a file\n"
@@ -181,8 +182,11 @@ static struct error *write_folder(struct loaded_profile *lp, const struct export
 	return err;
 }
 
-static void add_base_name(struct buf *buf, const char *path)
+/* A journal is often given as ".". */
+static void add_base_name(struct buf *buf, const char *given)
 {
+	AUTO_FREE char *folder = is_journal(given) ? realpath(given, NULL) : NULL;
+	const char *path = folder ?: given;
 	size_t end = strlen(path), start;
 
 	while (end && path[end - 1] == '/')
@@ -206,7 +210,7 @@ static const char *default_output(struct buf *name, const struct exporter *expor
 		buf_add_str(name, DEFAULT_CAPTURE);
 	}
 	dot = strrchr(buf_str(name), '.');
-	if (dot && (!strcmp(dot, ".data") || !strcmp(dot, ".nsdump")))
+	if (dot && !is_journal(input) && (!strcmp(dot, ".data") || !strcmp(dot, ".nsdump")))
 		name->len -= strlen(dot);
 	buf_add_str(name, exporter->suffix);
 	return buf_str(name);
@@ -229,6 +233,7 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 	if (err)
 		return err;
 	add_base_name(&title, is_dash(input) ? "standard input" : input);
+	buf_add_str(&title, is_journal(input) ? " (journal)" : "");
 	job.title = buf_str(&title);
 	lp->timeline = exporter->flags & EXPORT_TIMED;
 	err = exporter->sink ? write_folder(lp, exporter->sink, &job, path) :

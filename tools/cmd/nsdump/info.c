@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump info: what an input is, what it holds, and what it lost. */
+#include "cmd/nsdump/info.h"
+
 #include "base/output.h"
 #include "base/times.h"
-#include "cmd/common/cell.h"
 #include "cmd/common/load.h"
+#include "cmd/common/task_facts.h"
 
 #define LABEL_WIDTH 18
+/* Without a selection, no more of a journal than this is read to count its records. */
+#define LONGEST_COUNTED (3600 * NSEC_PER_SEC)
+#define LARGEST_COUNTED (32 << 20)
 
-struct sheet {
-	struct json out; /* as text, only its buffer is used */
-	bool json;
-};
-
-static void add(struct sheet *sheet, const char *name, struct cell cell)
+void info_add(struct info_sheet *sheet, const char *name, struct cell cell)
 {
 	struct buf *buf = sheet->out.buf;
 
@@ -35,34 +35,60 @@ static const char *clock_name(u32 clock)
 	return names[clock < ARRAY_SIZE(names) ? clock : NSD_CLOCK_UNKNOWN];
 }
 
-static void add_origin(struct sheet *sheet, const struct loaded *loaded)
+void info_add_date(struct info_sheet *sheet, const char *name, const struct model *model, u64 time)
 {
-	const struct model *model = loaded->model;
-	const struct stream_info *info = &model->info;
-	struct window window = loaded->window;
 	CLEANUP(buf_deinit) struct buf date = { 0 };
 
-	if (info->flags & NSD_STREAM_HAS_REALTIME)
-		times_add_iso(&date, model_to_clock(model, NSD_CLOCK_REALTIME, window.since));
-	add(sheet, "source", cell_text(source_kind_name(info->source)));
-	add(sheet, "complete", CELL(BOOL, model_complete(model)));
-	add(sheet, "follows", CELL(BOOL, !!(info->flags & NSD_STREAM_FOLLOW)));
-	add(sheet, "scoped", CELL(BOOL, !!(info->flags & NSD_STREAM_SCOPED)));
-	add(sheet, "selected", CELL(BOOL, scope_is_part(&loaded->scope)));
-	add(sheet, "producer", cell_text(info->producer));
-	add(sheet, "hostname", cell_text(info->hostname));
-	add(sheet, "kernel", cell_text(info->kernel_release));
-	add(sheet, "arch", cell_text(info->arch));
-	add(sheet, "boot_id", cell_text(info->boot_id));
-	add(sheet, "clock", cell_text(clock_name(info->clock)));
-	add(sheet, "date", cell_text(buf_str(&date)));
-	add(sheet, "start_time", CELL(TIME, window.since));
-	add(sheet, "end_time", CELL(TIME, window.until));
-	add(sheet, "duration", CELL(TIME, window.until - window.since));
+	if (model->info.flags & NSD_STREAM_HAS_REALTIME)
+		times_add_iso(&date, model_to_clock(model, NSD_CLOCK_REALTIME, time));
+	info_add(sheet, name, cell_text(buf_str(&date)));
+}
+
+/* @loaded is NULL if the records were not read. */
+static void add_origin(struct info_sheet *sheet, const struct stream_info *info,
+		       const struct loaded *loaded)
+{
+	info_add(sheet, "source", cell_text(source_kind_name(info->source)));
+	info_add(sheet, "complete",
+		 loaded ? CELL(BOOL, model_complete(loaded->model)) : CELL(NONE, 0));
+	info_add(sheet, "follows", CELL(BOOL, !!(info->flags & NSD_STREAM_FOLLOW)));
+	info_add(sheet, "scoped", CELL(BOOL, !!(info->flags & NSD_STREAM_SCOPED)));
+	info_add(sheet, "selected", CELL(BOOL, loaded && scope_is_part(&loaded->scope)));
+	info_add(sheet, "producer", cell_text(info->producer));
+	info_add(sheet, "hostname", cell_text(info->hostname));
+	info_add(sheet, "kernel", cell_text(info->kernel_release));
+	info_add(sheet, "arch", cell_text(info->arch));
+}
+
+static void add_times(struct info_sheet *sheet, const struct model *model, struct window window)
+{
+	u64 length = window.until - window.since;
+
+	info_add(sheet, "boot_id", cell_boot_id(model, window.since));
+	info_add(sheet, "clock", cell_text(clock_name(model->info.clock)));
+	info_add_date(sheet, "date", model, window.since);
+	info_add(sheet, "start_time", cell_monotonic(model, window.since, window.since));
+	if (sheet->json || model->reboots.len)
+		info_add(sheet, "end_boot_id", cell_boot_id(model, window.until));
+	info_add(sheet, "end_time", cell_monotonic(model, window.until, window.until));
+	info_add(sheet, "duration", CELL(TIME, length));
+	if (sheet->json || model->gaps.len)
+		info_add(sheet, "recorded_duration",
+			 CELL(TIME, length - model_unrecorded(model, window.since, window.until)));
+	if (sheet->json) {
+		gaps_add_json(json_line(&sheet->out), model, window);
+		return;
+	}
+	vec_for_each(gap, &model->gaps) {
+		if (!gap_is_in(gap, window))
+			continue;
+		info_add(sheet, "gap", cell_text("nothing was recorded "));
+		gap_add_text(sheet->out.buf, model, gap);
+	}
 }
 
 struct contents {
-	u64 tasks, processes, namespaces, containers, unmatched;
+	u64 tasks, processes, namespaces, containers, samples, unmatched;
 };
 
 static bool count_part(const struct loaded *loaded, struct contents *contents, u64 *samples)
@@ -114,27 +140,32 @@ static bool count(struct loaded *loaded, struct contents *contents)
 	return true;
 }
 
-static void add_counts(struct sheet *sheet, const struct loaded *loaded,
-		       const struct contents *contents)
+/* If they are not @known, they are null. */
+static void add_counts(struct info_sheet *sheet, const struct stream_info *info,
+		       const struct contents *contents, bool known)
 {
-	const struct stream_info *info = &loaded->model->info;
-	u64 samples = 0;
+	const struct {
+		const char *name;
+		u64 count;
+	} counts[] = {
+		{ "tasks", contents->tasks },
+		{ "processes", contents->processes },
+		{ "namespaces", contents->namespaces },
+		{ "containers", contents->containers },
+		{ "dumps", info->dumps },
+		{ "lifecycle_events", info->events },
+		{ "samples", contents->samples },
+		{ "unmatched_samples", contents->unmatched },
+		{ "lost_events", info->lost_events },
+		{ "lost_samples", info->lost_samples },
+		{ "lost_mappings", info->lost_mappings },
+		{ "damaged_bytes", info->damaged_bytes },
+		{ "unknown_records", info->unknown_records },
+	};
 
-	vec_for_each(event, &loaded->events)
-		samples += event->samples;
-	add(sheet, "tasks", CELL(NUMBER, contents->tasks));
-	add(sheet, "processes", CELL(NUMBER, contents->processes));
-	add(sheet, "namespaces", CELL(NUMBER, contents->namespaces));
-	add(sheet, "containers", CELL(NUMBER, contents->containers));
-	add(sheet, "dumps", CELL(NUMBER, info->dumps));
-	add(sheet, "lifecycle_events", CELL(NUMBER, info->events));
-	add(sheet, "samples", CELL(NUMBER, samples));
-	add(sheet, "unmatched_samples", CELL(NUMBER, contents->unmatched));
-	add(sheet, "lost_events", CELL(NUMBER, info->lost_events));
-	add(sheet, "lost_samples", CELL(NUMBER, info->lost_samples));
-	add(sheet, "lost_mappings", CELL(NUMBER, info->lost_mappings));
-	add(sheet, "damaged_bytes", CELL(NUMBER, info->damaged_bytes));
-	add(sheet, "unknown_records", CELL(NUMBER, info->unknown_records));
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		info_add(sheet, counts[i].name,
+			 known ? CELL(NUMBER, counts[i].count) : CELL(NONE, 0));
 }
 
 static void add_json_lists(struct json *json, const struct loaded *loaded)
@@ -151,38 +182,98 @@ static void add_json_lists(struct json *json, const struct loaded *loaded)
 	for (u32 i = 0; i < loaded->notes.entries.len; i++)
 		json_text(json, NULL, intern_get(&loaded->notes, i));
 	json_close(json, ']');
-	json_close(json_line(json), '}');
 }
 
-static struct error *print(struct loaded *loaded, bool json)
+static struct error *add_loaded(struct info_sheet *sheet, struct loaded *loaded)
+{
+	struct contents contents = { 0 };
+
+	if (!count(loaded, &contents))
+		return error_oom();
+	vec_for_each(event, &loaded->events)
+		contents.samples += event->samples;
+	add_origin(sheet, &loaded->model->info, loaded);
+	add_times(sheet, loaded->model, loaded->window);
+	add_counts(sheet, &loaded->model->info, &contents, true);
+	if (sheet->json) {
+		add_json_lists(&sheet->out, loaded);
+		return NULL;
+	}
+	vec_for_each(event, &loaded->events) {
+		info_add(sheet, "event", cell_text(event->name));
+		buf_printf(sheet->out.buf, ": %llu samples", event->samples);
+	}
+	return NULL;
+}
+
+static void add_outline(struct info_sheet *sheet, const struct journal_summary *summary)
+{
+	const struct stream_info *info = &summary->outline->info;
+
+	if (!summary->catalog.segments.len)
+		return;
+	add_origin(sheet, &summary->origin->info, NULL);
+	add_times(sheet, summary->outline, (struct window){ info->first_time, info->last_time });
+	if (!sheet->json) {
+		info_add(sheet, "counts",
+			 cell_text("need a selection: --since -1h, or for all --since start"));
+		return;
+	}
+	add_counts(sheet, info, &(struct contents){ 0 }, false);
+	info_add(sheet, "events", CELL(NONE, 0));
+	info_add(sheet, "notes", CELL(NONE, 0));
+}
+
+/* Each of the two may be NULL. */
+static struct error *print(const struct journal_summary *summary, struct loaded *loaded, bool json)
 {
 	CLEANUP(output_deinit) struct output out = { 0 };
-	struct sheet sheet = { .out.buf = &out.buf, .json = json };
-	struct contents contents = { 0 };
-	struct error *err = count(loaded, &contents) ? output_open(&out, NULL, 0) : error_oom();
+	struct info_sheet sheet = { .out.buf = &out.buf, .json = json };
+	struct error *err = output_open(&out, NULL, 0);
 
 	if (err)
 		return err;
 	if (json)
 		json_open(&sheet.out, NULL, '{');
-	add_origin(&sheet, loaded);
-	add_counts(&sheet, loaded, &contents);
-	if (json) {
-		add_json_lists(&sheet.out, loaded);
-	} else {
-		vec_for_each(event, &loaded->events) {
-			add(&sheet, "event", cell_text(event->name));
-			buf_printf(&out.buf, ": %llu samples", event->samples);
-		}
-	}
+	if (summary)
+		info_add_journal(&sheet, summary);
+	if (summary && !json && summary->catalog.segments.len)
+		buf_add_char(&out.buf, '\n');
+	if (loaded)
+		err = add_loaded(&sheet, loaded);
+	else if (summary)
+		add_outline(&sheet, summary);
+	if (json)
+		json_close(json_line(&sheet.out), '}');
 	buf_add_char(&out.buf, '\n');
-	return output_commit(&out);
+	return err ?: output_commit(&out);
+}
+
+static bool is_worth_reading(const struct load_options *from, const struct journal_summary *summary)
+{
+	if (!from->any_event || from->since || from->until || from->samples || from->event)
+		return true;
+	return summary->origin->info.first_time && summary->recorded <= LONGEST_COUNTED &&
+	       summary->segment_bytes <= LARGEST_COUNTED;
+}
+
+static struct error *describe(const struct load_options *from, bool json)
+{
+	CLEANUP(journal_summary_deinit) struct journal_summary summary = { 0 };
+	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
+	struct error *err;
+
+	if (!is_journal(from->input))
+		return load(from, NULL, NULL, &loaded) ?: print(NULL, &loaded, json);
+	err = journal_summary_read(&summary, from->input);
+	if (!err && is_worth_reading(from, &summary))
+		err = load(from, NULL, NULL, &loaded);
+	return err ?: print(&summary, loaded.model ? &loaded : NULL, json);
 }
 
 static enum status run(int argc, char **argv)
 {
 	struct load_options from = { .input = DEFAULT_CAPTURE };
-	CLEANUP(loaded_deinit) struct loaded loaded = { 0 };
 	bool json = false;
 	struct cli_option options[] = {
 		OPTIONS_INPUT(from),
@@ -193,7 +284,7 @@ static enum status run(int argc, char **argv)
 
 	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
 	from.any_event = !from.ns && !from.pid && !from.name;
-	return cli_finish(load(&from, NULL, NULL, &loaded) ?: print(&loaded, json));
+	return cli_finish(describe(&from, json));
 }
 
 const struct command info_command = {
@@ -202,14 +293,14 @@ const struct command info_command = {
 	.help = "Usage: nsdump info [OPTION]... [FILE]\n"
 		"Say where an input came from, what it holds, and whether it is complete.\n"
 		"With a selection, the times and the counts are those of what is selected.\n"
-		"\n"
-		"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
-		"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
-		"      --samples FILE   join these samples to the capture\n"
-		"      --event NAME     the event whose unmatched samples are counted\n"
-		"      --json           JSON\n"
-		"\n" HELP_SELECTION "\n" HELP_NAMES "\n"
-		"Example:\n"
-		"  nsdump info -i nsdump.data --json | jq .lost_events\n",
+		"Of a journal: whether it is being recorded, what it covers and what it costs.\n"
+		"Past an hour of recording, its records are counted only with a selection.\n"
+		"\n" HELP_FILE(
+			DEFAULT_CAPTURE) "      --samples FILE   join these samples to the capture\n"
+					 "      --event NAME     the event whose unmatched samples are counted\n"
+					 "      --json           JSON\n"
+					 "\n" HELP_SELECTION "\n" HELP_NAMES "\n"
+					 "Example:\n"
+					 "  nsdump info -i nsdump.data --json | jq .lost_events\n",
 	.run = run,
 };

@@ -10,13 +10,14 @@ struct task_row {
 	const struct container *container;
 	const struct pidns *ns; /* at this row's level */
 	u64 time;
+	bool in_table;
 	char letter[2];
 	struct ending ending;
 	struct buf text; /* of the last cell that had to be worded */
 };
 
 #define KNOWN_START(task, value) \
-	((task)->flags & (NSD_TASK_NO_START | TASK_INFERRED) ? CELL(NONE, 0) : CELL(TIME, value))
+	((task)->flags & (NSD_TASK_NO_START | TASK_INFERRED) ? CELL(NONE, 0) : (value))
 #define ID(value) CELL(SIGNED, value)
 #define INODE(value) CELL_KNOWN(NUMBER, value)
 #define IF(known, kind, value) ((known) ? CELL(kind, value) : CELL(NONE, 0))
@@ -41,13 +42,19 @@ struct task_row {
 	  cell_text(task->type == NSD_TYPE_KERNEL ? "kernel" : "user")) \
 	C(uid, true, "real user id", \
 	  state->uid == NSD_UID_UNKNOWN ? CELL(NONE, 0) : CELL(NUMBER, state->uid)) \
-	C(start_time, true, "on the monotonic clock", KNOWN_START(task, task->start_time)) \
-	C(start_boottime, true, "on the boot clock", KNOWN_START(task, task->start_boottime)) \
+	C(boot_id, false, "the boot that its times are of", \
+	  cell_boot_id(row->model, task->start_time)) \
+	C(start_time, true, "on the monotonic clock", \
+	  KNOWN_START(task, cell_monotonic(row->model, task->start_time, task->start_time))) \
+	C(start_boottime, true, "on the boot clock", \
+	  KNOWN_START(task, CELL(TIME, task->start_boottime))) \
 	C(ended, false, "whether the thread has ended", CELL(BOOL, task->ended < row->time)) \
 	C(end_time, true, "when it ended", \
-	  task->ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, task->ended)) \
+	  cell_end(row->model, task->start_time, task->ended, row->in_table)) \
 	C(end_guessed, false, "its exit was missed: it ended by end_time", \
 	  CELL(BOOL, !!(task->flags & TASK_END_GUESSED))) \
+	C(end_after, true, "it ended in a gap of the recording that began then", \
+	  cell_end_after(row->model, task->start_time, task->ended)) \
 	C(ending, false, "how it ended, in words; a main thread stands for its process", \
 	  word_ending(row)) \
 	C(exit_status, true, "if it exited", IF(end->kind == ENDING_EXITED, NUMBER, end->status)) \
@@ -185,7 +192,9 @@ static struct error *add_defaults(struct columns *columns, struct task_row *row,
 
 static struct error *add_rows(const struct loaded *loaded, struct columns *columns)
 {
-	struct task_row row = { .model = loaded->model, .time = loaded->time };
+	struct task_row row = { .model = loaded->model,
+				.time = loaded->time,
+				.in_table = columns->table };
 	VEC(const struct task *) tasks = { 0 };
 	struct error *err = NULL;
 

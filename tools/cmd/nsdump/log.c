@@ -37,22 +37,22 @@ static enum status run(int argc, char **argv)
 {
 	struct task_log log = { .label_width = 12, .ids_width = 10 };
 	struct load_options from = { .any_event = true };
-	bool follow = false;
 	struct cli_option options[] = {
 		OPTIONS_INPUT(from),
 		OPTIONS_SOURCE(from),
 		OPTIONS_NS(from),
-		{ "follow", 'f', .flag = &follow },
+		{ "follow", 'f', .flag = &from.follow },
 		{ "failed", .flag = &log.only_failed },
 		{ "json", 'J', .flag = &log.as_json },
 	};
 	struct error *err;
 
 	cli_parse(argc, argv, options, ARRAY_SIZE(options), 0);
+	log.follows = from.follow;
 	log.needs_heading = isatty(STDOUT_FILENO);
 	err = output_open(&log.out, NULL, 0);
 	if (!err)
-		err = follow ? log_follow(&log, &from) : log_input(&log, &from);
+		err = from.follow ? log_follow(&log, &from) : log_input(&log, &from);
 	err = err ?: output_commit(&log.out);
 	if (!err)
 		warn_of_gaps(&log);
@@ -70,17 +70,15 @@ const struct command log_command = {
 		"Print a line for each start, exec and exit of a process: the time, its\n"
 		"container, its pid at each level and its command line. An exit also has the\n"
 		"status or the signal, the lifetime, the CPU time and the peak memory.\n"
-		"\n"
-		"  -i, --input FILE     a capture, perf.data, perf script text or LTTng trace;\n"
-		"                       - is standard input (default: " DEFAULT_CAPTURE ")\n"
-		"  -f, --follow         print events as they happen: without -i, those of the\n"
-		"                       live system, which needs the module\n"
-		"      --source SOURCE  of the live system: auto or module\n"
-		"      --failed         only exits by a signal or with a status other than 0\n"
-		"      --json           JSON Lines\n"
-		"\n" HELP_SELECTION "\n" HELP_NAMES "\n"
-		"Examples:\n"
-		"  nsdump log -i nsdump.data --failed --ns web\n"
-		"  nsdump log --follow\n",
+		"\n" HELP_FILE(
+			DEFAULT_CAPTURE) "  -f, --follow         print events as they happen: without -i, those of the\n"
+					 "                       live system, which needs the module\n"
+					 "      --source SOURCE  of the live system: auto or module\n"
+					 "      --failed         only exits by a signal or with a status other than 0\n"
+					 "      --json           JSON Lines\n"
+					 "\n" HELP_SELECTION "\n" HELP_NAMES "\n"
+					 "Examples:\n"
+					 "  nsdump log -i nsdump.data --failed --ns web\n"
+					 "  nsdump log --follow\n",
 	.run = run,
 };

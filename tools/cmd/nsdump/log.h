@@ -11,9 +11,10 @@
 
 struct log_entry {
 	u64 time;
-	u16 id; /* NSD_FORK, NSD_EXEC, NSD_EXIT or NSD_LOST */
-	const struct task *leader; /* NULL for a loss */
+	u16 id; /* NSD_FORK, NSD_EXEC, NSD_EXIT, NSD_LOST, or NSD_RESUME for any gap */
+	const struct task *leader; /* NULL for a loss or a gap */
 	u64 lost, lost_since;
+	size_t gap; /* its index in the model */
 };
 
 struct task_log {
@@ -22,8 +23,10 @@ struct task_log {
 	struct output out;
 	struct buf label;
 	bool only_failed, as_json;
+	bool follows;
 	bool needs_heading;
 	size_t label_width, ids_width; /* of the columns; they only grow */
+	size_t gaps_queued;
 	u64 unknown_ends; /* that --failed could not judge */
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/times.h"
+#include "cmd/common/follow_journal.h"
 #include "cmd/common/wait.h"
 #include "cmd/nsdump/log.h"
 #include "live/cmdlines.h"
@@ -65,6 +66,8 @@ static struct error *advance(struct log_follower *self, u64 time)
 		vec_for_each(entry, &self->log->queue)
 			if (entry->leader)
 				oldest = min(oldest, task_held_until(entry->leader));
+			else if (entry->id == NSD_RESUME)
+				oldest = min(oldest, loaded->model->gaps.at[entry->gap].from);
 		scope_before_prune(loaded->model, &loaded->scope);
 		model_prune(loaded->model, oldest);
 	}
@@ -158,6 +161,8 @@ struct error *log_follow(struct task_log *log, const struct load_options *option
 		err = load_open(options, &log->loaded.journal, &self.source);
 	else if (!err)
 		err = live_open(&live, &self.source);
+	if (!err && log->loaded.journal.catalog.is_recording)
+		err = follow_journal(&log->loaded.journal, &self.source);
 	err = err ?: pump_log(&self);
 	if (!err)
 		load_report_losses(log->loaded.model);

@@ -12,6 +12,8 @@
 
 static const char *event_name(const struct log_entry *entry)
 {
+	if (entry->id == NSD_RESUME)
+		return "gap";
 	return entry->id == NSD_FORK ? "start" : entry->id == NSD_EXEC ? "exec" : "exit";
 }
 
@@ -40,6 +42,9 @@ struct error *log_add(void *context, const struct model *model, const struct nsd
 	if (rec->id == NSD_LOST && lost->kind == NSD_LOST_EVENTS) {
 		entry.lost = lost->count;
 		entry.lost_since = lost->since;
+	} else if (log->gaps_queued < model->gaps.len) {
+		entry.id = NSD_RESUME;
+		entry.gap = log->gaps_queued++;
 	} else {
 		entry.leader = subject_of(model, rec);
 		if (!entry.leader || (log->only_failed && rec->id != NSD_EXIT))
@@ -110,11 +115,10 @@ static void add_outcome(struct buf *buf, const struct task *leader, const struct
 	}
 }
 
-static void add_text(struct task_log *log, const struct log_entry *entry,
-		     const struct ending *ending)
+/* Its time and its event. */
+static void begin_line(struct task_log *log, const struct log_entry *entry)
 {
 	struct buf *buf = &log->out.buf;
-	bool is_exit = entry->id == NSD_EXIT;
 
 	if (log->needs_heading) {
 		log->label.len = 0;
@@ -125,6 +129,15 @@ static void add_text(struct task_log *log, const struct log_entry *entry,
 	}
 	moment_add_text(buf, log->loaded.model, entry->time);
 	buf_printf(buf, "  %-5s  ", event_name(entry));
+}
+
+static void add_text(struct task_log *log, const struct log_entry *entry,
+		     const struct ending *ending)
+{
+	struct buf *buf = &log->out.buf;
+	bool is_exit = entry->id == NSD_EXIT;
+
+	begin_line(log, entry);
 	add_place(log, entry->leader, entry->time);
 	task_add_command(buf, entry->leader, entry->time, is_exit ? EXIT_COMMAND_MAX : SIZE_MAX);
 	if (is_exit)
@@ -132,17 +145,58 @@ static void add_text(struct task_log *log, const struct log_entry *entry,
 	buf_add_char(buf, '\n');
 }
 
+static void begin_json(struct json *json, const struct model *model, const struct log_entry *entry)
+{
+	json_open(json, NULL, '{');
+	json_cell(json, "time", cell_monotonic(model, entry->time, entry->time));
+	moment_add_json(json, "wall_time", model, entry->time);
+	json_text(json, "event", event_name(entry));
+}
+
 static void add_json(struct task_log *log, const struct log_entry *entry,
 		     const struct ending *ending)
 {
 	struct json *json = &(struct json){ .buf = &log->out.buf };
 
-	json_open(json, NULL, '{');
-	json_u64(json, "time", entry->time);
-	moment_add_json(json, "wall_time", log->loaded.model, entry->time);
-	json_text(json, "event", event_name(entry));
+	begin_json(json, log->loaded.model, entry);
 	task_add_json(json, log->loaded.model, entry->leader, entry->time, ending);
 	json_finish(json);
+}
+
+static struct error *warn_of_gap(struct task_log *log, const struct gap *gap)
+{
+	struct error *err = output_flush(&log->out);
+
+	log->label.len = 0;
+	gap_add_text(&log->label, log->loaded.model, gap);
+	cli_warn("nothing was recorded %s", buf_str(&log->label));
+	return err;
+}
+
+/* With --failed every line is a failure, and standard error alone tells of gaps. */
+static struct error *print_gap(struct task_log *log, const struct log_entry *entry)
+{
+	const struct model *model = log->loaded.model;
+	const struct gap *gap = &model->gaps.at[entry->gap];
+	const struct scope *scope = &log->loaded.scope;
+	struct log_entry line = { .time = gap->from, .id = entry->id };
+	struct json json = { .buf = &log->out.buf };
+
+	if (!gap_is_in(gap, (struct window){ scope->since, scope_end(scope) }))
+		return NULL;
+	if (log->only_failed)
+		return log->follows ? warn_of_gap(log, gap) : NULL;
+	if (log->as_json) {
+		begin_json(&json, model, &line);
+		gap_add_json(&json, model, gap);
+		json_finish(&json);
+	} else {
+		begin_line(log, &line);
+		buf_add_str(json.buf, "nothing was recorded ");
+		gap_add_text(json.buf, model, gap);
+		buf_add_char(json.buf, '\n');
+	}
+	return output_drain(&log->out);
 }
 
 static struct error *print_entry(struct task_log *log, const struct log_entry *entry)
@@ -151,7 +205,7 @@ static struct error *print_entry(struct task_log *log, const struct log_entry *e
 	const struct model *model = log->loaded.model;
 
 	if (!entry->leader)
-		return print_loss(log, entry);
+		return entry->id == NSD_LOST ? print_loss(log, entry) : print_gap(log, entry);
 	if (!scope_holds(model, &log->loaded.scope, entry->leader, entry->time) ||
 	    model_recorder_of(model, entry->leader))
 		return NULL;

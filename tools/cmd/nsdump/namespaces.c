@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump namespaces: a row per PID namespace. */
 #include "cmd/common/listing.h"
+#include "cmd/common/task_facts.h"
 #include "model/census.h"
 
 struct namespace_row {
+	const struct model *model;
 	const struct pidns *ns; /* NULL in the row of idle CPUs */
 	const struct census_entry *counts;
 	const struct container *container;
 	u64 time;
+	bool in_table;
 };
 
 #define PARENT(field) CELL_KNOWN(NUMBER, ns->parent ? ns->parent->field : 0)
@@ -30,10 +33,16 @@ struct namespace_row {
 	  CELL_KNOWN(SIGNED, ns->init ? task_pid(ns->init) : 0)) \
 	C(name, false, "name of its init", \
 	  cell_text(ns->init ? task_state_at(ns->init, row->time)->name : NULL)) \
-	C(start_time, true, "when its init started", CELL_KNOWN(TIME, ns->start_time)) \
+	C(boot_id, false, "the boot that its times are of", cell_boot_id(row->model, ns->start_time)) \
+	C(start_time, true, "when its init started", \
+	  cell_monotonic(row->model, ns->start_time, ns->start_time ?: TIME_MAX)) \
 	C(ended, false, "whether its last task has ended", CELL(BOOL, ns->ended < row->time)) \
 	C(end_time, true, "when it ended", \
-	  ns->ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, ns->ended)) \
+	  cell_end(row->model, ns->start_time, ns->ended, row->in_table)) \
+	C(end_guessed, false, "its end was missed: it ended by end_time", \
+	  CELL(BOOL, is_end_guessed(row))) \
+	C(end_after, true, "it ended in a gap of the recording that began then", \
+	  cell_end_after(row->model, ns->start_time, ns->ended)) \
 	C(container, false, "container's name, else its id", \
 	  cell_text(row->container ? container_label(row->container) : NULL)) \
 	C(container_id, false, "container's id", CONTAINER(id)) \
@@ -45,6 +54,14 @@ static const struct column all[] = { COLUMNS(COLUMN_ENTRY) };
 enum {
 	COLUMNS(COLUMN_NUMBER)
 };
+
+static bool is_end_guessed(const struct namespace_row *row)
+{
+	const struct pidns *ns = row->ns;
+
+	return ns->ended != TIME_MAX && (model_gap_at(row->model, ns->ended) ||
+					 (ns->init && task_ending(ns->init, TIME_ANY).guessed));
+}
 
 static bool is_sum(size_t column)
 {
@@ -117,10 +134,12 @@ static struct error *add_rows(const struct loaded *loaded, struct columns *colum
 
 	for (size_t i = 0; !err && i < model->namespaces.len; i++) {
 		const struct pidns *ns = model->namespaces.at[i];
-		struct namespace_row row = { .ns = ns,
+		struct namespace_row row = { .model = model,
+					     .ns = ns,
 					     .counts = &census[ns->id],
 					     .container = pidns_container(model, ns),
-					     .time = loaded->time };
+					     .time = loaded->time,
+					     .in_table = columns->table };
 
 		if ((scope_shows_ended(scope, loaded->time) || pidns_shown_at(ns, loaded->time)) &&
 		    table_get(&shown, ns->id))

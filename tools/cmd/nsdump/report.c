@@ -155,8 +155,9 @@ const struct command report_command = {
 		"Show where the CPU time went. A terminal gets an overview in cores; a pipe, -s\n"
 		"or -n gets a table. SELF fell in a function, and TOTAL includes what it called.\n"
 		"\n"
-		"  -i, --input FILE       a capture, perf.data or perf script text; - is\n"
-		"                         standard input (default: " DEFAULT_CAPTURE ")\n"
+		"  -i, --input FILE       a capture, journal, perf.data or perf script text;\n"
+		"                         - is standard input (default: " DEFAULT_CAPTURE
+		")\n" HELP_JOURNAL_WIDE
 		"      --samples FILE     join perf's samples to the capture\n"
 		"      --event NAME       which event's samples (default: the first)\n"
 		"      --at TIME          only the samples up to then\n"

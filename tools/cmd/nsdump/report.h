@@ -29,12 +29,12 @@ struct report {
 
 static inline bool report_in_cores(const struct report *report)
 {
-	return profile_counts_time(report->profile) && profile_span_length(report->span);
+	return profile_counts_time(report->profile) && profile_span_recorded(report->span);
 }
 
 static inline double report_cores(const struct report *report, u64 weight)
 {
-	return (double)weight / (double)profile_span_length(report->span);
+	return (double)weight / (double)profile_span_recorded(report->span);
 }
 
 struct error *report_write_text(const struct report *report, struct output *out);
@@ -43,7 +43,7 @@ struct error *report_write_calls(const struct report *report, struct output *out
 struct error *report_write_overview(const struct report *report, const struct usage *usage,
 				    struct output *out);
 
-/* The containers of the overview. *@rows is the most to show, and becomes how many were. */
+/* The containers of the overview. *@rows is the most to show, and becomes the lines taken. */
 struct error *report_write_chart(const struct report *report, const struct usage *usage,
 				 size_t *rows, struct output *out);
 

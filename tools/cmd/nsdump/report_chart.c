@@ -36,6 +36,7 @@ struct place_chart {
 	struct usage_chart chart;
 	double least_top; /* the weight in a slice that fills a bar, unless the row has more */
 	struct buf text, axis;
+	bool shows_gap;
 };
 
 static void place_chart_deinit(struct place_chart *view)
@@ -94,6 +95,21 @@ static double slice_length(const struct place_chart *view)
 	return (double)profile_span_length(view->chart.span) / (double)view->chart.nr_slices;
 }
 
+/* As if all of each slice had been recorded. A few samples in a sliver must not make a peak. */
+static void make_up_for_gaps(struct place_chart *view, u64 period)
+{
+	struct usage_chart *chart = &view->chart;
+
+	for (size_t i = 0; i < chart->nr_slices; i++) {
+		double recorded =
+			(double)max(usage_slice_recorded(chart, i), SAMPLES_IN_SLICE * period);
+
+		for (size_t row = 0; row < view->nr_rows; row++)
+			chart->weights[row * chart->nr_slices + i] *=
+				max(slice_length(view) / recorded, 1.0);
+	}
+}
+
 static bool fill_chart(struct place_chart *view, const struct usage *usage)
 {
 	const struct profile_intake *intake = &view->report->profile->intake;
@@ -103,12 +119,15 @@ static bool fill_chart(struct place_chart *view, const struct usage *usage)
 					 (intake->weight / intake->samples) :
 				 intake->samples;
 
+	chart->model = view->report->profile->model;
 	chart->span = view->report->span;
 	chart->nr_slices = min(max(periods / SAMPLES_IN_SLICE, 1ULL), (u64)view->width);
 	chart->weights = calloc(view->nr_rows * chart->nr_slices, sizeof(double));
 	if (!chart->weights)
 		return false;
 	usage_fill_chart(usage, chart);
+	if (chart->span.unrecorded)
+		make_up_for_gaps(view, in_cores ? intake->weight / intake->samples : 1);
 	view->least_top = in_cores ? slice_length(view) : 0;
 	for (size_t i = 0; !in_cores && i < view->nr_rows * chart->nr_slices; i++)
 		view->least_top = max(view->least_top, chart->weights[i]);
@@ -124,8 +143,9 @@ static void add_moment(struct buf *buf, const struct report *report, u64 time)
 	struct tm local;
 	char text[32];
 
-	if (length >= LEAST_FOR_WALL_CLOCK && (model->info.flags & NSD_STREAM_HAS_REALTIME) &&
-	    localtime_r(&seconds, &local) &&
+	/* The start of a journal is far away, and moves. */
+	if ((length >= LEAST_FOR_WALL_CLOCK || model->info.of_journal) &&
+	    (model->info.flags & NSD_STREAM_HAS_REALTIME) && localtime_r(&seconds, &local) &&
 	    strftime(text, sizeof(text), length < DAY ? "%H:%M:%S" : "%Y-%m-%d %H:%M", &local))
 		buf_add_str(buf, text);
 	else
@@ -143,6 +163,11 @@ static void make_axis(struct place_chart *view)
 			   buf_str(&view->text));
 }
 
+static const char *gap_mark(void)
+{
+	return terminal_is_unicode() ? "░" : "?";
+}
+
 static void add_bars(struct place_chart *view, const double *weights, double peak)
 {
 	static const char *const blocks[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
@@ -151,12 +176,27 @@ static void add_bars(struct place_chart *view, const double *weights, double pea
 	double top = max(peak, view->least_top);
 
 	for (size_t i = 0; i < view->width; i++) {
-		double weight = weights[i * view->chart.nr_slices / view->width];
+		size_t slice = i * view->chart.nr_slices / view->width;
+		double weight = weights[slice];
+		bool is_gap =
+			view->chart.span.unrecorded && !usage_slice_recorded(&view->chart, slice);
 		size_t level =
 			weight > 0 ? max((size_t)(LEVELS * weight / top + 0.5), (size_t)1) : 0;
 
-		buf_add_str(&view->text, bars[level]);
+		buf_add_str(&view->text, is_gap ? gap_mark() : bars[level]);
+		view->shows_gap |= is_gap;
 	}
+}
+
+/* Its middle, or if that was not recorded, a moment of it that was. */
+static u64 slice_moment(const struct place_chart *view, size_t slice)
+{
+	u64 middle = view->chart.span.from + (u64)(((double)slice + 0.5) * slice_length(view));
+	const struct gap *gap = model_gap_at(view->chart.model, middle);
+
+	if (!gap)
+		return middle;
+	return gap->from > usage_slice_start(&view->chart, slice) ? gap->from : gap->to;
 }
 
 static void add_timed_cell(struct place_chart *view, size_t row, size_t column)
@@ -170,9 +210,7 @@ static void add_timed_cell(struct place_chart *view, size_t row, size_t column)
 	if (column == CHART_PEAK)
 		buf_printf(&view->text, "%.1f", weights[peak] / slice_length(view));
 	else if (column == CHART_PEAK_TIME)
-		add_moment(&view->text, view->report,
-			   view->chart.span.from +
-				   (u64)(((double)peak + 0.5) * slice_length(view)));
+		add_moment(&view->text, view->report, slice_moment(view, peak));
 	else
 		add_bars(view, weights, weights[peak]);
 }
@@ -219,5 +257,9 @@ struct error *report_write_chart(const struct report *report, const struct usage
 		grid_add_column(&grid, CHART_BARS, buf_str(&view.axis), 0);
 	}
 	err = grid_write(&grid, out);
+	if (view.shows_gap) {
+		buf_printf(&out->buf, "%s is time in which nothing was recorded.\n", gap_mark());
+		++*rows;
+	}
 	return err ?: view.text.failed || view.axis.failed ? error_oom() : NULL;
 }

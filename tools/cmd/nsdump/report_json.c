@@ -2,6 +2,7 @@
 /* nsdump report --json. */
 #include "cmd/common/cell.h"
 #include "cmd/nsdump/report.h"
+#include "model/moment.h"
 
 static void add_share(struct json *json, const char *name, u64 part, u64 whole)
 {
@@ -185,6 +186,9 @@ struct error *report_write_json(const struct report *report, struct output *out)
 	json_open(json, NULL, '{');
 	add_totals(json, profile);
 	json_cell(json, "duration", CELL_KNOWN(NUMBER, profile_span_length(report->span)));
+	json_cell(json, "recorded_duration",
+		  CELL_KNOWN(NUMBER, profile_span_recorded(report->span)));
+	gaps_add_json(json, profile->model, scope_window(profile->model, &profile->scope));
 	err = report->trees ? add_calls(&writer) : add_rows(&writer);
 	json_open(json_line(json), "files", '[');
 	for (size_t i = 0; i < profile->files.len && !err; i++) {

@@ -38,7 +38,7 @@ static void add_head(struct overview *view, struct buf *buf)
 {
 	const struct report *report = view->report;
 	const struct profile *profile = report->profile;
-	u64 length = profile_span_length(report->span), idle = 0;
+	u64 length = profile_span_recorded(report->span), idle = 0;
 	struct buf *line = &view->text;
 
 	vec_for_each(stack, &profile->stacks)
@@ -50,7 +50,8 @@ static void add_head(struct overview *view, struct buf *buf)
 		text_add_printable(line, profile->event);
 	}
 	if (length)
-		buf_printf(line, " in %.1f s", (double)length / NSEC_PER_SEC);
+		buf_printf(line, " in %.1f s%s", (double)length / NSEC_PER_SEC,
+			   report->span.unrecorded ? " of recording" : "");
 	if (report_in_cores(report))
 		buf_printf(line, ": %.2f cores busy",
 			   report_cores(report, profile->summary.weight - idle));
@@ -137,7 +138,10 @@ struct error *report_write_overview(const struct report *report, const struct us
 	add_head(&view, &out->buf);
 	err = report_write_chart(report, usage, &places, out);
 	buf_add_str(&out->buf, places ? "\n" : "");
-	err = err ?: write_functions(&view, limited ? (size_t)report->limit : room - places, out);
+	err = err   ?:
+		      write_functions(&view,
+				      limited ? (size_t)report->limit : room - min(room, places),
+				      out);
 	buf_add(&out->buf, foot.data, foot.len);
 	out->buf.failed |= foot.failed || view.text.failed;
 	hot_rows_deinit(&view.hot);

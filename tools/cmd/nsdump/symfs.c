@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "base/output.h"
 #include "cmd/common/load.h"
+#include "cmd/common/protect.h"
 #include "base/open.h"
 #include "symbols/stored_files.h"
 
@@ -182,13 +183,13 @@ static struct error *convert(const struct load_options *options, const char *dir
 
 static enum status run(int argc, char **argv)
 {
-	struct load_options from = { .input = DEFAULT_CAPTURE, .any_event = true };
+	struct load_options from = { .input = DEFAULT_CAPTURE, .symbols = true, .any_event = true };
 	struct cli_option options[] = { OPTIONS_INPUT(from) };
 	const char *directory = *cli_parse(argc, argv, options, ARRAY_SIZE(options), 1);
 
 	if (!directory || !*directory)
 		cli_usage("name the directory to fill");
-	return cli_finish(convert(&from, directory));
+	return cli_finish(protect_journal(from.input, directory) ?: convert(&from, directory));
 }
 
 const struct command symfs_command = {
@@ -198,9 +199,8 @@ const struct command symfs_command = {
 		"Add the symbols in a capture to the build-id directory DIR, so that perf can\n"
 		"name the frames of containers that are gone. Nothing in DIR is replaced.\n"
 		"\n"
-		"  -i, --input FILE  the capture; - is standard input (default: " DEFAULT_CAPTURE
-		")\n"
-		"\n"
+		"  -i, --input FILE     a capture or a journal; - is standard input\n"
+		"                       (default: " DEFAULT_CAPTURE ")\n" HELP_JOURNAL "\n"
 		"Example:\n"
 		"  nsdump record --no-samples -- perf record -a -g --buildid-mmap sleep 10\n"
 		"  nsdump symfs symbols\n"

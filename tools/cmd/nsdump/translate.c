@@ -4,9 +4,9 @@
 
 #include "base/output.h"
 #include "base/text.h"
-#include "base/times.h"
-#include "cmd/common/load.h"
+#include "cmd/common/load_journal.h"
 #include "lib/session.h"
+#include "model/moment.h"
 
 #define MOST_LISTED 50
 
@@ -31,17 +31,15 @@ static struct error *library_error(const struct nsdump *session, int result)
 	return result < 0 ? error_new(-result, "%s", nsdump_error(session)) : NULL;
 }
 
-static void describe(struct buf *list, const struct pidns *ns, const struct task *task, u64 time)
+static void describe(struct buf *list, const struct model *model, const struct pidns *ns,
+		     const struct task *task, u64 time)
 {
 	buf_printf(list, "\n  in id:%u  ", ns->id);
 	for (u32 level = 0; level <= task->ns->level; level++)
 		buf_printf(list, level ? "/%d" : "%d", task->ids[level].vtid);
 	buf_add_str(list, "  from ");
-	times_add_seconds(list, task->start_time);
-	if (task_held_until(task) != TIME_MAX) {
-		buf_add_str(list, " to ");
-		times_add_seconds(list, task_held_until(task));
-	}
+	moment_add_seconds(list, model, task->start_time);
+	moment_add_end(list, model, task_held_until(task));
 	buf_add_str(list, "  ");
 	text_add_printable(list, task_state_at(task, time)->name);
 }
@@ -57,7 +55,8 @@ static void find_candidates(const struct translation *job, s32 id, struct id_can
 			if (found->meaning.count == 1)
 				found->list.len = 0;
 			if (found->meaning.count <= MOST_LISTED)
-				describe(&found->list, run->ns, task, job->time);
+				describe(&found->list, job->session->model, run->ns, task,
+					 job->time);
 		}
 	}
 }
@@ -115,15 +114,20 @@ static struct error *load_session(struct translation *job, const struct load_opt
 						     nsdump_sync(session, NSDUMP_ANY_TIME, -1));
 	for (size_t i = 0; (note = nsdump_note(session, i)); i++)
 		cli_warn("%s", note);
+	if (!err && journal.outline)
+		err = load_journal_finish(&journal, session->model);
 	if (err)
 		return err;
 	load_report_losses(session->model);
-	if (!options->at)
+	if (!options->at) {
+		load_report_gaps(session->model, (struct window){ 0, TIME_ANY });
 		return NULL;
-	if (journal.outline)
+	}
+	if (journal.outline) {
 		job->time = journal.window.until;
-	else
-		err = scope_parse_time(session->model, options->at, &job->time);
+		return NULL;
+	}
+	err = scope_parse_time(session->model, options->at, &job->time);
 	if (!err)
 		load_report_time(session->model, options->at, job->time, session->known_until);
 	return error_wrap(err, "--at");

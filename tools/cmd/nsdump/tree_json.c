@@ -14,7 +14,7 @@ static void add_ids(struct json *json, const char *name, const struct task *task
 
 /* Opens the object of a process or a thread, with what both have. */
 static void open_task(struct tree *tree, struct json *json, const char *id_name,
-		      const struct task *task, u64 ended)
+		      const struct task *task, u64 ended, bool guessed)
 {
 	u32 level = tree->loaded->scope.level;
 	u64 time = tree->loaded->time;
@@ -26,10 +26,8 @@ static void open_task(struct tree *tree, struct json *json, const char *id_name,
 	add_ids(json, "ids", task, level, NSD_MAX_LEVELS);
 	if (level)
 		add_ids(json, "outer_ids", task, 0, level);
-	json_cell(json, "start_time",
-		  task->flags & NSD_TASK_NO_START ? CELL(NONE, 0) : CELL(TIME, task->start_time));
+	task_add_times_json(json, tree->loaded->model, task, ended, guessed);
 	json_bool(json, "ended", ended < time);
-	json_cell(json, "end_time", ended == TIME_MAX ? CELL(NONE, 0) : CELL(TIME, ended));
 	task_add_former_names_json(json, task_state_at(task, time));
 }
 
@@ -43,7 +41,8 @@ static struct error *add_threads(struct tree *tree, struct json *json, const str
 	for (size_t i = 0; !err && i <= tree->thread_list.len; i++) {
 		const struct task *task = i ? tree->thread_list.at[i - 1] : leader;
 
-		open_task(tree, i ? json_line(json) : json, "tid", task, task->ended);
+		open_task(tree, i ? json_line(json) : json, "tid", task, task->ended,
+			  task->flags & TASK_END_GUESSED);
 		json_u64(json, "samples", task->samples);
 		json_u64(json, "period", task->period);
 		json_close(json, '}');
@@ -69,7 +68,8 @@ static struct error *open_process(struct tree *tree, struct json *json,
 	const struct task *leader = node->leader;
 	struct error *err;
 
-	open_task(tree, json_line(json), "pid", leader, leader->process->ended);
+	open_task(tree, json_line(json), "pid", leader, leader->process->ended,
+		  task_ending(leader, TIME_ANY).guessed);
 	json_cell(json, "ns", CELL_KNOWN(NUMBER, leader->ns->inum));
 	json_u64(json, "ns_id", leader->ns->id);
 	add_container(json, model_container(tree->loaded->model, state));
@@ -136,6 +136,7 @@ struct error *tree_print_json(struct tree *tree)
 		close_process(json);
 	json_close(json, ']');
 	add_namespaces(tree, json);
+	gaps_add_json(json, tree->loaded->model, tree->loaded->window);
 	json_u64(json, "total_samples", tree->loaded->model->info.samples);
 	json_u64(json, "idle_samples", tree->idle_samples);
 	json_u64(json, "unmatched_samples", tree->unmatched_samples);

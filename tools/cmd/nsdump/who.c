@@ -82,6 +82,7 @@ static struct error *show(struct inquiry *job, const struct task *task)
 	struct model *model = job->loaded.model;
 	struct error *err = job->live ? cmdline_reader_fill(&job->cmdlines, model, task) : NULL;
 	struct ending ending = task_ending(task, TIME_ANY);
+	const struct gap *gap = ending.guessed ? model_gap_at(model, ending.time) : NULL;
 	u64 time = moment_of(job, task);
 
 	if (err)
@@ -92,7 +93,9 @@ static struct error *show(struct inquiry *job, const struct task *task)
 		task_add_former_names_json(&job->json, task_state_at(task, time));
 		moment_add_json(&job->json, "start_wall_time", model,
 				task->flags & NSD_TASK_NO_START ? TIME_MAX : task->start_time);
-		moment_add_json(&job->json, "end_wall_time", model, ending.time);
+		moment_add_json(&job->json, "end_wall_time", model, gap ? gap->to : ending.time);
+		moment_add_json(&job->json, "end_after_wall_time", model,
+				gap ? gap->from : TIME_MAX);
 		json_close(&job->json, '}');
 	} else {
 		who_print_text(job, task, time, &ending);

@@ -77,13 +77,17 @@ static void print_life(struct inquiry *job, const struct task *task, const struc
 {
 	bool has_start = !(task->flags & NSD_TASK_NO_START);
 	const struct model *model = job->loaded.model;
+	const struct gap *gap = ending->guessed ? model_gap_at(model, ending->time) : NULL;
 	u64 until = min(ending->time, model->info.last_time);
 	struct buf *buf = &job->out.buf;
 
 	if (has_start)
 		moment_add_text(begin_line(job, "started"), model, task->start_time);
 	begin_line(job, "ended");
-	if (ending->kind != ENDING_NONE) {
+	if (gap) {
+		buf_add_str(buf, "unseen: nothing was recorded ");
+		gap_add_text(buf, model, gap);
+	} else if (ending->kind != ENDING_NONE) {
 		buf_add_str(buf, ending->guessed ? "at or before " : "");
 		moment_add_text(buf, model, ending->time);
 	} else if (task->state->state == 'Z' && !task->next_thread) {

@@ -8,9 +8,9 @@
 #include <nsstatedump/abi.h>
 
 #include "base/output.h"
-#include "capture/reader.h"
 #include "cmd/common/cli.h"
 #include "cmd/common/protect.h"
+#include "journal/reader.h"
 #include "live/live.h"
 #include "cmd/common/wait.h"
 #include "cmd/read/pump.h"
@@ -24,7 +24,8 @@ static const char help[] =
 	"      --text              write text, an event on each line\n"
 	"      --json              write JSON Lines\n"
 	"      --ctf DIR           write a CTF 1.8 trace into a new or empty folder\n"
-	"  -i, --input CAPTURE     read a saved capture instead; - is standard input\n"
+	"  -i, --input CAPTURE     read a capture or a journal; - is standard input\n"
+	"      --journal           read the journal in " DEFAULT_JOURNAL "\n"
 	"      --source SOURCE     module, procfs, or auto: the module if it can be used\n"
 	"  -b, --buffer-size SIZE  the module's buffer, 16K to 64M (4M when following)\n"
 	"  -h, --help              show this help\n"
@@ -77,6 +78,7 @@ static void parse_options(struct options *options, int argc, char **argv)
 		{ "json", .flag = &options->json },
 		{ "ctf", .text = &options->folder },
 		{ "input", 'i', .text = &options->input },
+		{ "journal", .text = &options->input, .implies = DEFAULT_JOURNAL },
 		{ "source", .text = &source },
 		{ "buffer-size", 'b', .text = &buffer_size },
 		{ "version", 'V', .flag = &version },
@@ -104,13 +106,11 @@ static void parse_options(struct options *options, int argc, char **argv)
 
 static struct error *open_source(const struct options *options, struct source **ret)
 {
-	struct input *in;
-
 	if (options->live.follow)
 		stop_on_signal();
 	if (!options->input)
 		return live_open(&options->live, ret);
-	return input_open(options->input, &in) ?: capture_reader_create(in, ret);
+	return journal_or_capture_open(options->input, ret);
 }
 
 static struct error *open_target(const struct options *options, struct read_target *target)
@@ -146,6 +146,8 @@ static struct error *run(const struct options *options)
 	struct error *err = protect_input(options->input, options->folder ?: "-");
 
 	err = err ?: open_target(options, &target);
+	if (!err && target.ctf && options->input && is_journal(options->input))
+		err = ctf_writer_follow_wall(target.ctf);
 	err = err ?: open_source(options, &source);
 	return err ? err : pump(source, &target, !options->input);
 }

@@ -5,6 +5,7 @@
 //   stacks   task, node of the leaf
 //   samples  time since the one before, stack
 //   periods  of each sample; empty if they are all alike
+// unrecorded has the from, to and text of each time without a recording. A suspend has no length.
 // sampleTime is the nanoseconds of CPU that a sample stands for, if its event is a clock.
 /* global CallTree */
 /* exported Capture, KIND */

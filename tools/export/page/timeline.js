@@ -85,7 +85,7 @@ class Timeline {
 
   pointerMoved(event) {
     if (!this.drag) {
-      this.hover(this.itemAt(event));
+      this.hover(this.itemAt(event) || this.gapAt(event));
       return;
     }
     this.drag[1] = this.surface.point(event).x;
@@ -108,7 +108,7 @@ class Timeline {
     if (item === this.hovered)
       return;
     this.hovered = item;
-    this.surface.canvas.style.cursor = item ? 'pointer' : '';
+    this.surface.canvas.style.cursor = item && item.kind ? 'pointer' : '';
     this.draw();
   }
 
@@ -117,6 +117,22 @@ class Timeline {
     const lane = y >= HEAD && this.lanes[Math.floor((y - HEAD + this.surface.top) / LANE)];
     const bar = lane && lane.bars.find(each => x >= each.start - 1 && x <= each.end + 1);
     return bar ? bar.item : null;
+  }
+
+  // The times without a recording that are in view, each wide enough to be seen.
+  get gapBands() {
+    const { from, to } = this.view.range;
+    const { width } = this.surface;
+    return this.capture.data.unrecorded.filter(gap => gap.to >= from && gap.from < to).map(gap => {
+      const left = clamp(this.xOf(gap.from), 0, width - SHORTEST_BAR);
+      return { gap, left, right: clamp(this.xOf(gap.to), left + SHORTEST_BAR, width) };
+    });
+  }
+
+  gapAt(event) {
+    const { x } = this.surface.point(event);
+    const band = this.gapBands.find(each => x >= each.left - 1 && x <= each.right + 1);
+    return band ? band.gap : null;
   }
 
   label(item) {
@@ -198,6 +214,7 @@ class Timeline {
     surface.fill(theme.pane, 0, 0, surface.width, HEAD);
     this.drawAxis();
     this.drawChart();
+    this.drawGaps();
     if (this.drag && Math.abs(this.drag[1] - this.drag[0]) > DRAG) {
       surface.pen.globalAlpha = 0.2;
       surface.fill(theme.accent, this.drag[0], 0, this.drag[1] - this.drag[0], surface.height);
@@ -260,6 +277,16 @@ class Timeline {
     });
   }
 
+  drawGaps() {
+    const surface = this.surface;
+    for (const { left, right } of this.gapBands) {
+      surface.pen.globalAlpha = 0.3;
+      surface.fill(theme.faint, left, AXIS, right - left, surface.height);
+      surface.pen.globalAlpha = 1;
+      surface.text(theme.text, 'nothing recorded', left + 4, (AXIS + HEAD) / 2, right - left - 8);
+    }
+  }
+
   describe(item) {
     const { range, whole } = this.view;
     const seconds = time => (time / 1e6).toFixed(this.span < 1e4 ? 6 : 3);
@@ -269,6 +296,7 @@ class Timeline {
     byId('range').textContent = timeless ? 'This input has no times.' : range === whole ? ''
       : `${seconds(range.from)} s to ${seconds(range.to)} s (${duration(this.span)})`;
     byId('timeline-status').textContent = !item ? 'Drag to zoom in on a time. Click a bar to select it.'
+      : !item.kind ? `Nothing was recorded ${item.text}`
       : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
         this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
         plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
