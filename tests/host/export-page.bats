@@ -6,7 +6,7 @@ load ../lib/common
 BATS_TEST_TIMEOUT=600
 
 @test "export: the page works in Chromium, by mouse and by keyboard" {
-	local scene=$NSDUMP_BUILD/tests/programs/export/scene
+	local scene=$NSDUMP_BUILD/tests/programs/export/scene run
 
 	cd "$BATS_TEST_TMPDIR"
 	"$scene" | nsdump export -i - -o small.html
@@ -18,5 +18,10 @@ BATS_TEST_TIMEOUT=600
 	printf '%s cycles: 1 f (/x)\n' 'slow 5' 'quick 6' | nsdump export -i - -o timeless.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
 		nsdump export -i - -o periods.html
+	for run in 1 2; do
+		"$NSDUMP_BUILD/tests/programs/scenes/journal" "$run" |
+			"$NSDUMP_BUILD/tests/programs/journal/feed" - journal 1m 36500d
+	done
+	TZ=UTC nsdump export -i journal -o journal.html
 	HOME=$PWD "$NSDUMP_TOP/tests/lib/run-unittest" "$NSDUMP_TOP/tests/host/export" test_page
 }
