@@ -57,11 +57,31 @@ static void a_clock_without_its_flag_is_not_mapped(void **state)
 	model_destroy(model);
 }
 
+/* The second boot is placed too late if it is suspended later on, so its offset is the lower. */
+static void a_timeline_follows_the_wall_clock_but_never_back(void **state)
+{
+	struct nsd_resume reboot = { .since = S(40),
+				     .boot_time = S(500),
+				     .realtime_offset = S(800) };
+	struct model *model = stepped_model();
+	struct buf buf = { 0 };
+
+	must_succeed(model_apply(model, record_put(&buf, NSD_RESUME, &reboot, S(510))));
+	assert_int_equal(model_follow_wall(model, S(10), S(19)), S(19));
+	assert_int_equal(model_follow_wall(model, S(10), S(20)), S(120));
+	assert_int_equal(model_follow_wall(model, S(10), S(30)), S(130));
+	assert_int_equal(model_follow_wall(model, S(10), S(510)), S(310));
+	assert_int_equal(model_follow_wall(model, S(35), S(510)), S(215));
+	buf_deinit(&buf);
+	model_destroy(model);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_time_takes_the_offset_of_its_moment),
 		cmocka_unit_test(a_clock_without_its_flag_is_not_mapped),
+		cmocka_unit_test(a_timeline_follows_the_wall_clock_but_never_back),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,7 +60,7 @@ static u64 first_time_of(const struct model *model, u64 boot)
 	return max(gap ? gap->to : boot, model->info.first_time);
 }
 
-enum fit fit_of(const struct model_tracker *tracker, struct interval at, enum row_clock clock)
+enum fit fit_of(const struct model_tracker *tracker, struct interval when, enum row_clock clock)
 {
 	/* A monotonic time is one of the last boot. */
 	u64 boot = clock == ROW_CLOCK_EPOCH || tracker->options->at ?
@@ -68,9 +68,9 @@ enum fit fit_of(const struct model_tracker *tracker, struct interval at, enum ro
 			   model_boot_time(tracker->model, TIME_MAX);
 	u64 first = first_time_of(tracker->model, boot) - boot;
 	u64 last = max(tracker->known_until, boot) - boot;
-	struct interval when = boot ? interval_shifted(at, (s64)boot) : at;
-	bool close = when.to + CLOSE >= first && when.from <= last + CLOSE && when.to;
-	bool near = when.to >= first / NEAR_FACTOR && when.from / NEAR_FACTOR <= last;
+	u64 from = max(when.from, boot) - boot, to = max(when.to, boot) - boot;
+	bool close = to + CLOSE >= first && from <= last + CLOSE && to;
+	bool near = to >= first / NEAR_FACTOR && from / NEAR_FACTOR <= last;
 
 	if (clock == ROW_CLOCK_EPOCH && close)
 		return wall_clock_is_set(tracker) ? FIT_CLOSE_ON_WALL : FIT_CLOSE;

@@ -224,6 +224,16 @@ class PageTest(BrowserTest):
         self.page.press("g", "g")
         self.assertEqual(self.page.functions(), [("f", "1100.0%", "1100.0%")])
 
+    def test_time_without_a_recording_is_shaded_and_named(self) -> None:
+        self.page.open("journal.html")
+        self.assertIn("nothing recorded", self.page.drawn("timeline"))
+        self.page.point("timeline", 0.5, 30).perform()
+        self.assert_shows("#timeline-status", "^Nothing was recorded from .* 00:03:40.* 00:05:00")
+        self.page.point("timeline", 0.2, 30).perform()
+        self.assert_shows("#timeline-status", "^Drag")
+        self.page.find("#gaps-button").click()
+        self.assertIn("the machine was suspended", self.page.find("#gaps").text)
+
     def test_part_of_a_capture_says_so(self) -> None:
         self.assertFalse(self.page.find("#part").is_displayed())
         self.page.open("part.html")

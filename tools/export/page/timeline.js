@@ -297,8 +297,8 @@ class Timeline {
       : `${seconds(range.from)} s to ${seconds(range.to)} s (${duration(this.span)})`;
     byId('timeline-status').textContent = !item ? 'Drag to zoom in on a time. Click a bar to select it.'
       : !item.kind ? `Nothing was recorded ${item.text}`
-      : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
-        this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
-        plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
+        : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
+          this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
+          plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
   }
 }
