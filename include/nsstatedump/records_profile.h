@@ -99,7 +99,8 @@ enum nsd_miss {
 	F(BYTES, build_id) \
 	F(TEXT, path)		/* as the process sees it; //anon, [vdso] and the like if no file */ \
 	F(U64, jit_id)		/* the JIT map for addresses that file_id does not name, or 0 */ \
-	F(U64, mapped_at)	/* if not 0, it was mapped then, and is told now for a sample */
+	F(U64, mapped_at)	/* if not 0, it was mapped then, and is told now for a sample */ \
+	F(S64, mapped_by)	/* if not 0, the pid that mapped it: `pid` has it through a fork */
 
 /* A frame that arrived with its name, as in perf script's text. */
 #define NSD_FRAME_FIELDS(F) \

@@ -88,9 +88,10 @@ enum nsd_loss {
 	F(TEXT, image)		/* as its runtime names it; empty if not known */
 
 /*
- * Nothing was recorded from `since` until now: only a journal, and what is cut from it, has this. A
- * statedump follows. If boot_time is later than that of the last such record, or than 0, the machine
- * has booted again, and from then on the stream's times are that boot's plus boot_time.
+ * Nothing is known from `since` until now: only a journal, and what is cut from it, has this. No
+ * earlier mapping counts any more. A statedump follows, unless damage made the gap. If boot_time is
+ * later than that of the last such record, or than 0, the machine has booted again, and from then
+ * on the stream's times are that boot's plus boot_time.
  */
 #define NSD_RESUME_FIELDS(F) \
 	F(U64, since) \

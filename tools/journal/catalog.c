@@ -84,7 +84,8 @@ bool is_journal(const char *path)
 {
 	AUTO_CLOSE int dir = is_dash(path) ? -1 : open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	return dir >= 0 && (!faccessat(dir, JOURNAL_MARK, F_OK, 0) || errno == EACCES);
+	return dir >= 0 && (!faccessat(dir, JOURNAL_MARK, F_OK, 0) || errno == EACCES ||
+			    !faccessat(dir, JOURNAL_SYMBOLS, F_OK, 0));
 }
 
 struct error *folder_for_each(int dir, const char *path,
@@ -145,7 +146,7 @@ static struct error *refusal(const char *path)
 		path);
 }
 
-/* A mark that is damaged costs no data: only a version that can be read is held against it. */
+/* A mark that is damaged or gone costs no data: only a version that can be read counts. */
 static struct error *read_mark(struct catalog *catalog)
 {
 	AUTO_CLOSE int fd = open_regular(catalog->dir, JOURNAL_MARK);
@@ -154,7 +155,7 @@ static struct error *read_mark(struct catalog *catalog)
 	unsigned long version = 0;
 
 	if (fd < 0)
-		return refusal(catalog->path);
+		return errno == EACCES ? refusal(catalog->path) : NULL;
 	catalog->is_recording = file_is_being_written(fd);
 	error_free(file_read_fd(fd, "", MARK_LIMIT, &text));
 	if (!strncmp(buf_str(&text), JOURNAL_MARK_TEXT, prefix))
@@ -165,6 +166,17 @@ static struct error *read_mark(struct catalog *catalog)
 		ENOTSUP,
 		"%s: journal format %lu is newer than this release's %u; upgrade nsstatedump",
 		catalog->path, version, JOURNAL_VERSION);
+}
+
+/* A file that is replaced while its folder is read may be listed twice. */
+static void drop_repeats(struct catalog *catalog)
+{
+	size_t kept = 0;
+
+	vec_for_each(it, &catalog->segments)
+		if (!kept || compare_segments(it, &catalog->segments.at[kept - 1]))
+			catalog->segments.at[kept++] = *it;
+	catalog->segments.len = kept;
 }
 
 struct error *catalog_open_at(struct catalog *catalog, int dir, const char *path)
@@ -179,6 +191,7 @@ struct error *catalog_open_at(struct catalog *catalog, int dir, const char *path
 	if (err)
 		return err;
 	vec_sort(&catalog->segments, compare_segments);
+	drop_repeats(catalog);
 	vec_for_each(it, &catalog->segments) {
 		bool has_next = it + 1 < catalog->segments.at + catalog->segments.len &&
 				it[1].number == it->number + 1;

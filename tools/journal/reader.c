@@ -21,10 +21,13 @@ struct journal_reader {
 	u64 base;
 	size_t next; /* the index of the next segment */
 	struct source *segment; /* the one before that, or NULL */
+	struct buf start; /* its start record, with the latest offsets of the clocks */
+	const struct nsd_header *after_gap; /* its next record, if that has been read already */
 	u64 last_time;
 	bool started;
-	bool is_whole; /* nothing is missing since the last statedump */
-	bool has_end; /* the last segment had */
+	bool knows_tasks; /* the stream has all that the segment restates */
+	bool has_end, has_damage; /* so far, in the segment */
+	bool in_damage; /* the gap that it leaves has not been told yet */
 	bool skipping; /* what a segment restates, which the stream already has */
 	bool done;
 };
@@ -45,6 +48,17 @@ u64 journal_base(const struct catalog *catalog, struct journal_part part)
 	return catalog->segments.len ?
 		       catalog->segments.at[first_segment(catalog, part)].boot_time :
 		       0;
+}
+
+static const struct journal_segment *current(const struct journal_reader *reader)
+{
+	return &reader->catalog.segments.at[reader->next - 1];
+}
+
+/* From the current segment's times to the stream's. */
+static u64 shift_of(const struct journal_reader *reader)
+{
+	return current(reader)->boot_time - reader->base;
 }
 
 static bool is_past(const struct journal_reader *reader, u64 time, u64 margin)
@@ -68,30 +82,69 @@ static void report_unread(struct journal_reader *reader, struct error *err)
 	record_put_note(&reader->made.buf, reader->last_time, "%s; the rest was read",
 			err->message);
 	error_free(err);
-	reader->is_whole = reader->has_end = false;
+	reader->has_end = false;
 }
 
-static void begin_segment(struct journal_reader *reader, const struct journal_segment *segment,
-			  const struct nsd_header *start)
+/* Without its start record, a capture is given one of zeros. */
+static bool is_start(const struct nsd_header *rec)
 {
-	CLEANUP(buf_deinit) struct buf named = { 0 };
-	struct buf *out = &reader->made.buf;
+	return rec && rec->timestamp;
+}
 
-	/* Without its start record, a capture is given one of zeros. */
-	if (!start || !start->timestamp)
-		start = seam_put_start(&named, segment);
-	reader->is_whole &= segment->continues && reader->has_end;
-	if (!start)
-		out->failed = true;
+static void borrow_start(struct journal_reader *reader)
+{
+	for (size_t i = reader->next; i < reader->catalog.segments.len && !reader->start.len; i++) {
+		CLEANUP(source_cleanup) struct source *source = NULL;
+		const struct nsd_header *rec = NULL;
+
+		error_free(
+			segment_open(&reader->catalog, &reader->catalog.segments.at[i], &source) ?:
+				source_read(source, &rec));
+		if (is_start(rec))
+			buf_add(&reader->start, rec, rec->size);
+	}
+}
+
+/* One that is lost is made from the segment's name and a neighbour's. False without memory. */
+static bool keep_start(struct journal_reader *reader, const struct nsd_header *start)
+{
+	CLEANUP(buf_deinit) struct buf made = { 0 };
+
+	if (!is_start(start)) {
+		borrow_start(reader);
+		start = seam_put_start(&made, current(reader),
+				       reader->start.len ? (void *)reader->start.data : NULL);
+	}
+	reader->start.len = 0;
+	return start && record_put_copy(&reader->start, start, current(reader)->start);
+}
+
+/* From the last record up to @time, which is on the segment's own clock. */
+static void put_gap(struct journal_reader *reader, u64 time)
+{
+	struct gap gap = { .from = reader->last_time, .to = shift_of(reader) + time };
+
+	seam_put_resume(&reader->made.buf, current(reader), (void *)reader->start.data,
+			reader->base, gap);
+	reader->last_time = max(gap.from, gap.to);
+	reader->in_damage = false;
+}
+
+static void begin_segment(struct journal_reader *reader, const struct nsd_header *start)
+{
+	const struct journal_segment *segment = current(reader);
+	bool follows = segment->continues && reader->has_end;
+
+	if (!keep_start(reader, start))
+		reader->made.buf.failed = true;
 	else if (!reader->started)
-		record_put_copy(out, start, segment->start);
-	else if (!segment->continues || !reader->has_end)
-		seam_put_resume(out, segment, record_as(start, nsd_stream_start), reader->base,
-				reader->last_time);
-	reader->last_time =
-		max(reader->last_time, segment->boot_time - reader->base + segment->start);
+		buf_add(&reader->made.buf, reader->start.data, reader->start.len);
+	else if (!follows)
+		put_gap(reader, segment->start);
+	reader->last_time = max(reader->last_time, shift_of(reader) + segment->start);
+	reader->knows_tasks = follows && !reader->has_damage;
 	reader->started = true;
-	reader->has_end = false;
+	reader->has_end = reader->has_damage = reader->skipping = false;
 }
 
 static struct error *open_next(struct journal_reader *reader)
@@ -102,14 +155,14 @@ static struct error *open_next(struct journal_reader *reader)
 	struct error *err = segment_open(&reader->catalog, segment, &reader->segment);
 
 	err = err ?: source_read(reader->segment, &start);
-	if (err && (err->code == ENOMEM || err->code == ENOTSUP || err->code == EACCES))
+	if (err && (err->code == ENOMEM || err->code == EACCES))
 		return err;
 	/* The recorder has only just made it. */
 	if (err && is_last && reader->catalog.is_recording && reader->started) {
 		error_free(err);
 		err = NULL;
 	} else {
-		begin_segment(reader, segment, err ? NULL : start);
+		begin_segment(reader, err ? NULL : start);
 	}
 	if (err || !start)
 		source_cleanup(&reader->segment);
@@ -139,28 +192,38 @@ static bool is_repeated(struct journal_reader *reader, const struct nsd_header *
 {
 	bool skipping = reader->skipping;
 
-	if (rec->id == NSD_LOST && record_as(rec, nsd_lost)->kind == NSD_LOST_BYTES)
-		return reader->is_whole = reader->skipping = false;
+	if (rec->id == NSD_LOST && record_as(rec, nsd_lost)->kind == NSD_LOST_BYTES) {
+		reader->has_damage = reader->in_damage = true;
+		return reader->knows_tasks = reader->skipping = false;
+	}
 	if (rec->id == NSD_DUMP_START)
 		skipping = reader->skipping =
-			reader->is_whole &&
+			reader->knows_tasks &&
 			record_as(rec, nsd_dump_start)->reason == NSD_DUMP_RESTATED;
-	if (rec->id == NSD_DUMP_END) {
-		reader->is_whole = true;
+	if (rec->id == NSD_DUMP_END)
 		reader->skipping = false;
-	}
 	return skipping;
+}
+
+static void follow_clocks(struct journal_reader *reader, const struct nsd_clocks *rec)
+{
+	struct nsd_stream_start *start = (void *)reader->start.data;
+
+	start->realtime_offset = rec->realtime_offset;
+	start->boottime_offset = rec->boottime_offset;
+	start->local_offset = rec->local_offset;
 }
 
 /* Leaves *@ret alone if the record is not to be given. */
 static struct error *take(struct journal_reader *reader, struct nsd_header *rec,
 			  const struct nsd_header **ret)
 {
-	u64 shift = reader->catalog.segments.at[reader->next - 1].boot_time - reader->base;
 	bool late;
 
-	if (shift)
-		record_shift(rec, shift);
+	if (rec->id == NSD_CLOCKS)
+		follow_clocks(reader, record_as(rec, nsd_clocks));
+	if (!record_shift(rec, shift_of(reader)))
+		return NULL;
 	reader->last_time = rec->timestamp = max((u64)rec->timestamp, reader->last_time);
 	reader->has_end = rec->id == NSD_STREAM_END;
 	reader->done = !wants(reader, rec->timestamp);
@@ -174,31 +237,40 @@ static struct error *take(struct journal_reader *reader, struct nsd_header *rec,
 	return stored_reader_take(&reader->stored, rec, &reader->made.buf);
 }
 
+/* Takes @err over. Only a segment that the next one continues is sure to have had an end. */
+static void end_segment(struct journal_reader *reader, struct error *err)
+{
+	source_cleanup(&reader->segment);
+	if (!err && !reader->has_end && !reader->in_damage &&
+	    reader->next < reader->catalog.segments.len && current(reader)[1].continues)
+		err = error_new(EIO, "%s: segment %llu is cut short", reader->catalog.path,
+				current(reader)->number);
+	if (err)
+		report_unread(reader, err);
+}
+
 static struct error *advance(struct journal_reader *reader, const struct nsd_header **ret)
 {
-	const struct nsd_header *rec;
+	const struct nsd_header *rec = reader->after_gap;
 	struct error *err;
 
 	if (!reader->segment) {
 		reader->done = !has_next(reader);
 		return reader->done ? NULL : open_next(reader);
 	}
-	err = source_read(reader->segment, &rec);
-	if (err && err->code != EIO)
+	err = rec ? NULL : source_read(reader->segment, &rec);
+	reader->after_gap = NULL;
+	if (err && err->code == ENOMEM)
 		return err;
-	/* The record is in a buffer of the capture's reader, which is done with it. */
-	if (!err && rec)
+	if (err || !rec) {
+		end_segment(reader, err);
+	} else if (reader->in_damage && rec->id != NSD_NOTE) {
+		put_gap(reader, rec->timestamp);
+		reader->after_gap = rec;
+	} else {
+		/* The record is in a buffer of the capture's reader, which is done with it. */
 		return take(reader, (struct nsd_header *)rec, ret);
-	source_cleanup(&reader->segment);
-	reader->skipping = false;
-	if (err || (!reader->has_end && reader->next < reader->catalog.segments.len &&
-		    reader->catalog.segments.at[reader->next].continues))
-		report_unread(
-			reader,
-			err   ?:
-				error_new(EIO, "%s: segment %llu is cut short",
-					  reader->catalog.path,
-					  reader->catalog.segments.at[reader->next - 1].number));
+	}
 	return NULL;
 }
 
@@ -236,6 +308,7 @@ static void journal_destroy(struct source *source)
 	stored_reader_deinit(&reader->stored);
 	catalog_deinit(&reader->catalog);
 	buf_deinit(&reader->made.buf);
+	buf_deinit(&reader->start);
 	free(reader);
 }
 

@@ -27,7 +27,7 @@ struct error *journal_or_capture_open(const char *path, struct source **ret);
 
 /*
  * @model has read @part, in which @task did not end. Gives it the task's end, if the journal has
- * that. It reads the start of a few segments, and one whole.
+ * that. It reads the start of a few segments, and one whole. The model takes no more records then.
  */
 struct error *journal_find_end(const struct catalog *catalog, struct journal_part part,
 			       struct model *model, const struct task *task);

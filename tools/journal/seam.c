@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "journal/seam.h"
 
-const struct nsd_header *seam_put_start(struct buf *out, const struct journal_segment *segment)
+const struct nsd_header *seam_put_start(struct buf *out, const struct journal_segment *segment,
+					const struct nsd_stream_start *like)
 {
-	struct nsd_stream_start start = { .realtime_offset = (s64)(segment->wall - segment->start),
-					  .flags = NSD_STREAM_HAS_REALTIME };
+	struct nsd_stream_start start = like ? *like : (struct nsd_stream_start){ 0 };
+	struct nsd_span *const texts[] = { &start.arch, &start.kernel_release, &start.hostname,
+					   &start.producer };
 	size_t at = record_begin(out, NSD_STREAM_START);
 
+	start.realtime_offset = (s64)(segment->wall - segment->start);
+	start.flags |= NSD_STREAM_HAS_REALTIME;
+	start.recorder_pid = 0;
+	for (size_t i = 0; like && i < ARRAY_SIZE(texts); i++)
+		*texts[i] = record_add_text(out, at, record_text(like, *texts[i]));
 	start.boot_id = record_add_text(out, at, segment->boot_id);
 	return record_end(out, at, &start, segment->start);
 }
@@ -17,11 +24,12 @@ static s64 shifted_offset(s64 offset, u64 shift)
 }
 
 const struct nsd_header *seam_put_resume(struct buf *out, const struct journal_segment *segment,
-					 const struct nsd_stream_start *start, u64 base, u64 since)
+					 const struct nsd_stream_start *start, u64 base,
+					 struct gap gap)
 {
 	u64 shift = segment->boot_time - base;
 	struct nsd_resume resume = {
-		.since = since,
+		.since = gap.from,
 		.boot_time = shift,
 		.realtime_offset = shifted_offset(start->realtime_offset, shift),
 		.boottime_offset = shifted_offset(start->boottime_offset, shift),
@@ -31,7 +39,7 @@ const struct nsd_header *seam_put_resume(struct buf *out, const struct journal_s
 	size_t at = record_begin(out, NSD_RESUME);
 
 	resume.boot_id = record_add_text(out, at, segment->boot_id);
-	return record_end(out, at, &resume, max(since, shift + segment->start));
+	return record_end(out, at, &resume, max(gap.from, gap.to));
 }
 
 /* In these fields 0 is no time. */
@@ -51,11 +59,20 @@ static void shift_task(struct nsd_task *task, u64 shift)
 	task->ppid_start_time += task->ppid ? shift : 0;
 }
 
-void record_shift(struct nsd_header *rec, u64 shift)
+static bool is_valid(const struct nsd_header *rec)
+{
+	CLEANUP(buf_deinit) struct buf scratch = { 0 };
+
+	return !record_check(&rec, rec->size, &scratch);
+}
+
+bool record_shift(struct nsd_header *rec, u64 shift)
 {
 	struct nsd_task *task = (struct nsd_task *)record_task(rec);
 	struct nsd_clocks *clocks = (void *)rec;
 
+	if (!shift)
+		return true;
 	rec->timestamp += shift;
 	if (task)
 		shift_task(task, shift);
@@ -86,6 +103,7 @@ void record_shift(struct nsd_header *rec, u64 shift)
 		shift_known(&((struct nsd_map *)rec)->mapped_at, shift);
 		break;
 	}
+	return !task || is_valid(rec);
 }
 
 struct error *catalog_outline(const struct catalog *catalog, struct model *model)
@@ -96,16 +114,16 @@ struct error *catalog_outline(const struct catalog *catalog, struct model *model
 	u64 end = 0;
 
 	vec_for_each(it, &catalog->segments) {
+		struct gap gap = { .from = end, .to = it->boot_time + it->start };
 		const struct nsd_header *rec;
 		struct nsd_clocks clocks = { .realtime_offset =
 						     (s64)(it->wall - it->start - it->boot_time) };
 
 		made.len = start.len = 0;
-		rec = seam_put_start(&start, it);
-		if (it->continues)
-			rec = record_put(&made, NSD_CLOCKS, &clocks, it->boot_time + it->start);
-		else if (rec && it != catalog->segments.at)
-			rec = seam_put_resume(&made, it, record_as(rec, nsd_stream_start), 0, end);
+		rec = it->continues ? record_put(&made, NSD_CLOCKS, &clocks, gap.to) :
+				      seam_put_start(&start, it, NULL);
+		if (rec && !it->continues && it != catalog->segments.at)
+			rec = seam_put_resume(&made, it, record_as(rec, nsd_stream_start), 0, gap);
 		err = err ?: rec ? model_apply(model, rec) : error_oom();
 		end = it->boot_time + it->end;
 	}

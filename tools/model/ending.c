@@ -24,6 +24,21 @@ void ending_apply(struct task *task, const struct nsd_exit *exit)
 	process->peak_memory = max(process->peak_memory, (u64)exit->peak_memory);
 }
 
+void task_copy_ending(struct task *task, const struct task *known)
+{
+	struct process *process = task->process, ours = *process;
+
+	task->ended = known->ended;
+	task->exit_code = known->exit_code;
+	task->flags |= known->flags & (TASK_END_GUESSED | TASK_HAS_EXIT_CODE);
+	if (task == task->leader) {
+		*process = *known->process;
+		process->parentage = ours.parentage;
+		process->cgroup = ours.cgroup;
+	}
+	process->exit_flags = ours.exit_flags | known->process->exit_flags;
+}
+
 static void decode(struct ending *ending, s32 exit_code, u32 flags)
 {
 	ending->oom = ENDING_OOM_NO;

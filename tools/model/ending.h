@@ -36,6 +36,9 @@ struct ending {
 /* As a view of the moment @time shows it; TIME_ANY is the end. A leader stands for its process. */
 struct ending task_ending(const struct task *task, u64 time);
 
+/* Makes task_ending() say of @task what it says of @known, the same task in another model. */
+void task_copy_ending(struct task *task, const struct task *known);
+
 static inline bool ending_failed(const struct ending *ending)
 {
 	return ending->kind == ENDING_KILLED || ending->status;

@@ -82,7 +82,8 @@ struct error *symbolizer_feed(struct symbolizer *symbolizer, const struct nsd_he
 		/* After a reboot, an address is another function's. */
 		table_deinit(&symbolizer->kernel_locations[0]);
 		table_deinit(&symbolizer->kernel_locations[1]);
-		return kernel_finder_apply(&symbolizer->kernel, rec);
+		return kernel_finder_apply(&symbolizer->kernel, rec) ?:
+			       maps_apply(&symbolizer->maps, rec);
 	case NSD_KERNEL_SYMBOL:
 		return kernel_finder_apply(&symbolizer->kernel, rec);
 	case NSD_PROCESS:

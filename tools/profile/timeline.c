@@ -31,8 +31,7 @@ struct error *sum_note_mappings(struct stack_sum *sum, const struct model *model
 
 	if (rec->id == NSD_MAP && !(map->flags & NSD_MAP_KERNEL) &&
 	    map->start + map->length > map->start)
-		ok = note_mapping(sum, model, map->pid, rec->timestamp,
-				  maps->mappings.at[maps->mappings.len - 1]);
+		ok = note_mapping(sum, model, map->pid, rec->timestamp, maps->last);
 	space = rec->id == NSD_FORK && task && task->tid == task->pid ?
 			maps_find(maps, task->pid, 0) :
 			NULL;

@@ -16,12 +16,14 @@ struct told_space {
 	struct address_space *told;
 };
 
-/* Embedded in its user's struct. All zeros but for the two functions is a new one. */
+/* Embedded in its user's struct. All zeros but for the functions is a new one. */
 struct excerpt {
 	/* Takes the new stream's records. */
 	void (*put)(struct excerpt *excerpt, const struct nsd_header *rec);
 	/* The last record that was put refers to this file. Files do not pass through here. */
 	void (*need_file)(struct excerpt *excerpt, u64 file_id);
+	/* Optional. Whether the mappings and mounts of this process may be told now. */
+	bool (*shows)(struct excerpt *excerpt, s32 pid);
 	bool is_open; /* records are being put. The user may clear this at any time */
 	struct model *model; /* of the last few seconds; NULL before the first record */
 	u64 now;

@@ -20,6 +20,7 @@ struct excerpt_process {
 	bool from_exec;
 	bool in_exec; /* its mappings were dropped ahead of its exec record */
 	bool has_jit;
+	bool ended;
 };
 
 #define for_each_process(process, excerpt)                                                        \
@@ -92,11 +93,16 @@ static void put_with_files(struct excerpt *excerpt, const struct nsd_header *rec
 		excerpt->need_file(excerpt, other);
 }
 
+static bool may_tell(struct excerpt *excerpt, s32 pid)
+{
+	return excerpt->is_open && !excerpt->failed &&
+	       (!pid || !excerpt->shows || excerpt->shows(excerpt, pid));
+}
+
 static void tell_view(struct excerpt *excerpt, struct excerpt_process *process)
 {
-	struct nsd_process *rec = process->view && !process->view_told && excerpt->is_open ?
-					  excerpt_copy(excerpt, &process->view->rec) :
-					  NULL;
+	bool is_due = process->view && !process->view_told && may_tell(excerpt, process->pid);
+	struct nsd_process *rec = is_due ? excerpt_copy(excerpt, &process->view->rec) : NULL;
 
 	if (!rec)
 		return;
@@ -106,33 +112,51 @@ static void tell_view(struct excerpt *excerpt, struct excerpt_process *process)
 }
 
 /* @keep_flags are those that hold only at the mapping's own time. */
-static void tell(struct excerpt *excerpt, struct told_space *space, s32 pid, struct mapping *base,
+static bool tell(struct excerpt *excerpt, struct told_space *space, s32 pid, struct mapping *base,
 		 u32 keep_flags)
 {
 	const struct nsd_header *rec = &container_of(base, struct held_record, base)->rec;
-	struct nsd_map *map = excerpt->is_open ? excerpt_copy(excerpt, rec) : NULL;
+	struct nsd_map *map = may_tell(excerpt, pid) ? excerpt_copy(excerpt, rec) : NULL;
 
 	if (!map)
-		return;
+		return false;
 	excerpt->failed |= !address_space_insert(&space->told, base);
-	if (rec->id != NSD_MAP)
-		return excerpt->put(excerpt, &map->header);
+	if (rec->id != NSD_MAP) {
+		excerpt->put(excerpt, &map->header);
+		return true;
+	}
 	map->mapped_at = map->mapped_at ?: rec->timestamp ?: 1;
 	map->flags &= keep_flags | NSD_MAP_ID_BY_PATH;
-	/* What a JIT wrote after a fork is not about the child's copy of its code. */
-	map->jit_id = map->pid == pid ? map->jit_id : 0;
+	if (map->pid != pid && !map->mapped_by)
+		map->mapped_by = map->pid;
 	map->pid = pid;
 	put_with_files(excerpt, &map->header, map->file_id, map->jit_id);
+	return true;
 }
 
 static bool tell_address(struct excerpt *excerpt, struct told_space *space, s32 pid, u64 address)
 {
 	struct mapping *mapping = address_space_find(space->real, address);
 
-	if (!mapping || mapping == address_space_find(space->told, address))
-		return false;
-	tell(excerpt, space, pid, mapping, 0);
-	return true;
+	return mapping && mapping != address_space_find(space->told, address) &&
+	       tell(excerpt, space, pid, mapping, 0);
+}
+
+/* Telling one mapping can cover a later one, which is then told again. */
+static void tell_range(struct excerpt *excerpt, struct excerpt_process *process, u64 start, u64 end)
+{
+	struct told_space *space = &process->space;
+	bool told = space->real;
+
+	for (size_t pass = 0; told && pass <= space->real->extents.len; pass++) {
+		told = false;
+		vec_for_each(extent, &space->real->extents)
+			if (extent->start < end && start < extent->end)
+				told |= tell_address(excerpt, space, process->pid,
+						     max(start, extent->start)) |
+					tell_address(excerpt, space, process->pid,
+						     min(end, extent->end) - 1);
+	}
 }
 
 /* A return address may be just past its mapping. Telling one mapping can cover a later one. */
@@ -141,7 +165,7 @@ static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pi
 {
 	bool told = true;
 
-	for (size_t pass = 0; told && pass <= count && excerpt->is_open; pass++) {
+	for (size_t pass = 0; told && pass <= 2 * count; pass++) {
 		told = false;
 		for (size_t i = 0; i < count; i++) {
 			told |= tell_address(excerpt, space, pid, chain[i] - 1);
@@ -163,11 +187,8 @@ static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample
 		return;
 	tell_chain(excerpt, &process->space, process->pid, chain + sample->nr_kernel, count);
 	/* It is yet to be unwound, through any of them. */
-	for (bool told = sample->regs.size; told && excerpt->is_open && !excerpt->failed;) {
-		told = false;
-		vec_for_each(extent, &process->space.real->extents)
-			told |= tell_address(excerpt, &process->space, process->pid, extent->start);
-	}
+	if (sample->regs.size)
+		tell_range(excerpt, process, 0, UINT64_MAX);
 	tell_view(excerpt, process);
 }
 
@@ -179,12 +200,32 @@ static void start_program(struct excerpt_process *process)
 	process->has_jit = false;
 }
 
+static void take_birth(struct excerpt *excerpt, struct excerpt_process *process, s32 creator_pid)
+{
+	const struct excerpt_process *creator =
+		creator_pid > 0 && creator_pid != process->pid ?
+			table_get_ptr(&excerpt->processes, (u32)creator_pid) :
+			NULL;
+
+	if (creator && creator->ended)
+		creator = NULL;
+	start_program(process);
+	process->from_exec = process->in_exec = process->ended = false;
+	set_space(&process->space.real, creator ? creator->space.real : NULL);
+	set_space(&process->space.told, creator ? creator->space.told : NULL);
+	set_view(process, creator ? creator->view : NULL);
+}
+
 static void take_map(struct excerpt *excerpt, const struct nsd_map *map)
 {
 	struct excerpt_process *process = get_process(excerpt, map->pid);
 	bool anonymous = !map->file_id && path_is_anonymous(record_text(map, map->path));
+	bool has_jit = map->jit_id && !map->mapped_by;
 	struct held_record *held;
 
+	/* Its pid now means one whose birth was lost. */
+	if (process && process->ended && !map->mapped_at)
+		take_birth(excerpt, process, 0);
 	if (process && map->flags & NSD_MAP_EXEC) {
 		start_program(process);
 		process->in_exec = true;
@@ -202,11 +243,14 @@ static void take_map(struct excerpt *excerpt, const struct nsd_map *map)
 	held->base.jit_id = map->jit_id;
 	if (process->from_exec && !process->program.length && !anonymous && !map->mapped_at)
 		process->program = held->base.place;
+	/* A reader doubts what such a mapping replaces. */
+	if (map->flags & NSD_MAP_LATE)
+		tell_range(excerpt, process, map->start, map->start + map->length);
 	excerpt->failed |= !address_space_insert(&process->space.real, &held->base);
 	/* These bear on samples elsewhere: earlier ones, and those of the process's next program. */
-	if (map->flags & NSD_MAP_LATE || (map->jit_id && !process->has_jit))
+	if (map->flags & NSD_MAP_LATE || (has_jit && !process->has_jit))
 		tell(excerpt, &process->space, process->pid, &held->base, NSD_MAP_LATE);
-	process->has_jit |= !!map->jit_id;
+	process->has_jit |= has_jit;
 	mapping_put(&held->base);
 }
 
@@ -238,20 +282,6 @@ static void take_kernel_symbol(struct excerpt *excerpt, const struct nsd_kernel_
 	mapping_put(&held->base);
 }
 
-static void take_birth(struct excerpt *excerpt, struct excerpt_process *process, s32 creator_pid)
-{
-	const struct excerpt_process *creator =
-		creator_pid > 0 && creator_pid != process->pid ?
-			table_get_ptr(&excerpt->processes, (u32)creator_pid) :
-			NULL;
-
-	start_program(process);
-	process->from_exec = process->in_exec = false;
-	set_space(&process->space.real, creator ? creator->space.real : NULL);
-	set_space(&process->space.told, creator ? creator->space.told : NULL);
-	set_view(process, creator ? creator->view : NULL);
-}
-
 static void take_event(struct excerpt *excerpt, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
@@ -267,6 +297,7 @@ static void take_event(struct excerpt *excerpt, const struct nsd_header *rec)
 		return take_birth(excerpt, process, record_as(rec, nsd_fork)->creator_pid);
 	if (rec->id == NSD_EXEC && !process->in_exec)
 		start_program(process);
+	process->ended = rec->id == NSD_EXIT;
 	process->in_exec = process->view_told = process->has_jit = false;
 	set_space(&process->space.told, NULL);
 }
@@ -294,7 +325,7 @@ bool spaces_take(struct excerpt *excerpt, const struct nsd_header *rec)
 		take_event(excerpt, rec);
 		return true;
 	case NSD_RESUME:
-		/* A new recorder tells everything anew. */
+		/* Nothing is sure to have outlasted the gap. */
 		spaces_deinit(excerpt);
 		return true;
 	default:

@@ -18,16 +18,26 @@ struct tracked_process {
 /* Stands in a table for several mappings that disagree. */
 static struct tracked_mapping conflict;
 
-static bool start_image(struct maps *maps, struct tracked_process *process,
-			struct address_space *space, const struct mount_view *view)
+/* NULL without memory. */
+static struct process_image *add_image(struct maps *maps, const struct mount_view *view)
 {
 	struct process_image *image = calloc(1, sizeof(*image));
 
 	if (!image || !vec_push(&maps->images, image)) {
 		free(image);
-		return false;
+		return NULL;
 	}
 	image->view = view;
+	return image;
+}
+
+static bool start_image(struct maps *maps, struct tracked_process *process,
+			struct address_space *space, const struct mount_view *view)
+{
+	struct process_image *image = add_image(maps, view);
+
+	if (!image)
+		return false;
 	address_space_get(space);
 	address_space_put(process->space);
 	*process = (struct tracked_process){ .space = space, .image = image };
@@ -63,14 +73,27 @@ static struct tracked_process *track(struct maps *maps, s32 pid)
 	return process;
 }
 
-static struct tracked_mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
-					      const struct process_image *image)
+/* A child's exec says nothing of its parent's JIT map. NULL without memory. */
+static const struct process_image *image_of(struct maps *maps, const struct nsd_map *map,
+					    const struct process_image *own)
 {
+	const struct tracked_process *maker = table_get_ptr(&maps->by_pid, (u32)map->mapped_by);
+
+	if (!map->mapped_by || !map->jit_id)
+		return own;
+	return maker && maker->image->jit_id == map->jit_id ? maker->image :
+							      add_image(maps, own->view);
+}
+
+static struct tracked_mapping *create_mapping(struct maps *maps, const struct nsd_map *map,
+					      const struct process_image *own)
+{
+	const struct process_image *image = image_of(maps, map, own);
 	const char *path = record_text(map, map->path);
 	struct tracked_mapping *mapping = malloc(sizeof(*mapping));
 	struct build_id id;
 
-	if (!mapping || !vec_push(&maps->mappings, mapping)) {
+	if (!image || !mapping || !vec_push(&maps->mappings, mapping)) {
 		free(mapping);
 		return NULL;
 	}
@@ -89,7 +112,7 @@ static struct tracked_mapping *create_mapping(struct maps *maps, const struct ns
 		.time = map->mapped_at ?: map->header.timestamp,
 		.build_id = id.size ? intern_keep(&maps->bytes, &id, sizeof(id)) : NULL,
 		.image = image,
-		.pid = map->pid,
+		.pid = (s32)map->mapped_by ?: map->pid,
 		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
 	};
 	return mapping->base.path && (mapping->build_id || !id.size) ? mapping : NULL;
@@ -168,8 +191,26 @@ static bool is_told_again(const struct tracked_mapping *old, const struct nsd_ma
 
 	return map->mapped_at == old->time && base->place.start == map->start &&
 	       base->place.length == map->length && base->place.offset == map->file_offset &&
-	       base->file_id == map->file_id && (!map->jit_id || base->jit_id == map->jit_id) &&
+	       base->file_id == map->file_id && base->jit_id == map->jit_id &&
 	       !strcmp(base->path, record_text(map, map->path));
+}
+
+static u64 told_key(const struct tracked_process *process, const struct nsd_map *map)
+{
+	u64 parts[] = { (uintptr_t)process->image, map->mapped_at, map->start, map->file_id };
+
+	return hash_bytes(parts, sizeof(parts), 0);
+}
+
+/* It may have come through a fork, or lie under later mappings. */
+static struct tracked_mapping *
+find_told(const struct maps *maps, const struct tracked_process *process, const struct nsd_map *map)
+{
+	struct tracked_mapping *old = maps_at(process->space, map->start);
+
+	if (!old || !is_told_again(old, map))
+		old = table_get_ptr(&maps->told, told_key(process, map));
+	return old && is_told_again(old, map) ? old : NULL;
 }
 
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
@@ -186,11 +227,13 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	}
 	if (map->start + map->length <= map->start)
 		return NULL;
-	old = maps_at(process->space, map->start);
-	if (old && map->mapped_at && is_told_again(old, map))
+	maps->last = old = map->mapped_at ? find_told(maps, process, map) : NULL;
+	if (old)
 		return address_space_insert(&process->space, &old->base) ? NULL : error_oom();
-	mapping = create_mapping(maps, map, process->image);
-	if (!mapping || !index_mapping(maps, mapping))
+	old = maps_at(process->space, map->start);
+	maps->last = mapping = create_mapping(maps, map, process->image);
+	if (!mapping || !index_mapping(maps, mapping) ||
+	    (map->mapped_at && !table_put_ptr(&maps->told, told_key(process, map), mapping)))
 		return error_oom();
 	if (mapping->base.anonymous && process->image->program &&
 	    placement_is_copy_of(&process->image->program->base.place, map->start, map->length))
@@ -198,8 +241,10 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (process->image->from_exec && !process->image->program && !mapping->base.anonymous &&
 	    !map->mapped_at)
 		process->image->program = mapping;
-	process->image->has_jit |= mapping->base.anonymous || mapping->base.jit_id;
-	process->image->jit_id = mapping->base.jit_id ?: process->image->jit_id;
+	if (!map->mapped_by) {
+		process->image->has_jit |= mapping->base.anonymous || mapping->base.jit_id;
+		process->image->jit_id = mapping->base.jit_id ?: process->image->jit_id;
+	}
 	if (map->flags & NSD_MAP_LATE)
 		doubt_replaced(process->space, mapping);
 	if (old && !map->mapped_at && is_same_mapping(old, mapping)) {
@@ -270,6 +315,18 @@ static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
 	}
 }
 
+static void forget_processes(struct maps *maps)
+{
+	for (size_t i = 0; i < maps->by_pid.cap; i++) {
+		struct tracked_process *process = maps->by_pid.slots[i].pointer;
+
+		if (process)
+			address_space_put(process->space);
+		free(process);
+	}
+	table_deinit(&maps->by_pid);
+}
+
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
@@ -278,6 +335,9 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 
 	if (rec->id == NSD_CMDLINE)
 		apply_cmdline(maps, record_as(rec, nsd_cmdline));
+	/* In the gap, any pid may have come to run another program. */
+	if (rec->id == NSD_RESUME)
+		forget_processes(maps);
 	if (!task)
 		return NULL;
 	if (rec->id == NSD_FORK && task->tid == task->pid) {
@@ -329,14 +389,7 @@ void maps_describe(const struct maps *maps, const struct tracked_mapping *mappin
 
 void maps_deinit(struct maps *maps)
 {
-	for (size_t i = 0; i < maps->by_pid.cap; i++) {
-		struct tracked_process *process = maps->by_pid.slots[i].pointer;
-
-		if (maps->by_pid.slots[i].value) {
-			address_space_put(process->space);
-			free(process);
-		}
-	}
+	forget_processes(maps);
 	vec_for_each(mapping, &maps->mappings) {
 		table_deinit(&(*mapping)->locations[0]);
 		table_deinit(&(*mapping)->locations[1]);
@@ -346,7 +399,7 @@ void maps_deinit(struct maps *maps)
 		free(*image);
 	vec_deinit(&maps->mappings);
 	vec_deinit(&maps->images);
-	table_deinit(&maps->by_pid);
+	table_deinit(&maps->told);
 	table_deinit(&maps->saved);
 	table_deinit(&maps->by_path);
 	intern_deinit(&maps->bytes);

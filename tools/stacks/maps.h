@@ -23,8 +23,8 @@ struct tracked_mapping {
 	struct mapping base;
 	u64 time;
 	const struct build_id *build_id; /* or NULL */
-	const struct process_image *image; /* of the process that mapped it */
-	s32 pid; /* likewise */
+	const struct process_image *image; /* of the process that mapped it, or its heir */
+	s32 pid; /* that mapped it */
 	bool id_by_path;
 	u64 doubt_start,
 		doubt_end; /* other code took these addresses, at a time that is not known */
@@ -46,10 +46,12 @@ static inline const char *mapping_label(const struct tracked_mapping *mapping)
 struct maps {
 	struct table by_pid;
 	VEC(struct tracked_mapping *) mappings;
+	struct tracked_mapping *last; /* of the last map record that had a length */
 	VEC(struct process_image *) images;
 	struct intern bytes; /* paths and build ids */
 	struct table saved; /* a hash of pid, place and path -> the mapping that has a file id */
 	struct table by_path; /* a path's address -> a mapping of the one file that had that path */
+	struct table told; /* a hash of image, time and place -> a mapping that may be told again */
 };
 
 static inline struct tracked_mapping *maps_at(const struct address_space *space, u64 address)
@@ -57,10 +59,10 @@ static inline struct tracked_mapping *maps_at(const struct address_space *space,
 	return (struct tracked_mapping *)address_space_find(space, address);
 }
 
-/* The new mapping is the last of `mappings`. One that marks an exec, or is told again, adds none. */
+/* A record that marks an exec, or tells of a mapping again, adds none to `mappings`. */
 struct error *maps_map(struct maps *maps, const struct nsd_map *map);
 struct error *maps_set_view(struct maps *maps, s32 pid, const struct mount_view *view);
-/* Takes births, execs, exits and command lines, and ignores other records. */
+/* Takes births, execs, exits, command lines and gaps, and ignores other records. */
 struct error *maps_apply(struct maps *maps, const struct nsd_header *rec);
 void maps_deinit(struct maps *maps);
 

@@ -28,6 +28,7 @@ struct journal_file {
 	bool receiving; /* data has come, and its outcome has not */
 	bool owed; /* it is needed, and the latest news of it is in no segment */
 	bool forgotten; /* by the recorder */
+	bool was_in_use; /* when that was last looked at */
 };
 
 static void drop_frames(struct journal_files *files, struct journal_file *file)
@@ -220,8 +221,12 @@ bool journal_files_take(struct journal_files *files, const struct nsd_header *re
 }
 
 /* Only a program's id comes again after the last process that had it. */
-static bool is_over(const struct journal_file *file, u64 now)
+static bool is_over(struct journal_file *file, bool in_use, u64 now)
 {
+	/* The last lines of a JIT's map come after its mappings have gone. */
+	if (in_use || file->was_in_use)
+		file->seen = now;
+	file->was_in_use = in_use;
 	if (!file->outcome || file->receiving || file->owed)
 		return now - file->seen > LONGEST_EXTRACTION &&
 		       (file->forgotten || !file->outcome || file->outcome->kind != NSD_FILE_ELF);
@@ -262,8 +267,8 @@ void journal_files_tidy(struct journal_files *files)
 		struct journal_file *file;
 
 		/* Removing an entry can move a later one into its slot. */
-		while ((file = files->by_id.slots[i].pointer) && !table_get(&in_use, file->id) &&
-		       is_over(file, now)) {
+		while ((file = files->by_id.slots[i].pointer) &&
+		       is_over(file, table_get(&in_use, file->id), now)) {
 			table_remove(&files->by_id, file->id);
 			file_free(files, file);
 		}
