@@ -19,6 +19,7 @@ struct cut {
 	struct capture_writer *out; /* NULL in the first pass */
 	struct error *error;
 	struct buf copy;
+	bool in_next_run; /* past a gap that ends after the window, where ids mean other things */
 };
 
 static bool is_about_file(const struct nsd_header *rec)
@@ -33,7 +34,7 @@ static bool is_selected(const struct cut *cut, const struct nsd_sample *sample)
 	u64 time = sample->header.timestamp;
 	const struct task *task = model_last_holder(model, model->root, sample->tid, time);
 
-	return (!scope_is_narrow(scope) && !scope->choice) ||
+	return !selection_is_narrow(cut->selection) ||
 	       (task && scope_contains(model, scope, task_state_at(task, time)));
 }
 
@@ -44,20 +45,62 @@ static bool may_be_late(const struct nsd_header *rec)
 	       rec->id == NSD_TASK || rec->id == NSD_DUMP_END || rec->id == NSD_STREAM_END;
 }
 
+/* NULL without memory. */
+static const struct nsd_header *within_window(struct cut *cut, const struct nsd_header *rec)
+{
+	cut->copy.len = 0;
+	return rec->timestamp <= cut->window.until ?
+		       rec :
+		       record_put_copy(&cut->copy, rec, cut->window.until);
+}
+
+/* A namespace is known as a container by the cgroup of its init, which a redacted record lacks. */
+static struct error *label_namespace(struct cut *cut, const struct nsd_task *told, u64 time)
+{
+	const struct model *model = cut->job->model;
+	const struct task *init = told && told->flags & NSD_TASK_REDACTED ?
+					  model_last_holder(model, model->root, told->tid, time) :
+					  NULL;
+	const struct container *container =
+		init && init->ns->init == init ? pidns_container(model, init->ns) : NULL;
+	const struct nsd_header *rec;
+
+	if (!container)
+		return NULL;
+	cut->copy.len = 0;
+	rec = container_restate(&cut->copy, container,
+				(struct nsd_container){ .header.timestamp = time,
+							.ns_start_time = init->ns->start_time,
+							.ns_inum = init->ns->inum });
+	return rec ? capture_writer_add(cut->out, rec) : error_oom();
+}
+
 static struct error *write_record(struct cut *cut, const struct nsd_header *rec)
 {
-	bool is_late = rec->timestamp > cut->window.until;
 	struct error *err = NULL;
+	bool is_late;
 
+	/* It casts doubt on samples in the window. */
+	if (rec->id == NSD_MAP && record_as(rec, nsd_map)->flags & NSD_MAP_LATE)
+		rec = within_window(cut, rec);
+	if (!rec)
+		return error_oom();
+	is_late = rec->timestamp > cut->window.until;
 	if (!cut->out)
 		return is_late && !may_be_late(rec) ? NULL : selection_learn(cut->selection, rec);
-	if (rec->id != NSD_SAMPLE && rec->id != NSD_FRAME && rec->id != NSD_KERNEL_SYMBOL)
+	if (rec->id == NSD_FRAME)
+		rec = selection_has_frame(cut->selection, record_as(rec, nsd_frame)->frame_id) ?
+			      rec :
+			      NULL;
+	else if (rec->id != NSD_SAMPLE && rec->id != NSD_KERNEL_SYMBOL)
 		err = selection_filter(cut->selection, &rec);
 	if (err || !rec || (is_late && !may_be_late(rec)))
 		return err;
-	cut->copy.len = 0;
-	rec = record_put_copy(&cut->copy, rec, min((u64)rec->timestamp, cut->window.until));
-	return rec ? capture_writer_add(cut->out, rec) : error_oom();
+	rec = within_window(cut, rec);
+	if (!rec)
+		return error_oom();
+	return capture_writer_add(cut->out, rec) ?:
+		       label_namespace(cut, record_task(rec), rec->timestamp);
 }
 
 static void put(struct excerpt *excerpt, const struct nsd_header *rec)
@@ -70,6 +113,13 @@ static void put(struct excerpt *excerpt, const struct nsd_header *rec)
 /* The selection finds the files, in the records that it keeps. */
 static void need_file(struct excerpt *excerpt, u64 file_id)
 {
+}
+
+static bool shows(struct excerpt *excerpt, s32 pid)
+{
+	const struct cut *cut = container_of(excerpt, struct cut, excerpt);
+
+	return selection_has_process(cut->selection, pid, excerpt->now);
 }
 
 static struct error *write_earlier_files(struct cut *cut, u64 count)
@@ -95,6 +145,13 @@ static struct error *begin(struct cut *cut, const struct nsd_header *rec, u64 in
 
 static struct error *take(struct cut *cut, const struct nsd_header *rec)
 {
+	/* The capture then ends where the gap begins, which is not a quiet time. */
+	if (rec->id == NSD_RESUME && rec->timestamp > cut->window.until && !cut->in_next_run) {
+		cut->window.until = min(cut->window.until, (u64)record_as(rec, nsd_resume)->since);
+		cut->in_next_run = true;
+	}
+	if (cut->in_next_run && rec->id != NSD_STREAM_END)
+		return NULL;
 	if (is_about_file(rec))
 		return cut->excerpt.is_open ? write_record(cut, rec) : NULL;
 	if (rec->id == NSD_SAMPLE && !is_selected(cut, record_as(rec, nsd_sample)))
@@ -109,7 +166,7 @@ static struct error *take(struct cut *cut, const struct nsd_header *rec)
 static struct error *pass(const struct export_job *job, struct selection *selection,
 			  struct capture_writer *out)
 {
-	struct cut cut = { .excerpt = { .put = put, .need_file = need_file },
+	struct cut cut = { .excerpt = { .put = put, .need_file = need_file, .shows = shows },
 			   .job = job,
 			   .selection = selection,
 			   .window = scope_window(job->model, job->scope),

@@ -58,6 +58,7 @@ void selection_deinit(struct selection *selection)
 	table_deinit(&selection->cgroups);
 	table_deinit(&selection->files);
 	table_deinit(&selection->same_as);
+	table_deinit(&selection->frames);
 	intern_deinit(&selection->paths);
 	buf_deinit(&selection->copy);
 }
@@ -79,6 +80,13 @@ static bool is_inside(const struct selection *selection, const struct task *task
 static bool pid_is_inside(const struct selection *selection, s32 pid, const struct nsd_header *rec)
 {
 	return is_inside(selection, holder(selection, pid, rec->timestamp), rec->timestamp);
+}
+
+bool selection_has_process(const struct selection *selection, s32 pid, u64 time)
+{
+	const struct task *task = holder(selection, pid, time);
+
+	return task && scope_contains_process(selection->model, selection->scope, task, time);
 }
 
 /* A dump can tell of a task whose id has just passed to another, or of one that ended long ago. */
@@ -107,7 +115,39 @@ static bool use_file(struct selection *selection, u64 file_id, const char *path)
 static bool map_is_inside(const struct selection *selection, const struct nsd_map *map)
 {
 	return map->header.timestamp <= scope_end(selection->scope) &&
-	       ((map->flags & NSD_MAP_KERNEL) || pid_is_inside(selection, map->pid, &map->header));
+	       ((map->flags & NSD_MAP_KERNEL) ||
+		selection_has_process(selection, map->pid, map->header.timestamp));
+}
+
+/* A JIT map is about all the code of its process, and not only what a child has inherited. */
+static bool jit_is_inside(const struct selection *selection, const struct nsd_map *map)
+{
+	return !map->jit_id || !map->mapped_by || !selection_is_narrow(selection) ||
+	       selection_has_process(selection, (s32)map->mapped_by,
+				     max((u64)map->mapped_at, selection->model->info.first_time));
+}
+
+/* A process keeps its creator's record of the mounts until it is asked, though it has others. */
+static bool view_is_inside(const struct selection *selection, const struct nsd_process *view)
+{
+	u64 time = view->header.timestamp;
+	const struct task *task = holder(selection, view->pid, time);
+	u32 own = task ? task_state_at(task, time)->mnt_ns : 0;
+
+	if (!view->pid)
+		return !selection_is_narrow(selection);
+	return selection_has_process(selection, view->pid, time) &&
+	       (!own || !view->mnt_ns || own == view->mnt_ns || !selection_is_narrow(selection));
+}
+
+static bool use_frames(struct selection *selection, const struct nsd_sample *sample)
+{
+	const u64 *chain = record_bytes(sample, sample->chain);
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < sample->chain.size / sizeof(*chain); i++)
+		ok = table_put(&selection->frames, chain[i], 1);
+	return ok;
 }
 
 struct error *selection_learn(struct selection *selection, const struct nsd_header *rec)
@@ -119,12 +159,14 @@ struct error *selection_learn(struct selection *selection, const struct nsd_head
 
 	if (rec->id == NSD_MAP && map_is_inside(selection, map))
 		ok = use_file(selection, map->file_id, record_text(map, map->path)) &&
-		     use_file(selection, map->jit_id, "");
-	else if (rec->id == NSD_PROCESS && pid_is_inside(selection, process->pid, rec))
+		     (!jit_is_inside(selection, map) || use_file(selection, map->jit_id, ""));
+	else if (rec->id == NSD_PROCESS && view_is_inside(selection, process))
 		ok = use_file(selection, process->mountinfo_id, "") &&
 		     use_file(selection, process->flatpak_info_id, "");
 	else if (rec->id == NSD_FILE && file->same_as)
 		ok = table_put(&selection->same_as, file->file_id, file->same_as);
+	else if (rec->id == NSD_SAMPLE && record_as(rec, nsd_sample)->flags & NSD_SAMPLE_NAMED)
+		ok = use_frames(selection, record_as(rec, nsd_sample));
 	return ok ? NULL : error_oom();
 }
 
@@ -192,6 +234,20 @@ static const struct nsd_header *filter_file(struct selection *selection,
 	return record_end(copy, at, &fixed, file->header.timestamp);
 }
 
+static const struct nsd_header *filter_map(struct selection *selection, const struct nsd_map *map)
+{
+	struct nsd_map *copy;
+
+	if (!map_is_inside(selection, map))
+		return NULL;
+	if (jit_is_inside(selection, map))
+		return &map->header;
+	copy = copy_of(selection, &map->header);
+	if (copy)
+		copy->jit_id = 0;
+	return copy ? &copy->header : NULL;
+}
+
 static const struct nsd_header *end_dump(struct selection *selection, const struct nsd_header *rec)
 {
 	struct nsd_dump_end *end = copy_of(selection, rec);
@@ -222,12 +278,10 @@ static bool is_kept(const struct selection *selection, const struct nsd_header *
 		return has_namespace(selection, ns->ns_inum, ns->ns_start_time);
 	case NSD_REFRESH:
 		return pid_is_inside(selection, record_as(rec, nsd_refresh)->tid, rec);
-	case NSD_MAP:
-		return map_is_inside(selection, record_as(rec, nsd_map));
 	case NSD_MAPPED:
 		return pid_is_inside(selection, record_as(rec, nsd_mapped)->pid, rec);
 	case NSD_PROCESS:
-		return pid_is_inside(selection, record_as(rec, nsd_process)->pid, rec);
+		return view_is_inside(selection, record_as(rec, nsd_process));
 	case NSD_CMDLINE:
 		return pid_is_inside(selection, record_as(rec, nsd_cmdline)->pid, rec);
 	case NSD_EARLIER_EXEC:
@@ -276,6 +330,8 @@ struct error *selection_filter(struct selection *selection, const struct nsd_hea
 		*rec = filter_task(selection, *rec);
 	else if ((*rec)->id == NSD_FILE)
 		*rec = filter_file(selection, record_as(*rec, nsd_file));
+	else if ((*rec)->id == NSD_MAP)
+		*rec = filter_map(selection, record_as(*rec, nsd_map));
 	else if ((*rec)->id == NSD_DUMP_END)
 		*rec = end_dump(selection, *rec);
 	else

@@ -19,6 +19,7 @@ struct selection {
 	struct table cgroups; /* that tasks had while in scope */
 	struct table files; /* a file_id -> 1 + the number of its path, as a task in scope saw it */
 	struct table same_as; /* a file_id -> the one whose data serves for it */
+	struct table frames; /* the ids of those in the samples that were learnt from */
 	struct intern paths;
 	struct buf copy;
 	u32 dumped;
@@ -29,6 +30,20 @@ struct selection {
 struct error *selection_init(struct selection *selection, const struct model *model,
 			     const struct scope *scope);
 void selection_deinit(struct selection *selection);
+
+/* Whether it leaves out tasks, and not only times. */
+static inline bool selection_is_narrow(const struct selection *selection)
+{
+	return scope_is_narrow(selection->scope) || selection->scope->choice;
+}
+
+/* Whether any thread of the process is in scope at @time. */
+bool selection_has_process(const struct selection *selection, s32 pid, u64 time);
+
+static inline bool selection_has_frame(const struct selection *selection, u64 frame_id)
+{
+	return table_get(&selection->frames, frame_id);
+}
 
 /* The first pass over the stream, which finds the files that tasks in scope used. */
 struct error *selection_learn(struct selection *selection, const struct nsd_header *rec);

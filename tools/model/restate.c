@@ -66,21 +66,26 @@ static void put_program(struct buf *out, const struct task *leader, u64 time)
 		record_put_cmdline(out, rec.pid, state->cmdline, strlen(state->cmdline) + 1, time);
 }
 
+const struct nsd_header *container_restate(struct buf *out, const struct container *container,
+					   struct nsd_container where)
+{
+	size_t at = record_begin(out, NSD_CONTAINER);
+
+	where.runtime = record_add_text(out, at, container->runtime);
+	where.id = record_add_text(out, at, container->id);
+	where.name = record_add_text(out, at, container->name);
+	where.image = record_add_text(out, at, container->image);
+	return record_end(out, at, &where, where.header.timestamp);
+}
+
 /* Once for each cgroup and namespace: @told has the cgroups' ids, and the namespaces' negated. */
 static void put_container(struct buf *out, struct table *told, u64 key, struct nsd_container rec,
 			  const struct container *container)
 {
-	size_t at;
-
 	if (!container || table_get(told, key))
 		return;
 	out->failed |= !table_put(told, key, 1);
-	at = record_begin(out, NSD_CONTAINER);
-	rec.runtime = record_add_text(out, at, container->runtime);
-	rec.id = record_add_text(out, at, container->id);
-	rec.name = record_add_text(out, at, container->name);
-	rec.image = record_add_text(out, at, container->image);
-	record_end(out, at, &rec, rec.header.timestamp);
+	container_restate(out, container, rec);
 }
 
 static void put_containers(struct buf *out, struct table *told, const struct model *model,

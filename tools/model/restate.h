@@ -14,4 +14,8 @@ struct error *model_restate(const struct model *model, u64 time,
 			    void (*put)(void *context, const struct nsd_header *rec), void *context,
 			    u32 *nr_tasks);
 
+/* Appends a record that names @container, by what @where has: a cgroup or a namespace, and a time. */
+const struct nsd_header *container_restate(struct buf *out, const struct container *container,
+					   struct nsd_container where);
+
 #endif
