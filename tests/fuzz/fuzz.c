@@ -27,20 +27,27 @@ struct input *fuzz_input(struct slice bytes)
 	return in;
 }
 
-struct input *fuzz_capture_input(struct slice bytes)
+void fuzz_add_capture(struct buf *out, u32 flags, struct slice payload, size_t size)
 {
 	struct capture_preamble preamble = { CAPTURE_MAGIC, CAPTURE_BYTE_ORDER, CAPTURE_VERSION };
-	struct chunk_header header = { CHUNK_MARKER, .stored_size = (u32)bytes.len,
-				       .checksum = hash_bytes(bytes.at, bytes.len, 0),
-				       .size = (u32)bytes.len };
+	struct chunk_header header = { CHUNK_MARKER, .flags = flags,
+				       .stored_size = (u32)payload.len,
+				       .checksum = hash_bytes(payload.at, payload.len, 0),
+				       .size = (u32)size };
+
+	header.header_checksum = chunk_header_checksum(&header);
+	buf_add(out, &preamble, sizeof(preamble));
+	buf_add(out, &header, sizeof(header));
+	buf_add(out, payload.at, payload.len);
+}
+
+struct input *fuzz_capture_input(struct slice bytes)
+{
 	CLEANUP(buf_deinit) struct buf capture = { 0 };
 
 	if (slice_starts(bytes, CAPTURE_MAGIC))
 		return fuzz_input(bytes);
-	header.header_checksum = chunk_header_checksum(&header);
-	buf_add(&capture, &preamble, sizeof(preamble));
-	buf_add(&capture, &header, sizeof(header));
-	buf_add(&capture, bytes.at, bytes.len);
+	fuzz_add_capture(&capture, 0, bytes, bytes.len);
 	return fuzz_input((struct slice){ capture.data, capture.len });
 }
 

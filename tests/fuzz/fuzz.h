@@ -16,6 +16,8 @@ _Noreturn void fuzz_fail(const char *what);
 struct input *fuzz_input(struct slice bytes);
 /* Likewise, but bare records are first wrapped as a capture: no mutation keeps a checksum right. */
 struct input *fuzz_capture_input(struct slice bytes);
+/* Appends a capture of one chunk, whose @payload stands for @size bytes of records. */
+void fuzz_add_capture(struct buf *out, u32 flags, struct slice payload, size_t size);
 
 /* What comes before the first "\n--\n". *@rest gets what follows it. */
 struct slice fuzz_split(struct slice *rest);

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import perf_writer as p
+import records as stored
 import test_annotate
 import test_join
 import test_perf_script
@@ -68,6 +69,23 @@ def small_library() -> bytes:
         return Path(out.name).read_bytes()
 
 
+def journals() -> list[bytes]:
+    """Neighbouring segments of the kept journal, in each form that the target takes."""
+    folder = Path(__file__).parents[1] / "fixtures/v1-journal"
+    others = [b"nsdump-journal\nnsdump journal 1\n"] + [
+        path.name.encode() + b"\n" + path.read_bytes()
+        for path in sorted(folder.glob("nsdump-symbols/*"))[:6]]
+    forms = []
+    for path in sorted(folder.glob("*.segment")):
+        columns = [data for kind, data in stored.payloads(str(path)) if kind == stored.PACKED]
+        bare = b"".join(data for _, data in stored.chunks(str(path)))
+        forms.append([path.name.encode() + b"\n" + form for form in (
+            path.read_bytes(), b"R" + bare[:3000], *(b"P" + data for data in columns))])
+    return [SEPARATOR.join([bytes([number * 40 % 256]), *pair, *others])
+            for number, (one, other) in enumerate(zip(forms, forms[1:]))
+            for pair in zip(one, other)]
+
+
 def main() -> None:
     stories = [test_annotate.STORY, f"100 start snapshot 0.2{test_join.DUMP}100 end",
                f"100 start follow 0.2\n100 offset 5{test_join.DUMP}{test_join.EVENTS}"]
@@ -81,6 +99,7 @@ def main() -> None:
     kept = sorted(Path(__file__).parents[1].glob("**/*.nsdump"))
     seeds = {
         "capture": captures + [play(stories[0])] + [path.read_bytes() for path in kept],
+        "journal": journals(),
         "perf-data": perf_files(),
         "perf-script": texts,
         "join": [capture + SEPARATOR + file for capture in captures[1:] for file in samples],

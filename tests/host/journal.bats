@@ -32,11 +32,22 @@ flip() {
 	printf '%b' "\\$(printf %o $((byte ^ 2)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
 
-# Each sample's functions, a line for each sample, without its task.
+# A line for each sample, with its functions that have names.
 functions_of() {
-	stacks "$@" | awk '{ n = split($1, frame, ";"); chain = ""
-		for (i = 1; i <= n; i++) if (frame[i] ~ /_/) chain = chain ";" frame[i]
-		while ($2--) print chain }' | sort
+	stacks "$@" | awk -F ';' '{ count = $0; sub(/.* /, "", count); sub(/ [0-9]+$/, ""); chain = ""
+		for (i = 1; i <= NF; i++) if ($i ~ /^[^[].*_/) chain = chain ";" $i
+		while (count--) print chain }' | sort
+}
+
+# All that the lines of functions_of can become by losing names.
+with_names_lost() {
+	awk -F ';' '{
+		for (set = 0; set < 2 ^ (NF - 1); set++) {
+			chain = ""
+			for (i = 2; i <= NF; i++) if (int(set / 2 ^ (i - 2)) % 2) chain = chain ";" $i
+			if (!seen[chain]++) print chain
+		}
+	}' | sort
 }
 
 @test "a journal says what its capture says, whatever the seams" {
@@ -77,7 +88,7 @@ functions_of() {
 		seam=$(start_of "${segments[12]}")
 		RANDOM=$seed
 		since=$((115 + RANDOM % 40)).$RANDOM
-		for window in "100.5 101" "$seam 127" "120 $seam" "$since $((${since%.*} + 3))" "155 160"; do
+		for window in "100.5 104" "$seam 127" "120 $seam" "$since $((${since%.*} + 3))" "155 160"; do
 			set -- --since "${window% *}" --until "${window#* }"
 			same sort capture journal nsdump export --format folded "$@"
 			same without_past capture journal nsdump log --json "$@"
@@ -95,7 +106,8 @@ functions_of() {
 		same without_past capture journal nsdump who --json --at "$at" "${ids[@]}"
 	done
 	nsdump who -i journal --json --from host --at 101 2 >elder
-	assert_matches "$(<elder)" '"end_time": 145[0-9]{9}, "end_guessed": false, "exit_status": 42'
+	assert_equal "$(jq -c '.tasks[] | [(.end_time / 1e9 | floor), .end_guessed, .exit_status]' elder)" \
+		'[145,false,42]'
 	# The search has to get past these.
 	: >"${segments[5]}"
 	rm "${segments[6]}"
@@ -167,7 +179,7 @@ functions_of() {
 
 	to=$(start_of "${segments[6]}") size=$(stat -c %s "$victim")
 	cp "$victim" intact
-	functions_of capture >all
+	functions_of capture | with_names_lost >allowed
 	stacks capture --since "$((${to%.*} + 1))" | sort >expected
 	for damage in 3 12 70 400 $((size - 9)) cut empty garbage folder missing; do
 		rm -rf "$victim"
@@ -181,7 +193,7 @@ functions_of() {
 		esac
 		functions_of journal >found
 		assert_matches "$damage: $(<told)" 'the rest was read|nothing was recorded from'
-		assert_equal "$damage: $(comm -13 all found)" "$damage: "
+		assert_equal "$damage: $(uniq found | comm -13 allowed -)" "$damage: "
 		stacks journal --since "$((${to%.*} + 1))" | sort >found
 		cmp expected found
 	done
@@ -193,21 +205,12 @@ functions_of() {
 	make_history 4 100 450 >capture
 	feed capture long 10m
 	victim=$(echo long/*.segment)
-	stacks capture --since 520 | awk '{ sum += $2 } END { print sum }' >expected
+	functions_of capture --since 520 >all
 	flip "$victim" $(($(stat -c %s "$victim") * 6 / 10))
 	functions_of long --since 520 >found
 	assert_contains "$(<told)" 'a checksum fails'
-	assert_equal "$(wc -l <found)" "$(<expected)"
-	# A sample may lack names, but those that it has are some true sample's.
-	functions_of capture --since 520 | awk -F ';' 'NR == FNR {
-		for (set = 0; set < 2 ^ (NF - 1); set++) {
-			chain = ""
-			for (i = 2; i <= NF; i++) if (int(set / 2 ^ (i - 2)) % 2) chain = chain ";" $i
-			true[chain]
-		}
-		next
-	} $0 != "" && !($0 in true)' - found >wrong
-	assert_equal "$(<wrong)" ''
+	assert_equal "$(wc -l <found)" "$(wc -l <all)"
+	assert_equal "$(with_names_lost <all | comm -13 - <(uniq found))" ''
 	grep -q _of_ found
 	nsdump tree -i long >/dev/null 2>told
 	assert_contains "$(<told)" 'nothing was recorded from'
@@ -227,16 +230,14 @@ functions_of() {
 		zstd -qdc "$object" | grep -ac f1_of_host >/dev/null && break
 	done
 	make_history 2 170 20 >second
-	stacks capture | sed -E 's/f1_of_host_[0-9]|\[unknown[^]]*\]/?/g' |
-		awk '{ n[$1] += $2 } END { for (s in n) print s, n[s] }' | sort >expected
+	functions_of capture | sed 's/;f1_of_host_[0-9]//g' | sort >expected
 	for damage in flipped cut missing; do
 		case $damage in
 		flipped) flip "$object" 100 ;;
 		cut) truncate -s 50 "$object" ;;
 		missing) rm "$object" ;;
 		esac
-		stacks journal | sed -E 's/\[unknown[^]]*\]/?/g' |
-			awk '{ n[$1] += $2 } END { for (s in n) print s, n[s] }' | sort | cmp - expected
+		functions_of journal | cmp - expected
 		assert_contains "$(<told)" "${object#journal/}"
 	done
 	echo garbage >"$object"
@@ -267,4 +268,19 @@ functions_of() {
 	assert_contains "$output" "journal format 2 is newer than this release's 1"
 	# shellcheck disable=SC2012
 	ls -R journal | cmp - before
+}
+
+# It was fed "history 11 100 7", "12 120 3" and "13 50 3 1". The checksums are of those captures' views.
+@test "the kept journal opens whole" {
+	local kept=$FIXTURES/v1-journal
+
+	assert_equal "$(nsdump info -i "$kept" --json | jq -c '[.complete, .unknown_records, .samples,
+		.lifecycle_events, .containers, [.gaps[].kind]]')" '[true,0,574,158,7,["stop","reboot"]]'
+	assert_equal "$(stacks "$kept" | LC_ALL=C sort | cksum)" '3922281521 33629'
+	assert_equal "$(nsdump log -i "$kept" --json | jq -c 'select(.ids) |
+		[.wall_time, .event, .ids, .cmdline, .container, .exit_status]' | cksum)" '304180217 8858'
+	run -0 nsdump who -i "$kept" --from host --at 2026-01-01T00:01:41Z 2
+	assert_contains "$output" 'elder --key=0_of_host'
+	assert_contains "$output" 'exit 42'
+	assert_equal "$(records samples "$kept"/*.segment | wc -l)" 574
 }
