@@ -202,12 +202,12 @@ with_names_lost() {
 @test "damage in the middle of a segment is a gap, after which no old mapping names a sample" {
 	local victim
 
-	make_history 4 100 450 >capture
+	make_history 4 100 415 >capture
 	feed capture long 10m
 	victim=$(echo long/*.segment)
-	functions_of capture --since 520 >all
-	flip "$victim" $(($(stat -c %s "$victim") * 6 / 10))
-	functions_of long --since 520 >found
+	functions_of capture --since 500.5 --until 510 >all
+	flip "$victim" $(($(stat -c %s "$victim") * 7 / 10))
+	functions_of long --since 500.5 --until 510 >found
 	assert_contains "$(<told)" 'a checksum fails'
 	assert_equal "$(wc -l <found)" "$(wc -l <all)"
 	assert_equal "$(with_names_lost <all | comm -13 - <(uniq found))" ''
