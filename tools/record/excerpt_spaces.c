@@ -150,12 +150,12 @@ static void tell_range(struct excerpt *excerpt, struct excerpt_process *process,
 
 	for (size_t pass = 0; told && pass <= space->real->extents.len; pass++) {
 		told = false;
-		vec_for_each(extent, &space->real->extents)
-			if (extent->start < end && start < extent->end)
-				told |= tell_address(excerpt, space, process->pid,
-						     max(start, extent->start)) |
-					tell_address(excerpt, space, process->pid,
-						     min(end, extent->end) - 1);
+		vec_for_each(extent, &space->real->extents) {
+			u64 from = max(start, extent->start), to = min(end, extent->end);
+
+			told |= from < to && tell_address(excerpt, space, process->pid, from);
+			told |= from < to && tell_address(excerpt, space, process->pid, to - 1);
+		}
 	}
 }
 
