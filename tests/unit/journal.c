@@ -20,9 +20,9 @@ struct scene {
 static u64 disk_used;
 
 /* No power is cut here, and waiting for the disk would take most of the time. */
-int fdatasync(int fd)
+int fdatasync(int fildes)
 {
-	return fd < 0 ? -1 : 0;
+	return fildes < 0 ? -1 : 0;
 }
 
 static void tell(const char *note)

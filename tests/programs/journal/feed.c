@@ -12,9 +12,9 @@
 #include "record/journal/writer.h"
 
 /* No power is cut here, and waiting for the disk would take most of the time. */
-int fdatasync(int fd)
+int fdatasync(int fildes)
 {
-	return fd < 0 ? -1 : 0;
+	return fildes < 0 ? -1 : 0;
 }
 
 static void tell(const char *note)
