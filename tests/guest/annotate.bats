@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # nsdump annotate on the running system, with no capture.
 
 load ../lib/guest

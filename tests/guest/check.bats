@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # nsdump check. Each fault is made for real, or mocked in a mount namespace of its own.
 
 load ../lib/guest

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug
+# kernels: 5.10 6.1 6.12 newest
+# soak: debug
 # shellcheck disable=SC2154
 # Following identifies every container, however brief, and a runtime's storage cannot stall it.
 

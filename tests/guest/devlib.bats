@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.12 debug
+# kernels: 6.12
+# soak: debug
 # The devlib collector with the real recorder and module, and a stand-in for devlib.
 
 load ../lib/guest

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.12 debug
+# kernels: 6.12
+# soak: debug
 # boot: counted --icount
 # The labs print what their pages say. The fourth needs a build: see tests/host/full/lab.bats.
 

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # shellcheck disable=SC2016
 # libnsdump following the live system, through its example.
 

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # The owners of outputs, which takes a real root. tests/host/outputs.bats has their modes.
 
 load ../lib/guest

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# soak: debug
 # Real perf beside us. Its files are compared with perf script's reading in tests/host/after/perf.bats.
-# kernels: 6.12 debug
 
 load ../lib/guest
 

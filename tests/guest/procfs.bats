@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # The /proc source where /proc is not the whole truth, and the choice between it and the module.
 
 load ../lib/guest

@@ -96,7 +96,12 @@ setup_file() {
 	head -c 700000 "$SPIN-a" >short
 	chmod +x short
 	start_early
-	start_recording
+	# On the debug kernel the recorder is stopped for so long that stacks would overflow its rings.
+	if [[ $NSDUMP_KERNEL == debug ]]; then
+		start_recording --call-graph fp
+	else
+		start_recording
+	fi
 	finish_early
 	boxed one --ro-bind "$SPIN-a" /app/spin /app/spin "$MS" &
 	boxed two --ro-bind "$SPIN-b" /app/spin /app/spin "$MS"

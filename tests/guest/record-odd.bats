@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# soak: 6.1 debug
 # shellcheck disable=SC2154
 # Processes whose code is not found in the usual places.
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# soak: 6.1 debug
 # shellcheck disable=SC2154,SC2016
 # The recorder's own processes are one row in views, and no other process joins them.
 

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.1 6.12
+# soak: debug
 # boot: counted --icount
 # shellcheck disable=SC2154,SC2016
 # nsdump record as a process that scripts drive: its start, its stop, its file and its counts.

@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12
+# soak: 6.1 debug
 # Names of real containers' frames: from the capture, and from their mounts after they have gone.
 
 load ../lib/guest
