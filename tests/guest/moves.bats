@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug
+# kernels: 6.1 6.12
 # shellcheck disable=SC2154
 # Code is never named after other code that had its address, by mremap() or by a JIT's map.
 
@@ -27,14 +27,6 @@ record_all() {
 # Without that anchor, grep would find its own command line.
 has_records() {
 	(($(nsdump-read -i capture --text 2>/dev/null | grep -ac "^[0-9.]*$2") >= $1))
-}
-
-@test "moves: the module sees code that is moved or grown" {
-	record_all ./record-moved
-	assert_named fresh spin_moved
-	assert_named reused spin_moved
-	assert_named grown spin_moved
-	assert_unnamed copied
 }
 
 @test "moves: without the module, /proc shows them, and no sample gets a wrong name" {

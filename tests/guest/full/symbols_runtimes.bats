@@ -61,7 +61,8 @@ cleanup() {
 	flatpak --user remote-add --no-gpg-verify local "file://$PWD/disk/repo"
 	flatpak --user install -y --noninteractive local org.example.App org.example.App.Debug
 	mv disk/app disk/debug disk/repo .
-	XDG_RUNTIME_DIR=$PWD/disk record capture -- flatpak --user run org.example.App 100
+	# Its name is read while it runs, and the recorder is busy with flatpak's many libraries.
+	XDG_RUNTIME_DIR=$PWD/disk record capture -- flatpak --user run org.example.App 600
 	assert_matches "$(nsdump list -i capture -o name,runtime,container)" 'packed +flatpak +org.example.App'
 	assert_static_named packed capture
 }
