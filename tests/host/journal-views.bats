@@ -117,6 +117,10 @@ as_default() {
 	assert_equal "$(query '.namespaces[1] | [.ended, .end_guessed, (.end_after | s)] | row' namespaces)" \
 		'true true 420'
 	assert_equal "$(nsdump list "$J" --name vanishes -no state,end_time,end_after | xargs)" 'X ? 220.000000'
+	# The first segment after the gap is what would have told.
+	cp -r "$J" damaged
+	truncate -s 5 damaged/0000000006_*
+	assert_equal "$(J=damaged query "$end" who 5)" 'vanishes true 220 00:03:40 00:05:30 null'
 }
 
 @test "wall times outside the part that is read allow for a suspend and a step" {

@@ -9,7 +9,7 @@ static struct lifetime clamp_life(const struct lifetimes *lifetimes, u64 start, 
 	const struct gap *gap = model_gap_at(lifetimes->model, end);
 
 	/* It is drawn for as long as it is known to have lived. */
-	end = gap ? gap->from : end;
+	end = gap ? gap->last_seen : end;
 	life.from = min(max(start, lifetimes->first), lifetimes->last);
 	life.to = max(min(end, lifetimes->last), life.from);
 	return life;

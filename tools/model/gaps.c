@@ -65,9 +65,11 @@ struct error *model_adopt_outline(struct model *model, const struct model *outli
 	model->info.of_journal = true;
 	vec_for_each(gap, &outline->gaps)
 		if (gap->from >= base && gap->to - base > model->info.last_time)
-			ok = ok && vec_push(&model->gaps, (struct gap){ .from = gap->from - base,
-									.to = gap->to - base,
-									.reboot = gap->reboot });
+			ok = ok &&
+			     vec_push(&model->gaps, (struct gap){ .from = gap->from - base,
+								  .to = gap->to - base,
+								  .last_seen = gap->from - base,
+								  .reboot = gap->reboot });
 	vec_for_each(reboot, &outline->reboots)
 		if (reboot->time > base + model_boot_time(model, TIME_MAX))
 			ok = ok && add_boot(model, reboot->time - base, reboot->boot_id);
@@ -82,6 +84,8 @@ bool gaps_apply(struct model *model, const struct nsd_resume *rec)
 			   .reboot = rec->boot_time > last_boot,
 			   .recorder_pid = (s32)rec->recorder_pid };
 
+	gap.last_seen = model->undumped_since ?: gap.from;
+	model->undumped_since = gap.reboot ? 0 : gap.last_seen;
 	model->last_loss = gap.to;
 	model->in_dump = false;
 	return vec_push(&model->gaps, gap) && (!gap.reboot || add_reboot(model, rec)) &&

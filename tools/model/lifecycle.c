@@ -138,6 +138,7 @@ static void finish_dump(struct model *model, u64 time)
 	if (!model->in_dump)
 		return;
 	model->in_dump = false;
+	model->undumped_since = 0;
 	model->info.dumps++;
 	vec_for_each(it, &model->tasks) {
 		struct task *task = *it;

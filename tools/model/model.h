@@ -49,6 +49,7 @@ struct clock_steps {
 struct gap {
 	u64 from, to;
 	u64 asleep; /* if not 0, the machine was suspended so long; the stream's clock stood still */
+	u64 last_seen; /* when all tasks were last known: `from`, unless an earlier gap had no dump after it */
 	bool reboot;
 	s32 recorder_pid; /* from then on, or 0 */
 };
@@ -80,6 +81,7 @@ struct model {
 	u32 last_ns_id;
 	u64 dump_started;
 	u64 last_loss;
+	u64 undumped_since; /* the start of a gap of this boot that no whole dump has followed, or 0 */
 	bool in_dump;
 };
 

@@ -66,7 +66,7 @@ void moment_add_end(struct buf *buf, const struct model *model, u64 ended)
 	if (ended == TIME_MAX)
 		return;
 	buf_add_str(buf, gap ? " to some time after " : " to ");
-	moment_add_seconds(buf, model, gap ? gap->from : ended);
+	moment_add_seconds(buf, model, gap ? gap->last_seen : ended);
 }
 
 bool gap_is_in(const struct gap *gap, struct window window)

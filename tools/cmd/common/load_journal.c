@@ -21,7 +21,7 @@ void load_report_gaps(const struct model *model, struct window window)
 		cli_warn("nothing was recorded %s", buf_str(&text));
 	}
 	if (count > GAPS_SHOWN)
-		cli_warn("nor at %zu later times; nsdump info lists them", count - GAPS_SHOWN);
+		cli_warn("later gaps: %zu; nsdump info lists them", count - GAPS_SHOWN);
 }
 
 static struct error *refuse_gap(const struct model *outline, struct window window)

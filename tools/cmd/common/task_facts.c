@@ -99,7 +99,7 @@ struct cell cell_end_after(const struct model *model, u64 born, u64 ended)
 {
 	const struct gap *gap = model_gap_at(model, ended);
 
-	return cell_monotonic(model, born, gap ? max(gap->from, born) : TIME_MAX);
+	return cell_monotonic(model, born, gap ? max(gap->last_seen, born) : TIME_MAX);
 }
 
 /* What an ancestor has too. */

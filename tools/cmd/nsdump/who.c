@@ -95,7 +95,7 @@ static struct error *show(struct inquiry *job, const struct task *task)
 				task->flags & NSD_TASK_NO_START ? TIME_MAX : task->start_time);
 		moment_add_json(&job->json, "end_wall_time", model, gap ? gap->to : ending.time);
 		moment_add_json(&job->json, "end_after_wall_time", model,
-				gap ? gap->from : TIME_MAX);
+				gap ? max(gap->last_seen, task->start_time) : TIME_MAX);
 		json_close(&job->json, '}');
 	} else {
 		who_print_text(job, task, time, &ending);

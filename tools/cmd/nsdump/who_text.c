@@ -85,8 +85,11 @@ static void print_life(struct inquiry *job, const struct task *task, const struc
 		moment_add_text(begin_line(job, "started"), model, task->start_time);
 	begin_line(job, "ended");
 	if (gap) {
+		struct gap unseen = *gap;
+
+		unseen.from = max(gap->last_seen, task->start_time);
 		buf_add_str(buf, "unseen: nothing was recorded ");
-		gap_add_text(buf, model, gap);
+		gap_add_text(buf, model, &unseen);
 	} else if (ending->kind != ENDING_NONE) {
 		buf_add_str(buf, ending->guessed ? "at or before " : "");
 		moment_add_text(buf, model, ending->time);
