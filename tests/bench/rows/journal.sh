@@ -11,7 +11,7 @@ DISK_RATE=190
 SAMPLES_A_DAY=$((19 * 86400))
 PROCESSES=2000
 # Of the first round. Nine times as many follow.
-PROGRAMS=50 CONTAINERS=500
+PROGRAMS=50 CONTAINERS=150
 
 # start_journal FOLDER [OPTION...]: as $recorder, in the cgroup of measured_cgroup.
 start_journal() {
