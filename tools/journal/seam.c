@@ -69,6 +69,7 @@ static bool is_valid(const struct nsd_header *rec)
 bool record_shift(struct nsd_header *rec, u64 shift)
 {
 	struct nsd_task *task = (struct nsd_task *)record_task(rec);
+	struct nsd_resume *resume = (void *)rec;
 	struct nsd_clocks *clocks = (void *)rec;
 
 	if (!shift)
@@ -83,6 +84,13 @@ bool record_shift(struct nsd_header *rec, u64 shift)
 		clocks->realtime_offset = shifted_offset(clocks->realtime_offset, shift);
 		clocks->boottime_offset = shifted_offset(clocks->boottime_offset, shift);
 		clocks->local_offset = shifted_offset(clocks->local_offset, shift);
+		break;
+	case NSD_RESUME:
+		resume->since += shift;
+		resume->boot_time += shift;
+		resume->realtime_offset = shifted_offset(resume->realtime_offset, shift);
+		resume->boottime_offset = shifted_offset(resume->boottime_offset, shift);
+		resume->local_offset = shifted_offset(resume->local_offset, shift);
 		break;
 	case NSD_LOST:
 		((struct nsd_lost *)rec)->since += shift;

@@ -50,21 +50,6 @@ static struct error *read_again(struct journal_follower *self)
 	return journal_reader_create(&catalog, part, &self->reader);
 }
 
-/* record_shift() is for a segment's records, and a journal's reader adds one more kind. */
-static void shift_any(struct nsd_header *rec, u64 shift)
-{
-	struct nsd_resume *resume = (void *)rec;
-
-	record_shift(rec, shift);
-	if (rec->id != NSD_RESUME)
-		return;
-	resume->since += shift;
-	resume->boot_time += shift;
-	resume->realtime_offset = (s64)((u64)resume->realtime_offset - shift);
-	resume->boottime_offset = (s64)((u64)resume->boottime_offset - shift);
-	resume->local_offset = (s64)((u64)resume->local_offset - shift);
-}
-
 static bool is_new(struct journal_follower *self, const struct nsd_header *rec)
 {
 	if (rec->id == NSD_STREAM_END || rec->timestamp < self->last)
@@ -90,7 +75,7 @@ static struct error *follower_next(struct source *source, const struct nsd_heade
 	while (!err && self->reader && !*ret && !(err = source_read(self->reader, &rec))) {
 		/* The record is in a buffer of the reader, which is done with it. */
 		if (rec && self->shift)
-			shift_any((struct nsd_header *)rec, self->shift);
+			record_shift((struct nsd_header *)rec, self->shift);
 		if (rec && is_new(self, rec))
 			*ret = rec;
 		if (!rec) {
