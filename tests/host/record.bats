@@ -35,6 +35,36 @@ refuses() {
 	assert_equal "$(ls -A)" ''
 }
 
+@test "journal: wrong values are usage errors, and no folder is made" {
+	local -a journal=(--journal --source=module -d 1 -o journal)
+
+	refuses 2 '--keep takes a time' "${journal[@]}" --keep soon
+	refuses 2 '--segment takes a time of at least 0.1s' "${journal[@]}" --segment 0.01s
+	refuses 2 'at least 1M' "${journal[@]}" --max-size 100K
+	refuses 2 "no group is known as 'no such'" "${journal[@]}" --group 'no such'
+	refuses 2 '--journal cannot go with' "${journal[@]}" --no-samples
+	refuses 2 '--journal cannot go with' "${journal[@]}" --call-graph dwarf
+	refuses 2 '-o names a folder' --journal -o -
+	refuses 2 'go with --journal' --keep 1d
+	refuses 2 'go with --journal' --segment 1m
+	refuses 2 'go with --journal' --group 0
+	assert_equal "$(ls -A)" ''
+}
+
+@test "journal: a file, or a folder that others may write to, is refused and left as it is" {
+	local before journal=(--journal --source=module -d 1 -o)
+
+	mkdir -m 1777 sticky
+	mkdir -m 775 shared
+	echo mine >shared/notes
+	before=$(find . -printf '%p %m %U:%G %s %C@\n')
+	refuses 1 'sticky: other users may write there' "${journal[@]}" sticky
+	refuses 1 'shared: other users may write there' "${journal[@]}" shared
+	refuses 1 'is not a folder' "${journal[@]}" shared/notes
+	refuses 1 'cannot write in absent/journal: No such file' "${journal[@]}" absent/journal
+	assert_equal "$(find . -printf '%p %m %U:%G %s %C@\n')" "$before"
+}
+
 @test "a file that cannot be made is an error, and nothing is left" {
 	refuses 1 'cannot create absent/capture: No such file' -o absent/capture --ready-file ready
 	refuses 1 'cannot create absent/ready: No such file' --ready-file absent/ready

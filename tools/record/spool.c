@@ -153,3 +153,13 @@ void spool_finish(struct spool *spool)
 {
 	shutdown(spool->writer.socket, SHUT_WR);
 }
+
+struct error *spool_wait(struct spool *spool, int patience_ms)
+{
+	struct pollfd news = { .fd = spool->writer.socket, .events = POLLIN };
+	struct error *err = NULL;
+
+	while (!err && !spool->closed && poll(&news, 1, patience_ms) > 0)
+		err = spool_update(spool);
+	return err;
+}

@@ -45,5 +45,7 @@ void spool_announce(struct spool *spool, u64 size);
 struct error *spool_update(struct spool *spool);
 /* Nothing more will be appended. */
 void spool_finish(struct spool *spool);
+/* After that, waits for the writer's last report, unless it is silent for @patience_ms. */
+struct error *spool_wait(struct spool *spool, int patience_ms);
 
 #endif

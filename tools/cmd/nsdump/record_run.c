@@ -25,6 +25,8 @@
 #define READY_LINE "ready\n"
 #define SPARE_DESCRIPTORS 256
 #define SIGNALLED 128
+/* To repack the last segment and sync it takes longer than a stop otherwise may. */
+#define JOURNAL_PATIENCE_MS 5000
 
 struct run {
 	struct record_request *request;
@@ -291,6 +293,8 @@ static struct error *record(struct run *run)
 		}
 	}
 	end_command(run);
+	if (!err && run->request->journal.path)
+		err = spool_wait(&run->file.spool, JOURNAL_PATIENCE_MS);
 	return err;
 }
 
@@ -329,10 +333,16 @@ static void tell_totals(const struct run *run, bool failed)
 
 static struct error *open_output(struct run *run)
 {
+	struct error *err;
+
+	if (!run->request->journal.path)
+		return destination_open(&run->destination, run->request->output);
 	run->journal.settings = run->request->journal;
-	return run->journal.settings.path ?
-		       journal_folder_open(&run->journal) :
-		       destination_open(&run->destination, run->request->output);
+	err = journal_folder_open(&run->journal);
+	if (!err && !journal_folder_admits_group(&run->journal))
+		tell("the journal's folder has other files, so it keeps its mode, which shuts out "
+		     "the group; move them away, or use chgrp and chmod g+rx");
+	return err;
 }
 
 static struct error *start_writer(struct run *run)

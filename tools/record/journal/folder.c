@@ -194,6 +194,14 @@ void journal_folder_close(struct journal_folder *folder)
 	close_fd(&folder->dir);
 }
 
+bool journal_folder_admits_group(const struct journal_folder *folder)
+{
+	struct stat st;
+
+	return folder->settings.group == NO_GROUP || fstat(folder->dir, &st) ||
+	       (st.st_mode >> (st.st_gid == folder->settings.group ? 3 : 0) & 05) == 05;
+}
+
 struct error *journal_folder_take(struct journal_folder *folder, int *mark)
 {
 	struct error *err = lock_byte(folder, WRITER_BYTE, F_OFD_SETLKW);

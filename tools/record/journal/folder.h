@@ -32,6 +32,8 @@ struct journal_folder {
 /* With its `settings` set. Creates it if need be. EBUSY if another recorder has it. */
 struct error *journal_folder_open(struct journal_folder *folder);
 void journal_folder_close(struct journal_folder *folder);
+/* False if the settings' group cannot get in, because a folder with other files keeps its mode. */
+bool journal_folder_admits_group(const struct journal_folder *folder);
 
 /*
  * For the process that writes, which has only `dir`: waits for the last recorder's writer to finish.

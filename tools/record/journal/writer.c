@@ -73,8 +73,11 @@ static void pause_writing(struct journal_writer *writer, struct error *err)
 	if (writer->fd >= 0 && !writer->opening_size)
 		store_remove_last(&writer->store);
 	close_segment(writer);
-	writer->lost.samples += writer->pending.samples;
-	writer->lost.events += writer->pending.events;
+	/* What an opening restates is not news. */
+	if (writer->opening_size) {
+		writer->lost.samples += writer->pending.samples;
+		writer->lost.events += writer->pending.events;
+	}
 	writer->pending = (struct record_counts){ 0 };
 	writer->retry_at = writer->excerpt.now + RETRY_PAUSE;
 	if (!may_pass) {
