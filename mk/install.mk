@@ -10,6 +10,9 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DKMSDIR ?= /usr/src/nsstatedump-$(VERSION)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+MAY_WRITE_ETC = $(or $(DESTDIR),$(shell [ ! -w /etc ] || echo yes))
+SYSCONFDIR ?= $(if $(and $(filter /usr /usr/local,$(PREFIX)),$(MAY_WRITE_ETC)),,$(PREFIX))/etc
 
 # babeltrace2 looks in its own directory and in one under $HOME, whatever our prefix is.
 BABELTRACE_LIBDIR = $(shell $(PKG_CONFIG) --variable=libdir babeltrace2 2>/dev/null)
@@ -18,9 +21,9 @@ INSTALLS_SYSTEM_WIDE = $(shell case '$(PREFIX)/' in ("$${HOME:-none}"/*) ;; \
 PLUGINDIR ?= $(if $(INSTALLS_SYSTEM_WIDE),$(BABELTRACE_LIBDIR),$(HOME)/.local/lib)/babeltrace2/plugins
 
 INSTALL_ENVIRONMENT = $(foreach name,O VERSION DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR \
-	MANDIR PLUGINDIR DKMSDIR,$(name)='$($(name))')
+	MANDIR PLUGINDIR DKMSDIR UNITDIR SYSCONFDIR,$(name)='$($(name))')
 
-install: tools ## the tools, library, plugin, man pages and completion, under PREFIX and DESTDIR
+install: tools ## the tools, library, plugin, service and man pages, under PREFIX and DESTDIR
 uninstall: ## remove them again
 install-dkms: ## the module's source, for DKMS
 uninstall-dkms: ## remove it again

@@ -16,7 +16,8 @@ make_() {
 	local file
 
 	make_ install install-dkms DESTDIR="$stage" PREFIX=/usr
-	for file in bin/nsdump{,-read} libexec/nsstatedump/nsdump-lttng \
+	for file in bin/nsdump{,-read} libexec/nsstatedump/{nsdump-lttng,load-module} \
+		lib/systemd/system/nsdump.service ../etc/default/nsdump \
 		lib/libnsdump.{a,so,so.0} lib/pkgconfig/nsdump.pc \
 		include/nsdump.h include/nsstatedump/abi.h share/man/man1/nsdump{,-read}.1 \
 		share/nsstatedump/babeltrace2.sh share/bash-completion/completions/nsdump{,-read} \
@@ -25,6 +26,22 @@ make_() {
 	done
 	make_ uninstall uninstall-dkms DESTDIR="$stage" PREFIX=/usr
 	assert_equal "$(find "$stage" ! -type d -o -name '*nsstatedump*')" ""
+}
+
+@test "install: the unit names the installed files, and edited options outlast everything" {
+	local path paths options=$stage/etc/default/nsdump
+
+	make_ install DESTDIR="$stage"
+	mapfile -t paths < <(sed -nE 's/^(Exec[A-Za-z]*|EnvironmentFile)=[-+]*([^ ]*).*/\2/p' \
+		"$stage/usr/local/lib/systemd/system/nsdump.service")
+	assert_equal "${#paths[@]}" 3
+	for path in "${paths[@]}"; do
+		[[ -f $stage$path ]] || fail "$path is not installed"
+	done
+	echo 'NSDUMP_OPTIONS=--no-arguments' >"$options"
+	make_ install DESTDIR="$stage"
+	make_ uninstall DESTDIR="$stage"
+	assert_equal "$(find "$stage" ! -type d) $(<"$options")" "$options NSDUMP_OPTIONS=--no-arguments"
 }
 
 @test "install: under any system prefix, the plugin lands beside babeltrace2's own" {
