@@ -34,7 +34,7 @@ $(ARCHIVE): $(call layer_objects,$(LAYERS)) $(wildcard $(LAYERS:%=tools/%) $(LAY
 # nsdump and nsdump-read
 
 $(O)/bin/nsdump: $(call layer_objects,cmd/common cmd/nsdump) $(ARCHIVE)
-	$(LINK) $(NSD_LIBS) $(shell $(PKG_CONFIG) --libs ncursesw)
+	$(LINK) $(NSD_LIBS) -lncursesw -ltinfo
 
 # Every snapshot would pay for loading jansson, so it is linked statically where that is possible.
 $(O)/bin/nsdump-read: $(call objects,tools/cmd/read/*.c tools/cmd/common/cli.c tools/cmd/common/protect.c tools/cmd/common/wait.c) $(ARCHIVE)

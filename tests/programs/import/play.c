@@ -124,16 +124,21 @@ static void put_event(enum nsd_record_id id, u64 time)
 {
 	struct actor *actor = id == NSD_FORK ? create(time) : table_get_ptr(&actors, (u32)number());
 	size_t at = record_begin(&out, id);
-	struct nsd_fork event = { 0 };
+	union {
+		struct nsd_fork fork;
+		struct nsd_exec exec;
+		struct nsd_exit exit;
+	} event;
 
 	if (!actor)
 		errx(1, "no such task");
+	memset(&event, 0, sizeof(event));
 	if (id == NSD_EXEC || id == NSD_RENAME)
 		take_name(actor->task.name);
 	if (id == NSD_FORK)
-		event.creator_tid = event.creator_pid =
+		event.fork.creator_tid = event.fork.creator_pid =
 			actor->task.tid == actor->task.pid ? actor->task.ppid : actor->task.pid;
-	event.task = record_add_task(&out, at, &actor->task, actor->levels, time);
+	event.fork.task = record_add_task(&out, at, &actor->task, actor->levels, time);
 	record_end(&out, at, &event, time);
 }
 
