@@ -39,7 +39,7 @@
 
 /* For a probe whose handler may fault, which older kernels count as a miss. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0)
-#define nsd_missed_entries(kprobe) 0UL
+#define nsd_missed_entries(kprobe) ((void)(kprobe), 0UL)
 #else
 #define nsd_missed_entries(kprobe) READ_ONCE((kprobe)->nmissed)
 #endif

@@ -14,8 +14,8 @@ setup() {
 
 	linux=$(scripts/kernel source)
 	# The version checks of compat.h are what an out-of-tree module is made of, and the record
-	# lists are X-macros, which no parentheses can enclose. Its licence check needs Debian's Python.
-	PATH=/usr/bin:$PATH "$linux/scripts/checkpatch.pl" --root="$linux" --terse --show-types --max-line-length=100 \
+	# lists are X-macros, which no parentheses can enclose.
+	"$linux/scripts/checkpatch.pl" --root="$linux" --terse --show-types --max-line-length=100 \
 		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO \
 		--file module/*.[ch] tests/kunit/*.[ch]
 }
