@@ -23,6 +23,27 @@ setup_file() {
 	lintian --allow-root --fail-on error ./*.changes
 }
 
+@test "under systemd the service is off until asked for, follows upgrades, and goes with removal" {
+	"$NSDUMP_TOP/scripts/guest" --no-module --systemd --timeout 3000 --share "$PWD" bash -euxc '
+		systemctl is-system-running --wait || true
+		install() { dpkg --force-depends --no-triggers --install "$NSDUMP_SHARE"/nsstatedump_*.deb; }
+		show() { systemctl show --value -p "$1" nsdump; }
+		install
+		install
+		[[ $(show UnitFileState) == disabled && $(show ActiveState) == inactive ]]
+		echo "NSDUMP_OPTIONS=\"--keep 3d\"" >/etc/default/nsdump
+		systemctl enable --now nsdump
+		first=$(show MainPID)
+		install
+		[[ $(show ActiveState) == active && $(show MainPID) != "$first" ]]
+		grep -a 3d "/proc/$(show MainPID)/cmdline"
+		dpkg --no-triggers --remove nsstatedump
+		[[ $(show ActiveState) == inactive && -f /etc/default/nsdump ]]
+		dpkg --no-triggers --purge nsstatedump | grep "journal in /var/lib/nsdump is kept"
+		[[ -z $(find /etc/default /etc/systemd -name "*nsdump*") ]]
+		ls /var/lib/nsdump/*.segment'
+}
+
 @test "DKMS builds the module, the tools work, and removal leaves nothing" {
 	# The dependencies are installed here, at full speed, and our packages in the guest. Installed
 	# headers would bring pahole; the guest's are only unpacked.
