@@ -120,6 +120,9 @@ has_turned_over() {
 	mark again
 	wait_until journal_names spin-a spin_a
 	stop_journal
-	assert_whole
 	assert_marks awake again
+	# The kernel spins for five seconds meanwhile, which is more samples than a buffer holds.
+	read_info
+	assert_equal "${info[samples]} ${info[lost_events]}" "$recorded 0"
+	assert_contains "$(<messages)" " ${info[lost_samples]} samples lost"
 }
