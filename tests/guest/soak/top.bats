@@ -29,8 +29,9 @@ churn() {
 	echo "$least-$most"
 }
 
+# The brackets keep grep from finding its own command line, which top shows.
 has_all() {
-	(($(grep -c ' mayfly: exit 3' out) >= 4 * COUNT))
+	(($(grep -c ' mayfly: exit [3]' out) >= 4 * COUNT))
 }
 
 @test "top's memory is flat, and it counts each of many containers once" {
@@ -41,7 +42,7 @@ has_all() {
 	sizes=("$(churn)" "$(churn)" "$(churn)" "$(churn)")
 	echo "# KiB in each quarter: ${sizes[*]}" >&3
 	wait_until has_all
-	assert_equal "$(grep -c ' mayfly: exit 3' out)" $((4 * COUNT))
+	assert_equal "$(grep -c ' mayfly: exit [3]' out)" $((4 * COUNT))
 	# Peaks depend on how far a slow machine falls behind. What is never freed raises the troughs.
 	((${sizes[3]%-*} * 4 <= ${sizes[1]%-*} * 5)) || fail "it grew: ${sizes[*]}"
 }

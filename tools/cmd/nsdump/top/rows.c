@@ -96,7 +96,6 @@ static void count_all(struct top_tallies *tallies, const struct top_interval *in
 
 		if (task == task->leader && task->start_time <= interval->to &&
 		    task_held_until(task) > interval->from && !model_recorder_of(model, task) &&
-		    !table_get(&interval->window->ended_before, rows_process_key(task)) &&
 		    scope_contains_process(model, &profile->scope, task, interval->to))
 			count_process(tally_of(tallies, interval, level,
 					       task_state_at(task, interval->to)),

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "base/host_clock.h"
-#include "cmd/nsdump/top/rows.h"
 
 #define LONGEST_STEP (50 * NSEC_PER_MSEC)
 #define SETTLING_TIME (10 * NSEC_PER_SEC)
@@ -50,19 +49,6 @@ static bool has_grown(struct top_feed *feed, u64 time)
 	return size - feed->usual_size > max(feed->usual_size, (u64)LEAST_GROWTH);
 }
 
-/* Each recorder reads the clock for itself, so the next may see an exit on the other side of the end. */
-static struct error *hand_over_ends(const struct top_window *from, struct top_window *to)
-{
-	vec_for_each(it, &from->model->tasks) {
-		u64 end = task_held_until(*it);
-
-		if (*it == (*it)->leader && end <= from->last && from->last - end < NSEC_PER_SEC &&
-		    !table_put(&to->ended_before, rows_process_key(*it), 1))
-			return error_oom();
-	}
-	return NULL;
-}
-
 struct error *top_watch_step(struct top_watch *watch, int wake_fd, struct top_interval *interval)
 {
 	struct top_feed *current = &watch->current, *next = &watch->next;
@@ -80,15 +66,14 @@ struct error *top_watch_step(struct top_watch *watch, int wake_fd, struct top_in
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		;
 	if (current->window->is_over) {
-		err = hand_over_ends(current->window, next->window);
 		feed_deinit(current);
 		malloc_trim(0);
 		*current = *next;
 		*next = (struct top_feed){ 0 };
 	} else if (!next->window && has_grown(current, interval->to)) {
-		err = feed_start(watch, next);
+		return feed_start(watch, next);
 	}
-	return err;
+	return NULL;
 }
 
 void top_watch_deinit(struct top_watch *watch)

@@ -123,7 +123,6 @@ void window_put(struct top_window *window)
 	interval_deinit(&window->closed);
 	symbolizer_destroy(window->symbolizer);
 	model_destroy(window->model);
-	table_deinit(&window->ended_before);
 	free(window);
 }
 

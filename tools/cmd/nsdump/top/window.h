@@ -29,7 +29,6 @@ struct top_window {
 	struct model *model;
 	u64 last; /* the last interval ends at this time; TIME_MAX until the owner says */
 	bool is_over; /* that interval has been taken */
-	struct table ended_before; /* keys of processes whose ends an earlier window has shown */
 
 	/* Private. */
 	struct symbolizer *symbolizer;
