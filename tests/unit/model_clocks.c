@@ -46,6 +46,18 @@ static void each_time_takes_the_offset_of_its_moment(void **state)
 	model_destroy(model);
 }
 
+static void a_reading_is_repeated_only_within_the_stream(void **state)
+{
+	struct model *model = stepped_model();
+
+	model->info.last_time = S(32);
+	assert_int_equal(model_when_shown(model, NSD_CLOCK_REALTIME, S(1126)), S(31));
+	assert_int_equal(model_when_shown(model, NSD_CLOCK_REALTIME, S(1129)), S(29));
+	assert_int_equal(model_when_shown(model, NSD_CLOCK_REALTIME, S(1050)), S(20));
+	assert_int_equal(model_when_shown(model, NSD_CLOCK_REALTIME, S(1140)), S(45));
+	model_destroy(model);
+}
+
 static void a_clock_without_its_flag_is_not_mapped(void **state)
 {
 	struct model *model = stepped_model();
@@ -80,6 +92,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_time_takes_the_offset_of_its_moment),
+		cmocka_unit_test(a_reading_is_repeated_only_within_the_stream),
 		cmocka_unit_test(a_clock_without_its_flag_is_not_mapped),
 		cmocka_unit_test(a_timeline_follows_the_wall_clock_but_never_back),
 	};

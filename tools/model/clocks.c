@@ -138,3 +138,18 @@ u64 model_follow_wall(const struct model *model, u64 first, u64 time)
 	}
 	return time + moved;
 }
+
+u64 model_when_shown(const struct model *model, u32 clock, u64 reading)
+{
+	u64 end = model->info.last_time;
+
+	for (size_t i = has_steps(model, clock) ? model->clocks[clock].len : 0; i--;) {
+		const struct clock_step *step = &model->clocks[clock].at[i];
+		u64 time = reading - (u64)step->offset;
+
+		if (step->since <= time && time <= end)
+			return time;
+		end = step->since;
+	}
+	return model_from_clock(model, clock, reading);
+}

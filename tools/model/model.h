@@ -202,6 +202,8 @@ s64 model_clock_offset(const struct model *model, u32 clock, u64 time);
  * the time of the step, and one before the boot gives 0.
  */
 u64 model_from_clock(const struct model *model, u32 clock, u64 reading);
+/* The same for a stream that is over: a reading is not taken to be repeated after its end. */
+u64 model_when_shown(const struct model *model, u32 clock, u64 reading);
 
 static inline u64 model_to_clock(const struct model *model, u32 clock, u64 time)
 {

@@ -64,8 +64,10 @@ static struct error *parse_in(const struct model *model, const char *text, struc
 		*time = info->first_time + min(typed.ns, TIME_MAX - info->first_time);
 	else if (typed.form == TIME_FROM_END)
 		*time = info->last_time - min(typed.ns, info->last_time);
-	else
+	else if (typed.form == TIME_AGO)
 		*time = model_from_clock(model, NSD_CLOCK_REALTIME, typed.ns);
+	else
+		*time = model_when_shown(model, NSD_CLOCK_REALTIME, typed.ns);
 	*time = min(*time, TIME_ANY - 1);
 	return error_wrap(err, "'%s'", text);
 }
