@@ -13,6 +13,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include "cmd/common/journal_summary.h"
 #include "cmd/nsdump/record.h"
 #include "record/capture_file.h"
 #include "record/destination.h"
@@ -309,7 +310,6 @@ static void tell_totals(const struct run *run, bool failed)
 	u64 missed_files = recorder_missed_files(run->recorder), size = run->file.spool.written;
 	u64 unwritten = failed ? 0 : capture_file_unwritten(&run->file);
 	CLEANUP(buf_deinit) struct buf line = { 0 };
-	bool large = size >= 1 << 20;
 
 	add_count(&line, totals.samples, "sample", "");
 	add_count(&line, totals.tasks, "task", "");
@@ -321,9 +321,10 @@ static void tell_totals(const struct run *run, bool failed)
 		buf_add_str(&line, "0 lost, ");
 	if (missed_files)
 		add_count(&line, missed_files, "file", " missed");
-	if (!run->request->journal.path)
-		buf_printf(&line, "%.1f %s ", (double)size / (large ? 1 << 20 : 1 << 10),
-			   large ? "MiB" : "KiB");
+	if (!run->request->journal.path) {
+		bytes_add_text(&line, size);
+		buf_add_char(&line, ' ');
+	}
 	buf_printf(&line, "in %s", run->file.spool.name);
 	if (unwritten)
 		buf_printf(&line, "; nsdump-writer stays until that takes the last %llu bytes",
