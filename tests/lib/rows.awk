@@ -38,11 +38,13 @@ function ticks(ns) {
 
 # The machine has not slept, so the two clocks differ only by the moment between their readings.
 # A tick can fall in that moment, so another task's start is looked up at the end, in its own record.
+# Early in a boot the clock is coarse, and several tasks have one start.
 function add_ticks() {
 	field["ticks"] = ticks(field["start_boottime"])
 	ticks_of["@" field["start_time"]] = field["ticks"]
-	field["pid_ticks"] = "@" field["pid_start_time"]
-	field["ppid_ticks"] = "@" field["ppid_start_time"]
+	ticks_of["@" field["start_time"] "/" field["tid"]] = field["ticks"]
+	field["pid_ticks"] = "@" field["pid_start_time"] "/" field["pid"]
+	field["ppid_ticks"] = "@" field["ppid_start_time"] "/" field["ppid"]
 	field["ns_ticks"] = "@" field["ns_start_time"]
 	if (field["ns_level"] != field["level"] ||
 	    (field["start_boottime"] - field["start_time"]) ^ 2 > 1e18)
@@ -70,8 +72,10 @@ END {
 	for (n = 1; n <= nr_rows; n++) {
 		$0 = rows[n]
 		for (i = 25; i <= 27; i++)
-			if ($i ~ /^@/)
-				$i = $i in ticks_of ? ticks_of[$i] : ticks(substr($i, 2))
+			if ($i in ticks_of)
+				$i = ticks_of[$i]
+			else if (split($i, parts, "[@/]") > 1)
+				$i = ticks(parts[2])
 		print | "sort -k1,1n -k2,2n"
 	}
 }

@@ -12,6 +12,9 @@
 /* Bytes of the lock file. */
 #define RECORDER_BYTE 0
 #define WRITER_BYTE 1
+/* A recorder that was just killed takes a moment to close its perf events and let go. */
+#define LOCK_ATTEMPTS 60
+#define LOCK_PAUSE_US 50000
 
 #define OPEN_OWN (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 
@@ -119,10 +122,13 @@ static struct error *lock_byte(struct journal_folder *folder, off_t byte, int re
 	folder->lock = openat(folder->dir, JOURNAL_LOCK, O_RDWR | O_CREAT | OPEN_OWN, 0600);
 	if (folder->lock < 0)
 		return error_errno("cannot write in %s", folder->settings.path);
-	if (!fcntl(folder->lock, request, &lock))
-		return NULL;
-	if (errno != EAGAIN)
-		return error_errno("cannot lock %s", folder->settings.path);
+	for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+		if (!fcntl(folder->lock, request, &lock))
+			return NULL;
+		if (errno != EAGAIN)
+			return error_errno("cannot lock %s", folder->settings.path);
+		usleep(LOCK_PAUSE_US);
+	}
 	return error_new(EBUSY,
 			 "%s: another recorder is writing this journal; stop that, or give -o "
 			 "another folder",
