@@ -44,7 +44,7 @@ enum nsd_task_type {
 enum nsd_dump_reason {
 	NSD_DUMP_ASKED = 0,
 	NSD_DUMP_HEAL = 1, /* events were lost */
-	NSD_DUMP_RESTATED = 2, /* what an earlier part of the recording knew; the kernel was not asked */
+	NSD_DUMP_RESTATED = 2, /* from what the recording knew, not from the kernel */
 };
 
 /* clang-format off */

@@ -8,6 +8,7 @@ struct tally {
 	u64 room; /* for file data */
 	u64 data;
 	struct nsd_file last;
+	u16 last_id;
 };
 
 static struct error *tally_add(struct consumer *consumer, const struct nsd_header *rec, bool *taken)
@@ -17,6 +18,7 @@ static struct error *tally_add(struct consumer *consumer, const struct nsd_heade
 
 	*taken = tally->data + size <= tally->room;
 	tally->data += *taken ? size : 0;
+	tally->last_id = rec->id;
 	if (rec->id == NSD_FILE)
 		tally->last = *record_as(rec, nsd_file);
 	return NULL;
@@ -90,11 +92,31 @@ static void a_large_file_is_written_in_steps_and_once(void **state)
 	recording_deinit(&recording);
 }
 
+/* Such as a container's name, whose namespace is born in a record that the unwinder still has. */
+static void a_record_in_turn_waits_for_those_that_were_read(void **state)
+{
+	struct nsd_container name = { .header = { .id = NSD_CONTAINER, .size = sizeof(name) } };
+	struct nsd_header birth = { .id = NSD_PID_NS, .size = sizeof(birth), .timestamp = 5 };
+	struct tally tally = { .consumer.ops = &tally_ops };
+	struct recording recording;
+
+	recording_init(&recording, &tally.consumer);
+	recording.read_until = birth.timestamp;
+	recording_add_in_turn(&recording, &name.header);
+	recording_write_files(&recording);
+	assert_int_equal(tally.last_id, 0);
+	recording_add(&recording, &birth);
+	recording_write_files(&recording);
+	assert_int_equal(tally.last_id, NSD_CONTAINER);
+	recording_deinit(&recording);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_second_recording_gets_the_symbols_without_a_helper),
 		cmocka_unit_test(a_large_file_is_written_in_steps_and_once),
+		cmocka_unit_test(a_record_in_turn_waits_for_those_that_were_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

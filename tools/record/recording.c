@@ -12,6 +12,7 @@
 struct file_write {
 	STAILQ_ENTRY(file_write) link;
 	u64 time; /* when it was read, which tells which samples a JIT map's lines are about */
+	struct nsd_header *other; /* a record to write instead of a file, or NULL */
 	struct nsd_file file;
 	struct job_result result; /* its data and size are what is left */
 	char path[];
@@ -31,6 +32,7 @@ static void drop_write(struct recording *recording)
 
 	STAILQ_REMOVE_HEAD(&recording->writes, link);
 	blob_put(write->result.blob);
+	free(write->other);
 	free(write);
 }
 
@@ -168,6 +170,7 @@ void recording_add_file(struct recording *recording, struct nsd_file file, const
 	if (!write)
 		return recording_fail(recording, error_oom());
 	write->time = recording->read_until;
+	write->other = NULL;
 	write->file = file;
 	write->result = *result;
 	strcpy(write->path, path);
@@ -175,12 +178,31 @@ void recording_add_file(struct recording *recording, struct nsd_file file, const
 	STAILQ_INSERT_TAIL(&recording->writes, write, link);
 }
 
-/* It is queued as a file of no kind, so as to follow all that is about the file. */
+void recording_add_in_turn(struct recording *recording, const struct nsd_header *rec)
+{
+	struct file_write *write = calloc(1, sizeof(*write));
+	struct nsd_header *copy = write ? malloc(rec->size) : NULL;
+
+	if (!copy) {
+		free(write);
+		return recording_fail(recording, error_oom());
+	}
+	write->time = recording->read_until;
+	write->other = memcpy(copy, rec, rec->size);
+	STAILQ_INSERT_TAIL(&recording->writes, write, link);
+}
+
 void recording_forget_file(struct recording *recording, struct file_ref ref)
 {
+	struct file_forgotten rec = {
+		.header = { .id = RECORD_FILE_FORGOTTEN,
+			    .fixed_size = sizeof(rec),
+			    .size = sizeof(rec) },
+		.file_id = ref.id,
+	};
+
 	if (recording->forgets && ref.recording == recording->serial)
-		recording_add_file(recording, (struct nsd_file){ .file_id = ref.id }, "",
-				   &(struct job_result){ 0 });
+		recording_add_in_turn(recording, &rec.header);
 }
 
 bool recording_has_cut(const struct recording *recording, u64 file_id)
@@ -228,17 +250,6 @@ static void write_outcome(struct recording *recording, struct file_write *write)
 	end(recording, file);
 }
 
-static void write_forgotten(struct recording *recording, u64 file_id)
-{
-	struct file_forgotten rec = { .header = { .id = RECORD_FILE_FORGOTTEN,
-						  .fixed_size = sizeof(rec),
-						  .size = sizeof(rec),
-						  .timestamp = recording->now },
-				      .file_id = file_id };
-
-	recording_add(recording, &rec.header);
-}
-
 static struct file_write *next_write(const struct recording *recording)
 {
 	struct file_write *write = STAILQ_FIRST(&recording->writes);
@@ -262,11 +273,12 @@ bool recording_write_files(struct recording *recording)
 			drop_write(recording);
 		} else if (write->result.size && !file->same_as) {
 			done += write_piece(recording, write);
+		} else if (write->other) {
+			write->other->timestamp = recording->now;
+			recording_add(recording, write->other);
+			drop_write(recording);
 		} else {
-			if (file->kind)
-				write_outcome(recording, write);
-			else
-				write_forgotten(recording, file->file_id);
+			write_outcome(recording, write);
 			drop_write(recording);
 		}
 	}

@@ -67,6 +67,8 @@ bool recording_refer(struct recording *recording, struct file_ref *ref);
  */
 void recording_add_file(struct recording *recording, struct nsd_file file, const char *path,
 			const struct job_result *result);
+/* Queues a record to follow the files, and the records that are still in the stages before this. */
+void recording_add_in_turn(struct recording *recording, const struct nsd_header *rec);
 /* Queues a RECORD_FILE_FORGOTTEN, if the recording `forgets` and @ref has an id in it. */
 void recording_forget_file(struct recording *recording, struct file_ref ref);
 /* Writes some of what is queued. True if more could be written at once. */

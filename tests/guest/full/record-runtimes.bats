@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
+# kernels: 6.12
+# soak: 6.1
 # shellcheck disable=SC2154
 # The real podman and crun. Each container has its own build at /app/spin, and so has the host.
 # One recording holds them all, and is read after they and their images are removed.

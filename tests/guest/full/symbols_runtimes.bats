@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
+# kernels: 6.12
+# soak: 6.1
 # Names with the real perf, flatpak, ostree and fuse-overlayfs.
 
 load ../../lib/guest
@@ -61,8 +62,8 @@ cleanup() {
 	flatpak --user remote-add --no-gpg-verify local "file://$PWD/disk/repo"
 	flatpak --user install -y --noninteractive local org.example.App org.example.App.Debug
 	mv disk/app disk/debug disk/repo .
-	# Its name is read while it runs, and the recorder is busy with flatpak's many libraries.
-	XDG_RUNTIME_DIR=$PWD/disk record capture -- flatpak --user run org.example.App 600
+	# Its name is read while it runs.
+	XDG_RUNTIME_DIR=$PWD/disk record capture -- flatpak --user run org.example.App 300
 	assert_matches "$(nsdump list -i capture -o name,runtime,container)" 'packed +flatpak +org.example.App'
 	assert_static_named packed capture
 }

@@ -161,7 +161,7 @@ static void name_flatpak(const struct root_description *what, const struct job_r
 	rec.id = record_add_text(&buf, 0, id);
 	rec.name = record_add_text(&buf, 0, name);
 	if (check_memory(context, record_end(&buf, 0, &rec, context->recording->now)))
-		recording_add(context->recording, (const void *)buf.data);
+		recording_add_in_turn(context->recording, (const void *)buf.data);
 }
 
 static void described(struct job *job, struct job_result *result)

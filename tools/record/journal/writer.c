@@ -5,7 +5,7 @@
 
 #include "capture/writer.h"
 #include "record/consumer.h"
-#include "record/journal/files.h"
+#include "record/journal/file_table.h"
 
 #define ZSTD_LEVEL 1
 #define LARGEST_CHUNK ((u64)512 << 10)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/journal/files.h"
+#include "record/journal/file_table.h"
 
 #include <errno.h>
 

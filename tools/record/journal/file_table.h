@@ -3,8 +3,8 @@
  * The recorder gives each file once. This keeps its data as an object, and refers to that in every
  * segment whose samples need it.
  */
-#ifndef NSDUMP_RECORD_JOURNAL_FILES_H
-#define NSDUMP_RECORD_JOURNAL_FILES_H
+#ifndef NSDUMP_RECORD_JOURNAL_FILE_TABLE_H
+#define NSDUMP_RECORD_JOURNAL_FILE_TABLE_H
 
 #include "record/excerpt.h"
 #include "record/journal/store.h"
