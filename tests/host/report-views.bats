@@ -113,15 +113,16 @@ setup() {
 		skip "this user may not run perf record --call-graph dwarf"
 	perf record -N -e cpu-clock:u -F 2000 --buildid-mmap -g ./fork
 	# Beyond main the chain has false callers, which perf keeps.
-	perf report --stdio -q --no-children --sort sym -g folded,0,caller,function,count |
-		sed -nE 's/^([0-9]+) (.*;)?(main(;[a-z]+)*)$/fork;\3 \1/p' >stacks
+	perf report --stdio -q --no-children --sort sym -g folded,0,caller,function,count >chains
+	sed -nE 's/^([0-9]+) (.*;)?(main(;[a-z]+)*)$/fork;\3 \1/p' chains >stacks
 	nsdump report perf.data --callers leaf --percent-limit 0 --json >callers.json
 	jq '.calls |= map(select(.function | test("^(leaf|middle|left|right|main)$")))' callers.json |
 		"$CHECK" callers stacks leaf
 	nsdump report perf.data -g --percent-limit 0 --json >callees.json
+	# From every chain: that of a sample in their prologues skips main.
 	for function in left right; do
 		assert_equal "$(jq "[.calls[] | select(.function == \"$function\").total] | add" callees.json)" \
-			"$(awk "/;${function}[; ]/ { sum += \$2 } END { print sum }" stacks)"
+			"$(awk "/^[0-9]+ (.*;)?$function(;|\$)/ { sum += \$1 } END { print sum }" chains)"
 	done
 }
 
