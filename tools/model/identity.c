@@ -197,7 +197,7 @@ static struct task *create(struct model *model, const struct reported_task *seen
 		return NULL;
 	}
 	task->ns = ns;
-	task->flags = (u16)((rec->flags & SOURCE_FLAGS) | TASK_INFERRED);
+	task->flags = (u16)((rec->flags & TASK_SOURCE_FLAGS) | TASK_INFERRED);
 	task->start_time = start_of(model, seen);
 	task->seen = seen->time;
 	if (leader) {

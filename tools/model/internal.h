@@ -9,8 +9,6 @@
 /* /proc gives start times in ticks of 10 ms; converting them between clocks adds a little. */
 #define COARSE_START_SLACK (11 * NSEC_PER_MSEC)
 
-#define SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
-
 static inline bool times_agree(u64 a, u64 b, u32 flags)
 {
 	return max(a, b) - min(a, b) <= (flags & NSD_TASK_COARSE_START ? COARSE_START_SLACK : 0);

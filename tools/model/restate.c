@@ -5,37 +5,18 @@
 
 #include "model/internal.h"
 
-static void put_task(struct buf *out, const struct task *task, u64 time)
+void task_restate_identity(const struct task *task, const struct parentage *parentage,
+			   struct nsd_task *rec, struct nsd_level levels[NSD_MAX_LEVELS])
 {
-	const struct parentage *parentage = task->process->parentage;
-	const struct task_state *state = task->state;
-	struct nsd_level levels[NSD_MAX_LEVELS];
-	struct nsd_task rec = {
-		.tid = task_tid(task),
-		.pid = task_pid(task),
-		.ppid = parentage->vppid[0],
-		.uid = state->uid,
-		.start_time = task->start_time,
-		.start_boottime = task->start_boottime,
-		.pid_start_time = task->leader->start_time,
-		.ppid_start_time = parentage->start_time == TIME_MAX ? 0 : parentage->start_time,
-		.cgroup_id = state->cgroup_id,
-		.monotonic_offset = state->monotonic_offset,
-		.pid_ns = state->pid_ns,
-		.mnt_ns = state->mnt_ns,
-		.net_ns = state->net_ns,
-		.uts_ns = state->uts_ns,
-		.ipc_ns = state->ipc_ns,
-		.user_ns = state->user_ns,
-		.cgroup_ns = state->cgroup_ns,
-		.time_ns = state->time_ns,
-		.flags = task->flags & SOURCE_FLAGS,
-		.state = task->ended == TIME_MAX ? (u8)state->state : 'Z',
-		.type = task->type,
-		.nr_levels = (u16)(task->ns->level + 1),
-	};
-
-	memcpy(rec.name, state->name, NSD_COMM_LEN);
+	rec->tid = task_tid(task);
+	rec->pid = task_pid(task);
+	rec->ppid = parentage->vppid[0];
+	rec->start_time = task->start_time;
+	rec->start_boottime = task->start_boottime;
+	rec->pid_start_time = task->leader->start_time;
+	rec->ppid_start_time = parentage->start_time == TIME_MAX ? 0 : parentage->start_time;
+	rec->type = task->type;
+	rec->nr_levels = (u16)(task->ns->level + 1);
 	for (const struct pidns *ns = task->ns; ns; ns = ns->parent)
 		levels[ns->level] = (struct nsd_level){
 			.ns_start_time = ns->start_time,
@@ -46,6 +27,30 @@ static void put_task(struct buf *out, const struct task *task, u64 time)
 			.ns_inum = ns->inum,
 			.parent_ns_inum = ns->parent ? ns->parent->inum : 0,
 		};
+}
+
+static void put_task(struct buf *out, const struct task *task, u64 time)
+{
+	const struct task_state *state = task->state;
+	struct nsd_level levels[NSD_MAX_LEVELS];
+	struct nsd_task rec = {
+		.uid = state->uid,
+		.cgroup_id = state->cgroup_id,
+		.monotonic_offset = state->monotonic_offset,
+		.pid_ns = state->pid_ns,
+		.mnt_ns = state->mnt_ns,
+		.net_ns = state->net_ns,
+		.uts_ns = state->uts_ns,
+		.ipc_ns = state->ipc_ns,
+		.user_ns = state->user_ns,
+		.cgroup_ns = state->cgroup_ns,
+		.time_ns = state->time_ns,
+		.flags = task->flags & TASK_SOURCE_FLAGS,
+		.state = task->ended == TIME_MAX ? (u8)state->state : 'Z',
+	};
+
+	memcpy(rec.name, state->name, NSD_COMM_LEN);
+	task_restate_identity(task, task->process->parentage, &rec, levels);
 	record_put_task(out, &rec, levels, time);
 }
 

@@ -6,6 +6,10 @@
 #include "capture/record.h"
 #include "model/model.h"
 
+/* Sets the ids, start times, type and levels of a record of @task, and leaves the rest. */
+void task_restate_identity(const struct task *task, const struct parentage *parentage,
+			   struct nsd_task *rec, struct nsd_level levels[NSD_MAX_LEVELS]);
+
 /*
  * Calls @put with the record of each task that lives, and with its container, its last exec and its
  * command line. They belong in a statedump at @time. *@nr_tasks gets the count of tasks.

@@ -120,6 +120,8 @@ struct task {
 #define TASK_INFERRED 0x400 /* a leader known only from its threads: no name, no state */
 #define TASK_RETIRED 0x800 /* it did not exit: an exec gave it its leader's id */
 #define TASK_HAS_EXIT_CODE 0x1000
+/* What a task's source could not tell. */
+#define TASK_SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
 
 static inline s32 task_tid(const struct task *task)
 {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define TASK_SOURCE_FLAGS (NSD_TASK_NO_START | NSD_TASK_NO_INNER | NSD_TASK_COARSE_START)
+#include "model/restate.h"
 
 void join_rewrite_deinit(struct join_rewrite *rw)
 {
@@ -73,36 +73,17 @@ static void rewrite_map(struct join_rewrite *rw, const struct nsd_map *map, u64 
 static void put_known(struct join_rewrite *rw, enum nsd_record_id id, const void *fixed,
 		      const struct task *task, const struct nsd_task *theirs, u64 time)
 {
-	const struct parentage *parentage = task_parentage_at(task, time);
 	const struct task_state *state = task_state_at(task, time);
 	struct nsd_level levels[NSD_MAX_LEVELS];
 	struct nsd_task rec = *theirs;
 
-	rec.tid = task_tid(task);
-	rec.pid = task_pid(task);
-	rec.ppid = parentage->vppid[0];
-	rec.start_time = task->start_time;
-	rec.start_boottime = task->start_boottime;
-	rec.pid_start_time = task->leader->start_time;
-	rec.ppid_start_time = parentage->start_time == TIME_MAX ? 0 : parentage->start_time;
+	task_restate_identity(task, task_parentage_at(task, time), &rec, levels);
 	rec.cgroup_id = rec.cgroup_id ? rec.cgroup_id : state->cgroup_id;
 	rec.mnt_ns = rec.mnt_ns ? rec.mnt_ns : state->mnt_ns;
 	rec.pid_ns = task->ns->inum;
 	rec.flags = (theirs->flags & NSD_TASK_EXITING) | (task->flags & TASK_SOURCE_FLAGS);
-	rec.type = task->type;
-	rec.nr_levels = (u16)(task->ns->level + 1);
 	if (!*rec.name || task->type == NSD_TYPE_KERNEL)
 		memcpy(rec.name, state->name, NSD_COMM_LEN);
-	for (const struct pidns *ns = task->ns; ns; ns = ns->parent)
-		levels[ns->level] = (struct nsd_level){
-			.ns_start_time = ns->start_time,
-			.vtid = task->ids[ns->level].vtid,
-			.vpid = task->ids[ns->level].vpid,
-			.vppid = parentage->vppid[ns->level],
-			.level = ns->level,
-			.ns_inum = ns->inum,
-			.parent_ns_inum = ns->parent ? ns->parent->inum : 0,
-		};
 	record_put_event(rw->out, id, fixed, &rec, levels, time);
 }
 
