@@ -19,4 +19,4 @@ clean: ## remove what was built
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 16
 
-include $(patsubst %,mk/%.mk,config tools test-programs arm64 check bench install)
+include $(patsubst %,mk/%.mk,config tools bpf test-programs arm64 check bench install)

@@ -25,5 +25,4 @@ $(BENCH)/translate: BENCH_LIBS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(O)/obj/tests/bench/load.o: NSD_CFLAGS += -fno-omit-frame-pointer
 
 $(BENCH)/peers/%.bpf.o: tests/bench/peers/%.bpf.c tests/bench/peers/row.h
-	$(call say,BPF) clang -target bpf -O2 -g -Wall -idirafter \
-		/usr/include/$(shell $(CC) -print-multiarch) -c -o $@ $<
+	$(call say,BPF) $(CLANG) $(BPF_FLAGS) -c -o $@ $<

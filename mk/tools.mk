@@ -17,7 +17,7 @@ $(O)/obj/%.o: %.c VERSION
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
 
 ifdef STATIC
-LAYERS := base capture model perf containers elf journal live symbols stacks import record
+LAYERS := base capture model perf ebpf containers elf journal live symbols stacks import record
 NSD_CPPFLAGS += -DSTATIC_RECORDER
 endif
 
@@ -49,7 +49,7 @@ STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info info_journa
 	$(patsubst %,common/%,cli cell choose load load_journal journal_summary process_cost task_facts)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
-	$(LINK) -static -s -lelf -llzma -lz $(CAPTURE_LIBS)
+	$(LINK) -static -s -lbpf -lelf -llzma -lz $(CAPTURE_LIBS)
 
 # The page of the HTML export: its parts are put together, and then spelled as a C array.
 PAGE_SCRIPTS := $(patsubst %,tools/export/page/%.js,util calls capture tree flame functions \
@@ -67,7 +67,7 @@ $(O)/gen/%.html: tools/export/page/%.html tools/export/page/page.css $(O)/gen/%.
 		-e '/^@SCRIPT@$$/{r $(word 3,$^)' -e 'd;}' $< >$@
 
 $(O)/gen/%.inc: $(O)/gen/%.html
-	$(call say,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(SPELL_AS_ARRAY)
 
 $(O)/obj/tools/export/html.o lint-flags: $(O)/gen/page.inc
 $(O)/obj/tools/export/diff_page.o lint-flags: $(O)/gen/diff.inc

@@ -3,7 +3,7 @@
 # rank include each other, or if the module or a public header includes any of them.
 
 BEGIN {
-	count = split("base,capture,model events perf containers elf,journal live,symbols import stacks," \
+	count = split("base,capture,model events perf ebpf containers elf,journal live,symbols import stacks," \
 		      "profile record annotate lib,export,cmd babeltrace", ranks, ",")
 	for (i = 1; i <= count; i++)
 		for (j = split(ranks[i], names, " "); j; j--)

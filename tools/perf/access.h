@@ -11,12 +11,6 @@ long perf_setting(const char *name, long fallback);
 /* True if it cannot be told. */
 bool cpu_is_online(size_t cpu);
 
-bool in_user_ns(void);
-/* Whether this process has a CAP_* over the whole machine. */
-bool has_capability(unsigned int capability);
-/* How to get every capability: what "run as root" means for this process. */
-const char *privilege_cure(void);
-
 /* Why perf_event_open refuses to sample all CPUs, and the cure. Its code is EACCES. */
 struct error *perf_refusal(void);
 

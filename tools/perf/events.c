@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/privilege.h"
 #include "perf/access.h"
 
 #define TRACKING_RING ((size_t)256 << 10)

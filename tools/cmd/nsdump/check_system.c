@@ -8,14 +8,15 @@
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 
-#include "cmd/nsdump/check.h"
 #include "base/child.h"
 #include "base/host_clock.h"
 #include "base/open.h"
+#include "base/privilege.h"
+#include "base/proc_file.h"
+#include "cmd/nsdump/check.h"
+#include "live/procfs/tree.h"
 #include "perf/access.h"
 #include "perf/events.h"
-#include "base/proc_file.h"
-#include "live/procfs/tree.h"
 #include "symbols/kallsyms.h"
 
 #define PLUGIN_FILE "babeltrace-plugin-nsstatedump.so"

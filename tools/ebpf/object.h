@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Loads the BPF objects that are built into the program. The build turns tools/DIR/NAME.bpf.c into
+ * the bytes of an array, which tools/DIR/NAME.c includes as "DIR/NAME.bpf.inc".
+ */
+#ifndef NSDUMP_EBPF_OBJECT_H
+#define NSDUMP_EBPF_OBJECT_H
+
+#include <bpf/libbpf.h>
+
+#include "base/error.h"
+
+/* Between these two, size the maps and choose the programs. bpf_object__close() ends both. */
+struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret);
+/* The error says what this machine or this user lacks. */
+struct error *ebpf_load(struct bpf_object *object);
+
+#endif
