@@ -28,6 +28,21 @@
 #define NSD_SAMPLE_UNWOUND 0x20
 #define NSD_SAMPLE_TRUNCATED 0x40 /* unwinding did not reach the thread's first function */
 #define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait for a table, and has frame pointers */
+#define NSD_SAMPLE_RUNTIME 0x100 /* the user part of the chain has entries with NSD_CHAIN_* */
+
+/* The entry is no address, but the id of a frame record: a function of a language's runtime. */
+#define NSD_CHAIN_FRAME (1ULL << 63)
+/* Apart from this bit, the entry is an address in the runtime's own code, which views fold away. */
+#define NSD_CHAIN_INTERNAL (1ULL << 62)
+
+#define NSD_FRAMES_KEPT 65536
+#define NSD_FRAME_INLINED 0x1 /* into the next frame of the chain */
+
+enum nsd_language {
+	NSD_LANGUAGE_NATIVE = 0,
+	NSD_LANGUAGE_PYTHON = 1,
+	NSD_LANGUAGE_JAVA = 2,
+};
 
 #define NSD_MAP_KERNEL 0x1 /* the kernel or a module: in every address space */
 /*
@@ -102,12 +117,21 @@ enum nsd_miss {
 	F(U64, mapped_at)	/* if not 0, it was mapped then, and is told now for a sample */ \
 	F(S64, mapped_by)	/* if not 0, the pid that mapped it: `pid` has it through a fork */
 
-/* A frame that arrived with its name, as in perf script's text. */
+/*
+ * A frame that arrived with its name, as in perf script's text or from a language's runtime. It
+ * comes before the samples that have it. A runtime's frame has an id that is NSD_CHAIN_FRAME and a
+ * hash of its other fields. It may come again: the runtime frames of a sample are always among the
+ * last NSD_FRAMES_KEPT of these records.
+ */
 #define NSD_FRAME_FIELDS(F) \
 	F(U64, frame_id) \
 	F(X64, address) \
 	F(TEXT, function)	/* empty if not known */ \
-	F(TEXT, path)
+	F(TEXT, path) \
+	F(TEXT, source)		/* the source file, or empty */ \
+	F(U32, line)		/* or 0 */ \
+	F(U16, language)	/* enum nsd_language */ \
+	F(U16, flags)		/* NSD_FRAME_* */
 
 /*
  * The outcome for a file_id. It follows the data of all but a JIT map, which keeps growing. If it
