@@ -89,6 +89,23 @@ void table_remove(struct table *table, u64 key)
 	table->len--;
 }
 
+void table_remove_if(struct table *table, bool (*takes)(void *context, struct table_slot *slot),
+		     void *context)
+{
+	/* Removing an entry can move a later one into its slot, and so one may be asked twice. */
+	for (size_t i = 0; i < table->cap; i++)
+		while (table->slots[i].value && takes(context, &table->slots[i]))
+			table_remove(table, table->slots[i].key);
+}
+
+struct table_slot *table_next(const struct table *table, struct table_slot *slot)
+{
+	for (size_t i = slot ? (size_t)(slot - table->slots) + 1 : 0; i < table->cap; i++)
+		if (table->slots[i].value)
+			return &table->slots[i];
+	return NULL;
+}
+
 void table_deinit(struct table *table)
 {
 	free(table->slots);

@@ -14,7 +14,7 @@ struct table_slot {
 };
 
 struct table {
-	struct table_slot *slots; /* cap of them, for those who need every entry */
+	struct table_slot *slots; /* cap of them */
 	size_t cap;
 	size_t len;
 };
@@ -28,7 +28,17 @@ MUST_CHECK bool table_put(struct table *table, u64 key, u64 value);
 MUST_CHECK bool table_put_ptr(struct table *table, u64 key, void *pointer);
 
 void table_remove(struct table *table, u64 key);
+/* Removes the entries for which @takes returns true. It may free what they point at. */
+void table_remove_if(struct table *table, bool (*takes)(void *context, struct table_slot *slot),
+		     void *context);
 void table_deinit(struct table *table);
+
+/* Each used slot, in no order. The table must not change meanwhile. */
+#define table_for_each(slot, table)                                   \
+	for (struct table_slot *slot = table_next(table, NULL); slot; \
+	     slot = table_next(table, slot))
+
+struct table_slot *table_next(const struct table *table, struct table_slot *slot);
 
 static inline u64 table_key(u32 high, u32 low)
 {
