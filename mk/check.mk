@@ -2,10 +2,10 @@
 # Trying and testing. Each target first installs the packages that it lacks, and only then starts
 # a second make to build: which parts can be built is decided as the Makefile is read.
 
-.PHONY: demo shell test test-full test-install soak lint lint-flags
+.PHONY: demo shell test test-full test-languages test-install soak lint lint-flags
 
 BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-demo shell test test-full test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+demo shell test test-full test-languages test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
@@ -26,10 +26,17 @@ test-full: ## the debug kernel, KUnit, the other kernels, arm64, sanitizers, che
 	@scripts/deps full
 	@$(BUILD) tools test-programs
 	@$(BUILD) tools test-programs SANITIZE=1 O=$(O)/sanitize
-	@MAKEFLAGS= scripts/trixie make -s -j$$(nproc) tools test-programs WERROR=1 O=$(O)/trixie
+	@MAKEFLAGS= scripts/trixie make -s -j$$(nproc) tools test-programs WERROR=1 O=$(O)/trixie \
+		BPF_DIR=$(O)/bpf
 	@$(BUILD) static arm64
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests full sanitize trixie
+
+test-languages: ## each version of Python and Java, from Debian and conda-forge
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@tests/lib/fetch-languages
+	@scripts/run-tests languages
 
 test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
 	@scripts/deps install

@@ -4,6 +4,7 @@
 # starts in the empty folder $WORK. Figures of one name are reduced to their median.
 
 . "$top/scripts/lib/apt.sh"
+. "$top/scripts/lib/conda.sh"
 . "$top/tests/bench/profilers.sh"
 
 BENCH=$build/tests/bench

@@ -37,26 +37,13 @@ use_perf() {
 	mount -t tmpfs none "/lib/modules/$(uname -r)"
 }
 
-fill_samply() {
-	local dir=$1
-
-	command -v micromamba >/dev/null ||
-		die "samply comes from conda-forge, which takes micromamba; install that first"
-	say "downloading samply from conda-forge, once"
-	quietly "$dir/log" micromamba create -y -p "$dir/env" --override-channels -c conda-forge samply
-	install -D "$dir/env/bin/samply" "$dir/bin/samply"
-	install -D "$dir/env/lib/libgcc_s.so.1" "$dir/lib/libgcc_s.so.1"
-	quietly "$dir/log" micromamba env remove -y -p "$dir/env"
-	rm -rf "$dir/env" "$dir/log"
-}
-
 prepare_samply() {
-	cached samply fill_samply
-	"$cache/samply/bin/samply" --version >&2
+	"$(conda_path samply)/bin/samply" --version >&2
 }
 
 use_samply() {
-	cp -r "$cache/samply" /run/bench/peer-samply
+	install -D "$cache/conda-samply/env/bin/samply" /run/bench/peer-samply/bin/samply
+	install -D "$cache/conda-samply/env/lib/libgcc_s.so.1" /run/bench/peer-samply/lib/libgcc_s.so.1
 	SAMPLY=(/run/bench/peer-samply/bin/samply)
 	keep_in_memory "${SAMPLY[@]}"
 	# samply does not start otherwise, even as root.
