@@ -29,6 +29,7 @@
 #define NSD_SAMPLE_TRUNCATED 0x40 /* unwinding did not reach the thread's first function */
 #define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait for a table, and has frame pointers */
 #define NSD_SAMPLE_RUNTIME 0x100 /* the user part of the chain has entries with NSD_CHAIN_* */
+#define NSD_SAMPLE_RUNTIME_LOST 0x8000 /* its runtime's frames could not be read */
 
 /* The entry is no address, but the id of a frame record: a function of a language's runtime. */
 #define NSD_CHAIN_FRAME (1ULL << 63)

@@ -133,6 +133,9 @@ void world_chain(struct world *world, const struct world_task *task, const u64 *
 				     .flags = NSD_SAMPLE_UNWOUND };
 	size_t at = record_begin(&world->records, NSD_SAMPLE);
 
+	for (size_t i = nr_kernel; i < count; i++)
+		if (chain[i] & NSD_CHAIN_FRAME)
+			sample.flags |= NSD_SAMPLE_RUNTIME;
 	sample.chain = record_add_bytes(&world->records, at, chain, count * sizeof(*chain));
 	end_record(world, at, &sample);
 }

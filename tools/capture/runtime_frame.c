@@ -5,6 +5,15 @@
 
 #include "base/hash.h"
 
+const char *language_name(unsigned int language)
+{
+	static const char *const names[] = { [NSD_LANGUAGE_NATIVE] = "native",
+					     [NSD_LANGUAGE_PYTHON] = "python",
+					     [NSD_LANGUAGE_JAVA] = "java" };
+
+	return language < ARRAY_SIZE(names) ? names[language] : "other";
+}
+
 u64 runtime_frame_id(const struct runtime_frame *frame)
 {
 	u64 hash = table_key(frame->line, (u32)frame->language << 16 | frame->flags);

@@ -16,6 +16,9 @@ struct runtime_frame {
 	u16 flags; /* NSD_FRAME_* */
 };
 
+/* Such as "python"; "native" for machine code, and "other" for what a later release adds. */
+const char *language_name(unsigned int language);
+
 u64 runtime_frame_id(const struct runtime_frame *frame);
 /* Appends its record. NULL without memory. */
 const struct nsd_header *runtime_frame_put(struct buf *buf, const struct runtime_frame *frame,

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "capture/runtime_frame.h"
 #include "events/ctf.h"
 #include "export/export.h"
 #include "export/replay.h"
@@ -18,6 +19,8 @@ struct ctf_sink {
 	VEC(u64) addresses;
 	VEC(const char *) functions;
 	VEC(const char *) files;
+	VEC(const char *) languages;
+	VEC(u32) lines;
 };
 
 static const struct event_field sample_fields[] = {
@@ -38,6 +41,8 @@ static const struct event_field sample_fields[] = {
 	{ "chain", VALUE_NUMBER, FIELD_X64, .is_array = true, .length = 13 },
 	{ "functions", VALUE_TEXT, .is_array = true, .length = 13 },
 	{ "files", VALUE_TEXT, .is_array = true, .length = 13 },
+	{ "languages", VALUE_TEXT, .is_array = true, .length = 13 },
+	{ "lines", VALUE_NUMBER, FIELD_U32, .is_array = true, .length = 13 },
 };
 
 static const struct event_class sample_class = { .name = "nsdump_sample",
@@ -55,6 +60,8 @@ static void sink_destroy(void *context)
 	vec_deinit(&sink->addresses);
 	vec_deinit(&sink->functions);
 	vec_deinit(&sink->files);
+	vec_deinit(&sink->languages);
+	vec_deinit(&sink->lines);
 	free(sink);
 }
 
@@ -93,6 +100,7 @@ static bool gather_frames(struct ctf_sink *sink, const struct profile *profile,
 			  const struct profile_stack *stack, u64 *nr_kernel)
 {
 	sink->addresses.len = sink->functions.len = sink->files.len = 0;
+	sink->languages.len = sink->lines.len = 0;
 	*nr_kernel = 0;
 	for (u32 i = 0; i < stack->nr_frames; i++) {
 		const struct profile_frame *frame = &profile->frames.at[stack->frames[i]];
@@ -101,7 +109,9 @@ static bool gather_frames(struct ctf_sink *sink, const struct profile *profile,
 		*nr_kernel += frame->kernel;
 		if (!vec_push(&sink->addresses, frame->address) ||
 		    !vec_push(&sink->functions, frame->function) ||
-		    !vec_push(&sink->files, *file ? file : "[unknown]"))
+		    !vec_push(&sink->files, *file ? file : "[unknown]") ||
+		    !vec_push(&sink->languages, language_name(frame->language)) ||
+		    !vec_push(&sink->lines, frame->line))
 			return false;
 	}
 	return true;
@@ -133,6 +143,8 @@ static struct error *add_sample(struct ctf_sink *sink, const struct profile *pro
 		{ stack->nr_frames, sink->addresses.at, sizeof(u64) },
 		{ stack->nr_frames, sink->functions.at, sizeof(char *) },
 		{ stack->nr_frames, sink->files.at, sizeof(char *) },
+		{ stack->nr_frames, sink->languages.at, sizeof(char *) },
+		{ stack->nr_frames, sink->lines.at, sizeof(u32) },
 	};
 
 	return ctf_writer_add_event(sink->trace, &(struct event){ .class = &sample_class,

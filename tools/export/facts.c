@@ -124,6 +124,7 @@ void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 		{ "Samples whose stack is truncated",
 		  profile->summary.with_stack - profile->summary.whole },
 		{ "Samples that fell back to frame pointers", profile->summary.degraded },
+		{ "Samples without their Python or Java frames", profile->summary.runtime_lost },
 		{ "Samples of unknown tasks", profile->summary.unmatched },
 		{ "Samples whose function has no name",
 		  profile->summary.samples - profile->summary.named },

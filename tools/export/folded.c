@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "base/text.h"
+#include "capture/runtime_frame.h"
 #include "export/export.h"
 #include "profile/profile.h"
 
@@ -76,12 +77,21 @@ static u32 task_word(struct folding *folding, const struct profile *profile,
 	return word && table_put(&folding->word_of_state, (uintptr_t)stack->state, word) ? word : 0;
 }
 
+static void add_language(struct buf *buf, const struct profile_frame *frame)
+{
+	buf_printf(buf, " [%s%s", language_name(frame->language), *frame->source ? ":" : "");
+	add_clean(buf, basename(frame->source));
+	buf_add_char(buf, ']');
+}
+
 static u32 frame_word(struct folding *folding, const struct profile_frame *frame)
 {
 	u32 *word = &folding->word_of_function[frame->function_id];
 
 	if (!*word) {
 		add_clean(&folding->text, frame->function);
+		if (frame->language)
+			add_language(&folding->text, frame);
 		*word = take_word(folding);
 	}
 	return *word;

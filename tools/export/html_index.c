@@ -125,6 +125,8 @@ static u32 function_label(struct html_index *index, const struct profile_frame *
 
 	if (known)
 		return (u32)known - 1;
+	if (frame->language)
+		kind = HTML_LANGUAGE + frame->language - 1;
 	path = intern_add_str(&index->names, index->profile->files.at[frame->file].path);
 	label = label_of(index, frame->function, frame->named ? kind : HTML_UNNAMED, path);
 	index->failed |= path == INTERN_NONE ||

@@ -37,7 +37,8 @@ enum html_kind {
 	HTML_TASK,
 	HTML_USER,
 	HTML_KERNEL,
-	HTML_UNNAMED
+	HTML_UNNAMED,
+	HTML_LANGUAGE, /* and on: the first enum nsd_language after the native one */
 };
 
 /* What a box of the flame graph says. */

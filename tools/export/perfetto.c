@@ -2,6 +2,7 @@
 /* A native Perfetto trace: one packet sequence, with stacks interned when first sampled. */
 #include "export/perfetto.h"
 
+#include "capture/runtime_frame.h"
 #include "export/export.h"
 
 /* clang-format off */
@@ -155,8 +156,9 @@ static void intern_text(struct buf *buf, u32 field, u32 index, const char *text)
 }
 
 /* One mapping without a range serves every process: frames give their offset in the file. */
-static void intern_file(struct buf *buf, const struct profile_file *file, u32 index)
+static void intern_file(struct buf *buf, const struct profile_file *file, u32 index, u8 language)
 {
+	CLEANUP(buf_deinit) struct buf path = { 0 };
 	size_t entry = begin_entry(buf, INTERNED_BUILD_ID, index);
 	size_t bytes = pb_begin(buf, STRING_BYTES);
 
@@ -165,7 +167,11 @@ static void intern_file(struct buf *buf, const struct profile_file *file, u32 in
 	pb_end(buf, bytes);
 	pb_end(buf, entry);
 	/* The importer puts a slash before each part of a path. */
-	intern_text(buf, INTERNED_PATH, index, file->path + (file->path[0] == '/'));
+	if (language)
+		buf_printf(&path, "[%s]/", language_name(language));
+	buf_add_str(&path, file->path + (file->path[0] == '/'));
+	intern_text(buf, INTERNED_PATH, index, buf_str(&path));
+	buf->failed |= path.failed;
 	entry = begin_entry(buf, INTERNED_MAPPING, index);
 	pb_int(buf, MAPPING_BUILD_ID, index + 1LL);
 	pb_int(buf, MAPPING_PATH, index + 1LL);
@@ -181,7 +187,7 @@ static void intern_frame(struct perfetto *trace, struct interned *has, u32 index
 	size_t entry;
 
 	if (first_use(&has->files[frame->file]))
-		intern_file(buf, &profile->files.at[frame->file], frame->file);
+		intern_file(buf, &profile->files.at[frame->file], frame->file, frame->language);
 	if (first_use(&has->functions[frame->function_id]))
 		intern_text(buf, INTERNED_FUNCTION, frame->function_id, frame->function);
 	if (frame->mapping != PROFILE_NONE)

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/intern.h"
+#include "capture/runtime_frame.h"
 #include "export/export.h"
 #include "export/facts.h"
 #include "export/protobuf.h"
@@ -160,11 +161,12 @@ static void add_sample(struct pprof *pprof, const struct profile_stack *stack)
 	pb_end(buf, sample);
 }
 
-/* A frame that came with its name has a file but no mapping: the file then stands for one. */
+/* A frame that came with its name has no mapping: its language, or else its file, stands for one. */
 static u64 mapping_id(struct pprof *pprof, u32 frame_number)
 {
 	const struct profile_frame *frame = &pprof->profile->frames.at[frame_number];
-	u64 key = table_key(frame->mapping, frame->file);
+	u64 key = table_key(frame->mapping,
+			    frame->language ? PROFILE_NONE - frame->language : frame->file);
 
 	if (!table_get(&pprof->mappings, key) &&
 	    (!vec_push(&pprof->mapping_frames, frame_number) ||
@@ -223,6 +225,7 @@ static void add_mapping(struct pprof *pprof, u32 index)
 	const struct profile_frame *frame = &profile->frames.at[pprof->mapping_frames.at[index]];
 	struct buf *buf = &pprof->plain;
 	size_t begun = pb_begin(buf, PROFILE_MAPPING);
+	char language[16];
 
 	pb_int(buf, MAPPING_ID, index + 1);
 	if (frame->mapping != PROFILE_NONE) {
@@ -232,7 +235,9 @@ static void add_mapping(struct pprof *pprof, u32 index)
 		pb_int(buf, MAPPING_LIMIT, (s64)(mapping->start + mapping->length));
 		pb_int(buf, MAPPING_OFFSET, (s64)mapping->offset);
 	}
-	pb_int(buf, MAPPING_FILE, string(pprof, profile->files.at[frame->file].path));
+	snprintf(language, sizeof(language), "[%s]", language_name(frame->language));
+	pb_int(buf, MAPPING_FILE,
+	       string(pprof, frame->language ? language : profile->files.at[frame->file].path));
 	pb_int(buf, MAPPING_BUILD_ID, string(pprof, profile->files.at[frame->file].build_id));
 	/* Otherwise pprof would name a container's frames from the viewer's file of that path. */
 	pb_int(buf, MAPPING_HAS_FUNCTIONS, true);

@@ -165,7 +165,8 @@ struct error *selection_learn(struct selection *selection, const struct nsd_head
 		     use_file(selection, process->flatpak_info_id, "");
 	else if (rec->id == NSD_FILE && file->same_as)
 		ok = table_put(&selection->same_as, file->file_id, file->same_as);
-	else if (rec->id == NSD_SAMPLE && record_as(rec, nsd_sample)->flags & NSD_SAMPLE_NAMED)
+	else if (rec->id == NSD_SAMPLE &&
+		 record_as(rec, nsd_sample)->flags & (NSD_SAMPLE_NAMED | NSD_SAMPLE_RUNTIME))
 		ok = use_frames(selection, record_as(rec, nsd_sample));
 	return ok ? NULL : error_oom();
 }

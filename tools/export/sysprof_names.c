@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "capture/runtime_frame.h"
 
 /* No processor has these addresses. */
 #define MADE_UP_BASE 0xd000000000000000ULL
@@ -98,7 +99,9 @@ struct error *sysprof_names_encode(const struct sysprof_names *names, const stru
 		packed.name =
 			add_string_once(file, &functions[frame->function_id], frame->function);
 		packed.tag = add_string_once(file, &tags[frame->file],
-					     basename(profile->files.at[frame->file].path));
+					     frame->language ?
+						     language_name(frame->language) :
+						     basename(profile->files.at[frame->file].path));
 		memcpy(file->data + i * sizeof(packed), &packed, sizeof(packed));
 	}
 	if (file->len > UINT32_MAX)

@@ -3,15 +3,17 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "capture/runtime_frame.h"
 #include "profile/sum.h"
 
 /* Returns its index, or PROFILE_NONE without memory. */
-static u32 list_file(struct profile *profile, const char *path, const struct found_file *found)
+static u32 list_file(struct profile *profile, const char *path, const struct found_file *found,
+		     u8 language)
 {
 	struct symbolizer *symbolizer = profile->sum->symbolizer;
 	CLEANUP(buf_deinit) struct buf id = { 0 };
 	struct profile_file file = { .reason = "", .cure = "", .unverified = found->unverified };
-	const void *key[6];
+	const void *key[7];
 	u32 number;
 
 	text_add_hex(&id, found->build_id.bytes, found->build_id.size);
@@ -21,6 +23,7 @@ static u32 list_file(struct profile *profile, const char *path, const struct fou
 	key[3] = found->binary;
 	key[4] = found->miss.reason;
 	key[5] = found->unverified ? file.path : NULL;
+	key[6] = language_name(language);
 	if (!file.path || !file.build_id || !file.origin)
 		return PROFILE_NONE;
 	number = intern_add(&profile->sum->file_keys, key, sizeof(key));
@@ -40,7 +43,7 @@ u32 sum_list_mapping(struct profile *profile, const struct tracked_mapping *mapp
 
 	if (number)
 		return (u32)number - 1;
-	listed.file = list_file(profile, mapping_label(mapping), found);
+	listed.file = list_file(profile, mapping_label(mapping), found, NSD_LANGUAGE_NATIVE);
 	if (listed.file == PROFILE_NONE || !vec_push(&profile->mappings, listed) ||
 	    !table_put(&profile->sum->user_mappings, (uintptr_t)mapping, profile->mappings.len))
 		return PROFILE_NONE;
@@ -81,7 +84,7 @@ static bool place_frame(struct profile *profile, struct profile_frame *frame,
 			frame->file = profile->mappings.at[frame->mapping].file;
 		return frame->mapping != PROFILE_NONE;
 	}
-	frame->file = list_file(profile, named->path, named->found);
+	frame->file = list_file(profile, named->path, named->found, location->language);
 	return frame->file != PROFILE_NONE &&
 	       (location->kind != LOCATION_KERNEL || cover_kernel_frame(profile, frame));
 }
@@ -129,6 +132,7 @@ struct error *sum_add_frame(void *context, const struct named_frame *named)
 				       .address = location->address,
 				       .line = named->name.line,
 				       .mapping = PROFILE_NONE,
+				       .language = location->language,
 				       .named = named->name.function,
 				       .inlined = named->name.inlined,
 				       .kernel = location->in_kernel };

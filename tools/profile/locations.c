@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From a sample's chain, or its copy of the stack, to a list of locations. */
 #include "base/hash.h"
-#include "capture/record.h"
+#include "capture/runtime_frame.h"
 #include "profile/symbolizer.h"
 
 /* A sample on its way to a stack key. */
@@ -92,6 +92,26 @@ static bool push_kernel(struct symbolizer *symbolizer, u64 address, bool is_retu
 					    .in_kernel = true });
 }
 
+/* Its source file stands for the file that it ran from. False without memory. */
+static bool name_runtime_frame(struct symbolizer *symbolizer, struct location *location,
+			       const struct nsd_frame *frame)
+{
+	struct frame_name name = {
+		.function = location->function,
+		.symbol = location->function,
+		.source = symbolizer_text(symbolizer, record_text(frame, frame->source)),
+		.line = frame->line,
+		.inlined = frame->flags & NSD_FRAME_INLINED,
+	};
+
+	location->kind = LOCATION_RUNTIME;
+	location->language = (u8)min(frame->language, (u16)UINT8_MAX);
+	location->path = name.source;
+	location->first_name = (u32)symbolizer->names.len;
+	location->nr_names = 1;
+	return name.source && vec_push(&symbolizer->names, name);
+}
+
 struct error *symbolizer_add_frame(struct symbolizer *symbolizer, const struct nsd_frame *frame)
 {
 	struct location location = {
@@ -101,7 +121,10 @@ struct error *symbolizer_add_frame(struct symbolizer *symbolizer, const struct n
 		.kind = LOCATION_NAMED,
 	};
 
+	if (frame->language && table_get(&symbolizer->named_locations, frame->frame_id))
+		return NULL;
 	if (!location.function || !location.path ||
+	    (frame->language && !name_runtime_frame(symbolizer, &location, frame)) ||
 	    !add_location(symbolizer, &symbolizer->named_locations, frame->frame_id, location))
 		return error_oom();
 	return NULL;
@@ -115,6 +138,30 @@ static bool push_named(struct symbolizer *symbolizer, u64 id, bool in_kernel)
 		return push_stray(symbolizer, 0, false);
 	symbolizer->locations.at[number - 1].in_kernel = in_kernel;
 	return push(symbolizer, number);
+}
+
+static bool push_runtime_frame(struct symbolizer *symbolizer, u64 id)
+{
+	u64 number = table_get(&symbolizer->named_locations, id);
+	const struct location *location = number ? &symbolizer->locations.at[number - 1] : NULL;
+
+	if (location && location->kind == LOCATION_RUNTIME &&
+	    symbolizer->finder.options->no_inline &&
+	    symbolizer->names.at[location->first_name].inlined)
+		return true;
+	return push_named(symbolizer, id, false);
+}
+
+/* For an entry in the user part of the sample's chain. */
+static bool push_entry(const struct locating *locating, u64 entry, bool is_return)
+{
+	u64 address = chain_entry_address(locating->sample, entry);
+
+	if (chain_entry_is_frame(locating->sample, entry))
+		return push_runtime_frame(locating->symbolizer, entry);
+	if (address != entry && !locating->symbolizer->finder.options->internals)
+		return true;
+	return push_user(locating, address, is_return);
 }
 
 /* A frame that is no code, but shows a sample's @flag. Returns as add_location() does. */
@@ -148,6 +195,7 @@ static bool push_marks(const struct locating *locating)
 	key->walk = flags & NSD_SAMPLE_UNWOUND	? WALK_IN_RECORDER :
 		    flags & NSD_SAMPLE_DEGRADED ? WALK_DEGRADED :
 						  WALK_FRAME_POINTERS;
+	key->runtime_lost = !!(flags & NSD_SAMPLE_RUNTIME_LOST);
 	if (flags & NSD_SAMPLE_TRUNCATED)
 		key->cut |= CUT_IN_UNWINDING;
 	if ((flags & NSD_SAMPLE_CUT) && !(flags & NSD_SAMPLE_UNWOUND))
@@ -168,7 +216,7 @@ static bool push_chain(const struct locating *locating, size_t from, size_t to)
 		else if (i < sample->nr_kernel)
 			ok = push_kernel(locating->symbolizer, chain[i], i > 0);
 		else if (chain[i] || i + 1 < to) /* a last 0 marks the outermost frame */
-			ok = push_user(locating, chain[i], i > sample->nr_kernel);
+			ok = push_entry(locating, chain[i], i > sample->nr_kernel);
 	}
 	return ok;
 }

@@ -108,6 +108,18 @@ static struct error *name_imported(const struct naming_pass *naming,
 	return naming_give(naming, frame, location->function[0] ? location->function : NULL);
 }
 
+static struct error *name_runtime(const struct naming_pass *naming, const struct location *location)
+{
+	static const struct found_file recorded = { .origin = "capture" };
+
+	return naming->visit(naming->context,
+			     &(struct named_frame){
+				     .location = location,
+				     .path = location->path[0] ? location->path : "[no source]",
+				     .found = &recorded,
+				     .name = naming->symbolizer->names.at[location->first_name] });
+}
+
 static struct error *name_stray(const struct naming_pass *naming, const struct location *location)
 {
 	static const struct miss miss = {
@@ -321,6 +333,8 @@ struct error *symbolizer_name(const struct naming_pass *naming)
 			continue;
 		if (location->kind == LOCATION_NAMED)
 			err = name_imported(naming, location);
+		else if (location->kind == LOCATION_RUNTIME)
+			err = name_runtime(naming, location);
 		else if (location->kind == LOCATION_KERNEL)
 			err = naming_give_kernel(naming, location, request);
 		else

@@ -228,6 +228,7 @@ static void count_end(struct profile *profile, const struct stack_key *key, stru
 		return;
 	summary->with_stack += samples;
 	summary->degraded += key->walk == WALK_DEGRADED ? samples : 0;
+	summary->runtime_lost += key->runtime_lost ? samples : 0;
 	if (end.is_whole)
 		summary->whole += samples;
 	else if ((key->cut & CUT_BY_KERNEL) && end.depth == key->depth)

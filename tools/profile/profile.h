@@ -13,7 +13,7 @@
 
 #define PROFILE_NONE UINT32_MAX
 
-/* Something that code ran from: a file, the kernel, a module, a process's JIT code. */
+/* Something that code ran from: a file, the kernel, a module, a process's JIT code, a source. */
 struct profile_file {
 	const char *path; /* as the process saw it, or such as "[kernel]", "[jit]", "[unknown]" */
 	const char *build_id; /* in hexadecimal, or empty */
@@ -43,6 +43,7 @@ struct profile_frame {
 	u32 file;
 	u32 mapping; /* or PROFILE_NONE */
 	u32 function_id; /* equal for equal (file, function); below profile->nr_functions */
+	u8 language; /* enum nsd_language */
 	bool named;
 	bool inlined; /* into the next frame of the stack, which has the same address */
 	bool kernel;
@@ -101,6 +102,7 @@ struct profile_summary {
 	u64 cut_by_kernel; /* of the others: at its limit for a chain */
 	u64 cut_in_unwinding; /* of the others */
 	u64 degraded; /* the recorder fell back to frame pointers */
+	u64 runtime_lost; /* the frames of their language could not be read */
 };
 
 /* Of all the samples that were fed, in scope or not. */

@@ -64,6 +64,8 @@ static bool starts_thread(const struct symbolizer *symbolizer, const struct stac
 /* What cannot be checked, such as a frame in a file that is missing, is not false. */
 static bool is_false_caller(const struct location *location, const struct location *leaf)
 {
+	if (location->kind == LOCATION_RUNTIME)
+		return false;
 	/* perf script can be told to print no files. */
 	if (location->kind == LOCATION_NAMED)
 		return !*location->function && !*location->path && leaf->kind == LOCATION_NAMED &&

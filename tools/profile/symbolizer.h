@@ -17,6 +17,7 @@ enum location_kind {
 	LOCATION_USER,
 	LOCATION_KERNEL,
 	LOCATION_NAMED,
+	LOCATION_RUNTIME, /* a function of a language's runtime; it has one name */
 };
 
 struct location {
@@ -35,7 +36,8 @@ struct location {
 	struct code_facts code; /* once it is looked up */
 	u32 first_name; /* in symbolizer->names */
 	u16 nr_names;
-	u8 kind; /* enum location_kind */
+	u8 language; /* enum nsd_language */
+	u8 kind : 2; /* enum location_kind */
 	bool is_return : 1;
 	bool in_kernel : 1;
 	bool is_mark : 1; /* named by us, and no code */
@@ -59,7 +61,8 @@ struct stack_key {
 	const struct task_state *state;
 	u16 event;
 	u8 cut; /* CUT_* */
-	u8 walk; /* enum stack_walk */
+	u8 walk : 7; /* enum stack_walk */
+	u8 runtime_lost : 1;
 	u32 depth;
 	u32 locations[];
 };

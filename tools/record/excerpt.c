@@ -12,6 +12,7 @@
 void excerpt_deinit(struct excerpt *excerpt)
 {
 	spaces_deinit(excerpt);
+	frames_deinit(excerpt);
 	model_destroy(excerpt->model);
 	buf_deinit(&excerpt->start);
 	buf_deinit(&excerpt->lasting);
@@ -48,7 +49,8 @@ static bool is_lasting(const struct excerpt *excerpt, const struct nsd_header *r
 {
 	if (rec->id == NSD_NOTE)
 		return !excerpt->model->info.dumps && excerpt->lasting.len < LASTING_MAX;
-	return rec->id == NSD_SAMPLE_EVENT || rec->id == NSD_FRAME ||
+	return rec->id == NSD_SAMPLE_EVENT ||
+	       (rec->id == NSD_FRAME && !record_as(rec, nsd_frame)->language) ||
 	       (rec->id == NSD_MAP && record_as(rec, nsd_map)->flags & NSD_MAP_KERNEL);
 }
 
@@ -65,11 +67,11 @@ struct error *excerpt_add(struct excerpt *excerpt, const struct nsd_header *rec)
 		buf_add(&excerpt->start, rec, rec->size);
 	else if (is_lasting(excerpt, rec))
 		buf_add(&excerpt->lasting, rec, rec->size);
-	if (rec->id != NSD_STREAM_START && spaces_take(excerpt, rec))
+	if (rec->id != NSD_STREAM_START && frames_take(excerpt, rec) && spaces_take(excerpt, rec))
 		put_while_open(excerpt, rec);
 	if (excerpt->now - excerpt->pruned > MEMORY && !excerpt->model->in_dump) {
 		model_prune(excerpt->model, excerpt->pruned);
-		spaces_prune(excerpt, excerpt->pruned);
+		spaces_prune(excerpt);
 		excerpt->pruned = excerpt->now;
 	}
 	return excerpt->failed || excerpt->start.failed || excerpt->lasting.failed ? error_oom() :
@@ -126,6 +128,7 @@ struct error *excerpt_begin(struct excerpt *excerpt, u64 time)
 	if (has_tasks)
 		put_fixed(excerpt, NSD_DUMP_END, &end);
 	spaces_begin(excerpt);
+	told_frames_deinit(&excerpt->told_frames);
 	return err ?: excerpt->failed ? error_oom() : NULL;
 }
 

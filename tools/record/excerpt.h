@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Follows a stream, and can begin a new one at any moment of it. The new stream opens with the tasks
- * that live then. It has a mapping, a kernel function or a file only once a sample needs that, since
+ * that live then. It has a mapping, a kernel function, a frame or a file only once a sample needs that, since
  * most processes of a busy machine are never sampled.
  */
 #ifndef NSDUMP_RECORD_EXCERPT_H
 #define NSDUMP_RECORD_EXCERPT_H
 
+#include "capture/runtime_frame.h"
 #include "model/restate.h"
 #include "stacks/address_space.h"
 
@@ -34,6 +35,9 @@ struct excerpt {
 	struct buf made;
 	struct table processes; /* by pid */
 	struct told_space kernel;
+	struct table frames[2]; /* runtimes' frame records by id: the latest, and those before */
+	size_t nr_latest_frames;
+	struct told_frames told_frames;
 	u64 pruned;
 	bool failed;
 };

@@ -23,11 +23,6 @@ struct excerpt_process {
 	bool ended;
 };
 
-#define for_each_process(process, excerpt)                                                        \
-	for (size_t slot_ = 0; slot_ < (excerpt)->processes.cap; slot_++)                         \
-		for (struct excerpt_process *process = (excerpt)->processes.slots[slot_].pointer; \
-		     process; process = NULL)
-
 static struct held_record *hold_record(struct excerpt *excerpt, const struct nsd_header *rec,
 				       u64 start, u64 length)
 {
@@ -160,16 +155,20 @@ static void tell_range(struct excerpt *excerpt, struct excerpt_process *process,
 }
 
 /* A return address may be just past its mapping. Telling one mapping can cover a later one. */
-static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pid, const u64 *chain,
-		       size_t count)
+static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pid,
+		       const struct nsd_sample *sample, size_t from, size_t to)
 {
+	const u64 *chain = record_bytes(sample, sample->chain);
 	bool told = true;
 
-	for (size_t pass = 0; told && pass <= 2 * count; pass++) {
+	for (size_t pass = 0; told && pass <= 2 * (to - from); pass++) {
 		told = false;
-		for (size_t i = 0; i < count; i++) {
-			told |= tell_address(excerpt, space, pid, chain[i] - 1);
-			told |= tell_address(excerpt, space, pid, chain[i]);
+		for (size_t i = from; i < to; i++) {
+			u64 address = i < sample->nr_kernel ? chain[i] :
+							      chain_entry_address(sample, chain[i]);
+
+			told |= tell_address(excerpt, space, pid, address - 1);
+			told |= tell_address(excerpt, space, pid, address);
 		}
 	}
 }
@@ -177,15 +176,14 @@ static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pi
 static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample)
 {
 	struct excerpt_process *process = table_get_ptr(&excerpt->processes, (u32)sample->pid);
-	size_t count = sample->chain.size / sizeof(u64) - sample->nr_kernel;
-	const u64 *chain = record_bytes(sample, sample->chain);
+	size_t count = sample->chain.size / sizeof(u64);
 
 	if (sample->flags & NSD_SAMPLE_NAMED)
 		return;
-	tell_chain(excerpt, &excerpt->kernel, 0, chain, sample->nr_kernel);
-	if (!process || !process->space.real || (!count && !sample->regs.size))
+	tell_chain(excerpt, &excerpt->kernel, 0, sample, 0, sample->nr_kernel);
+	if (!process || !process->space.real || (count == sample->nr_kernel && !sample->regs.size))
 		return;
-	tell_chain(excerpt, &process->space, process->pid, chain + sample->nr_kernel, count);
+	tell_chain(excerpt, &process->space, process->pid, sample, sample->nr_kernel, count);
 	/* It is yet to be unwound, through any of them. */
 	if (sample->regs.size)
 		tell_range(excerpt, process, 0, UINT64_MAX);
@@ -336,7 +334,9 @@ bool spaces_take(struct excerpt *excerpt, const struct nsd_header *rec)
 void spaces_begin(struct excerpt *excerpt)
 {
 	set_space(&excerpt->kernel.told, NULL);
-	for_each_process(process, excerpt) {
+	table_for_each(slot, &excerpt->processes) {
+		struct excerpt_process *process = slot->pointer;
+
 		set_space(&process->space.told, NULL);
 		process->view_told = false;
 		if (!process->pid)
@@ -344,28 +344,29 @@ void spaces_begin(struct excerpt *excerpt)
 	}
 }
 
-void spaces_prune(struct excerpt *excerpt, u64 time)
+static bool free_if_forgotten(void *context, struct table_slot *slot)
 {
-	const struct model *model = excerpt->model;
+	const struct excerpt *excerpt = context;
+	struct excerpt_process *process = slot->pointer;
 
-	for (size_t i = 0; i < excerpt->processes.cap; i++) {
-		struct excerpt_process *process;
+	if (!process->pid || process->seen >= excerpt->pruned ||
+	    model_last_holder(excerpt->model, excerpt->model->root, process->pid, TIME_MAX))
+		return false;
+	process_free(process);
+	return true;
+}
 
-		/* Removing an entry can move a later one into its slot. */
-		while ((process = excerpt->processes.slots[i].pointer) && process->pid &&
-		       process->seen < time &&
-		       !model_last_holder(model, model->root, process->pid, TIME_MAX)) {
-			table_remove(&excerpt->processes, (u32)process->pid);
-			process_free(process);
-		}
-	}
+void spaces_prune(struct excerpt *excerpt)
+{
+	table_remove_if(&excerpt->processes, free_if_forgotten, excerpt);
 }
 
 bool excerpt_list_files(const struct excerpt *excerpt, struct table *ids)
 {
 	bool ok = true;
 
-	for_each_process(process, excerpt) {
+	table_for_each(slot, &excerpt->processes) {
+		const struct excerpt_process *process = slot->pointer;
 		const struct address_space *space = process->space.real;
 		const struct nsd_process *view =
 			process->view ? record_as(&process->view->rec, nsd_process) : NULL;
@@ -382,8 +383,8 @@ bool excerpt_list_files(const struct excerpt *excerpt, struct table *ids)
 
 void spaces_deinit(struct excerpt *excerpt)
 {
-	for_each_process(process, excerpt)
-		process_free(process);
+	table_for_each(slot, &excerpt->processes)
+		process_free(slot->pointer);
 	table_deinit(&excerpt->processes);
 	set_space(&excerpt->kernel.real, NULL);
 	set_space(&excerpt->kernel.told, NULL);

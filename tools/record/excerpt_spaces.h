@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Between excerpt.c and excerpt_spaces.c, which holds back what only samples need. */
+/* Between excerpt.c and the two files that hold back what only samples need. */
 #ifndef NSDUMP_RECORD_EXCERPT_SPACES_H
 #define NSDUMP_RECORD_EXCERPT_SPACES_H
 
@@ -12,8 +12,12 @@ void *excerpt_copy(struct excerpt *excerpt, const struct nsd_header *rec);
 bool spaces_take(struct excerpt *excerpt, const struct nsd_header *rec);
 /* A new stream has been told nothing. */
 void spaces_begin(struct excerpt *excerpt);
-/* Forgets the processes that the model has forgotten, and that had no record since @time. */
-void spaces_prune(struct excerpt *excerpt, u64 time);
+/* Forgets the processes that the model has forgotten, and that had no record since `pruned`. */
+void spaces_prune(struct excerpt *excerpt);
 void spaces_deinit(struct excerpt *excerpt);
+
+/* Like spaces_take(), for the frames of languages' runtimes. */
+bool frames_take(struct excerpt *excerpt, const struct nsd_header *rec);
+void frames_deinit(struct excerpt *excerpt);
 
 #endif

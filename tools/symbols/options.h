@@ -15,6 +15,7 @@ struct symbol_options {
 	bool verified_only; /* use no file that was found by its path alone */
 	bool no_demangle;
 	bool no_inline;
+	bool internals; /* show a runtime's own native frames among those of its language */
 };
 
 #endif

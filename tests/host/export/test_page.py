@@ -60,6 +60,14 @@ class PageTest(BrowserTest):
         self.page.press(Keys.ESCAPE, "/", "early", Keys.ENTER)
         self.assert_shows("#flame-status", "^3 samples.*early")
 
+    def test_colours_tell_languages_apart(self) -> None:
+        self.page.open("languages.html")
+        drawn = self.page.drawn("flame")
+        for name, across, strongest in (("native_3", 0.4, 0), ("shop.Basket.tax", 0.95, 1),
+                                        ("Basket.price", 0.4, 2)):
+            colour = self.page.colour("flame", across, int(drawn[name][1]))[:3]
+            self.assertEqual(colour.index(max(colour)), strongest, name)
+
     def test_search_counts_only_functions(self) -> None:
         for query, result in (("server", "^0 samples"), ("web", "^0 samples"),
                               ("serve", r"^60 samples \(30.0%\)")):

@@ -234,6 +234,11 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 			   "The recorder fell back to frame pointers in %llu sample%s that could "
 			   "not wait to be unwound; a lower -F leaves it more time.\n",
 			   summary->degraded, plural(summary->degraded));
+	if (summary->runtime_lost)
+		buf_printf(buf,
+			   "The Python or Java frames of %llu sample%s could not be read, which "
+			   "leaves the native stack; nsdump info shows any note on why.\n",
+			   summary->runtime_lost, plural(summary->runtime_lost));
 }
 
 static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)

@@ -17,7 +17,8 @@
 	{ "debuginfod", .flag = &(symbols).debuginfod }, \
 	{ "verified-only", .flag = &(symbols).verified_only }, \
 	{ "no-demangle", .flag = &(symbols).no_demangle }, \
-	{ "no-inline", .flag = &(symbols).no_inline }
+	{ "no-inline", .flag = &(symbols).no_inline }, \
+	{ "internals", .flag = &(symbols).internals }
 
 #define HELP_SYMBOLS \
 	"Naming frames:\n" \
@@ -28,7 +29,8 @@
 	"      --debuginfod       ask the servers in DEBUGINFOD_URLS\n" \
 	"      --verified-only    use no file that was found by its path alone\n" \
 	"      --no-demangle      keep C++ and Rust names as the file has them\n" \
-	"      --no-inline        leave inlined frames out\n"
+	"      --no-inline        leave inlined frames out\n" \
+	"      --internals        show the interpreter's own frames among Python's or Java's\n"
 /* clang-format on */
 
 /* Starts as all zeros, and always needs loaded_profile_deinit(). */

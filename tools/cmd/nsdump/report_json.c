@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* nsdump report --json. */
+#include "capture/runtime_frame.h"
 #include "cmd/common/cell.h"
 #include "cmd/nsdump/report.h"
 #include "model/moment.h"
@@ -83,6 +84,7 @@ static void add_row(struct json *json, const struct report *report, const struct
 	if (keys & HOT_FUNCTION) {
 		json_cell(json, "function", cell_text(row->frame->function));
 		json_bool(json, "named", row->frame->named);
+		json_cell(json, "language", cell_text(language_name(row->frame->language)));
 	}
 	if (keys & HOT_LINE) {
 		json_cell(json, "source", cell_text(row->frame->line ? row->frame->source : NULL));
@@ -125,6 +127,7 @@ static void add_totals(struct json *json, const struct profile *profile)
 		json_cell(json, "whole_percent", CELL(NONE, 0));
 	json_u64(json, "cut_samples", summary->with_stack - summary->whole);
 	json_u64(json, "degraded_samples", summary->degraded);
+	json_u64(json, "runtime_lost_samples", summary->runtime_lost);
 	json_u64(json, "frames", summary->frames);
 	json_u64(json, "named_frames", summary->named_frames);
 }

@@ -10,7 +10,7 @@
 /* global CallTree */
 /* exported Capture, KIND */
 
-const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4 };
+const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4, PYTHON: 5, JAVA: 6 };
 
 // The rows of the tree are items: places, processes in them, and threads where there are several.
 class Capture {

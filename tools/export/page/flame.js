@@ -252,6 +252,8 @@ class Flame {
     case KIND.TASK: return theme.shade(220, 22, 7);
     case KIND.USER: return theme.shade(20 + 16 * spread, 92, 1 - 4 * spread);
     case KIND.KERNEL: return theme.shade(348 + 14 * spread, 68, 2 + 3 * spread);
+    case KIND.PYTHON: return theme.shade(196 + 16 * spread, 72, 1 - 4 * spread);
+    case KIND.JAVA: return theme.shade(112 + 24 * spread, 52, -2 - 4 * spread);
     default: return theme.shade(30, 8, 4);
     }
   }
@@ -292,7 +294,7 @@ class Flame {
   describe(node) {
     let text = !this.rows.length ? ''
       : this.inverted ? 'Each running function is above its callers. Click to zoom.'
-        : 'Click a frame to zoom. Kernel code is red, user code orange.';
+        : 'Click a frame to zoom. Kernel code is red, native code orange, Python blue, Java green.';
     if (node >= 0 && this.rows.length) {
       const total = this.totals[node];
       const own = this.children(node).reduce((left, child) => left - this.totals[child], total);
