@@ -61,6 +61,7 @@ enum nsd_file_kind {
 	NSD_FILE_JIT_MAP = 2, /* the text of perf-PID.map; its last line may be incomplete */
 	NSD_FILE_MOUNTINFO = 3, /* the text of /proc/PID/mountinfo */
 	NSD_FILE_FLATPAK_INFO = 4, /* the text of /.flatpak-info */
+	NSD_FILE_JITDUMP = 5, /* what names code in jit-PID.dump. It grows, as a JIT map does */
 };
 
 /* Why a file's data is not in the stream. */
@@ -102,7 +103,7 @@ enum nsd_miss {
 	F(WORDS, regs)		/* user registers, for unwinding later */ \
 	F(BYTES, stack)		/* the top of the user stack, likewise */
 
-/* An executable mapping. It replaces whatever it overlaps. */
+/* An executable mapping. It replaces whatever it overlaps. A jitdump's has its id in jit_id. */
 #define NSD_MAP_FIELDS(F) \
 	F(S32, pid) \
 	F(U32, flags)		/* NSD_MAP_* */ \
@@ -137,7 +138,8 @@ enum nsd_miss {
 /*
  * The outcome for a file_id. It follows the data of all but a JIT map, which keeps growing. If it
  * comes again, the last one counts. A JIT map's data is good even if it ends with a miss. Its
- * mtime is that of the reading that gave the pieces since the last such record.
+ * mtime is that of the reading that gave the pieces since the last such record. That of a jitdump
+ * is 0 without a miss, and with one it is when the file was last read to its end.
  */
 #define NSD_FILE_FIELDS(F) \
 	F(U64, file_id) \
