@@ -79,6 +79,11 @@ enum nsd_miss {
 	NSD_MISS_FAILED = 10, /* see its detail */
 };
 
+#define NSD_CGROUP_LAST 0x1 /* the container has ended */
+#define NSD_CGROUP_MISSED 0x2 /* its cgroup went before its last reading: the rest is not known */
+#define NSD_CGROUP_INHERITED 0x4 /* the limit and the throttling are those of a cgroup above it */
+#define NSD_CGROUP_PART 0x8 /* cut from a longer reading, so its times are in proportion */
+
 /* clang-format off */
 
 /* What a sample's event number stands for. Comes before the first such sample. */
@@ -203,6 +208,44 @@ enum nsd_miss {
 	F(X64, object) \
 	F(U64, size)
 
+/*
+ * What the counters of a container's cgroup gained from `since` to `until`. They have the kernel's
+ * names and units. A container is watched from its first such record until NSD_CGROUP_LAST or a
+ * gap. In that time, what no record covers had no change, up to the last cgroup_round. In a journal
+ * a small change waits for the next record. The last readings of a stream end after its last record.
+ */
+#define NSD_CGROUP_STAT_FIELDS(F) \
+	F(U64, since) \
+	F(U64, until) \
+	F(X64, id_hash)		/* XXH64 of the container's id, with seed 0; 0 if it has none */ \
+	F(U64, ns_start_time)	/* with ns_inum, the PID namespace of a container without an id */ \
+	F(U32, ns_inum) \
+	F(U32, flags)		/* NSD_CGROUP_* */ \
+	F(U32, known)		/* a bit for each counter that it has, from usage_usec on */ \
+	F(U32, period_usec) \
+	F(U64, quota_usec)	/* of the limit that throttled most, else the tightest; or 0 */ \
+	F(U64, usage_usec) \
+	F(U64, throttled_usec) \
+	F(U64, cpu_some_usec)	/* these six are the totals of the pressure files */ \
+	F(U64, cpu_full_usec) \
+	F(U64, memory_some_usec) \
+	F(U64, memory_full_usec) \
+	F(U64, io_some_usec) \
+	F(U64, io_full_usec) \
+	F(U64, nr_periods) \
+	F(U64, nr_throttled) \
+	F(U64, memory_low)	/* these five are from memory.events */ \
+	F(U64, memory_high) \
+	F(U64, memory_max) \
+	F(U64, memory_oom) \
+	F(U64, memory_oom_kill)
+
+/* Every watched container has been read at `until` or later. The round before was at `since`. */
+#define NSD_CGROUP_ROUND_FIELDS(F) \
+	F(U64, since) \
+	F(U64, until) \
+	F(U64, period)		/* the time that is meant to lie between rounds */
+
 /* Ids 48 to 95. */
 #define NSD_PROFILE_RECORDS(R) \
 	R(48, SAMPLE_EVENT, sample_event, NSD_SAMPLE_EVENT_FIELDS) \
@@ -215,7 +258,9 @@ enum nsd_miss {
 	R(55, PROCESS, process, NSD_PROCESS_FIELDS) \
 	R(56, CMDLINE, cmdline, NSD_CMDLINE_FIELDS) \
 	R(57, EARLIER_EXEC, earlier_exec, NSD_EARLIER_EXEC_FIELDS) \
-	R(58, FILE_STORED, file_stored, NSD_FILE_STORED_FIELDS)
+	R(58, FILE_STORED, file_stored, NSD_FILE_STORED_FIELDS) \
+	R(65, CGROUP_STAT, cgroup_stat, NSD_CGROUP_STAT_FIELDS) \
+	R(66, CGROUP_ROUND, cgroup_round, NSD_CGROUP_ROUND_FIELDS)
 
 /* clang-format on */
 

@@ -107,6 +107,15 @@ bool record_shift(struct nsd_header *rec, u64 shift)
 	case NSD_EARLIER_EXEC:
 		shift_known(&((struct nsd_earlier_exec *)rec)->time, shift);
 		break;
+	case NSD_CGROUP_STAT:
+		((struct nsd_cgroup_stat *)rec)->since += shift;
+		((struct nsd_cgroup_stat *)rec)->until += shift;
+		shift_known(&((struct nsd_cgroup_stat *)rec)->ns_start_time, shift);
+		break;
+	case NSD_CGROUP_ROUND:
+		((struct nsd_cgroup_round *)rec)->since += shift;
+		((struct nsd_cgroup_round *)rec)->until += shift;
+		break;
 	case NSD_MAP:
 		shift_known(&((struct nsd_map *)rec)->mapped_at, shift);
 		break;
