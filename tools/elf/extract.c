@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/open.h"
+#include "elf/elf_file.h"
 #include "elf/slim.h"
 
 #define DEFAULT_TIMEOUT_MS 30000
@@ -37,6 +38,22 @@ struct debug_file_search {
 	u64 size;
 };
 
+/* The child is a fork of the caller, so a function has the same address in both. */
+static void describe(const struct sandbox_request *request, struct slim_facts *facts,
+		     struct buf *reply)
+{
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	extract_describer describer;
+	size_t before = reply->len;
+
+	if (facts->miss || !facts->table_size || request->payload.len != sizeof(describer) ||
+	    elf_file_open(&file, request->files[0]))
+		return;
+	memcpy(&describer, request->payload.data, sizeof(describer));
+	describer(&file, reply);
+	facts->table_size += (u32)(reply->len - before);
+}
+
 /* A reply is the blob and the table, if any, and then the facts. */
 static void serve(struct sandbox_request *request, struct buf *reply)
 {
@@ -49,6 +66,7 @@ static void serve(struct sandbox_request *request, struct buf *reply)
 	else
 		slim_make(request->files[0], request->files[1], (u32)request->argument, &facts,
 			  reply);
+	describe(request, &facts, reply);
 	buf_add(reply, &facts, sizeof(facts));
 }
 
@@ -247,6 +265,9 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 
 	if (!facts->has_symtab || ((job->flags & EXTRACT_LINES) && !facts->has_dwarf))
 		find_debug_file(&search);
+	if (job->describe)
+		call.payload = (struct slice){ .at = (const char *)&job->describe,
+					       .len = sizeof(job->describe) };
 	call.nr_files = search.fd < 0 ? 1 : 2;
 	call.fds[0] = job->fd;
 	call.sizes[0] = (u64)status->st_size;

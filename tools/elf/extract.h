@@ -21,6 +21,11 @@
 #define EXTRACT_ID_ONLY 0x4 /* give the build id and no blob, which is cheap */
 #define EXTRACT_TABLE 0x8 /* also give the block of a struct unwind_table, even with ID_ONLY */
 
+struct elf_file;
+
+/* Runs in the child, and appends whatever else the caller wants to know of the file. */
+typedef void (*extract_describer)(const struct elf_file *file, struct buf *out);
+
 /* The descriptors stay the caller's. */
 struct extract_job {
 	int fd; /* open for reading; a memfd serves for the vDSO */
@@ -32,6 +37,7 @@ struct extract_job {
 	/* Optional, and tried last: opens a debug file with this build id from elsewhere, or -1. */
 	int (*open_by_id)(void *context, const struct build_id *id);
 	void *context;
+	extract_describer describe; /* optional; with EXTRACT_TABLE, its bytes end the table */
 };
 
 struct extract_result {

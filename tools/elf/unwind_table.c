@@ -40,6 +40,7 @@ bool unwind_table_open(struct unwind_table *table, struct slice block)
 	for (u32 i = 0; i < nr_rows; i++)
 		if (opened.rows[i].rule > header->nr_rules)
 			return false;
+	opened.description = (struct slice){ .at = c.at, .len = c.left };
 	*table = opened;
 	return true;
 }

@@ -33,6 +33,7 @@ struct unwind_table {
 	const struct unwind_row *rows;
 	u64 base;
 	u32 nr_pages;
+	struct slice description; /* what follows the rows: see `describe` in extract.h */
 };
 
 /* @block is aligned to 8, and came from the sandbox. False, and no rules, if it is damaged. */

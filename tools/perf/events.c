@@ -61,6 +61,8 @@ static struct error *open_cpu(struct perf_set *set, size_t cpu)
 	set->attr.disabled = !set->running;
 	set->attr.wakeup_watermark = (u32)(set->ring_size / 4);
 	it->fd = perf_open(&set->attr, set->attr.inherit ? 0 : -1, (int)cpu);
+	if (it->fd >= 0 && set->program && ioctl(it->fd, PERF_EVENT_IOC_SET_BPF, set->program))
+		return error_errno("cannot attach a BPF program to CPU %zu", cpu);
 	return it->fd < 0 ? error_errno("perf_event_open") :
 			    perf_ring_map(&it->ring, it->fd, set->ring_size);
 }
@@ -274,6 +276,16 @@ void perf_events_close(struct perf_events *events)
 {
 	close_set(&events->sampling);
 	close_set(&events->tracking);
+}
+
+struct error *perf_set_attach_program(struct perf_set *set, int program)
+{
+	vec_for_each(cpu, &set->cpus)
+		if (cpu->fd >= 0 && ioctl(cpu->fd, PERF_EVENT_IOC_SET_BPF, program))
+			return error_errno("cannot attach a BPF program to CPU %td",
+					   cpu - set->cpus.at);
+	set->program = program;
+	return NULL;
 }
 
 void perf_set_resume(const struct perf_set *set, size_t cpu)

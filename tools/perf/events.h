@@ -22,6 +22,7 @@ struct perf_set {
 	struct perf_event_attr attr;
 	size_t ring_size;
 	bool running;
+	int program; /* a BPF program that runs at each sample; 0 for none */
 	VEC(struct perf_cpu) cpus; /* by number: all that the machine can have */
 	/* For a user who may not watch whole CPUs: an event per task and CPU, into the same rings. */
 	VEC(struct perf_extra) extras;
@@ -53,6 +54,8 @@ bool perf_events_cpu_works(const struct perf_events *events, size_t cpu);
 void perf_events_close_cpu(struct perf_events *events, size_t cpu);
 struct error *perf_events_open_cpu(struct perf_events *events, size_t cpu);
 
+/* Also for the CPUs that come later. @program must stay open. */
+struct error *perf_set_attach_program(struct perf_set *set, int program);
 /* Ends a pause that the kernel has imposed on one CPU's event. */
 void perf_set_resume(const struct perf_set *set, size_t cpu);
 struct error *perf_set_switch(struct perf_set *set, bool on);

@@ -228,6 +228,11 @@ struct error *sampler_start(struct sampler *sampler)
 	return perf_set_switch(&sampler->events.sampling, true);
 }
 
+struct error *sampler_attach_program(struct sampler *sampler, int program)
+{
+	return perf_set_attach_program(&sampler->events.sampling, program);
+}
+
 int sampler_fd(const struct sampler *sampler)
 {
 	return sampler->epoll;

@@ -29,6 +29,8 @@ struct error *sampler_create(const struct sampler_options *options, struct sampl
 /* Destroying the source destroys the sampler. */
 struct source *sampler_source(struct sampler *sampler);
 struct error *sampler_start(struct sampler *sampler);
+/* Runs a BPF program at each sample from now on. @program stays the caller's, and open. */
+struct error *sampler_attach_program(struct sampler *sampler, int program);
 
 /*
  * Empties the rings into memory. The source gives only what this has

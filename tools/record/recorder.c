@@ -26,6 +26,8 @@
 /* So long before that, samples stop waiting for unwind tables. */
 #define UNWINDER_LEAD (200 * NSEC_PER_MSEC)
 #define PATIENT_COPY (120 * NSEC_PER_SEC)
+/* How long the first sample waits for the runtimes of processes that are already running. */
+#define RUNTIMES_PATIENCE (5 * NSEC_PER_SEC)
 /* For how many polls a helper may do nothing at all. */
 #define IDLE_POLLS_RUNNING 60
 #define IDLE_POLLS_ENDING 12
@@ -44,11 +46,11 @@ struct recorder {
 	enum recorder_phase phase;
 	u64 deadline;
 	u64 next_poll;
+	u64 dump_flushed; /* when, or 0 */
 	u64 forget_after, swept;
 	u64 not_held; /* as last noted */
 	unsigned int polls;
 	bool hurried;
-	bool dump_flushed;
 	bool was_behind; /* the last step could not take all the records that were there */
 };
 
@@ -84,8 +86,10 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	/* It also keeps stray words of the stack out of the kernel's chains of frame pointers. */
 	if (intake->sampler && (options->unwind || !options->stack_size)) {
 		unwinder_init(&recorder->unwinder, &recorder->tracker);
-		recorder->stream = &recorder->unwinder.source;
+		recorder->stream = &recorder->unwinder.teller.source;
 	}
+	if (intake->sampler && options->unwind && options->frequency)
+		runtimes_enable(&recorder->tracker.runtimes, intake->sampler);
 	return NULL;
 }
 
@@ -134,6 +138,7 @@ static struct error *move_records(struct recorder *recorder, bool *more)
 	bool late = host_now() >= recorder->deadline;
 	size_t moved = 0;
 
+	runtimes_pump(&recorder->tracker.runtimes, recorder->stream->horizon);
 	recorder->tracker.hurried = late;
 	recorder->unwinder.hurried = host_now() + UNWINDER_LEAD >= recorder->deadline;
 	if (err || (recording->consumer->congested && !late))
@@ -234,14 +239,15 @@ static struct error *begin_sampling(struct recorder *recorder)
 	if (!recorder->dump_flushed) {
 		if (!recorder->recording.dumps || pool_is_scanning(&recorder->context.pool))
 			return NULL;
-		recorder->dump_flushed = true;
+		recorder->dump_flushed = host_now();
 		err = consumer->ops->update(consumer, true);
 		if (err || consumer->nearly_full || recorder->recording.overflowed)
 			return err   ?:
 				       error_new(EFBIG,
 						 "the statedump alone fills --max-size; raise it");
 	}
-	if (!consumer->caught_up)
+	if (!consumer->caught_up || (runtimes_are_starting(&recorder->tracker.runtimes) &&
+				     host_now() - recorder->dump_flushed < RUNTIMES_PATIENCE))
 		return NULL;
 	recorder->phase = RECORDER_RUNNING;
 	return recorder->intake.sampler ? sampler_start(recorder->intake.sampler) : NULL;
@@ -307,13 +313,14 @@ static struct error *wait_for_work(struct recorder *recorder, int wake_fd, int t
 	/* While the recording runs, the consumer's news can wait for the next step. */
 	int consumer_fd =
 		recorder->phase == RECORDER_RUNNING ? -1 : recorder->recording.consumer->fd;
-	struct pollfd fds[2 + POOL_HELPERS + INTAKE_FDS] = {
+	struct pollfd fds[2 + POOL_HELPERS + INTAKE_FDS + RUNTIMES_MAX] = {
 		{ .fd = wake_fd, .events = POLLIN }, { .fd = consumer_fd, .events = POLLIN }
 	};
 	struct pool *pool = &recorder->context.pool;
 
 	pool_prepare(pool, fds + 2);
 	intake_fds(&recorder->intake, fds + 2 + POOL_HELPERS);
+	runtimes_fds(&recorder->tracker.runtimes, fds + 2 + POOL_HELPERS + INTAKE_FDS);
 	if (poll(fds, ARRAY_SIZE(fds), timeout) < 0)
 		return errno == EINTR ? NULL : error_errno("cannot wait for events");
 	pool_collect(pool, fds + 2);

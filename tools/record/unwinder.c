@@ -15,10 +15,8 @@
 /* A sample's process, as it was when the sample was taken. */
 struct sample_origin {
 	struct unwinder_stage *stage;
-	struct address_space *space;
-	struct file_origin origin;
-	u64 time;
-	struct mapping *awaited; /* whose table the last attempt lacked */
+	struct process_view view;
+	struct mapping *awaited; /* whose table the last attempt lacked; NULL for its runtime */
 };
 
 struct waiting_record {
@@ -28,19 +26,14 @@ struct waiting_record {
 	struct nsd_header rec;
 };
 
-static struct recorded_mapping *need(const struct sample_origin *from, struct mapping *mapping)
-{
-	return mapping_need(mapping, &from->stage->tracker->files, &from->origin, from->time);
-}
-
 static bool find_rule(void *context, struct mapping *base, u64 address,
 		      const struct unwind_rule **rule)
 {
 	struct recorded_mapping *mapping = container_of(base, struct recorded_mapping, base);
 	struct sample_origin *from = context;
 
-	if (!mapping->table && !files_find_table(&from->stage->tracker->files,
-						 need(from, base)->base.file_id, &mapping->table)) {
+	if (!mapping->table &&
+	    !runtimes_find_table(&from->stage->tracker->runtimes, &from->view, base)) {
 		from->awaited = base;
 		return false;
 	}
@@ -51,7 +44,7 @@ static bool find_rule(void *context, struct mapping *base, u64 address,
 /* Asks for the file of every word that could be a code address. */
 static void need_words(const struct sample_origin *from, const u64 *words, size_t count)
 {
-	const struct address_space *space = from->space;
+	const struct address_space *space = from->view.space;
 	u64 start, size;
 
 	if (!space || !space->extents.len)
@@ -63,7 +56,8 @@ static void need_words(const struct sample_origin *from, const u64 *words, size_
 			words[i] - start < size ? address_space_find(space, words[i]) : NULL;
 
 		if (mapping)
-			need(from, mapping);
+			mapping_need(mapping, &from->stage->tracker->files, &from->view.origin,
+				     from->view.time);
 	}
 }
 
@@ -73,7 +67,7 @@ static size_t plausible_length(const struct sample_origin *from, const struct ns
 	const u64 *chain = record_bytes(sample, sample->chain);
 	size_t all = sample->chain.size / sizeof(u64), kept = min(all, sample->nr_kernel + 1UL);
 
-	while (kept < all && from->space && address_space_find(from->space, chain[kept]))
+	while (kept < all && from->view.space && address_space_find(from->view.space, chain[kept]))
 		kept++;
 	return kept;
 }
@@ -101,11 +95,66 @@ static const struct nsd_header *put_sample(struct sample_origin *from,
 	out->chain = (struct nsd_span){ .offset = size ? sizeof(*out) : 0, .size = (u32)size };
 	out->regs = out->stack = (struct nsd_span){ 0 };
 	to = mempcpy(out + 1, chain, kept * sizeof(u64));
-	for (size_t i = 0; i < count; i++)
-		to[i] = stage->frames[i].address + (i && !stage->frames[i].is_return);
+	if (flags & NSD_SAMPLE_RUNTIME)
+		memcpy(to, stage->chain.entries, count * sizeof(u64));
+	else
+		for (size_t i = 0; i < count; i++)
+			to[i] = stage->frames[i].address + (i && !stage->frames[i].is_return);
 	if (!count)
 		need_words(from, chain + sample->nr_kernel, kept - sample->nr_kernel);
 	return &out->header;
+}
+
+/* Has the process's runtime, if any, fill in @stage->chain. */
+static enum runtime_outcome weave(struct sample_origin *from, const struct runtime_sample *sample)
+{
+	struct unwinder_stage *stage = from->stage;
+	struct runtime_process *process;
+	enum runtime_outcome outcome;
+
+	/* The stack may have led through a runtime whose file has no likely name. */
+	runtimes_search(&stage->tracker->runtimes, &from->view);
+	process = from->view.search ? &from->view.search->process : NULL;
+	if (!process || !process->runtime)
+		return RUNTIME_NATIVE;
+	stage->chain.count = 0;
+	stage->chain.is_truncated = sample->end != UNWIND_OUTERMOST;
+	outcome = process->runtime->weave(process, sample, &stage->chain);
+	if (outcome == RUNTIME_WOVEN && !stage->chain.count)
+		return RUNTIME_NATIVE;
+	if ((outcome == RUNTIME_WAIT && !sample->may_wait) ||
+	    (outcome == RUNTIME_WOVEN && !frame_teller_keep(&stage->teller, &stage->chain)))
+		return RUNTIME_LOST;
+	return outcome;
+}
+
+/* NULL if it must wait for its runtime, or without memory. */
+static const struct nsd_header *put_unwound(struct sample_origin *from,
+					    const struct runtime_sample *unwound)
+{
+	enum runtime_outcome outcome = weave(from, unwound);
+	u16 flags = outcome == RUNTIME_LOST ? NSD_SAMPLE_RUNTIME_LOST : 0;
+	const struct runtime_chain *chain = &from->stage->chain;
+	const struct nsd_sample *sample = unwound->record;
+	size_t count = unwound->count;
+
+	from->awaited = NULL;
+	if (outcome == RUNTIME_WAIT)
+		return NULL;
+	if (outcome == RUNTIME_WOVEN)
+		return put_sample(from, sample, chain->count,
+				  NSD_SAMPLE_UNWOUND | NSD_SAMPLE_RUNTIME |
+					  (chain->is_truncated ? NSD_SAMPLE_TRUNCATED : 0));
+	if (unwound->end == UNWIND_NOT_READY) {
+		from->stage->degraded++;
+		return put_sample(from, sample, 0, flags | NSD_SAMPLE_DEGRADED);
+	}
+	if (unwound->end == UNWIND_OUTERMOST)
+		return put_sample(from, sample, count, flags | NSD_SAMPLE_UNWOUND);
+	/* Frame pointers may get further than no table at all. Against a rule, they skip a caller. */
+	if (count <= 1 && (unwound->end != UNWIND_NO_CALLER || !unwound->input->fp_count))
+		return put_sample(from, sample, 0, flags);
+	return put_sample(from, sample, count, flags | NSD_SAMPLE_UNWOUND | NSD_SAMPLE_TRUNCATED);
 }
 
 /* NULL if it must wait, or without memory. */
@@ -120,29 +169,34 @@ static const struct nsd_header *unwind_sample(struct sample_origin *from,
 		.stack = { .at = record_bytes(sample, sample->stack), .len = sample->stack.size },
 		.fp_chain = (const u64 *)record_bytes(sample, sample->chain) + sample->nr_kernel,
 		.fp_count = sample->chain.size / sizeof(u64) - sample->nr_kernel,
-		.space = from->space,
+		.space = from->view.space,
 		.find_rule = find_rule,
 		.context = from,
 		.cache = &stage->cache,
 	};
-	enum unwind_end end = UNWIND_NO_RULE;
-	size_t count = 0;
+	struct runtime_sample unwound = { .record = sample,
+					  .input = &input,
+					  .frames = stage->frames,
+					  .end = UNWIND_NO_RULE,
+					  .may_wait = may_wait };
 
-	if (from->space && stage->arch && !(sample->flags & NSD_SAMPLE_REGS_32) &&
-	    unwind_can_start(stage->arch, stage->regs_mask, sample->regs.size))
-		end = unwind(&input, stage->frames, UNWINDER_FRAMES, &count);
-	if (end == UNWIND_NOT_READY && may_wait)
+	from->awaited = runtimes_search(&stage->tracker->runtimes, &from->view);
+	if (from->awaited && may_wait)
 		return NULL;
-	if (end == UNWIND_NOT_READY) {
-		stage->degraded++;
-		return put_sample(from, sample, 0, NSD_SAMPLE_DEGRADED);
-	}
-	if (end == UNWIND_OUTERMOST)
-		return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND);
-	/* Frame pointers may get further than no table at all. Against a rule, they skip a caller. */
-	if (count <= 1 && (end != UNWIND_NO_CALLER || !input.fp_count))
-		return put_sample(from, sample, 0, 0);
-	return put_sample(from, sample, count, NSD_SAMPLE_UNWOUND | NSD_SAMPLE_TRUNCATED);
+	if (from->view.space && stage->arch && !(sample->flags & NSD_SAMPLE_REGS_32) &&
+	    unwind_can_start(stage->arch, stage->regs_mask, sample->regs.size))
+		unwound.end = unwind(&input, stage->frames, UNWINDER_FRAMES, &unwound.count);
+	return unwound.end == UNWIND_NOT_READY && may_wait ? NULL : put_unwound(from, &unwound);
+}
+
+/* Whether another attempt at a waiting sample would get further. */
+static bool is_worth_trying(const struct sample_origin *from)
+{
+	const struct unwind_table *table;
+
+	if (!from->awaited)
+		return !from->view.search->process.is_awaited;
+	return files_find_table(&from->stage->tracker->files, from->awaited->file_id, &table);
 }
 
 /* @from is NULL for a record that is ready. */
@@ -155,7 +209,7 @@ static bool enqueue(struct unwinder_stage *stage, const struct nsd_header *rec,
 		return false;
 	queued->from = from ? *from : (struct sample_origin){ 0 };
 	queued->since = from ? host_now() : 0;
-	address_space_get(queued->from.space);
+	process_view_get(&queued->from.view);
 	memcpy(&queued->rec, rec, rec->size);
 	STAILQ_INSERT_TAIL(&stage->queue, queued, link);
 	stage->queued_bytes += rec->size;
@@ -168,7 +222,7 @@ static void drop_first(struct unwinder_stage *stage)
 
 	STAILQ_REMOVE_HEAD(&stage->queue, link);
 	stage->queued_bytes -= first->rec.size;
-	address_space_put(first->from.space);
+	process_view_put(&first->from.view);
 	free(first);
 }
 
@@ -176,17 +230,15 @@ static void drop_first(struct unwinder_stage *stage)
 static const struct nsd_header *dequeue(struct unwinder_stage *stage)
 {
 	struct waiting_record *first = STAILQ_FIRST(&stage->queue);
-	const struct unwind_table *table;
 	const struct nsd_header *rec;
 	bool may_wait;
 
 	if (!first)
 		return NULL;
-	if (first->from.space) {
+	if (first->from.view.space) {
 		may_wait = !stage->hurried && stage->queued_bytes < stage->queued_max &&
 			   host_now() - first->since < LONGEST_WAIT;
-		if (may_wait &&
-		    !files_find_table(&stage->tracker->files, first->from.awaited->file_id, &table))
+		if (may_wait && !is_worth_trying(&first->from))
 			return NULL;
 		rec = unwind_sample(&first->from, record_as(&first->rec, nsd_sample), may_wait);
 	} else {
@@ -204,18 +256,17 @@ static bool take(struct unwinder_stage *stage, const struct nsd_header **rec)
 {
 	const struct nsd_sample *sample = record_as(*rec, nsd_sample);
 	const struct nsd_header *ready = *rec;
-	struct sample_origin from = { .stage = stage, .time = (*rec)->timestamp };
+	struct sample_origin from = { .stage = stage };
 
 	if (ready->id == NSD_SAMPLE_EVENT)
 		stage->regs_mask = record_as(ready, nsd_sample_event)->regs_mask;
 	if (ready->id == NSD_SAMPLE && (sample->regs.size || sample->stack.size ||
 					sample->chain.size / sizeof(u64) > sample->nr_kernel)) {
-		const struct recorded_process *process = stage->tracker->sampled;
+		struct recorded_process *process = stage->tracker->sampled;
 
-		if (process && process->pid == sample->pid) {
-			from.space = process->space;
-			from.origin = process_origin(process);
-		}
+		if (process && process->pid == sample->pid)
+			from.view = process_view_of(&stage->tracker->runtimes, process,
+						    ready->timestamp);
 		ready = unwind_sample(&from, sample, !stage->hurried);
 	}
 	*rec = STAILQ_EMPTY(&stage->queue) ? ready : NULL;
@@ -256,7 +307,7 @@ void unwinder_keep_files(struct unwinder_stage *stage)
 {
 	for (const struct waiting_record *it = STAILQ_FIRST(&stage->queue); it;
 	     it = STAILQ_NEXT(it, link))
-		space_keep_files(it->from.space, &stage->tracker->files);
+		space_keep_files(it->from.view.space, &stage->tracker->files);
 }
 
 void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker)
@@ -271,11 +322,13 @@ void unwinder_init(struct unwinder_stage *stage, struct process_tracker *tracker
 	stage->queued_max = room < QUEUED_MIN ? QUEUED_MIN : min(room, QUEUED_MAX);
 	stage->arch = unwind_arch_find(machine.machine);
 	STAILQ_INIT(&stage->queue);
+	frame_teller_init(&stage->teller, &stage->source);
 }
 
 void unwinder_deinit(struct unwinder_stage *stage)
 {
 	while (!STAILQ_EMPTY(&stage->queue))
 		drop_first(stage);
+	frame_teller_deinit(&stage->teller);
 	buf_deinit(&stage->out);
 }

@@ -85,7 +85,9 @@ size_t step_cache_walk(const struct step_cache *cache, struct step_walk *walk,
 		caller = word_at(top - step->returns) & now.address_mask;
 		if (!caller)
 			break;
-		*frame = (struct unwind_frame){ .address = now.address, .is_return = true };
+		*frame = (struct unwind_frame){ .address = now.address,
+						.sp = now.known & STEP_SP ? now.sp : 0,
+						.is_return = true };
 		now.address = caller;
 		now.sp = cfa;
 		now.last_slot = cfa - step->returns;

@@ -19,6 +19,7 @@
 
 struct unwind_frame {
 	u64 address;
+	u64 sp; /* the stack pointer in this frame, or 0 if it is not known */
 	bool is_return; /* it is behind a call, so the byte before it tells the function */
 };
 

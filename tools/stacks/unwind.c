@@ -419,6 +419,7 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 		/* A signal handler returns to the start of its trampoline, not to behind a call. */
 		frames[depth++] = (struct unwind_frame){
 			.address = walk.pc,
+			.sp = knows(&walk, arch->sp) && !walk.in_chain ? walk.values[arch->sp] : 0,
 			.is_return = walk.is_return && !(rule && (rule->flags & UNWIND_SIGNAL)),
 		};
 		if (!guessed || rule || mapping->anonymous)

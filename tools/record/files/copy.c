@@ -22,6 +22,7 @@
 #include "record/files/maps_file.h"
 #include "elf/extract.h"
 #include "base/open.h"
+#include "stacks/runtime.h"
 
 #define OWNER_COPY_LIMIT ((u64)1 << 30)
 
@@ -165,7 +166,8 @@ static void extract(int fd, const struct job_args *args, const char *path,
 				   .path = path,
 				   .flags = args->flags,
 				   .open_debug = open_debug_file,
-				   .context = &search };
+				   .context = &search,
+				   .describe = runtime_describe };
 
 	if (!err)
 		err = extractor_run(extractor, &job, &extracted);

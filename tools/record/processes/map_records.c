@@ -57,6 +57,7 @@ void mappings_put(struct process_tracker *tracker, struct recorded_process *proc
 	record_end(out, at, &rec, context->now);
 	check_memory(context, address_space_insert(&process->space, &own->base) &&
 				      moves_note(&process->moves, &own->base));
+	runtimes_add_mapping(&tracker->runtimes, process, &own->base);
 	mapping_put(&own->base);
 }
 

@@ -83,6 +83,7 @@ void process_clear(struct recorded_process *process)
 {
 	address_space_put(process->space);
 	process->space = NULL;
+	runtime_search_end(&process->search);
 	moves_clear(&process->moves);
 	process_finish_jit(process, 0);
 	root_assign(&process->root, NULL);

@@ -7,7 +7,7 @@
 #include "record/files/mapped_files.h"
 #include "record/files/roots.h"
 #include "record/processes/moves.h"
-#include "stacks/address_space.h"
+#include "record/processes/runtimes.h"
 
 #define RECENT_MAPPINGS 4
 
@@ -16,6 +16,7 @@ struct recorded_mapping {
 	struct mapping base;
 	const struct unwind_table *table; /* its file's, once that was found */
 	bool sampled;
+	bool is_likely_runtime; /* by its name */
 	char path[];
 };
 
@@ -34,6 +35,7 @@ struct recorded_process {
 	struct address_space *space;
 	struct root *root; /* or NULL */
 	struct jit *jit; /* NULL until it maps anonymous code */
+	struct runtime_search *search; /* NULL until its runtime is asked for */
 	struct moves moves;
 	/* Addresses of the latest mappings that the module reported, and perf will report again. */
 	u64 recent[RECENT_MAPPINGS];

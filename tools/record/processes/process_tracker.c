@@ -26,6 +26,7 @@ void process_tracker_deinit(struct process_tracker *tracker)
 		free(process);
 	}
 	table_deinit(&tracker->by_pid);
+	runtimes_deinit(&tracker->runtimes);
 	files_deinit(&tracker->files);
 	roots_deinit(&tracker->roots);
 	buf_deinit(&tracker->made.buf);
@@ -89,6 +90,8 @@ static void ask_for_missing(struct process_tracker *tracker, struct recorded_pro
 static void end_process(struct process_tracker *tracker, struct recorded_process *process, u64 time)
 {
 	process->ended = time;
+	if (process->search)
+		process->search->process.ended = true;
 	process_leave_files(process, &tracker->files);
 	/* Ours stays, for a last look at a JIT's map. Another's numbers may be reused from now on. */
 	if (!process_origin(process).root)
@@ -280,6 +283,7 @@ void process_tracker_sweep(struct process_tracker *tracker)
 {
 	for_each_process(process, tracker)
 		space_keep_files(process->space, &tracker->files);
+	runtimes_keep_files(&tracker->runtimes);
 	files_sweep(&tracker->files);
 }
 
@@ -338,5 +342,6 @@ void process_tracker_init(struct process_tracker *tracker, struct record_context
 	tracker->source = (struct source){ .ops = &ops, .fd = -1 };
 	tracker->input = input;
 	tracker->context = tracker->files.context = context;
+	tracker->runtimes.files = &tracker->files;
 	roots_init(&tracker->roots, context);
 }

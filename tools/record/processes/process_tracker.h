@@ -13,6 +13,7 @@
 struct process_tracker {
 	struct source source; /* ends once its input has, and helpers have nothing more to add */
 	struct mapped_files files;
+	struct runtime_set runtimes;
 	struct recorded_process *sampled; /* of the last sample with user frames, or NULL */
 	bool omit_host; /* its mounts tell of other containers */
 	bool hurried; /* no record waits for a helper any more */
