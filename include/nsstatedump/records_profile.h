@@ -29,6 +29,12 @@
 #define NSD_SAMPLE_TRUNCATED 0x40 /* unwinding did not reach the thread's first function */
 #define NSD_SAMPLE_DEGRADED 0x80 /* it could not wait for a table, and has frame pointers */
 #define NSD_SAMPLE_RUNTIME 0x100 /* the user part of the chain has entries with NSD_CHAIN_* */
+/*
+ * An enum nsd_wait, in samples of NSD_OFF_CPU alone. Their period is time off the CPU, in
+ * nanoseconds, that ends at their timestamp. A long wait is told in several parts.
+ */
+#define NSD_SAMPLE_WAIT 0xe00
+#define NSD_SAMPLE_WAIT_SHIFT 9
 #define NSD_SAMPLE_RUNTIME_LOST 0x8000 /* its runtime's frames could not be read */
 
 /* The entry is no address, but the id of a frame record: a function of a language's runtime. */
@@ -38,6 +44,18 @@
 
 #define NSD_FRAMES_KEPT 65536
 #define NSD_FRAME_INLINED 0x1 /* into the next frame of the chain */
+
+#define NSD_OFF_CPU "off-cpu" /* the name of that event */
+
+enum nsd_wait {
+	NSD_WAIT_NONE = 0,
+	NSD_WAIT_LOCK = 1,
+	NSD_WAIT_DISK = 2,
+	NSD_WAIT_THROTTLED = 3, /* runnable, while its cgroup had used up its quota */
+	NSD_WAIT_RUNNABLE = 4,
+	NSD_WAIT_SLEEPING = 5,
+	NSD_WAIT_IDLE = 6, /* sleeping, as a thread does that has no work */
+};
 
 enum nsd_language {
 	NSD_LANGUAGE_NATIVE = 0,
