@@ -35,6 +35,7 @@
  */
 #define NSD_SAMPLE_WAIT 0xe00
 #define NSD_SAMPLE_WAIT_SHIFT 9
+#define NSD_SAMPLE_RECORDER 0x4000 /* of one of the recorder's processes, without its user frames */
 #define NSD_SAMPLE_RUNTIME_LOST 0x8000 /* its runtime's frames could not be read */
 
 /* The entry is no address, but the id of a frame record: a function of a language's runtime. */

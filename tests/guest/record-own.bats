@@ -54,3 +54,18 @@ own_samples() {
 	assert_equal "$(cut -d ';' -f 2 stacks | grep ^nsdump | sort -u | xargs)" "nsdump nsdump-mimic"
 	assert_equal "$(awk '/^host;nsdump;/ { sum += $NF } END { print sum }' stacks)" "$(own_samples)"
 }
+
+@test "own processes: their user stacks are one frame, and none of their files is saved" {
+	nsdump export -i capture --format folded >stacks
+	assert_matches "$(<stacks)" 'host;nsdump;\[recorder\][; ]'
+	assert_matches "$(<stacks)" 'host;nsdump-mimic;.*spin_a'
+	refute_contains "$(grep nsdump-mimic stacks)" '[recorder]'
+	refute_contains "$(nsdump-read -i capture --text | grep '^[^"]*nsdump_file:')" /bin/nsdump
+}
+
+@test "own processes: --own-stacks names their functions" {
+	nsdump record --source=module -F 999 --own-stacks -o own -- ./nsdump-mimic 100
+	nsdump export -i own --format folded >stacks
+	assert_matches "$(<stacks)" 'host;nsdump;.*;recorder_step;'
+	refute_contains "$(<stacks)" '[recorder]'
+}

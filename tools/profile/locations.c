@@ -200,6 +200,10 @@ static bool push_marks(const struct locating *locating)
 		key->cut |= CUT_IN_UNWINDING;
 	if ((flags & NSD_SAMPLE_CUT) && !(flags & NSD_SAMPLE_UNWOUND))
 		key->cut |= CUT_BY_KERNEL;
+	if (flags & NSD_SAMPLE_RECORDER) {
+		key->walk = WALK_NONE;
+		return push_mark(locating, NSD_SAMPLE_RECORDER, "[recorder]");
+	}
 	return key->depth || (push_mark(locating, NSD_SAMPLE_IN_GUEST, "[virtual machine]") &&
 			      push_mark(locating, NSD_SAMPLE_PAUSED, "[no tick]"));
 }

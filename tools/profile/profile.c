@@ -224,7 +224,7 @@ static void count_end(struct profile *profile, const struct stack_key *key, stru
 {
 	struct profile_summary *summary = &profile->summary;
 
-	if (!table_get(&profile->sum->chained, key->event))
+	if (!table_get(&profile->sum->chained, key->event) || key->walk == WALK_NONE)
 		return;
 	summary->with_stack += samples;
 	summary->degraded += key->walk == WALK_DEGRADED ? samples : 0;

@@ -97,7 +97,7 @@ struct profile_summary {
 	u64 unverified; /* of those: from a file that was found by its path alone */
 	u64 frames; /* at any depth, once for each sample */
 	u64 named_frames;
-	u64 with_stack; /* their event has call chains */
+	u64 with_stack; /* their event has call chains, and they are not the recorder's */
 	u64 whole; /* of those: they reach their thread's first function */
 	u64 cut_by_kernel; /* of the others: at its limit for a chain */
 	u64 cut_in_unwinding; /* of the others */

@@ -54,6 +54,7 @@ enum stack_walk {
 	WALK_DEGRADED, /* likewise, since the recorder could not unwind it */
 	WALK_COPY, /* by unwinding the sample's copy of the stack */
 	WALK_IN_RECORDER,
+	WALK_NONE, /* it is the recorder's own */
 };
 
 /* What tells samples apart before they are named. It has no padding, and so can be hashed. */

@@ -13,6 +13,7 @@ struct record_options {
 	bool must_sample; /* fail if that is not allowed, rather than record only tasks */
 	bool lines;
 	bool no_hold;
+	bool own_stacks; /* the recorder's own samples keep their user frames */
 	bool no_arguments; /* of a command line, keep only the program's path */
 	/* These two are for a recorder that is left on, in nanoseconds. 0 is never. */
 	u64 dump_period; /* for what no event tells, such as a move to another cgroup */

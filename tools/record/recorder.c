@@ -78,6 +78,7 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 	recorder->kernel.context = context;
 	recorder->kernel.source = live_source_of(intake->start.source);
 	process_tracker_init(&recorder->tracker, context, intake->stream);
+	recorder->tracker.own_pid = options->own_stacks ? 0 : getpid();
 	recorder->tracker.omit_host = record_is_narrow(options);
 	/* With a scope, it is not known yet whose file it is. */
 	intake->held.preview = record_is_narrow(options) ? NULL : process_tracker_preview;

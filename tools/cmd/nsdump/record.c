@@ -50,6 +50,7 @@ static const char help[] =
 	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
 	"      --no-hold         do not have the module hold newly mapped files\n"
+	"      --own-stacks      unwind and symbolize the recorder's own samples too\n"
 	"      --no-arguments    of each command line, save only the program's path\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
 	"      --ready-file FILE create FILE once sampling has begun\n"
@@ -196,6 +197,7 @@ static enum status run(int argc, char **argv)
 		{ "call-graph", .text = &call_graph },
 		{ "lines", .flag = &wanted->lines },
 		{ "no-hold", .flag = &wanted->no_hold },
+		{ "own-stacks", .flag = &wanted->own_stacks },
 		{ "no-arguments", .flag = &wanted->no_arguments },
 		{ "max-size", .text = &texts.max_size },
 		{ "journal", .flag = &journal },

@@ -84,6 +84,7 @@ void process_clear(struct recorded_process *process)
 	address_space_put(process->space);
 	process->space = NULL;
 	runtime_search_end(&process->search);
+	process->is_own = false;
 	moves_clear(&process->moves);
 	process_finish_jit(process, 0);
 	root_assign(&process->root, NULL);

@@ -31,6 +31,7 @@ struct recorded_process {
 	u64 ended; /* or 0 */
 	bool has_mappings; /* all of them are in the stream, or asked for */
 	bool has_program; /* so are its command line and its root */
+	bool is_own; /* the recorder, or its descendant without an exec */
 	bool in_exec; /* perf has told of an exec, and its event is still to come */
 	struct address_space *space;
 	struct root *root; /* or NULL */

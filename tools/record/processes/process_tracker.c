@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/processes/process_tracker.h"
 
+#include "base/text.h"
+
 /* Samples with user frames keep coming for a moment after the exit event. */
 #define KEPT_AFTER_EXIT (250 * NSEC_PER_MSEC)
 #define RESCAN_PAUSE NSEC_PER_SEC
@@ -77,6 +79,17 @@ static struct recorded_process *note_task(struct process_tracker *tracker,
 	return process;
 }
 
+/* Of the children that it had before the stream, only the name tells which have made no exec. */
+static void note_dumped(struct process_tracker *tracker, const struct nsd_task *task)
+{
+	struct recorded_process *process = note_task(tracker, task, false);
+
+	if (process && tracker->own_pid && !tracker->has_dumped)
+		process->is_own |=
+			task->pid == tracker->own_pid ||
+			(task->ppid == tracker->own_pid && text_skip_prefix(task->name, "nsdump-"));
+}
+
 static void ask_for_missing(struct process_tracker *tracker, struct recorded_process *process,
 			    u32 what)
 {
@@ -100,6 +113,7 @@ static void end_process(struct process_tracker *tracker, struct recorded_process
 
 static void end_dump(struct process_tracker *tracker)
 {
+	tracker->has_dumped = true;
 	if (!tracker->roots.own.mountinfo.id && !tracker->omit_host)
 		programs_add_host(tracker);
 	for_each_process(process, tracker) {
@@ -126,6 +140,7 @@ static void note_birth(struct process_tracker *tracker, const struct nsd_fork *r
 		process->space = address_space_get(creator->space);
 		process->has_mappings = creator->has_mappings;
 		process->has_program = creator->has_program;
+		process->is_own = creator->is_own;
 		root_assign(&process->root, creator->root);
 	}
 	/* What we read of its creator in /proc may be from after this birth. */
@@ -155,7 +170,7 @@ static void note_exec(struct process_tracker *tracker, const struct nsd_task *ta
 		return;
 	/* If perf did not announce it, readers drop the new mappings along with the old. */
 	process->has_mappings &= process->in_exec;
-	process->in_exec = false;
+	process->in_exec = process->is_own = false;
 	process->has_program = tracker->context->hold;
 	process->ended = 0;
 	ask_for_missing(tracker, process, 0);
@@ -173,7 +188,7 @@ static void follow(struct process_tracker *tracker, const struct nsd_header *rec
 		tracker->dump_began = rec->timestamp;
 		break;
 	case NSD_TASK:
-		note_task(tracker, task, false);
+		note_dumped(tracker, task);
 		break;
 	case NSD_DUMP_END:
 		end_dump(tracker);
@@ -221,6 +236,19 @@ static bool must_wait(struct process_tracker *tracker, const struct nsd_header *
 	return !tracker->hurried && pool_is_scanning(&tracker->context->pool);
 }
 
+static void put_own_sample(struct process_tracker *tracker, const struct nsd_sample *sample)
+{
+	struct nsd_sample fixed = *sample;
+	struct buf *out = &tracker->made.buf;
+	size_t at = record_begin(out, NSD_SAMPLE);
+
+	fixed.flags = (fixed.flags & ~(NSD_SAMPLE_CUT | NSD_SAMPLE_REGS_32)) | NSD_SAMPLE_RECORDER;
+	fixed.chain = record_add_bytes(out, at, record_bytes(sample, sample->chain),
+				       sample->nr_kernel * sizeof(u64));
+	fixed.regs = fixed.stack = (struct nsd_span){ 0 };
+	record_end(out, at, &fixed, sample->header.timestamp);
+}
+
 /* False if other records take its place. */
 static bool take(struct process_tracker *tracker, const struct nsd_header *rec)
 {
@@ -230,6 +258,10 @@ static bool take(struct process_tracker *tracker, const struct nsd_header *rec)
 	switch (rec->id) {
 	case NSD_SAMPLE:
 		process = process_of_sample(tracker, record_as(rec, nsd_sample));
+		if (process && process->is_own) {
+			put_own_sample(tracker, record_as(rec, nsd_sample));
+			return false;
+		}
 		if (process)
 			process_add_sample(process, &tracker->files, record_as(rec, nsd_sample));
 		return true;

@@ -15,6 +15,7 @@ struct process_tracker {
 	struct mapped_files files;
 	struct runtime_set runtimes;
 	struct recorded_process *sampled; /* of the last sample with user frames, or NULL */
+	s32 own_pid; /* it and its helpers are not unwound, which spares parsing their files; or 0 */
 	bool omit_host; /* its mounts tell of other containers */
 	bool hurried; /* no record waits for a helper any more */
 
@@ -30,6 +31,7 @@ struct process_tracker {
 	u64 scan_ended; /* on the real clock, which is ahead of the stream */
 	u64 last_rescan;
 	bool lost_mappings; /* so /proc must be read again */
+	bool has_dumped;
 	bool finished;
 };
 
