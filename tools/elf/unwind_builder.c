@@ -34,21 +34,33 @@ bool unwind_extend_span(struct unwind_builder *builder, u64 start, u64 size)
 	return true;
 }
 
+/* 0 without memory. */
+static u32 number_rule(struct unwind_builder *builder, const struct unwind_rule *rule)
+{
+	u32 mix = (u32)rule->cfa.offset + ((u32)rule->fp.offset << 10) +
+		  ((u32)rule->spare.offset << 18) + rule->cfa.base;
+	struct numbered_rule *recent = &builder->recent[mix * 0x9e3779b1U >> 24];
+
+	if (!recent->number || memcmp(&recent->rule, rule, sizeof(*rule)) != 0) {
+		recent->rule = *rule;
+		recent->number = intern_add(&builder->rules, rule, sizeof(*rule)) + 1;
+	}
+	return recent->number;
+}
+
 void unwind_add_rule(struct unwind_builder *builder, u64 address, const struct unwind_rule *rule)
 {
 	struct rule_span *span = &builder->spans.at[builder->spans.len - 1];
 	struct rule_change change = { .address = (u32)(address - builder->base) };
+	const struct rule_change *last =
+		span->count ? &builder->changes.at[builder->changes.len - 1] : NULL;
 
-	if (address - builder->base >= span->end || change.address < span->start)
+	if (address - builder->base >= span->end || change.address < span->start ||
+	    (last && change.address < last->address))
 		return;
-	if (span->count) {
-		const struct rule_change *last = &builder->changes.at[builder->changes.len - 1];
-
-		if (change.address < last->address ||
-		    !memcmp(rule, intern_get(&builder->rules, last->rule - 1), sizeof(*rule)))
-			return;
-	}
-	change.rule = intern_add(&builder->rules, rule, sizeof(*rule)) + 1;
+	change.rule = number_rule(builder, rule);
+	if (last && last->rule == change.rule)
+		return;
 	if (change.rule && vec_push(&builder->changes, change))
 		span->count++;
 	else
@@ -88,19 +100,32 @@ static int compare_spans(const void *left, const void *right)
 	return compare(a->start, b->start) ?: compare(a->first, b->first);
 }
 
-/* Replaces whatever @rows has from @change's address on. */
-static void add_row(struct buf *rows, struct rule_change change)
+/* Replaces whatever the @count @rows have from @change's address on. Returns their new count. */
+static u32 add_row(struct rule_change *rows, u32 count, struct rule_change change)
 {
-	const struct rule_change *all = (const void *)rows->data;
-	size_t count = rows->len / sizeof(change);
-
 	if (change.rule > UINT16_MAX)
 		change.rule = 0;
-	while (count && all[count - 1].address >= change.address)
+	while (count && rows[count - 1].address >= change.address)
 		count--;
-	rows->len = count * sizeof(change);
-	if (change.rule != (count ? all[count - 1].rule : 0))
-		buf_add(rows, &change, sizeof(change));
+	if (change.rule != (count ? rows[count - 1].rule : 0))
+		rows[count++] = change;
+	return count;
+}
+
+/* @rows has room for every change and the end of every span. Returns how many it got. */
+static u32 sort_rows(struct unwind_builder *builder, struct rule_change *rows)
+{
+	u32 count = 0;
+
+	vec_sort(&builder->spans, compare_spans);
+	vec_for_each(span, &builder->spans) {
+		if (span > builder->spans.at && span[-1].start == span->start)
+			continue;
+		for (u32 i = 0; i < span->count; i++)
+			count = add_row(rows, count, builder->changes.at[span->first + i]);
+		count = add_row(rows, count, (struct rule_change){ .address = span->end });
+	}
+	return count;
 }
 
 static void write_block(struct unwind_builder *builder, struct buf *out)
@@ -112,20 +137,11 @@ static void write_block(struct unwind_builder *builder, struct buf *out)
 		.nr_pages = (u32)(builder->size / UNWIND_PAGE + 1),
 		.base = builder->base,
 	};
-	CLEANUP(buf_deinit) struct buf sorted = { 0 };
-	const struct rule_change *rows;
-	u32 count;
+	AUTO_FREE struct rule_change *rows =
+		calloc(builder->changes.len + builder->spans.len + 1, sizeof(*rows));
+	u32 count = rows ? sort_rows(builder, rows) : 0;
+	struct unwind_row *packed;
 
-	vec_sort(&builder->spans, compare_spans);
-	vec_for_each(span, &builder->spans) {
-		if (span > builder->spans.at && span[-1].start == span->start)
-			continue;
-		for (u32 i = 0; i < span->count; i++)
-			add_row(&sorted, builder->changes.at[span->first + i]);
-		add_row(&sorted, (struct rule_change){ .address = span->end });
-	}
-	rows = (const void *)sorted.data;
-	count = (u32)(sorted.len / sizeof(*rows));
 	buf_add(out, &header, sizeof(header));
 	buf_add(out, builder->segments.data, builder->segments.len);
 	for (u32 i = 0; i < header.nr_rules; i++)
@@ -135,12 +151,11 @@ static void write_block(struct unwind_builder *builder, struct buf *out)
 			row++;
 		buf_add(out, &row, sizeof(row));
 	}
-	for (u32 i = 0; i < count; i++)
-		buf_add(out,
-			&(struct unwind_row){ .offset = rows[i].address % UNWIND_PAGE,
-					      .rule = (u16)rows[i].rule },
-			sizeof(struct unwind_row));
-	out->failed |= sorted.failed || builder->failed;
+	packed = (void *)buf_reserve(out, count * sizeof(*packed));
+	for (u32 i = 0; packed && i < count; i++, out->len += sizeof(*packed))
+		packed[i] = (struct unwind_row){ .offset = rows[i].address % UNWIND_PAGE,
+						 .rule = (u16)rows[i].rule };
+	out->failed |= !rows || builder->failed;
 }
 
 static bool measure_code(struct unwind_builder *builder)

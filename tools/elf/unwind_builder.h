@@ -20,6 +20,11 @@ struct rule_span {
 	bool is_coarse; /* its rules may hold only at calls */
 };
 
+struct numbered_rule {
+	struct unwind_rule rule;
+	u32 number; /* as in struct unwind_row */
+};
+
 struct unwind_builder {
 	const struct elf_file *file;
 	bool is_arm64;
@@ -27,6 +32,7 @@ struct unwind_builder {
 	u64 base, size; /* of all executable segments together */
 	struct buf segments;
 	struct intern rules;
+	struct numbered_rule recent[UINT8_MAX + 1]; /* a few dozen make up most of any file */
 	VEC(struct rule_span) spans;
 	VEC(struct rule_change) changes;
 };
