@@ -45,13 +45,9 @@ static bool find_rule(void *context, struct mapping *base, u64 address,
 static void need_words(const struct sample_origin *from, const u64 *words, size_t count)
 {
 	const struct address_space *space = from->view.space;
-	u64 start, size;
+	u64 start, size = space_find_unsampled(space, &from->stage->tracker->files, &start);
 
-	if (!space || !space->extents.len)
-		return;
-	start = space->extents.at[0].start;
-	size = space->extents.at[space->extents.len - 1].end - start;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; size && i < count; i++) {
 		struct mapping *mapping =
 			words[i] - start < size ? address_space_find(space, words[i]) : NULL;
 

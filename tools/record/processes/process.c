@@ -53,6 +53,26 @@ void process_add_sample(struct recorded_process *process, struct mapped_files *f
 	}
 }
 
+/* The vDSO is always copied, and lies next to the stack, which many words point into. */
+u64 space_find_unsampled(const struct address_space *space, const struct mapped_files *files,
+			 u64 *start)
+{
+	u64 end = 0;
+
+	*start = 0;
+	for (size_t i = 0; space && i < space->extents.len; i++) {
+		const struct extent *extent = &space->extents.at[i];
+		struct mapping *base = extent->mapping;
+
+		if (!base->file_id || base->file_id == files->vdso_key ||
+		    container_of(base, struct recorded_mapping, base)->sampled)
+			continue;
+		*start = end ? *start : extent->start;
+		end = extent->end;
+	}
+	return end - *start;
+}
+
 void space_keep_files(const struct address_space *space, struct mapped_files *files)
 {
 	for (size_t i = 0; space && i < space->extents.len; i++) {

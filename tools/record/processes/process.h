@@ -52,6 +52,9 @@ struct recorded_mapping *mapping_need(struct mapping *base, struct mapped_files 
 void process_add_sample(struct recorded_process *process, struct mapped_files *files,
 			const struct nsd_sample *sample);
 
+/* The size of the range from *@start on that covers the files which mapping_need() has not had. */
+u64 space_find_unsampled(const struct address_space *space, const struct mapped_files *files,
+			 u64 *start);
 /* Keeps the files of @space through the next sweep. One that was out of reach is tried again. */
 void space_keep_files(const struct address_space *space, struct mapped_files *files);
 
