@@ -109,9 +109,9 @@ struct nsd_dump_args {
 };
 
 /*
- * NSD_IOC_FOLLOW: record NSD_PID_NS, NSD_FORK, NSD_EXEC, NSD_RENAME and NSD_EXIT from now on.
- * Start a dump in another session after this returns, and every task is in the dump, in the
- * events, or in both. An exec's change of name comes as NSD_EXEC alone.
+ * NSD_IOC_FOLLOW: record NSD_PID_NS, NSD_FORK, NSD_EXEC, NSD_RENAME, NSD_CGROUP_MOVE and NSD_EXIT
+ * from now on. Start a dump in another session after this returns, and every task is in the dump,
+ * in the events, or in both. An exec's change of name comes as NSD_EXEC alone.
  *
  * Loss. Events that do not fit are counted in an NSD_LOST, which takes their place in the stream,
  * even if no event follows. So at each event, delivered + lost equals seq.

@@ -11,6 +11,12 @@
 #define NSD_MAX_LEVELS 33
 #define NSD_UID_UNKNOWN 0xffffffffU
 
+/*
+ * A task's cgroup is the one in the v2 hierarchy. But if that is the root, and the task is below the
+ * root of a v1 hierarchy with the pids controller, it is the one there, and its id has this bit.
+ */
+#define NSD_CGROUP_V1 (1ULL << 47)
+
 /* LTTng's numbers. */
 enum nsd_task_type {
 	NSD_TYPE_USER = 0,
@@ -23,7 +29,7 @@ enum nsd_task_type {
 #define NSD_TASK_COARSE_START 0x8 /* the start times are rounded down to a clock tick */
 #define NSD_TASK_REDACTED 0x10 /* it is outside --ns, so only its name and ids are told */
 
-#define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting */
+#define NSD_EXIT_GROUP_DEAD 0x1 /* every thread of the process is exiting; said once */
 /*
  * A task that SIGKILL ended has one of these, or neither if its source cannot tell. They go by the
  * OOM killer's mark. It also marks a process that was dying already when it needed memory, and does
@@ -32,11 +38,13 @@ enum nsd_task_type {
 #define NSD_EXIT_OOM 0x2
 #define NSD_EXIT_NOT_OOM 0x4
 
+#define NSD_MOVE_PROCESS 0x1 /* every thread of its process that is not exiting moved too */
+
 #define NSD_HOLD_NEW_FILE 0x1 /* this record took the hold on file_id */
 #define NSD_HOLD_NEW_ROOT 0x2 /* this record took the hold on root_id */
 #define NSD_HOLD_OWN_ROOT 0x4 /* the root is the reader's own, so root_id is 0 */
 #define NSD_HOLD_REFUSED 0x8 /* an id is 0 because too much is held already */
-#define NSD_HOLD_CUT 0x10 /* the path did not fit and is empty, or argv is cut short */
+#define NSD_HOLD_CUT 0x10 /* a path is too long or deep and is empty, or argv is cut short */
 #define NSD_HOLD_AT_EXIT 0x100 /* no new mapping: the process is ending; see NSD_HOLD_NARROW */
 /* mremap() put it there, and perf has no record of it. With inode 0, it is of no regular file. */
 #define NSD_HOLD_MOVED 0x20
@@ -74,7 +82,7 @@ enum nsd_dump_reason {
 	F(U64, start_boottime) \
 	F(U64, pid_start_time) \
 	F(U64, ppid_start_time) \
-	F(U64, cgroup_id)	/* in the v2 hierarchy */ \
+	F(U64, cgroup_id)	/* see NSD_CGROUP_V1 */ \
 	F(S64, monotonic_offset) /* what its time namespace adds to CLOCK_MONOTONIC */ \
 	F(U32, pid_ns)		/* its own: that of its last level */ \
 	F(U32, mnt_ns) \
@@ -119,7 +127,7 @@ enum nsd_dump_reason {
 	F(S32, old_tid)		/* of the thread that called exec; 0 if not known */ \
 	F(U32, flags)		/* none yet */ \
 	F(TEXT, hostname)	/* these two tell its container after it has gone; may be empty */ \
-	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */ \
+	F(TEXT, cgroup)		/* from the root of its hierarchy */ \
 	F(U64, earlier_peak)	/* peak_memory so far, which may be that of its creator */
 
 #define NSD_RENAME_FIELDS(F) \
@@ -128,9 +136,10 @@ enum nsd_dump_reason {
 	F(COMM, old_name)
 
 /*
- * exit_code is known if seq is not 0 and the task is not redacted. cpu_time and peak_memory come
- * with NSD_EXIT_GROUP_DEAD, and are 0 if not known. Threads that end together may each have that
- * flag: then the largest values count, and NSD_EXIT_OOM counts if any has it.
+ * exit_code is known if seq is not 0 and the task is not redacted. One exit of a process has
+ * NSD_EXIT_GROUP_DEAD, with cpu_time and peak_memory, which are 0 if not known. The exits of threads
+ * that end together with it may follow, and may have those values too: then the largest count, and
+ * NSD_EXIT_OOM counts if any has it.
  * peak_memory is the last program's own only if it is above the earlier_peak of its exec.
  */
 #define NSD_EXIT_FIELDS(F) \
@@ -144,6 +153,18 @@ enum nsd_dump_reason {
 	F(TEXT, cgroup) \
 	F(U64, cpu_time)	/* of all its process's threads so far, in nanoseconds */ \
 	F(U64, peak_memory)	/* the most that its process had resident, in bytes */
+
+/*
+ * A task was put into a cgroup of the v2 hierarchy, or of the v1 hierarchy with the pids controller.
+ * To be born into a cgroup is no move.
+ */
+#define NSD_CGROUP_MOVE_FIELDS(F) \
+	F(U64, seq) \
+	F(TASK, task)		/* after the move */ \
+	F(TEXT, cgroup)		/* where to, from the root of the hierarchy; may be empty */ \
+	F(U64, target_id)	/* that cgroup's id */ \
+	F(U32, hierarchy)	/* as in /proc/PID/cgroup, where v2 is 0 */ \
+	F(U32, flags)		/* NSD_MOVE_* */
 
 /* Comes just before the birth of the namespace's pid 1. */
 #define NSD_PID_NS_FIELDS(F) \
@@ -191,7 +212,7 @@ enum nsd_dump_reason {
 	F(U64, root_id) \
 	F(BYTES, argv)		/* as in /proc/PID/cmdline, up to 4096 bytes */ \
 	F(TEXT, hostname) \
-	F(TEXT, cgroup)		/* from the root of the v2 hierarchy */ \
+	F(TEXT, cgroup)		/* from the root of its hierarchy */ \
 	F(U32, flags)		/* NSD_HOLD_* */ \
 	F(U32, reserved) \
 	F(U64, root_device)	/* with root_inode, tells one root directory from another */ \
@@ -210,7 +231,8 @@ enum nsd_dump_reason {
 	R(23, PID_NS, pid_ns, NSD_PID_NS_FIELDS) \
 	R(24, REFRESH, refresh, NSD_REFRESH_FIELDS) \
 	R(25, MAPPED, mapped, NSD_MAPPED_FIELDS) \
-	R(26, PROGRAM, program, NSD_PROGRAM_FIELDS)
+	R(26, PROGRAM, program, NSD_PROGRAM_FIELDS) \
+	R(28, CGROUP_MOVE, cgroup_move, NSD_CGROUP_MOVE_FIELDS)
 
 /* clang-format on */
 

@@ -133,6 +133,7 @@ void world_event(struct world *world, enum nsd_record_id id, struct world_task *
 		struct nsd_fork fork;
 		struct nsd_exec exec;
 		struct nsd_rename rename;
+		struct nsd_cgroup_move move;
 		struct nsd_exit exit;
 		struct nsd_refresh refresh;
 	} event;
@@ -154,6 +155,11 @@ void world_event(struct world *world, enum nsd_record_id id, struct world_task *
 						.filename = record_add_text(buf, at, task->name) };
 	else if (id == NSD_RENAME)
 		event.rename = (struct nsd_rename){ .task = span };
+	else if (id == NSD_CGROUP_MOVE)
+		event.move = (struct nsd_cgroup_move){ .task = span,
+						       .cgroup = record_add_text(buf, at, "/to"),
+						       .target_id = task->cgroup_id,
+						       .flags = NSD_MOVE_PROCESS };
 	else if (id == NSD_EXIT)
 		event.exit = (struct nsd_exit){ .task = span, .flags = exit_flags(world, task) };
 	else

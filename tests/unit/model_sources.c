@@ -194,6 +194,69 @@ static void a_scope_covers_later_runs_and_no_namesake(void **state)
 	assert_false(scope_contains(f->model, &scope, task->state));
 }
 
+static void a_moved_process_is_the_containers_from_that_moment(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *leader = world_process(&f->world, f->init, f->world.host, "exec");
+	struct world_task *thread = world_thread(&f->world, leader, "worker");
+	const struct task *task;
+	u64 moved;
+
+	leader->cgroup_id = thread->cgroup_id = 5;
+	world_dump(&f->world);
+	world_container(&f->world, 10, "docker", "aa", "web");
+	catch_up(f, 0);
+	moved = f->world.now;
+	leader->cgroup_id = 10;
+	world_event(&f->world, NSD_CGROUP_MOVE, leader);
+	for (task = catch_up(f, leader->ids[0]); task; task = task->next_thread) {
+		assert_null(model_container(f->model, task_state_at(task, moved - 1)));
+		assert_string_equal(model_container(f->model, task_state_at(task, moved))->name,
+				    "web");
+	}
+	assert_string_equal(catch_up(f, thread->ids[0])->state->name, "worker");
+	assert_int_equal(f->model->info.events, 1);
+}
+
+static void a_redacted_move_does_not_say_where_to(void **state)
+{
+	struct fixture *f = *state;
+	size_t at = f->world.records.len;
+	struct nsd_cgroup_move *move;
+
+	f->init->cgroup_id = 10;
+	world_event(&f->world, NSD_CGROUP_MOVE, f->init);
+	move = (void *)(f->world.records.data + at);
+	assert_non_null(memmem(move, move->header.size, "/to", 3));
+	record_redact(&move->header);
+	assert_null(memmem(move, move->header.size, "/to", 3));
+	assert_int_equal(move->target_id | record_task(&move->header)->cgroup_id, 0);
+}
+
+static void exits_after_the_one_that_ends_the_process_add_to_it(void **state)
+{
+	struct fixture *f = *state;
+	struct world_task *leader = world_process(&f->world, f->init, f->world.host, "job");
+	struct world_task *thread = world_thread(&f->world, leader, "worker");
+	struct world_task *order[] = { thread, leader };
+	const struct task *task;
+
+	world_dump(&f->world);
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		size_t at = f->world.records.len;
+		struct nsd_exit *exit;
+
+		world_event(&f->world, NSD_EXIT, order[i]);
+		exit = (void *)(f->world.records.data + at);
+		exit->seq = i + 1;
+		exit->flags = i ? 0 : NSD_EXIT_GROUP_DEAD;
+		exit->cpu_time = 100 * (i + 1);
+		task = catch_up(f, leader->ids[0]);
+		assert_int_equal(task->process->cpu_time, 100 * (i + 1));
+		assert_int_equal(task->process->end_reports, i + 1);
+	}
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -207,6 +270,9 @@ int main(void)
 		TEST(a_better_source_completes_a_task),
 		TEST(a_container_is_forgotten_with_its_tasks),
 		TEST(a_scope_covers_later_runs_and_no_namesake),
+		TEST(a_moved_process_is_the_containers_from_that_moment),
+		TEST(a_redacted_move_does_not_say_where_to),
+		TEST(exits_after_the_one_that_ends_the_process_add_to_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

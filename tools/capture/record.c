@@ -7,6 +7,7 @@
 
 #define SAME_PLACE(type) (offsetof(struct type, task) == offsetof(struct nsd_fork, task))
 _Static_assert(SAME_PLACE(nsd_exec) && SAME_PLACE(nsd_rename) && SAME_PLACE(nsd_exit), "");
+_Static_assert(SAME_PLACE(nsd_cgroup_move), "");
 
 const struct nsd_task *record_task(const struct nsd_header *rec)
 {
@@ -15,7 +16,7 @@ const struct nsd_task *record_task(const struct nsd_header *rec)
 	if (rec->id == NSD_TASK)
 		return record_as(rec, nsd_task);
 	if (rec->id == NSD_FORK || rec->id == NSD_EXEC || rec->id == NSD_RENAME ||
-	    rec->id == NSD_EXIT)
+	    rec->id == NSD_CGROUP_MOVE || rec->id == NSD_EXIT)
 		span = record_as(rec, nsd_fork)->task;
 	else if (rec->id == NSD_REFRESH)
 		span = record_as(rec, nsd_refresh)->task;
@@ -190,6 +191,11 @@ void record_redact(struct nsd_header *rec)
 		erase(rec, &exec->filename);
 		erase(rec, &exec->hostname);
 		erase(rec, &exec->cgroup);
+	} else if (rec->id == NSD_CGROUP_MOVE) {
+		struct nsd_cgroup_move *move = (struct nsd_cgroup_move *)rec;
+
+		move->target_id = 0;
+		erase(rec, &move->cgroup);
 	} else if (rec->id == NSD_EXIT) {
 		struct nsd_exit *end = (struct nsd_exit *)rec;
 

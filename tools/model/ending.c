@@ -15,7 +15,7 @@ void ending_apply(struct task *task, const struct nsd_exit *exit)
 	task->exit_code = exit->exit_code;
 	task->flags |= TASK_HAS_EXIT_CODE;
 	process->exit_flags |= exit->flags;
-	if (!(exit->flags & NSD_EXIT_GROUP_DEAD))
+	if (!(exit->flags & NSD_EXIT_GROUP_DEAD) && !exit->cpu_time && !exit->peak_memory)
 		return;
 	/* Of threads that end together, each may tell of the process before it has all the facts. */
 	process->has_exit_code = true;

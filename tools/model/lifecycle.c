@@ -37,7 +37,8 @@ static void apply_exit(struct task *task, const struct nsd_exit *exit)
 	task_end(task, exit->header.timestamp, false);
 	ending_apply(task, exit);
 	/* Only the module's events are sure to say so. */
-	if ((exit->flags & NSD_EXIT_GROUP_DEAD) || (!exit->seq && !task->process->live_threads))
+	if ((exit->flags & NSD_EXIT_GROUP_DEAD) || task->process->dead ||
+	    (!exit->seq && !task->process->live_threads))
 		task->process->end_reports++;
 	if (!(exit->flags & NSD_EXIT_GROUP_DEAD))
 		return;
@@ -56,6 +57,23 @@ static bool inherit_cmdline(const struct model *model, struct task *task,
 
 	return task != task->leader || !cmdline || task->state->cmdline ||
 	       task_held_until(creator) < time || replace_text(&task->state->cmdline, cmdline);
+}
+
+/* A process moves with one event, about one of its threads. */
+static bool move_threads(struct task *task, const struct nsd_cgroup_move *move)
+{
+	const struct nsd_task change = { .uid = NSD_UID_UNKNOWN,
+					 .cgroup_id = record_task(&move->header)->cgroup_id,
+					 .flags = NSD_TASK_NO_START };
+
+	if (!(move->flags & NSD_MOVE_PROCESS))
+		return true;
+	for (struct task *thread = task->leader; thread; thread = thread->next_thread)
+		if (thread != task && thread->ended == TIME_MAX &&
+		    !(thread->flags & TASK_INFERRED) &&
+		    !task_update_state(thread, &change, NULL, move->header.timestamp))
+			return false;
+	return true;
 }
 
 static bool apply_task(struct model *model, const struct nsd_header *event,
@@ -97,6 +115,10 @@ static bool apply_task(struct model *model, const struct nsd_header *event,
 	case NSD_FORK:
 		if (task == task->leader)
 			task->process->earlier_peak = 0;
+		break;
+	case NSD_CGROUP_MOVE:
+		if (!move_threads(task, record_as(event, nsd_cgroup_move)))
+			return false;
 		break;
 	case NSD_EXIT:
 		apply_exit(task, record_as(event, nsd_exit));
@@ -167,6 +189,7 @@ bool lifecycle_apply(struct model *model, const struct nsd_header *rec)
 	case NSD_FORK:
 	case NSD_EXEC:
 	case NSD_RENAME:
+	case NSD_CGROUP_MOVE:
 	case NSD_EXIT:
 	case NSD_PID_NS:
 		model->info.events++;

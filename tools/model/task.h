@@ -85,7 +85,7 @@ struct process {
 	u32 exit_flags; /* likewise */
 	s32 exit_code; /* likewise */
 	u32 live_threads;
-	u32 end_reports; /* exit events that told of its end: threads that end together each do */
+	u32 end_reports; /* the exit event that told of its end, and those after it */
 	bool has_exit_code;
 	bool dead; /* the kernel said so: `ended` is not merely the end of its known threads */
 };

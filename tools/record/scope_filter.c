@@ -103,11 +103,41 @@ static void forget(struct scope_filter *self, s32 tid)
 	table_remove(&self->told, (u32)tid);
 }
 
+/* A thread that is promoted later must be told of in the cgroup that its process has moved to. */
+static void move_threads(struct scope_filter *self, const struct nsd_cgroup_move *move)
+{
+	const struct nsd_task *moved = record_task(&move->header);
+	u64 time = move->header.timestamp;
+	const struct task *task = holder(self, moved->pid, time);
+
+	if (!(move->flags & NSD_MOVE_PROCESS))
+		return;
+	for (; task; task = task->next_thread) {
+		struct known_task *told = table_get_ptr(&self->told, (u32)task_tid(task));
+
+		if (told && holder(self, task_tid(task), time) == task)
+			told->last.cgroup_id = moved->cgroup_id;
+	}
+}
+
+/* The exit that says so need not be the last of its process. */
+static bool ends_process(const struct scope_filter *self, const struct nsd_header *rec)
+{
+	const struct task *leader;
+
+	if (rec->id != NSD_EXIT)
+		return false;
+	leader = holder(self, record_task(rec)->pid, rec->timestamp);
+	return record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD ||
+	       (leader && leader->process->dead && leader->process->ended <= rec->timestamp);
+}
+
 static void judge_task(struct scope_filter *self, const struct nsd_header *rec)
 {
 	const struct nsd_task *task = record_task(rec);
 	const struct known_task *old = table_get_ptr(&self->told, (u32)task->tid);
 	struct known_task *told = malloc(offsetof(struct known_task, last) + task->header.size);
+	bool is_last = ends_process(self, rec);
 	u64 time = rec->timestamp;
 
 	if (!told) {
@@ -124,11 +154,10 @@ static void judge_task(struct scope_filter *self, const struct nsd_header *rec)
 		promote(self, task->tid == task->pid ? task->ppid : task->pid, ANCESTOR, time);
 	pass_task(self, rec, told->standing, time);
 	forget(self, task->tid);
-	if (rec->id == NSD_EXIT && record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)
+	if (is_last)
 		forget(self, task->pid);
 	/* A leader stands for its process until that ends. */
-	if (rec->id == NSD_EXIT &&
-	    (task->tid != task->pid || record_as(rec, nsd_exit)->flags & NSD_EXIT_GROUP_DEAD)) {
+	if (is_last || (rec->id == NSD_EXIT && task->tid != task->pid)) {
 		free(told);
 	} else if (!table_put_ptr(&self->told, (u32)task->tid, told)) {
 		free(told);
@@ -204,6 +233,8 @@ static void judge(struct scope_filter *self, const struct nsd_header *rec)
 {
 	struct nsd_header *copy = NULL;
 
+	if (rec->id == NSD_CGROUP_MOVE)
+		move_threads(self, record_as(rec, nsd_cgroup_move));
 	if (record_task(rec))
 		judge_task(self, rec);
 	else if (is_kept(self, rec))
