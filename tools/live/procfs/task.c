@@ -5,9 +5,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
-
-#include <linux/magic.h>
 
 #include "base/text.h"
 #include "base/host_clock.h"
@@ -26,69 +23,19 @@ enum {
 	STAT_START = 22,
 };
 
-/* mountinfo writes white space and backslashes as \ooo. */
-static void unescape(char *text)
-{
-	char *to = text;
-
-	for (; *text; text++) {
-		*to = *text;
-		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
-			*to = (char)((text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0'));
-			text += 3;
-		}
-		to++;
-	}
-	*to = '\0';
-}
-
-/* Takes the mount on this line of mountinfo if it shows more of the hierarchy. */
-static void consider_mount(struct proc_reader *reader, char *line)
-{
-	AUTO_CLOSE int mount = -1;
-	char *root = NULL, *point;
-	struct statfs fs;
-
-	if (!strstr(line, " - cgroup2 "))
-		return;
-	for (int field = 0; field < 4; field++)
-		root = strsep(&line, " ");
-	point = strsep(&line, " ");
-	if (!root || !point)
-		return;
-	unescape(root);
-	unescape(point);
-	if (!strcmp(root, "/"))
-		*root = '\0';
-	if (reader->cgroup_mount >= 0 && strlen(root) >= reader->cgroup_root.len)
-		return;
-	mount = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	/* Another mount may cover it. */
-	if (mount < 0 || fstatfs(mount, &fs) || fs.f_type != CGROUP2_SUPER_MAGIC)
-		return;
-	close_fd(&reader->cgroup_mount);
-	reader->cgroup_mount = mount;
-	mount = -1;
-	reader->cgroup_root.len = 0;
-	buf_add_str(&reader->cgroup_root, root);
-}
-
 void proc_reader_init(struct proc_reader *reader, const struct nsd_clocks *clocks)
 {
 	*reader = (struct proc_reader){ .tick = NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK),
-					.cgroup_mount = -1 };
+					.cgroups.fd = -1 };
 	reader->suspended = ALIGN_UP((u64)clocks->boottime_offset, reader->tick);
-	if (proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text))
-		return;
-	for (char *rest = reader->text.data; rest;)
-		consider_mount(reader, strsep(&rest, "\n"));
+	if (!proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text))
+		cgroup_mount_init(&reader->cgroups, reader->text.data, NULL);
 }
 
 void proc_reader_deinit(struct proc_reader *reader)
 {
 	buf_deinit(&reader->text);
-	close_fd(&reader->cgroup_mount);
-	buf_deinit(&reader->cgroup_root);
+	cgroup_mount_deinit(&reader->cgroups);
 	buf_deinit(&reader->last_cgroup);
 	table_deinit(&reader->time_offsets);
 }
@@ -228,16 +175,14 @@ static void read_time_offset(struct proc_reader *reader, int process, struct pro
 /* The id that the kernel uses for a cgroup is the inode of its folder. */
 static u64 cgroup_id_of(struct proc_reader *reader, const char *path)
 {
-	const char *below = text_skip_prefix(path, buf_str(&reader->cgroup_root));
+	const char *below = cgroup_mount_below(&reader->cgroups, path);
 	struct stat st;
 
-	/* A cgroup outside the reader's cgroup namespace starts with "/..". */
-	if (!below || reader->cgroup_root.failed || (*below && *below != '/') ||
-	    !strcmp(below, "/..") || text_skip_prefix(below, "/../"))
+	if (!below)
 		return 0;
 	if (*below)
 		below++;
-	return fstatat(reader->cgroup_mount, below, &st, AT_EMPTY_PATH) ? 0 : st.st_ino;
+	return fstatat(reader->cgroups.fd, below, &st, AT_EMPTY_PATH) ? 0 : st.st_ino;
 }
 
 /* Where there is no v2 hierarchy, the id stays 0 and nothing is lacking. */
@@ -254,7 +199,7 @@ static void read_cgroup(struct proc_reader *reader, int dirfd, struct proc_task 
 	if (strcmp(path, buf_str(&reader->last_cgroup)) != 0) {
 		reader->last_cgroup.len = 0;
 		buf_add_str(&reader->last_cgroup, path);
-		reader->last_cgroup_id = reader->cgroup_mount < 0 ? 0 : cgroup_id_of(reader, path);
+		reader->last_cgroup_id = cgroup_id_of(reader, path);
 	}
 	task->fields.cgroup_id = reader->last_cgroup_id;
 	task->lacks_cgroup = !reader->last_cgroup_id;

@@ -5,13 +5,12 @@
 
 #include <nsstatedump/records.h>
 
-#include "base/buf.h"
+#include "base/cgroup_mount.h"
 #include "base/table.h"
 
 struct proc_reader {
 	struct buf text;
-	int cgroup_mount; /* of the v2 hierarchy, or -1 */
-	struct buf cgroup_root; /* the cgroup at that mount, as /proc spells it; empty for "/" */
+	struct cgroup_mount cgroups; /* the v2 hierarchy */
 	struct buf last_cgroup;
 	u64 last_cgroup_id;
 	struct table time_offsets; /* time namespace -> its monotonic offset, unless that is 0 */

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/cgroup_mount.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/statfs.h>
+
+#include <linux/magic.h>
+
+#include "base/text.h"
+
+/* mountinfo writes a space as \040. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	for (; *text; text++) {
+		*to = *text;
+		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
+			*to = (char)((text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0'));
+			text += 3;
+		}
+		to++;
+	}
+	*to = '\0';
+}
+
+/* @list has commas, and ends at a colon or with its line. */
+static bool has_word(const char *list, const char *word)
+{
+	for (;; list++) {
+		size_t len = strcspn(list, ",:\n");
+
+		if (len == strlen(word) && !strncmp(list, word, len))
+			return true;
+		list += len;
+		if (*list != ',')
+			return false;
+	}
+}
+
+static void consider(struct cgroup_mount *mount, char *line, const char *controller)
+{
+	AUTO_CLOSE int fd = -1;
+	char *root = NULL, *point;
+	struct statfs fs;
+
+	if (!strstr(line, controller ? " - cgroup " : " - cgroup2 ") ||
+	    (controller && !has_word(strrchr(line, ' ') + 1, controller)))
+		return;
+	for (int field = 0; field < 4; field++)
+		root = strsep(&line, " ");
+	point = strsep(&line, " ");
+	if (!root || !point)
+		return;
+	unescape(root);
+	unescape(point);
+	if (!strcmp(root, "/"))
+		*root = '\0';
+	if (mount->fd >= 0 && strlen(root) >= mount->root.len)
+		return;
+	fd = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	/* Another mount may cover it. */
+	if (fd < 0 || fstatfs(fd, &fs) ||
+	    fs.f_type != (controller ? CGROUP_SUPER_MAGIC : CGROUP2_SUPER_MAGIC))
+		return;
+	close_fd(&mount->fd);
+	mount->fd = fd;
+	fd = -1;
+	mount->root.len = 0;
+	buf_add_str(&mount->root, root);
+}
+
+void cgroup_mount_init(struct cgroup_mount *mount, const char *mountinfo, const char *controller)
+{
+	AUTO_FREE char *copy = strdup(mountinfo);
+
+	*mount = (struct cgroup_mount){ .fd = -1 };
+	for (char *rest = copy; rest;)
+		consider(mount, strsep(&rest, "\n"), controller);
+}
+
+void cgroup_mount_deinit(struct cgroup_mount *mount)
+{
+	close_fd(&mount->fd);
+	buf_deinit(&mount->root);
+}
+
+const char *cgroup_mount_below(const struct cgroup_mount *mount, const char *path)
+{
+	const struct buf *root = &mount->root;
+
+	if (mount->fd < 0 || root->failed || (root->len && strncmp(path, root->data, root->len)))
+		return NULL;
+	path += root->len;
+	/* A cgroup outside the reader's cgroup namespace starts with "/..". */
+	if ((*path && *path != '/') || !strcmp(path, "/..") || text_skip_prefix(path, "/../"))
+		return NULL;
+	return strcmp(path, "/") ? path : path + 1;
+}
+
+const char *cgroup_path_in(const char *text, const char *controller)
+{
+	for (const char *list; (list = strchr(text, ':')); text = strchrnul(list, '\n')) {
+		const char *path = strchr(++list, ':');
+
+		if (path && (controller ? has_word(list, controller) : path == list))
+			return path + 1;
+	}
+	return NULL;
+}

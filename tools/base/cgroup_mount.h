@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Where a cgroup hierarchy is mounted, and the way from a path in /proc/PID/cgroup to its folder. */
+#ifndef NSDUMP_BASE_CGROUP_MOUNT_H
+#define NSDUMP_BASE_CGROUP_MOUNT_H
+
+#include "base/buf.h"
+
+struct cgroup_mount {
+	int fd; /* with O_PATH; -1 if the hierarchy is not mounted */
+	struct buf root; /* the cgroup at that mount, as /proc spells it; empty for "/" */
+};
+
+/*
+ * Takes the mount that shows most of the hierarchy, from the text of /proc/self/mountinfo.
+ * @controller names a hierarchy of version 1, such as "cpu". NULL is that of version 2.
+ */
+void cgroup_mount_init(struct cgroup_mount *mount, const char *mountinfo, const char *controller);
+void cgroup_mount_deinit(struct cgroup_mount *mount);
+
+/* What is left of @path below the mount, empty or from its slash on; NULL if it is not there. */
+const char *cgroup_mount_below(const struct cgroup_mount *mount, const char *path);
+
+/* The path in the text of /proc/PID/cgroup, which ends at a newline; or NULL. */
+const char *cgroup_path_in(const char *text, const char *controller);
+
+#endif
