@@ -103,9 +103,9 @@ host|main|? 14'
 @test "export: pprof finds labels, mappings, build ids and times" {
 	nsdump export -o out.pb.gz
 	for focus in container=web:120 vtid=7:40 tid=101:40 pids=200/2/1:20 ns_id=5:4 \
-		pid_ns=4026532003:7 container_id=c0ffee000077:40; do
+		pid_ns=4026532003:7 container_id=c0ffee000077:40 image=shop:1:120; do
 		run -0 pprof -top -tagfocus "${focus%:*}" out.pb.gz
-		assert_contains "$output" "accounting for ${focus#*:},"
+		assert_contains "$output" "accounting for ${focus##*:},"
 	done
 	TZ=UTC run -0 pprof -raw out.pb.gz
 	assert_contains "$output" 'samples/count cpu/nanoseconds'

@@ -17,7 +17,7 @@ setup() {
 		100 task 31 31 1 twin 4026532302:1:1
 		100 container 4026532302 twin dddd
 		100 task 40 40 1 db 4026532401:1:1
-		100 container 4026532401 prod/db-0/db eeee
+		100 container 4026532401 prod/db-0/db eeee postgres:16
 		100 task 41 41 1 db 4026532402:1:1
 		100 container 4026532402 staging/db-0/db ffff
 		100 task 42 42 1 cache 4026532403:1:1
@@ -25,28 +25,28 @@ setup() {
 		100 dumped
 		101 cgroup 11
 		101 fork 10 10 1 first 4026532200:1:1
-		101 container cgroup:11 web aaaa
+		101 container cgroup:11 web aaaa shop:1
 		101 fork 11 11 10 victim 4026532200:57:57
 		101.5 sample 10
 		102 exit 11
 		102 exit 10
 		103 cgroup 12
 		103 fork 12 12 1 second 4026532200:1:1
-		103 container cgroup:12 web aaaa
+		103 container cgroup:12 web aaaa shop:1
 		103.5 sample 12
 		104 exit 12
 		104.01 cgroup 13
 		104.01 fork 13 13 1 third 4026532201:1:1
-		104.01 container cgroup:13 web bbbb
+		104.01 container cgroup:13 web bbbb shop:1
 		104.5 sample 13
 		105 cgroup 21
 		105 fork 20 20 1 agent
-		105 container cgroup:21 agent 1111
+		105 container cgroup:21 agent 1111 agent:1
 		105.5 sample 20
 		106 exit 20
 		107 cgroup 22
 		107 fork 21 21 1 agent
-		107 container cgroup:22 agent 2222
+		107 container cgroup:22 agent 2222 agent:2
 		107.5 sample 21
 		108 sample 30
 		108 sample 31
@@ -86,6 +86,25 @@ tids() {
 @test "the page has one place for all runs" {
 	nsdump export -i story --ns web -o page.html 2>/dev/null
 	assert_equal "$(grep -o '"guest":0,"level":1' page.html | wc -l)" 1
+}
+
+@test "runs have an image together only if it is that of each" {
+	run -0 --separate-stderr nsdump report -i story -s ns --json
+	assert_equal "$(jq -c '[.rows[] | select(.self > 1) | [.container, .image]]' <<<"$output")" \
+		'[["web","shop:1"],["agent",null]]'
+	nsdump export -i story -o page.html 2>/dev/null
+	assert_equal "$(grep -o '"image":"[^"]\+"' page.html | sort | xargs)" 'image:postgres:16 image:shop:1'
+	assert_equal "$(nsdump list -i story --ns agent --noheadings -o image | xargs)" 'agent:1 agent:2'
+	assert_equal "$(nsdump namespaces -i story --ns eeee --json | jq -r '.namespaces[-1].image')" postgres:16
+	assert_equal "$(nsdump tree -i story --ns eeee --json | jq -r '.processes[0].image')" postgres:16
+}
+
+@test "an export labels a sample with its pod and its Kubernetes namespace" {
+	nsdump export -i story --ns prod/db-0/db --format perfetto -o trace 2>/dev/null
+	run -0 protoc --decode_raw <trace
+	assert_matches "$output" '"k8s_namespace"[^"]*"prod".*"pod"[^"]*"db-0"'
+	nsdump export -i story --ns web --format perfetto -o trace 2>/dev/null
+	refute_contains "$(protoc --decode_raw <trace)" '"pod"'
 }
 
 @test "a pod needs its Kubernetes namespace only where its name is not unique" {

@@ -2,6 +2,7 @@
 #include "export/facts.h"
 
 #include "model/moment.h"
+#include "model/scope_pods.h"
 
 #define MOST_UNRECORDED 20
 
@@ -27,6 +28,20 @@ static void visit_buffer(struct facts *facts, const char *key)
 {
 	visit_text(facts, key, buf_str(&facts->text));
 	facts->text.len = 0;
+}
+
+static void visit_pod(struct facts *facts, const struct container *container)
+{
+	struct slice space = pod_group_name(container, GROUP_K8S_NAMESPACE);
+	struct slice pod = pod_group_name(container, GROUP_POD);
+
+	if (!pod.len)
+		return;
+	buf_add(&facts->text, space.at, space.len);
+	visit_buffer(facts, "k8s_namespace");
+	pod = slice_from(pod, space.len + 1);
+	buf_add(&facts->text, pod.at, pod.len);
+	visit_buffer(facts, "pod");
 }
 
 static void visit_inner_ids(struct facts *facts, const struct task *task)
@@ -58,6 +73,8 @@ bool facts_visit(const struct profile *profile, const struct task_state *state, 
 		visit_text(&facts, "container", container_label(container));
 		visit_text(&facts, "container_id", container->id);
 		visit_text(&facts, "runtime", container->runtime);
+		visit_text(&facts, "image", container->image ?: "");
+		visit_pod(&facts, container);
 	}
 	visit_number(&facts, "pid", task_pid(task));
 	visit_number(&facts, "tid", task_tid(task));

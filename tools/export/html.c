@@ -105,6 +105,7 @@ static void add_place(struct writer *w, u32 i)
 	if (container) {
 		add_text(w, "runtime", container->runtime);
 		add_text(w, "container", place->several_ids ? "" : container->id);
+		add_text(w, "image", place->several_images ? "" : container->image ?: "");
 	}
 	json_close(&w->json, '}');
 }

@@ -2,6 +2,8 @@
 /* After a failure the helpers return numbers that mean nothing, so none is used as an index. */
 #include "export/html_index.h"
 
+#include "model/image.h"
+
 static u32 label_of(struct html_index *index, const char *name, enum html_kind kind, u32 detail)
 {
 	struct html_label label = { .name = intern_add_str(&index->names, name),
@@ -22,6 +24,7 @@ static void add_run(struct html_place *place, const struct html_place *run)
 	if (run->inode != place->inode)
 		place->inode = 0;
 	place->several_ids |= run->container != place->container;
+	place->several_images |= !have_same_image(run->container, place->container);
 }
 
 /* Place number @depth on the way to @state, which is needed only below the namespace @ns. */

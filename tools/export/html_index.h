@@ -16,7 +16,7 @@
 struct html_place {
 	const struct pidns *ns, *last_ns; /* of its first and its last run */
 	const struct container *container; /* or NULL */
-	bool several_ids; /* its runs had different ones */
+	bool several_ids, several_images; /* its runs had different ones */
 	bool guest;
 	bool apart; /* no namespace: idle CPUs, unknown tasks, or the root above those and the host */
 	u32 inode;

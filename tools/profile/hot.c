@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/intern.h"
+#include "model/image.h"
 
 /* A number for the part of a row's key that depends on the task and the event. */
 static u32 task_key(struct intern *set, const struct profile *profile,
@@ -97,6 +98,8 @@ void hot_row_add(struct hot_row *row, const struct profile *profile,
 				   profile_pid_ns(state) != profile_pid_ns(first);
 		row->several_ids |= model_container(profile->model, state) !=
 				    model_container(profile->model, first);
+		row->several_images |= !have_same_image(model_container(profile->model, state),
+							model_container(profile->model, first));
 	}
 	if (is_self) {
 		row->self += stack->samples;

@@ -35,7 +35,8 @@ struct hot_row {
 	u64 total; /* samples with any frame here, each once */
 	u64 self_weight;
 	u64 total_weight;
-	bool several_ns, several_ids; /* it sums runs of a container that differ in these */
+	/* It sums runs of a container that differ in these. */
+	bool several_ns, several_ids, several_images;
 	const struct profile_stack *counted; /* private */
 };
 

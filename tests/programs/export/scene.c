@@ -89,6 +89,7 @@ static void name_container(const struct actor *it, u64 cgroup, const char *name)
 	rec.runtime = record_add_text(&buf, at, "podman");
 	rec.id = record_add_text(&buf, at, id);
 	rec.name = record_add_text(&buf, at, name);
+	rec.image = record_add_text(&buf, at, strcmp(name, "web") ? "" : "shop:1");
 	emit(record_end(&buf, at, &rec, now));
 }
 

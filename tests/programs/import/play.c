@@ -12,7 +12,7 @@
  *	TIME offset SECONDS				the time namespace of the tasks that follow
  *	TIME step LOCAL REALTIME BOOTTIME		what these clocks have gained since the boot
  *	TIME cgroup NUMBER				the cgroup of the tasks that follow
- *	TIME container INODE|cgroup:NUMBER NAME [ID]
+ *	TIME container INODE|cgroup:NUMBER NAME [ID [IMAGE]]
  *	TIME sample TID
  *
  * A task of a dump began at 1 s.
@@ -172,6 +172,7 @@ static void put_container(u64 time)
 	container.ns_start_time = table_get(&namespace_starts, container.ns_inum);
 	container.name = record_add_text(&out, at, word());
 	container.id = record_add_text(&out, at, word());
+	container.image = record_add_text(&out, at, word());
 	record_end(&out, at, &container, time);
 }
 

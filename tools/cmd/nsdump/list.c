@@ -72,7 +72,8 @@ struct task_row {
 	  cell_text(row->container ? container_label(row->container) : NULL)) \
 	C(container_id, false, "container's id", CONTAINER(id)) \
 	C(runtime, false, "container's runtime", CONTAINER(runtime)) \
-	C(cgroup_id, true, "id of its cgroup (v2)", INODE(state->cgroup_id)) \
+	C(image, false, "container's image", CONTAINER(image)) \
+	C(cgroup_id, true, "id of its cgroup", INODE(state->cgroup_id)) \
 	C(pid_ns, true, "inode of its own PID namespace", INODE(state->pid_ns)) \
 	C(mnt_ns, true, "inode of its mount namespace", INODE(state->mnt_ns)) \
 	C(net_ns, true, "inode of its network namespace", INODE(state->net_ns)) \

@@ -46,7 +46,8 @@ struct namespace_row {
 	C(container, false, "container's name, else its id", \
 	  cell_text(row->container ? container_label(row->container) : NULL)) \
 	C(container_id, false, "container's id", CONTAINER(id)) \
-	C(runtime, false, "container's runtime", CONTAINER(runtime))
+	C(runtime, false, "container's runtime", CONTAINER(runtime)) \
+	C(image, false, "container's image", CONTAINER(image))
 /* clang-format on */
 
 static const struct column all[] = { COLUMNS(COLUMN_ENTRY) };

@@ -28,6 +28,9 @@ static void add_place(struct json *json, const struct profile *profile, const st
 	json_cell(json, "container", cell_text(container ? container_label(container) : NULL));
 	json_cell(json, "container_id",
 		  cell_text(container && !row->several_ids ? container->id : NULL));
+	json_cell(json, "runtime", cell_text(container ? container->runtime : NULL));
+	json_cell(json, "image",
+		  cell_text(container && !row->several_images ? container->image : NULL));
 }
 
 static void add_ids(struct json *json, const struct task *task, bool of_thread)

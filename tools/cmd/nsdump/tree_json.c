@@ -57,6 +57,7 @@ static void add_container(struct json *json, const struct container *container)
 	json_cell(json, "container", cell_text(container ? container_label(container) : NULL));
 	json_cell(json, "container_id", cell_text(container ? container->id : NULL));
 	json_cell(json, "runtime", cell_text(container ? container->runtime : NULL));
+	json_cell(json, "image", cell_text(container ? container->image : NULL));
 }
 
 /* Leaves the array of children open. */

@@ -189,6 +189,7 @@ class Tree {
       ['Used', item.usage],
       ['Program', item.program],
       ['Container', place.container && `${place.runtime} ${place.container.slice(0, 12)}`],
+      ['Image', place.image],
       ['Namespace', !place.apart && [place.inode && `pid:[${place.inode}]`,
         !place.unplaced && (place.id ? `id:${place.id}` : 'one for each run'),
         !place.unplaced && `level ${place.level}`].filter(Boolean).join(', ')],
