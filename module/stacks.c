@@ -78,6 +78,8 @@ static u32 read_piece(u8 *to, const struct deep_sample *sample, u32 offset)
 					     .magic = NSD_STACK_TRAILER_MAGIC };
 	u32 size;
 
+	if (sample->suspended.calls_back)
+		trailer.magic = NSD_STACK_CALLBACK_MAGIC;
 	if (offset >= stack->size) {
 		offset -= stack->size;
 		stack = &sample->suspended;

@@ -25,6 +25,9 @@ struct goroutine {
 /* Where struct m has the goroutine that the thread runs: until Go 1.24, and from 1.25 on. */
 static const unsigned int running_goroutine_at[] = { 192, 184 };
 
+/* Where the frame of runtime.cgocallback has the system stack's earlier stack pointer. */
+#define EARLIER_SYSTEM_SP_AT (IS_ENABLED(CONFIG_ARM64) ? 16 : 0)
+
 /* Older kernels warn of a user access in an interrupt unless faults are already disabled. */
 bool nsd_read_user(void *to, unsigned long from, size_t size)
 {
@@ -96,6 +99,22 @@ static bool read_running_goroutine(struct goroutine *g, unsigned long thread)
 	return false;
 }
 
+/* If this errs, a stack is copied in vain: only an unwinder that meets cgocallback uses it. */
+static void find_c_caller(unsigned long thread, struct nsd_user_stack *caller)
+{
+	struct goroutine system;
+	unsigned long earlier;
+
+	if (!read_goroutine(&system, read_word(thread)) || system.saved_sp < PAGE_SIZE)
+		return;
+	earlier = read_word(system.saved_sp + EARLIER_SYSTEM_SP_AT);
+	if (earlier - system.saved_sp + STACK_REACH > 2 * STACK_REACH)
+		return;
+	caller->sp = system.saved_sp;
+	caller->size = size_in_c_stack(system.saved_sp);
+	caller->calls_back = true;
+}
+
 /* The first signal frame is near the stack's end, and is known by its copy of the stack's bounds. */
 static unsigned long find_interrupted_sp(unsigned long sp, unsigned long end)
 {
@@ -141,6 +160,8 @@ void nsd_find_user_stacks(unsigned long sp, struct nsd_user_stack *running,
 		if (is_system && has_user) {
 			suspended->sp = user.saved_sp;
 			suspended->size = size_in_goroutine(&user, user.saved_sp);
+		} else if (!is_system) {
+			find_c_caller(own.thread, suspended);
 		}
 	}
 }

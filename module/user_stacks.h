@@ -9,6 +9,7 @@
 struct nsd_user_stack {
 	unsigned long sp;
 	unsigned long size; /* 0 if the end is not known */
+	bool calls_back; /* it is that of C code which has called Go */
 };
 
 /*

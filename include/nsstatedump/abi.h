@@ -299,6 +299,8 @@ struct nsd_stacks_args {
 };
 
 #define NSD_STACK_TRAILER_MAGIC 0xfe4e5344fe535457ULL
+/* In its place: a goroutine runs a callback, and the suspended stack is that of the C caller. */
+#define NSD_STACK_CALLBACK_MAGIC 0xfe4e5344fe434257ULL
 
 /* The bytes before it are those of the suspended stack. */
 struct nsd_stack_trailer {

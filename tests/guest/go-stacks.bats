@@ -29,6 +29,16 @@ expect_callers() {
 	expect_callers c_leaf 'runtime.main;main.main;.*main.inC;[^;]*;runtime.cgocall;runtime.asmcgocall[^;]*;.*'
 }
 
+@test "Go: what C calls back has that C, and the goroutine or the thread that called it" {
+	local from_go='runtime.goexit[^;]*;runtime.main;.*main.throughC;.*;runtime.asmcgocall[^;]*(;_cgo[^;]*)?'
+	local from_c='[^;[]+;[^;]+' back='c_calls_back;callback;crosscall2;runtime.cgocallback[^;]*;.*' stacks
+
+	stacks=$(grep -E ';main.calledBack( |;)' "$work/folded")
+	assert_equal "$(grep -vE "^host;switches;($from_go|$from_c);$back" <<<"$stacks")" ""
+	assert_matches "$stacks" "switches;$from_go;$back"
+	assert_matches "$stacks" "switches;$from_c;$back"
+}
+
 @test "Go: the collector's work on the system stack has its goroutine" {
 	expect_callers 'runtime.gcBgMarkWorker.func2' '(.*;)?runtime.gcBgMarkWorker;runtime.systemstack[^;]*'
 }

@@ -90,6 +90,10 @@ static struct unwind_rule make_rule_without_sp(const struct go_function *functio
 	rule = unwind_record_rule(is_arm64);
 	if (is_arm64)
 		rule.cfa = unwind_value(ARM64_FP, function->frame_size + 8);
+	if (!strcmp(function->name, "runtime.cgocallback")) {
+		rule.flags |= UNWIND_CALLBACK;
+		rule.spare.offset = depth + (is_arm64 ? 0 : 8);
+	}
 	return rule;
 }
 

@@ -38,6 +38,8 @@ struct unwind_value {
 #define UNWIND_NEW_STACK 0x10 /* it leaves its caller's stack for good before it calls anything */
 /* Only for return addresses. Unless `spare` gives 0, the caller is on top of the suspended stack. */
 #define UNWIND_SYSTEM_STACK 0x20
+/* Its frame, of spare.offset bytes, may have a twin on top of the suspended stack, which C called. */
+#define UNWIND_CALLBACK 0x40
 
 /* The caller's stack pointer is the CFA. All zeros is a function whose caller cannot be found. */
 struct unwind_rule {

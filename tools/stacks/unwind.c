@@ -48,6 +48,7 @@ struct unwinder {
 	u64 stack_start, first_fp;
 	struct slice suspended; /* the stack that the task left for that one; may be empty */
 	u64 suspended_start;
+	bool in_callback; /* the suspended stack is that of C code which has called Go */
 	u64 last_slot; /* where the last return address was read */
 	u64 address_mask; /* clears a return address's signature */
 	size_t in_chain; /* the place of `pc` in fp_chain, once the walk has left the copy */
@@ -86,8 +87,11 @@ static void split_stacks(struct unwinder *walk)
 	if (walk->stack.len < sizeof(trailer))
 		return;
 	memcpy(&trailer, walk->stack.at + rest, sizeof(trailer));
-	if (trailer.magic != NSD_STACK_TRAILER_MAGIC || trailer.size > rest)
+	if ((trailer.magic != NSD_STACK_TRAILER_MAGIC &&
+	     trailer.magic != NSD_STACK_CALLBACK_MAGIC) ||
+	    trailer.size > rest)
 		return;
+	walk->in_callback = trailer.magic == NSD_STACK_CALLBACK_MAGIC;
 	walk->stack.len = rest - trailer.size;
 	walk->suspended =
 		(struct slice){ .at = walk->stack.at + walk->stack.len, .len = trailer.size };
@@ -102,6 +106,7 @@ static bool switch_stacks(struct unwinder *walk, u64 address)
 	walk->stack = walk->suspended;
 	walk->stack_start = walk->suspended_start;
 	walk->suspended.len = 0;
+	walk->in_callback = false;
 	walk->last_slot = 0;
 	return true;
 }
@@ -247,6 +252,26 @@ static bool step_to_goroutine(struct unwinder *walk)
 	return true;
 }
 
+/* The rest of the goroutine's stack is then the suspended one, as for any C that Go calls. */
+static bool step_out_of_callback(struct unwinder *walk, u32 frame_size)
+{
+	const struct unwind_arch *arch = walk->arch;
+	u64 rest = walk->values[arch->sp] + frame_size, twin = walk->suspended_start, fp;
+	u64 offset = rest - walk->stack_start;
+	struct slice goroutine = walk->stack;
+
+	if (!knows(walk, arch->sp) || offset > goroutine.len || !switch_stacks(walk, twin) ||
+	    !read_word(walk, arch->is_arm64 ? twin : twin + frame_size - 8, &walk->pc))
+		return false;
+	walk->suspended = slice_from(goroutine, offset);
+	walk->suspended_start = rest;
+	walk->known = 0;
+	set(walk, arch->sp, twin + frame_size);
+	if (!arch->is_arm64 && read_word(walk, twin + frame_size - 16, &fp))
+		set(walk, arch->fp, fp);
+	return true;
+}
+
 /* Moves to the caller. False if it cannot be found. */
 static bool step(struct unwinder *walk, const struct unwind_rule *rule)
 {
@@ -258,6 +283,8 @@ static bool step(struct unwinder *walk, const struct unwind_rule *rule)
 		return has_record && step_in_chain(walk, walk->in_chain + 1);
 	if (rule->flags & UNWIND_SIGNAL)
 		return step_out_of_signal(walk);
+	if ((rule->flags & UNWIND_CALLBACK) && walk->in_callback && walk->is_return)
+		return step_out_of_callback(walk, (u32)rule->spare.offset);
 	if (rule->flags & UNWIND_SYSTEM_STACK) {
 		if (!walk->is_return || !evaluate(walk, rule->spare, &spare))
 			return false;

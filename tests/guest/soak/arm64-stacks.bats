@@ -195,11 +195,11 @@ GO_MAIN='runtime.goexit(.abi0)?;runtime.main;main.main'
 	assert_chain cgo c_leaf "$call;c_middle;c_leaf"
 }
 
-@test "arm64: Go that C calls back has no false caller" {
+@test "arm64: Go that C calls back has that C, and the goroutine that called it" {
 	local back='runtime.cgocallback.abi0;runtime.cgocallbackg.abi0;runtime.cgocallbackg'
 	local from_go="($GO_MAIN;.*|.truncated.);runtime.asmcgocall.abi0"
 
-	assert_chain cgo main.leaf ".truncated.;(crosscall2;)?$back;runtime.cgocallbackg1;$ANY;main.leaf"
+	assert_chain cgo main.leaf "$GO_MAIN;main.inC;.*;runtime.asmcgocall.abi0;c_middle;callback;crosscall2;$back;runtime.cgocallbackg1;$ANY;main.leaf"
 	assert_chain cgo 'callback|crosscall2' "(.truncated.;crosscall2|$from_go;c_middle;callback)(;.*)?"
 	run -1 grep -F 'c_middle;crosscall2' folded
 }

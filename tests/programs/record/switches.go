@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-// Works for a moment in C, in the garbage collector, and below 1,000 calls.
+// Works for a moment in C, in Go that C calls back, in the garbage collector, and below 1,000 calls.
 package main
 
 /*
+#include <pthread.h>
+
+extern void callback(void);
+
 static volatile long sink;
 
 // It uses the frame pointer's register for something else, as optimized C may.
@@ -17,6 +21,21 @@ __attribute__((noipa)) static void c_leaf(void)
 }
 
 static void c_caller(void) { c_leaf(); sink++; }
+
+__attribute__((noipa)) static void *c_calls_back(void *unused)
+{
+	callback();
+	sink++;
+	return unused;
+}
+
+static void c_thread(void)
+{
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, c_calls_back, NULL))
+		pthread_join(thread, NULL);
+}
 */
 import "C"
 
@@ -38,6 +57,19 @@ func repeat(work func()) {
 func inC() { C.c_caller() }
 
 //go:noinline
+func calledBack() {
+	for i := 0; i < 2000000; i++ {
+		sink ^= i
+	}
+}
+
+//export callback
+func callback() { calledBack() }
+
+//go:noinline
+func throughC() { C.c_calls_back(nil) }
+
+//go:noinline
 func leaf() {
 	for i := 0; i < 2000000; i++ {
 		sink += i
@@ -56,6 +88,8 @@ func descend(left int) {
 
 func main() {
 	repeat(inC)
+	repeat(throughC)
+	repeat(func() { C.c_thread() })
 	repeat(func() { descend(1000) })
 	for i := 0; i < 20000; i++ {
 		kept = append(kept, new([4]int))

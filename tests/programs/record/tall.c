@@ -51,7 +51,7 @@ static bool handle_on_other_stack(void)
 
 KEEP static void descend(long left)
 {
-	volatile long locals[4] = { left };
+	volatile long locals[2] = { left };
 
 	if (left > 1)
 		descend(left - 1);
