@@ -9,7 +9,7 @@ programs_of = $(patsubst %.c,$(O)/%,$(wildcard $(1)))
 UNIT_TESTS := $(call programs_of,tests/unit/*.c)
 WORKLOADS := $(call programs_of,tests/programs/workloads/*.c)
 RECORDED := $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spin-b.so deep tall load \
-	plugin mute.so)
+	plugin mute.so waits)
 # These are built on the tools' own code, mostly to write captures.
 STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* journal/* scenes/* \
 	export/scene symbols/stage))
@@ -47,6 +47,9 @@ $(PROGRAMS)/record/deep: $(O)/%: %.c
 
 $(PROGRAMS)/record/tall: $(O)/%: %.c
 	$(OBSERVED) -O1 -fomit-frame-pointer -pthread
+
+$(PROGRAMS)/record/waits: $(O)/%: %.c
+	$(OBSERVED) -O2 -fomit-frame-pointer -pthread
 
 $(PROGRAMS)/record/load $(PROGRAMS)/record/plugin: $(O)/%: %.c
 	$(OBSERVED) -O1 -ldl

@@ -2,6 +2,7 @@
 #include "perf/events.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -16,14 +17,8 @@
 #define SMALLEST_RING ((size_t)16 << 10)
 #define USUAL_SAMPLE_SIZE 256
 #define CHAIN_MAX 2048L
-
-#if defined(__x86_64__)
-#define REGS_MASK 0xff0fffULL /* all but the data segment registers, which perf refuses */
-#elif defined(__aarch64__)
-#define REGS_MASK ((1ULL << 33) - 1)
-#else
-#define REGS_MASK 0
-#endif
+/* An event that is sampled by period can come at any rate. */
+#define RATE_BY_PERIOD 4000
 
 /* What read() gives. Before Linux 6.0 it ends before `lost`. */
 struct counts {
@@ -44,39 +39,51 @@ int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu)
 
 static void close_cpu(struct perf_set *set, size_t cpu)
 {
-	if (cpu >= set->cpus.len)
-		return;
 	perf_ring_unmap(&set->cpus.at[cpu].ring);
 	close_fd(&set->cpus.at[cpu].fd);
+}
+
+/* The errors by which the kernel says that there is no such event, or that it cannot sample. */
+static struct error *explain_failure(const struct perf_set *set, size_t cpu)
+{
+	bool is_counter = set->attr.type != PERF_TYPE_SOFTWARE &&
+			  set->attr.type != PERF_TYPE_TRACEPOINT;
+
+	if (!set->name || (errno != ENOENT && errno != EOPNOTSUPP && errno != EINVAL))
+		return error_errno("perf_event_open%s%s", set->name ? " for " : "", set->name ?: "");
+	return error_new(ENOTSUP, "this machine cannot sample the event %s (CPU %zu: %s)%s",
+			 set->name, cpu, strerror(errno),
+			 is_counter ? "; a virtual machine may have no hardware counters, but "
+				      "cpu-clock and the other software events work everywhere" :
+				      "");
 }
 
 /* An event that is inherited follows this process and all that it starts. */
 static struct error *open_cpu(struct perf_set *set, size_t cpu)
 {
-	struct perf_cpu *it;
+	struct perf_cpu *it = &set->cpus.at[cpu];
 
-	if (cpu >= set->cpus.len)
-		return NULL;
-	it = &set->cpus.at[cpu];
 	set->attr.disabled = !set->running;
 	set->attr.wakeup_watermark = (u32)(set->ring_size / 4);
 	it->fd = perf_open(&set->attr, set->attr.inherit ? 0 : -1, (int)cpu);
 	if (it->fd >= 0 && set->program && ioctl(it->fd, PERF_EVENT_IOC_SET_BPF, set->program))
 		return error_errno("cannot attach a BPF program to CPU %zu", cpu);
-	return it->fd < 0 ? error_errno("perf_event_open") :
+	return it->fd < 0 ? explain_failure(set, cpu) :
 			    perf_ring_map(&it->ring, it->fd, set->ring_size);
 }
 
 void perf_events_close_cpu(struct perf_events *events, size_t cpu)
 {
-	close_cpu(&events->sampling, cpu);
-	close_cpu(&events->tracking, cpu);
+	for_each_set(set, events)
+		close_cpu(set, cpu);
 }
 
 struct error *perf_events_open_cpu(struct perf_events *events, size_t cpu)
 {
-	struct error *err = open_cpu(&events->tracking, cpu) ?: open_cpu(&events->sampling, cpu);
+	struct error *err = NULL;
 
+	for_each_set(set, events)
+		err = err ?: open_cpu(set, cpu);
 	if (err)
 		perf_events_close_cpu(events, cpu);
 	return err;
@@ -84,6 +91,7 @@ struct error *perf_events_open_cpu(struct perf_events *events, size_t cpu)
 
 static struct error *open_all_cpus(struct perf_events *events)
 {
+	struct error *absent = NULL;
 	bool any = false;
 
 	for (size_t cpu = 0; cpu < events->tracking.cpus.len; cpu++)
@@ -95,17 +103,19 @@ static struct error *open_all_cpus(struct perf_events *events)
 			continue;
 		err = perf_events_open_cpu(events, cpu);
 		if (err && err->code != ENODEV)
-			return err;
+			return error_first(err, absent);
 		any |= !err;
-		error_free(err);
+		absent = error_first(absent, err);
 	}
-	return any ? NULL : error_new(ENODEV, "perf_event_open: no CPU has this event");
+	if (!any)
+		return absent ?: error_new(ENODEV, "no CPU is online");
+	error_free(absent);
+	return NULL;
 }
 
 static bool prepare_set(struct perf_set *set, size_t ring_size)
 {
 	set->attr.size = sizeof(set->attr);
-	set->attr.type = PERF_TYPE_SOFTWARE;
 	set->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | FORMAT_LOST;
 	set->attr.use_clockid = 1;
 	set->attr.clockid = CLOCK_MONOTONIC;
@@ -125,6 +135,7 @@ static bool prepare_tracking(struct perf_set *set)
 	 * records of every other profiler.
 	 */
 	set->attr = (struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.exclude_kernel = 1,
@@ -140,45 +151,64 @@ static bool prepare_tracking(struct perf_set *set)
 }
 
 /* About half a second's worth, or less where there are many CPUs. */
-static size_t sampling_ring_size(const struct perf_event_attr *attr)
+static size_t sampling_ring_size(const struct perf_set *set)
 {
 	size_t most =
 		min(SAMPLING_RING_MAX, SAMPLING_RINGS_MAX / (size_t)sysconf(_SC_NPROCESSORS_ONLN));
-	size_t size = SAMPLING_RING_MIN;
+	size_t each = USUAL_SAMPLE_SIZE + set->attr.sample_stack_user, size = SAMPLING_RING_MIN;
 
-	while (2 * size <= most &&
-	       size < attr->sample_freq * (USUAL_SAMPLE_SIZE + attr->sample_stack_user) / 9 * 4)
+	while (2 * size <= most && size < set->frequency * each / 9 * 4)
 		size *= 2;
 	return size;
 }
 
-/*
- * The clock, even where there is a PMU: each of its samples stands for the same time, whereas cycles
- * stop in idle and so favour whatever wakes up.
- */
-static bool prepare_sampling(struct perf_set *set, u32 frequency, u32 stack_size)
+static bool prepare_sampling(struct perf_set *set, const struct sampler_event *event, u32 frequency,
+			     u32 stack_size)
 {
-	set->attr = (struct perf_event_attr){
-		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_freq = frequency,
-		.sample_type = PERF_USUAL_SAMPLE |
-			       (stack_size ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
-		.freq = 1,
-		.sample_regs_user = stack_size ? REGS_MASK : 0,
-		.sample_stack_user = stack_size,
-		.sample_max_stack = (u16)min(
-			perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), CHAIN_MAX),
+	struct perf_event_attr *attr = &set->attr;
+
+	set->name = event->name;
+	set->frequency = event->period ? RATE_BY_PERIOD : frequency;
+	*attr = event->attr;
+	attr->freq = !event->period;
+	attr->sample_period = event->period ?: frequency;
+	attr->sample_type = PERF_USUAL_SAMPLE |
+			    (stack_size ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
+	/* Asked for its period, a software event gives a sample each time, whatever its period. */
+	if (event->period > 1)
+		attr->sample_type &= ~(u64)PERF_SAMPLE_PERIOD;
+	attr->sample_regs_user = stack_size ? SAMPLER_REGS : 0;
+	attr->sample_stack_user = stack_size;
+	attr->sample_max_stack =
+		(u16)min(perf_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH), CHAIN_MAX);
+	return prepare_set(set, sampling_ring_size(set));
+}
+
+static bool prepare_sets(struct perf_events *events, const struct sampler_options *options,
+			 u32 frequency)
+{
+	/*
+	 * The clock, even where there is a PMU: each of its samples stands for the same time,
+	 * whereas cycles stop in idle and so favour whatever wakes up.
+	 */
+	static const struct sampler_event clock = {
+		.name = "cpu-clock",
+		.attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK },
 	};
-	return prepare_set(set, sampling_ring_size(&set->attr));
+	const struct sampler_event *event = options->nr_events ? options->events : &clock;
+
+	events->nr_sets = 1 + (frequency ? options->nr_events ?: 1 : 0);
+	for_each_sampling_set(set, events)
+		if (!prepare_sampling(set, event++, frequency, options->stack_size))
+			return false;
+	return prepare_tracking(&events->tracking);
 }
 
 /* What may be locked is shared with the user's other profilers, so only trying tells. */
 static bool shrink_rings(struct perf_events *events)
 {
-	struct perf_set *sampling = &events->sampling, *tracking = &events->tracking;
+	struct perf_set *tracking = &events->tracking, *largest = tracking;
 	size_t least = max(SMALLEST_RING, (size_t)getpagesize());
-	bool may_halve =
-		sampling->ring_size / 2 >= max(least, 2 * (size_t)sampling->attr.sample_stack_user);
 
 	/* A user's own tasks get rings for offline CPUs too, of which a guest can have hundreds. */
 	if (events->own_tasks_only && !events->online_only &&
@@ -187,15 +217,17 @@ static bool shrink_rings(struct perf_events *events)
 		events->online_only = true;
 		events->small_rings = false;
 		tracking->ring_size = TRACKING_RING;
-		sampling->ring_size = sampling_ring_size(&sampling->attr);
+		for_each_sampling_set(set, events)
+			set->ring_size = sampling_ring_size(set);
 		return true;
 	}
-	if (may_halve && sampling->ring_size > tracking->ring_size)
-		sampling->ring_size /= 2;
-	else if (tracking->ring_size > least)
-		tracking->ring_size /= 2;
-	else
+	for_each_sampling_set(set, events)
+		if (set->ring_size > largest->ring_size &&
+		    set->ring_size / 2 >= 2 * (size_t)set->attr.sample_stack_user)
+			largest = set;
+	if (largest->ring_size <= least)
 		return false;
+	largest->ring_size /= 2;
 	events->small_rings = true;
 	return true;
 }
@@ -203,14 +235,18 @@ static bool shrink_rings(struct perf_events *events)
 /* Gives up the other users' tasks, and then the kernel. */
 static bool ask_for_less(struct perf_events *events)
 {
-	struct perf_event_attr *attr = &events->sampling.attr;
-
-	if (attr->exclude_kernel)
+	if (events->user_only)
 		return false;
-	if (events->own_tasks_only)
-		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+	events->user_only = events->own_tasks_only;
 	events->own_tasks_only = true;
-	attr->inherit = events->tracking.attr.inherit = 1;
+	for_each_set(set, events) {
+		struct perf_event_attr *attr = &set->attr;
+
+		attr->inherit = 1;
+		/* An event that happens only in the kernel would then seem never to happen. */
+		if (events->user_only && !attr->exclude_user && attr->type != PERF_TYPE_TRACEPOINT)
+			attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+	}
 	return true;
 }
 
@@ -228,13 +264,14 @@ static struct error *open_what_is_allowed(struct perf_events *events)
 	}
 }
 
-struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 stack_size,
+struct error *perf_events_open(struct perf_events *events, const struct sampler_options *options,
 			       struct buf *notes)
 {
+	u32 frequency = options->frequency;
 	long highest = perf_setting("perf_event_max_sample_rate", frequency);
 	struct error *err;
 
-	if (stack_size && !REGS_MASK)
+	if (options->stack_size && !SAMPLER_HAS_STACKS)
 		return error_new(
 			ENOTSUP,
 			"--call-graph auto and dwarf work only on x86-64 and arm64; use fp");
@@ -245,14 +282,13 @@ struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 st
 			highest, frequency);
 		frequency = (u32)highest;
 	}
-	if (!prepare_tracking(&events->tracking) ||
-	    (frequency && !prepare_sampling(&events->sampling, frequency, stack_size)))
+	if (!prepare_sets(events, options, frequency))
 		return error_oom();
 	err = open_what_is_allowed(events);
 	if (err || !events->own_tasks_only)
 		return err;
 	record_put_note(notes, 0, "only your own processes are sampled%s; for the whole system, %s",
-			events->sampling.attr.exclude_kernel ? ", and not in the kernel" : "",
+			events->user_only ? ", and not in the kernel" : "",
 			privilege_cure());
 	if (events->online_only)
 		record_put_note(
@@ -274,8 +310,8 @@ static void close_set(struct perf_set *set)
 
 void perf_events_close(struct perf_events *events)
 {
-	close_set(&events->sampling);
-	close_set(&events->tracking);
+	for_each_set(set, events)
+		close_set(set);
 }
 
 struct error *perf_set_attach_program(struct perf_set *set, int program)

@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "perf/decode.h"
 #include "perf/ring.h"
+#include "perf/sampler.h"
 
 struct perf_cpu {
 	int fd; /* -1 while the CPU is offline */
@@ -19,7 +20,9 @@ struct perf_extra {
 
 /* The same event on every CPU. A flood of samples must not push out mappings, so each has a set. */
 struct perf_set {
+	const char *name; /* NULL for tracking */
 	struct perf_event_attr attr;
+	u32 frequency; /* what its rings are sized for */
 	size_t ring_size;
 	bool running;
 	int program; /* a BPF program that runs at each sample; 0 for none */
@@ -28,21 +31,32 @@ struct perf_set {
 	VEC(struct perf_extra) extras;
 };
 
+#define PERF_SETS_MAX (1 + SAMPLER_EVENTS_MAX)
+
 struct perf_events {
-	struct perf_set tracking; /* mappings, births and exits; running once opened */
-	struct perf_set sampling; /* stopped at first; without CPUs if the frequency is 0 */
+	union {
+		struct perf_set sets[PERF_SETS_MAX];
+		struct perf_set tracking; /* mappings, births and exits; running once opened */
+	};
+	size_t nr_sets; /* the others sample, and are stopped at first */
 	bool own_tasks_only;
+	bool user_only; /* the kernel may not be sampled */
 	/* Both for want of memory that may be locked. */
 	bool small_rings;
 	bool online_only;
 };
 
+#define for_each_set_from(set, events, first)                                              \
+	for (struct perf_set *set = (events)->sets + (first);                              \
+	     set < (events)->sets + (events)->nr_sets; set++)
+#define for_each_set(set, events) for_each_set_from(set, events, 0)
+#define for_each_sampling_set(set, events) for_each_set_from(set, events, 1)
+
 /*
- * @stack_size is how much user stack goes with each sample, or 0. What had to be given up is told
- * in NSD_NOTE records in @notes. EACCES if nothing is allowed. @events starts as all zeros, and
- * needs perf_events_close() on failure too.
+ * What had to be given up is told in NSD_NOTE records in @notes. EACCES if nothing is allowed.
+ * @events starts as all zeros, and needs perf_events_close() on failure too.
  */
-struct error *perf_events_open(struct perf_events *events, u32 frequency, u32 stack_size,
+struct error *perf_events_open(struct perf_events *events, const struct sampler_options *options,
 			       struct buf *notes);
 void perf_events_close(struct perf_events *events);
 

@@ -48,7 +48,7 @@ static void list_threads(s32 pid, struct tids *tids)
 /* The list is made first: a task that is born later inherits its events, and must not get two. */
 void perf_events_attach_own_tasks(struct perf_events *events, struct buf *notes)
 {
-	size_t each = events->tracking.cpus.len + events->sampling.cpus.len, left_out = 0;
+	size_t left_out = 0;
 	struct rlimit limit = { 0 };
 	DIR *proc = opendir("/proc");
 	struct tids tids = { 0 };
@@ -64,11 +64,14 @@ void perf_events_attach_own_tasks(struct perf_events *events, struct buf *notes)
 		closedir(proc);
 	getrlimit(RLIMIT_NOFILE, &limit);
 	vec_for_each(tid, &tids) {
-		if (events->tracking.extras.len + events->sampling.extras.len + each >
-		    limit.rlim_cur / 4)
+		if ((events->tracking.extras.len + events->tracking.cpus.len) * events->nr_sets >
+		    limit.rlim_cur / 4) {
 			left_out++;
-		else if (attach(&events->tracking, *tid))
-			attach(&events->sampling, *tid);
+			continue;
+		}
+		for_each_set(set, events)
+			if (!attach(set, *tid))
+				break;
 	}
 	vec_deinit(&tids);
 	if (left_out)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "perf/ring_decoder.h"
 
+#include "perf/event_names.h"
+
 struct perf_event perf_event_of(const struct perf_event_attr *attr)
 {
 	return (struct perf_event){
@@ -65,16 +67,22 @@ void perf_decode_loss(struct perf_decoder *decoder, u64 count, u64 time, struct 
 	put_lost(decoder, count, decoder->lost_since, time, out);
 }
 
+/* The time between two samples, or 0 if there is no usual one. */
 static u64 period_of(const struct perf_decoder *decoder)
 {
-	return NSEC_PER_SEC / decoder->attr->sample_freq;
+	const struct perf_event_attr *attr = decoder->attr;
+
+	if (attr->freq)
+		return NSEC_PER_SEC / attr->sample_freq;
+	return perf_is_clock(attr) ? attr->sample_period : 0;
 }
 
 /* Nobody knows how many mappings were made, but the record has them read again. */
 void perf_decode_gap(const struct perf_decoder *decoder, u64 since, u64 time, struct buf *out)
 {
-	put_lost(decoder, decoder->attr->mmap ? 0 : (time - since) / period_of(decoder) + 1, since,
-		 time, out);
+	u64 period = period_of(decoder);
+
+	put_lost(decoder, period ? (time - since) / period + 1 : 0, since, time, out);
 }
 
 /* The events of several tasks share a ring, and their pauses take in the time that they sleep. */
@@ -91,13 +99,15 @@ static void begin_pause(struct perf_decoder *decoder, u64 time)
  */
 void perf_decode_end_pause(struct perf_decoder *decoder, u64 time, struct buf *out)
 {
-	struct nsd_sample idle = { .cpu = (u16)decoder->cpu, .flags = NSD_SAMPLE_PAUSED };
+	struct nsd_sample idle = { .cpu = (u16)decoder->cpu, .number = decoder->event.number, .flags = NSD_SAMPLE_PAUSED };
 	u64 since = decoder->paused_at, missed;
 
 	decoder->paused_at = 0;
 	if (!since || time <= since)
 		return;
 	idle.period = period_of(decoder);
+	if (!idle.period)
+		return put_lost(decoder, 0, since, time, out);
 	missed = (time - since + idle.period / 2) / idle.period;
 	if (!decoder->was_idle && missed)
 		put_lost(decoder, missed, since, time, out);
@@ -167,6 +177,6 @@ void perf_decode(struct perf_decoder *decoder, const struct perf_event_header *r
 	if (!sample)
 		return;
 	decoder->last_time = sample->header.timestamp;
-	decoder->was_idle = !sample->tid;
+	decoder->was_idle = !sample->tid && perf_is_clock(decoder->attr);
 	decoder->samples++;
 }

@@ -108,7 +108,8 @@ static void sampler_stop(struct source *source)
 	/* A CPU may have come since the last look. */
 	sampler->stopping = true;
 	sampler_pump(sampler);
-	error_free(perf_set_switch(&sampler->events.sampling, false));
+	for_each_sampling_set(set, &sampler->events)
+		error_free(perf_set_switch(set, false));
 	error_free(perf_set_switch(&sampler->events.tracking, false));
 	vec_for_each(lane, &sampler->lanes)
 		if (lane->set)
@@ -144,6 +145,10 @@ static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bo
 			     .last_time = host_now() },
 	};
 
+	if (set->name) {
+		lane.decoder.event.number = (u16)(set - sampler->events.sets - 1);
+		perf_put_event(&lane.decoder.event, set->name, 0, &sampler->lanes.at->fetched);
+	}
 	for (; (size_t)lane.decoder.cpu < set->cpus.len; lane.decoder.cpu++)
 		if (!vec_push(&sampler->lanes, lane))
 			return error_oom();
@@ -175,7 +180,6 @@ struct error *sampler_watch_cpu(struct sampler *sampler, size_t cpu)
 
 static struct error *set_up(struct sampler *sampler, const struct sampler_options *options)
 {
-	struct perf_event event;
 	struct error *err;
 
 	sampler->epoll = epoll_create1(EPOLL_CLOEXEC);
@@ -183,15 +187,9 @@ static struct error *set_up(struct sampler *sampler, const struct sampler_option
 		return error_errno("cannot watch for samples");
 	if (!vec_push(&sampler->lanes, (struct ring_lane){ 0 }))
 		return error_oom();
-	err = perf_events_open(&sampler->events, options->frequency, options->stack_size,
-			       &sampler->lanes.at->fetched);
-	event = perf_event_of(&sampler->events.sampling.attr);
-	if (!err && options->frequency)
-		perf_put_event(&event, "cpu-clock", 0, &sampler->lanes.at->fetched);
-	if (!err)
-		err = add_lanes(sampler, &sampler->events.tracking, options->lifecycle);
-	if (!err)
-		err = add_lanes(sampler, &sampler->events.sampling, false);
+	err = perf_events_open(&sampler->events, options, &sampler->lanes.at->fetched);
+	for_each_set(set, &sampler->events)
+		err = err ?: add_lanes(sampler, set, options->lifecycle && !set->name);
 	for (size_t cpu = 0; !err && cpu < sampler->events.tracking.cpus.len; cpu++)
 		err = sampler_watch_cpu(sampler, cpu);
 	sampler->drained_at = sampler->reviewed_at = host_now();
@@ -224,13 +222,22 @@ struct source *sampler_source(struct sampler *sampler)
 
 struct error *sampler_start(struct sampler *sampler)
 {
+	struct error *err = NULL;
+
 	sampler->started_at = host_now();
-	return perf_set_switch(&sampler->events.sampling, true);
+	for_each_sampling_set(set, &sampler->events)
+		err = err ?: perf_set_switch(set, true);
+	return err;
 }
 
 struct error *sampler_attach_program(struct sampler *sampler, int program)
 {
-	return perf_set_attach_program(&sampler->events.sampling, program);
+	struct error *err = NULL;
+
+	for_each_sampling_set(set, &sampler->events)
+		if (perf_is_clock(&set->attr))
+			err = err ?: perf_set_attach_program(set, program);
+	return err;
 }
 
 int sampler_fd(const struct sampler *sampler)

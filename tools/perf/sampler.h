@@ -9,14 +9,29 @@
 #define NSDUMP_PERF_SAMPLER_H
 
 #include "capture/source.h"
+#include "perf/event_names.h"
 
-#if defined(__x86_64__) || defined(__aarch64__)
-#define SAMPLER_HAS_STACKS true
+/* The user registers that go with a sample's stack, by perf's numbers. */
+#if defined(__x86_64__)
+#define SAMPLER_REGS 0xff0fffULL /* all but the data segment registers, which perf refuses */
+#elif defined(__aarch64__)
+#define SAMPLER_REGS ((1ULL << 33) - 1)
 #else
-#define SAMPLER_HAS_STACKS false
+#define SAMPLER_REGS 0
 #endif
+#define SAMPLER_HAS_STACKS (SAMPLER_REGS != 0)
+
+#define SAMPLER_EVENTS_MAX 8
+
+struct sampler_event {
+	const char *name;
+	struct perf_event_attr attr; /* from perf_parse_event() */
+	u64 period; /* 0 to sample it by frequency */
+};
 
 struct sampler_options {
+	const struct sampler_event *events; /* numbered from 0; without any, cpu-clock */
+	size_t nr_events;
 	u32 frequency; /* in Hz; 0 for no samples */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
 	bool lifecycle; /* births, execs, renames and exits too */
@@ -29,7 +44,7 @@ struct error *sampler_create(const struct sampler_options *options, struct sampl
 /* Destroying the source destroys the sampler. */
 struct source *sampler_source(struct sampler *sampler);
 struct error *sampler_start(struct sampler *sampler);
-/* Runs a BPF program at each sample from now on. @program stays the caller's, and open. */
+/* Runs a BPF program at each sample of a clock from now on. @program stays the caller's, and open. */
 struct error *sampler_attach_program(struct sampler *sampler, int program);
 
 /*

@@ -127,17 +127,26 @@ static void explain_loss(struct sampler *sampler, const struct ring_lane *lane)
 			sampler, TOPIC_FULL_RING,
 			"the kernel's buffers overflowed, since little memory may be locked for them; "
 			"raise 'ulimit -l'");
-	else if (lane->set == &sampler->events.sampling)
+	else if (lane->set->name && lane->set->attr.freq)
 		tell_once(sampler, TOPIC_FULL_RING,
 			  "samples came faster than they could be saved; lower -F");
+	else if (lane->set->name)
+		tell_once(sampler, TOPIC_FULL_RING,
+			  "samples of %s came faster than they could be saved; raise -c",
+			  lane->set->name);
 }
 
 /* Far below the limit, a pause means only that a tick was late or that the CPU has none. */
-static void explain_throttle(struct sampler *sampler)
+static void explain_throttle(struct sampler *sampler, const struct perf_set *set)
 {
 	long highest = perf_setting("perf_event_max_sample_rate", INT32_MAX);
 
-	if ((long)sampler->events.sampling.attr.sample_freq > highest / 2)
+	if (!set->attr.freq)
+		tell_once(sampler, TOPIC_THROTTLE,
+			  "the kernel paused sampling %s at times, because "
+			  "kernel.perf_event_max_sample_rate is %ld; raise that, or -c",
+			  set->name, highest);
+	else if ((long)set->attr.sample_freq > highest / 2)
 		tell_once(
 			sampler, TOPIC_THROTTLE,
 			"the kernel paused sampling at times, because kernel.perf_event_max_sample_rate "
@@ -145,11 +154,22 @@ static void explain_throttle(struct sampler *sampler)
 			highest, max(highest / 4, 1L));
 }
 
+/* A user's own tasks may all be asleep, but a clock samples a whole CPU even in idle. */
+static void explain_silence(struct sampler *sampler, const struct perf_set *set, u64 now)
+{
+	if (!perf_is_clock(&set->attr) || !set->attr.freq || set->attr.exclude_hv ||
+	    !sampler->started_at || sampler->events.own_tasks_only ||
+	    now <= sampler->started_at + SILENCE + SILENT_PERIODS * NSEC_PER_SEC / set->frequency)
+		return;
+	vec_for_each(lane, &sampler->lanes)
+		if (lane->set == set && lane->decoder.samples)
+			return;
+	tell_once(sampler, TOPIC_SILENCE,
+		  "the kernel accepted the event %s, but takes no samples of it", set->name);
+}
+
 void sampler_explain(struct sampler *sampler, u64 now)
 {
-	const struct perf_events *events = &sampler->events;
-	u64 samples = 0, frequency = events->sampling.attr.sample_freq;
-
 	if (now - sampler->drained_at > STALL) {
 		sampler->stall = now - sampler->drained_at;
 		sampler->stall_ended = now;
@@ -159,16 +179,12 @@ void sampler_explain(struct sampler *sampler, u64 now)
 		if (lane->decoder.lost_since)
 			explain_loss(sampler, lane);
 		if (lane->decoder.throttled)
-			explain_throttle(sampler);
+			explain_throttle(sampler, lane->set);
 		lane->decoder.lost_since = 0;
 		lane->decoder.throttled = false;
-		samples += lane->decoder.samples;
 	}
-	/* A user's own tasks may all be asleep, but a whole CPU is sampled even in idle. */
-	if (!samples && frequency && sampler->started_at && !events->own_tasks_only &&
-	    now > sampler->started_at + SILENCE + SILENT_PERIODS * NSEC_PER_SEC / frequency)
-		tell_once(sampler, TOPIC_SILENCE,
-			  "the kernel accepted the event cpu-clock, but takes no samples of it");
+	for_each_sampling_set(set, &sampler->events)
+		explain_silence(sampler, set, now);
 }
 
 void sampler_review(struct sampler *sampler, u64 now)

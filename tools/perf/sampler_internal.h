@@ -20,7 +20,7 @@ struct ring_lane {
 struct sampler {
 	struct source source;
 	struct perf_events events;
-	VEC(struct ring_lane) lanes; /* for remarks, then each CPU's tracking, then its sampling */
+	VEC(struct ring_lane) lanes; /* for remarks, then each CPU's of one set after another */
 	struct heap heap; /* the lanes that have a record, earliest first */
 	struct perf_scratch scratch;
 	u64 fetched_until;
@@ -36,7 +36,7 @@ struct sampler {
 
 /* The lanes of one CPU: one for each set. */
 struct cpu_lanes {
-	struct ring_lane *at[2];
+	struct ring_lane *at[PERF_SETS_MAX];
 	size_t len;
 };
 

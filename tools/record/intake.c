@@ -7,6 +7,7 @@
 #include "capture/merge.h"
 #include "containers/source.h"
 #include "live/births.h"
+#include "record/off_cpu/off_cpu.h"
 #include "record/scope_filter.h"
 
 static struct error *open_tasks(struct intake *intake, const struct record_options *wanted,
@@ -71,6 +72,8 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 				  struct recording *recording)
 {
 	struct sampler_options wanted = {
+		.events = options->events,
+		.nr_events = options->nr_events,
 		.frequency = options->frequency,
 		.stack_size = options->frequency ? options->stack_size : 0,
 		.lifecycle = !source_of(intake)->has_events,
@@ -84,6 +87,30 @@ static struct error *open_sampler(struct intake *intake, const struct record_opt
 	return NULL;
 }
 
+static struct error *open_waits(struct intake *intake, const struct record_options *options)
+{
+	struct off_cpu_options wanted = {
+		.frequency = options->frequency,
+		.stack_size = options->unwind ? NSD_STACK_MAX : options->stack_size,
+		.sweep_period = options->wait_period,
+		.number = (u16)options->nr_events ?: 1,
+	};
+	struct source *waits = NULL;
+	struct error *err = options->wait_period ? off_cpu_open(&wanted, &waits) : NULL;
+
+	if (waits)
+		prefetch_init(&intake->waits, waits);
+	return err;
+}
+
+static bool samples_a_clock(const struct record_options *options)
+{
+	for (size_t i = 0; i < options->nr_events; i++)
+		if (perf_is_clock(&options->events[i].attr))
+			return true;
+	return options->frequency && !options->nr_events;
+}
+
 /* Returns the sampler's source, or one that wraps it. */
 static struct source *open_deep_stacks(struct intake *intake, const struct record_options *options,
 				       struct recording *recording)
@@ -91,7 +118,7 @@ static struct source *open_deep_stacks(struct intake *intake, const struct recor
 	struct source *samples = sampler_source(intake->sampler);
 	struct error *err;
 
-	if (!options->unwind || !options->frequency || !source_of(intake)->copy_stacks)
+	if (!options->unwind || !samples_a_clock(options) || !source_of(intake)->copy_stacks)
 		return samples;
 	if (NSEC_PER_SEC / options->frequency < NSD_STACKS_PERIOD_MIN)
 		err = error_new(ERANGE, "the module copies them only up to -F %d",
@@ -121,7 +148,8 @@ static struct error *check_proc(void)
 struct error *intake_init(struct intake *intake, const struct record_options *options,
 			  struct recording *recording)
 {
-	struct error *err = check_proc() ?: open_tasks(intake, options, recording);
+	/* BPF is slow to load, so it comes before anything that fills a buffer meanwhile. */
+	struct error *err = check_proc() ?: open_waits(intake, options) ?: open_tasks(intake, options, recording);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
 	struct source *stream;
 	size_t count = 1;
@@ -138,6 +166,8 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		sources[count++] = &intake->held.source;
 	if (intake->sampler)
 		sources[count++] = open_deep_stacks(intake, options, recording);
+	if (intake->waits.inner)
+		sources[count++] = &intake->waits.source;
 	err = merge_create(sources, count, &stream);
 	if (!err && !source_of(intake)->has_events)
 		err = births_wrap(stream, &intake->start, &stream);
@@ -154,6 +184,14 @@ void intake_deinit(struct intake *intake)
 	source_cleanup(&intake->stream);
 	prefetch_deinit(&intake->tasks);
 	prefetch_deinit(&intake->held);
+	prefetch_deinit(&intake->waits);
+}
+
+struct error *intake_start(struct intake *intake)
+{
+	struct error *err = intake->waits.inner ? off_cpu_start(intake->waits.inner) : NULL;
+
+	return err ?: intake->sampler ? sampler_start(intake->sampler) : NULL;
 }
 
 struct error *intake_pump(struct intake *intake, bool *more)
@@ -163,6 +201,7 @@ struct error *intake_pump(struct intake *intake, bool *more)
 	if (intake->sampler)
 		sampler_pump(intake->sampler);
 	err = intake->deep ? deep_stacks_pump(intake->deep) : NULL;
+	err = err ?: prefetch_pump(&intake->waits, more);
 	return err ?: prefetch_pump(&intake->tasks, more) ?: prefetch_pump(&intake->held, more);
 }
 
@@ -180,4 +219,5 @@ void intake_fds(const struct intake *intake, struct pollfd fds[INTAKE_FDS])
 				  .events = POLLIN };
 	fds[3] = (struct pollfd){ .fd = intake->deep ? deep_stacks_fd(intake->deep) : -1,
 				  .events = POLLIN };
+	fds[4] = (struct pollfd){ .fd = prefetch_fd(&intake->waits), .events = POLLIN };
 }

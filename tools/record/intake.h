@@ -12,7 +12,7 @@
 #include "record/prefetch.h"
 #include "record/recording.h"
 
-#define INTAKE_FDS 4
+#define INTAKE_FDS 5
 
 struct intake {
 	struct source *stream;
@@ -22,6 +22,7 @@ struct intake {
 	struct deep_stacks *deep; /* or NULL */
 	struct prefetch tasks;
 	struct prefetch held;
+	struct prefetch waits; /* time off the CPU, if that is wanted */
 };
 
 /*
@@ -32,6 +33,8 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 			  struct recording *recording);
 void intake_deinit(struct intake *intake);
 
+/* Sampling begins. */
+struct error *intake_start(struct intake *intake);
 /* Fetches what the kernel has, for `stream` to give. Sets *@more if it had to leave some. */
 struct error *intake_pump(struct intake *intake, bool *more);
 /* Whether only samples can be waiting, and a descriptor will tell of anything more pressing. */

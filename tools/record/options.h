@@ -4,9 +4,14 @@
 
 #include "live/live.h"
 #include "model/scope_tasks.h"
+#include "perf/sampler.h"
 
 struct record_options {
 	const struct live_source *source;
+	struct sampler_event events[SAMPLER_EVENTS_MAX]; /* without any, cpu-clock */
+	size_t nr_events;
+	/* If not 0, time off the CPU is sampled too, and a wait that goes on is told so often. */
+	u64 wait_period;
 	u32 frequency; /* in Hz; 0 for no samples, and then every file is saved */
 	u32 stack_size; /* bytes of user stack to keep with each sample, or 0 */
 	bool unwind; /* that stack is unwound while recording, and only addresses are saved */

@@ -251,7 +251,7 @@ static struct error *begin_sampling(struct recorder *recorder)
 				     host_now() - recorder->dump_flushed < RUNTIMES_PATIENCE))
 		return NULL;
 	recorder->phase = RECORDER_RUNNING;
-	return recorder->intake.sampler ? sampler_start(recorder->intake.sampler) : NULL;
+	return intake_start(&recorder->intake);
 }
 
 static void begin_copying(struct recorder *recorder)

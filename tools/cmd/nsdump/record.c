@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/load.h"
-#include "perf/sampler.h"
+#include "cmd/common/record_events.h"
 
 #define DEFAULT_FREQUENCY 999
 #define FREQUENCY_MAX 1000000
@@ -23,6 +23,8 @@
 #define JOURNAL_FREQUENCY 19
 #define JOURNAL_SIZE_MIN (1 << 20)
 #define JOURNAL_SPAN_MIN (100 * NSEC_PER_MSEC)
+#define WAIT_PERIOD NSEC_PER_SEC
+#define JOURNAL_WAIT_PERIOD (10 * NSEC_PER_SEC)
 #define HOUR (3600 * NSEC_PER_SEC)
 
 /* Each is the option's text, or NULL. */
@@ -39,6 +41,11 @@ static const char help[] =
 	"                        An earlier FILE is kept as FILE.old\n"
 	"  -d, --duration SECS   stop after this long\n"
 	"  -F, --freq HZ         samples a second on each CPU; default 999\n"
+	"      --off-cpu         add the time that tasks wait, as the event off-cpu\n"
+	"  -e, --event EVENT,... sample these instead of cpu-clock, by perf's names, such\n"
+	"                        as page-faults, cycles or sched:sched_switch\n"
+	"  -c, --count N         sample every Nth event, and not by frequency. Without\n"
+	"                        -F, that of a tracepoint is 1\n"
 	"      --no-samples      save tasks and symbols only, for samples that perf takes\n"
 	"      --ns NS           keep only the samples of this namespace or container\n"
 	"  -p, --pid PID[,PID]   keep only these processes and their descendants; without\n"
@@ -186,6 +193,7 @@ static enum status run(int argc, char **argv)
 	struct journal_texts texts = { 0 };
 	const char *ready_fd = NULL, *source = NULL, *pids = NULL;
 	CLEANUP(task_choice_deinit) struct task_choice processes = { 0 };
+	CLEANUP(event_choice_deinit) struct event_choice events = { 0 };
 	struct record_request request = { 0 };
 	struct record_options *wanted = &request.options;
 	bool no_samples = false, journal = false, ignored;
@@ -193,6 +201,9 @@ static enum status run(int argc, char **argv)
 		{ "output", 'o', .text = &request.output },
 		{ "duration", 'd', .text = &duration },
 		{ "freq", 'F', .text = &frequency },
+		{ "event", 'e', .list = &events.lists },
+		{ "count", 'c', .text = &events.count },
+		{ "off-cpu", .flag = &events.off_cpu },
 		{ "no-samples", .flag = &no_samples },
 		{ "call-graph", .text = &call_graph },
 		{ "lines", .flag = &wanted->lines },
@@ -216,6 +227,7 @@ static enum status run(int argc, char **argv)
 		{ NULL, 'g', .flag = &ignored },
 	};
 	char **command = cli_parse(argc, argv, options, ARRAY_SIZE(options), CLI_COMMAND_LINE);
+	struct error *err;
 
 	request.command = *command ? command : NULL;
 	request.duration = duration ? parse_duration(duration) : 0;
@@ -248,7 +260,9 @@ static enum status run(int argc, char **argv)
 		choose_journal(&request, &texts);
 	else if (texts.keep || texts.segment || texts.group)
 		cli_usage("--keep, --segment and --group go with --journal");
-	return record_run(&request);
+	events.has_frequency = frequency;
+	err = event_choice_apply(&events, journal ? JOURNAL_WAIT_PERIOD : WAIT_PERIOD, wanted);
+	return err ? cli_finish(err) : record_run(&request);
 }
 
 const struct command record_command = {

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "record/off_cpu/off_cpu.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include <bpf/btf.h>
+
+#include "base/host_clock.h"
+#include "base/vec.h"
+#include "ebpf/object.h"
+#include "perf/decode.h"
+#include "perf/sampler.h"
+#include "record/off_cpu/sweeper.h"
+#include "record/off_cpu/wait_samples.h"
+
+/* In periods of the clock: how finely short waits are sampled, and how often a CPU reports one. */
+#define SHORTEST_PERIOD 4
+#define SAMPLE_INTERVAL 2
+#define USUAL_REPORT 4096
+#define RING_MIN ((u64)2 << 20)
+#define RING_MAX ((u64)128 << 20)
+/* A report is stamped before it is written. This is the time allowed in between. */
+#define WRITE_DELAY (10 * NSEC_PER_MSEC)
+/* The last sweep is given up once it has reported nothing for so long. */
+#define SWEEP_PATIENCE (2 * NSEC_PER_SEC)
+#define BATCH ((size_t)256 << 10)
+
+static const unsigned char program[] = {
+#include "record/off_cpu/off_cpu.bpf.inc"
+};
+
+struct off_cpu {
+	struct source source;
+	struct off_cpu_options options;
+	struct bpf_object *object;
+	VEC(struct bpf_link *) links;
+	struct ring_buffer *ring;
+	volatile struct wait_globals *globals;
+	struct child sweeper;
+	struct record_queue queue;
+	u64 last_time; /* no record may be stamped earlier */
+	u64 lost; /* as told so far */
+	u64 heard_at; /* after a stop: when the last sweep last gave a sign */
+	bool is_over;
+};
+
+static struct bpf_program *program_called(const struct off_cpu *self, const char *name)
+{
+	return bpf_object__find_program_by_name(self->object, name);
+}
+
+static struct bpf_map *map_called(const struct off_cpu *self, const char *name)
+{
+	return bpf_object__find_map_by_name(self->object, name);
+}
+
+/* A negative result ends the batch. */
+static int take_report(void *context, void *data, size_t size)
+{
+	struct off_cpu *self = context;
+	const struct wait_report *report = data;
+
+	/* CPUs write in an order that is some microseconds off that of their times. */
+	self->last_time = max(self->last_time, report->time);
+	wait_put_samples(report, &self->options, self->last_time, &self->queue.buf);
+	return self->queue.buf.len >= BATCH ? -EAGAIN : 0;
+}
+
+static void tell_losses(struct off_cpu *self, u64 since)
+{
+	struct nsd_lost lost = { .count = self->globals->lost - self->lost,
+				 .since = since,
+				 .kind = NSD_LOST_SAMPLES,
+				 .cpu = -1 };
+
+	if (!lost.count)
+		return;
+	if (!self->lost)
+		record_put_note(&self->queue.buf, self->last_time,
+				"some time off the CPU is missing, because its samples came faster "
+				"than they could be saved; lower -F");
+	record_put(&self->queue.buf, NSD_LOST, &lost, self->last_time);
+	self->lost += lost.count;
+}
+
+/* Whether it still runs. */
+static bool watch_sweeper(struct off_cpu *self, u64 now)
+{
+	enum sweeper_state state;
+
+	if (!self->sweeper.pid)
+		return false;
+	state = sweeper_state(&self->sweeper);
+	if (state == SWEEPER_RUNNING && (!self->heard_at || now < self->heard_at + SWEEP_PATIENCE))
+		return true;
+	if (state != SWEEPER_FINISHED)
+		record_put_note(&self->queue.buf, self->last_time,
+				"waits that outlast the recording are not counted in full, because "
+				"the process nsdump-waits %s",
+				state == SWEEPER_FAILED ? "has ended" : "is stuck on a task's memory");
+	child_stop(&self->sweeper, 0);
+	return false;
+}
+
+static void fetch(struct off_cpu *self)
+{
+	u64 now = host_now(), since = self->last_time;
+	bool is_sweeping = watch_sweeper(self, now);
+
+	if (!ring_buffer__consume(self->ring)) {
+		self->last_time = max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
+		self->is_over = self->heard_at && !is_sweeping;
+	} else if (self->heard_at) {
+		self->heard_at = now;
+	}
+	tell_losses(self, since);
+}
+
+static struct error *off_cpu_next(struct source *source, const struct nsd_header **rec)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+
+	*rec = record_queue_pop(&self->queue);
+	if (!*rec && !self->is_over) {
+		fetch(self);
+		*rec = record_queue_pop(&self->queue);
+	}
+	source->horizon = self->last_time;
+	source->ended = !*rec && self->is_over;
+	return self->queue.buf.failed ? error_oom() : NULL;
+}
+
+static void off_cpu_stop(struct source *source)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+
+	if (self->heard_at)
+		return;
+	self->globals->until = self->heard_at = host_now();
+	if (self->sweeper.pid)
+		sweeper_finish(&self->sweeper);
+}
+
+static void off_cpu_destroy(struct source *source)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+
+	child_stop(&self->sweeper, 0);
+	vec_for_each(link, &self->links)
+		bpf_link__destroy(*link);
+	vec_deinit(&self->links);
+	ring_buffer__free(self->ring);
+	if (self->globals)
+		munmap((void *)self->globals, sizeof(*self->globals));
+	bpf_object__close(self->object);
+	buf_deinit(&self->queue.buf);
+	free(self);
+}
+
+/* Takes @link over. Returns its descriptor, or -1 with errno. */
+static int keep_link(struct off_cpu *self, struct bpf_link *link)
+{
+	if (!link)
+		return -1;
+	if (vec_push(&self->links, link))
+		return bpf_link__fd(link);
+	bpf_link__destroy(link);
+	errno = ENOMEM;
+	return -1;
+}
+
+static int attach(struct off_cpu *self, const char *name)
+{
+	return keep_link(self, bpf_program__attach(program_called(self, name)));
+}
+
+static struct error *attach_after_switch(struct off_cpu *self)
+{
+	/* The compiler renames it. */
+	static const char *const names[] = { "finish_task_switch.isra.0", "finish_task_switch",
+					     "finish_task_switch.constprop.0" };
+	struct bpf_program *probe = program_called(self, "on_switch_finish");
+
+	if (!bpf_program__autoload(probe))
+		return attach(self, "on_schedule_exit") < 0 ? error_errno("sched_exit_tp") : NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (keep_link(self, bpf_program__attach_kprobe(probe, false, names[i])) >= 0)
+			return NULL;
+	return error_errno("cannot put a kprobe on finish_task_switch");
+}
+
+static struct error *choose_programs(struct off_cpu *self)
+{
+	struct btf *types = btf__load_vmlinux_btf();
+	bool has_locks, has_exit;
+
+	/* Loading will say what is wrong. */
+	if (!types)
+		return NULL;
+	has_locks = btf__find_by_name_kind(types, "btf_trace_contention_end", BTF_KIND_TYPEDEF) > 0;
+	has_exit = btf__find_by_name_kind(types, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+	btf__free(types);
+	bpf_program__set_autoload(
+		program_called(self, has_exit ? "on_switch_finish" : "on_schedule_exit"), false);
+	return has_locks ? NULL : error_new(ENOTSUP, "it needs Linux 5.19 or later");
+}
+
+/* About a second's worth. */
+static u32 ring_size(u32 frequency)
+{
+	u64 rate = (u64)sysconf(_SC_NPROCESSORS_ONLN) * frequency / SAMPLE_INTERVAL, size = RING_MIN;
+
+	while (size < RING_MAX && size < rate * USUAL_REPORT)
+		size *= 2;
+	return (u32)size;
+}
+
+static struct error *load_programs(struct off_cpu *self)
+{
+	u64 clock_period = NSEC_PER_SEC / self->options.frequency;
+	int cpus = libbpf_num_possible_cpus();
+	struct error *err = ebpf_open("off_cpu", program, sizeof(program), &self->object);
+	void *globals;
+
+	err = err ?: choose_programs(self);
+	if (err || cpus < 0)
+		return err ?: error_errno("cannot count the CPUs");
+	bpf_map__set_max_entries(map_called(self, "drafts"), (u32)cpus + 1);
+	bpf_map__set_max_entries(map_called(self, "reports"), ring_size(self->options.frequency));
+	err = ebpf_load(self->object);
+	if (err)
+		return err;
+	globals = mmap(NULL, sizeof(*self->globals), PROT_READ | PROT_WRITE, MAP_SHARED,
+		       bpf_map__fd(map_called(self, ".bss")), 0);
+	if (globals == MAP_FAILED)
+		return error_errno("cannot share memory with the BPF program");
+	self->globals = globals;
+	*self->globals = (struct wait_globals){
+		.shortest_period = SHORTEST_PERIOD * clock_period,
+		.longest_period = self->options.sweep_period,
+		.sample_interval = SAMPLE_INTERVAL * clock_period,
+		.until = UINT64_MAX,
+		.spare_draft = (u32)cpus,
+	};
+	self->source.fd = bpf_map__fd(map_called(self, "reports"));
+	self->ring = ring_buffer__new(self->source.fd, take_report, self, NULL);
+	return self->ring ? NULL : error_errno("cannot map a buffer for samples");
+}
+
+/* They do nothing for a task until it is followed. */
+static struct error *attach_programs(struct off_cpu *self)
+{
+	static const char *const names[] = { "on_contention_end", "on_contention", "on_wakeup",
+					     "on_first_wakeup",	  "on_switch",	   "on_birth" };
+	struct error *err = attach_after_switch(self);
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(names); i++)
+		if (attach(self, names[i]) < 0)
+			err = error_errno("cannot attach the BPF program %s", names[i]);
+	return err;
+}
+
+struct error *off_cpu_open(const struct off_cpu_options *options, struct source **ret)
+{
+	static const struct source_ops ops = { .next = off_cpu_next,
+					       .stop = off_cpu_stop,
+					       .destroy = off_cpu_destroy };
+	struct perf_event event = { .number = options->number,
+				    .regs_user = options->stack_size ? SAMPLER_REGS : 0 };
+	struct off_cpu *self = calloc(1, sizeof(*self));
+	struct error *err;
+
+	if (!self)
+		return error_oom();
+	self->source = (struct source){ .ops = &ops, .fd = -1 };
+	self->options = *options;
+	self->last_time = host_now();
+	perf_put_event(&event, NSD_OFF_CPU, 0, &self->queue.buf);
+	if (SAMPLER_HAS_STACKS)
+		err = load_programs(self) ?: attach_programs(self);
+	else
+		err = error_new(ENOTSUP, "it works only on x86-64 and arm64");
+	return source_give(&self->source, error_wrap(err, "cannot record time off the CPU"), ret);
+}
+
+struct error *off_cpu_start(struct source *source)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+	int begin = attach(self, "begin"), sweep = attach(self, "sweep");
+
+	if (begin < 0 || sweep < 0 || !sweep_tasks(begin))
+		return error_errno("cannot record time off the CPU: cannot iterate over tasks");
+	return sweeper_start(&self->sweeper, sweep, self->options.sweep_period);
+}
