@@ -46,7 +46,7 @@ static: ## build/static/ARCH/nsdump, a recorder that needs no library, for x86_6
 # scripts/static sets STATIC. nsdump/main.c has a table of these commands alone.
 STATIC_COMMANDS := $(patsubst %,nsdump/%,main record record_run info info_journal check check_journal \
 		check_module check_system) \
-	$(patsubst %,common/%,cli cell choose load load_journal journal_summary process_cost record_events task_facts)
+	$(patsubst %,common/%,cli cell choose load load_events load_journal journal_summary process_cost record_events task_facts)
 
 $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 	$(LINK) -static -s -lbpf -lelf -llzma -lz $(CAPTURE_LIBS)

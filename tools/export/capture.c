@@ -38,10 +38,17 @@ static bool is_selected(const struct cut *cut, const struct nsd_sample *sample)
 	       (task && scope_contains(model, scope, task_state_at(task, time)));
 }
 
-/* Names can come long after what they are about, and a statedump that has begun must end. */
-static bool may_be_late(const struct nsd_header *rec)
+/*
+ * Names can come long after what they are about, and a statedump that has begun must end. A wait that
+ * outlasts the window comes after it, with its mappings and frames.
+ */
+static bool may_be_late(const struct cut *cut, const struct nsd_header *rec)
 {
-	return is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||
+	const struct nsd_map *map = record_as(rec, nsd_map);
+
+	if (rec->id == NSD_MAP)
+		return map->mapped_at && map->mapped_at <= cut->window.until;
+	return rec->id == NSD_FRAME || is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||
 	       rec->id == NSD_TASK || rec->id == NSD_DUMP_END || rec->id == NSD_STREAM_END;
 }
 
@@ -87,14 +94,14 @@ static struct error *write_record(struct cut *cut, const struct nsd_header *rec)
 		return error_oom();
 	is_late = rec->timestamp > cut->window.until;
 	if (!cut->out)
-		return is_late && !may_be_late(rec) ? NULL : selection_learn(cut->selection, rec);
+		return is_late && !may_be_late(cut, rec) ? NULL : selection_learn(cut->selection, rec);
 	if (rec->id == NSD_FRAME)
 		rec = selection_has_frame(cut->selection, record_as(rec, nsd_frame)->frame_id) ?
 			      rec :
 			      NULL;
 	else if (rec->id != NSD_SAMPLE && rec->id != NSD_KERNEL_SYMBOL)
 		err = selection_filter(cut->selection, &rec);
-	if (err || !rec || (is_late && !may_be_late(rec)))
+	if (err || !rec || (is_late && !may_be_late(cut, rec)))
 		return err;
 	rec = within_window(cut, rec);
 	if (!rec)

@@ -113,6 +113,7 @@ struct error *diff_page_write(const struct diff *diff, struct output *out)
 	buf_add(&out->buf, text, (size_t)(mark - text));
 	json_open(&writer.json, NULL, '{');
 	json_bool(&writer.json, "inCores", diff->in_cores);
+	json_text(&writer.json, "unit", diff_unit(diff));
 	json_open(&writer.json, "sides", '[');
 	add_side(&writer, &diff->sides[DIFF_BEFORE]);
 	add_side(&writer, &diff->sides[DIFF_AFTER]);

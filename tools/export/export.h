@@ -43,6 +43,7 @@ struct export_sink_ops {
 #define EXPORT_BINARY 0x1 /* never goes to a terminal */
 #define EXPORT_TIMED 0x2 /* needs each sample with its time, not only counts */
 #define EXPORT_RECORDS 0x4 /* writes a capture, from the input's records */
+#define EXPORT_HIDES_IDLE 0x8 /* its viewer could not leave idle sleep out */
 
 struct exporter {
 	const char *name; /* as given to --format */

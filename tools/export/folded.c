@@ -13,6 +13,7 @@ struct folding {
 	struct intern words;
 	struct intern lines;
 	VEC(u64) counts; /* of each line */
+	bool counts_waits; /* in nanoseconds, which are written as microseconds */
 	u32 *word_of_function; /* plus 1 */
 	struct table word_of_state; /* its places and its name, plus 1 */
 	struct buf text, scratch;
@@ -118,7 +119,7 @@ static bool add_stack(struct folding *folding, const struct profile *profile,
 	if (number == INTERN_NONE ||
 	    (number == folding->counts.len && !vec_push(&folding->counts, 0)))
 		return false;
-	folding->counts.at[number] += profile->periods_vary ? stack->weight : stack->samples;
+	folding->counts.at[number] += profile->periods_vary || folding->counts_waits ? stack->weight : stack->samples;
 	return true;
 }
 
@@ -140,13 +141,14 @@ static void add_line(struct buf *buf, const struct folding *folding, u32 number)
 {
 	const u32 *line = intern_get(&folding->lines, number);
 	size_t count = intern_size(&folding->lines, number) / sizeof(u32);
+	u64 amount = folding->counts.at[number];
 
 	for (size_t i = 0; i < count; i++) {
 		buf_add(buf, intern_get(&folding->words, line[i]),
 			intern_size(&folding->words, line[i]));
 		buf_add_char(buf, i + 1 < count ? ';' : ' ');
 	}
-	buf_add_u64(buf, folding->counts.at[number]);
+	buf_add_u64(buf, folding->counts_waits ? max((amount + NSEC_PER_USEC / 2) / NSEC_PER_USEC, 1ULL) : amount);
 	buf_add_char(buf, '\n');
 }
 
@@ -157,6 +159,7 @@ static struct error *write_folded(const struct export_job *job, struct output *o
 	AUTO_FREE u32 *order = calloc(profile->stacks.len + 1, sizeof(u32));
 	struct error *err = NULL;
 
+	folding.counts_waits = profile_counts_waits(profile);
 	folding.word_of_function = calloc(profile->nr_functions + 1, sizeof(u32));
 	if (!order || !folding.word_of_function)
 		return error_oom();

@@ -251,6 +251,7 @@ static void add_head(struct writer *w)
 	json_u64(&w->json, "frequency", w->job->profile->frequency);
 	if (summary->samples && profile_counts_time(w->job->profile))
 		json_u64(&w->json, "sampleTime", summary->weight / summary->samples);
+	json_bool(&w->json, "waits", profile_counts_waits(w->job->profile));
 	add_text(w, "title", w->job->title);
 	add_part(w);
 	add_text(w, "hostname", info->hostname);
@@ -322,6 +323,6 @@ static struct error *write_html(const struct export_job *job, struct output *out
 const struct exporter html_exporter = {
 	.name = "html",
 	.suffix = ".html",
-	.flags = EXPORT_TIMED,
+	.flags = EXPORT_TIMED | EXPORT_HIDES_IDLE,
 	.write = write_html,
 };

@@ -309,6 +309,6 @@ static struct error *write_perfetto(const struct export_job *job, struct output 
 const struct exporter perfetto_exporter = {
 	.name = "perfetto",
 	.suffix = ".pftrace",
-	.flags = EXPORT_BINARY | EXPORT_TIMED,
+	.flags = EXPORT_BINARY | EXPORT_TIMED | EXPORT_HIDES_IDLE,
 	.write = write_perfetto,
 };

@@ -103,7 +103,7 @@ static void add_head(struct pprof *pprof)
 	bool timed = !strncmp(profile->event, "cpu-clock", 9) ||
 		     !strncmp(profile->event, "task-clock", 10);
 	const char *type = timed ? "cpu" : *profile->event ? profile->event : "events";
-	const char *unit = timed ? "nanoseconds" : "count";
+	const char *unit = timed || profile_counts_waits(profile) ? "nanoseconds" : "count";
 
 	string(pprof, "");
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -156,6 +156,8 @@ static void add_sample(struct pprof *pprof, const struct profile_stack *stack)
 		buf_add_varint(buf, stack->weight);
 	pb_end(buf, list);
 	add_label(pprof, "comm", profile_task_name(stack), 0);
+	if (profile_counts_waits(pprof->profile))
+		add_label(pprof, "wait", wait_name(stack->wait), 0);
 	if (!facts_visit(pprof->profile, stack->state, add_label, pprof))
 		buf->failed = true;
 	pb_end(buf, sample);

@@ -268,6 +268,6 @@ static struct error *write_sysprof(const struct export_job *job, struct output *
 const struct exporter sysprof_exporter = {
 	.name = "sysprof",
 	.suffix = ".syscap",
-	.flags = EXPORT_BINARY | EXPORT_TIMED,
+	.flags = EXPORT_BINARY | EXPORT_TIMED | EXPORT_HIDES_IDLE,
 	.write = write_sysprof,
 };

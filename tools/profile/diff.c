@@ -8,6 +8,7 @@
 #include "profile/lasting_names.h"
 #include "profile/noise.h"
 
+#define HEAVIEST_WAIT (50 * NSEC_PER_MSEC)
 #define NO_KEY ((struct diff_key){ DIFF_NO_NAME, DIFF_NO_NAME, DIFF_NO_NAME, DIFF_NO_NAME })
 
 struct matching {
@@ -148,7 +149,7 @@ static void add_stack(struct matching *matching, const struct profile *profile,
 		key.name = name.name;
 		if (!(diff->keys & HOT_FUNCTION))
 			key.function = DIFF_NO_NAME;
-		add_to_row(matching, &diff->rows, &matching->row_keys, key, stack, !i);
+		add_to_row(matching, &diff->rows, &matching->row_keys, key, stack, i == stack->self);
 	}
 }
 
@@ -170,6 +171,11 @@ static bool add_side(struct matching *matching, enum diff_when when)
 	return !matching->failed;
 }
 
+static bool counts_cpu_time(const struct profile *profile)
+{
+	return profile_counts_time(profile) && !profile_counts_waits(profile);
+}
+
 static struct error *check_events(const struct diff *diff)
 {
 	const struct profile *before = diff->sides[DIFF_BEFORE].profile;
@@ -180,7 +186,7 @@ static struct error *check_events(const struct diff *diff)
 		if (!side->profile->intake.samples)
 			return error_new(ENODATA, "%s has no samples to compare", side->title);
 	if (!profile_event_is_known(before) || !profile_event_is_known(after) ||
-	    (profile_counts_time(before) && profile_counts_time(after)))
+	    (counts_cpu_time(before) && counts_cpu_time(after)))
 		return NULL;
 	/* Modifiers follow a colon, and so does the name of a tracepoint. */
 	if (len == strcspn(after->event, ":") && !strncmp(before->event, after->event, len) &&
@@ -213,6 +219,17 @@ static double dispersion(const struct profile *profile)
 	       mean_period(profile);
 }
 
+/* A long wait is measured, and not met by chance. So it counts as several samples. */
+static double usual_wait(const struct diff *diff)
+{
+	double most = 1;
+
+	for (int i = 0; i < DIFF_SIDES; i++)
+		if (diff->all.samples[i])
+			most = max(most, (double)diff->all.weights[i] / (double)diff->all.samples[i]);
+	return min(most, (double)HEAVIEST_WAIT);
+}
+
 static struct error *choose_units(struct diff *diff)
 {
 	/* One side can lack the heavy samples by chance. */
@@ -228,7 +245,7 @@ static struct error *choose_units(struct diff *diff)
 
 		side->unit = (double)(diff->in_cores ? profile_span_recorded(side->span) :
 						       diff->all.weights[i]);
-		side->sample_weight = spread * mean_period(side->profile);
+		side->sample_weight = profile_counts_waits(side->profile) ? usual_wait(diff) : spread * mean_period(side->profile);
 		if (!diff->in_cores && !diff->all.weights[i])
 			return error_new(ENODATA,
 					 "%s has no selected samples to take shares of, and cores "

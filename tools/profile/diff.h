@@ -76,6 +76,12 @@ struct diff {
 struct error *diff_build(struct diff *diff);
 void diff_deinit(struct diff *diff);
 
+/* With in_cores: "cores", or "threads" for time off the CPU. */
+static inline const char *diff_unit(const struct diff *diff)
+{
+	return profile_time_unit(diff->sides[DIFF_BEFORE].profile);
+}
+
 static inline double diff_amount(const struct diff *diff, const struct diff_change *change,
 				 enum diff_when when)
 {

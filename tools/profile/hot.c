@@ -16,7 +16,7 @@ static u32 task_key(struct intern *set, const struct profile *profile,
 		struct place_key place;
 		u64 event;
 		char name[2 * NSD_COMM_LEN];
-	} key = { .event = stack->event };
+	} key = { .event = table_key(stack->event, keys & HOT_WAIT ? stack->wait : 0) };
 
 	if (stack->idle || (keys & HOT_PLACE))
 		key.apart = profile_place_apart(profile, state);
@@ -112,23 +112,31 @@ void hot_row_add(struct hot_row *row, const struct profile *profile,
 	}
 }
 
+/* Many threads that sleep by choice must not push out one that is held up. */
+static u8 rank_of(const struct profile_stack *stack, u32 keys)
+{
+	return keys & HOT_WAIT && stack->wait >= NSD_WAIT_SLEEPING ? stack->wait : 0;
+}
+
 /* @row_of has the place in hot->rows, plus 1, for each frame's number. */
 static bool add_stack(struct hot_rows *hot, const struct profile *profile,
-		      const struct profile_stack *stack, size_t *row_of)
+		      const struct profile_stack *stack, u32 keys, size_t *row_of)
 {
-	for (u32 i = 0; i < stack->nr_frames; i++) {
+	/* Beside the column for a wait's kind, its mark would say nothing. */
+	for (u32 i = keys & HOT_WAIT && stack->wait; i < stack->nr_frames; i++) {
 		size_t *place = &row_of[hot->numbers.of_frame[stack->frames[i]]];
 
 		if (!*place) {
 			struct hot_row row = { .stack = stack,
-					       .frame = &profile->frames.at[stack->frames[i]] };
+					       .frame = &profile->frames.at[stack->frames[i]],
+.rank = rank_of(stack, keys) };
 
 			if (!vec_push(&hot->rows, row))
 				return false;
 			*place = hot->rows.len;
 			hot->count++;
 		}
-		hot_row_add(&hot->rows.at[*place - 1], profile, stack, !i);
+		hot_row_add(&hot->rows.at[*place - 1], profile, stack, i == stack->self);
 	}
 	return true;
 }
@@ -145,9 +153,10 @@ static int compare_rest(const struct hot_row *a, const struct hot_row *b)
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
-	int order = compare(b->self_weight, a->self_weight) ?:
-			    compare(b->total_weight, a->total_weight);
+	int order = compare(!a->self_weight, !b->self_weight) ?: compare(a->rank, b->rank);
 
+	order = order ?: compare(b->self_weight, a->self_weight);
+	order = order ?: compare(b->total_weight, a->total_weight);
 	return order ?: compare_rest(a, b);
 }
 
@@ -155,7 +164,7 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
 
-	return compare(b->total_weight, a->total_weight) ?: compare_by_self(a, b);
+	return compare(a->rank, b->rank) ?: compare(b->total_weight, a->total_weight) ?: compare_by_self(a, b);
 }
 
 static int compare_tasks(const void *left, const void *right, void *context)
@@ -193,7 +202,7 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_stack *stack = &numbers->stacks[order[i]];
 
-		if (!(hot->busy_only && stack->idle) && !add_stack(hot, profile, stack, row_of))
+		if (!(hot->busy_only && stack->idle) && !add_stack(hot, profile, stack, keys, row_of))
 			return error_oom();
 		if (i + 1 < count && numbers->of_stack[order[i + 1]] == numbers->of_stack[order[i]])
 			continue;

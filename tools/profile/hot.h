@@ -13,8 +13,9 @@
 #define HOT_FILE 0x10
 #define HOT_FUNCTION 0x20
 #define HOT_LINE 0x40
-#define HOT_KEYS 7
-#define HOT_OF_TASKS (HOT_PLACE | HOT_PROCESS | HOT_THREAD | HOT_NAME)
+#define HOT_WAIT 0x80 /* its kind */
+#define HOT_KEYS 8
+#define HOT_OF_TASKS (HOT_PLACE | HOT_PROCESS | HOT_THREAD | HOT_NAME | HOT_WAIT)
 
 /* Numbers from 0, which are equal where the keys tell nothing apart. All zeros is empty. */
 struct hot_numbers {
@@ -31,12 +32,13 @@ struct hot_row {
 	/* One of those that it sums, for the parts that the keys cover. */
 	const struct profile_stack *stack;
 	const struct profile_frame *frame;
-	u64 self; /* samples whose leaf is here */
+	u64 self; /* samples whose leaf, or function that waits, is here */
 	u64 total; /* samples with any frame here, each once */
 	u64 self_weight;
 	u64 total_weight;
 	/* It sums runs of a container that differ in these. */
 	bool several_ns, several_ids, several_images;
+	u8 rank; /* private */
 	const struct profile_stack *counted; /* private */
 };
 
@@ -53,7 +55,10 @@ struct hot_rows {
 	struct hot_numbers numbers; /* has the stacks that the rows point to */
 };
 
-/* Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own. */
+/*
+ * Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own.
+ * With HOT_WAIT, sleeps come after the other waits, and idle ones last.
+ */
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,
 			     bool by_total);
 void hot_rows_deinit(struct hot_rows *hot);

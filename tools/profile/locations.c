@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "capture/runtime_frame.h"
 #include "profile/symbolizer.h"
+#include "profile/waits.h"
 
 /* A sample on its way to a stack key. */
 struct locating {
@@ -180,6 +181,16 @@ u32 symbolizer_truncation(struct symbolizer *symbolizer)
 	return (u32)find_mark(symbolizer, NSD_SAMPLE_TRUNCATED, "[truncated]") - 1;
 }
 
+u32 symbolizer_wait_mark(struct symbolizer *symbolizer, enum nsd_wait kind)
+{
+	u64 number = find_mark(symbolizer, (u16)(kind << NSD_SAMPLE_WAIT_SHIFT), wait_mark(kind));
+
+	/* It goes before the kernel's frames, which come first in every format. */
+	if (number)
+		symbolizer->locations.at[number - 1].in_kernel = true;
+	return (u32)number - 1;
+}
+
 static bool push_mark(const struct locating *locating, u16 flag, const char *name)
 {
 	return !(locating->sample->flags & flag) ||
@@ -311,7 +322,8 @@ struct error *symbolizer_locate(struct symbolizer *symbolizer, const struct nsd_
 	enum unwind_end end = UNWIND_OUTERMOST;
 	bool ok;
 
-	*symbolizer->key = (struct stack_key){ .state = context->state, .event = sample->number };
+	*symbolizer->key = (struct stack_key){ .state = context->state, .event = sample->number,
+.wait = sample_wait(sample) };
 	if (symbolizer_can_unwind(symbolizer, context->model, sample))
 		ok = push_unwound(&locating, &end);
 	else

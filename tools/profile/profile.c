@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/record.h"
 #include "profile/sum.h"
+#include "profile/waits.h"
 
 struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret)
 {
@@ -62,7 +63,9 @@ static void note_sample(struct profile_intake *intake, const struct nsd_sample *
 			bool is_idle)
 {
 	u64 weight = sample_weight(sample), time = sample->header.timestamp;
+	u64 start = time - min(time, weight);
 
+	intake->first_start = intake->samples ? min(intake->first_start, start) : start;
 	intake->first_time = intake->samples++ ? min(intake->first_time, time) : time;
 	intake->last_time = max(intake->last_time, time);
 	intake->weight += weight;
@@ -75,8 +78,23 @@ bool profile_event_is_known(const struct profile *profile)
 	return profile->event[0] && strcmp(profile->event, "samples") != 0;
 }
 
+void profile_choose_waits(struct profile *profile, bool is_wall, u32 hidden_waits)
+{
+	profile->is_wall = is_wall;
+	profile->hidden_waits = hidden_waits;
+	if (is_wall)
+		profile->event = WALL_EVENT;
+}
+
+bool profile_counts_waits(const struct profile *profile)
+{
+	return profile->is_wall || !strcmp(profile->event, NSD_OFF_CPU);
+}
+
 bool profile_counts_time(const struct profile *profile)
 {
+	if (profile_counts_waits(profile))
+		return true;
 	return (text_skip_prefix(profile->event, "cpu-clock") ||
 		text_skip_prefix(profile->event, "task-clock")) &&
 	       profile->intake.weight > profile->intake.samples;
@@ -146,6 +164,16 @@ static struct error *find_ends(struct profile *profile, struct name_request *req
 	return err;
 }
 
+static bool locate_wait_marks(struct profile *profile)
+{
+	for (u32 kind = NSD_WAIT_NONE + 1; kind < WAIT_KINDS; kind++) {
+		profile->sum->wait_marks[kind] = symbolizer_wait_mark(profile->sum->symbolizer, kind);
+		if (profile->sum->wait_marks[kind] == UINT32_MAX)
+			return false;
+	}
+	return true;
+}
+
 /* Gives frames to the locations that are shown. */
 static struct error *name_locations(struct profile *profile)
 {
@@ -170,6 +198,10 @@ static struct error *name_locations(struct profile *profile)
 		for (u32 j = sum->ends[i].depth; j--;)
 			want(&requests[key->locations[j]], &total);
 		requests[truncation].wanted |= sum->ends[i].depth && !sum->ends[i].is_whole;
+		/* Its names may show it to be a wait for a lock. */
+		if (key->wait && sum->ends[i].depth)
+			requests[sum->wait_marks[key->wait]].wanted =
+				requests[sum->wait_marks[NSD_WAIT_LOCK]].wanted = true;
 	}
 	return symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
 						      .model = profile->model,
@@ -185,20 +217,13 @@ static bool is_interrupt_entry(const struct profile_frame *frame)
 				 text_skip_prefix(frame->symbol, "el1h_64_"));
 }
 
-/* Returns the stack's index, or PROFILE_NONE without memory. @named is scratch space. */
-static u32 add_stack(struct profile *profile, const struct stack_key *key, struct stack_end end,
-		     struct buf *named)
+static void add_frames(const struct profile *profile, const struct stack_key *key,
+		       struct stack_end end, struct buf *named)
 {
-	struct stack_sum *sum = profile->sum;
-	struct profile_stack stack = { .state = model_settle(key->state),
-				       .event = key->event,
-				       .truncated = !end.is_whole };
-	u64 head[] = { (uintptr_t)stack.state, stack.event };
-	u32 index, frame = 0;
+	const struct stack_sum *sum = profile->sum;
+	u32 frame = 0;
 
-	named->len = 0;
-	buf_add(named, head, sizeof(head));
-	for (u32 i = 0; i < end.depth + stack.truncated; i++) {
+	for (u32 i = 0; i < end.depth + !end.is_whole; i++) {
 		const struct frame_span *span =
 			&sum->spans[i < end.depth ? key->locations[i] : sum->truncation];
 		bool interrupted = i && span->has_interrupted &&
@@ -208,15 +233,48 @@ static u32 add_stack(struct profile *profile, const struct stack_key *key, struc
 			frame = span->first + interrupted + j;
 			buf_add(named, &frame, sizeof(frame));
 		}
-		stack.nr_frames += span->count;
 	}
-	index = named->failed ? INTERN_NONE : intern_add(&sum->named_keys, named->data, named->len);
-	if (index != profile->stacks.len)
-		return index;
-	stack.frames = (const u32 *)((const u64 *)intern_get(&sum->named_keys, index) + 2);
+}
+
+/* @frames has room for the mark before those of the code. */
+static void mark_wait(const struct profile *profile, struct profile_stack *stack, u32 *frames)
+{
+	u32 count = stack->nr_frames - 1 - stack->truncated;
+
+	stack->wait = (u8)wait_refine(profile, frames + 1, count, stack->wait);
+	stack->self = 1 + wait_find_waiter(profile, frames + 1, count);
+	frames[0] = profile->sum->spans[profile->sum->wait_marks[stack->wait]].first;
+}
+
+/* *@index is the stack's, or PROFILE_NONE if it is left out. @named is scratch space. */
+static bool add_stack(struct profile *profile, const struct stack_key *key, struct stack_end end,
+		      struct buf *named, u32 *index)
+{
+	struct stack_sum *sum = profile->sum;
+	struct profile_stack stack = { .state = model_settle(key->state),
+				       .wait = key->wait,
+				       .event = profile->is_wall ? 0 : key->event,
+				       .truncated = !end.is_whole };
+	u64 head[] = { (uintptr_t)stack.state, stack.event };
+
+	named->len = 0;
+	buf_add(named, head, sizeof(head));
+	buf_add_zeros(named, stack.wait ? sizeof(u32) : 0);
+	add_frames(profile, key, end, named);
+	if (named->failed)
+		return false;
+	stack.nr_frames = (u32)((named->len - sizeof(head)) / sizeof(u32));
+	if (stack.wait)
+		mark_wait(profile, &stack, (void *)(named->data + sizeof(head)));
+	if (profile->hidden_waits >> stack.wait & 1)
+		return true;
+	*index = intern_add(&sum->named_keys, named->data, named->len);
+	if (*index != profile->stacks.len)
+		return *index != INTERN_NONE;
+	stack.frames = (const u32 *)((const u64 *)intern_get(&sum->named_keys, *index) + 2);
 	stack.idle = stack.state->task == profile->model->idle;
 	stack.unmatched = !stack.idle && (stack.state->task->flags & TASK_UNSEEN);
-	return vec_push(&profile->stacks, stack) ? index : PROFILE_NONE;
+	return vec_push(&profile->stacks, stack);
 }
 
 static void count_end(struct profile *profile, const struct stack_key *key, struct stack_end end,
@@ -249,9 +307,12 @@ static struct error *add_stacks(struct profile *profile, u32 *stack_of_key)
 		stack_of_key[i] = PROFILE_NONE;
 		if (!sum->ends[i].depth)
 			continue;
-		stack_of_key[i] = add_stack(profile, key, sum->ends[i], &named);
-		if (stack_of_key[i] == PROFILE_NONE)
+		if (!add_stack(profile, key, sum->ends[i], &named, &stack_of_key[i]))
 			return error_oom();
+		if (stack_of_key[i] == PROFILE_NONE) {
+			profile->summary.hidden_weight += total->weight;
+			continue;
+		}
 		profile->stacks.at[stack_of_key[i]].samples += total->samples;
 		profile->stacks.at[stack_of_key[i]].weight += total->weight;
 		count_end(profile, key, sum->ends[i], total->samples);
@@ -261,7 +322,7 @@ static struct error *add_stacks(struct profile *profile, u32 *stack_of_key)
 
 static void count_stack(struct profile *profile, const struct profile_stack *stack)
 {
-	const struct profile_frame *leaf = &profile->frames.at[stack->frames[0]];
+	const struct profile_frame *leaf = &profile->frames.at[stack->frames[stack->self]];
 	struct profile_file *file = &profile->files.at[leaf->file];
 	struct profile_summary *summary = &profile->summary;
 	u32 nr_frames = stack->nr_frames - stack->truncated;
@@ -295,12 +356,16 @@ struct error *profile_finish(struct profile *profile, const struct model *model,
 
 	profile->model = model;
 	profile->scope = *scope;
+	if (!profile_counts_waits(profile))
+		profile->hidden_waits = 0;
 	sum->symbolizer->finder.narrowed = scope_is_narrow(scope);
 	err = sum_drain_spool(profile);
 	if (err)
 		return err;
 	stack_of_key = calloc(sum->totals.len + 1, sizeof(u32));
 	if (!stack_of_key)
+		return error_oom();
+	if (!locate_wait_marks(profile))
 		return error_oom();
 	err = name_locations(profile) ?: add_stacks(profile, stack_of_key);
 	if (err)

@@ -8,6 +8,7 @@
 #ifndef NSDUMP_PROFILE_PROFILE_H
 #define NSDUMP_PROFILE_PROFILE_H
 
+#include "capture/wait.h"
 #include "model/scope.h"
 #include "symbols/miss.h"
 
@@ -57,6 +58,8 @@ struct profile_stack {
 	const struct task_state *state; /* settled */
 	const u32 *frames; /* leaf first */
 	u32 nr_frames; /* at least 1 */
+	u32 self; /* the frame that it is counted in: the leaf, or the function that waits */
+	u8 wait; /* enum nsd_wait. Unless that is none, the leaf is its mark */
 	u16 event; /* the number that the stream gave it */
 	bool idle; /* the state is that of model->idle */
 	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
@@ -91,6 +94,7 @@ struct profile_root {
 struct profile_summary {
 	u64 samples; /* the sum over the stacks */
 	u64 weight;
+	u64 hidden_weight; /* not in that: of the kinds of wait that are left out */
 	u64 idle;
 	u64 unmatched;
 	u64 named; /* their leaf has a name */
@@ -110,6 +114,7 @@ struct profile_intake {
 	u64 samples, weight;
 	double weight_squares;
 	u64 first_time, last_time;
+	u64 first_start; /* of the times that they stand for, if their weights are times */
 	bool has_idle;
 };
 
@@ -129,6 +134,8 @@ struct profile {
 	const char *event;
 	u64 frequency;
 	u64 event_period;
+	bool is_wall; /* it has the clock's samples and waits, as the event WALL_EVENT */
+	u32 hidden_waits; /* a bit for each enum nsd_wait that is left out */
 	bool periods_vary; /* counting samples would then give wrong shares */
 	struct profile_intake intake;
 
@@ -143,6 +150,9 @@ struct profile {
 /* @timeline fills samples, map_events and roots: memory then follows the samples. */
 struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret);
 void profile_destroy(struct profile *profile);
+
+/* Before the first sample. @hidden_waits does nothing to another event's profile. */
+void profile_choose_waits(struct profile *profile, bool is_wall, u32 hidden_waits);
 
 /* Takes a record that the model and the symbolizer have had. @state is that of a sample. */
 struct error *profile_feed(struct profile *profile, const struct model *model,
@@ -178,8 +188,16 @@ static inline u64 profile_span_length(struct profile_span span)
 
 /* Text without the field `event` is given a stand-in for its name. */
 bool profile_event_is_known(const struct profile *profile);
-/* Whether weights are nanoseconds of CPU time. Text without periods only counts its samples. */
+/* Whether weights are nanoseconds. Text without periods only counts its samples. */
 bool profile_counts_time(const struct profile *profile);
+/* Whether that time is off the CPU, or wall time, rather than CPU time. */
+bool profile_counts_waits(const struct profile *profile);
+
+/* What such time amounts to over a span. */
+static inline const char *profile_time_unit(const struct profile *profile)
+{
+	return profile_counts_waits(profile) ? "threads" : "cores";
+}
 
 const char *profile_miss_name(enum profile_miss miss);
 

@@ -147,7 +147,7 @@ struct error *sum_add_sample(struct profile *profile, const struct model *model,
 		return error_oom();
 	profile->periods_vary |= sum->last_weight && sum->last_weight != weight;
 	sum->last_weight = weight;
-	if (!sum->totals.len && sample->number < symbolizer->events.len) {
+	if (!sum->totals.len && !profile->is_wall && sample->number < symbolizer->events.len) {
 		const struct sampled_event *event = &symbolizer->events.at[sample->number];
 
 		profile->event = event->name;

@@ -41,6 +41,7 @@ struct stack_sum {
 	struct stack_end *ends; /* of each key; without a depth if it is out of scope */
 	struct table chained; /* the events that have call chains */
 	u32 truncation; /* the location of the mark */
+	u32 wait_marks[WAIT_KINDS]; /* likewise */
 	struct frame_span *spans; /* of each location */
 	struct table user_mappings; /* a tracked mapping's address -> its index, plus 1 */
 	struct table kernel_mappings; /* a file's index -> its mapping's, plus 1 */

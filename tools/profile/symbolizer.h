@@ -61,7 +61,8 @@ enum stack_walk {
 struct stack_key {
 	const struct task_state *state;
 	u16 event;
-	u8 cut; /* CUT_* */
+	u8 cut : 4; /* CUT_* */
+	u8 wait : 4; /* enum nsd_wait */
 	u8 walk : 7; /* enum stack_walk */
 	u8 runtime_lost : 1;
 	u32 depth;
@@ -116,6 +117,8 @@ struct error *symbolizer_locate(struct symbolizer *symbolizer, const struct nsd_
 
 /* The location of the frame [truncated], or UINT32_MAX without memory. */
 u32 symbolizer_truncation(struct symbolizer *symbolizer);
+/* The same for the frame that stands for a kind of wait. */
+u32 symbolizer_wait_mark(struct symbolizer *symbolizer, enum nsd_wait kind);
 
 struct stack_end {
 	u32 depth; /* without false callers */

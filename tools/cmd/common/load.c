@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cmd/common/choose.h"
+#include "cmd/common/load_events.h"
 #include "cmd/common/load_journal.h"
 #include "live/live.h"
 #include "import/import.h"
@@ -18,8 +18,7 @@
 struct loading {
 	const struct load_options *options;
 	struct loaded *loaded;
-	struct table event_index; /* number -> 1 + its index in loaded->events */
-	bool chosen;
+	struct event_chooser events;
 	u64 records;
 	u64 unprinted_notes;
 };
@@ -65,64 +64,8 @@ static struct error *take_note(struct loading *loading, const struct nsd_note *n
 	return intern_add_str(notes, text) == INTERN_NONE ? error_oom() : NULL;
 }
 
-/* NULL without memory. */
-static struct loaded_event *event_of(struct loading *loading, u32 number, const char *name)
-{
-	u64 index = table_get(&loading->event_index, number);
-	struct loaded *loaded = loading->loaded;
-	struct loaded_event event = { .number = number };
-
-	if (index)
-		return &loaded->events.at[index - 1];
-	event.name = intern_keep(&loaded->event_names, name, strlen(name));
-	if (!event.name || !vec_push(&loaded->events, event) ||
-	    !table_put(&loading->event_index, number, loaded->events.len))
-		return NULL;
-	return &loaded->events.at[loaded->events.len - 1];
-}
-
-/* "cycles" also picks "cycles:ppp", and "cycles:" only the one without modifiers. */
-static bool event_is_wanted(const struct loaded_event *event, const char *wanted)
-{
-	const char *rest = wanted ? text_skip_prefix(event->name, wanted) : "";
-
-	if (rest)
-		return !*rest || *rest == ':';
-	rest = text_skip_prefix(wanted, event->name);
-	return rest && !strcmp(rest, ":");
-}
-
-/* Leaves *@state NULL for a sample that is left out. */
-static struct error *take_sample(struct loading *loading, const struct nsd_sample *sample,
-				 const struct task_state **state)
-{
-	struct loaded_event *event = event_of(loading, sample->number, "");
-	struct loaded *loaded = loading->loaded;
-	u64 time = sample->header.timestamp;
-	size_t index;
-
-	if (!event)
-		return error_oom();
-	index = (size_t)(event - loaded->events.at);
-	if (!event->sampled && !loading->chosen &&
-	    event_is_wanted(event, loading->options->event)) {
-		loading->chosen = true;
-		loaded->chosen_event = index;
-	}
-	event->sampled = true;
-	if (time < loaded->window.since || time > loaded->window.until) {
-		loaded->model->info.last_time = max(loaded->model->info.last_time, time);
-		return NULL;
-	}
-	event->samples++;
-	if (!loading->chosen || index != loaded->chosen_event)
-		return NULL;
-	return model_apply_sample(loaded->model, sample, state);
-}
-
 static struct error *take_other(struct loading *loading, const struct nsd_header *rec)
 {
-	const struct nsd_sample_event *event = record_as(rec, nsd_sample_event);
 	struct loaded *loaded = loading->loaded;
 	struct error *err = model_apply(loaded->model, rec);
 
@@ -132,9 +75,8 @@ static struct error *take_other(struct loading *loading, const struct nsd_header
 		return choose_window(loading->options, loaded);
 	if (rec->id == NSD_NOTE)
 		return take_note(loading, record_as(rec, nsd_note));
-	if (rec->id == NSD_SAMPLE_EVENT &&
-	    !event_of(loading, event->number, record_text(event, event->name)))
-		return error_oom();
+	if (rec->id == NSD_SAMPLE_EVENT)
+		return event_chooser_declare(&loading->events, record_as(rec, nsd_sample_event));
 	return NULL;
 }
 
@@ -151,6 +93,17 @@ static bool is_loss_elsewhere(const struct loaded *loaded, const struct nsd_head
 		(lost->since > loaded->window.until && lost->since < rec->timestamp));
 }
 
+/* Sets *@rec to NULL for a sample that the visitor is not to see. */
+static struct error *take_sample(struct loading *loading, const struct nsd_header **rec,
+				 const struct task_state **state)
+{
+	const struct nsd_sample *sample = record_as(*rec, nsd_sample);
+	struct error *err = event_chooser_take(&loading->events, &sample, state);
+
+	*rec = sample && (*state || loading->options->every_event) ? &sample->header : NULL;
+	return err;
+}
+
 static struct error *read_stream(struct loading *loading, struct source *source, load_visitor visit,
 				 void *context)
 {
@@ -164,43 +117,16 @@ static struct error *read_stream(struct loading *loading, struct source *source,
 		if (is_loss_elsewhere(loading->loaded, rec))
 			continue;
 		if (rec->id == NSD_SAMPLE)
-			err = take_sample(loading, record_as(rec, nsd_sample), &state);
+			err = take_sample(loading, &rec, &state);
 		else
 			err = take_other(loading, rec);
-		if (!err && visit && (state || rec->id != NSD_SAMPLE))
+		if (!err && visit && rec)
 			err = visit(context, loading->loaded->model, rec, state);
 		if (err)
 			return err;
 		if (!(++loading->records % PROGRESS_EVERY))
 			cli_progress("%llu records read", loading->records);
 	}
-}
-
-/* Makes sure that the user knows which event is shown. */
-static struct error *settle_event(struct loading *loading)
-{
-	const char *wanted = loading->options->event;
-	CLEANUP(buf_deinit) struct buf names = { 0 };
-	struct loaded *loaded = loading->loaded;
-	size_t sampled = 0;
-
-	if (!loading->chosen)
-		loaded->chosen_event = loaded->events.len;
-	vec_for_each(event, &loaded->events) {
-		buf_printf(&names, "%s%s (%llu)", names.len ? ", " : "", event->name,
-			   event->samples);
-		sampled += !!event->samples;
-		if (wanted && loaded->chosen_event == loaded->events.len &&
-		    event_is_wanted(event, wanted))
-			loaded->chosen_event = (size_t)(event - loaded->events.at);
-	}
-	if (wanted && loaded->chosen_event == loaded->events.len)
-		return error_new(ENOENT, "--event: the input has no event '%s'; it has %s", wanted,
-				 names.len ? buf_str(&names) : "no samples");
-	if (!wanted && sampled > 1 && !loading->options->any_event)
-		cli_warn("showing the samples of %s; --event picks among %s",
-			 loaded->events.at[loaded->chosen_event].name, buf_str(&names));
-	return NULL;
 }
 
 void load_report_losses(const struct model *model)
@@ -248,7 +174,9 @@ static void report(const struct loading *loading)
 struct error *load(const struct load_options *options, load_visitor visit, void *context,
 		   struct loaded *loaded)
 {
-	struct loading loading = { .options = options, .loaded = loaded };
+	struct loading loading = { .options = options,
+.loaded = loaded,
+.events = { .options = options, .loaded = loaded } };
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	struct error *err = model_create(&loaded->model);
 
@@ -256,8 +184,8 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	err = err ?: load_open(options, &loaded->journal, &source);
 	err = err ?: read_stream(&loading, source, visit, context);
 	cli_progress_done();
-	table_deinit(&loading.event_index);
-	err = err ?: settle_event(&loading);
+	err = err ?: event_chooser_settle(&loading.events);
+	event_chooser_deinit(&loading.events);
 	if (!err && loaded->journal.outline)
 		err = load_journal_finish(&loaded->journal, loaded->model);
 	if (err)

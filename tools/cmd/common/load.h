@@ -28,7 +28,10 @@ struct load_options {
 	bool symbols; /* the command names frames, so needs the mappings and files of a journal */
 	bool follow; /* the command goes on reading a journal as it grows */
 	bool any_event; /* the command shows no one event's samples, so need not say which */
+	bool every_event; /* the visitor sees the other events' samples too, without a state */
 };
+
+bool load_is_wall(const struct load_options *options);
 
 /* Rows for a table of options, which fill in the struct load_options @load. */
 /* clang-format off */
@@ -108,8 +111,8 @@ typedef struct error *(*load_visitor)(void *context, const struct model *model,
 
 /*
  * Reads the whole stream into a model, prints its notes and losses, and resolves the selection.
- * Samples of other events than the chosen one, or outside the window, are left out. @visit may be
- * NULL. @loaded starts as all zeros, and needs loaded_deinit() on failure too.
+ * Samples of other events than the chosen one, or outside the window, are left out, and a wait is cut
+ * to the window. @visit may be NULL. @loaded starts as all zeros, and needs loaded_deinit() on failure too.
  */
 struct error *load(const struct load_options *options, load_visitor visit, void *context,
 		   struct loaded *loaded);

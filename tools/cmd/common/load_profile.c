@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/common/load_profile.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/output.h"
@@ -18,7 +20,9 @@ static struct error *feed(void *context, const struct model *model, const struct
 	struct loaded_profile *lp = context;
 	struct error *err = lp->visit ? lp->visit(lp->context, model, rec, state) : NULL;
 
-	err = err ?: symbolizer_feed(lp->symbolizer, rec);
+	if (err || (rec->id == NSD_SAMPLE && !state))
+		return err;
+	err = symbolizer_feed(lp->symbolizer, rec);
 	return err ?: profile_feed(lp->profile, model, rec, state);
 }
 
@@ -41,6 +45,10 @@ static struct profile_span find_span(const struct loaded_profile *lp)
 	struct profile_span span = { .from = intake->first_time, .to = intake->last_time };
 	struct window window = lp->loaded.window;
 
+	/* Every thread that lives has waits, or samples on the CPU. */
+	if (profile_counts_waits(lp->profile) && intake->samples)
+		return (struct profile_span){ .from = min(max(intake->first_start, window.since), span.to),
+					      .to = span.to };
 	/* Samples without times all get the same one. */
 	if (span.from == span.to &&
 	    (!span.to || lp->load.samples || info->first_time == info->last_time))
@@ -59,6 +67,29 @@ static struct profile_span find_span(const struct loaded_profile *lp)
 	return span;
 }
 
+u32 load_profile_hidden_waits(const char *text, bool hides_idle)
+{
+	u32 hidden = (1U << WAIT_KINDS) - 1;
+
+	if (!text || !strcmp(text, "all"))
+		return !text && hides_idle ? 1U << NSD_WAIT_IDLE : 0;
+	do {
+		size_t len = strcspn(text, ",");
+		u32 kind = 0;
+
+		while (kind < WAIT_KINDS &&
+		       (len != strlen(wait_name(kind)) || strncmp(text, wait_name(kind), len) != 0))
+			kind++;
+		if (kind == WAIT_KINDS)
+			cli_usage("--wait takes all, or some of lock, disk, throttled, runnable, "
+				  "sleeping, idle and running, not '%.*s'",
+				  (int)len, text);
+		hidden &= ~(1U << kind);
+		text += len;
+	} while (*text++);
+	return hidden;
+}
+
 void load_profile_settle_input(struct load_options *load)
 {
 	if (!load->input && load->samples && access(DEFAULT_CAPTURE, F_OK)) {
@@ -70,9 +101,14 @@ void load_profile_settle_input(struct load_options *load)
 
 struct error *load_profile(struct loaded_profile *lp)
 {
+	u32 hidden_waits = load_profile_hidden_waits(lp->waits, lp->hides_idle);
 	const char *kallsyms = lp->symbols.kallsyms;
 	struct error *err;
 
+	if (lp->waits && !lp->load.event)
+		lp->load.event = hidden_waits >> NSD_WAIT_NONE & 1 || !hidden_waits ? NSD_OFF_CPU : WALL_EVENT;
+	if (lp->waits && !load_is_wall(&lp->load) && strcmp(lp->load.event, NSD_OFF_CPU) != 0)
+		cli_usage("--wait goes with --event " NSD_OFF_CPU " or " WALL_EVENT);
 	load_profile_settle_input(&lp->load);
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);
@@ -80,7 +116,10 @@ struct error *load_profile(struct loaded_profile *lp)
 	lp->symbols.input_written = time_written(lp->load.input);
 	err = symbolizer_create(&lp->symbols, &lp->symbolizer);
 	err = err ?: profile_create(lp->symbolizer, lp->timeline, &lp->profile);
-	err = err ?: load(&lp->load, feed, lp, &lp->loaded);
+	if (err)
+		return err;
+	profile_choose_waits(lp->profile, load_is_wall(&lp->load), hidden_waits);
+	err = load(&lp->load, feed, lp, &lp->loaded);
 	if (err)
 		return err;
 	lp->span = find_span(lp);
@@ -241,6 +280,16 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 			   summary->runtime_lost, plural(summary->runtime_lost));
 }
 
+static void add_hidden_waits(struct buf *buf, const struct profile *profile)
+{
+	if (!profile->summary.hidden_weight)
+		return;
+	buf_printf(buf, "Left out: %.1f s of %s; --wait all shows them.\n",
+		   (double)profile->summary.hidden_weight / NSEC_PER_SEC,
+		   profile->hidden_waits == 1U << NSD_WAIT_IDLE ? "threads that had no work" :
+								  "other kinds of wait");
+}
+
 static void add_summary(struct buf *buf, const struct profile *profile, size_t limit)
 {
 	const struct profile_summary *summary = &profile->summary;
@@ -251,7 +300,7 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 				    "No samples in this selection.\n" :
 				    "No samples. nsdump record takes some, and --samples joins "
 				    "those of perf.\n");
-		return;
+		return add_hidden_waits(buf, profile);
 	}
 	buf_add_str(buf, "Named ");
 	add_share(buf, summary->named, summary->samples);
@@ -264,6 +313,7 @@ static void add_summary(struct buf *buf, const struct profile *profile, size_t l
 		buf_add_char(buf, '.');
 	}
 	buf_add_char(buf, '\n');
+	add_hidden_waits(buf, profile);
 	add_truncated(buf, summary);
 	add_unverified(buf, profile, limit);
 	add_misses(buf, profile, limit);
@@ -317,6 +367,7 @@ void load_profile_add_brief(struct buf *buf, const struct profile *profile)
 		if (summary->with_stack)
 			add_share(buf, summary->whole, summary->with_stack);
 		buf_add_str(buf, ".\n");
+		add_hidden_waits(buf, profile);
 	} else {
 		add_summary(buf, profile, 0);
 	}

@@ -20,6 +20,11 @@
 	{ "no-inline", .flag = &(symbols).no_inline }, \
 	{ "internals", .flag = &(symbols).internals }
 
+#define HELP_WAITS \
+	"Time off the CPU, with --event off-cpu, or --event wall for on and off:\n" \
+	"      --wait KIND,...    only these: lock, disk, throttled, runnable, sleeping,\n" \
+	"                         idle, running; or all\n"
+
 #define HELP_SYMBOLS \
 	"Naming frames:\n" \
 	"      --binaries DIR     look for programs and debug files by build ID below DIR\n" \
@@ -37,6 +42,8 @@
 struct loaded_profile {
 	struct load_options load;
 	struct symbol_options symbols;
+	const char *waits; /* --wait, or NULL */
+	bool hides_idle; /* without that, idle sleep is left out */
 	bool timeline; /* see profile_create() */
 	load_visitor visit; /* optional: sees each record before the profile does */
 	void *context;
@@ -47,6 +54,8 @@ struct loaded_profile {
 		span; /* in which its samples were taken; cores are an average over it */
 };
 
+/* The value of --wait, which may be NULL, as a profile's hidden_waits; or a usage error. */
+u32 load_profile_hidden_waits(const char *text, bool hides_idle);
 /* Without an input, makes it DEFAULT_CAPTURE or, if that is missing, the file of --samples. */
 void load_profile_settle_input(struct load_options *load);
 /* Reads the input, DEFAULT_CAPTURE if there is none, and leaves `profile` finished. */

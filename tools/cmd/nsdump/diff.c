@@ -30,7 +30,7 @@ static const char help[] =
 	"  -a, --all              also the rows within the noise, marked with ~\n"
 	"      --json             JSON, with all rows\n"
 	"  -o, --output FILE.html a flame graph: red got hotter, and blue cooler\n"
-	"\n" HELP_SELECTION "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
+	"\n" HELP_SELECTION "\n" HELP_WAITS "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
 	"Examples:\n"
 	"  nsdump diff old.data new.data -o change.html\n"
 	"  nsdump diff --before 02:50..03:00 --after 03:00..03:05\n";
@@ -39,6 +39,7 @@ struct diff_request {
 	struct load_options load;
 	struct symbol_options symbols;
 	const char *inputs[DIFF_SIDES], *ranges[DIFF_SIDES];
+	const char *waits;
 	bool one_input;
 	struct sort_keys sort;
 	size_t limit;
@@ -80,6 +81,7 @@ static void parse(int argc, char **argv, struct diff_request *request)
 		OPTIONS_SAMPLES(request->load),
 		OPTIONS_NS(request->load),
 		OPTIONS_SYMBOLS(request->symbols),
+		{ "wait", .text = &request->waits },
 		{ "before", .text = &request->ranges[DIFF_BEFORE] },
 		{ "after", .text = &request->ranges[DIFF_AFTER] },
 		{ "sort", 's', .list = &sort },
@@ -130,6 +132,8 @@ static struct error *load_side(struct diff_request *request, enum diff_when when
 	lp->load.range = range;
 	lp->load.range_option = when == DIFF_BEFORE ? "--before" : "--after";
 	lp->symbols = request->symbols;
+	lp->waits = request->waits;
+	lp->hides_idle = true;
 	/* The input's notes were printed for the first window. */
 	if (when == DIFF_AFTER && request->one_input) {
 		lp->loaded.notes = request->loaded[DIFF_BEFORE].loaded.notes;

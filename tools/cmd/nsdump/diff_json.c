@@ -78,7 +78,7 @@ struct error *diff_write_json(const struct diff *diff, size_t limit, struct outp
 	struct error *err;
 
 	json_open(&json, NULL, '{');
-	json_text(&json, "unit", diff->in_cores ? "cores" : "percent");
+	json_text(&json, "unit", diff->in_cores ? diff_unit(diff) : "percent");
 	add_side(&json, "before", &diff->sides[DIFF_BEFORE]);
 	add_side(&json, "after", &diff->sides[DIFF_AFTER]);
 	add_change(json_line(&json), "total", diff, &diff->all);

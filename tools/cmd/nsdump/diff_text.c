@@ -119,7 +119,7 @@ static void add_side(struct buf *buf, const struct diff *diff, enum diff_when wh
 
 	buf_add_str(buf, when == DIFF_BEFORE ? "Before: " : "After:  ");
 	if (diff->in_cores)
-		buf_printf(buf, "%.3f cores, ", diff_amount(diff, &diff->all, when));
+		buf_printf(buf, "%.3f %s, ", diff_amount(diff, &diff->all, when), diff_unit(diff));
 	buf_printf(buf, "%llu sample%s", samples, samples == 1 ? "" : "s");
 	if (profile_span_length(side->span))
 		buf_printf(buf, " in %.1f s%s",
@@ -141,7 +141,7 @@ static void add_head(struct buf *buf, const struct diff *diff)
 	}
 	buf_add_str(buf, "Change: ");
 	add_amount(buf, diff, diff_delta(diff, &diff->all), true);
-	buf_printf(buf, " cores%s\n\n", diff->all.significant ? "" : ", within sampling noise");
+	buf_printf(buf, " %s%s\n\n", diff_unit(diff), diff->all.significant ? "" : ", within sampling noise");
 }
 
 static void add_gaps(struct buf *buf, const struct diff *diff, enum diff_when when)

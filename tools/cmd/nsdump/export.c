@@ -29,7 +29,7 @@ static const char help[] =
 	"                         named after the input\n"
 	"      --samples FILE     join the samples of perf.data or perf script\n"
 	"      --event NAME       the sampled event, if there are several\n\n" HELP_SELECTION
-	"\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
+	"\n" HELP_WAITS "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
 	"Example:\n"
 	"  nsdump record -d 10 && nsdump export --format html -o profile.html\n";
 
@@ -96,6 +96,9 @@ static struct error *load_with_records(struct loaded_profile *lp, struct export_
 {
 	struct error *err = replay_init(records, NULL);
 
+	if (lp->waits)
+		cli_usage("a capture keeps every kind of wait; give --wait when you read it");
+	lp->load.every_event = !lp->load.event;
 	lp->visit = keep_record;
 	lp->context = records;
 	job->records = records;
@@ -118,6 +121,7 @@ static struct error *write_file(struct loaded_profile *lp, const struct exporter
 	if ((exporter->flags & EXPORT_BINARY) && isatty(out.fd))
 		return error_new(EINVAL, "%s is a terminal, and %s is binary; name a file with -o",
 				 out.name, exporter->name);
+	lp->hides_idle = exporter->flags & EXPORT_HIDES_IDLE;
 	err = is_capture ? load_with_records(lp, job, &records) : load_job(lp, job);
 	err = err ?: exporter->write(job, &out);
 	lp->context = NULL;
@@ -256,6 +260,7 @@ static enum status run(int argc, char **argv)
 		OPTIONS_INPUT(lp.load),
 		OPTIONS_SAMPLES(lp.load),
 		OPTIONS_NS(lp.load),
+		{ "wait", .text = &lp.waits },
 		OPTIONS_SYMBOLS(lp.symbols),
 		{ "format", 'f', .text = &format },
 		{ "output", 'o', .text = &path },

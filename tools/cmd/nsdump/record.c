@@ -24,7 +24,8 @@
 #define JOURNAL_SIZE_MIN (1 << 20)
 #define JOURNAL_SPAN_MIN (100 * NSEC_PER_MSEC)
 #define WAIT_PERIOD NSEC_PER_SEC
-#define JOURNAL_WAIT_PERIOD (10 * NSEC_PER_SEC)
+/* Within the margin by which a journal is read beyond a window. */
+#define JOURNAL_WAIT_PERIOD (5 * NSEC_PER_SEC)
 #define HOUR (3600 * NSEC_PER_SEC)
 
 /* Each is the option's text, or NULL. */

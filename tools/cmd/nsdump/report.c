@@ -17,6 +17,7 @@ struct report_request {
 	struct loaded_profile lp;
 	struct report report;
 	struct usage usage;
+	bool has_default_keys; /* of a table */
 	bool overview;
 	bool json;
 };
@@ -41,6 +42,7 @@ static void parse_keys(struct report_request *request, const struct string_list 
 
 	vec_for_each(keys, sort)
 		add_keys(request, *keys);
+	request->has_default_keys = !report->sort.set && !report->trees;
 	if (!report->sort.set && !report->callers_of)
 		add_keys(request, report->trees ? DEFAULT_TREE_KEYS : DEFAULT_KEYS);
 	if (!report->trees || (report->sort.set & HOT_FUNCTION))
@@ -61,6 +63,7 @@ static void parse(int argc, char **argv, struct report_request *request)
 		OPTIONS_NS(request->lp.load),
 		OPTIONS_AT(request->lp.load),
 		OPTIONS_SYMBOLS(request->lp.symbols),
+		{ "wait", .text = &request->lp.waits },
 		{ "sort", 's', .list = &sort },
 		{ "limit", 'n', .text = &limit },
 		{ "json", .flag = &request->json },
@@ -85,6 +88,7 @@ static void parse(int argc, char **argv, struct report_request *request)
 	if (request->overview && other_form)
 		cli_usage("--overview cannot go with --full, --sort, --json, -g or --callers");
 	request->overview |= !other_form && !limit && isatty(STDOUT_FILENO);
+	request->lp.hides_idle = request->overview || (report->trees && !report->callers_of);
 }
 
 static struct error *note_usage(void *context, const struct model *model,
@@ -128,6 +132,10 @@ static struct error *write_report(struct report_request *request)
 
 	report->profile = request->lp.profile;
 	report->span = request->lp.span;
+	if (request->has_default_keys && profile_counts_waits(report->profile)) {
+		report->sort = (struct sort_keys){ .by_total = report->sort.by_total };
+		add_keys(request, "wait," DEFAULT_KEYS);
+	}
 	err = report->callers_of ? report_check_callers(report) : NULL;
 	err = err ?: output_open(&out, NULL, 0);
 	err = err ?: write_form(request, &out);
@@ -162,8 +170,8 @@ const struct command report_command = {
 		"      --event NAME       which event's samples (default: the first)\n"
 		"      --at TIME          only the samples up to then\n"
 		"  -s, --sort KEYS        what tells rows apart: ns, pid, tid, name, file,\n"
-		"                         function, line (default: " DEFAULT_KEYS ");\n"
-		"                         add total to order by that\n"
+		"                         function, line, wait. The default is\n"
+		"                         " DEFAULT_KEYS "; add total to order by that\n"
 		"  -n, --limit N          only the first N rows, or trees\n"
 		"      --overview         the overview, also in a pipe or with -n\n"
 		"      --full             every row, and which frames have no name and why\n"
@@ -172,7 +180,7 @@ const struct command report_command = {
 		"      --percent-limit P  leave out branches below P% of the trees (default: " DEFAULT_PERCENT_LIMIT
 		")\n"
 		"      --json             JSON instead of a table\n"
-		"\n" HELP_SELECTION "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
+		"\n" HELP_SELECTION "\n" HELP_WAITS "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
 		"Example:\n"
 		"  nsdump record -d 5 && nsdump report --sort ns,function -n 20\n"
 		"  nsdump report --ns web --callers malloc\n",

@@ -47,7 +47,10 @@ struct error *report_write_overview(const struct report *report, const struct us
 struct error *report_write_chart(const struct report *report, const struct usage *usage,
 				 size_t *rows, struct output *out);
 
-/* In cores, or where those are not known as a share. */
+/* The same for time off the CPU. */
+struct error *report_write_waits(const struct report *report, size_t *rows, struct output *out);
+
+/* In cores or threads, or where those are not known as a share. */
 void report_add_amount(struct buf *buf, const struct report *report, u64 weight);
 /* The row's cells for @keys, as printable text on one line. */
 void report_add_label(struct buf *buf, const struct report *report, const struct hot_row *hot,

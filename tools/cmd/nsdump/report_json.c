@@ -48,9 +48,9 @@ static void add_ids(struct json *json, const struct task *task, bool of_thread)
 	json_close(json, ']');
 }
 
-static void add_cores(struct json *json, const char *name, const struct report *report, u64 weight)
+static void add_average(struct json *json, const char *name, const struct report *report, bool applies, u64 weight)
 {
-	if (report_in_cores(report))
+	if (applies && report_in_cores(report))
 		buf_printf(json_value(json, name), "%.6f", report_cores(report, weight));
 	else
 		json_cell(json, name, CELL(NONE, 0));
@@ -61,6 +61,7 @@ static void add_row(struct json *json, const struct report *report, const struct
 {
 	const struct profile *profile = report->profile;
 	const struct profile_file *file = &profile->files.at[row->frame->file];
+	bool has_waits = profile_counts_waits(profile);
 
 	json_u64(json, "self", row->self);
 	json_u64(json, "total", row->total);
@@ -68,8 +69,14 @@ static void add_row(struct json *json, const struct report *report, const struct
 	add_share(json, "total_percent", row->total_weight, profile->summary.weight);
 	json_u64(json, "self_period", row->self_weight);
 	json_u64(json, "total_period", row->total_weight);
-	add_cores(json, "self_cores", report, row->self_weight);
-	add_cores(json, "total_cores", report, row->total_weight);
+	add_average(json, "self_cores", report, !has_waits, row->self_weight);
+	add_average(json, "total_cores", report, !has_waits, row->total_weight);
+	if (has_waits) {
+		add_average(json, "self_threads", report, true, row->self_weight);
+		add_average(json, "total_threads", report, true, row->total_weight);
+	}
+	if (keys & HOT_WAIT)
+		json_text(json, "wait", wait_name(row->stack->wait));
 	json_bool(json, "idle", row->stack->idle);
 	if (keys & HOT_PLACE)
 		add_place(json, profile, row);
@@ -116,6 +123,8 @@ static void add_totals(struct json *json, const struct profile *profile)
 	json_cell(json, "event", cell_text(profile->event));
 	json_u64(json, "samples", summary->samples);
 	json_u64(json, "period", summary->weight);
+	if (profile_counts_waits(profile))
+		json_u64(json, "hidden_period", summary->hidden_weight);
 	json_u64(json, "lost_samples", profile->model->info.lost_samples);
 	json_u64(json, "idle_samples", summary->idle);
 	json_u64(json, "unmatched_samples", summary->unmatched);

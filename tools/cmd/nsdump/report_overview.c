@@ -12,6 +12,7 @@
 enum overview_column {
 	OVERVIEW_SELF,
 	OVERVIEW_TOTAL,
+	OVERVIEW_WAIT,
 	OVERVIEW_PLACE,
 	OVERVIEW_NAME,
 	OVERVIEW_FUNCTION,
@@ -53,8 +54,9 @@ static void add_head(struct overview *view, struct buf *buf)
 		buf_printf(line, " in %.1f s%s", (double)length / NSEC_PER_SEC,
 			   report->span.unrecorded ? " of recording" : "");
 	if (report_in_cores(report))
-		buf_printf(line, ": %.2f cores busy",
-			   report_cores(report, profile->summary.weight - idle));
+		buf_printf(line, ": %.2f %s %s", report_cores(report, profile->summary.weight - idle),
+			   profile_time_unit(profile),
+			   profile_counts_waits(profile) && !profile->is_wall ? "waiting" : "busy");
 	else
 		buf_add_str(line, length ? ", of no known CPU time" : ", without times");
 	/* Shares include it. As cores it would mislead, since not every machine samples all of it. */
@@ -74,6 +76,8 @@ static struct cell get_cell(void *context, size_t index, size_t column)
 	text->len = 0;
 	if (column == OVERVIEW_PLACE)
 		profile_add_places(text, view->report->profile, row->stack->state);
+	else if (column == OVERVIEW_WAIT)
+		buf_add_str(text, wait_name(row->stack->wait));
 	else if (column == OVERVIEW_NAME)
 		buf_add_str(text, profile_task_name(row->stack));
 	else if (column == OVERVIEW_FUNCTION)
@@ -93,7 +97,7 @@ static struct error *write_functions(struct overview *view, size_t most_rows, st
 	view->hot.limit = most_rows;
 	view->hot.busy_only = true;
 	err = hot_rows_build(&view->hot, view->report->profile,
-			     HOT_PLACE | HOT_NAME | HOT_FILE | HOT_FUNCTION, false);
+			     HOT_WAIT | HOT_PLACE | HOT_NAME | HOT_FILE | HOT_FUNCTION, false);
 	while (grid.nr_rows < min(view->hot.rows.len, most_rows) &&
 	       view->hot.rows.at[grid.nr_rows].self)
 		grid.nr_rows++;
@@ -101,6 +105,8 @@ static struct error *write_functions(struct overview *view, size_t most_rows, st
 		return err;
 	grid_add_column(&grid, OVERVIEW_SELF, "self", GRID_RIGHT);
 	grid_add_column(&grid, OVERVIEW_TOTAL, "total", GRID_RIGHT);
+	if (profile_counts_waits(view->report->profile))
+		grid_add_column(&grid, OVERVIEW_WAIT, "wait", 0);
 	grid_add_column(&grid, OVERVIEW_PLACE, "namespace", GRID_SHRINKS);
 	grid_add_column(&grid, OVERVIEW_NAME, "name", GRID_SHRINKS);
 	grid_add_column(&grid, OVERVIEW_FUNCTION, "function", GRID_SHRINKS);
@@ -136,7 +142,7 @@ struct error *report_write_overview(const struct report *report, const struct us
 	room = terminal_height() - FIXED_LINES - count_lines(&foot);
 	places = limited ? max((size_t)report->limit, (size_t)1) : room / 2;
 	add_head(&view, &out->buf);
-	err = report_write_chart(report, usage, &places, out);
+	err = profile_counts_waits(report->profile) ? report_write_waits(report, &places, out) : report_write_chart(report, usage, &places, out);
 	buf_add_str(&out->buf, places ? "\n" : "");
 	err = err   ?:
 		      write_functions(&view,

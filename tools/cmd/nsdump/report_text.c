@@ -16,8 +16,12 @@ struct report_row {
 
 static struct cell share(struct report_row *row, u64 period)
 {
-	buf_printf(&row->text, "%.2f%%",
-		   100.0 * (double)period / (double)row->report->profile->summary.weight);
+	/* Shares of all waiting would depend on how many threads are idle. */
+	if (profile_counts_waits(row->report->profile))
+		report_add_amount(&row->text, row->report, period);
+	else
+		buf_printf(&row->text, "%.2f%%",
+			   100.0 * (double)period / (double)row->report->profile->summary.weight);
 	return cell_text(buf_str(&row->text));
 }
 
@@ -63,7 +67,8 @@ static struct cell inner_id(const struct task *task, s32 id)
 	C(name, false, "", cell_text(profile_task_name(row->hot->stack))) \
 	C(file, false, "", file(row)) \
 	C(function, false, "", cell_text(row->hot->frame->function)) \
-	C(line, false, "", line(row))
+	C(line, false, "", line(row)) \
+	C(wait, false, "", cell_text(wait_name(row->hot->stack->wait)))
 /* clang-format on */
 
 static const struct column all[] = { COLUMNS(COLUMN_ENTRY) };
@@ -95,6 +100,7 @@ static const struct {
 	{ COLUMN_file, COLUMN_file },
 	{ COLUMN_function, COLUMN_function },
 	{ COLUMN_line, COLUMN_line },
+	{ COLUMN_wait, COLUMN_wait },
 };
 
 void report_add_label(struct buf *buf, const struct report *report, const struct hot_row *hot,
@@ -163,7 +169,10 @@ struct error *report_write_text(const struct report *report, struct output *out)
 		buf_printf(text, "(%zu more)\n", report->hidden_rows);
 	if (report->nr_rows)
 		buf_add_char(text, '\n');
-	if (profile->summary.samples && profile->event[0]) {
+	if (profile->summary.samples && profile_counts_waits(profile)) {
+		buf_printf(text, "Event %s, in threads on average over %.1f s.\n", profile->event,
+			   (double)profile_span_recorded(report->span) / NSEC_PER_SEC);
+	} else if (profile->summary.samples && profile->event[0]) {
 		buf_add_str(text, "Event ");
 		text_add_printable(text, profile->event);
 		if (profile->frequency)

@@ -6,8 +6,9 @@
 //   samples  time since the one before, stack
 //   periods  of each sample; empty if they are all alike
 // unrecorded has the from, to and text of each time without a recording. A suspend has no length.
-// sampleTime is the nanoseconds of CPU that a sample stands for, if its event is a clock.
-/* global CallTree */
+// sampleTime is the nanoseconds that a sample stands for on average, if its event is a clock or time
+// off the CPU. For the latter `waits` is set, and a sample stands for the period before its time.
+/* global CallTree, duration, number, plural */
 /* exported Capture, KIND */
 
 const KIND = { PLACE: 0, TASK: 1, USER: 2, KERNEL: 3, UNNAMED: 4, PYTHON: 5, JAVA: 6 };
@@ -35,6 +36,27 @@ class Capture {
   // In samples of the mean period.
   weightOf(sample) {
     return this.data.periods.length ? this.data.periods[sample] / this.meanPeriod : 1;
+  }
+
+  // Waits have all lengths, so their number says little.
+  sizeOf(samples, withNoun = true) {
+    if (this.data.waits)
+      return duration(samples * (this.data.sampleTime || 0) / 1000);
+    return withNoun ? plural(samples, 'sample') : number(samples);
+  }
+
+  // The microseconds that a sample of `waits` stands for.
+  lengthOf(sample) {
+    return this.weightOf(sample) * this.data.sampleTime / 1000;
+  }
+
+  // Its weight from `from` up to `to`, if it is one of those that count() goes through.
+  weightIn(sample, from, to) {
+    if (!this.data.waits)
+      return this.weightOf(sample);
+    const [end, length] = [this.times[sample], this.lengthOf(sample)];
+    const inside = Math.min(end, to) - Math.max(end - length, from > 0 ? from : -Infinity);
+    return this.weightOf(sample) * Math.max(inside, 0) / length;
   }
 
   addItem(item, parent) {
@@ -141,10 +163,10 @@ class Capture {
   // Counts each item's samples, its own and those below it, from `from` up to `to`.
   count({ from, to }) {
     const { samples, stacks } = this.data;
-    this.window = [this.sampleAt(from), this.sampleAt(to)];
+    this.window = [this.sampleAt(from), this.data.waits ? this.times.length : this.sampleAt(to)];
     this.weights = new Float64Array(stacks.length / 2);
     for (let i = this.window[0]; i < this.window[1]; i++)
-      this.weights[samples[2 * i + 1]] += this.weightOf(i);
+      this.weights[samples[2 * i + 1]] += this.weightIn(i, from, to);
     for (const item of this.items)
       item.samples = 0;
     this.weights.forEach((weight, stack) => this.itemOfTask[stacks[2 * stack]].samples += weight);
@@ -211,9 +233,15 @@ class Capture {
   // The counted and selected samples in each of `count` equal parts of a range.
   histogram({ from, to }, count) {
     const bins = new Float64Array(count);
-    for (let i = this.window[0]; i < this.window[1]; i++)
-      bins[Math.floor((this.times[i] - from) / (to - from) * count)] +=
-        this.weightOf(i) * this.selectedStacks[this.data.samples[2 * i + 1]];
+    const width = (to - from) / count;
+    const binAt = time => Math.floor((time - from) / (to - from) * count);
+    for (let i = this.window[0]; i < this.window[1]; i++) {
+      if (!this.selectedStacks[this.data.samples[2 * i + 1]])
+        continue;
+      const first = Math.max(binAt(this.times[i] - (this.data.waits ? this.lengthOf(i) : 0)), 0);
+      for (let bin = first; bin <= Math.min(binAt(this.times[i]), count - 1); bin++)
+        bins[bin] += this.weightIn(i, from + bin * width, from + (bin + 1) * width);
+    }
     return bins;
   }
 

@@ -63,7 +63,7 @@ class Comparison {
   }
 
   formatBoth(before, after) {
-    return `${this.format(before)} → ${this.format(after)}${this.data.inCores ? ' cores' : ''}`;
+    return `${this.format(before)} → ${this.format(after)}${this.data.inCores ? ` ${this.data.unit}` : ''}`;
   }
 }
 
@@ -132,7 +132,7 @@ function fillSides(comparison) {
   const gaps = sides.flatMap((side, i) => side.texts.slice(1).map(gap => `${SIDES[i]}: ${gap}`));
   document.title = `${sides[0].texts[0]} → ${sides[1].texts[0]} – nsdump diff`;
   sides.forEach((side, i) => byId('sides').append(element('dt', '', SIDES[i]), element('dd', '', [
-    inCores && `${comparison.format(comparison.amount(0, i))} cores`,
+    inCores && `${comparison.format(comparison.amount(0, i))} ${comparison.data.unit}`,
     plural(comparison.samples(0, i), 'sample'), side.duration && duration(side.duration), side.texts[0],
   ].filter(Boolean).join('  ·  '))));
   byId('gaps-button').hidden = !gaps.length;

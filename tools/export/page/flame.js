@@ -64,7 +64,7 @@ class Flame {
       return this.name(node);
     const kind = places.every(place => place.runtime) ? 'container' : 'namespace';
     return `${this.name(node)} in ${places.length > 1 ? plural(places.length, kind) : places[0].name}` +
-      `: ${plural(this.totals[node], 'sample')}`;
+      `: ${this.capture.sizeOf(this.totals[node])}`;
   }
 
   namePlaces(node) {
@@ -151,7 +151,7 @@ class Flame {
     const sum = this.foundInZoom().reduce((total, node) => total + this.totals[node], 0);
     const share = percent(sum, this.totals[this.zoomed]) + (this.zoomed ? ' of the zoom' : '');
     byId('matches').textContent = !this.query ? '' : !this.matched ? 'Not a regular expression'
-      : `${plural(sum, 'sample')} (${share})`;
+      : `${this.capture.sizeOf(sum)} (${share})`;
   }
 
   // Goes round the matches of the zoom in which it began.
@@ -299,7 +299,7 @@ class Flame {
       const total = this.totals[node];
       const own = this.children(node).reduce((left, child) => left - this.totals[child], total);
       const detail = this.capture.detailOf(this.tree.labels[node]);
-      text = [`${plural(total, 'sample')} (${percent(total, this.totals[0])})`,
+      text = [`${this.capture.sizeOf(total)} (${percent(total, this.totals[0])})`,
         !this.inverted && `${number(own)} own`, this.name(node), typeof detail === 'string' && detail,
         this.namePlaces(node)].filter(Boolean).join('  ·  ');
     }

@@ -67,7 +67,7 @@ class Functions {
     const amount = sampleTime ? duration(samples * sampleTime / 1000) : number(samples);
     const cell = element('td', '', samples ? amount : '–', element('span', 'share', samples ? share : ''));
     cell.style.setProperty('--part', share);
-    cell.title = plural(samples, 'sample');
+    cell.title = this.capture.sizeOf(samples);
     return cell;
   }
 

@@ -45,7 +45,7 @@ class View {
   updateGraphs() {
     const { name, samples } = this.selection;
     byId('selection').textContent =
-      `${name}: ${plural(samples, 'sample')} (${percent(samples, this.capture.root.samples)})`;
+      `${name}: ${this.capture.sizeOf(samples)} (${percent(samples, this.capture.root.samples)})`;
     this.flame.update();
     this.functions.update();
     this.timeline.update();

@@ -299,6 +299,6 @@ class Timeline {
       : !item.kind ? `Nothing was recorded ${item.text}`
         : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
           this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
-          plural(item.samples, 'sample')].filter(Boolean).join('  ·  ');
+          this.capture.sizeOf(item.samples)].filter(Boolean).join('  ·  ');
   }
 }

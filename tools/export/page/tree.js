@@ -105,7 +105,7 @@ class Tree {
     const sum = outermost.reduce((total, item) => total + item.samples, 0);
     byId('filtered').hidden = this.fold === 'open';
     byId('filtered').textContent = !outermost.length ? 'Nothing matches'
-      : `${plural(outermost.length, 'match', 'matches')}: ${plural(sum, 'sample')} ` +
+      : `${plural(outermost.length, 'match', 'matches')}: ${this.capture.sizeOf(sum)} ` +
         `(${percent(sum, this.capture.root.samples)})`;
   }
 
@@ -154,7 +154,7 @@ class Tree {
 
   row(item, position) {
     const twisty = element('span', 'twisty');
-    const count = element('span', 'count', item.samples ? number(item.samples) : '');
+    const count = element('span', 'count', item.samples ? this.capture.sizeOf(item.samples, false) : '');
     const id = item.ids ? this.view.idOf(item) : item.runs ? plural(item.runs.length, 'run')
       : item.guest && !item.unplaced ? 'shares ids' : '';
     const row = element('div', `row ${item.kind}${item.samples ? '' : ' quiet'}`, twisty,
@@ -182,7 +182,8 @@ class Tree {
   details(item) {
     const { place } = item;
     const facts = [
-      ['Samples', `${number(item.samples)} (${percent(item.samples, this.capture.root.samples)})`],
+      [this.capture.data.waits ? 'Time' : 'Samples',
+        `${this.capture.sizeOf(item.samples, false)} (${percent(item.samples, this.capture.root.samples)})`],
       ['Lifetime', this.view.lifetimeOf(item)],
       ['Started', item.born && `at +${duration(item.from)}`],
       [item.runs ? 'Last end' : 'Ended', item.ending],

@@ -8,9 +8,10 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "cmd/common/choose.h"
+#include "cmd/common/load_profile.h"
+#include "cmd/common/record_events.h"
 #include "cmd/nsdump/top/screen.h"
 #include "cmd/nsdump/top/watch.h"
-#include "perf/sampler.h"
 #include "record/headroom.h"
 
 #define DEFAULT_DELAY (2 * NSEC_PER_SEC)
@@ -19,6 +20,7 @@
 #define DEFAULT_FREQUENCY 199
 #define FREQUENCY_MAX 10000
 #define STACK_SIZE 8192
+#define WAITS_TOLD 4 /* so many times in an interval */
 #define MOST_NOTES 100
 #define NOTE_UPDATES 3 /* for so many the screen shows a note */
 
@@ -32,6 +34,11 @@ static const char help[] =
 	"  -n, --updates N      end after so many\n"
 	"  -d, --delay SECONDS  between two updates; default 2\n"
 	"  -F, --freq HZ        samples a second on each CPU; default 199\n"
+	"  -e, --event EVENT    show this, and not CPU time: off-cpu, wall for on and off\n"
+	"                       the CPU, or one that nsdump record -e takes\n"
+	"      --off-cpu        the same as -e off-cpu\n"
+	"      --wait KIND,...  only these: lock, disk, throttled, runnable, sleeping,\n"
+	"                       idle, running; or all. The default is all but idle\n"
 	"      --source SOURCE  auto, module or procfs\n"
 	"\n" HELP_SELECTION "\n"
 	"Example:\n"
@@ -149,11 +156,13 @@ static struct error *print(const struct top_interval *interval)
 static struct error *show(struct top_run *run, struct top_interval *interval, bool batch)
 {
 	struct top_screen *screen = &run->screen;
+	struct error *err;
 
 	interval->profile->scope = run->selected.scope;
 	run->updates--;
-	if (batch)
-		return print(interval);
+	err = top_shows_waits(&run->watch.settings) ? interval_name_frames(interval) : NULL;
+	if (err || batch)
+		return err ?: print(interval);
 	/* What was said at the start stays true. */
 	if (!screen->interval.profile)
 		notes.first = notes.latest;
@@ -249,14 +258,43 @@ static void add_selection(struct buf *buf, const struct load_options *load)
 				   given[i][1]);
 }
 
+static struct error *choose_measure(struct top_watch *watch, const char *event, const char *waits,
+				    struct event_choice *choice)
+{
+	struct top_settings *settings = &watch->settings;
+	struct error *err;
+
+	settings->hidden_waits = load_profile_hidden_waits(waits, true);
+	event = event ?: waits ? NSD_OFF_CPU : NULL;
+	if (!event)
+		return NULL;
+	if (strchr(event, ','))
+		cli_usage("-e: top shows one event at a time");
+	settings->measure = strcmp(event, WALL_EVENT) != 0 ? TOP_WAITS : TOP_WALL;
+	if (!vec_push(&choice->lists, settings->measure == TOP_WALL ? NSD_OFF_CPU : event))
+		return error_oom();
+	err = event_choice_apply(choice, min(settings->length / WAITS_TOLD, NSEC_PER_SEC), &watch->options);
+	settings->wait_period = watch->options.wait_period;
+	if (err || settings->wait_period)
+		return err;
+	if (waits)
+		cli_usage("--wait goes with -e " NSD_OFF_CPU " or " WALL_EVENT);
+	settings->measure = perf_is_clock(&watch->options.events->attr) ? TOP_CPU : TOP_EVENTS;
+	return NULL;
+}
+
 static enum status run_top(int argc, char **argv)
 {
-	const char *updates = NULL, *delay = NULL, *frequency = NULL;
+	const char *updates = NULL, *delay = NULL, *frequency = NULL, *event = NULL, *waits = NULL;
+	CLEANUP(event_choice_deinit) struct event_choice events = { 0 };
 	struct top_run run = { 0 };
 	bool batch = false;
 	struct cli_option options[] = {
 		{ "batch", 'b', .flag = &batch }, { "updates", 'n', .text = &updates },
 		{ "delay", 'd', .text = &delay }, { "freq", 'F', .text = &frequency },
+		{ "event", 'e', .text = &event },
+		{ "off-cpu", .text = &event, .implies = NSD_OFF_CPU },
+		{ "wait", .text = &waits },
 		OPTIONS_SOURCE(run.load),	  OPTIONS_NS(run.load),
 	};
 	struct error *err;
@@ -267,7 +305,7 @@ static enum status run_top(int argc, char **argv)
 			"--ns %s means a namespace of one capture; give its inode or its container",
 			run.load.ns);
 	run.updates = updates ? cli_number("-n", updates, 1, UINT32_MAX) : UINT64_MAX;
-	run.watch.length = delay ? parse_delay(delay) : DEFAULT_DELAY;
+	run.watch.settings.length = delay ? parse_delay(delay) : DEFAULT_DELAY;
 	run.watch.options = (struct record_options){
 		.source = cli_live_source(run.load.source),
 		.frequency = frequency ? (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX) :
@@ -279,7 +317,8 @@ static enum status run_top(int argc, char **argv)
 	};
 	add_selection(&run.selection, &run.load);
 	run.screen.selection = run.selection.len ? buf_str(&run.selection) : NULL;
-	err = choose_begin(&run.load, &run.selected);
+	events.has_frequency = frequency;
+	err = choose_measure(&run.watch, event, waits, &events) ?: choose_begin(&run.load, &run.selected);
 	err = err ?: watch(&run, batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO));
 	loaded_deinit(&run.selected);
 	buf_deinit(&run.selection);

@@ -28,7 +28,7 @@ static void add_function(const struct function_rows *rows, struct sheet_row *row
 
 	row->function = frame->function;
 	row->key = hash_bytes(path, strlen(path),
-			      hash_bytes(frame->function, strlen(frame->function), 0));
+			      hash_bytes(frame->function, strlen(frame->function), row->key));
 	buf_add_str(&sheet->cell, frame->function);
 	row->title = sheet_put(sheet, row, 0);
 	buf_add_str(&sheet->cell, path);
@@ -39,23 +39,31 @@ static void add_function(const struct function_rows *rows, struct sheet_row *row
 static struct error *fill_functions(struct function_rows *rows)
 {
 	static const struct sheet_column columns[] = {
-		{ "SELF%", SHEET_AMOUNT, 6 },
-		{ "TOTAL%", SHEET_AMOUNT },
 		{ "FUNCTION", SHEET_TEXT, 0, 50 },
 		{ "FILE", SHEET_TEXT },
 	};
+	const struct top_settings *settings = &rows->interval->window->settings;
+	struct sheet_column *column = rows->sheet->columns;
 	CLEANUP(hot_rows_deinit) struct hot_rows hot = { 0 };
 	struct error *err = hot_rows_build(&hot, rows->interval->profile,
-					   HOT_PROCESS | HOT_FILE | HOT_FUNCTION, false);
+					   HOT_WAIT | HOT_PROCESS | HOT_FILE | HOT_FUNCTION, false);
 
-	memcpy(rows->sheet->columns, columns, sizeof(columns));
+	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "SELF/S" : "SELF%", .kind = SHEET_AMOUNT, .least_width = 6 };
+	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "TOTAL/S" : "TOTAL%", .kind = SHEET_AMOUNT };
+	if (top_shows_waits(settings))
+		*column++ = (struct sheet_column){ .title = "WAIT", .kind = SHEET_TEXT };
+	memcpy(column, columns, sizeof(columns));
 	vec_for_each(it, &hot.rows) {
-		struct sheet_row row = { 0 };
+		struct sheet_row row = { .key = it->stack->wait };
 
 		if (err || !is_of_process(rows, it->stack))
 			continue;
-		rows_put_cpu(rows->sheet, &row, rows->interval, it->self_weight);
-		rows_put_cpu(rows->sheet, &row, rows->interval, it->total_weight);
+		rows_put_amount(rows->sheet, &row, rows->interval, it->self_weight);
+		rows_put_amount(rows->sheet, &row, rows->interval, it->total_weight);
+		if (top_shows_waits(settings)) {
+			buf_add_str(&rows->sheet->cell, wait_name(it->stack->wait));
+			sheet_put(rows->sheet, &row, 0);
+		}
 		add_function(rows, &row, it->frame);
 	}
 	return err;
@@ -71,7 +79,7 @@ static struct error *add_caller(void *context, const struct call_node *node)
 		rows->of_function = weight;
 		return NULL;
 	}
-	rows_put_cpu(rows->sheet, &row, rows->interval, weight);
+	rows_put_amount(rows->sheet, &row, rows->interval, weight);
 	buf_printf(&rows->sheet->cell, "%.1f", 100.0 * (double)weight / (double)rows->of_function);
 	sheet_put(rows->sheet, &row, weight);
 	add_function(rows, &row, node->row.frame);
@@ -81,7 +89,6 @@ static struct error *add_caller(void *context, const struct call_node *node)
 static struct error *fill_callers(struct function_rows *rows)
 {
 	static const struct sheet_column columns[] = {
-		{ "CPU%", SHEET_AMOUNT, 6 },
 		{ "SHARE%", SHEET_AMOUNT },
 		{ "CALLER", SHEET_TEXT, 0, 50 },
 		{ "FILE", SHEET_TEXT },
@@ -93,7 +100,8 @@ static struct error *fill_callers(struct function_rows *rows)
 				    .visit = add_caller,
 				    .context = rows };
 
-	memcpy(rows->sheet->columns, columns, sizeof(columns));
+	rows->sheet->columns[0] = rows_amount_column(rows->interval);
+	memcpy(rows->sheet->columns + 1, columns, sizeof(columns));
 	return calls_walk(rows->interval->profile, &query, NULL);
 }
 

@@ -13,6 +13,7 @@ struct top_tally {
 	u64 key;
 	const struct task_state *state; /* of one of its tasks */
 	u64 weight;
+	u64 waits[WAIT_KINDS]; /* the parts of that */
 	u64 alive, born, gone, failed;
 	bool has_unknown_end;
 	const struct task *last_failed;
@@ -84,6 +85,21 @@ static void count_process(struct top_tally *tally, const struct top_interval *in
 		tally->last_failed = leader;
 }
 
+static bool shows_waits(const struct top_interval *interval)
+{
+	return top_shows_waits(&interval->window->settings);
+}
+
+static void count_stack(struct top_tallies *tallies, const struct top_interval *interval,
+			enum top_level level, const struct profile_stack *stack)
+{
+	struct top_tally *tally = tally_of(tallies, interval, level,
+					   profile_shown_stack(interval->profile, stack).state);
+
+	tally->weight += stack->weight;
+	tally->waits[stack->wait] += stack->weight;
+}
+
 /* Every process that lived at some moment of the interval, and every sample. */
 static void count_all(struct top_tallies *tallies, const struct top_interval *interval,
 		      enum top_level level)
@@ -101,25 +117,46 @@ static void count_all(struct top_tallies *tallies, const struct top_interval *in
 					       task_state_at(task, interval->to)),
 				      interval, task);
 	}
+	/* The kind of a wait can depend on its frames' names. */
+	if (shows_waits(interval)) {
+		vec_for_each(stack, &profile->stacks)
+			count_stack(tallies, interval, level, stack);
+		return;
+	}
 	vec_for_each(use, &interval->uses) {
-		struct profile_stack stack = { .state = model_settle(use->state) };
+		struct profile_stack stack = { .state = model_settle(use->state), .weight = use->weight };
 
 		if (scope_contains(model, &profile->scope, stack.state))
-			tally_of(tallies, interval, level,
-				 profile_shown_stack(profile, &stack).state)
-				->weight += use->weight;
+			count_stack(tallies, interval, level, &stack);
 	}
 }
 
-static double cpu_percent(const struct top_interval *interval, u64 weight)
+static bool counts_events(const struct top_interval *interval)
 {
-	return 100.0 * (double)weight / (double)(interval->to - interval->from);
+	return interval->window->settings.measure == TOP_EVENTS;
 }
 
-void rows_put_cpu(struct top_sheet *sheet, struct sheet_row *row,
+struct sheet_column rows_amount_column(const struct top_interval *interval)
+{
+	static const char *const titles[] = {
+		[TOP_CPU] = "CPU%", [TOP_EVENTS] = "RATE/S", [TOP_WAITS] = "WAIT%", [TOP_WALL] = "WALL%"
+	};
+
+	return (struct sheet_column){ .title = titles[interval->window->settings.measure],
+				      .kind = SHEET_AMOUNT,
+				      .least_width = 6 };
+}
+
+/* Events a second, or else a percentage of the time. */
+static double amount_of(const struct top_interval *interval, u64 weight)
+{
+	return (counts_events(interval) ? NSEC_PER_SEC : 100.0) * (double)weight / (double)(interval->to - interval->from);
+}
+
+void rows_put_amount(struct top_sheet *sheet, struct sheet_row *row,
 		  const struct top_interval *interval, u64 weight)
 {
-	buf_printf(&sheet->cell, "%.1f", cpu_percent(interval, weight));
+	buf_printf(&sheet->cell, "%.*f", !counts_events(interval), amount_of(interval, weight));
 	sheet_put(sheet, row, weight);
 }
 
@@ -138,6 +175,19 @@ static void put_text(struct top_sheet *sheet, struct sheet_row *row, const char 
 	sheet_put(sheet, row, 0);
 }
 
+/* The amount, and for waits the kind that has most of it. */
+static void put_tally(struct top_sheet *sheet, struct sheet_row *row,
+		      const struct top_interval *interval, const struct top_tally *tally)
+{
+	u32 most = 0;
+
+	rows_put_amount(sheet, row, interval, tally->weight);
+	for (u32 kind = 0; kind < WAIT_KINDS; kind++)
+		most = tally->waits[kind] > tally->waits[most] ? kind : most;
+	if (shows_waits(interval))
+		put_text(sheet, row, tally->weight ? wait_name(most) : "");
+}
+
 static const char *name_of(const struct task_state *state)
 {
 	return profile_task_name(&(struct profile_stack){ .state = state });
@@ -149,7 +199,7 @@ static void add_container(struct top_sheet *sheet, const struct top_interval *in
 	struct sheet_row row = { .key = tally->key, .has_ended = !tally->alive };
 
 	row.event = tally->failed ? ROW_FAILED : row.has_ended && tally->gone ? ROW_GONE : ROW_BUSY;
-	rows_put_cpu(sheet, &row, interval, tally->weight);
+	put_tally(sheet, &row, interval, tally);
 	put_number(sheet, &row, tally->alive);
 	put_number(sheet, &row, tally->born);
 	put_number(sheet, &row, tally->gone);
@@ -202,7 +252,7 @@ static void add_process(struct top_sheet *sheet, const struct top_interval *inte
 				    ROW_QUIET;
 	buf_printf(&sheet->cell, "%s %d", name_of(tally->state), task_pid(task));
 	row.title = sheet_take_cell(sheet);
-	rows_put_cpu(sheet, &row, interval, tally->weight);
+	put_tally(sheet, &row, interval, tally);
 	put_ids(sheet, &row, task, ids);
 	profile_add_places(&sheet->cell, interval->profile, tally->state);
 	sheet_put(sheet, &row, 0);
@@ -219,10 +269,10 @@ static void add_process(struct top_sheet *sheet, const struct top_interval *inte
 	sheet_add_row(sheet, &row);
 }
 
-static void set_columns(struct top_sheet *sheet, enum top_level level, enum top_ids ids)
+static void set_columns(struct top_sheet *sheet, const struct top_interval *interval, enum top_level level, enum top_ids ids)
 {
 	static const struct sheet_column of_containers[] = {
-		{ "CPU%", SHEET_AMOUNT, 6 },	{ "PROCS", SHEET_AMOUNT },
+		{ "PROCS", SHEET_AMOUNT },
 		{ "BORN", SHEET_AMOUNT },	{ "GONE", SHEET_AMOUNT },
 		{ "FAILED", SHEET_AMOUNT },	{ "CONTAINER", SHEET_TEXT, 0, 35 },
 		{ "LAST FAILURE", SHEET_TEXT },
@@ -235,11 +285,13 @@ static void set_columns(struct top_sheet *sheet, enum top_level level, enum top_
 	};
 	struct sheet_column *column = sheet->columns;
 
+	*column++ = rows_amount_column(interval);
+	if (shows_waits(interval))
+		*column++ = (struct sheet_column){ .title = "MOSTLY", .kind = SHEET_TEXT, .least_width = 9 };
 	if (level == TOP_CONTAINERS) {
 		memcpy(column, of_containers, sizeof(of_containers));
 		return;
 	}
-	*column++ = of_containers[0];
 	if (ids != IDS_OWN)
 		*column++ = (struct sheet_column){ .title = ids == IDS_EVERY_LEVEL ? "PIDS" : "PID",
 						   .kind = SHEET_ID,
@@ -256,7 +308,7 @@ struct error *rows_make(struct top_sheet *sheet, const struct top_interval *inte
 
 	if (view->level >= TOP_FUNCTIONS)
 		return rows_make_functions(sheet, interval, view);
-	set_columns(sheet, view->level, ids);
+	set_columns(sheet, interval, view->level, ids);
 	count_all(&tallies, interval, view->level);
 	vec_for_each(tally, &tallies.list) {
 		if (view->level == TOP_CONTAINERS)
@@ -266,6 +318,18 @@ struct error *rows_make(struct top_sheet *sheet, const struct top_interval *inte
 			add_process(sheet, interval, tally, ids);
 	}
 	return tallies.failed || sheet->failed ? error_oom() : NULL;
+}
+
+static void add_total(struct buf *buf, const struct top_interval *interval, double amount)
+{
+	enum top_measure measure = interval->window->settings.measure;
+
+	if (measure == TOP_CPU)
+		buf_printf(buf, "CPU %.1f%% of %ld%%, ", amount, 100 * sysconf(_SC_NPROCESSORS_ONLN));
+	else if (measure == TOP_EVENTS)
+		buf_printf(buf, "%.0f events a second, ", amount);
+	else
+		buf_printf(buf, "%.1f threads %s, ", amount / 100, measure == TOP_WALL ? "busy" : "waiting");
 }
 
 void rows_add_summary(struct buf *buf, const struct top_interval *interval)
@@ -284,10 +348,9 @@ void rows_add_summary(struct buf *buf, const struct top_interval *interval)
 		all.gone += tally->gone;
 	}
 	localtime_r(&seconds, &clock);
-	buf_printf(buf, "%02d:%02d:%02d, last %.2f s: CPU %.1f%% of %ld%%, ", clock.tm_hour,
-		   clock.tm_min, clock.tm_sec,
-		   (double)(interval->to - interval->from) / NSEC_PER_SEC,
-		   cpu_percent(interval, all.weight), 100 * sysconf(_SC_NPROCESSORS_ONLN));
+	buf_printf(buf, "%02d:%02d:%02d, last %.2f s: ", clock.tm_hour, clock.tm_min, clock.tm_sec,
+		   (double)(interval->to - interval->from) / NSEC_PER_SEC);
+	add_total(buf, interval, amount_of(interval, all.weight));
 	buf_printf(buf, "%llu process%s, %llu born, %llu gone", all.alive,
 		   all.alive == 1 ? "" : "es", all.born, all.gone);
 	buf->failed |= tallies.failed;

@@ -39,7 +39,9 @@ void rows_add_losses(struct buf *buf, const struct top_interval *interval);
 
 /* Between rows.c and functions.c. */
 u64 rows_process_key(const struct task *leader);
-void rows_put_cpu(struct top_sheet *sheet, struct sheet_row *row,
+/* The column that rows_put_amount() fills. */
+struct sheet_column rows_amount_column(const struct top_interval *interval);
+void rows_put_amount(struct top_sheet *sheet, struct sheet_row *row,
 		  const struct top_interval *interval, u64 weight);
 struct error *rows_make_functions(struct top_sheet *sheet, const struct top_interval *interval,
 				  const struct top_view *view);

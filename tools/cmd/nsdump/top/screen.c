@@ -31,7 +31,7 @@ static const char *const help_lines[] = {
 	"CPU% is of one CPU, and comes from samples. PID is the id on the host, and",
 	"VPID the one in the process's own namespace. BORN, GONE and FAILED count the",
 	"processes since the last refresh, however brief. SELF% is in a function",
-	"itself, and TOTAL% includes what it calls.",
+	"itself, and TOTAL% includes what it calls. WAIT% and WALL% are of one thread.",
 	"",
 	"Press any key.",
 };

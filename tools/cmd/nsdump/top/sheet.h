@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "base/intern.h"
 
-#define SHEET_COLUMNS 7
+#define SHEET_COLUMNS 8
 #define SHEET_GAP 2
 
 enum sheet_kind {

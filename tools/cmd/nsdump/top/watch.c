@@ -14,7 +14,7 @@
 
 static struct error *feed_start(struct top_watch *watch, struct top_feed *feed)
 {
-	return window_create(watch->length, &feed->window) ?:
+	return window_create(&watch->settings, &feed->window) ?:
 		       recorder_create(&watch->options, &feed->window->consumer, &feed->recorder);
 }
 

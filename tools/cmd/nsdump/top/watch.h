@@ -21,7 +21,7 @@ struct top_feed {
 /* Set the first two, and zero the rest. */
 struct top_watch {
 	struct record_options options;
-	u64 length; /* of an interval */
+	struct top_settings settings;
 	struct top_feed current, next;
 };
 

@@ -15,7 +15,17 @@ static u64 planned_end(const struct top_window *window)
 {
 	u64 from = window->open.from;
 
-	return window->last - from < window->length * 3 / 2 ? window->last : from + window->length;
+	return window->last - from < window->settings.length * 3 / 2 ? window->last : from + window->settings.length;
+}
+
+static struct error *open_profile(struct top_window *window)
+{
+	struct error *err = profile_create(window->symbolizer, false, &window->open.profile);
+
+	if (!err)
+		profile_choose_waits(window->open.profile, window->settings.measure == TOP_WALL,
+				     window->settings.hidden_waits);
+	return err;
 }
 
 /* Until the one before it has been taken, an interval only gets longer. */
@@ -29,7 +39,7 @@ static struct error *close_if_due(struct top_window *window)
 	open->to = min(window->reached, window->last);
 	window->closed = *open;
 	*open = (struct top_interval){ .from = open->to };
-	return profile_create(window->symbolizer, false, &open->profile);
+	return open_profile(window);
 }
 
 static bool add_use(struct top_interval *interval, const struct task_state *state, u64 weight)
@@ -50,16 +60,36 @@ static void add_loss(struct top_interval *interval, const struct nsd_lost *lost)
 		lost->count;
 }
 
-static struct error *add_sample(struct top_window *window, const struct nsd_sample *sample)
+static struct error *add_sample(struct top_window *window, struct top_interval *interval, const struct nsd_sample *sample)
 {
 	const struct task_state *state;
 	struct error *err = model_apply_sample(window->model, sample, &state);
 
 	if (err || state->task == window->model->idle)
 		return err;
-	if (!add_use(&window->open, state, sample_weight(sample)))
+	if (!add_use(interval, state, sample_weight(sample)))
 		return error_oom();
-	return profile_feed(window->open.profile, window->model, &sample->header, state);
+	return profile_feed(interval->profile, window->model, &sample->header, state);
+}
+
+static struct error *add_wait(struct top_window *window, struct top_interval *interval, u64 to,
+			      const struct nsd_sample *sample)
+{
+	const struct nsd_sample *part =
+		interval->profile ? wait_clip(sample, interval->from, to, &window->part) : NULL;
+
+	return part ? add_sample(window, interval, part) : window->part.failed ? error_oom() : NULL;
+}
+
+static struct error *take_sample(struct top_window *window, const struct nsd_sample *sample,
+				 bool counts)
+{
+	if (sample_wait(sample))
+		return add_wait(window, &window->closed, window->closed.to, sample) ?:
+			       add_wait(window, &window->open, window->last, sample);
+	if (!counts || window->settings.measure == TOP_WAITS)
+		return NULL;
+	return add_sample(window, &window->open, sample);
 }
 
 static struct error *add(struct consumer *consumer, const struct nsd_header *rec, bool *taken)
@@ -76,7 +106,7 @@ static struct error *add(struct consumer *consumer, const struct nsd_header *rec
 		return err;
 	counts = window->reached >= open->from && rec->timestamp < window->last;
 	if (rec->id == NSD_SAMPLE)
-		return counts ? add_sample(window, record_as(rec, nsd_sample)) : NULL;
+		return take_sample(window, record_as(rec, nsd_sample), counts);
 	if (rec->id == NSD_LOST && counts)
 		add_loss(open, lost);
 	if (rec->id == NSD_LOST && lost->since < window->closed.to)
@@ -95,7 +125,7 @@ static struct error *update(struct consumer *consumer, bool flush)
 	return close_if_due(window);
 }
 
-struct error *window_create(u64 length, struct top_window **ret)
+struct error *window_create(const struct top_settings *settings, struct top_window **ret)
 {
 	static const struct consumer_ops ops = { .add = add, .update = update };
 	/* A file that has not come yet must not be taken for the one at its path here. */
@@ -108,11 +138,11 @@ struct error *window_create(u64 length, struct top_window **ret)
 	*window = (struct top_window){ .consumer = { .ops = &ops, .fd = -1, .caught_up = true },
 				       .last = TIME_MAX,
 				       .open.from = TIME_MAX,
-				       .length = length,
+				       .settings = *settings,
 				       .users = 1 };
 	return model_create(&window->model)				?:
 		       symbolizer_create(&symbols, &window->symbolizer) ?:
-		       profile_create(window->symbolizer, false, &window->open.profile);
+		       open_profile(window);
 }
 
 void window_put(struct top_window *window)
@@ -123,6 +153,7 @@ void window_put(struct top_window *window)
 	interval_deinit(&window->closed);
 	symbolizer_destroy(window->symbolizer);
 	model_destroy(window->model);
+	buf_deinit(&window->part);
 	free(window);
 }
 
@@ -136,14 +167,16 @@ u64 window_end_after(struct top_window *window, u64 time)
 	u64 end = planned_end(window);
 
 	if (end < time)
-		end += ((time - end) / window->length + 1) * window->length;
+		end += ((time - end) / window->settings.length + 1) * window->settings.length;
 	return window->last = end;
 }
 
 struct error *window_take(struct top_window *window, struct top_interval *interval)
 {
-	if (!window->closed.profile ||
-	    window->reached - window->closed.to < min((u64)LATE_NEWS, window->length / 2))
+	/* The end of an interval lies in many waits, which are told up to a period later. */
+	u64 delay = max(min((u64)LATE_NEWS, window->settings.length / 2), 2 * window->settings.wait_period);
+
+	if (!window->closed.profile || window->reached - window->closed.to < delay)
 		return NULL;
 	*interval = window->closed;
 	interval->window = window;

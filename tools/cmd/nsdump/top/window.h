@@ -23,9 +23,29 @@ struct top_interval {
 	u64 lost_samples, lost_events; /* in gaps that reach into it; mappings count as events */
 };
 
+enum top_measure {
+	TOP_CPU,
+	TOP_EVENTS, /* the one that is sampled instead of the clock */
+	TOP_WAITS,
+	TOP_WALL,
+};
+
+struct top_settings {
+	u64 length; /* of an interval */
+	enum top_measure measure;
+	u32 hidden_waits; /* as in a profile */
+	u64 wait_period; /* as in the recorder's options */
+};
+
+static inline bool top_shows_waits(const struct top_settings *settings)
+{
+	return settings->measure == TOP_WAITS || settings->measure == TOP_WALL;
+}
+
 /* It forgets nothing, so it is replaced when it has grown: see watch.h. */
 struct top_window {
 	struct consumer consumer;
+	struct top_settings settings;
 	struct model *model;
 	u64 last; /* the last interval ends at this time; TIME_MAX until the owner says */
 	bool is_over; /* that interval has been taken */
@@ -33,14 +53,14 @@ struct top_window {
 	/* Private. */
 	struct symbolizer *symbolizer;
 	struct top_interval open, closed;
-	u64 length; /* of an interval */
+	struct buf part; /* of a wait */
 	u64 reached; /* the latest time of a record */
 	u64 kept; /* see window_size() */
 	unsigned int users;
 };
 
 /* *@ret needs window_put() on failure too. */
-struct error *window_create(u64 length, struct top_window **ret);
+struct error *window_create(const struct top_settings *settings, struct top_window **ret);
 /* Gives up the creator's use of it. Takes NULL. */
 void window_put(struct top_window *window);
 
