@@ -163,7 +163,7 @@ enum nsd_miss {
  * The outcome for a file_id. It follows the data of all but a JIT map, which keeps growing. If it
  * comes again, the last one counts. A JIT map's data is good even if it ends with a miss. Its
  * mtime is that of the reading that gave the pieces since the last such record. That of a jitdump
- * is 0 without a miss, and with one it is when the file was last read to its end.
+ * is when it was last read to its end, or 0 if the stream lacks some of what was read by then.
  */
 #define NSD_FILE_FIELDS(F) \
 	F(U64, file_id) \

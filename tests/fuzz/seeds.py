@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jitdump_writer as jit
 import perf_writer as p
 import records as stored
 import test_annotate
@@ -104,6 +105,9 @@ def main() -> None:
         "perf-script": texts,
         "join": [capture + SEPARATOR + file for capture in captures[1:] for file in samples],
         "jit-map": [b"1000 40 a b\n0x1020 0x100 LazyCompile:*f x.js:1\r\n1000 8 c\nzz\n10 1 cut"],
+        "jitdump": [jit.header(0, order) + jit.load(1, 0x1000, "f", 7, order)
+                    + jit.move(2, 0x1000, 0x1080, 1, order) + jit.load(3, 0x1100, "g", 8, order)
+                    for order in "<>"],
         "unwind-table": [small_library(), struct.pack("<4IQ4Q40x2I2H", 0x31574e55, 1, 1, 1, 0,
                                                       0, 0, 99, 99, 0, 1, 0, 1)],
         "annotate": [text + SEPARATOR + captures[i % 2 * 2] for i, text in enumerate(rows())],

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which lines of a JIT map speak for a sample. */
+/* Which lines of a JIT map speak for a sample, and whether that or a jitdump names it. */
 #include <string.h>
 
 #include "profile/symbolizer.h"
 
 /* File times come from a clock that lags by up to a tick. */
 #define TICK (10 * NSEC_PER_MSEC)
+#define WRITE_A_JITDUMP "have it write a jitdump, which has times, as with node --perf-prof"
 
 /* A JIT map as the recorder saved it, or as it was left behind. */
 struct jit_history {
@@ -130,13 +131,14 @@ static struct miss explain(const struct jit_map *map, bool ambiguous, bool is_sa
 	return (struct miss){
 		.kind = MISS_AMBIGUOUS,
 		.reason = "the JIT put different functions at one address",
-		.cure = is_saved ? "record once it has warmed up" :
-				   "record with nsdump record, which follows the map as it grows",
+		.cure = is_saved ? WRITE_A_JITDUMP ", or record once it has warmed up" :
+				   WRITE_A_JITDUMP
+				", or record with nsdump record, which follows the map as it grows",
 	};
 }
 
-struct error *naming_find_jit(const struct naming_pass *naming, const struct location *location,
-			      const char **name, struct miss *miss)
+static struct error *ask_map(const struct naming_pass *naming, const struct location *location,
+			     struct jit_name *name)
 {
 	struct symbolizer *symbolizer = naming->symbolizer;
 	const struct tracked_mapping *mapping = location->mapping;
@@ -148,7 +150,7 @@ struct error *naming_find_jit(const struct naming_pass *naming, const struct loc
 	bool ambiguous;
 	u64 jit_id;
 
-	*name = NULL;
+	*name = (struct jit_name){ .found = found };
 	maps_describe(&symbolizer->maps, mapping, naming->model, &query, &jit_id);
 	saved = jit_id ? stored_files_find(&symbolizer->finder.stored, jit_id) : NULL;
 	if (saved && !saved->data.len)
@@ -158,12 +160,31 @@ struct error *naming_find_jit(const struct naming_pass *naming, const struct loc
 		err = finder_find_jit(&symbolizer->finder, &query.owner, jit_id, &found);
 	if (err)
 		return err;
-	*miss = found->miss;
+	name->miss = found->miss;
 	if (!found->jit)
 		return NULL;
 	moment = find_moment(naming, location, found, saved);
-	*name = jit_map_find(found->jit, location->address - location->is_return, &moment,
-			     &ambiguous);
-	*miss = explain(found->jit, ambiguous, saved);
+	name->function = jit_map_find(found->jit, location->address - location->is_return, &moment,
+				      &ambiguous);
+	name->miss = explain(found->jit, ambiguous, saved);
+	return NULL;
+}
+
+/* A runtime may write both, and flush its map sooner. */
+struct error *naming_find_jit(const struct naming_pass *naming, const struct location *location,
+			      struct jit_name *name)
+{
+	struct jitdump_answer answer;
+	struct error *err =
+		symbolizer_ask_jitdumps(naming->symbolizer, naming->model, location, &answer);
+
+	*name = (struct jit_name){ 0 };
+	if (!err && (!answer.code || answer.may_be_stale))
+		err = ask_map(naming, location, name);
+	if (err || !answer.found || name->function)
+		return err;
+	*name = (struct jit_name){ .function = answer.code ? answer.code->name : NULL,
+				   .found = answer.found,
+				   .miss = answer.miss };
 	return NULL;
 }

@@ -10,7 +10,7 @@ struct locating {
 	struct symbolizer *symbolizer;
 	const struct nsd_sample *sample;
 	const struct sample_context *context;
-	struct error *err; /* from looking for an unwind rule */
+	struct error *err; /* from looking for a file */
 };
 
 /* Returns the location's index plus 1, or 0 without memory. */
@@ -60,28 +60,54 @@ static bool push_stray(struct symbolizer *symbolizer, u64 address, bool is_retur
 			 (struct location){ .address = address, .is_return = is_return });
 }
 
-static bool push_user(const struct locating *locating, u64 address, bool is_return)
+/* Samples at one address share a location only if the jitdumps say the same of them. */
+static u64 key_by_jitdumps(struct locating *locating, const struct location *location)
+{
+	struct symbolizer *symbolizer = locating->symbolizer;
+	struct jitdump_answer answer;
+	const struct jitdump *dump;
+	u64 parts[7] = { location->address, (uintptr_t)location->image };
+
+	locating->err =
+		symbolizer_ask_jitdumps(symbolizer, locating->context->model, location, &answer);
+	if (locating->err)
+		return 0;
+	dump = answer.found->jitdump;
+	parts[2] = (uintptr_t)answer.found;
+	parts[3] = answer.code ? (u64)(answer.code - dump->code.at) : UINT64_MAX;
+	parts[4] = (uintptr_t)answer.miss.reason;
+	parts[5] = answer.may_be_stale;
+	/* More of a jitdump can change any answer but a sure name. */
+	parts[6] = !answer.code || answer.may_be_stale ? answer.found->jit_size : 0;
+	return hash_bytes(parts, sizeof(parts), 0);
+}
+
+static bool push_user(struct locating *locating, u64 address, bool is_return)
 {
 	const struct sample_context *context = locating->context;
 	struct tracked_mapping *mapping = maps_at(context->space, address - is_return);
 	const struct task *leader = context->state->task->leader;
-	u64 key = address, time = locating->sample->header.timestamp;
+	struct location location = { .address = address,
+				     .mapping = mapping,
+				     .leader = leader,
+				     .image = context->image,
+				     .time = locating->sample->header.timestamp,
+				     .is_return = is_return };
+	u64 key = address;
 
 	if (!mapping)
 		return push_stray(locating->symbolizer, address, is_return);
 	if (mapping->base.anonymous && mapping->base.jit_id)
-		update_epoch(locating->symbolizer, mapping, time);
+		update_epoch(locating->symbolizer, mapping, location.time);
 	/* After a fork, each side can put its own code there. */
 	if (mapping->base.anonymous && task_pid(leader) != mapping->pid)
 		key = hash_bytes(&address, sizeof(address), (uintptr_t)leader);
+	if (image_has_jitdump(context->image) && mapping_may_hold_jit_code(&mapping->base))
+		key = key_by_jitdumps(locating, &location);
 	if (!mapping->state)
 		mapping->state = context->state;
-	return PUSH_FROM(locating->symbolizer, &mapping->locations[is_return], key,
-			 (struct location){ .address = address,
-					    .mapping = mapping,
-					    .leader = leader,
-					    .time = time,
-					    .is_return = is_return });
+	return !locating->err &&
+	       PUSH_FROM(locating->symbolizer, &mapping->locations[is_return], key, location);
 }
 
 static bool push_kernel(struct symbolizer *symbolizer, u64 address, bool is_return)
@@ -154,7 +180,7 @@ static bool push_runtime_frame(struct symbolizer *symbolizer, u64 id)
 }
 
 /* For an entry in the user part of the sample's chain. */
-static bool push_entry(const struct locating *locating, u64 entry, bool is_return)
+static bool push_entry(struct locating *locating, u64 entry, bool is_return)
 {
 	u64 address = chain_entry_address(locating->sample, entry);
 
@@ -219,7 +245,7 @@ static bool push_marks(const struct locating *locating)
 			      push_mark(locating, NSD_SAMPLE_PAUSED, "[no tick]"));
 }
 
-static bool push_chain(const struct locating *locating, size_t from, size_t to)
+static bool push_chain(struct locating *locating, size_t from, size_t to)
 {
 	const struct nsd_sample *sample = locating->sample;
 	const u64 *chain = record_bytes(sample, sample->chain);

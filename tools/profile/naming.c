@@ -45,11 +45,14 @@ static struct named_frame mapped_frame(const struct location *location, const st
 
 static struct error *name_jit(const struct naming_pass *naming, const struct location *location)
 {
-	struct miss miss;
-	const char *name;
-	struct error *err = naming_find_jit(naming, location, &name, &miss);
+	struct jit_name name;
+	struct named_frame frame = mapped_frame(location, &name.miss);
+	struct error *err = naming_find_jit(naming, location, &name);
 
-	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
+	if (err)
+		return err;
+	frame.found = name.found;
+	return naming_give(naming, frame, name.function);
 }
 
 static struct error *name_without_symbol(const struct naming_pass *naming,
@@ -65,11 +68,10 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 				"install its debug file beside it before recording",
 	};
 	CLEANUP(buf_deinit) struct buf reason = { 0 };
-	struct miss of_jit;
-	const char *name;
-	struct error *err = naming_find_jit(naming, location, &name, &of_jit);
+	struct jit_name name;
+	struct error *err = naming_find_jit(naming, location, &name);
 
-	if (name)
+	if (name.function)
 		location->code.flags &= ~(u64)CODE_IN_NO_FUNCTION;
 	if (!found->binary) {
 		miss = found->miss;
@@ -84,7 +86,7 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
 	}
-	return err ?: naming_give(naming, mapped_frame(location, &miss), name);
+	return err ?: naming_give(naming, mapped_frame(location, &miss), name.function);
 }
 
 static struct error *name_imported(const struct naming_pass *naming,
@@ -249,7 +251,7 @@ static struct error *name_user(const struct naming_pass *naming, struct location
 	struct tracked_mapping *mapping = location->mapping;
 	struct error *err;
 
-	if (!mapping)
+	if (!mapping || mapping->is_jitdump)
 		return name_stray(naming, location);
 	err = symbolizer_find_file(naming->symbolizer, naming->model, mapping);
 	if (err)

@@ -8,7 +8,7 @@
 #include "capture/record.h"
 #include "profile/sum.h"
 
-#define SPOOL "the temporary file for stacks that wait to be unwound (TMPDIR names its place)"
+#define SPOOL "the temporary file for stacks that must wait (TMPDIR names its place)"
 
 struct pending_sample {
 	struct sample_context context;
@@ -136,10 +136,12 @@ struct error *sum_add_sample(struct profile *profile, const struct model *model,
 	if (model->info.period < weight)
 		return error_new(EOVERFLOW,
 				 "the input is damaged: its periods add up past 64 bits");
-	if (state->task != model->idle)
-		pending.context.space = maps_find(&symbolizer->maps,
-						  sample->pid > 0 ? sample->pid : task_pid(leader),
-						  leader->start_time);
+	if (state->task != model->idle) {
+		s32 pid = sample->pid > 0 ? sample->pid : task_pid(leader);
+
+		pending.context.space = maps_find(&symbolizer->maps, pid, leader->start_time);
+		pending.context.image = maps_find_image(&symbolizer->maps, pid, leader->start_time);
+	}
 	if (sum->timeline &&
 	    !vec_push(&profile->samples, (struct profile_sample){ .time = sample->header.timestamp,
 								  .period = weight,
@@ -154,6 +156,9 @@ struct error *sum_add_sample(struct profile *profile, const struct model *model,
 		profile->frequency = event->frequency;
 		profile->event_period = event->period;
 	}
+	/* What its addresses meant at that moment is told later. */
+	if (image_has_jitdump(pending.context.image))
+		return spool(sum, sample, &pending);
 	if (sample->regs.size && symbolizer_can_unwind(symbolizer, model, sample))
 		return add(profile, sample, &pending, &number);
 	return add_chain(profile, sample, &pending);

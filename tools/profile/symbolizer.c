@@ -110,6 +110,9 @@ struct error *symbolizer_find_file(struct symbolizer *symbolizer, const struct m
 		return NULL;
 	mapping->found_at = symbolizer->file_pieces;
 	maps_describe(&symbolizer->maps, mapping, model, &query, &jit_id);
+	if (mapping->is_jitdump)
+		return finder_find_jitdump(&symbolizer->finder, &query.owner, jit_id, query.path,
+					   &mapping->found);
 	if (mapping->base.anonymous)
 		return finder_find_jit(&symbolizer->finder, &query.owner, jit_id, &mapping->found);
 	return finder_find(&symbolizer->finder, &query, &mapping->found);

@@ -27,6 +27,7 @@ struct location {
 			struct tracked_mapping *mapping; /* or NULL */
 			/* Of its first sample. In JIT code, the others are alike in these. */
 			const struct task *leader;
+			const struct process_image *image; /* or NULL */
 			u64 time;
 		};
 		struct {
@@ -106,6 +107,7 @@ struct sample_context {
 	const struct model *model;
 	const struct task_state *state;
 	struct address_space *space;
+	const struct process_image *image; /* or NULL */
 	bool can_wait; /* for a file that is yet to come */
 };
 
@@ -167,8 +169,26 @@ struct error *naming_give(const struct naming_pass *naming, struct named_frame f
 			  const char *function);
 struct error *naming_give_kernel(const struct naming_pass *naming, const struct location *location,
 				 const struct name_request *request);
-/* Sets *@name from the JIT map of the location's process, or else to NULL, and then *@miss. */
+
+struct jit_name {
+	const char *function; /* or NULL, and `miss` says why */
+	const struct found_file *found;
+	struct miss miss;
+};
+
+/* From the jitdumps and the JIT map of the location's process. */
 struct error *naming_find_jit(const struct naming_pass *naming, const struct location *location,
-			      const char **name, struct miss *miss);
+			      struct jit_name *name);
+
+struct jitdump_answer {
+	const struct jit_code *code; /* or NULL, and `miss` says why */
+	const struct found_file *found; /* NULL if the process has no jitdump */
+	struct miss miss;
+	bool may_be_stale; /* records up to the sample's time may be missing */
+};
+
+struct error *symbolizer_ask_jitdumps(struct symbolizer *symbolizer, const struct model *model,
+				      const struct location *location,
+				      struct jitdump_answer *answer);
 
 #endif

@@ -16,6 +16,12 @@ struct file_forgotten {
 	u64 file_id;
 };
 
+/* Whether more of such a file's data can follow its file record. */
+static inline bool file_kind_grows(u32 kind)
+{
+	return kind == NSD_FILE_JIT_MAP || kind == NSD_FILE_JITDUMP;
+}
+
 struct consumer;
 
 struct consumer_ops {

@@ -15,7 +15,8 @@ struct record_context {
 	bool no_arguments;
 	u32 extract_flags; /* EXTRACT_* */
 	struct nsd_clocks clocks; /* the offsets that hold now */
-	unsigned int keepers; /* see files/jit.c */
+	unsigned int keepers, kept_holds; /* these three are for files/jit.c */
+	bool told_unflushed;
 };
 
 /* Fails the recording for want of memory, unless @ok. */

@@ -15,7 +15,9 @@ struct excerpt_process {
 	struct told_space space;
 	struct held_record *view; /* or NULL */
 	struct placement program; /* its first mapping of a file after an exec that was seen */
+	struct mapping *jitdumps[JITDUMPS_MAX]; /* held records, as in a struct process_image */
 	u64 seen;
+	bool jitdumps_told;
 	bool view_told;
 	bool from_exec;
 	bool in_exec; /* its mappings were dropped ahead of its exec record */
@@ -53,8 +55,33 @@ static void set_view(struct excerpt_process *process, struct held_record *view)
 	process->view_told = false;
 }
 
+static void add_jitdump(struct excerpt_process *process, struct mapping *dump)
+{
+	struct mapping **list = process->jitdumps;
+
+	for (size_t i = 0; i < JITDUMPS_MAX && list[i]; i++)
+		if (dump->jit_id && list[i]->jit_id == dump->jit_id)
+			return;
+	if (list[JITDUMPS_MAX - 1])
+		mapping_put(list[JITDUMPS_MAX - 1]);
+	for (size_t i = JITDUMPS_MAX; --i;)
+		list[i] = list[i - 1];
+	list[0] = dump;
+	dump->users++;
+	process->jitdumps_told = false;
+}
+
+static void drop_jitdumps(struct excerpt_process *process)
+{
+	for (size_t i = 0; i < JITDUMPS_MAX && process->jitdumps[i]; i++) {
+		mapping_put(process->jitdumps[i]);
+		process->jitdumps[i] = NULL;
+	}
+}
+
 static void process_free(struct excerpt_process *process)
 {
+	drop_jitdumps(process);
 	set_space(&process->space.real, NULL);
 	set_space(&process->space.told, NULL);
 	set_view(process, NULL);
@@ -173,6 +200,18 @@ static void tell_chain(struct excerpt *excerpt, struct told_space *space, s32 pi
 	}
 }
 
+/* No sample is in their mappings, which may have been replaced. */
+static void tell_jitdumps(struct excerpt *excerpt, struct excerpt_process *process)
+{
+	if (process->jitdumps_told)
+		return;
+	process->jitdumps_told = true;
+	for (size_t i = JITDUMPS_MAX; i--;)
+		if (process->jitdumps[i])
+			process->jitdumps_told &= tell(excerpt, &process->space, process->pid,
+						       process->jitdumps[i], 0);
+}
+
 static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample)
 {
 	struct excerpt_process *process = table_get_ptr(&excerpt->processes, (u32)sample->pid);
@@ -183,6 +222,7 @@ static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample
 	tell_chain(excerpt, &excerpt->kernel, 0, sample, 0, sample->nr_kernel);
 	if (!process || !process->space.real || (count == sample->nr_kernel && !sample->regs.size))
 		return;
+	tell_jitdumps(excerpt, process);
 	tell_chain(excerpt, &process->space, process->pid, sample, sample->nr_kernel, count);
 	/* It is yet to be unwound, through any of them. */
 	if (sample->regs.size)
@@ -193,6 +233,7 @@ static void take_sample(struct excerpt *excerpt, const struct nsd_sample *sample
 static void start_program(struct excerpt_process *process)
 {
 	set_space(&process->space.real, NULL);
+	drop_jitdumps(process);
 	process->program = (struct placement){ 0 };
 	process->from_exec = true;
 	process->has_jit = false;
@@ -212,13 +253,17 @@ static void take_birth(struct excerpt *excerpt, struct excerpt_process *process,
 	set_space(&process->space.real, creator ? creator->space.real : NULL);
 	set_space(&process->space.told, creator ? creator->space.told : NULL);
 	set_view(process, creator ? creator->view : NULL);
+	for (size_t i = JITDUMPS_MAX; creator && i--;)
+		if (creator->jitdumps[i])
+			add_jitdump(process, creator->jitdumps[i]);
 }
 
 static void take_map(struct excerpt *excerpt, const struct nsd_map *map)
 {
 	struct excerpt_process *process = get_process(excerpt, map->pid);
 	bool anonymous = !map->file_id && path_is_anonymous(record_text(map, map->path));
-	bool has_jit = map->jit_id && !map->mapped_by;
+	bool is_jitdump = !map->file_id && path_is_jitdump(record_text(map, map->path));
+	bool has_jit = map->jit_id && !map->mapped_by && !is_jitdump;
 	struct held_record *held;
 
 	/* Its pid now means one whose birth was lost. */
@@ -239,6 +284,8 @@ static void take_map(struct excerpt *excerpt, const struct nsd_map *map)
 		return;
 	held->base.file_id = map->file_id;
 	held->base.jit_id = map->jit_id;
+	if (is_jitdump)
+		add_jitdump(process, &held->base);
 	if (process->from_exec && !process->program.length && !anonymous && !map->mapped_at)
 		process->program = held->base.place;
 	/* A reader doubts what such a mapping replaces. */
@@ -297,6 +344,7 @@ static void take_event(struct excerpt *excerpt, const struct nsd_header *rec)
 		start_program(process);
 	process->ended = rec->id == NSD_EXIT;
 	process->in_exec = process->view_told = process->has_jit = false;
+	process->jitdumps_told = false;
 	set_space(&process->space.told, NULL);
 }
 
@@ -338,7 +386,7 @@ void spaces_begin(struct excerpt *excerpt)
 		struct excerpt_process *process = slot->pointer;
 
 		set_space(&process->space.told, NULL);
-		process->view_told = false;
+		process->view_told = process->jitdumps_told = false;
 		if (!process->pid)
 			tell_view(excerpt, process);
 	}
@@ -374,6 +422,8 @@ bool excerpt_list_files(const struct excerpt *excerpt, struct table *ids)
 		for (size_t i = 0; space && i < space->extents.len; i++)
 			ok = ok && table_put(ids, space->extents.at[i].mapping->file_id, 1) &&
 			     table_put(ids, space->extents.at[i].mapping->jit_id, 1);
+		for (size_t i = 0; i < JITDUMPS_MAX && process->jitdumps[i]; i++)
+			ok = ok && table_put(ids, process->jitdumps[i]->jit_id, 1);
 		if (view)
 			ok = ok && table_put(ids, view->mountinfo_id, 1) &&
 			     table_put(ids, view->flatpak_info_id, 1);

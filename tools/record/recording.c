@@ -243,6 +243,8 @@ static void write_outcome(struct recording *recording, struct file_write *write)
 
 	if (file->kind == NSD_FILE_ELF && file->data_size && !result->miss && !recording->forgets)
 		remember(recording, &recording->by_content, result->hash, file->file_id);
+	if (file->kind == NSD_FILE_JITDUMP && recording_has_cut(recording, file->file_id))
+		file->mtime = 0;
 	file->miss = result->miss;
 	file->build_id = record_add_bytes(buf, 0, result->build_id.bytes, result->build_id.size);
 	file->path = record_add_text(buf, 0, write->path);
@@ -268,7 +270,7 @@ bool recording_write_files(struct recording *recording)
 		if (file->kind == NSD_FILE_ELF && write->result.size && !file->data_size)
 			file->same_as = table_get(&recording->by_content, write->result.hash);
 		/* More of a JIT map that was cut would have a gap before it. */
-		if (file->kind == NSD_FILE_JIT_MAP && recording_has_cut(recording, file->file_id) &&
+		if (file_kind_grows(file->kind) && recording_has_cut(recording, file->file_id) &&
 		    !write->result.miss) {
 			drop_write(recording);
 		} else if (write->result.size && !file->same_as) {

@@ -21,3 +21,11 @@ bool path_may_hold_jit_code(const char *path)
 	       text_skip_prefix(path, "/dev/hugepages/") ||
 	       slice_ends(slice_of(path), " (deleted)");
 }
+
+bool path_is_jitdump(const char *path)
+{
+	const char *pid = text_skip_prefix(strrchr(path, '/') ?: "", "/jit-");
+	const char *rest = pid ? pid + strspn(pid, "0123456789") : NULL;
+
+	return rest != pid && (!strcmp(rest, ".dump") || !strcmp(rest, ".dump (deleted)"));
+}

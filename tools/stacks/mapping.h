@@ -4,6 +4,9 @@
 
 #include "elf/binary.h"
 
+/* Of one process: those of its JITs, and those that it has by fork. The oldest makes room. */
+#define JITDUMPS_MAX 4
+
 /*
  * An executable mapping. It is the start of a block from malloc(), in which its user may keep more,
  * and is freed with its last reference.
@@ -33,5 +36,13 @@ static inline bool placement_is_copy_of(const struct placement *program, u64 sta
 bool path_is_anonymous(const char *path);
 /* Whether it is a file in memory or without a name, which may hold a program or a JIT's code. */
 bool path_may_hold_jit_code(const char *path);
+
+static inline bool mapping_may_hold_jit_code(const struct mapping *mapping)
+{
+	return mapping->anonymous || path_may_hold_jit_code(mapping->path);
+}
+
+/* Whether it is jit-PID.dump, which a JIT maps only to show where that is. */
+bool path_is_jitdump(const char *path);
 
 #endif

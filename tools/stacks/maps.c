@@ -114,6 +114,7 @@ static struct tracked_mapping *create_mapping(struct maps *maps, const struct ns
 		.image = image,
 		.pid = (s32)map->mapped_by ?: map->pid,
 		.id_by_path = id.size && (map->flags & NSD_MAP_ID_BY_PATH),
+		.is_jitdump = !map->file_id && path_is_jitdump(path),
 	};
 	return mapping->base.path && (mapping->build_id || !id.size) ? mapping : NULL;
 }
@@ -157,7 +158,7 @@ static bool is_same_mapping(const struct tracked_mapping *saved, const struct tr
 	if (bare->base.file_id || bare->base.jit_id || saved->base.path != bare->base.path ||
 	    a->start != b->start)
 		return false;
-	if (saved->base.anonymous)
+	if (saved->base.anonymous || saved->is_jitdump)
 		return saved->base.jit_id;
 	return saved->base.file_id && a->offset == b->offset &&
 	       (!saved->base.inode || !bare->base.inode || saved->base.inode == bare->base.inode);
@@ -213,6 +214,19 @@ find_told(const struct maps *maps, const struct tracked_process *process, const 
 	return old && is_told_again(old, map) ? old : NULL;
 }
 
+static void add_jitdump(struct process_image *image, struct tracked_mapping *mapping)
+{
+	struct tracked_mapping **list = image->jitdumps;
+
+	for (size_t i = 0; i < JITDUMPS_MAX && list[i]; i++)
+		if (list[i] == mapping ||
+		    (mapping->base.jit_id && list[i]->base.jit_id == mapping->base.jit_id))
+			return;
+	for (size_t i = JITDUMPS_MAX; --i;)
+		list[i] = list[i - 1];
+	list[0] = mapping;
+}
+
 struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 {
 	struct tracked_process *process = track(maps, map->pid);
@@ -228,6 +242,8 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (map->start + map->length <= map->start)
 		return NULL;
 	maps->last = old = map->mapped_at ? find_told(maps, process, map) : NULL;
+	if (old && old->is_jitdump)
+		add_jitdump(process->image, old);
 	if (old)
 		return address_space_insert(&process->space, &old->base) ? NULL : error_oom();
 	old = maps_at(process->space, map->start);
@@ -241,7 +257,7 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 	if (process->image->from_exec && !process->image->program && !mapping->base.anonymous &&
 	    !map->mapped_at)
 		process->image->program = mapping;
-	if (!map->mapped_by) {
+	if (!map->mapped_by && !mapping->is_jitdump) {
 		process->image->has_jit |= mapping->base.anonymous || mapping->base.jit_id;
 		process->image->jit_id = mapping->base.jit_id ?: process->image->jit_id;
 	}
@@ -251,6 +267,8 @@ struct error *maps_map(struct maps *maps, const struct nsd_map *map)
 		mapping->base.file_id = old->base.file_id;
 		mapping->base.jit_id = old->base.jit_id;
 	}
+	if (mapping->is_jitdump)
+		add_jitdump(process->image, mapping);
 	if (!address_space_insert(&process->space, &mapping->base))
 		return error_oom();
 	return NULL;
@@ -274,8 +292,13 @@ static bool apply_fork(struct maps *maps, s32 pid, s32 creator_pid)
 
 	if (creator && (creator->ended || creator == process))
 		creator = NULL;
-	return process && start_image(maps, process, creator ? creator->space : NULL,
-				      creator ? creator->image->view : NULL);
+	if (!process || !start_image(maps, process, creator ? creator->space : NULL,
+				     creator ? creator->image->view : NULL))
+		return false;
+	if (creator)
+		memcpy(process->image->jitdumps, creator->image->jitdumps,
+		       sizeof(creator->image->jitdumps));
+	return true;
 }
 
 static bool apply_exec(struct maps *maps, s32 pid, u64 time)
@@ -352,11 +375,25 @@ struct error *maps_apply(struct maps *maps, const struct nsd_header *rec)
 	return ok ? NULL : error_oom();
 }
 
-struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
+static const struct tracked_process *find_process(const struct maps *maps, s32 pid, u64 start_time)
 {
 	const struct tracked_process *process = table_get_ptr(&maps->by_pid, (u32)pid);
 
-	return !process || (process->ended && start_time > process->ended) ? NULL : process->space;
+	return !process || (process->ended && start_time > process->ended) ? NULL : process;
+}
+
+struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time)
+{
+	const struct tracked_process *process = find_process(maps, pid, start_time);
+
+	return process ? process->space : NULL;
+}
+
+const struct process_image *maps_find_image(const struct maps *maps, s32 pid, u64 start_time)
+{
+	const struct tracked_process *process = find_process(maps, pid, start_time);
+
+	return process ? process->image : NULL;
 }
 
 void maps_describe(const struct maps *maps, const struct tracked_mapping *mapping,

@@ -17,7 +17,13 @@ struct process_image {
 	u64 replaced; /* when it called exec, or 0 */
 	const struct process_image
 		*earlier_jit; /* the process's last image that had one, or NULL */
+	struct tracked_mapping *jitdumps[JITDUMPS_MAX]; /* the latest first, and then NULL */
 };
+
+static inline bool image_has_jitdump(const struct process_image *image)
+{
+	return image && image->jitdumps[0];
+}
 
 struct tracked_mapping {
 	struct mapping base;
@@ -26,6 +32,7 @@ struct tracked_mapping {
 	const struct process_image *image; /* of the process that mapped it, or its heir */
 	s32 pid; /* that mapped it */
 	bool id_by_path;
+	bool is_jitdump;
 	u64 doubt_start,
 		doubt_end; /* other code took these addresses, at a time that is not known */
 
@@ -68,6 +75,8 @@ void maps_deinit(struct maps *maps);
 
 /* Of the process @pid that started at @start_time, or 0; NULL if it has no mapping. */
 struct address_space *maps_find(const struct maps *maps, s32 pid, u64 start_time);
+/* Likewise. */
+const struct process_image *maps_find_image(const struct maps *maps, s32 pid, u64 start_time);
 
 /* What is known of a mapping's file, counting what another source said of the same mapping. */
 void maps_describe(const struct maps *maps, const struct tracked_mapping *mapping,

@@ -1,29 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The search for a process's JIT map. */
+/* The search for a process's JIT map or jitdump. */
 #include "base/input.h"
 #include "symbols/finder_internal.h"
 #include "base/open.h"
+#include "symbols/jitdump_file.h"
 
-#define MAKE_ONE                                                                            \
-	"have the runtime write /tmp/perf-PID.map: node --perf-basic-prof, python -X perf " \
-	"(from 3.12), DOTNET_PerfMapEnabled=1, or record to the end of " JAVA_FOR_A_MAP
+#define MAKE_ONE                                                                      \
+	"have the runtime write a jitdump or /tmp/perf-PID.map: node --perf-prof or " \
+	"--perf-basic-prof, python -X perf (from 3.12), DOTNET_PerfMapEnabled=1, or " \
+	"record to the end of " JAVA_FOR_A_MAP
+#define KEEP_THE_JITDUMP \
+	"record with nsdump record, or keep the jitdump at its path, here or below --symfs"
 /* A map may be written when the process ends, which can be some time after the stream does. */
 #define END_SLACK (2 * NSEC_PER_SEC)
 /* Without a wall clock, times are late by as long as perf took to finish its file. */
 #define START_SLACK (60 * NSEC_PER_SEC)
 
-static struct error *parse(struct found_file *found, const struct buf *text, const char *origin)
+void found_file_drop_jit(struct found_file *found)
 {
 	if (found->jit)
 		jit_map_deinit(found->jit);
+	if (found->jitdump)
+		jitdump_deinit(found->jitdump);
 	free(found->jit);
-	found->jit = calloc(1, sizeof(*found->jit));
-	found->jit_size = text->len;
+	free(found->jitdump);
+	found->jit = NULL;
+	found->jitdump = NULL;
+}
+
+/* Gives the part of @data that is to be parsed. */
+static struct slice renew(struct found_file *found, const struct buf *data, const char *origin)
+{
+	found_file_drop_jit(found);
+	found->jit_size = data->len;
 	found->origin = origin;
 	found->miss = (struct miss){ .kind = MISS_NONE };
-	if (!found->jit)
-		return error_oom();
-	return jit_map_parse(found->jit, text->data, min(text->len, (size_t)JIT_MAP_MAX_SIZE));
+	return (struct slice){ .at = data->data, .len = min(data->len, (size_t)JIT_MAP_MAX_SIZE) };
+}
+
+static struct error *parse_map(struct found_file *found, const struct buf *data, const char *origin)
+{
+	struct slice text = renew(found, data, origin);
+
+	found->jit = calloc(1, sizeof(*found->jit));
+	return found->jit ? jit_map_parse(found->jit, text.at, text.len) : error_oom();
+}
+
+static struct error *parse_dump(struct found_file *found, const struct buf *data,
+				const char *origin)
+{
+	struct slice reduced = renew(found, data, origin);
+
+	found->jitdump = calloc(1, sizeof(*found->jitdump));
+	return found->jitdump ? jitdump_parse(found->jitdump, reduced) : error_oom();
 }
 
 /* Pids are reused, and nobody removes these files. */
@@ -44,8 +73,8 @@ static bool is_from_its_lifetime(const struct finder *finder, const struct file_
 	       written + (s64)START_SLACK >= finder_wall_time(finder, model, leader->start_time);
 }
 
-static struct error *open_left_map(struct finder *finder, const struct file_owner *owner,
-				   const char *path, struct found_file *found, int *fd)
+static struct error *open_left(struct finder *finder, const struct file_owner *owner,
+			       const char *path, struct found_file *found, int *fd)
 {
 	const struct mounts *mounts;
 	struct stat status;
@@ -75,7 +104,7 @@ static struct error *find_left_map(struct finder *finder, const struct file_owne
 		finder_text(finder, "/tmp/perf-%d.map", leader->ids[leader->ns->level].vpid);
 	CLEANUP(buf_deinit) struct buf text = { 0 };
 	AUTO_CLOSE int fd = -1;
-	struct error *err = open_left_map(finder, owner, path, found, &fd);
+	struct error *err = open_left(finder, owner, path, found, &fd);
 	struct stat status;
 	struct input *in;
 
@@ -93,7 +122,20 @@ static struct error *find_left_map(struct finder *finder, const struct file_owne
 		return NULL;
 	}
 	found->unverified = true;
-	return parse(found, &text, found->origin);
+	return parse_map(found, &text, found->origin);
+}
+
+/* Says why it was not saved, if it was tried. What the recorder refused is not read now either. */
+static bool may_read_left(struct finder *finder, const struct file_owner *owner,
+			  const struct stored_file *stored, const char *what, struct miss *miss)
+{
+	if (stored && stored->miss > NSD_MISS_GONE) {
+		miss->reason = finder_text(finder, "its %s was not saved: %s", what,
+					   finder_stored_miss(finder, owner->model, stored).reason);
+		if (stored->miss != NSD_MISS_UNFINISHED && stored->miss != NSD_MISS_DENIED)
+			return false;
+	}
+	return !finder->options->verified_only;
 }
 
 struct error *finder_find_jit(struct finder *finder, const struct file_owner *owner, u64 jit_id,
@@ -113,22 +155,96 @@ struct error *finder_find_jit(struct finder *finder, const struct file_owner *ow
 		return error_oom();
 	/* A saved map can have grown since it was last asked for. */
 	if (is_saved && found->jit_size != stored->data.len)
-		return parse(found, &stored->data, "capture");
+		return parse_map(found, &stored->data, "capture");
 	if (!is_new)
 		return NULL;
 	found->miss = (struct miss){ .kind = MISS_NO_JIT_MAP,
 				     .reason = "no JIT map was found for this code",
 				     .cure = MAKE_ONE };
-	/* What the recorder refused to read is not read now either. */
-	if (stored && stored->miss > NSD_MISS_GONE) {
-		found->miss.reason =
-			finder_text(finder, "its JIT map was not saved: %s",
-				    finder_stored_miss(finder, owner->model, stored).reason);
-		if (stored->miss != NSD_MISS_UNFINISHED && stored->miss != NSD_MISS_DENIED)
-			return NULL;
-	}
-	err = finder->options->verified_only ? NULL : find_left_map(finder, owner, found);
+	if (!may_read_left(finder, owner, stored, "JIT map", &found->miss))
+		return NULL;
+	err = find_left_map(finder, owner, found);
 	if (!found->jit)
+		found->origin = "";
+	return err;
+}
+
+static struct miss lacks_its_end(struct finder *finder, const char *why, const char *cure)
+{
+	return (struct miss){
+		.kind = MISS_NO_JIT_MAP,
+		.reason = finder_text(finder, "its jitdump was not read up to these samples: %s",
+				      why),
+		.cure = cure ?: "start the program again, with a folder of its own for its jitdump",
+	};
+}
+
+static struct error *find_left_dump(struct finder *finder, const struct file_owner *owner,
+				    const char *path, struct found_file *found)
+{
+	CLEANUP(buf_deinit) struct buf reduced = { 0 };
+	struct jitdump_progress progress = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct error *err = open_left(finder, owner, path, found, &fd);
+	const char *detail;
+	enum nsd_miss miss;
+
+	if (err || fd < 0)
+		return err;
+	miss = jitdump_reduce(fd, &progress, &reduced, &detail);
+	found->unverified = true;
+	err = parse_dump(found, &reduced, found->origin);
+	if (miss) {
+		found->miss = lacks_its_end(finder, detail, NULL);
+		found->jit_written = 0;
+	}
+	return err;
+}
+
+/* It can have grown, or have been lost, since it was last asked for. */
+static struct error *update_saved_dump(struct finder *finder, const struct file_owner *owner,
+				       const struct stored_file *stored, struct found_file *found)
+{
+	struct error *err = found->jit_size == stored->data.len ?
+				    NULL :
+				    parse_dump(found, &stored->data, "capture");
+	struct miss why = finder_stored_miss(finder, owner->model, stored);
+
+	found->jit_written = stored->data.len == stored->data_size ? stored->mtime : 0;
+	found->miss = (struct miss){ .kind = MISS_NONE };
+	if (stored->miss || stored->has_gap || stored->data.len < stored->data_size)
+		found->miss = lacks_its_end(finder, why.reason,
+					    stored->miss == NSD_MISS_CHANGED ? NULL : why.cure);
+	return err;
+}
+
+struct error *finder_find_jitdump(struct finder *finder, const struct file_owner *owner, u64 jit_id,
+				  const char *path, const struct found_file **ret)
+{
+	const struct stored_file *stored =
+		jit_id ? stored_files_find(&finder->stored, jit_id) : NULL;
+	bool is_saved = stored && stored->data.len, is_new;
+	CLEANUP(buf_deinit) struct buf question = { 0 };
+	struct found_file *found;
+	struct error *err;
+
+	buf_printf(&question, "jitdump %llu", jit_id);
+	if (!is_saved)
+		buf_printf(&question, " %p %s", (void *)owner->state->task->leader, path);
+	*ret = found = finder_answer(finder, &question, &is_new);
+	if (!found)
+		return error_oom();
+	if (is_saved || !is_new)
+		return is_saved ? update_saved_dump(finder, owner, stored, found) : NULL;
+	found->miss = (struct miss){
+		.kind = MISS_NO_JIT_MAP,
+		.reason = finder_text(finder, "its jitdump, %s, was not found", path),
+		.cure = KEEP_THE_JITDUMP,
+	};
+	if (!may_read_left(finder, owner, stored, "jitdump", &found->miss))
+		return NULL;
+	err = find_left_dump(finder, owner, path, found);
+	if (!found->jitdump)
 		found->origin = "";
 	return err;
 }

@@ -35,9 +35,7 @@ void finder_deinit(struct finder *finder)
 		}
 	}
 	vec_for_each(answer, &finder->answers) {
-		if ((*answer)->jit)
-			jit_map_deinit((*answer)->jit);
-		free((*answer)->jit);
+		found_file_drop_jit(*answer);
 		free(*answer);
 	}
 	vec_deinit(&finder->answers);

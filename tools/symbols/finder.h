@@ -12,6 +12,7 @@
 #include "elf/binary.h"
 #include "symbols/by_build_id.h"
 #include "symbols/jit_map.h"
+#include "symbols/jitdump.h"
 #include "symbols/miss.h"
 #include "symbols/mounts.h"
 #include "symbols/stored_files.h"
@@ -46,8 +47,9 @@ struct file_query {
 struct found_file {
 	struct binary *binary; /* loaded; or NULL, and `miss` says why */
 	struct jit_map *jit; /* instead, for a JIT map */
-	size_t jit_size; /* of the text that was parsed */
-	s64 jit_written; /* of one that was left behind: its mtime; or 0 */
+	struct jitdump *jitdump; /* or for a jitdump. With a miss too, it lacks its end */
+	size_t jit_size; /* of the data that was parsed */
+	s64 jit_written; /* the mtime of one that was left behind, or of a jitdump's record; or 0 */
 	struct build_id build_id;
 	const char *origin;
 	const char *warning; /* such as why a debug file was refused; or empty */
@@ -89,6 +91,9 @@ struct error *finder_find(struct finder *finder, const struct file_query *query,
 /* The JIT map with @jit_id, or else the one that the owner left in its /tmp. */
 struct error *finder_find_jit(struct finder *finder, const struct file_owner *owner, u64 jit_id,
 			      const struct found_file **ret);
+/* The jitdump with @jit_id, or else the one that the owner left at @path. */
+struct error *finder_find_jitdump(struct finder *finder, const struct file_owner *owner, u64 jit_id,
+				  const char *path, const struct found_file **ret);
 
 /* Whether the stream comes from this machine, and from this boot of it. */
 bool finder_same_machine(const struct finder *finder, const struct model *model);

@@ -14,6 +14,9 @@ const char *finder_text(struct finder *finder, const char *fmt, ...) PRINTF(2, 3
 /* The answer to the question in these bytes; all zeros if *@is_new. NULL without memory. */
 struct found_file *finder_answer(struct finder *finder, const struct buf *question, bool *is_new);
 
+/* Frees its JIT map or jitdump. */
+void found_file_drop_jit(struct found_file *found);
+
 /* Appends what distinguishes the owner's view from any other. */
 void owner_add_identity(struct buf *buf, const struct finder *finder,
 			const struct file_owner *owner);

@@ -4,7 +4,7 @@
  * line is a record's name and its FIELD=VALUE pairs, separated by tabs. Bytes are hexadecimal or
  * @FILE, and words are separated by commas. Besides:
  *
- *   task|fork|exec|exit  pid= [vpid=] [mnt_ns=] [name=] [creator=]
+ *   task|fork|exec|exit  pid= [vpid=] [mnt_ns=] [name=] [creator=] [monotonic_offset=]
  *   save  file_id= from=FILE [kind=] [root=DIR path=] [flags=]     a file's data and its record
  *   copy  from=CAPTURE          its records, as if no mapped file had been saved in time
  *   pause ms=                   time passes
@@ -106,6 +106,7 @@ static void put_task(enum nsd_record_id id)
 		*start = now;
 	task.start_time = task.pid_start_time = levels[1].ns_start_time = *start;
 	task.mnt_ns = (u32)number("mnt_ns") ?: 1;
+	task.monotonic_offset = (s64)number("monotonic_offset");
 	task.pid_ns = levels[task.nr_levels - 1].ns_inum;
 	strncpy(task.name, text("name", "app"), NSD_COMM_LEN - 1);
 	if (id == NSD_TASK) {

@@ -78,11 +78,8 @@ static int open_by_path(const struct job_args *args, const char *held_path, cons
 	return origin_open(&origin, &args->held, held_path, path, 0);
 }
 
-/*
- * Gives an O_PATH descriptor, or -1 and a miss. By now the process may have mapped something else
- * there. Only root may use map_files.
- */
-static int reach(const struct job_args *args, const char *path, struct job_result *result)
+/* By now the process may have mapped something else there. Only root may use map_files. */
+int copy_reach(const struct job_args *args, const char *path, struct job_result *result)
 {
 	struct file_origin process = { .pid = args->origin.pid };
 	char name[64];
@@ -113,7 +110,7 @@ static int reach(const struct job_args *args, const char *path, struct job_resul
 
 void copy_find(const struct job_args *args, const char *path, struct job_result *result)
 {
-	int fd = reach(args, path, result);
+	int fd = copy_reach(args, path, result);
 
 	if (fd >= 0 && !version_read(fd, true, &result->version))
 		job_miss_errno(result);
@@ -233,7 +230,7 @@ static void extract_as_owner(const struct job_args *args, const char *path, int 
 
 void copy_symbols(const struct job_args *args, const char *path, struct job_result *result)
 {
-	int handle = reach(args, path, result);
+	int handle = copy_reach(args, path, result);
 	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
 
 	if (handle < 0)

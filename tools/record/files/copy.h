@@ -17,6 +17,9 @@ void copy_symbols(const struct job_args *args, const char *path, struct job_resu
 /* The same for the vDSO. */
 void copy_vdso(const struct job_args *args, const char *path, struct job_result *result);
 
+/* For other work: an O_PATH descriptor of that file, which stays the job's; or -1 and a miss. */
+int copy_reach(const struct job_args *args, const char *path, struct job_result *result);
+
 /* Ends the parser process that these have started. */
 void copy_retire(void);
 

@@ -1,26 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/files/jit.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/hash.h"
-#include "symbols/jit_map.h"
-#include "base/open.h"
+#include "record/files/jit_work.h"
 
-#define MAP_LIMIT ((u64)256 << 20)
-#define TAIL_SIZE 256
-#define KEPT_TMP 16
 #define KEEPERS_MAX 64
-/* File times come from a clock that lags. */
-#define STALE_MARGIN ((s64)(250 * NSEC_PER_MSEC))
+#define KEPT_HOLDS_MAX (NSD_HOLDS_MAX / 8)
 
 struct jit {
-	struct job
-		job; /* the version's size and the hash say how far we read; flags is the keeper */
+	struct job job; /* its arguments say how far we read */
 	struct record_context *context;
 	struct file_origin origin; /* for the next reading */
+	u64 hold; /* or 0 */
 	struct child keeper; /* or none */
 	struct file_ref ref;
 	struct nsd_file file; /* as it was last written */
@@ -28,96 +21,56 @@ struct jit {
 	bool ever_touched;
 	bool reading;
 	bool finishing;
+	bool given_up;
 	bool told;
-	char path[32];
+	char path[];
 };
 
-static u64 hash_tail(int fd, u64 end)
+static bool is_dump(const struct jit *jit)
 {
-	size_t size = min(end, (u64)TAIL_SIZE);
-	char tail[TAIL_SIZE];
-
-	return pread(fd, tail, size, (off_t)(end - size)) == (ssize_t)size ?
-		       hash_bytes(tail, size, 0) :
-		       0;
-}
-
-static bool is_snapshot(int fd)
-{
-	char head[64];
-	ssize_t got = pread(fd, head, sizeof(head), 0);
-
-	return got > 0 && jit_map_is_snapshot(head, (size_t)got);
-}
-
-/* Only whole lines, so that nothing is left dangling if the file is then written anew. */
-static void give_lines(int fd, u64 from, struct job_result *result)
-{
-	size_t size = result->version.size - from;
-	AUTO_FREE char *text = malloc(size + 1);
-	ssize_t got = text ? pread(fd, text, size, (off_t)from) : -1;
-	const char *last;
-
-	if (got < 0)
-		return job_miss_errno(result);
-	if (memchr(text, '\0', (size_t)got))
-		return job_miss(result, NSD_MISS_MALFORMED, "it is not text");
-	last = memrchr(text, '\n', (size_t)got);
-	size = last ? (size_t)(last + 1 - text) : 0;
-	job_give(result, text, size);
-	result->version.size = from + size;
-	result->hash = hash_tail(fd, from + size);
-}
-
-/* Without the module, this keeps a container's /tmp within reach for the last reading. */
-static void keep_tmp(void *data)
-{
-	AUTO_CLOSE int root = origin_open_proc(data, "root", O_PATH);
-	char byte;
-
-	dup2(open_in_root(root, "/tmp", 0), KEPT_TMP);
-	close_fd(&root);
-	(void)!read(CHILD_SOCKET, &byte, 1);
-}
-
-static int open_map(const struct job_args *args, const char *path)
-{
-	int fd = origin_open(&args->origin, &args->held, NULL, path, O_NOFOLLOW);
-	char kept[64];
-
-	if (fd >= 0 || !args->flags)
-		return fd;
-	snprintf(kept, sizeof(kept), "/proc/%u/fd/%d%s", args->flags, KEPT_TMP, strrchr(path, '/'));
-	return open(kept, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-}
-
-/* A link is not followed: where /tmp is the host's, it could lead root to any file. */
-static void read_map(const struct job_args *args, const char *path, struct job_result *result)
-{
-	AUTO_CLOSE int handle = open_map(args, path);
-	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
-	const struct file_version *now = &result->version;
-	bool appended;
-
-	if (fd < 0 || !version_read(fd, true, &result->version))
-		return job_miss_errno(result);
-	if (now->size > MAP_LIMIT)
-		return job_miss(result, NSD_MISS_TOO_LARGE, "");
-	if (now->mtime < args->time - STALE_MARGIN)
-		return job_miss(result, NSD_MISS_GONE, "the map there is older than the process");
-	appended = now->inode == args->version.inode &&
-		   hash_tail(fd, args->version.size) == args->hash;
-	/* That a new snapshot has the same lines as the last is worth knowing. */
-	appended &= now->mtime == args->version.mtime || !is_snapshot(fd);
-	give_lines(fd, appended ? args->version.size : 0, result);
+	return jit->file.kind == NSD_FILE_JITDUMP;
 }
 
 static void jit_free(struct jit *jit)
 {
-	hold_release(jit->context->hold, jit->origin.hold, false);
-	jit->context->keepers -= !!jit->keeper.pid;
+	struct record_context *context = jit->context;
+
+	if (jit->job.args.progress.unflushed && !context->told_unflushed) {
+		context->told_unflushed = true;
+		recording_note(
+			context->recording,
+			"a runtime had not flushed its jitdump, so its last few functions may "
+			"have no name, or that of freed code at their address; record until "
+			"it exits, or add a perf-PID.map, as with node --perf-basic-prof");
+	}
+	hold_release(context->hold, jit->hold, is_dump(jit));
+	context->kept_holds -= !!jit->hold;
+	context->keepers -= !!jit->keeper.pid;
 	child_stop(&jit->keeper, 0);
 	free(jit);
+}
+
+static void advance_map(struct jit *jit, struct job_result *result)
+{
+	if (!result->miss) {
+		jit->job.args.version = result->version;
+		jit->job.args.hash = result->hash;
+		jit->file.mtime = result->version.mtime;
+	}
+	/* A map that is removed with its container has served. */
+	if (result->miss == NSD_MISS_GONE && jit->file.data_size)
+		job_miss(result, NSD_MISS_NONE, "");
+}
+
+static void advance_dump(struct jit *jit, const struct job_result *result)
+{
+	/* Not if the data was lost on its way here. */
+	if (result->progress.reduced == jit->file.data_size + result->size)
+		jit->job.args.progress = result->progress;
+	if (!result->miss)
+		jit->file.mtime = result->version.mtime;
+	jit->given_up = result->miss == NSD_MISS_TOO_LARGE ||
+			(result->miss == NSD_MISS_TIMEOUT && !result->stalled);
 }
 
 static void read_more(struct jit *jit);
@@ -126,14 +79,10 @@ static void read_done(struct job *job, struct job_result *result)
 {
 	struct jit *jit = container_of(job, struct jit, job);
 
-	if (!result->miss) {
-		job->args.version = result->version;
-		job->args.hash = result->hash;
-		jit->file.mtime = result->version.mtime;
-	}
-	/* A map that is removed with its container has served. */
-	if (result->miss == NSD_MISS_GONE && jit->file.data_size)
-		job_miss(result, NSD_MISS_NONE, "");
+	if (is_dump(jit))
+		advance_dump(jit, result);
+	else
+		advance_map(jit, result);
 	if (!jit->told || jit->file.miss != result->miss || result->size)
 		recording_add_file(jit->context->recording, jit->file, jit->path, result);
 	jit->file.data_size += result->size;
@@ -144,22 +93,45 @@ static void read_done(struct job *job, struct job_result *result)
 		read_more(jit);
 }
 
-struct jit *jit_create(struct record_context *context, s32 vpid, s64 started)
+static struct jit *create(struct record_context *context, enum nsd_file_kind kind, const char *path,
+			  struct job_args args)
 {
-	struct jit *jit = calloc(1, sizeof(*jit));
+	struct jit *jit = calloc(1, sizeof(*jit) + strlen(path) + 1);
 
 	if (!check_memory(context, jit))
 		return NULL;
 	jit->context = context;
-	if (vpid)
-		snprintf(jit->path, sizeof(jit->path), "/tmp/perf-%d.map", vpid);
+	jit->file.kind = kind;
 	jit->job = (struct job){
-		.work = read_map,
+		.work = is_dump(jit) ? jit_read_dump : jit_read_map,
 		.done = read_done,
-		.args.time = started,
-		.path = jit->path,
+		.args = args,
+		.path = strcpy(jit->path, path),
 	};
 	return jit;
+}
+
+struct jit *jit_create_map(struct record_context *context, s32 vpid, s64 started)
+{
+	char path[32] = "";
+
+	if (vpid)
+		snprintf(path, sizeof(path), "/tmp/perf-%d.map", vpid);
+	return create(context, NSD_FILE_JIT_MAP, path, (struct job_args){ .time = started });
+}
+
+struct jit *jit_create_dump(struct record_context *context, const struct mapping *mapping)
+{
+	return create(context, NSD_FILE_JITDUMP, mapping->path,
+		      (struct job_args){ .start = mapping->place.start,
+					 .length = mapping->place.length,
+					 .device = mapping->device,
+					 .inode = mapping->inode });
+}
+
+u64 jit_dump_address(const struct jit *jit)
+{
+	return jit->job.args.start;
 }
 
 u64 jit_file_id(struct jit *jit)
@@ -168,9 +140,10 @@ u64 jit_file_id(struct jit *jit)
 
 	if (!recording_refer(recording, &jit->ref))
 		return jit->ref.id;
-	jit->file = (struct nsd_file){ .file_id = jit->ref.id, .kind = NSD_FILE_JIT_MAP };
+	jit->file = (struct nsd_file){ .file_id = jit->ref.id, .kind = jit->file.kind };
 	jit->job.args.version = (struct file_version){ 0 };
-	jit->told = false;
+	jit->job.args.progress = (struct jitdump_progress){ 0 };
+	jit->told = jit->given_up = false;
 	if (!*jit->path)
 		recording_add_file(recording, jit->file, "",
 				   &(struct job_result){ .miss = NSD_MISS_GONE,
@@ -178,17 +151,39 @@ u64 jit_file_id(struct jit *jit)
 	return jit->ref.id;
 }
 
+void jit_hold(struct jit *jit, u64 hold, bool is_brief)
+{
+	struct record_context *context = jit->context;
+
+	if (!hold || jit->hold || (!is_brief && context->kept_holds >= KEPT_HOLDS_MAX))
+		return hold_release(context->hold, hold, is_dump(jit));
+	jit->hold = hold;
+	context->kept_holds++;
+}
+
+bool jit_is_held(const struct jit *jit)
+{
+	return jit->hold;
+}
+
+/* At its exit the module holds a process's /tmp, but its jitdump only if that is still mapped. */
+static bool needs_keeper(const struct jit *jit, const struct file_origin *origin)
+{
+	return !origin->root && *jit->path && (is_dump(jit) ? !jit->hold : !jit->context->hold);
+}
+
 void jit_touch(struct jit *jit, struct file_origin origin)
 {
 	struct record_context *context = jit->context;
 
-	if (!jit->ever_touched && !context->hold && !origin.root && *jit->path &&
-	    context->keepers < KEEPERS_MAX) {
-		error_free(child_start(&jit->keeper,
-				       &(struct child_options){ .name = "nsdump-keeper",
-								.socket_type = SOCK_STREAM,
-								.run = keep_tmp,
-								.data = &origin }));
+	if (!jit->ever_touched && needs_keeper(jit, &origin) && context->keepers < KEEPERS_MAX) {
+		jit->job.args.origin = origin;
+		error_free(child_start(
+			&jit->keeper,
+			&(struct child_options){ .name = "nsdump-keeper",
+						 .socket_type = SOCK_STREAM,
+						 .run = is_dump(jit) ? jit_keep_dump : jit_keep_tmp,
+						 .data = &jit->job }));
 		context->keepers += !!jit->keeper.pid;
 		jit->job.args.flags = (u32)jit->keeper.pid;
 	}
@@ -199,11 +194,12 @@ static void read_more(struct jit *jit)
 {
 	if (jit->reading)
 		return;
-	if (jit->touched && *jit->path && !jit->context->pool.closed) {
+	if (jit->touched && *jit->path && !jit->given_up && !jit->context->pool.closed) {
 		jit->touched = false;
 		jit->reading = true;
 		jit->job.args.origin = jit->origin;
-		jit->job.group = jit->origin.mnt_ns;
+		jit->job.args.origin.hold = jit->hold;
+		jit->job.group = is_dump(jit) ? jit->job.args.device : jit->origin.mnt_ns;
 		pool_submit(&jit->context->pool, &jit->job);
 	} else if (jit->finishing) {
 		jit_free(jit);
@@ -214,6 +210,7 @@ void jit_poll(struct jit *jit, struct file_origin origin)
 {
 	if (jit->context->save_all)
 		jit_touch(jit, origin);
+	hold_renew(jit->context->hold, jit->hold);
 	jit->origin = origin;
 	read_more(jit);
 }

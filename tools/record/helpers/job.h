@@ -10,6 +10,7 @@
 
 #include "record/helpers/origin.h"
 #include "elf/build_id.h"
+#include "symbols/jitdump_file.h"
 
 /* Which file, in which state. The times are nanoseconds since the epoch. */
 struct file_version {
@@ -30,6 +31,7 @@ struct job_args {
 	u64 device;
 	u64 inode;
 	struct file_version version;
+	struct jitdump_progress progress;
 	s64 time; /* nanoseconds since the epoch */
 	u64 hash;
 	u32 flags;
@@ -53,6 +55,7 @@ struct job_result {
 	char detail[160];
 	struct build_id build_id;
 	struct file_version version;
+	struct jitdump_progress progress;
 	u64 hash;
 	u64 size; /* of the data */
 	u64 table_size; /* how much of that, at its end, is an unwind table */

@@ -85,7 +85,7 @@ static bool save(struct journal_files *files, struct journal_file *file)
 {
 	struct slice frames = { .at = file->frames.data, .len = file->frames.len };
 	/* A JIT's map grows, and so is nobody else's. */
-	u64 name = file->outcome->kind == NSD_FILE_JIT_MAP ?
+	u64 name = file_kind_grows(file->outcome->kind) ?
 			   hash_bytes(&file->id, sizeof(file->id), file->hash) :
 			   file->hash;
 	struct error *err =

@@ -22,8 +22,22 @@ static u64 jit_id(struct record_context *context, struct recorded_process *proce
 		      context->clocks.realtime_offset;
 
 	if (!process->jit)
-		process->jit = jit_create(context, process->innermost.vpid, started);
+		process->jit = jit_create_map(context, process->innermost.vpid, started);
 	return process->jit ? jit_file_id(process->jit) : 0;
+}
+
+/* /proc lists a mapping again after losses. */
+static u64 jitdump_id(struct record_context *context, struct recorded_process *process,
+		      const struct mapping *mapping)
+{
+	struct jit **dump = process_find_jitdump(process, mapping->place.start);
+
+	if (!dump) {
+		dump = &process->jitdumps[process->next_jitdump++ % JITDUMPS_MAX];
+		process_finish_jit(process, dump);
+		*dump = jit_create_dump(context, mapping);
+	}
+	return *dump ? jit_file_id(*dump) : 0;
 }
 
 void mappings_put(struct process_tracker *tracker, struct recorded_process *process,
@@ -50,7 +64,9 @@ void mappings_put(struct process_tracker *tracker, struct recorded_process *proc
 	own->base.users = 1;
 	own->base.path = strcpy(own->path, mapping->path);
 	own->base.anonymous = path_is_anonymous(own->path);
-	if (own->base.anonymous || path_may_hold_jit_code(own->path))
+	if (path_is_jitdump(own->path))
+		rec.jit_id = own->base.jit_id = jitdump_id(context, process, mapping);
+	else if (mapping_may_hold_jit_code(&own->base))
 		rec.jit_id = own->base.jit_id = jit_id(context, process);
 	at = record_begin(out, NSD_MAP);
 	rec.path = record_add_text(out, at, own->path);
@@ -59,6 +75,11 @@ void mappings_put(struct process_tracker *tracker, struct recorded_process *proc
 				      moves_note(&process->moves, &own->base));
 	runtimes_add_mapping(&tracker->runtimes, process, &own->base);
 	mapping_put(&own->base);
+}
+
+static bool may_have_symbols(const char *path)
+{
+	return !path_is_anonymous(path) && !path_is_jitdump(path);
 }
 
 static void put_identified(struct process_tracker *tracker, struct recorded_process *process,
@@ -73,7 +94,7 @@ static void put_identified(struct process_tracker *tracker, struct recorded_proc
 	if (!strcmp(mapping.path, "[vdso]") &&
 	    (mapping.place.start > UINT32_MAX) == (sizeof(long) > 4))
 		mapping.file_id = files_add_vdso(&tracker->files);
-	else if (mapping.inode && !path_is_anonymous(mapping.path))
+	else if (mapping.inode && may_have_symbols(mapping.path))
 		mapping.file_id = add(&tracker->files, &site);
 	mappings_put(tracker, process, &mapping, 0);
 }
@@ -90,6 +111,7 @@ void mappings_add(struct process_tracker *tracker, const struct nsd_map *rec)
 			return;
 		}
 	}
+	process_finish_jit(process, process_find_jitdump(process, rec->start));
 	put_identified(tracker, process, MAPPING_OF(rec), rec->header.timestamp, files_add);
 }
 
@@ -100,7 +122,7 @@ void process_tracker_preview(void *context, struct nsd_header *header)
 
 	if (header->id != NSD_MAPPED ||
 	    (rec->flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_AT_EXIT)) != NSD_HOLD_NEW_FILE ||
-	    path_is_anonymous(record_text(rec, rec->path)))
+	    !may_have_symbols(record_text(rec, rec->path)))
 		return;
 	files_add_held(
 		&tracker->files,
@@ -118,8 +140,13 @@ static void add_at_exit(struct process_tracker *tracker, struct recorded_process
 	u64 hold = rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : rec->root_id;
 	const struct mapping *known =
 		process ? address_space_find(process->space, rec->start) : NULL;
+	struct jit **dump =
+		process && rec->inode ? process_find_jitdump(process, rec->start) : NULL;
 
-	if (known && known->file_id && rec->inode) {
+	if (dump) {
+		jit_hold(*dump, hold, true);
+		process_finish_jit(process, dump);
+	} else if (known && known->file_id && rec->inode) {
 		struct mapping mapping = MAPPING_OF(rec);
 
 		mapping.path = known->path;
@@ -132,10 +159,26 @@ static void add_at_exit(struct process_tracker *tracker, struct recorded_process
 		if (process->ended)
 			files_leave(&tracker->files, known->file_id);
 	} else if (process && process->jit && !rec->inode) {
-		process_finish_jit(process, hold);
+		jit_hold(process->jit, hold, true);
+		process_finish_jit(process, &process->jit);
 	} else {
 		hold_release(tracker->context->hold, hold, !known);
 	}
+}
+
+/* The process has the file mapped anyway, so a hold for as long as it lives pins nothing more. */
+static void add_held_jitdump(struct process_tracker *tracker, struct recorded_process *process,
+			     const struct nsd_mapped *rec)
+{
+	u64 hold = rec->flags & NSD_HOLD_NEW_FILE ? rec->file_id : 0;
+	struct jit **dump;
+
+	mappings_put(tracker, process, &MAPPING_OF(rec), 0);
+	dump = process_find_jitdump(process, rec->start);
+	if (dump)
+		jit_hold(*dump, hold, false);
+	else
+		hold_release(tracker->context->hold, hold, true);
 }
 
 void mappings_add_held(struct process_tracker *tracker, const struct nsd_mapped *rec)
@@ -160,6 +203,9 @@ void mappings_add_held(struct process_tracker *tracker, const struct nsd_mapped 
 		process->recent[process->next_recent++ % RECENT_MAPPINGS] = rec->start;
 	else if (!rec->inode)
 		mapping.path = "//anon";
+	process_finish_jit(process, process_find_jitdump(process, rec->start));
+	if (path_is_jitdump(mapping.path))
+		return add_held_jitdump(tracker, process, rec);
 	/* A path that was too long for the record is empty. */
 	if (*mapping.path && path_is_anonymous(mapping.path))
 		hold_release(tracker->context->hold, rec->file_id, false);

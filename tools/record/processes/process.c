@@ -37,8 +37,7 @@ void process_add_sample(struct recorded_process *process, struct mapped_files *f
 	u64 time = sample->header.timestamp;
 
 	process->moves.sampled = true;
-	if (process->jit)
-		jit_touch(process->jit, origin);
+	process_visit_jits(process, jit_touch);
 	if (sample->regs.size && files->context->extract_flags & EXTRACT_TABLE)
 		return;
 	/* Which files an unwinder will go through is not known yet. */
@@ -83,20 +82,46 @@ void space_keep_files(const struct address_space *space, struct mapped_files *fi
 	}
 }
 
-void process_finish_jit(struct recorded_process *process, u64 hold)
+struct jit **process_find_jitdump(struct recorded_process *process, u64 address)
 {
-	struct file_origin origin = process_origin(process);
+	for (size_t i = 0; i < JITDUMPS_MAX; i++)
+		if (process->jitdumps[i] && jit_dump_address(process->jitdumps[i]) == address)
+			return &process->jitdumps[i];
+	return NULL;
+}
 
-	origin.hold = hold;
+void process_visit_jits(const struct recorded_process *process,
+			void (*visit)(struct jit *jit, struct file_origin origin))
+{
 	if (process->jit)
-		jit_finish(process->jit, origin);
-	process->jit = NULL;
+		visit(process->jit, process_origin(process));
+	for (size_t i = 0; i < JITDUMPS_MAX; i++)
+		if (process->jitdumps[i])
+			visit(process->jitdumps[i], process_origin(process));
+}
+
+void process_finish_jit(const struct recorded_process *process, struct jit **jit)
+{
+	if (!jit || !*jit)
+		return;
+	jit_finish(*jit, process_origin(process));
+	*jit = NULL;
+}
+
+void process_finish_jits(struct recorded_process *process)
+{
+	process_finish_jit(process, &process->jit);
+	for (size_t i = 0; i < JITDUMPS_MAX; i++)
+		process_finish_jit(process, &process->jitdumps[i]);
 }
 
 void process_leave_files(struct recorded_process *process, struct mapped_files *files)
 {
 	for (size_t i = 0; process->space && i < process->space->extents.len; i++)
 		files_leave(files, process->space->extents.at[i].mapping->file_id);
+	for (size_t i = 0; i < JITDUMPS_MAX; i++)
+		if (process->jitdumps[i] && jit_is_held(process->jitdumps[i]))
+			process_finish_jit(process, &process->jitdumps[i]);
 }
 
 void process_clear(struct recorded_process *process)
@@ -106,7 +131,7 @@ void process_clear(struct recorded_process *process)
 	runtime_search_end(&process->search);
 	process->is_own = false;
 	moves_clear(&process->moves);
-	process_finish_jit(process, 0);
+	process_finish_jits(process);
 	root_assign(&process->root, NULL);
 	memset(process->recent, 0, sizeof(process->recent));
 }

@@ -36,6 +36,8 @@ struct recorded_process {
 	struct address_space *space;
 	struct root *root; /* or NULL */
 	struct jit *jit; /* NULL until it maps anonymous code */
+	struct jit *jitdumps[JITDUMPS_MAX]; /* those that it has mapped itself; any may be NULL */
+	unsigned int next_jitdump;
 	struct runtime_search *search; /* NULL until its runtime is asked for */
 	struct moves moves;
 	/* Addresses of the latest mappings that the module reported, and perf will report again. */
@@ -58,9 +60,16 @@ u64 space_find_unsampled(const struct address_space *space, const struct mapped_
 /* Keeps the files of @space through the next sweep. One that was out of reach is tried again. */
 void space_keep_files(const struct address_space *space, struct mapped_files *files);
 
-/* Saves the rest of its JIT map. Takes @hold over, which has its /tmp, or is 0. */
-void process_finish_jit(struct recorded_process *process, u64 hold);
-/* It has ended: drops the holds that no sample has asked for. */
+/* The place of the jitdump that it has mapped at @address, or NULL. */
+struct jit **process_find_jitdump(struct recorded_process *process, u64 address);
+/* Calls @visit for its JIT map and each of its jitdumps. */
+void process_visit_jits(const struct recorded_process *process,
+			void (*visit)(struct jit *jit, struct file_origin origin));
+/* Saves the rest of one of those, and empties its place. Passes NULL and an empty place over. */
+void process_finish_jit(const struct recorded_process *process, struct jit **jit);
+void process_finish_jits(struct recorded_process *process);
+
+/* It has ended: drops the holds that no sample has asked for, and soon those of its jitdumps. */
 void process_leave_files(struct recorded_process *process, struct mapped_files *files);
 /* For an exec or an exit. */
 void process_clear(struct recorded_process *process);

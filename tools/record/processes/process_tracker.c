@@ -142,6 +142,10 @@ static void note_birth(struct process_tracker *tracker, const struct nsd_fork *r
 		process->has_program = creator->has_program;
 		process->is_own = creator->is_own;
 		root_assign(&process->root, creator->root);
+		/* The child's samples need the code that it inherits, even if its creator has none. */
+		for (size_t i = 0; i < JITDUMPS_MAX; i++)
+			if (creator->jitdumps[i])
+				jit_touch(creator->jitdumps[i], process_origin(creator));
 	}
 	/* What we read of its creator in /proc may be from after this birth. */
 	if (rec->header.timestamp < tracker->scan_ended) {
@@ -295,8 +299,7 @@ void process_tracker_poll(struct process_tracker *tracker)
 		if (process->ended && now - process->ended > KEPT_AFTER_EXIT &&
 		    vec_push(&gone, process))
 			continue;
-		if (process->jit)
-			jit_poll(process->jit, process_origin(process));
+		process_visit_jits(process, jit_poll);
 		/* Its next sample has it read again. */
 		process->has_mappings &= !rescan;
 	}
@@ -324,7 +327,7 @@ static void finish(struct process_tracker *tracker)
 	for_each_process(process, tracker) {
 		process->moves.sampled = false;
 		moves_poll(tracker, process);
-		process_finish_jit(process, 0);
+		process_finish_jits(process);
 	}
 }
 
