@@ -12,7 +12,7 @@ RECORDED := $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spi
 	plugin mute.so waits)
 # These are built on the tools' own code, mostly to write captures.
 STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* journal/* scenes/* \
-	export/scene symbols/stage))
+	export/scene java/step symbols/stage))
 
 test-programs: $(UNIT_TESTS) $(WORKLOADS) $(RECORDED) $(STAGERS) ## what the tests run
 test-programs: $(O)/examples/merge-events $(PROGRAMS)/symbols/program-one $(PROGRAMS)/symbols/program-two
@@ -62,6 +62,16 @@ test-programs: $(if $(shell command -v go),$(PROGRAMS)/record/switches)
 
 $(PROGRAMS)/record/switches: $(O)/%: %.go
 	$(call say,GO) CC=gcc go build -o $@ $<
+
+# Nor Java.
+JAVAC := $(realpath $(shell command -v javac))
+test-programs: $(if $(JAVAC),$(PROGRAMS)/java/shop/Shop.class $(PROGRAMS)/java/libcrossing.so)
+
+$(PROGRAMS)/java/shop/Shop.class: $(wildcard tests/programs/java/shop/*.java)
+	$(call say,JAVAC) javac --release 17 -d $(PROGRAMS)/java $^
+
+$(PROGRAMS)/java/libcrossing.so: tests/programs/java/crossing.c
+	$(OBSERVED) -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fPIC -shared
 
 $(PROGRAMS)/symbols/program-%: tests/programs/symbols/program.c
 	$(OBSERVED) -DBUILD=$* -O1 -g -static

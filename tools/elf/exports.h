@@ -13,6 +13,9 @@ struct elf_export {
 /* Stripping keeps these, except in a static program. Each call reads the whole table once. */
 void elf_find_exports(const struct elf_file *file, const char *const *names, size_t count,
 		      struct elf_export *found);
+/* The same, with the file's local symbols too if it is not stripped. */
+void elf_find_symbols(const struct elf_file *file, const char *const *names, size_t count,
+		      struct elf_export *found);
 /* What the file loads at its own @address. Empty unless all @size bytes are stored. */
 struct slice elf_loaded_bytes(const struct elf_file *file, u64 address, u64 size);
 

@@ -9,9 +9,11 @@
 #define UNWIND_REGISTERS 32
 #define UNWIND_CFA UNWIND_REGISTERS /* as a base: the canonical frame address */
 
+#define X86_64_AX 0
 #define X86_64_BX 3
 #define X86_64_FP 6
 #define X86_64_SP 7
+#define X86_64_R13 13
 #define X86_64_PC 16
 #define ARM64_X19 19
 #define ARM64_FP 29

@@ -303,7 +303,8 @@ static int timeout_ms(const struct recorder *recorder, u64 until)
 
 	if (!recorder->recording.dumps || recorder->phase == RECORDER_DRAINING)
 		return SHORT_WAIT_MS;
-	if (recorder->phase != RECORDER_RUNNING || !intake_is_calm(&recorder->intake))
+	if (recorder->phase != RECORDER_RUNNING || !intake_is_calm(&recorder->intake) ||
+	    runtimes_are_eager(&recorder->tracker.runtimes))
 		return WAIT_MS;
 	until = min(until, recorder->next_poll);
 	return until > now ? (int)((until - now) / NSEC_PER_MSEC) + 1 : 0;

@@ -115,6 +115,8 @@ static enum runtime_outcome weave(struct sample_origin *from, const struct runti
 		return RUNTIME_NATIVE;
 	stage->chain.count = 0;
 	stage->chain.is_truncated = sample->end != UNWIND_OUTERMOST;
+	/* The runtime may unwind further, and come to a table that is not ready. */
+	from->awaited = NULL;
 	outcome = process->runtime->weave(process, sample, &stage->chain);
 	if (outcome == RUNTIME_WOVEN && !stage->chain.count)
 		return RUNTIME_NATIVE;
@@ -134,7 +136,6 @@ static const struct nsd_header *put_unwound(struct sample_origin *from,
 	const struct nsd_sample *sample = unwound->record;
 	size_t count = unwound->count;
 
-	from->awaited = NULL;
 	if (outcome == RUNTIME_WAIT)
 		return NULL;
 	if (outcome == RUNTIME_WOVEN)

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "elf/unwind_table.h"
+#include "stacks/hotspot/hotspot.h"
 
 const struct runtime *const runtimes[RUNTIMES_MAX + 1] = {
-	NULL,
+	&hotspot_runtime,
 };
 
 void runtime_describe(const struct elf_file *file, struct buf *out)

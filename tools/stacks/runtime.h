@@ -32,6 +32,7 @@ struct runtime_host {
 struct runtime_reader {
 	int fd; /* the recorder wakes when it is readable; or -1 */
 	bool is_starting; /* samples would lose their frames, so the first waits a moment */
+	bool is_eager; /* it reads after the sample, so samples should not lie in the kernel for long */
 };
 
 /* One process running one program. It lasts until its last sample is done. */

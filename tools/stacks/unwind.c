@@ -52,6 +52,7 @@ struct unwinder {
 	u64 last_slot; /* where the last return address was read */
 	u64 address_mask; /* clears a return address's signature */
 	size_t in_chain; /* the place of `pc` in fp_chain, once the walk has left the copy */
+	bool leaves_generated; /* code in no file is for a runtime to step through */
 };
 
 const struct unwind_arch *unwind_arch_find(const char *name)
@@ -414,20 +415,19 @@ static size_t step_by_cache(struct unwinder *walk, struct unwind_frame *frames, 
 	return count;
 }
 
-enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
-		       size_t *count)
+static enum unwind_end walk_frames(struct unwinder *walk, struct unwind_frame *frames, size_t most,
+				   size_t *count)
 {
-	struct unwinder walk = { .input = input, .arch = input->arch };
+	const struct unwind_input *input = walk->input;
 	bool guessed = false;
 
-	start_walk(&walk);
 	*count = 0;
-	if (!return_to_trampoline(&walk))
+	if (!return_to_trampoline(walk))
 		return UNWIND_NOT_READY;
 	/* Frames that were guessed only count once the walk is back in code that is known. */
 	for (size_t depth = 0; depth < most;) {
-		bool may_cache = input->cache && walk.is_return && !walk.in_chain;
-		size_t cached = may_cache ? step_by_cache(&walk, frames + depth, most - depth) : 0;
+		bool may_cache = input->cache && walk->is_return && !walk->in_chain;
+		size_t cached = may_cache ? step_by_cache(walk, frames + depth, most - depth) : 0;
 		const struct unwind_arch *arch = input->arch;
 		const struct unwind_rule *rule;
 		struct unwind_rule guess;
@@ -439,36 +439,77 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 			if (depth == most)
 				break;
 		}
-		if (!look_up(input, walk.pc - walk.is_return, &mapping, &rule))
+		if (!look_up(input, walk->pc - walk->is_return, &mapping, &rule))
 			return UNWIND_NOT_READY;
+		if (walk->leaves_generated && mapping && mapping->anonymous) {
+			*count = depth;
+			return UNWIND_GENERATED;
+		}
 		if (!mapping && depth)
 			return guessed ? UNWIND_NO_RULE : UNWIND_NO_MAPPING;
 		/* A signal handler returns to the start of its trampoline, not to behind a call. */
 		frames[depth++] = (struct unwind_frame){
-			.address = walk.pc,
-			.sp = knows(&walk, arch->sp) && !walk.in_chain ? walk.values[arch->sp] : 0,
-			.is_return = walk.is_return && !(rule && (rule->flags & UNWIND_SIGNAL)),
+			.address = walk->pc,
+			.sp = knows(walk, arch->sp) && !walk->in_chain ? walk->values[arch->sp] : 0,
+			.is_return = walk->is_return && !(rule && (rule->flags & UNWIND_SIGNAL)),
 		};
 		if (!guessed || rule || mapping->anonymous)
 			*count = depth;
 		if (!mapping)
 			return UNWIND_NO_MAPPING;
 		if (rule &&
-		    (rule->flags & (UNWIND_FIRST | (walk.is_return ? UNWIND_NEW_STACK : 0))))
+		    (rule->flags & (UNWIND_FIRST | (walk->is_return ? UNWIND_NEW_STACK : 0))))
 			return UNWIND_OUTERMOST;
 		if (rule && may_cache)
-			step_cache_add(input->cache, input->space->version, walk.pc, rule,
+			step_cache_add(input->cache, input->space->version, walk->pc, rule,
 				       (struct step_registers){ .sp = arch->sp,
 								.fp = arch->fp,
 								.spare = arch->spare });
 		guessed = !rule;
-		if (guessed && !guess_rule(&walk, &guess))
+		if (guessed && !guess_rule(walk, &guess))
 			return UNWIND_NOT_READY;
-		if (!step(&walk, guessed ? &guess : rule))
+		if (!step(walk, guessed ? &guess : rule))
 			return guessed ? UNWIND_NO_RULE : UNWIND_NO_CALLER;
 		/* musl's _start clears the link register, and then jumps on. */
-		if (!walk.pc && !guessed && walk.is_return && arch->is_arm64)
+		if (!walk->pc && !guessed && walk->is_return && arch->is_arm64)
 			return UNWIND_OUTERMOST;
 	}
 	return UNWIND_TOO_DEEP;
+}
+
+enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
+		       size_t *count)
+{
+	struct unwinder walk = { .input = input, .arch = input->arch };
+
+	start_walk(&walk);
+	return walk_frames(&walk, frames, most, count);
+}
+
+enum unwind_end unwind_part(const struct unwind_input *input, struct unwind_state *state,
+			    struct slice *stack, struct unwind_frame *frames, size_t most,
+			    size_t *count)
+{
+	struct unwinder walk = { .input = input, .arch = input->arch, .leaves_generated = true };
+	enum unwind_end end;
+	u64 offset;
+
+	start_walk(&walk);
+	if (state->pc) {
+		walk.pc = state->pc;
+		walk.is_return = state->is_return;
+		walk.known = (u32)state->known;
+		memcpy(walk.values, state->values, sizeof(state->values));
+		switch_stacks(&walk, walk.values[walk.arch->sp]);
+	}
+	end = walk_frames(&walk, frames, most, count);
+	*state = (struct unwind_state){ .pc = walk.pc,
+					.known = (u32)walk.known,
+					.is_return = walk.is_return };
+	memcpy(state->values, walk.values, sizeof(state->values));
+	offset = walk.values[walk.arch->sp] - walk.stack_start;
+	*stack = knows(&walk, walk.arch->sp) && !walk.in_chain && offset < walk.stack.len ?
+			 slice_from(walk.stack, offset) :
+			 (struct slice){ 0 };
+	return end;
 }

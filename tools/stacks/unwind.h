@@ -34,6 +34,15 @@ enum unwind_end {
 	UNWIND_NO_CALLER, /* the rule leads out of the stack's copy, or down the stack */
 	UNWIND_TOO_DEEP,
 	UNWIND_NOT_READY, /* find_rule() said so; the frames before that one are given */
+	UNWIND_GENERATED, /* only from unwind_part() */
+};
+
+/* The registers in one frame, by DWARF's numbers. */
+struct unwind_state {
+	u64 pc;
+	u64 known; /* a bit for each of `values` */
+	u64 values[UNWIND_REGISTERS];
+	bool is_return;
 };
 
 /* By uname's name for the machine; NULL for one that is not supported. */
@@ -43,5 +52,13 @@ bool unwind_can_start(const struct unwind_arch *arch, u64 regs_mask, size_t size
 /* Fills *@count of the @most @frames, leaf first. Needs unwind_can_start(). */
 enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *frames, size_t most,
 		       size_t *count);
+/*
+ * The same for a runtime that steps through its generated code itself. The walk starts at @state, or
+ * at the sample's registers if its pc is 0. At code that is in no file it ends before that frame, and
+ * leaves the frame in @state and the copy from its stack pointer on, if any, in @stack.
+ */
+enum unwind_end unwind_part(const struct unwind_input *input, struct unwind_state *state,
+			    struct slice *stack, struct unwind_frame *frames, size_t most,
+			    size_t *count);
 
 #endif

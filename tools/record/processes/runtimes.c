@@ -207,6 +207,14 @@ bool runtimes_are_starting(const struct runtime_set *set)
 	return set->expected.len;
 }
 
+bool runtimes_are_eager(const struct runtime_set *set)
+{
+	for (size_t i = 0; i < RUNTIMES_MAX; i++)
+		if (set->readers[i] && set->readers[i]->is_eager)
+			return true;
+	return false;
+}
+
 void runtimes_keep_files(struct runtime_set *set)
 {
 	vec_for_each(view, &set->expected)

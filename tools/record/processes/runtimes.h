@@ -63,6 +63,8 @@ void runtimes_pump(struct runtime_set *set, u64 horizon);
 void runtimes_fds(const struct runtime_set *set, struct pollfd fds[RUNTIMES_MAX]);
 /* Whether samples would have more frames if they began a little later. */
 bool runtimes_are_starting(const struct runtime_set *set);
+/* Whether samples should be fetched from the kernel sooner than usual. */
+bool runtimes_are_eager(const struct runtime_set *set);
 /* Before a sweep. */
 void runtimes_keep_files(struct runtime_set *set);
 

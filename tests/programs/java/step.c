@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Usage: step BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...
+ *
+ * Starts a JVM, and once the file "ready" exists, stops its main thread BURSTS times and takes a
+ * sample at each of its next STEPS instructions. So even the shortest prologue is met. Each sample is
+ * walked DELAY_MS later. Unless DAMAGE is 0, one in so many reads of the JVM gives a wrong byte, and
+ * so does the stack.
+ *
+ * It writes the file "samples": END FRAME:LINE;... ADDRESS CODE. The frames are those
+ * of Java, outermost first.
+ */
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/queue.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "base/child.h"
+#include "base/host_clock.h"
+#include "base/proc_file.h"
+#include "base/text.h"
+#include "elf/elf_file.h"
+#include "stacks/hotspot/hotspot.h"
+#include "stacks/hotspot/jvm.h"
+
+#ifdef __x86_64__
+#define STACK_SIZE 16384
+#define PUSHF 0x9c
+
+struct stepped_sample {
+	STAILQ_ENTRY(stepped_sample) link;
+	u64 time;
+	struct unwind_state state;
+	u8 code[24];
+	size_t size;
+	char stack[STACK_SIZE];
+};
+
+static STAILQ_HEAD(, stepped_sample) samples = STAILQ_HEAD_INITIALIZER(samples);
+static pid_t java;
+static int memory;
+static long damage;
+static u64 symbols[RUNTIME_FACTS_SIZE / sizeof(u64)];
+static struct jvm *jvm;
+static FILE *out;
+
+static void spoil(void *bytes, size_t size, long odds)
+{
+	if (damage && size && random() % odds == 0)
+		((char *)bytes)[(size_t)random() % size] ^= (char)(random() % 2 ? random() : 1 << random() % 8);
+}
+
+static bool read_java(void *context, u64 address, void *to, size_t size)
+{
+	(void)context;
+	if (pread(memory, to, size, (off_t)address) != (ssize_t)size)
+		return false;
+	spoil(to, size, damage);
+	return true;
+}
+
+static void end_java(void)
+{
+	kill(java, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0)
+		;
+}
+
+static void find_symbols(void)
+{
+	CLEANUP(buf_deinit) struct buf maps = { 0 };
+	struct elf_file file = { 0 };
+	char path[64], *line, *end;
+	struct slice image;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", java);
+	if (proc_read(AT_FDCWD, path, &maps) || !(end = strstr(maps.data, "/libjvm.so\n")))
+		errx(1, "no libjvm.so is mapped");
+	*strchr(end, '\n') = 0;
+	line = strrchr(maps.data, '\n') + 1;
+	fd = open(strchr(line, '/'), O_RDONLY);
+	image.len = (size_t)lseek(fd, 0, SEEK_END);
+	image.at = mmap(NULL, image.len, PROT_READ, MAP_PRIVATE, fd, 0);
+	elf_version(EV_CURRENT);
+	if (image.at == MAP_FAILED || elf_file_open(&file, image) ||
+	    !hotspot_runtime.recognize(&file, symbols))
+		errx(1, "libjvm.so is not recognized");
+	elf_file_close(&file);
+	for (size_t i = 0; i < JVM_SYMBOLS; i++)
+		symbols[i] += symbols[i] ? strtoull(line, NULL, 16) : 0;
+}
+
+static void start_over(void)
+{
+	jvm_destroy(jvm);
+	jvm = jvm_create((struct jvm_memory){ .read = read_java }, symbols);
+	jvm_observe(jvm);
+}
+
+/* The launcher runs main() in its first new thread. */
+static pid_t find_main_thread(void)
+{
+	char path[64];
+	DIR *tasks;
+	pid_t tid;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", java);
+	tasks = opendir(path);
+	if (!tasks || !proc_next_id(tasks) || !(tid = proc_next_id(tasks)))
+		errx(1, "the JVM has no main thread");
+	closedir(tasks);
+	return tid;
+}
+
+static const struct stepped_sample *take_sample(pid_t tid)
+{
+	struct stepped_sample *sample = malloc(sizeof(*sample));
+	struct user_regs_struct r;
+
+	if (!sample || ptrace(PTRACE_GETREGS, tid, 0, &r))
+		err(1, "cannot take a sample");
+	sample->time = host_now();
+	sample->state = (struct unwind_state){
+		.pc = r.rip,
+		.known = 0xffff,
+		.values = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10,
+			    r.r11, r.r12, r.r13, r.r14, r.r15 },
+	};
+	sample->size = (size_t)max(pread(memory, sample->stack, STACK_SIZE, (off_t)r.rsp), 0L);
+	spoil(sample->stack, min(sample->size, (size_t)1024), 2);
+	if (pread(memory, sample->code, sizeof(sample->code), (off_t)r.rip) <= 0)
+		err(1, "cannot read the JVM");
+	STAILQ_INSERT_TAIL(&samples, sample, link);
+	return sample;
+}
+
+static void walk_sample(const struct stepped_sample *sample)
+{
+	static const char *const ends[JVM_ENDS] = { "whole",	"native",     "truncated",
+						    "unproven", "unreadable", "gone" };
+	struct slice stack = { .at = sample->stack, .len = sample->size };
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+	struct jvm_run run = { .next = sample->state };
+	VEC(size_t) starts = { 0 };
+
+	for (u64 above = 0; run.next.pc && above < stack.len;) {
+		struct unwind_state from = run.next;
+		struct error *refusal = jvm_walk(jvm, sample->time, &from, slice_from(stack, above), &run);
+
+		if (refusal && !damage)
+			errx(1, "%s", refusal->message);
+		error_free(refusal);
+		for (size_t i = 0; i < run.count; i++)
+			if (run.frames[i].function && vec_push(&starts, text.len))
+				buf_printf(&text, "%s:%u%c", run.frames[i].function,
+					   run.frames[i].line, 0);
+		above = run.next.values[X86_64_SP] - sample->state.values[X86_64_SP];
+	}
+	fprintf(out, "%s ", run.next.pc ? "truncated" : ends[run.end]);
+	for (size_t i = starts.len; i-- && run.end <= JVM_END_TRUNCATED;)
+		fprintf(out, "%s%s", text.data + starts.at[i], i ? ";" : "");
+	text.len = 0;
+	text_add_hex(&text, sample->code, sizeof(sample->code));
+	fprintf(out, " %llx %s\n", sample->state.pc, buf_str(&text));
+	vec_deinit(&starts);
+}
+
+static void walk_until(u64 time)
+{
+	for (struct stepped_sample *it; (it = STAILQ_FIRST(&samples)) && it->time <= time;) {
+		STAILQ_REMOVE_HEAD(&samples, link);
+		walk_sample(it);
+		free(it);
+	}
+}
+
+/* Returns the signal that the thread is to get, which the JVM uses for safepoints, or 0. */
+static long await_stop(pid_t tid)
+{
+	int status;
+
+	if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
+		errx(1, "the JVM has ended");
+	return WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+}
+
+static void take_burst(pid_t tid, long steps)
+{
+	long pending;
+
+	if (ptrace(PTRACE_SEIZE, tid, 0, 0) || ptrace(PTRACE_INTERRUPT, tid, 0, 0))
+		err(1, "cannot trace the JVM");
+	for (pending = await_stop(tid); !pending && steps--; pending = await_stop(tid)) {
+		/* It would save the flag that makes the CPU step, which the JVM dies of later. */
+		if (take_sample(tid)->code[0] == PUSHF)
+			break;
+		ptrace(PTRACE_SINGLESTEP, tid, 0, 0);
+	}
+	ptrace(PTRACE_DETACH, tid, 0, pending);
+}
+
+int main(int argc, char **argv)
+{
+	char path[64];
+	pid_t tid;
+
+	if (argc < 6)
+		errx(2, "usage: step BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...");
+	damage = strtol(argv[4], NULL, 10);
+	java = child_spawn(&(struct child_program){ .argv = argv + 5 });
+	out = fopen("samples", "w");
+	if (java < 0 || !out || atexit(end_java))
+		err(1, "cannot start");
+	while (access("ready", F_OK))
+		if (usleep(2000) || waitpid(java, NULL, WNOHANG))
+			errx(1, "the JVM has ended");
+	snprintf(path, sizeof(path), "/proc/%d/mem", java);
+	memory = open(path, O_RDONLY);
+	find_symbols();
+	tid = find_main_thread();
+	for (long burst = 0; burst < strtol(argv[1], NULL, 10); burst++) {
+		/* Damage to what is read only once would otherwise last. */
+		if (!burst || (damage && burst % 4 == 0))
+			start_over();
+		take_burst(tid, strtol(argv[2], NULL, 10));
+		usleep(1000 + (useconds_t)(random() % 4000));
+		walk_until(host_now() - strtoull(argv[3], NULL, 10) * NSEC_PER_MSEC);
+	}
+	walk_until(UINT64_MAX);
+	jvm_destroy(jvm);
+	return fclose(out);
+}
+#else
+int main(void)
+{
+	errx(1, "Java frames are read only on x86-64");
+}
+#endif
