@@ -53,7 +53,7 @@ $(O)/nsdump: $(call objects,$(STATIC_COMMANDS:%=tools/cmd/%.c)) $(ARCHIVE)
 
 # The page of the HTML export: its parts are put together, and then spelled as a C array.
 PAGE_SCRIPTS := $(patsubst %,tools/export/page/%.js,util calls capture tree flame functions \
-	timeline address main)
+	cgroups timeline address main)
 
 $(O)/gen/page.js: $(PAGE_SCRIPTS)
 	$(call say,GEN) cat $^ >$@

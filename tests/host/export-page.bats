@@ -19,6 +19,7 @@ BATS_TEST_TIMEOUT=600
 	printf '%s cycles: 1 f (/x)\n' 'slow 5' 'quick 6' | nsdump export -i - -o timeless.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
 		nsdump export -i - -o periods.html
+	"$NSDUMP_BUILD/tests/programs/scenes/cgroups" 1 | nsdump export -i - -o cgroups.html
 	for run in 1 2; do
 		"$NSDUMP_BUILD/tests/programs/scenes/journal" "$run" |
 			"$NSDUMP_BUILD/tests/programs/journal/feed" - journal 1m 36500d

@@ -4,6 +4,7 @@
  * only the mappings and files that the selected samples need. Which files those are is found in a
  * first pass, since their data can come before the window or after it.
  */
+#include "capture/cgroup_stat.h"
 #include "export/export.h"
 #include "export/replay.h"
 #include "export/selection.h"
@@ -46,6 +47,8 @@ static bool may_be_late(const struct cut *cut, const struct nsd_header *rec)
 {
 	const struct nsd_map *map = record_as(rec, nsd_map);
 
+	if (record_is_about_cgroups(rec))
+		return true;
 	if (rec->id == NSD_MAP)
 		return map->mapped_at && map->mapped_at <= cut->window.until;
 	return rec->id == NSD_FRAME || is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||

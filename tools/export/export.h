@@ -11,6 +11,7 @@
 #include "capture/record.h"
 #include "model/scope.h"
 
+struct cgroup_usage;
 struct profile;
 struct replay;
 
@@ -18,6 +19,7 @@ struct export_job {
 	const struct model *model;
 	const struct scope *scope; /* the profile holds only this scope's samples */
 	const struct profile *profile;
+	const struct cgroup_usage *cgroups;
 	const struct replay *records; /* with EXPORT_RECORDS */
 	const char *title; /* the capture's name: users' text */
 	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
@@ -44,6 +46,7 @@ struct export_sink_ops {
 #define EXPORT_TIMED 0x2 /* needs each sample with its time, not only counts */
 #define EXPORT_RECORDS 0x4 /* writes a capture, from the input's records */
 #define EXPORT_HIDES_IDLE 0x8 /* its viewer could not leave idle sleep out */
+#define EXPORT_CGROUPS 0x10 /* needs the cgroups' readings, not only their totals */
 
 struct exporter {
 	const char *name; /* as given to --format */

@@ -8,6 +8,7 @@
 #include "capture/source.h"
 #include "export/export.h"
 #include "export/facts.h"
+#include "export/html_cgroups.h"
 #include "export/html_index.h"
 #include "model/ending.h"
 #include "model/moment.h"
@@ -310,6 +311,7 @@ static struct error *write_html(const struct export_job *job, struct output *out
 	if (!err) {
 		buf_add(&out->buf, text, (size_t)(mark - text));
 		add_head(&w);
+		html_add_cgroups(&w.json, &w.index, job->cgroups);
 		err = add_arrays(&w, out);
 		json_close(&w.json, '}');
 		buf_add_str(&out->buf, mark + strlen(DATA_MARK));
@@ -323,6 +325,6 @@ static struct error *write_html(const struct export_job *job, struct output *out
 const struct exporter html_exporter = {
 	.name = "html",
 	.suffix = ".html",
-	.flags = EXPORT_TIMED | EXPORT_HIDES_IDLE,
+	.flags = EXPORT_TIMED | EXPORT_HIDES_IDLE | EXPORT_CGROUPS,
 	.write = write_html,
 };

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "capture/cgroup_stat.h"
+#include "model/scope_containers.h"
 
 /* What was read about a process can be stamped after its exit. */
 #define LATE NSEC_PER_SEC
@@ -48,7 +50,7 @@ struct error *selection_init(struct selection *selection, const struct model *mo
 			    (!add_with_ancestors(selection, *task) ||
 			     !table_put(&selection->cgroups, state->cgroup_id, 1)))
 				return error_oom();
-	return NULL;
+	return scope_list_containers(model, scope, &selection->containers) ? NULL : error_oom();
 }
 
 void selection_deinit(struct selection *selection)
@@ -56,6 +58,7 @@ void selection_deinit(struct selection *selection)
 	table_deinit(&selection->named);
 	table_deinit(&selection->namespaces);
 	table_deinit(&selection->cgroups);
+	table_deinit(&selection->containers);
 	table_deinit(&selection->files);
 	table_deinit(&selection->same_as);
 	table_deinit(&selection->frames);
@@ -249,6 +252,26 @@ static const struct nsd_header *filter_map(struct selection *selection, const st
 	return copy ? &copy->header : NULL;
 }
 
+/* A reading comes after the time that it covers, and keeps only its part in the window. */
+static const struct nsd_header *filter_cgroups(struct selection *selection,
+					       const struct nsd_header *rec)
+{
+	u64 since = selection->scope->since, until = scope_end(selection->scope);
+	struct nsd_header *copy = rec->timestamp < since ? NULL : copy_of(selection, rec);
+	struct nsd_cgroup_round *round = (void *)copy;
+	struct nsd_cgroup_stat *stat = (void *)copy;
+
+	if (copy && rec->id == NSD_CGROUP_ROUND && round->since <= until) {
+		round->until = min((u64)round->until, until);
+		return copy;
+	}
+	if (!copy || rec->id != NSD_CGROUP_STAT || stat->since > until ||
+	    !table_get(&selection->containers, cgroup_stat_key(stat)))
+		return NULL;
+	cgroup_stat_clip(stat, since, until);
+	return copy;
+}
+
 static const struct nsd_header *end_dump(struct selection *selection, const struct nsd_header *rec)
 {
 	struct nsd_dump_end *end = copy_of(selection, rec);
@@ -325,7 +348,9 @@ static bool is_too_late(struct selection *selection, const struct nsd_header *re
 
 struct error *selection_filter(struct selection *selection, const struct nsd_header **rec)
 {
-	if (is_too_late(selection, *rec))
+	if (record_is_about_cgroups(*rec))
+		*rec = filter_cgroups(selection, *rec);
+	else if (is_too_late(selection, *rec))
 		*rec = NULL;
 	else if (record_task(*rec))
 		*rec = filter_task(selection, *rec);

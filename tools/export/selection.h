@@ -17,6 +17,7 @@ struct selection {
 	struct table named; /* the tasks that were ever in scope, and their ancestors */
 	struct table namespaces; /* of those, by inode and start time */
 	struct table cgroups; /* that tasks had while in scope */
+	struct table containers; /* that tasks in scope were in: see scope_list_containers() */
 	struct table files; /* a file_id -> 1 + the number of its path, as a task in scope saw it */
 	struct table same_as; /* a file_id -> the one whose data serves for it */
 	struct table frames; /* the ids of those in the samples that were learnt from */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "capture/cgroup_stat.h"
 #include "capture/reader.h"
 #include "journal/seam.h"
 #include "journal/stored.h"
@@ -29,6 +30,7 @@ struct journal_reader {
 	bool has_end, has_damage; /* so far, in the segment */
 	bool in_damage; /* the gap that it leaves has not been told yet */
 	bool skipping; /* what a segment restates, which the stream already has */
+	bool awaits_round; /* the cgroups' readings have not yet come to the part's end */
 	bool done;
 };
 
@@ -68,7 +70,9 @@ static bool is_past(const struct journal_reader *reader, u64 time, u64 margin)
 
 static bool wants(const struct journal_reader *reader, u64 time)
 {
-	return !is_past(reader, time, reader->stored.awaited.len ? LONGEST_EXTRACTION : MARGIN);
+	bool awaits = reader->stored.awaited.len || reader->awaits_round;
+
+	return !is_past(reader, time, awaits ? LONGEST_EXTRACTION : MARGIN);
 }
 
 /* What has a file's name, and is not there or not a capture, counts as one damaged byte. */
@@ -228,8 +232,10 @@ static struct error *take(struct journal_reader *reader, struct nsd_header *rec,
 	reader->has_end = rec->id == NSD_STREAM_END;
 	reader->done = !wants(reader, rec->timestamp);
 	late = is_past(reader, rec->timestamp, MARGIN);
+	if (rec->id == NSD_CGROUP_ROUND)
+		reader->awaits_round = record_as(rec, nsd_cgroup_round)->until < reader->part.until;
 	if (reader->has_end || reader->done || is_repeated(reader, rec) ||
-	    (late && !is_about_files(rec)) ||
+	    (late && !is_about_files(rec) && !record_is_about_cgroups(rec)) ||
 	    (reader->part.tasks_only && (is_about_files(rec) || rec->id == NSD_MAP)))
 		return NULL;
 	if (rec->id != NSD_FILE_STORED)

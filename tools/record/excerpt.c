@@ -13,6 +13,7 @@ void excerpt_deinit(struct excerpt *excerpt)
 {
 	spaces_deinit(excerpt);
 	frames_deinit(excerpt);
+	watched_cgroups_deinit(&excerpt->cgroups);
 	model_destroy(excerpt->model);
 	buf_deinit(&excerpt->start);
 	buf_deinit(&excerpt->lasting);
@@ -63,6 +64,7 @@ struct error *excerpt_add(struct excerpt *excerpt, const struct nsd_header *rec)
 	if (err)
 		return err;
 	excerpt->now = max(excerpt->now, (u64)rec->timestamp);
+	excerpt->failed |= !watched_cgroups_take(&excerpt->cgroups, rec);
 	if (rec->id == NSD_STREAM_START)
 		buf_add(&excerpt->start, rec, rec->size);
 	else if (is_lasting(excerpt, rec))
@@ -125,6 +127,7 @@ struct error *excerpt_begin(struct excerpt *excerpt, u64 time)
 		at += rec->size;
 	}
 	err = model_restate(excerpt->model, excerpt->now, put_while_open, excerpt, &end.nr_tasks);
+	watched_cgroups_restate(&excerpt->cgroups, excerpt->now, put_while_open, excerpt);
 	if (has_tasks)
 		put_fixed(excerpt, NSD_DUMP_END, &end);
 	spaces_begin(excerpt);

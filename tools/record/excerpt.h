@@ -9,6 +9,7 @@
 
 #include "capture/runtime_frame.h"
 #include "model/restate.h"
+#include "record/excerpt_cgroups.h"
 #include "stacks/address_space.h"
 
 /* An address space, and as much of it as the new stream's reader has been told. */
@@ -38,6 +39,7 @@ struct excerpt {
 	struct table frames[2]; /* runtimes' frame records by id: the latest, and those before */
 	size_t nr_latest_frames;
 	struct told_frames told_frames;
+	struct watched_cgroups cgroups;
 	u64 pruned;
 	bool failed;
 };

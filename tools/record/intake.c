@@ -7,6 +7,7 @@
 #include "capture/merge.h"
 #include "containers/source.h"
 #include "live/births.h"
+#include "record/cgroups/stage.h"
 #include "record/off_cpu/off_cpu.h"
 #include "record/scope_filter.h"
 
@@ -175,6 +176,10 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 		err = containers_wrap(stream, namer_start_child, &stream);
 	if (!err && record_is_narrow(options))
 		err = scope_filter_wrap(stream, &intake->start, options, intake->hold, &stream);
+	intake->filter = !err && record_is_narrow(options) ? stream : NULL;
+	if (!err && options->cgroup_period)
+		err = cgroup_stage_wrap(stream, options->cgroup_period, &stream);
+	intake->cgroups = !err && options->cgroup_period ? stream : NULL;
 	intake->stream = err ? NULL : stream;
 	return err;
 }

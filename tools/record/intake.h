@@ -20,6 +20,7 @@ struct intake {
 	struct sampler *sampler; /* NULL if perf events are not allowed */
 	struct hold *hold; /* or NULL */
 	struct deep_stacks *deep; /* or NULL */
+	struct source *filter, *cgroups; /* stages of `stream`, or NULL */
 	struct prefetch tasks;
 	struct prefetch held;
 	struct prefetch waits; /* time off the CPU, if that is wanted */

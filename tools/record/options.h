@@ -20,6 +20,7 @@ struct record_options {
 	bool no_hold;
 	bool own_stacks; /* the recorder's own samples keep their user frames */
 	bool no_arguments; /* of a command line, keep only the program's path */
+	u64 cgroup_period; /* how often containers' cgroups are read, in nanoseconds; 0 is never */
 	/* These two are for a recorder that is left on, in nanoseconds. 0 is never. */
 	u64 dump_period; /* for what no event tells, such as a move to another cgroup */
 	u64 forget_after; /* a file that nothing maps; sooner if there are many */

@@ -6,6 +6,7 @@
 
 #include "base/host_clock.h"
 #include "elf/extract.h"
+#include "record/cgroups/stage.h"
 #include "record/intake.h"
 #include "record/kernel_symbols.h"
 #include "record/processes/process_tracker.h"
@@ -356,7 +357,7 @@ enum recorder_phase recorder_phase(const struct recorder *recorder)
 
 void recorder_add_process(struct recorder *recorder, pid_t pid)
 {
-	scope_filter_await(recorder->intake.stream, pid);
+	scope_filter_await(recorder->intake.filter, pid);
 }
 
 void recorder_stop(struct recorder *recorder, bool hurry)
@@ -364,6 +365,8 @@ void recorder_stop(struct recorder *recorder, bool hurry)
 	recorder->hurried |= hurry;
 	recorder->deadline =
 		min(recorder->deadline, host_now() + (hurry ? HURRIED_COPY : PATIENT_COPY));
+	if (hurry && recorder->intake.cgroups)
+		cgroup_stage_hurry(recorder->intake.cgroups);
 	if (recorder->phase > RECORDER_RUNNING)
 		return;
 	recorder->phase = RECORDER_DRAINING;

@@ -29,6 +29,22 @@ class PageTest(BrowserTest):
         self.assertEqual(self.page.driver.execute_script(
             "return performance.getEntriesByType('resource').length"), 0)
 
+    def test_cgroups_are_drawn_and_their_trouble_is_told_first(self) -> None:
+        self.assertFalse(self.page.find("#slowed").is_displayed())
+        self.page.open("cgroups.html")
+        self.assertEqual([line.split()[0] for line in self.page.texts("#slowed p")],
+                         ["<b>\\x1b", "web", "db"])
+        self.page.click_row("web")
+        self.assertEqual([text for text in self.page.drawn("timeline") if ": " in text],
+                         ["web: cores, of its limit of 0.5", "web: throttled", "web: CPU pressure",
+                          "web: memory events"])
+        self.page.at_bar(0.4, 2).perform()
+        self.assert_shows("#timeline-status",
+                          "^web over 20 s .* 0.5 cores .* in 190 of 200 periods, for 8 s .* 1 OOM")
+        throttled, calm = (self.page.colour("timeline", across, 90) for across in (0.4, 0.9))
+        self.assertGreater(throttled[0] - throttled[2], 40)
+        self.assertLess(calm[0] - calm[2], 5)
+
     def test_selecting_narrows_the_flame_graph(self) -> None:
         self.page.click_row("server", "twisty")
         self.page.click_row("worker")

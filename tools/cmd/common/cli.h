@@ -34,6 +34,7 @@ extern const struct command log_command;
 extern const struct command namespaces_command;
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command stat_command;
 extern const struct command symfs_command;
 extern const struct command top_command;
 extern const struct command translate_command;

@@ -20,6 +20,7 @@ static struct error *feed(void *context, const struct model *model, const struct
 	struct loaded_profile *lp = context;
 	struct error *err = lp->visit ? lp->visit(lp->context, model, rec, state) : NULL;
 
+	err = err ?: cgroup_usage_feed(&lp->cgroups, model, lp->loaded.window, rec);
 	if (err || (rec->id == NSD_SAMPLE && !state))
 		return err;
 	err = symbolizer_feed(lp->symbolizer, rec);
@@ -120,6 +121,7 @@ struct error *load_profile(struct loaded_profile *lp)
 		return err;
 	profile_choose_waits(lp->profile, load_is_wall(&lp->load), hidden_waits);
 	err = load(&lp->load, feed, lp, &lp->loaded);
+	err = err ?: cgroup_usage_finish(&lp->cgroups, lp->loaded.model, &lp->loaded.scope);
 	if (err)
 		return err;
 	lp->span = find_span(lp);
@@ -136,6 +138,7 @@ void loaded_profile_deinit(struct loaded_profile *lp)
 	symbolizer_destroy(lp->symbolizer);
 	lp->profile = NULL;
 	lp->symbolizer = NULL;
+	cgroup_usage_deinit(&lp->cgroups);
 	loaded_deinit(&lp->loaded);
 	vec_deinit(&lp->symbols.binaries);
 }

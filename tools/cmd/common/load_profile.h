@@ -4,6 +4,7 @@
 #define NSDUMP_CMD_COMMON_LOAD_PROFILE_H
 
 #include "cmd/common/load.h"
+#include "profile/cgroup_usage.h"
 #include "profile/profile.h"
 #include "symbols/options.h"
 
@@ -50,6 +51,7 @@ struct loaded_profile {
 	struct loaded loaded;
 	struct symbolizer *symbolizer;
 	struct profile *profile;
+	struct cgroup_usage cgroups; /* the caller may set its `step` */
 	struct profile_span
 		span; /* in which its samples were taken; cores are an average over it */
 };

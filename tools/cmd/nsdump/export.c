@@ -70,6 +70,7 @@ static struct error *load_job(struct loaded_profile *lp, struct export_job *job)
 	job->model = lp->loaded.model;
 	job->scope = &lp->loaded.scope;
 	job->profile = lp->profile;
+	job->cgroups = &lp->cgroups;
 	return err;
 }
 
@@ -240,6 +241,7 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 	buf_add_str(&title, is_journal(input) ? " (journal)" : "");
 	job.title = buf_str(&title);
 	lp->timeline = exporter->flags & EXPORT_TIMED;
+	lp->cgroups.step = exporter->flags & EXPORT_CGROUPS ? STEP_OF_READINGS : 0;
 	err = exporter->sink ? write_folder(lp, exporter->sink, &job, path) :
 			       write_file(lp, exporter, &job, path);
 	cli_progress_done();

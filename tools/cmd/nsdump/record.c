@@ -20,6 +20,7 @@
 #define STACK_SIZE_MAX 61440
 #define MAX_SIZE_MIN (64 << 10)
 /* A prime, so that it keeps step with no timer. */
+#define JOURNAL_CGROUP_PERIOD (10 * NSEC_PER_SEC)
 #define JOURNAL_FREQUENCY 19
 #define JOURNAL_SIZE_MIN (1 << 20)
 #define JOURNAL_SPAN_MIN (100 * NSEC_PER_MSEC)
@@ -247,6 +248,7 @@ static enum status run(int argc, char **argv)
 		wanted->frequency = (u32)cli_number("-F", frequency, 1, FREQUENCY_MAX);
 	else if (!no_samples)
 		wanted->frequency = journal ? JOURNAL_FREQUENCY : DEFAULT_FREQUENCY;
+	wanted->cgroup_period = journal ? JOURNAL_CGROUP_PERIOD : NSEC_PER_SEC;
 	choose_processes(&request, pids, &processes);
 	wanted->must_sample = no_samples || frequency || call_graph || record_is_narrow(wanted);
 	if (no_samples && (frequency || call_graph || wanted->ns))

@@ -131,6 +131,7 @@ static struct error *write_report(struct report_request *request)
 	struct error *err;
 
 	report->profile = request->lp.profile;
+	report->cgroups = &request->lp.cgroups;
 	report->span = request->lp.span;
 	if (request->has_default_keys && profile_counts_waits(report->profile)) {
 		report->sort = (struct sort_keys){ .by_total = report->sort.by_total };
@@ -138,6 +139,8 @@ static struct error *write_report(struct report_request *request)
 	}
 	err = report->callers_of ? report_check_callers(report) : NULL;
 	err = err ?: output_open(&out, NULL, 0);
+	if (!err && !request->json)
+		report->head_lines = report_add_slowed(&out.buf, report);
 	err = err ?: write_form(request, &out);
 	return err ?: output_commit(&out);
 }

@@ -3,15 +3,19 @@
 #ifndef NSDUMP_CMD_NSDUMP_REPORT_H
 #define NSDUMP_CMD_NSDUMP_REPORT_H
 
+#include "base/json.h"
 #include "base/output.h"
 #include "cmd/common/sort_keys.h"
 #include "profile/calls.h"
+#include "profile/cgroup_usage.h"
 #include "profile/usage.h"
 
 #define REPORT_NO_LIMIT UINT64_MAX
 
 struct report {
 	const struct profile *profile;
+	const struct cgroup_usage *cgroups;
+	size_t head_lines; /* that the containers which were slowed have taken */
 	struct profile_span span;
 	u64 limit; /* of rows, or of trees */
 	struct sort_keys sort;
@@ -42,6 +46,10 @@ struct error *report_write_json(const struct report *report, struct output *out)
 struct error *report_write_calls(const struct report *report, struct output *out);
 struct error *report_write_overview(const struct report *report, const struct usage *usage,
 				    struct output *out);
+
+/* The containers that were throttled or under pressure. Gives the lines that a terminal needs. */
+size_t report_add_slowed(struct buf *buf, const struct report *report);
+void report_add_slowed_json(struct json *json, const struct report *report);
 
 /* The containers of the overview. *@rows is the most to show, and becomes the lines taken. */
 struct error *report_write_chart(const struct report *report, const struct usage *usage,

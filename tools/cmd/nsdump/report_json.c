@@ -199,6 +199,7 @@ struct error *report_write_json(const struct report *report, struct output *out)
 	struct error *err;
 
 	json_open(json, NULL, '{');
+	report_add_slowed_json(json, report);
 	add_totals(json, profile);
 	json_cell(json, "duration", CELL_KNOWN(NUMBER, profile_span_length(report->span)));
 	json_cell(json, "recorded_duration",

@@ -140,6 +140,7 @@ struct error *report_write_overview(const struct report *report, const struct us
 	buf_add_str(&foot,
 		    "--full lists every row and all that is missing; -g shows call trees.\n");
 	room = terminal_height() - FIXED_LINES - count_lines(&foot);
+	room -= min(report->head_lines, room / 2);
 	places = limited ? max((size_t)report->limit, (size_t)1) : room / 2;
 	add_head(&view, &out->buf);
 	err = profile_counts_waits(report->profile) ? report_write_waits(report, &places, out) : report_write_chart(report, usage, &places, out);

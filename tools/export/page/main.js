@@ -151,6 +151,8 @@ function fillHeader(capture) {
     data.event + (data.frequency ? ` at ${data.frequency} Hz` : ''),
     data.duration && `Starts at ${(data.start / 1e6).toFixed(6)} s on the capture's clock`,
   ].filter(Boolean).join('\n');
+  byId('slowed').hidden = !data.slowed.length;
+  byId('slowed').append(...data.slowed.map(line => element('p', '', line)));
   byId('gaps-button').hidden = !data.gaps.length;
   byId('gaps-button').textContent = plural(data.gaps.length, 'caveat');
   byId('gaps').querySelector('ul').append(...data.gaps.map(gap => element('li', '', gap)));

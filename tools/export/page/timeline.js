@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Lifetimes of the selected namespaces and processes, under a chart of their samples.
-/* global byId, clamp, plural, duration, theme, Surface, onKeys */
+/* global byId, clamp, plural, duration, theme, Surface, onKeys, CgroupLanes */
 /* exported Timeline */
 
 const LANE = 18;
@@ -17,6 +17,7 @@ const DRAG = 4; // pixels
 class Timeline {
   constructor(capture, view) {
     Object.assign(this, { capture, view, lanes: [], hovered: null, drag: null });
+    this.cgroups = new CgroupLanes(this);
     this.surface = new Surface(byId('timeline'), () => this.draw());
     const { canvas, box } = this.surface;
     canvas.addEventListener('pointerdown', event => this.press(event));
@@ -85,7 +86,7 @@ class Timeline {
 
   pointerMoved(event) {
     if (!this.drag) {
-      this.hover(this.itemAt(event) || this.gapAt(event));
+      this.hover(this.itemAt(event) || this.readingAt(event) || this.gapAt(event));
       return;
     }
     this.drag[1] = this.surface.point(event).x;
@@ -112,9 +113,19 @@ class Timeline {
     this.draw();
   }
 
+  laneAt(y) {
+    return y >= HEAD && this.lanes[Math.floor((y - HEAD + this.surface.top) / LANE)];
+  }
+
+  readingAt(event) {
+    const { x, y } = this.surface.point(event);
+    const lane = this.laneAt(y);
+    return lane && lane.readings ? this.cgroups.readingAt(lane, x) : null;
+  }
+
   itemAt(event) {
     const { x, y } = this.surface.point(event);
-    const lane = y >= HEAD && this.lanes[Math.floor((y - HEAD + this.surface.top) / LANE)];
+    const lane = this.laneAt(y);
     const bar = lane && lane.bars.find(each => x >= each.start - 1 && x <= each.end + 1);
     return bar ? bar.item : null;
   }
@@ -191,8 +202,10 @@ class Timeline {
         inside.add(place);
     this.laidOutFor = this.surface.width;
     this.lanes = [
+      ...this.cgroups.lanes(inside, true),
       ...this.pack('Namespaces and containers',
         [...inside].filter(place => place.parent && !place.parent.apart)),
+      ...this.cgroups.lanes(inside, false),
       ...this.pack('Threads', process.kind === 'process' ? process.children : []),
       ...this.pack('Processes', capture.processes.filter(each => inside.has(each.place))),
     ];
@@ -222,8 +235,11 @@ class Timeline {
     this.describe(this.hovered);
   }
 
-  drawLane({ title, bars }, y) {
+  drawLane(lane, y) {
+    const { title, bars } = lane;
     const surface = this.surface;
+    if (lane.readings)
+      this.cgroups.draw(lane, y);
     if (title)
       surface.text(theme.faint, title, 0, y + LANE / 2, surface.width);
     bars.forEach((bar, i) => this.drawBar(bar, y, bars[i + 1] ? bars[i + 1].start : surface.width));
@@ -296,7 +312,7 @@ class Timeline {
     byId('range').textContent = timeless ? 'This input has no times.' : range === whole ? ''
       : `${seconds(range.from)} s to ${seconds(range.to)} s (${duration(this.span)})`;
     byId('timeline-status').textContent = !item ? 'Drag to zoom in on a time. Click a bar to select it.'
-      : !item.kind ? `Nothing was recorded ${item.text}`
+      : !item.kind ? item.of ? this.cgroups.describe(item) : `Nothing was recorded ${item.text}`
         : [item.name, item.ids && `id ${this.view.idOf(item)} · in ${item.place.name}`,
           this.view.lifetimeOf(item), item.ending && (item.runs ? 'the last: ' : '') + item.ending,
           this.capture.sizeOf(item.samples)].filter(Boolean).join('  ·  ');
