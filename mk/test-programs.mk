@@ -51,7 +51,9 @@ $(PROGRAMS)/record/tall: $(O)/%: %.c
 $(PROGRAMS)/record/waits: $(O)/%: %.c
 	$(OBSERVED) -O2 -fomit-frame-pointer -pthread
 
-$(PROGRAMS)/record/load $(PROGRAMS)/record/plugin: $(O)/%: %.c
+test-programs: $(PROGRAMS)/python/embed
+
+$(PROGRAMS)/record/load $(PROGRAMS)/record/plugin $(PROGRAMS)/python/embed: $(O)/%: %.c
 	$(OBSERVED) -O1 -ldl
 
 $(PROGRAMS)/record/mute.so: $(O)/%.so: %.c

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include <linux/capability.h>
 
@@ -43,5 +44,32 @@ struct error *ebpf_load(struct bpf_object *object)
 				 "the kernel refuses the BPF program %s: %s; "
 				 "NSDUMP_BPF_LOG=1 shows its reasons",
 				 bpf_object__name(object), strerror(code));
+	return NULL;
+}
+
+u32 ebpf_kernel_version(void)
+{
+	unsigned long parts[3] = { 0 };
+	struct utsname kernel;
+	char *at;
+
+	uname(&kernel);
+	/* Debian's release is such as 6.1.0-40, whatever it is built from. */
+	at = strstr(kernel.version, "Debian ");
+	at = at ? at + strlen("Debian ") : kernel.release;
+	for (size_t i = 0; i < ARRAY_SIZE(parts) && (!i || *at++ == '.'); i++)
+		parts[i] = strtoul(at, &at, 10);
+	return (u32)EBPF_KERNEL(parts[0], parts[1], parts[2]);
+}
+
+/* Until "mm: Fix copy_from_user_nofault()", it took a lock that the interrupted code may hold. */
+struct error *ebpf_check_user_reads(void)
+{
+	u32 version = ebpf_kernel_version();
+
+	if ((version >= EBPF_KERNEL(5, 19, 0) && version < EBPF_KERNEL(6, 1, 36)) ||
+	    (version >= EBPF_KERNEL(6, 2, 0) && version < EBPF_KERNEL(6, 3, 10)))
+		return error_new(ENOTSUP, "this kernel can hang when BPF reads a process's memory; "
+					  "use Linux 6.1.36, 6.3.10 or newer");
 	return NULL;
 }

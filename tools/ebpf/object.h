@@ -15,4 +15,11 @@ struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct
 /* The error says what this machine or this user lacks. */
 struct error *ebpf_load(struct bpf_object *object);
 
+#define EBPF_KERNEL(major, minor, patch) ((major) << 24 | (minor) << 16 | (patch))
+
+/* The running kernel's upstream version, as EBPF_KERNEL() gives it. */
+u32 ebpf_kernel_version(void);
+/* An error if a program that reads user memory in an interrupt could hang this kernel. */
+struct error *ebpf_check_user_reads(void);
+
 #endif

@@ -54,3 +54,20 @@ bool segments_address(struct slice list, const struct placement *placement, u64 
 	return count == 1 && segments->file_size < segments->memory_size &&
 	       find_by_extent(segments, placement, address, own);
 }
+
+bool segments_bias(struct slice list, const struct placement *placement, u64 *bias)
+{
+	const struct segment *segments = (const void *)list.at;
+
+	for (size_t i = 0; i < list.len / sizeof(*segments); i++) {
+		u64 offset = max(placement->offset, segments[i].offset);
+
+		if (offset - placement->offset < placement->length &&
+		    offset - segments[i].offset < segments[i].file_size) {
+			*bias = placement->start - placement->offset + segments[i].offset -
+				segments[i].address;
+			return true;
+		}
+	}
+	return false;
+}

@@ -24,5 +24,7 @@ struct elf_file;
 void segments_list(const struct elf_file *file, struct buf *out);
 /* False if @address is in none of the segments in @list. */
 bool segments_address(struct slice list, const struct placement *placement, u64 address, u64 *own);
+/* What the mapping adds to the file's own addresses. False if it has none of the segments. */
+bool segments_bias(struct slice list, const struct placement *placement, u64 *bias);
 
 #endif

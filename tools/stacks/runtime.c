@@ -5,9 +5,11 @@
 
 #include "elf/unwind_table.h"
 #include "stacks/hotspot/hotspot.h"
+#include "stacks/python/python.h"
 
 const struct runtime *const runtimes[RUNTIMES_MAX + 1] = {
 	&hotspot_runtime,
+	&python_runtime,
 };
 
 void runtime_describe(const struct elf_file *file, struct buf *out)

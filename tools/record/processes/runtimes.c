@@ -120,14 +120,11 @@ static bool attach(struct runtime_set *set, struct runtime_process *process,
 		   const struct recorded_mapping *mapping)
 {
 	const struct placement *place = &mapping->base.place;
-	u64 middle = place->start + place->length / 2, own;
 	struct runtime_facts facts;
 
-	/* A mapping's first and last page may begin or end outside of the segment. */
 	if (!runtime_facts_of(mapping->table, &facts) ||
-	    !segments_address(mapping->table->segments, place, middle, &own))
+	    !segments_bias(mapping->table->segments, place, &process->bias))
 		return false;
-	process->bias = middle - own;
 	process->code = *place;
 	process->reader = reader_of(set, facts.runtime);
 	if (process->reader &&
