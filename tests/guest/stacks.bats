@@ -25,7 +25,7 @@ setup_file() {
 	done
 	rm app/shapes
 	stop_recording
-	fold_capture
+	fold_capture --internals
 }
 
 setup() {

@@ -2,27 +2,54 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # For guest tests of Python's frames; load it after record.bash.
 
-SCENES=$NSDUMP_TOP/tests/programs/python/scenes.py
+SCRIPTS=$NSDUMP_TOP/tests/programs/python
 EMBED=$NSDUMP_BUILD/tests/programs/python/embed
 HOST=(--ro-bind / / --dev /dev --proc /proc)
 
-has_python_frames() {
-	nsdump export -i "$work/capture" --format folded --ns "$1" 2>/dev/null | grep -F '[python:' >/dev/null
+setup() {
+	work=$BATS_TEST_TMPDIR
+	cd "$work" || return
 }
 
-# play_scenes NAME PYTHON...: in a container of that name, once the recorder reads its frames.
-play_scenes() {
+has_python_frames() {
+	nsdump export -i "${journal:-capture}" --format folded --ns "$1" 2>/dev/null |
+		grep -F '[python:' >/dev/null
+}
+
+# play NAME COMMAND...: in a container of that name. The command gets the name of a file, which
+# appears once the recorder reads its frames. Its output goes to NAME.truth.
+play() {
 	local player
 
-	spawn boxed "$1" "${HOST[@]}" "${@:2}" -SB "$SCENES" 0.2 "$work/$1.go" >"$work/$1.truth"
+	spawn boxed "$1" "${HOST[@]}" "${@:2}" "$work/$1.go" >"$1.truth"
 	player=$!
-	WAIT_TIMEOUT=120 wait_until has_python_frames "$1"
-	: >"$work/$1.go"
+	WAIT_TIMEOUT=180 wait_until has_python_frames "$1" || fail "$(<messages)"
+	: >"$1.go"
 	wait "$player"
 }
 
-# assert_scenes NAME: the capture has the stacks that Python itself saw.
+# play_scenes NAME PYTHON...
+play_scenes() {
+	play "$@" -SB "$SCRIPTS/scenes.py" 0.2
+}
+
+# assert_scenes NAME: the recording has the stacks that Python itself saw.
 assert_scenes() {
-	nsdump export -i "$work/capture" --ns "$1" -o "$work/$1.pb.gz"
-	/usr/bin/python3 -SB "$NSDUMP_TOP/tests/lib/judge_python.py" "$work/$1".{pb.gz,truth} 98
+	nsdump export -i "${journal:-capture}" --ns "$1" -o "$1.pb.gz" 2>export-messages
+	/usr/bin/python3 -SB "$NSDUMP_TOP/tests/lib/judge_python.py" "$1".{pb.gz,truth} 98
+}
+
+# count_stacks REGEX: the samples of the file "folded" that match.
+count_stacks() {
+	grep -E "$1" folded | /run/busybox awk '{ sum += $NF } END { print sum + 0 }'
+}
+
+# assert_most AMONG REGEX [PERCENT]: of at least 10 samples that match AMONG, 95% match REGEX.
+assert_most() {
+	local total matching
+
+	total=$(count_stacks "$1")
+	matching=$(count_stacks "$1.*$2")
+	((total >= 10 && matching * 100 >= total * ${3:-95})) ||
+		fail "$matching of $total match $2"$'\n'"$(grep -E "$1" folded | grep -vE "$2" | cut -c -500 | head)"
 }

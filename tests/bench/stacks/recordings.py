@@ -33,7 +33,7 @@ def run(*command: str) -> str:
 def read_ours(path: str, task: str) -> Stacks:
     """As a user's viewer gets them."""
     with tempfile.NamedTemporaryFile(suffix=".pb.gz") as profile:
-        run("nsdump", "export", "-i", path, "-o", profile.name)
+        run("nsdump", "export", "--internals", "-i", path, "-o", profile.name)
         text = run("go", "tool", "pprof", "-raw", "-symbolize=none", profile.name)
     samples, locations, mappings = re.split(r"(?m)^(?:Locations|Mappings)$", text)
     files = {number: (name, int(start, 16) - int(offset, 16)) for number, start, offset, name in
@@ -42,7 +42,8 @@ def read_ours(path: str, task: str) -> Stacks:
     for number, address, mapping, name in re.findall(r"(?m)^ *(\d+): (\w+) (?:M=(\d+) )?(.*)",
                                                      locations):
         file, base = files.get(mapping, ("", 0))
-        if int(address, 16) < KERNEL_START and not name.startswith("[truncated]"):
+        if int(address, 16) < KERNEL_START and not name.startswith("[truncated]") and \
+                file != "[python]":
             frames[number] = Frame(file, int(address, 16) - base)
     stacks: Stacks = Counter()
     for count, numbers, comm in re.findall(r"(?m)^ *(\d+) +\d+: (.*)\n *comm:\[(.*?)\] ", samples):
