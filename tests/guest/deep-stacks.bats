@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.1 6.12
-# soak: arm64
 # shellcheck disable=SC2154
 # Stacks far deeper than perf's copy, of a program without frame pointers.
 

@@ -240,10 +240,10 @@ assert_tall() {
 }
 
 # Each of those frames has 80 bytes.
-@test "arm64: 60 KB of stack are whole, and so is a handler on an alternate stack" {
+@test "arm64: 1,000 frames or 60 KB of stack are whole, and so is a handler on an alternate stack" {
 	work=$BATS_TEST_TMPDIR
 	cd "$work"
-	assert_tall main 750 0
+	assert_tall main 1000 0
 	assert_tall thread 1 61440
 	assert_tall signal 3 0 ';.*;on_signal'
 }
