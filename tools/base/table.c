@@ -94,8 +94,9 @@ void table_remove_if(struct table *table, bool (*takes)(void *context, struct ta
 {
 	/* Removing an entry can move a later one into its slot, and so one may be asked twice. */
 	for (size_t i = 0; i < table->cap; i++)
-		while (table->slots[i].value && takes(context, &table->slots[i]))
-			table_remove(table, table->slots[i].key);
+		for (struct table_slot slot;
+		     (slot = table->slots[i]).value && takes(context, &slot);)
+			table_remove(table, slot.key);
 }
 
 struct table_slot *table_next(const struct table *table, struct table_slot *slot)

@@ -178,9 +178,8 @@ struct error *selection_add_stand_ins(struct selection *selection)
 {
 	for (size_t known = 0; known != selection->files.len;) {
 		known = selection->files.len;
-		for (size_t i = 0; i < selection->same_as.cap; i++) {
-			const struct table_slot *slot = &selection->same_as.slots[i];
-			u64 path = slot->value ? table_get(&selection->files, slot->key) : 0;
+		table_for_each(slot, &selection->same_as) {
+			u64 path = table_get(&selection->files, slot->key);
 
 			if (path && !table_get(&selection->files, slot->value) &&
 			    !table_put(&selection->files, slot->value, path))

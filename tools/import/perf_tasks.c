@@ -244,7 +244,7 @@ s32 tasks_pid_of(const struct tasks *tasks, s32 tid)
 
 void tasks_deinit(struct tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->by_tid.cap; i++)
-		free(tasks->by_tid.slots[i].pointer);
+	table_for_each(slot, &tasks->by_tid)
+		free(slot->pointer);
 	table_deinit(&tasks->by_tid);
 }

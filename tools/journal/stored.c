@@ -18,11 +18,10 @@ struct given_file {
 
 void stored_reader_deinit(struct stored_reader *reader)
 {
-	for (size_t i = 0; i < reader->by_id.cap; i++) {
-		struct given_file *file = reader->by_id.slots[i].pointer;
+	table_for_each(slot, &reader->by_id) {
+		struct given_file *file = slot->pointer;
 
-		if (file)
-			buf_deinit(&file->data);
+		buf_deinit(&file->data);
 		free(file);
 	}
 	table_deinit(&reader->by_id);

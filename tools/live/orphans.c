@@ -133,10 +133,10 @@ static void see(struct watch *watch, const struct nsd_task *seen)
 /* Whoever a whole dump and the events beside it did not show has ended unseen. */
 static void end_the_missing(struct watch *watch)
 {
-	for (size_t i = 0; i < watch->tasks.cap; i++) {
-		struct watched *task = watch->tasks.slots[i].pointer;
+	table_for_each(slot, &watch->tasks) {
+		struct watched *task = slot->pointer;
 
-		if (task && task->seen_in != watch->dumps)
+		if (task->seen_in != watch->dumps)
 			end(watch, task);
 	}
 }
@@ -226,8 +226,8 @@ struct error *watch_ask(struct watch *watch, u64 now, struct live_session *sessi
 
 void watch_deinit(struct watch *watch)
 {
-	for (size_t i = 0; i < watch->tasks.cap; i++)
-		free(watch->tasks.slots[i].pointer);
+	table_for_each(slot, &watch->tasks)
+		free(slot->pointer);
 	table_deinit(&watch->tasks);
 	vec_deinit(&watch->pending);
 }

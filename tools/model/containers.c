@@ -240,6 +240,26 @@ const struct container *model_container(const struct model *model, const struct 
 	return container;
 }
 
+struct cgroup_pruning {
+	const struct table *in_use;
+	u64 time;
+};
+
+static bool free_if_stale(void *context, struct table_slot *slot)
+{
+	const struct cgroup_pruning *pruning = context;
+	struct container *container = ((struct cgroup *)slot->pointer)->container;
+
+	if (!table_get(pruning->in_use, slot->key) &&
+	    !(container && container->seen > pruning->time)) {
+		free(slot->pointer);
+		return true;
+	}
+	if (container)
+		container->seen = max(container->seen, pruning->time);
+	return false;
+}
+
 /* Keeps the entries that are in use or recent, and marks their containers as seen. */
 static bool prune_cgroups(struct model *model, u64 time)
 {
@@ -250,19 +270,8 @@ static bool prune_cgroups(struct model *model, u64 time)
 			if (!table_put(&in_use, cgroup_key(model, state->cgroup_id, state->since),
 				       1))
 				return false;
-	for (size_t i = 0; i < model->by_cgroup.cap; i++) {
-		const struct table_slot *slot = &model->by_cgroup.slots[i];
-		struct cgroup *cgroup;
-
-		/* Removing an entry can move a later one into its slot. */
-		while ((cgroup = slot->pointer) && !table_get(&in_use, slot->key) &&
-		       !(cgroup->container && cgroup->container->seen > time)) {
-			table_remove(&model->by_cgroup, slot->key);
-			free(cgroup);
-		}
-		if (cgroup && cgroup->container)
-			cgroup->container->seen = max(cgroup->container->seen, time);
-	}
+	table_remove_if(&model->by_cgroup, free_if_stale,
+			&(struct cgroup_pruning){ .in_use = &in_use, .time = time });
 	return true;
 }
 
@@ -294,8 +303,8 @@ void containers_deinit(struct model *model)
 	vec_for_each(container, &model->containers)
 		container_free(*container);
 	vec_deinit(&model->containers);
-	for (size_t i = 0; i < model->by_cgroup.cap; i++)
-		free(model->by_cgroup.slots[i].pointer);
+	table_for_each(slot, &model->by_cgroup)
+		free(slot->pointer);
 	table_deinit(&model->by_cgroup);
 	table_deinit(&model->by_lineage);
 	table_deinit(&model->by_container_id);

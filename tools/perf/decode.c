@@ -256,7 +256,7 @@ void perf_chains_drop_deferred(struct perf_chains *chains, const struct perf_rec
 
 void perf_chains_deinit(struct perf_chains *chains)
 {
-	for (size_t i = 0; i < chains->deferred.cap; i++)
-		free(chains->deferred.slots[i].pointer);
+	table_for_each(slot, &chains->deferred)
+		free(slot->pointer);
 	table_deinit(&chains->deferred);
 }

@@ -15,10 +15,10 @@ static bool widen_bins(struct usage *usage)
 
 	usage->weights = (struct table){ 0 };
 	usage->shift++;
-	for (size_t i = 0; i < old.cap; i++) {
-		u64 key = table_key((u32)(old.slots[i].key >> 32), (u32)old.slots[i].key / 2);
+	table_for_each(slot, &old) {
+		u64 key = table_key((u32)(slot->key >> 32), (u32)slot->key / 2);
 
-		if (old.slots[i].value && !add_weight(&usage->weights, key, old.slots[i].value))
+		if (!add_weight(&usage->weights, key, slot->value))
 			return false;
 	}
 	return true;
@@ -102,14 +102,10 @@ static void spread(const struct usage *usage, const struct usage_chart *chart, u
 
 void usage_fill_chart(const struct usage *usage, struct usage_chart *chart)
 {
-	for (size_t i = 0; i < usage->weights.cap; i++) {
-		const struct table_slot *slot = &usage->weights.slots[i];
-		u64 row;
+	table_for_each(slot, &usage->weights) {
+		u64 row = table_get(&chart->row_of_state,
+				    (uintptr_t)model_settle(usage->states.at[slot->key >> 32]));
 
-		if (!slot->value)
-			continue;
-		row = table_get(&chart->row_of_state,
-				(uintptr_t)model_settle(usage->states.at[slot->key >> 32]));
 		if (row)
 			spread(usage, chart, (u32)slot->key, slot->value,
 			       chart->weights + (row - 1) * chart->nr_slices);

@@ -93,9 +93,8 @@ static void table_read(struct job *job, struct job_result *result)
 	kernel->blob = blob_get(result->blob);
 	kernel->table = (void *)result->data;
 	kernel->written = 0;
-	for (size_t i = 0; i < kernel->seen.cap; i++)
-		if (kernel->seen.slots[i].value)
-			look_up(kernel, kernel->seen.slots[i].key);
+	table_for_each(slot, &kernel->seen)
+		look_up(kernel, slot->key);
 	/* A module may have come meanwhile, and there may be no later poll. */
 	kernel_symbols_poll(kernel);
 }
@@ -191,9 +190,8 @@ static bool name_by_source(struct kernel_symbols *kernel, u64 address)
 
 	for (int pass = 0; outdated && pass < MAX_ATTEMPTS; pass++) {
 		outdated = false;
-		for (size_t i = 0; answers && i < kernel->seen.cap; i++)
-			if (kernel->seen.slots[i].value)
-				answers = ask(kernel, kernel->seen.slots[i].key, &outdated);
+		table_for_each(slot, &kernel->seen)
+			answers = answers && ask(kernel, slot->key, &outdated);
 	}
 	if (!answers)
 		do_without_source(kernel);

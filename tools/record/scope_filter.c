@@ -346,8 +346,8 @@ static void filter_destroy(struct source *source)
 	struct scope_filter *self = container_of(source, struct scope_filter, source);
 
 	model_destroy(self->model);
-	for (size_t i = 0; i < self->told.cap; i++)
-		free(self->told.slots[i].pointer);
+	table_for_each(slot, &self->told)
+		free(slot->pointer);
 	table_deinit(&self->told);
 	task_choice_deinit(&self->choice);
 	buf_deinit(&self->delayed.buf);

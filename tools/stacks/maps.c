@@ -340,11 +340,10 @@ static void apply_cmdline(struct maps *maps, const struct nsd_cmdline *rec)
 
 static void forget_processes(struct maps *maps)
 {
-	for (size_t i = 0; i < maps->by_pid.cap; i++) {
-		struct tracked_process *process = maps->by_pid.slots[i].pointer;
+	table_for_each(slot, &maps->by_pid) {
+		struct tracked_process *process = slot->pointer;
 
-		if (process)
-			address_space_put(process->space);
+		address_space_put(process->space);
 		free(process);
 	}
 	table_deinit(&maps->by_pid);

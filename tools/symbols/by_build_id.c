@@ -179,10 +179,8 @@ void id_search_deinit(struct id_search *search)
 		end(search->client);
 	if (search->library)
 		dlclose(search->library);
-	for (size_t i = 0; i < search->index.cap; i++) {
-		struct indexed_file *file = search->index.slots[i].pointer;
-
-		for (struct indexed_file *next; search->index.slots[i].value && file; file = next) {
+	table_for_each(slot, &search->index) {
+		for (struct indexed_file *file = slot->pointer, *next; file; file = next) {
 			next = file->next;
 			free(file);
 		}

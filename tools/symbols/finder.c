@@ -28,11 +28,9 @@ struct error *finder_start(struct finder *finder)
 
 void finder_deinit(struct finder *finder)
 {
-	for (size_t i = 0; i < finder->mounts.cap; i++) {
-		if (finder->mounts.slots[i].value) {
-			mounts_deinit(finder->mounts.slots[i].pointer);
-			free(finder->mounts.slots[i].pointer);
-		}
+	table_for_each(slot, &finder->mounts) {
+		mounts_deinit(slot->pointer);
+		free(slot->pointer);
 	}
 	vec_for_each(answer, &finder->answers) {
 		found_file_drop_jit(*answer);

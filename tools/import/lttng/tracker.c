@@ -190,10 +190,10 @@ void tasks_finish(struct trace_tasks *tasks, u64 time)
 {
 	tasks->dump_expected = false;
 	/* Publishing replaces an entry where it is. */
-	for (size_t i = 0; i < tasks->by_tid.cap; i++) {
-		struct known *known = tasks->by_tid.slots[i].pointer;
+	table_for_each(slot, &tasks->by_tid) {
+		struct known *known = slot->pointer;
 
-		if (known && !known->exited && known->seen.has_name)
+		if (!known->exited && known->seen.has_name)
 			publish(tasks, known, time);
 	}
 }

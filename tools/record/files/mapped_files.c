@@ -389,8 +389,8 @@ u64 files_missed(const struct mapped_files *files)
 {
 	u64 count = files->forgotten_misses;
 
-	for (size_t i = 0; i < files->by_key.cap; i++)
-		count += mapped_file_is_lacking(files->by_key.slots[i].pointer);
+	table_for_each(slot, &files->by_key)
+		count += mapped_file_is_lacking(slot->pointer);
 	return count;
 }
 
@@ -423,10 +423,10 @@ void files_leave(struct mapped_files *files, u64 key)
 
 void files_deinit(struct mapped_files *files)
 {
-	for (size_t i = 0; i < files->by_key.cap; i++)
-		file_free(files->by_key.slots[i].pointer);
-	for (size_t i = 0; i < files->tables.cap; i++)
-		free(files->tables.slots[i].pointer);
+	table_for_each(slot, &files->by_key)
+		file_free(slot->pointer);
+	table_for_each(slot, &files->tables)
+		free(slot->pointer);
 	table_deinit(&files->tables);
 	table_deinit(&files->aliases);
 	table_deinit(&files->by_key);

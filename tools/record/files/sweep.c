@@ -21,43 +21,50 @@ static bool may_go(const struct mapped_file *file)
 	       file->state != FILE_COPYING && file->key != file->files->vdso_key;
 }
 
+static bool free_if_unused(void *in_use, struct table_slot *slot)
+{
+	if (table_get(in_use, slot->value))
+		return false;
+	free(slot->pointer);
+	return true;
+}
+
 static void free_unused_tables(struct mapped_files *files)
 {
 	CLEANUP(table_deinit) struct table in_use = { 0 };
 
-	for (size_t i = 0; i < files->by_key.cap; i++) {
-		const struct mapped_file *file = files->by_key.slots[i].pointer;
+	table_for_each(slot, &files->by_key) {
+		const struct mapped_file *file = slot->pointer;
 
-		if (file && !table_put(&in_use, (uintptr_t)file->table, 1))
+		if (!table_put(&in_use, (uintptr_t)file->table, 1))
 			return;
 	}
-	for (size_t i = 0; i < files->tables.cap; i++) {
-		const struct table_slot *slot = &files->tables.slots[i];
-		void *table;
+	table_remove_if(&files->tables, free_if_unused, &in_use);
+}
 
-		/* Removing an entry can move a later one into its slot. */
-		while ((table = slot->pointer) && !table_get(&in_use, (uintptr_t)table)) {
-			table_remove(&files->tables, slot->key);
-			free(table);
-		}
-	}
+static bool forget_if_unused(void *context, struct table_slot *slot)
+{
+	struct mapped_files *files = context;
+	struct mapped_file *file = slot->pointer;
+
+	if (!may_go(file))
+		return false;
+	/* Or the module would not hold it for us again. */
+	hold_release(files->context->hold, file->module_id, true);
+	files->forgotten_misses += mapped_file_is_lacking(file);
+	mapped_file_forget(file);
+	return true;
 }
 
 void files_sweep(struct mapped_files *files)
 {
-	struct mapped_file *file;
+	table_for_each(slot, &files->by_key) {
+		const struct mapped_file *file = slot->pointer;
 
-	for (size_t i = 0; i < files->by_key.cap; i++)
-		if ((file = files->by_key.slots[i].pointer) && file->twin && !may_go(file))
+		if (file->twin && !may_go(file))
 			files_keep(files, file->twin);
-	for (size_t i = 0; i < files->by_key.cap; i++) {
-		while ((file = files->by_key.slots[i].pointer) && may_go(file)) {
-			/* Or the module would not hold it for us again. */
-			hold_release(files->context->hold, file->module_id, true);
-			files->forgotten_misses += mapped_file_is_lacking(file);
-			mapped_file_forget(file);
-		}
 	}
+	table_remove_if(&files->by_key, forget_if_unused, files);
 	free_unused_tables(files);
 	table_deinit(&files->listed);
 	table_deinit(&files->aliases);

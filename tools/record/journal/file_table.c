@@ -55,9 +55,8 @@ static void file_free(struct journal_files *files, struct journal_file *file)
 
 void journal_files_deinit(struct journal_files *files)
 {
-	for (size_t i = 0; i < files->by_id.cap; i++)
-		if (files->by_id.slots[i].pointer)
-			file_free(files, files->by_id.slots[i].pointer);
+	table_for_each(slot, &files->by_id)
+		file_free(files, slot->pointer);
 	table_deinit(&files->by_id);
 	buf_deinit(&files->made);
 }
@@ -238,39 +237,47 @@ static void pay_debts(struct journal_files *files)
 	VEC(struct journal_file *) owed = { 0 };
 
 	files->has_debts = false;
-	for (size_t i = 0; i < files->by_id.cap; i++) {
-		struct journal_file *file = files->by_id.slots[i].pointer;
+	table_for_each(slot, &files->by_id) {
+		struct journal_file *file = slot->pointer;
 
-		files->failed |= file && file->owed && !vec_push(&owed, file);
+		files->failed |= file->owed && !vec_push(&owed, file);
 	}
 	vec_for_each(file, &owed)
 		tell(files, *file);
 	vec_deinit(&owed);
 }
 
+struct file_tidying {
+	struct journal_files *files;
+	const struct table *in_use;
+};
+
+static bool free_if_over(void *context, struct table_slot *slot)
+{
+	const struct file_tidying *tidying = context;
+	struct journal_files *files = tidying->files;
+
+	if (!is_over(slot->pointer, table_get(tidying->in_use, slot->key), files->excerpt->now))
+		return false;
+	file_free(files, slot->pointer);
+	return true;
+}
+
 void journal_files_tidy(struct journal_files *files)
 {
 	CLEANUP(table_deinit) struct table in_use = { 0 };
-	u64 now = files->excerpt->now;
 	bool ok;
 
 	if (files->has_debts)
 		pay_debts(files);
 	ok = excerpt_list_files(files->excerpt, &in_use);
-	for (size_t i = 0; ok && i < files->by_id.cap; i++) {
-		const struct journal_file *file = files->by_id.slots[i].pointer;
+	table_for_each(slot, &files->by_id) {
+		const struct journal_file *file = slot->pointer;
 
-		ok = !file || !file->outcome || table_put(&in_use, file->outcome->same_as, 1);
+		ok = ok && (!file->outcome || table_put(&in_use, file->outcome->same_as, 1));
 	}
 	files->failed |= !ok;
-	for (size_t i = 0; ok && i < files->by_id.cap; i++) {
-		struct journal_file *file;
-
-		/* Removing an entry can move a later one into its slot. */
-		while ((file = files->by_id.slots[i].pointer) &&
-		       is_over(file, table_get(&in_use, file->id), now)) {
-			table_remove(&files->by_id, file->id);
-			file_free(files, file);
-		}
-	}
+	if (ok)
+		table_remove_if(&files->by_id, free_if_over,
+				&(struct file_tidying){ .files = files, .in_use = &in_use });
 }

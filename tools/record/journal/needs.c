@@ -32,10 +32,10 @@ void store_save_needs(const struct journal_store *store)
 	AUTO_CLOSE int fd = -1;
 
 	buf_add(&file, &need, sizeof(need));
-	for (size_t i = 0; i < store->objects.cap; i++) {
-		const struct stored_object *object = store->objects.slots[i].pointer;
+	table_for_each(slot, &store->objects) {
+		const struct stored_object *object = slot->pointer;
 
-		if (!object || !object->last_segment)
+		if (!object->last_segment)
 			continue;
 		need = (struct object_need){ .segment = object->last_segment,
 					     .object = object->name };
@@ -82,8 +82,9 @@ static void read_segment(struct journal_store *store, const struct journal_segme
 		if (rec->id == NSD_FILE_STORED)
 			note_need(store, record_as(rec, nsd_file_stored)->object, segment->number);
 	/* It may need any of them. */
-	for (size_t i = 0; err && i < store->objects.cap; i++)
-		note_need(store, store->objects.slots[i].key, segment->number);
+	if (err)
+		table_for_each(slot, &store->objects)
+			note_need(store, slot->key, segment->number);
 	error_free(err);
 }
 

@@ -80,30 +80,31 @@ struct error *store_open(struct journal_store *store, const struct journal_folde
 
 void store_deinit(struct journal_store *store)
 {
-	for (size_t i = 0; i < store->objects.cap; i++)
-		free(store->objects.slots[i].pointer);
+	table_for_each(slot, &store->objects)
+		free(slot->pointer);
 	table_deinit(&store->objects);
 	catalog_deinit(&store->catalog);
 }
 
-static void remove_unneeded(struct journal_store *store)
+static bool remove_if_unneeded(void *context, struct table_slot *slot)
 {
+	struct journal_store *store = context;
 	u64 oldest = store->catalog.segments.len ? store->catalog.segments.at[0].number : 1;
+	struct stored_object *object = slot->pointer;
 	char path[OBJECT_PATH_MAX];
 
-	for (size_t i = 0; i < store->objects.cap; i++) {
-		struct stored_object *object;
+	if (object->users || object->last_segment >= oldest)
+		return false;
+	object_path(object->name, path);
+	unlinkat(store->folder->dir, path, 0);
+	resize_object(store, object, 0);
+	free(object);
+	return true;
+}
 
-		/* Removing an entry can move a later one into its slot. */
-		while ((object = store->objects.slots[i].pointer) && !object->users &&
-		       object->last_segment < oldest) {
-			object_path(object->name, path);
-			unlinkat(store->folder->dir, path, 0);
-			resize_object(store, object, 0);
-			table_remove(&store->objects, object->name);
-			free(object);
-		}
-	}
+static void remove_unneeded(struct journal_store *store)
+{
+	table_remove_if(&store->objects, remove_if_unneeded, store);
 }
 
 static void remove_segment(struct journal_store *store, size_t index)
