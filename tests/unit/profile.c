@@ -169,6 +169,7 @@ static int tear_down(void **state)
 static void a_sum_has_only_its_own_samples(void **state)
 {
 	struct fixture *f = *state;
+	size_t addresses = 0;
 
 	put_program(f);
 	put_sample(f, 0, 10, (uintptr_t)set_up);
@@ -179,8 +180,9 @@ static void a_sum_has_only_its_own_samples(void **state)
 	put_sample(f, 0, 1, (uintptr_t)map_program);
 	assert_string_equal(next_sum(f, 2), "0 tear_down 1 7;0 map_program 1 1;");
 	assert_string_equal(next_sum(f, 0), "");
-	/* The fourth is the mark for truncated stacks. */
-	assert_int_equal(f->symbolizer->locations.len, 4);
+	vec_for_each(location, &f->symbolizer->locations)
+		addresses += !location->is_mark;
+	assert_int_equal(addresses, 3);
 }
 
 static void events_stay_apart(void **state)
