@@ -2,6 +2,7 @@
 #include "capture/runtime_frame.h"
 
 #include <string.h>
+#include <sys/random.h>
 
 #include "base/hash.h"
 
@@ -16,8 +17,13 @@ const char *language_name(unsigned int language)
 
 u64 runtime_frame_id(const struct runtime_frame *frame)
 {
+	/* With a known seed, one container could choose a name that takes the id of another's. */
+	static u64 seed;
 	u64 hash = table_key(frame->line, (u32)frame->language << 16 | frame->flags);
 
+	if (!seed && getrandom(&seed, sizeof(seed), GRND_INSECURE) < 0)
+		seed = (uintptr_t)&seed;
+	hash ^= seed;
 	hash = hash_bytes(frame->source, strlen(frame->source), hash);
 	return hash_bytes(frame->function, strlen(frame->function), hash) | NSD_CHAIN_FRAME;
 }
