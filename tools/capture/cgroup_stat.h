@@ -30,7 +30,8 @@ static inline u64 *cgroup_counters(const struct nsd_cgroup_stat *stat)
 	return (u64 *)((char *)stat + offsetof(struct nsd_cgroup_stat, usage_usec));
 }
 
-static inline bool cgroup_stat_knows(const struct nsd_cgroup_stat *stat, enum cgroup_counter counter)
+static inline bool cgroup_stat_knows(const struct nsd_cgroup_stat *stat,
+				     enum cgroup_counter counter)
 {
 	return stat->known >> counter & 1;
 }

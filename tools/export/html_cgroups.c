@@ -5,9 +5,9 @@
 
 /* The page has the same order. */
 static const enum cgroup_counter shown[] = {
-	COUNTER_USAGE,	     COUNTER_THROTTLED,	  COUNTER_PERIODS, COUNTER_THROTTLED_PERIODS,
-	COUNTER_CPU_SOME,    COUNTER_MEMORY_SOME, COUNTER_IO_SOME, COUNTER_MEMORY_HIGH,
-	COUNTER_MEMORY_MAX,  COUNTER_OOM_KILL,
+	COUNTER_USAGE,	    COUNTER_THROTTLED,	 COUNTER_PERIODS, COUNTER_THROTTLED_PERIODS,
+	COUNTER_CPU_SOME,   COUNTER_MEMORY_SOME, COUNTER_IO_SOME, COUNTER_MEMORY_HIGH,
+	COUNTER_MEMORY_MAX, COUNTER_OOM_KILL,
 };
 
 static void add_slice(struct json *json, const struct html_index *index,
@@ -60,7 +60,8 @@ void html_add_cgroups(struct json *json, const struct html_index *index,
 	/* Backwards, so that the outermost of a container's places counts. */
 	for (size_t i = index->places.len; i; i--)
 		if (index->places.at[i - 1].container)
-			ok = ok && table_put(&places, index->places.at[i - 1].container->lineage, i);
+			ok = ok &&
+			     table_put(&places, index->places.at[i - 1].container->lineage, i);
 	json_open(json, "cgroups", '[');
 	vec_for_each(series, &usage->series) {
 		u64 number = table_get(&places, series->container->lineage);

@@ -73,8 +73,8 @@ static bool belong_together(const struct cgroup_usage *usage, const struct cgrou
 static bool add_slice(struct cgroup_usage *usage, struct cgroup_series *series,
 		      struct cgroup_sum slice)
 {
-	struct cgroup_sum *last = series->slices.len ? &series->slices.at[series->slices.len - 1] :
-						       NULL;
+	struct cgroup_sum *last =
+		series->slices.len ? &series->slices.at[series->slices.len - 1] : NULL;
 
 	if (last && belong_together(usage, series, last, &slice)) {
 		sum_add(last, &slice);

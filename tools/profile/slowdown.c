@@ -51,7 +51,8 @@ bool slowdowns_find(const struct cgroup_usage *usage, struct slowdowns *list)
 		for (size_t i = 0; i < ARRAY_SIZE(pressures); i++)
 			lost = max(lost, noticeable(&series->total, pressures[i].counter,
 						    NOTICEABLE_PRESSURE));
-		if (lost && !vec_push(list, (struct slowdown){ .series = series, .lost_usec = lost }))
+		if (lost &&
+		    !vec_push(list, (struct slowdown){ .series = series, .lost_usec = lost }))
 			return false;
 	}
 	vec_sort(list, compare_slowdowns);

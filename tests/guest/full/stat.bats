@@ -31,7 +31,7 @@ run_until_throttled() {
 
 run_podman() {
 	install -D "$SPIN-a" image/spin
-	tar -C image -cf image.tar .
+	podman run --rm --name brief --rootfs "$work/image" /spin 50
 	podman run --rm -d --name web --cpus 0.2 --cidfile web.id --rootfs "$work/image" /spin 0
 	ln -s /sys/fs/cgroup/libpod_parent/libpod-"$(<web.id)" web
 	wait_until was_throttled web 10
@@ -91,7 +91,6 @@ setup_file() {
 	run_while_stuck
 	stop_recording
 	read_stat
-	cp capture "$NSDUMP_SHARE/stat.nsdump"
 }
 
 setup() {
@@ -111,6 +110,14 @@ teardown_file() {
 	assert_equal "$(shown web '.cpu_limit, .limit_inherited, .runs, .missed_ends')" '0.2 false 1 0'
 	assert_matches "$(nsdump report -i capture --ns web | head -n 1)" \
 		"^web was throttled for .* in $(counter web/cpu.stat nr_throttled) of .* its limit of 0.2 cores"
+}
+
+@test "stat: a podman container that was removed at its end has its last reading" {
+	local used
+
+	used=$(nsdump log -i capture --json --ns brief | jq -s 'map(.cpu_time // 0) | max')
+	((used > 0))
+	assert_equal "$(shown brief ".cpu_time / $used > 0.8, .missed_ends")" 'true 0'
 }
 
 @test "stat: an older container has only what it gained in the recording" {

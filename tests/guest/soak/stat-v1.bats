@@ -9,12 +9,15 @@ load ../../lib/guest
 load ../../lib/record
 load ../../lib/cgroups
 
-V1=/run/cgroups
-CPU=$V1/cpu/docker/$(printf '1%063d' 0) MEMORY=${CPU/cpu/memory} PIDS=${CPU/cpu/pids}
+V1=/sys/fs/cgroup
+DOCKER=docker/$(printf '1%063d' 0)
+CPU=$V1/cpu/$DOCKER MEMORY=$V1/memory/$DOCKER PIDS=$V1/pids/$DOCKER UNIFIED=$V1/unified/$(scope 1)
 
 setup_file() {
 	prepare_to_record
-	mkdir -p $V1/{cpu,memory,pids}
+	umount $V1
+	mount -t tmpfs none $V1
+	mkdir $V1/{cpu,memory,pids,unified}
 	mount -t cgroup -o cpu,cpuacct none $V1/cpu
 	mount -t cgroup -o memory none $V1/memory
 	mount -t cgroup -o pids none $V1/pids
@@ -27,7 +30,7 @@ setup() {
 
 cleanup() {
 	kill_spawned
-	for folder in $V1/*/docker "/sys/fs/cgroup/$(scope 1)"; do
+	for folder in $V1/*/docker "$UNIFIED"; do
 		remove_cgroups "$folder"
 	done
 }
@@ -64,12 +67,11 @@ assert_limits_are_right() {
 }
 
 @test "stat: a hybrid host's container is read in both versions" {
-	local unified=/sys/fs/cgroup/$(scope 1)
-
+	mount -t cgroup2 none $V1/unified
 	start_recording -F 19
-	run_container "$unified"
+	run_container "$UNIFIED"
 	stop_recording
 	read_stat
 	assert_limits_are_right
-	assert_equal "$(shown 1 ".cpu_time / 1000 / $(counter "$unified/cpu.stat" usage_usec) | . > 0.98 and . <= 1")" true
+	assert_equal "$(shown 1 ".cpu_time / 1000 / $(counter "$UNIFIED/cpu.stat" usage_usec) | . > 0.98 and . <= 1")" true
 }

@@ -75,7 +75,7 @@ has_segments() {
 	local public=/tmp/stat-user
 
 	install -d -o 65534 "$public"
-	spawn in_cgroups "$BOX" setpriv --reuid=65534 --regid=65534 --clear-groups "$SPIN-a" 0
+	spawn in_cgroups "$BOX" /usr/bin/setpriv --reuid=65534 --regid=65534 --clear-groups "$SPIN-a" 0
 	wait_until was_throttled "$BOX" 1
 	freeze "$BOX"
 	read -r used _ < <(times_of "$BOX")
@@ -90,7 +90,7 @@ has_segments() {
 	assert_usage_is_right
 }
 
-@test "stat: a recorder in a cgroup namespace reads those below it, and names the others" {
+@test "stat: a recorder in a cgroup namespace reads those below it, and no other" {
 	local outside=/sys/fs/cgroup/$(scope 2)
 
 	mkdir "$outside"
@@ -123,6 +123,7 @@ has_segments() {
 	local i reader descriptors
 
 	mkfifo never
+	rmdir "$BOX"
 	for ((i = 1000; i < 2000; i++)); do
 		printf '%s/docker-%d%060d.scope\n' "$TOP" "$i" 0
 	done >folders

@@ -132,13 +132,15 @@ static void first_run(struct world_task *web)
 			.ns_start_time = odd->start_time, .usage_usec = USEC / 10,
 			.memory_some_usec = 10 * USEC, .memory_high = 3);
 		if (now == 120) {
-			READING("lost-1", 100, now, .known = without_pressure, .usage_usec = 2 * USEC);
+			READING("lost-1", 100, now, .known = without_pressure,
+				.usage_usec = 2 * USEC);
 			world_event(&world, NSD_EXIT, lost);
 			READING("lost-1", now, now, .known = without_pressure,
 				.flags = NSD_CGROUP_LAST | NSD_CGROUP_MISSED);
 		}
 		if (now == 200)
-			READING("db-1", 180, now, .usage_usec = 3 * USEC, .io_some_usec = 15 * USEC);
+			READING("db-1", 180, now, .usage_usec = 3 * USEC,
+				.io_some_usec = 15 * USEC);
 		add_round(now - PERIOD, now);
 	}
 }

@@ -33,9 +33,9 @@ static struct error *read_input(struct stat_request *request)
 	struct error *err;
 
 	if (!from->input && access(DEFAULT_CAPTURE, F_OK))
-		return error_new(ENOENT,
-				 "there is no " DEFAULT_CAPTURE " here; make one with 'nsdump record "
-				 "-d 5', name a capture with -i, or use --journal");
+		return error_new(ENOENT, "there is no " DEFAULT_CAPTURE
+					 " here; make one with 'nsdump record "
+					 "-d 5', name a capture with -i, or use --journal");
 	from->input = from->input ?: DEFAULT_CAPTURE;
 	err = load(from, feed, request, &request->loaded);
 	err = err   ?:
@@ -71,15 +71,15 @@ static struct error *add_rows(const struct stat_request *request, struct columns
 	bool ok = true;
 
 	vec_for_each(series, &usage->series) {
-		ok = ok && (usage->step || vec_push(&rows, (struct timed_row){
-								   .series = series,
-								   .sum = &series->total }));
+		ok = ok &&
+		     (usage->step || vec_push(&rows, (struct timed_row){ .series = series,
+									 .sum = &series->total }));
 		vec_for_each(slice, &series->slices)
-			ok = ok && vec_push(&rows, (struct timed_row){
-							   .number = cgroup_usage_slice_at(
-								   usage, slice->stat.since),
-							   .series = series,
-							   .sum = slice });
+			ok = ok &&
+			     vec_push(&rows, (struct timed_row){ .number = cgroup_usage_slice_at(
+									 usage, slice->stat.since),
+								 .series = series,
+								 .sum = slice });
 	}
 	err = ok ? NULL : error_oom();
 	vec_sort(&rows, compare_rows);
@@ -128,7 +128,8 @@ static void warn_of_shortfalls(const struct cgroup_usage *usage)
 			 "of each is missing",
 			 missed, period);
 	if (is_rough)
-		cli_warn("the cgroups were read every %g s, so these figures are estimates", period);
+		cli_warn("the cgroups were read every %g s, so these figures are estimates",
+			 period);
 }
 
 static u64 parse_interval(const char *text)

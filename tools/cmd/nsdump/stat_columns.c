@@ -4,7 +4,7 @@
 #include "model/ending.h"
 #include "model/moment.h"
 
-#define DEFAULTS                                                                     \
+#define DEFAULTS                                                                           \
 	"container,cores,cpu_limit,throttled,throttled_time,cpu_pressure,memory_pressure," \
 	"io_pressure,memory_events"
 

@@ -105,7 +105,8 @@ static void read_pressure(struct cgroup_reading *reading, int dir, const char *f
 
 static void read_memory_events(struct cgroup_reading *reading, const int dirs[HIERARCHIES])
 {
-	static const char *const keys[] = { "\nlow ", "\nhigh ", "\nmax ", "\noom ", "\noom_kill " };
+	static const char *const keys[] = { "\nlow ", "\nhigh ", "\nmax ", "\noom ",
+					    "\noom_kill " };
 
 	if (read_text(dirs[HIERARCHY_UNIFIED], "memory.events", &reading->text))
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

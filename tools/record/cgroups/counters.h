@@ -22,7 +22,8 @@ struct cgroup_totals {
 	u64 values[CGROUP_COUNTERS];
 	u32 known;
 	bool idle; /* they had gained nothing, and no limit is inherited */
-	struct cpu_limit limits[LIMIT_LEVELS]; /* the container's inner cgroup, its own, and on up */
+	struct cpu_limit
+		limits[LIMIT_LEVELS]; /* the container's inner cgroup, its own, and on up */
 };
 
 /* Those of a cgroup that has just been made. */

@@ -16,15 +16,17 @@
 #define WAITING_MAX 8192
 /* An older process was moved to its container, at some time that no event may have told. */
 #define LONGEST_START NSEC_PER_SEC
+#define RECENT_CGROUPS 64
 
 /* The init of a PID namespace, which can enter its cgroup before or after it gets its name. */
 struct known_init {
 	struct container_lead lead;
-	enum {
-		INIT_UNNAMED,
-		INIT_NAMED_BY_NAMESPACE,
-		INIT_NAMED_BY_CGROUP,
-	} naming;
+	bool is_named;
+};
+
+struct named_cgroup {
+	u64 cgroup_id;
+	char id[CONTAINER_TEXT_MAX];
 };
 
 struct cgroup_stage {
@@ -34,7 +36,8 @@ struct cgroup_stage {
 	size_t first_waiting;
 	struct record_queue ready;
 	struct container_lead last; /* from the last task, which a container's record follows */
-	u32 last_ns; /* that task's PID namespace */
+	struct named_cgroup recent[RECENT_CGROUPS]; /* a ring */
+	size_t nr_named;
 	struct table inits; /* by the namespace's inode, which the kernel soon uses again */
 	struct table watched; /* the keys of those that have had a record, and not their last */
 	u64 now, started;
@@ -91,21 +94,30 @@ static void note_init(struct cgroup_stage *stage, const struct nsd_header *rec,
 			return free(init);
 		}
 	}
+	if (init->lead.tid != lead.tid)
+		*init = (struct known_init){ 0 };
 	moved = init->lead.cgroup_id != lead.cgroup_id;
-	if (init->lead.tid != lead.tid || (moved && init->naming == INIT_NAMED_BY_CGROUP))
-		init->naming = INIT_UNNAMED;
-	if (init->naming)
-		strcpy(lead.id, init->lead.id);
-	if (init->naming != INIT_NAMED_BY_CGROUP) {
-		lead.ns_inum = own->ns_inum;
-		lead.ns_start_time = own->ns_start_time;
-	}
-	if (!moved && !*lead.path && init->lead.tid == lead.tid)
+	lead.ns_inum = own->ns_inum;
+	lead.ns_start_time = own->ns_start_time;
+	strcpy(lead.id, init->lead.id);
+	if (!moved && !*lead.path)
 		strcpy(lead.path, init->lead.path);
 	init->lead = lead;
-	/* By its exec it is in all its cgroups of version 1, whose changes its id does not show. */
-	if (init->naming && (moved || rec->id == NSD_EXEC))
+	if (init->is_named && (moved || rec->id == NSD_EXEC))
 		ask(stage, &lead);
+}
+
+/* A runtime puts a task into its cgroups one at a time, and has done so by the init's exec. */
+static void ask_again(struct cgroup_stage *stage)
+{
+	struct container_lead lead = stage->last;
+
+	for (size_t i = 0; i < min(stage->nr_named, (size_t)RECENT_CGROUPS); i++) {
+		if (stage->recent[i].cgroup_id != lead.cgroup_id)
+			continue;
+		strcpy(lead.id, stage->recent[i].id);
+		return ask(stage, &lead);
+	}
 }
 
 static void note_task(struct cgroup_stage *stage, const struct nsd_header *rec,
@@ -120,42 +132,48 @@ static void note_task(struct cgroup_stage *stage, const struct nsd_header *rec,
 	last->tid = task->pid;
 	last->launcher = task->ppid;
 	snprintf(last->path, sizeof(last->path), "%s", path_in(rec, task));
-	if (own->level && own->vtid == 1)
-		note_init(stage, rec, own);
+	if (!own->level || own->vtid != 1)
+		return;
+	note_init(stage, rec, own);
+	if (rec->id == NSD_EXEC)
+		ask_again(stage);
 }
 
-static void note_container(struct cgroup_stage *stage, const struct nsd_container *rec)
+static void note_named_cgroup(struct cgroup_stage *stage, const struct nsd_container *rec)
 {
-	struct known_init *init =
-		table_get_ptr(&stage->inits, rec->cgroup_id ? stage->last_ns : rec->ns_inum);
+	struct named_cgroup *recent = &stage->recent[stage->nr_named++ % RECENT_CGROUPS];
 	struct container_lead lead = { .cgroup_id = rec->cgroup_id, .born = stage->now };
 
-	if (!rec->cgroup_id && (!init || init->lead.ns_start_time != rec->ns_start_time))
-		return;
-	if (!rec->cgroup_id)
-		lead = init->lead;
-	else if (stage->last.cgroup_id == rec->cgroup_id)
+	if (stage->last.cgroup_id == rec->cgroup_id)
 		lead = stage->last;
 	snprintf(lead.id, sizeof(lead.id), "%s", record_text(rec, rec->id));
-	if (rec->cgroup_id && !*lead.id)
-		return;
-	if (init && init->lead.tid == lead.tid) {
-		init->naming = rec->cgroup_id ? INIT_NAMED_BY_CGROUP : INIT_NAMED_BY_NAMESPACE;
-		strcpy(init->lead.id, lead.id);
-	}
+	recent->cgroup_id = rec->cgroup_id;
+	strcpy(recent->id, lead.id);
 	ask(stage, &lead);
+}
+
+static void note_named_namespace(struct cgroup_stage *stage, const struct nsd_container *rec)
+{
+	struct known_init *init = table_get_ptr(&stage->inits, rec->ns_inum);
+
+	if (!init || init->lead.ns_start_time != rec->ns_start_time)
+		return;
+	init->is_named = true;
+	snprintf(init->lead.id, sizeof(init->lead.id), "%s", record_text(rec, rec->id));
+	ask(stage, &init->lead);
 }
 
 static void inspect(struct cgroup_stage *stage, const struct nsd_header *rec)
 {
+	const struct nsd_container *container = record_as(rec, nsd_container);
 	const struct nsd_task *task = record_task(rec);
 
-	if (rec->id == NSD_CONTAINER) {
-		note_container(stage, record_as(rec, nsd_container));
-	} else if (task && !(task->flags & NSD_TASK_REDACTED)) {
-		stage->last_ns = record_level(task, task->nr_levels - 1)->ns_inum;
+	if (task && !(task->flags & NSD_TASK_REDACTED))
 		note_task(stage, rec, task);
-	}
+	else if (rec->id == NSD_CONTAINER && !container->cgroup_id)
+		note_named_namespace(stage, container);
+	else if (rec->id == NSD_CONTAINER && container->id.size)
+		note_named_cgroup(stage, container);
 }
 
 static void end_reader(struct cgroup_stage *stage)

@@ -4,7 +4,7 @@
  * each watch has an alarm for that moment: inotify on cgroup.events, or a pidfd where that file does
  * not tell. A watch that has ended stays as long as its cgroup, which may be used again.
  */
-#include "record/cgroups/watch.h"
+#include "record/cgroups/watch_internal.h"
 
 #include <string.h>
 #include <sys/epoll.h>
@@ -20,24 +20,6 @@
 #define SETUP_USEC 100000
 /* The stream can tell of a container again after its end, which must not count as another. */
 #define LINGERING (5 * NSEC_PER_SEC)
-
-struct cgroup_watch {
-	struct cgroup_place places[HIERARCHIES];
-	enum hierarchy first; /* in which it has its own cgroup */
-	struct cgroup_totals totals;
-	struct nsd_cgroup_stat next; /* its next record */
-	u64 told_quota;
-	u64 ended; /* when we saw that, or 0 */
-	u32 ns_inum;
-	s32 init; /* if not 0, the container ends with this process */
-	int wd, pidfd; /* or -1 */
-	bool gone;
-};
-
-static u64 inode_key(const struct cgroup_place places[HIERARCHIES], enum hierarchy first)
-{
-	return places[first].inode * HIERARCHIES + first;
-}
 
 static void put(struct cgroup_watches *watches, struct cgroup_watch *watch, u32 flags)
 {
@@ -67,10 +49,10 @@ static void remove_entry(struct table *table, u64 key, const struct cgroup_watch
 		table_remove(table, key);
 }
 
-static void drop(struct cgroup_watches *watches, struct cgroup_watch *watch)
+void watch_drop(struct cgroup_watches *watches, struct cgroup_watch *watch)
 {
 	remove_entry(&watches->by_key, cgroup_stat_key(&watch->next), watch);
-	remove_entry(&watches->by_inode, inode_key(watch->places, watch->first), watch);
+	remove_entry(&watches->by_inode, watch_inode_key(watch), watch);
 	if (watch->wd >= 0) {
 		inotify_rm_watch(watches->inotify, watch->wd);
 		table_remove(&watches->by_wd, (u64)watch->wd);
@@ -80,20 +62,28 @@ static void drop(struct cgroup_watches *watches, struct cgroup_watch *watch)
 	watch->gone = true;
 }
 
-static void put_missed(struct cgroup_watches *watches, struct cgroup_watch *watch)
+void watch_put_missed(struct cgroup_watches *watches, struct cgroup_watch *watch)
 {
 	put(watches, watch, NSD_CGROUP_LAST | NSD_CGROUP_MISSED);
 	close_fd(&watch->pidfd);
 }
 
-static void finish(struct cgroup_watches *watches, struct cgroup_watch *watch)
+void watch_finish(struct cgroup_watches *watches, struct cgroup_watch *watch)
 {
 	if (watch->ended)
 		return;
 	if (take_reading(watches, watch))
 		put(watches, watch, NSD_CGROUP_LAST);
 	else
-		put_missed(watches, watch);
+		watch_put_missed(watches, watch);
+}
+
+void watch_flush(struct cgroup_watches *watches, struct cgroup_watch *watch)
+{
+	if (take_reading(watches, watch))
+		put(watches, watch, 0);
+	else
+		watch_put_missed(watches, watch);
 }
 
 static void await_process(struct cgroup_watches *watches, struct cgroup_watch *watch, s32 pid)
@@ -141,8 +131,7 @@ static void clear_gain(struct cgroup_watch *watch)
 	watch->next.since = watch->next.until;
 }
 
-/* Makes the first record. What the cgroup gained since its totals counts, if it can be the run's. */
-static void begin(struct cgroup_watches *watches, struct cgroup_watch *watch, u64 born)
+void watch_begin(struct cgroup_watches *watches, struct cgroup_watch *watch, u64 born)
 {
 	struct nsd_cgroup_stat *next = &watch->next;
 	bool runs = set_alarm(watches, watch), counts = watch->totals.known;
@@ -150,7 +139,7 @@ static void begin(struct cgroup_watches *watches, struct cgroup_watch *watch, u6
 	watch->totals.idle = false;
 	next->until = max((u64)next->until, born);
 	if (!take_reading(watches, watch))
-		return put_missed(watches, watch);
+		return watch_put_missed(watches, watch);
 	counts &= next->usage_usec <=
 		  (next->until - next->since) / NSEC_PER_USEC * watches->nr_cpus + SETUP_USEC;
 	if (!counts)
@@ -158,12 +147,12 @@ static void begin(struct cgroup_watches *watches, struct cgroup_watch *watch, u6
 	put(watches, watch, runs ? 0 : NSD_CGROUP_LAST | (counts ? 0 : NSD_CGROUP_MISSED));
 }
 
-static void check_end(struct cgroup_watches *watches, struct cgroup_watch *watch)
+void watch_check_end(struct cgroup_watches *watches, struct cgroup_watch *watch)
 {
 	bool runs = !(watch->ended && watch->init) && set_alarm(watches, watch);
 
 	if (!runs) {
-		finish(watches, watch);
+		watch_finish(watches, watch);
 	} else if (watch->ended) {
 		/* How long it has run again is not known, so its gain goes to the next reading. */
 		watch->next.since = watch->next.until = host_now();
@@ -182,7 +171,7 @@ static void take_notifications(struct cgroup_watches *watches)
 		struct cgroup_watch *watch = table_get_ptr(&watches->by_wd, (u64)event->wd);
 
 		if (watch)
-			check_end(watches, watch);
+			watch_check_end(watches, watch);
 	}
 }
 
@@ -200,9 +189,9 @@ void cgroup_watches_check_ends(struct cgroup_watches *watches)
 		}
 		close_fd(&watch->pidfd);
 		if (watch->init)
-			finish(watches, watch);
+			watch_finish(watches, watch);
 		else
-			check_end(watches, watch);
+			watch_check_end(watches, watch);
 	}
 }
 
@@ -211,9 +200,8 @@ static bool is_worth_telling(const struct cgroup_watches *watches, const struct 
 	const u64 *gains = cgroup_counters(&watch->next);
 
 	for (int i = 0; i < CGROUP_COUNTERS; i++)
-		if (gains[i] > (i <= COUNTER_PERIODS && i != COUNTER_THROTTLED ?
-					watches->least_usec :
-					0))
+		if (gains[i] >
+		    (i <= COUNTER_PERIODS && i != COUNTER_THROTTLED ? watches->least_usec : 0))
 			return true;
 	return watch->next.quota_usec != watch->told_quota;
 }
@@ -221,22 +209,22 @@ static bool is_worth_telling(const struct cgroup_watches *watches, const struct 
 void cgroup_watch_read(struct cgroup_watches *watches, struct cgroup_watch *watch)
 {
 	if (!watch->gone && watch->wd < 0 && watch->pidfd < 0)
-		check_end(watches, watch);
+		watch_check_end(watches, watch);
 	if (watch->gone)
 		return;
 	if (watch->ended) {
 		AUTO_CLOSE int dir = cgroup_open(&watches->host, watch->places, watch->first);
 
 		if (dir < 0 && host_now() - watch->ended > LINGERING)
-			drop(watches, watch);
+			watch_drop(watches, watch);
 	} else if (!take_reading(watches, watch)) {
-		put_missed(watches, watch);
+		watch_put_missed(watches, watch);
 	} else if (is_worth_telling(watches, watch)) {
 		put(watches, watch, 0);
 	}
 }
 
-static void watch_free(struct cgroup_watch *watch)
+void watch_free(struct cgroup_watch *watch)
 {
 	cgroup_places_deinit(watch->places);
 	close_fd(&watch->pidfd);
@@ -254,127 +242,6 @@ void cgroup_watches_sweep(struct cgroup_watches *watches)
 			watches->all.at[kept++] = *watch;
 	}
 	watches->all.len = kept;
-}
-
-static bool is_new(const struct cgroup_host *host, const struct cgroup_place places[HIERARCHIES])
-{
-	for (int i = 0; i < HIERARCHIES; i++)
-		if (places[i].own && places[i].inode <= host->newest[i])
-			return false;
-	return true;
-}
-
-/* How many cgroups of their own the two have in common, and in how many they differ. */
-static int count_shared(const struct cgroup_watch *a, const struct cgroup_watch *b, int *differing)
-{
-	int shared = 0;
-
-	*differing = 0;
-	for (int i = 0; i < HIERARCHIES; i++) {
-		shared += a->places[i].own && a->places[i].inode == b->places[i].inode;
-		*differing += a->places[i].inode != b->places[i].inode;
-	}
-	return shared;
-}
-
-/* Ends @old in favour of @watch, which is the same container, or the next in the same cgroup. */
-static void replace(struct cgroup_watches *watches, struct cgroup_watch *old,
-		    struct cgroup_watch *watch, bool same_run)
-{
-	int differing, shared = count_shared(old, watch, &differing);
-
-	if (same_run && take_reading(watches, old))
-		put(watches, old, 0);
-	else
-		finish(watches, old);
-	if (shared)
-		watch->totals = differing ? (struct cgroup_totals){ 0 } : old->totals;
-	watch->next.until = max(watch->next.until, old->next.until);
-	drop(watches, old);
-}
-
-/* False if @watch is not needed, or its cgroup is another container's. */
-static bool make_way(struct cgroup_watches *watches, struct cgroup_watch *watch)
-{
-	struct cgroup_watch *old = table_get_ptr(&watches->by_key, cgroup_stat_key(&watch->next));
-	int differing = 0, shared = old ? count_shared(old, watch, &differing) : 0;
-
-	if (shared && !differing && old->init == watch->init) {
-		char *inner = old->places[old->first].inner;
-
-		/* A runtime can move the tasks on to a child. */
-		old->places[old->first].inner = inner ?: watch->places[old->first].inner;
-		watch->places[old->first].inner = inner ? watch->places[old->first].inner : NULL;
-		return false;
-	}
-	if (old)
-		replace(watches, old, watch, shared && !old->ended && old->init == watch->init);
-	old = table_get_ptr(&watches->by_inode, inode_key(watch->places, watch->first));
-	if (old && !old->ended && watch->init && old->ns_inum != watch->ns_inum)
-		return false;
-	if (old)
-		replace(watches, old, watch, false);
-	return true;
-}
-
-static bool enlist(struct cgroup_watches *watches, struct cgroup_watch *watch)
-{
-	if (!vec_push(&watches->all, watch)) {
-		watches->out.failed = true;
-		return false;
-	}
-	watches->out.failed |=
-		!table_put_ptr(&watches->by_key, cgroup_stat_key(&watch->next), watch) ||
-		(watch->places[watch->first].own &&
-		 !table_put_ptr(&watches->by_inode, inode_key(watch->places, watch->first), watch));
-	return true;
-}
-
-/* It was missed if a cgroup named it, and its task has gone too. False if @watch is not kept. */
-static bool add_without_cgroup(struct cgroup_watches *watches, struct cgroup_watch *watch,
-			       const struct container_lead *lead)
-{
-	watch->first = HIERARCHY_UNIFIED;
-	if (lead->ns_inum || !lead->tid || getpgid(lead->tid) >= 0 ||
-	    table_get_ptr(&watches->by_key, cgroup_stat_key(&watch->next)) ||
-	    !enlist(watches, watch))
-		return false;
-	watch->next.since = watch->next.until = lead->born;
-	put_missed(watches, watch);
-	return true;
-}
-
-static bool add_with_cgroup(struct cgroup_watches *watches, struct cgroup_watch *watch,
-			    const struct container_lead *lead)
-{
-	watch->init = watch->places[watch->first].by_namespace ? lead->tid : 0;
-	if (is_new(&watches->host, watch->places))
-		cgroup_totals_of_new(&watch->totals);
-	if (!make_way(watches, watch) || !enlist(watches, watch))
-		return false;
-	begin(watches, watch, lead->born);
-	return true;
-}
-
-void cgroup_watches_add(struct cgroup_watches *watches, const struct container_lead *lead)
-{
-	struct cgroup_watch *watch = malloc(sizeof(*watch));
-
-	watches->out.failed |= !watch;
-	if (!watch)
-		return;
-	*watch = (struct cgroup_watch){ .next.id_hash = cgroup_id_hash(lead->id),
-					.ns_inum = lead->ns_inum,
-					.wd = -1,
-					.pidfd = -1 };
-	if (!watch->next.id_hash) {
-		watch->next.ns_inum = lead->ns_inum;
-		watch->next.ns_start_time = lead->ns_start_time;
-	}
-	watch->first = cgroup_locate(&watches->host, lead, watch->places);
-	if (watch->first == HIERARCHIES ? !add_without_cgroup(watches, watch, lead) :
-					  !add_with_cgroup(watches, watch, lead))
-		watch_free(watch);
 }
 
 bool cgroup_watches_init(struct cgroup_watches *watches)
