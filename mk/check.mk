@@ -14,7 +14,7 @@ demo: ## boot a guest, and show nested containers as events and as a tree
 
 shell: ## a shell in that guest, with the module loaded
 	@scripts/deps demo
-	@$(BUILD) tools $(O)/tests/programs/workloads/demo-busy $(O)/tests/programs/workloads/demo-leak
+	@$(BUILD) tools $(addprefix $(O)/tests/programs/workloads/demo-,busy leak shop)
 	@scripts/guest --interactive bash --rcfile scripts/lib/shell.bash -i || [ $$? != 125 ]
 
 test: ## unit, host and guest tests

@@ -43,3 +43,30 @@ run_cache() {
 	rmdir $cgroup
 }
 export -f run_cache
+
+# shop NAME: one copy of the shop, in the cgroup of that name.
+shop() {
+	# shellcheck disable=SC2016
+	container "$1" bash -c 'echo 0 >"/sys/fs/cgroup/$0/cgroup.procs" && exec demo-shop 4' "$1"
+}
+
+# Runs three copies of one container. Lab 6 asks why each is slow, so read on later.
+run_shops() {
+	local modules=${NSDUMP_KDIR%/*}/modules/kernel
+
+	[[ -d /sys/module/configfs ]] || insmod "$modules"/fs/configfs/configfs.ko*
+	[[ ! -d /sys/module/null_blk ]] || rmmod null_blk
+	insmod "$modules"/drivers/block/null_blk/null_blk.ko* irqmode=2 completion_nsec=80000000
+	echo '+cpu +memory' >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/shop-{a,b,c}
+	echo "${SHOP_QUOTA:-10000} 100000" >/sys/fs/cgroup/shop-a/cpu.max
+	{
+		shop shop-a &
+		CATALOG=/dev/nullb0 shop shop-b &
+		WAREHOUSE_MS=20 shop shop-c &
+		wait
+	} | sort
+	rmmod null_blk
+	rmdir /sys/fs/cgroup/shop-{a,b,c}
+}
+export -f shop run_shops
