@@ -49,7 +49,7 @@ $(PROGRAMS)/record/tall: $(O)/%: %.c
 	$(OBSERVED) -O1 -fomit-frame-pointer -pthread
 
 $(PROGRAMS)/record/waits: $(O)/%: %.c
-	$(OBSERVED) -O2 -fomit-frame-pointer -pthread
+	$(OBSERVED) -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -pthread
 
 test-programs: $(PROGRAMS)/python/embed
 

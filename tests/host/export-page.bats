@@ -16,6 +16,7 @@ BATS_TEST_TIMEOUT=600
 	"$scene" | nsdump export -i - --ns web -o part.html
 	"$scene" crashes | nsdump export -i - --name crasher --since +0.3 --until +0.5 -o window.html
 	"$NSDUMP_BUILD/tests/programs/scenes/languages" | nsdump export -i - -o languages.html
+	"$NSDUMP_BUILD/tests/programs/scenes/waits" | nsdump export -i - --event wall -o waits.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5' 'quick 6' | nsdump export -i - -o timeless.html
 	printf '%s cycles: 1 f (/x)\n' 'slow 5 1.0: 80' 'quick 6 1.1: 10' 'quick 6 1.2: 10' |
 		nsdump export -i - -o periods.html

@@ -17,6 +17,12 @@ _nsdump_values() {
 	case $1 in
 	--source) echo auto module procfs ;;
 	--call-graph) echo auto fp dwarf ;;
+	--wait) echo all lock disk throttled runnable sleeping idle running ;;
+	--event)
+		echo cpu-clock off-cpu page-faults major-faults context-switches cycles instructions \
+			cache-misses branch-misses
+		[[ $2 == record ]] || echo wall
+		;;
 	--format) [[ $2 == export ]] && echo folded html pprof perfetto sysprof ctf capture ;;
 	--ns | --from | --to) echo host "$(lsns --type pid --noheadings --output NS 2>/dev/null)" ;;
 	*) return 1 ;;

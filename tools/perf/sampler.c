@@ -235,7 +235,7 @@ struct error *sampler_attach_program(struct sampler *sampler, int program)
 	struct error *err = NULL;
 
 	for_each_sampling_set(set, &sampler->events)
-		if (perf_is_clock(&set->attr))
+		if (set->attr.type != PERF_TYPE_TRACEPOINT)
 			err = err ?: perf_set_attach_program(set, program);
 	return err;
 }

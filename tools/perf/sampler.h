@@ -44,7 +44,7 @@ struct error *sampler_create(const struct sampler_options *options, struct sampl
 /* Destroying the source destroys the sampler. */
 struct source *sampler_source(struct sampler *sampler);
 struct error *sampler_start(struct sampler *sampler);
-/* Runs a BPF program at each sample of a clock from now on. @program stays the caller's, and open. */
+/* Runs a BPF program at each sample but a tracepoint's. @program stays the caller's, and open. */
 struct error *sampler_attach_program(struct sampler *sampler, int program);
 
 /*

@@ -71,7 +71,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 static bool is_system(const struct profile *profile, const struct profile_frame *frame)
 {
 	static const char *const files[] = { "libc.so",	  "libc-",  "libpthread", "ld-musl",
-					     "libstdc++", "[vdso]", "[recorder]", NULL };
+					     "libstdc++", "[vdso]", NULL };
 	static const char *const functions[] = { "__", "pthread_", "sem_", NULL };
 
 	return frame->kernel || starts_with_any(frame->symbol, functions) ||

@@ -350,6 +350,15 @@ class PageTest(BrowserTest):
         self.page.click_row("slow")
         self.assert_shows("#selection", r"^slow: .*\(80.0%\)")
 
+    def test_waits_are_times_and_are_cut_to_the_range(self) -> None:
+        self.page.open("waits.html")
+        self.page.click_row("shop")
+        self.assert_shows("#selection", r"^shop: 40 s \(100.0%\)")
+        # Half a second of the worker's wait, and of one that is told three seconds later.
+        self.page.driver.execute_script("location.hash = 'from=1500001&to=2000001'")
+        WebDriverWait(self.page.driver, 30).until(lambda _: "40 s" not in self.page.text("#selection"))
+        self.assert_shows("#selection", r": (1 s|1000 ms) \(100.0%\)")
+
     def test_capture_without_samples(self) -> None:
         self.page.open("empty.html")
         self.page.press("2", Keys.DOWN, Keys.ENTER, "m", "/", "x", Keys.ENTER)

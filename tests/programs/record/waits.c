@@ -2,10 +2,12 @@
 /*
  * Waits in known ways.
  *
- *   waits split FILE CPU.MAX ROUNDS MS  the main thread spends about MS on each of five things in
- *                                       a round, and prints for each: FUNCTION ELAPSED_US CPU_US.
+ *   waits split FILE CPU.MAX ROUNDS MS  the main thread spends up to MS on each of five things in
+ *                                       a round, and prints for each its function and the
+ *                                       microseconds elapsed, on the CPU and in a run queue.
  *                                       FILE is on a slow disk, and CPU.MAX that of its cgroup
  *   waits park FILE                     a thread in each of several waits, for ever
+ *   waits queue FILE                    three threads write to FILE at once, for ever
  *   waits ping-pong ROUNDS              prints the nanoseconds that a round over two pipes takes
  *   waits naps THREADS MICROSECONDS     each thread sleeps so long, over and over
  *   waits faults PAGES                  touches so many new pages, and calls getppid() for each
@@ -38,6 +40,17 @@ static long long read_us(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+static long long queued_us(void)
+{
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	long long queued;
+
+	if (!file || fscanf(file, "%*d %lld", &queued) != 1)
+		err(1, "schedstat");
+	fclose(file);
+	return queued / 1000;
 }
 
 static void start(void *(*run)(void *))
@@ -86,11 +99,16 @@ SHOWN static void read_disk(void)
 	close(fd);
 }
 
-SHOWN static void work(void)
+static void spin(long length_us)
 {
-	for (long long end = read_us(CLOCK_MONOTONIC) + span_us; read_us(CLOCK_MONOTONIC) < end;)
+	for (long long end = read_us(CLOCK_MONOTONIC) + length_us; read_us(CLOCK_MONOTONIC) < end;)
 		for (volatile int i = 0; i < 10000; i++)
 			;
+}
+
+SHOWN static void work(void)
+{
+	spin(span_us / 2);
 }
 
 static void set_quota(const char *text)
@@ -105,9 +123,7 @@ static void set_quota(const char *text)
 SHOWN static void run_under_quota(void)
 {
 	set_quota("5000 50000");
-	for (long long end = read_us(CLOCK_MONOTONIC) + span_us; read_us(CLOCK_MONOTONIC) < end;)
-		for (volatile int i = 0; i < 10000; i++)
-			;
+	spin(span_us);
 	set_quota("max");
 }
 
@@ -116,7 +132,7 @@ static void split(long rounds)
 	struct {
 		const char *name;
 		void (*run)(void);
-		long long elapsed, cpu;
+		long long elapsed, cpu, queued;
 	} parts[] = {
 #define PART(function) { .name = #function, .run = function }
 		PART(wait_for_mutex), PART(sleep_briefly), PART(read_disk), PART(run_under_quota),
@@ -128,14 +144,17 @@ static void split(long rounds)
 	sem_init(&taken, 0, 0);
 	start(hold_mutex);
 	for (long i = 0; i < rounds * count; i++) {
+		parts[i % count].queued -= queued_us();
 		parts[i % count].elapsed -= read_us(CLOCK_MONOTONIC);
 		parts[i % count].cpu -= read_us(CLOCK_THREAD_CPUTIME_ID);
 		parts[i % count].run();
 		parts[i % count].cpu += read_us(CLOCK_THREAD_CPUTIME_ID);
 		parts[i % count].elapsed += read_us(CLOCK_MONOTONIC);
+		parts[i % count].queued += queued_us();
 	}
 	for (long i = 0; i < count; i++)
-		printf("%s %lld %lld\n", parts[i].name, parts[i].elapsed, parts[i].cpu);
+		printf("%s %lld %lld %lld\n", parts[i].name, parts[i].elapsed, parts[i].cpu,
+		       parts[i].queued);
 }
 
 /* None of these calls returns. */
@@ -182,6 +201,18 @@ static void park(void)
 	start(in_epoll);
 	start(in_deep_stack);
 	pause();
+}
+
+/* A file system takes the inode's lock for each of these. */
+SHOWN static void *append(void *unused)
+{
+	static char block[BLOCK] __attribute__((aligned(BLOCK)));
+	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_DIRECT, 0600);
+
+	while (write(fd, block, BLOCK) == BLOCK)
+		;
+	warn("%s", path);
+	return unused;
 }
 
 static void ping_pong(long rounds)
@@ -233,6 +264,10 @@ int main(int argc, char **argv)
 		split(atol(argv[4]));
 	} else if (!strcmp(mode, "park")) {
 		park();
+	} else if (!strcmp(mode, "queue")) {
+		start(append);
+		start(append);
+		append(NULL);
 	} else if (!strcmp(mode, "ping-pong")) {
 		ping_pong(atol(argv[2]));
 	} else if (!strcmp(mode, "naps") && argc == 4) {

@@ -91,6 +91,15 @@ u32 load_profile_hidden_waits(const char *text, bool hides_idle)
 	return hidden;
 }
 
+const char *load_profile_event(const char *event, const char *waits)
+{
+	if (waits && event && strcmp(event, WALL_EVENT) != 0 && strcmp(event, NSD_OFF_CPU) != 0)
+		cli_usage("--wait goes with --event " NSD_OFF_CPU " or " WALL_EVENT);
+	if (event || !waits)
+		return event;
+	return strstr(waits, wait_name(NSD_WAIT_NONE)) ? WALL_EVENT : NSD_OFF_CPU;
+}
+
 void load_profile_settle_input(struct load_options *load)
 {
 	if (!load->input && load->samples && access(DEFAULT_CAPTURE, F_OK)) {
@@ -106,10 +115,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	const char *kallsyms = lp->symbols.kallsyms;
 	struct error *err;
 
-	if (lp->waits && !lp->load.event)
-		lp->load.event = hidden_waits >> NSD_WAIT_NONE & 1 || !hidden_waits ? NSD_OFF_CPU : WALL_EVENT;
-	if (lp->waits && !load_is_wall(&lp->load) && strcmp(lp->load.event, NSD_OFF_CPU) != 0)
-		cli_usage("--wait goes with --event " NSD_OFF_CPU " or " WALL_EVENT);
+	lp->load.event = load_profile_event(lp->load.event, lp->waits);
 	load_profile_settle_input(&lp->load);
 	if (kallsyms && access(kallsyms, R_OK))
 		return error_errno("--kallsyms %s", kallsyms);

@@ -58,6 +58,8 @@ struct loaded_profile {
 
 /* The value of --wait, which may be NULL, as a profile's hidden_waits; or a usage error. */
 u32 load_profile_hidden_waits(const char *text, bool hides_idle);
+/* The value of --event, or else what that of --wait implies, or NULL; or a usage error. */
+const char *load_profile_event(const char *event, const char *waits);
 /* Without an input, makes it DEFAULT_CAPTURE or, if that is missing, the file of --samples. */
 void load_profile_settle_input(struct load_options *load);
 /* Reads the input, DEFAULT_CAPTURE if there is none, and leaves `profile` finished. */

@@ -265,7 +265,7 @@ static struct error *choose_measure(struct top_watch *watch, const char *event, 
 	struct error *err;
 
 	settings->hidden_waits = load_profile_hidden_waits(waits, true);
-	event = event ?: waits ? NSD_OFF_CPU : NULL;
+	event = load_profile_event(event, waits);
 	if (!event)
 		return NULL;
 	if (strchr(event, ','))
@@ -277,8 +277,6 @@ static struct error *choose_measure(struct top_watch *watch, const char *event, 
 	settings->wait_period = watch->options.wait_period;
 	if (err || settings->wait_period)
 		return err;
-	if (waits)
-		cli_usage("--wait goes with -e " NSD_OFF_CPU " or " WALL_EVENT);
 	settings->measure = perf_is_clock(&watch->options.events->attr) ? TOP_CPU : TOP_EVENTS;
 	return NULL;
 }
