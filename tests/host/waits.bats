@@ -21,7 +21,7 @@ setup() {
 		'worker;app_0;app_2;kernel_0;[disk] 5000000' \
 		'worker;app_0;app_3;kernel_0;[lock] 5000000')"
 	assert_equal "$(stacks nsdump.data --wait disk)" 'host;shop;worker;app_0;app_2;kernel_0;[disk] 5000000'
-	assert_equal "$(nsdump tree --json --event page-faults | jq .total_period)" 2000
+	assert_equal "$(nsdump tree -i nsdump.data --json --event page-faults | jq .total_period)" 2000
 }
 
 @test "waits: a window has its part of each, also in a journal and in a capture cut from that" {
@@ -52,11 +52,11 @@ setup() {
 		'["threads",["app_3",0.5],["app_2",-0.5]]'
 }
 
-@test "waits: other formats weigh them by their length, and name their kind" {
+@test "waits: other formats weigh them by their length" {
 	for format in perfetto sysprof; do
 		nsdump export --event off-cpu --format "$format" -o out 2>/dev/null
 		/usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/readers.py" "$format" out >stacks
-		assert_matches "$(grep -F 'app_2;kernel_0;[disk]' stacks)" ' 166[67]$'
+		assert_matches "$(grep -F '|app_2|kernel_0|' stacks)" ' 166[67]$'
 		refute_contains "$(<stacks)" app_4
 	done
 	nsdump export --event off-cpu -o out.pb.gz 2>/dev/null

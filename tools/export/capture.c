@@ -5,6 +5,7 @@
  * first pass, since their data can come before the window or after it.
  */
 #include "capture/cgroup_stat.h"
+#include "capture/wait.h"
 #include "export/export.h"
 #include "export/replay.h"
 #include "export/selection.h"
@@ -19,7 +20,7 @@ struct cut {
 	struct window window;
 	struct capture_writer *out; /* NULL in the first pass */
 	struct error *error;
-	struct buf copy;
+	struct buf copy, late_wait;
 	bool in_next_run; /* past a gap that ends after the window, where ids mean other things */
 };
 
@@ -41,16 +42,12 @@ static bool is_selected(const struct cut *cut, const struct nsd_sample *sample)
 
 /*
  * Names can come long after what they are about, and a statedump that has begun must end. A wait that
- * outlasts the window comes after it, with its mappings and frames.
+ * outlasts the window comes after it, with its frames.
  */
-static bool may_be_late(const struct cut *cut, const struct nsd_header *rec)
+static bool may_be_late(const struct nsd_header *rec)
 {
-	const struct nsd_map *map = record_as(rec, nsd_map);
-
 	if (record_is_about_cgroups(rec))
 		return true;
-	if (rec->id == NSD_MAP)
-		return map->mapped_at && map->mapped_at <= cut->window.until;
 	return rec->id == NSD_FRAME || is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||
 	       rec->id == NSD_TASK || rec->id == NSD_DUMP_END || rec->id == NSD_STREAM_END;
 }
@@ -87,24 +84,26 @@ static struct error *label_namespace(struct cut *cut, const struct nsd_task *tol
 
 static struct error *write_record(struct cut *cut, const struct nsd_header *rec)
 {
+	const struct nsd_map *map = record_as(rec, nsd_map);
 	struct error *err = NULL;
 	bool is_late;
 
-	/* It casts doubt on samples in the window. */
-	if (rec->id == NSD_MAP && record_as(rec, nsd_map)->flags & NSD_MAP_LATE)
+	/* It casts doubt on samples in the window, or is told for a wait that outlasts that. */
+	if (rec->id == NSD_MAP &&
+	    (map->flags & NSD_MAP_LATE || (map->mapped_at && map->mapped_at <= cut->window.until)))
 		rec = within_window(cut, rec);
 	if (!rec)
 		return error_oom();
 	is_late = rec->timestamp > cut->window.until;
 	if (!cut->out)
-		return is_late && !may_be_late(cut, rec) ? NULL : selection_learn(cut->selection, rec);
+		return is_late && !may_be_late(rec) ? NULL : selection_learn(cut->selection, rec);
 	if (rec->id == NSD_FRAME)
 		rec = selection_has_frame(cut->selection, record_as(rec, nsd_frame)->frame_id) ?
 			      rec :
 			      NULL;
 	else if (rec->id != NSD_SAMPLE && rec->id != NSD_KERNEL_SYMBOL)
 		err = selection_filter(cut->selection, &rec);
-	if (err || !rec || (is_late && !may_be_late(cut, rec)))
+	if (err || !rec || (is_late && !may_be_late(rec)))
 		return err;
 	rec = within_window(cut, rec);
 	if (!rec)
@@ -129,7 +128,7 @@ static bool shows(struct excerpt *excerpt, s32 pid)
 {
 	const struct cut *cut = container_of(excerpt, struct cut, excerpt);
 
-	return selection_has_process(cut->selection, pid, excerpt->now);
+	return selection_has_process(cut->selection, pid, min(excerpt->now, cut->window.until));
 }
 
 static struct error *write_earlier_files(struct cut *cut, u64 count)
@@ -164,6 +163,14 @@ static struct error *take(struct cut *cut, const struct nsd_header *rec)
 		return NULL;
 	if (is_about_file(rec))
 		return cut->excerpt.is_open ? write_record(cut, rec) : NULL;
+	/* It was cut to end with the window, but has taken the time of the records before it. */
+	if (rec->id == NSD_SAMPLE && rec->timestamp > cut->window.until &&
+	    sample_wait(record_as(rec, nsd_sample))) {
+		cut->late_wait.len = 0;
+		rec = record_put_copy(&cut->late_wait, rec, cut->window.until);
+		if (!rec)
+			return error_oom();
+	}
 	if (rec->id == NSD_SAMPLE && !is_selected(cut, record_as(rec, nsd_sample)))
 		return NULL;
 	if (rec->id != NSD_STREAM_END)
@@ -193,6 +200,7 @@ static struct error *pass(const struct export_job *job, struct selection *select
 	}
 	excerpt_deinit(&cut.excerpt);
 	buf_deinit(&cut.copy);
+	buf_deinit(&cut.late_wait);
 	return error_first(err, cut.error);
 }
 

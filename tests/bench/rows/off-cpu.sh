@@ -7,6 +7,7 @@
 PING_PONGS=20000
 NAPPERS=8 LONG_NAP=8000 SHORT_NAP=800
 SHORT=1 LONG=3
+IDLERS=1000
 WORK_CALLS=300
 OURS=(nsdump record --source=module --off-cpu -o out.data)
 
@@ -71,20 +72,34 @@ switches() {
 	awk '$1 == "ctxt" { print $2 }' /proc/stat
 }
 
-# at_rate LABEL NAP: the steady state is a long recording less a short one. The cost in all is what a
-# busy program loses, and so includes the programs in the kernel.
-at_rate() {
-	local napper before cpu size short_cpu short_size alone recorded
+# steady LABEL: a long recording less a short one.
+steady() {
+	local cpu size short_cpu short_size
 
-	./waits naps "$NAPPERS" "$2" &
-	napper=$! before=$(switches)
-	sleep 1
-	figure "$1.switches-per-second" $(($(switches) - before))
 	record_naps "$SHORT"
 	short_cpu=$cpu short_size=$size
 	record_naps "$LONG"
 	figure "$1.cpu-per-second" "$(compute "($cpu - $short_cpu) / ($LONG - $SHORT)")" ms
 	figure "$1.bytes-per-second" $(((size - short_size) / (LONG - SHORT))) bytes
+}
+
+with_idle_threads() {
+	./waits naps "$IDLERS" 900000000 &
+	sleep 1
+	steady "$IDLERS-idle"
+	kill $!
+	wait $! || true
+}
+
+# at_rate LABEL NAP: the cost in all is what a busy program loses, so it has the part in the kernel.
+at_rate() {
+	local napper before alone recorded
+
+	./waits naps "$NAPPERS" "$2" &
+	napper=$! before=$(switches)
+	sleep 1
+	figure "$1.switches-per-second" $(($(switches) - before))
+	steady "$1"
 	read -r alone _ < <(./load work "$WORK_CALLS")
 	read -r recorded _ < <("${OURS[@]}" -- sh -c "sleep 1.5; ./load work $WORK_CALLS" 2>log)
 	wait $!
@@ -107,6 +122,7 @@ measure_all() {
 		ping_pong offcputime under_offcputime
 		at_rate slow "$LONG_NAP"
 		at_rate fast "$SHORT_NAP"
+		with_idle_threads
 	done
 	sed -i '/\trun\./d' "$FIGURES"
 }

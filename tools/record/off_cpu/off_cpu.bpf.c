@@ -180,15 +180,13 @@ static __always_inline void send(struct wait_report *report)
 		__sync_fetch_and_add(&globals.lost, 1);
 }
 
-static __always_inline void end_wait(struct task_wait *wait, struct task_struct___w *task, __u64 now)
+static __always_inline void end_wait(struct draft *draft, struct task_wait *wait, struct task_struct___w *task, __u64 now)
 {
 	/* A sweep on another CPU may be claiming a part of it. */
 	__u64 since = __sync_lock_test_and_set(&wait->since, 0);
 	__u64 interval = globals.sample_interval, period, ahead, queued, of_sleep, of_queue;
-	__u32 cpu = bpf_get_smp_processor_id();
-	struct draft *draft = draft_of(cpu);
 
-	if (!since || since >= now || !draft)
+	if (!since || since >= now)
 		return;
 	ahead = draft->busy_until > now ? (draft->busy_until - now) / (BURST * interval) : 0;
 	period = least(globals.shortest_period << ahead, globals.longest_period);
@@ -199,11 +197,9 @@ static __always_inline void end_wait(struct task_wait *wait, struct task_struct_
 		return;
 	if (ahead < MOST_DOUBLINGS)
 		draft->busy_until = (draft->busy_until > now ? draft->busy_until : now) + interval;
-	if (draft->is_pending)
-		__sync_fetch_and_add(&globals.lost, 1);
 	draft->is_pending = true;
 	draft->report.time = now;
-	draft->report.cpu = cpu;
+	draft->report.cpu = bpf_get_smp_processor_id();
 	draft->report.asleep = of_sleep;
 	draft->report.queued = of_queue;
 	draft->report.throttled = 0;
@@ -220,16 +216,24 @@ static __always_inline void end_wait(struct task_wait *wait, struct task_struct_
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct___w *previous, struct task_struct___w *next)
 {
+	struct draft *draft = draft_of(bpf_get_smp_processor_id());
 	struct task_wait *wait = wait_of(previous, 0);
 	__u64 now = time_now();
 
+	if (!draft)
+		return 0;
+	/* The kernel can skip a probe. The report must not get the next task's stack then. */
+	if (draft->is_pending) {
+		draft->is_pending = false;
+		__sync_fetch_and_add(&globals.lost, 1);
+	}
 	if (wait) {
 		note_state(wait, previous, preempted, now);
 		wait->began = wait->since = now;
 	}
 	wait = wait_of(next, 0);
 	if (wait)
-		end_wait(wait, next, now);
+		end_wait(draft, wait, next, now);
 	return 0;
 }
 
