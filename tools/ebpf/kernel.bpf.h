@@ -13,6 +13,18 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#define PF_IO_WORKER 0x10
+#define PF_KTHREAD 0x200000
+
+/* From an iterator: its reader gets EAGAIN, and then the same object again. */
+#define ITERATE_AGAIN 1
+
+#ifdef __TARGET_ARCH_x86
+#define thread_pointer(task) ((task)->thread.fsbase)
+#else
+#define thread_pointer(task) ((task)->thread.uw.tp_value)
+#endif
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct inode {
 	long long i_size;
@@ -28,7 +40,7 @@ struct vm_area_struct {
 };
 
 struct mm_struct {
-	unsigned long start_code;
+	unsigned long start_code, start_stack;
 	struct file *exe_file;
 };
 
@@ -66,7 +78,12 @@ struct thread_struct {
 
 struct task_struct {
 	int pid, tgid;
-	unsigned int flags;
+	unsigned int __state, flags;
+	int on_cpu, exit_state;
+	unsigned int in_iowait : 1;
+	struct {
+		struct cfs_rq *cfs_rq;
+	} se;
 	struct mm_struct *mm;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
@@ -74,12 +91,16 @@ struct task_struct {
 	__u64 start_time;
 	struct thread_struct thread;
 };
+
+struct bpf_iter__task {
+	struct task_struct *task;
+};
 #pragma clang attribute pop
 
-/* The id of @task's process in the PID namespace with inode @pid_ns, or 0 if it is outside. */
-static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_ns)
+/* The id of @task in the PID namespace with inode @pid_ns, or 0 if it is outside. */
+static __always_inline __u32 thread_id_in(struct task_struct *task, __u32 pid_ns)
 {
-	struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	unsigned int deepest = BPF_CORE_READ(pid, level);
 	const char *numbers = (const char *)&pid->numbers;
 
@@ -90,6 +111,16 @@ static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_n
 			return (__u32)BPF_CORE_READ(number, nr);
 	}
 	return 0;
+}
+
+static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_ns)
+{
+	return thread_id_in(BPF_CORE_READ(task, group_leader), pid_ns);
+}
+
+static __always_inline bool is_half_full(void *ring)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
 }
 
 /* The kernel offers its tracing helpers only to programs under this licence. */

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* A lock's function is among so many of the innermost frames in user space. */
-#define LOCK_DEPTH 8
+#define LOCK_DEPTH 12
 
 const char *wait_mark(enum nsd_wait kind)
 {
@@ -23,6 +23,13 @@ const char *wait_mark(enum nsd_wait kind)
 	return marks[kind];
 }
 
+static bool contains_any(const char *text, const char *const *parts)
+{
+	while (*parts && !strstr(text, *parts))
+		parts++;
+	return *parts;
+}
+
 /* By a part of the symbol, which a mangled name has too. */
 static bool takes_lock(const char *symbol)
 {
@@ -36,12 +43,27 @@ static bool takes_lock(const char *symbol)
 		/* Go's runtime, CPython and HotSpot */
 		"runtime.lock2", "take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
 		"ObjectMonitor5enter", "ObjectMonitor6EnterI",
-		"AbstractQueuedSynchronizer.acquire", NULL
+		"locks.ReentrantLock", "locks.ReentrantReadWriteLock", NULL
 	};
 
-	for (const char *const *part = parts; *part; part++)
-		if (strstr(symbol, *part))
-			return true;
+	return contains_any(symbol, parts);
+}
+
+/* Python builds its queues, events and joins from the same lock that programs use as one. */
+static bool takes_python_lock(const struct profile *profile, const u32 *frames, u32 count)
+{
+	static const char *const modules[] = { "/threading.py", "/queue.py", "/concurrent/futures/",
+					       "/multiprocessing/", NULL };
+	static const char *const takers[] = { "PyThread_acquire_lock_timed", "_PyMutex_LockTimed", NULL };
+	bool is_taken = false;
+
+	for (u32 i = 0; i < count; i++) {
+		const struct profile_frame *frame = &profile->frames.at[frames[i]];
+
+		if (frame->language)
+			return is_taken && !contains_any(frame->source, modules);
+		is_taken |= contains_any(frame->symbol, takers);
+	}
 	return false;
 }
 
@@ -57,7 +79,7 @@ enum nsd_wait wait_refine(const struct profile *profile, const u32 *frames, u32 
 			return NSD_WAIT_LOCK;
 		seen += !frame->kernel && !frame->inlined;
 	}
-	return kind;
+	return takes_python_lock(profile, frames, count) ? NSD_WAIT_LOCK : kind;
 }
 
 static bool starts_with_any(const char *text, const char *const *prefixes)

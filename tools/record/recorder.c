@@ -91,7 +91,7 @@ static struct error *set_up(struct recorder *recorder, const struct record_optio
 		recorder->stream = &recorder->unwinder.teller.source;
 	}
 	if (intake->sampler && options->unwind && options->frequency)
-		runtimes_enable(&recorder->tracker.runtimes, intake->sampler);
+		runtimes_enable(&recorder->tracker.runtimes, intake->sampler, intake->waits.inner);
 	return NULL;
 }
 

@@ -26,6 +26,14 @@ struct runtime_host {
 	void (*note)(struct runtime_host *host, const char *fmt, ...) PRINTF(2, 3);
 	/* Runs a BPF program at each sample from now on. The descriptor stays the caller's. */
 	struct error *(*run_at_samples)(struct runtime_host *host, int program);
+	/* The enum bpf_prog_type of the program that the next takes; 0 unless waits are sampled. */
+	int wait_program_type;
+	/*
+	 * Runs @program in a thread that has just ended a sampled wait. The task iterator of @link
+	 * runs before the waits that go on are sampled, and no thread runs between that and its
+	 * sample. Only one runtime can have this.
+	 */
+	struct error *(*run_at_waits)(struct runtime_host *host, int program, int link);
 };
 
 /* The start of what a runtime keeps for one recorder. */

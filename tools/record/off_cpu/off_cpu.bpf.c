@@ -16,7 +16,7 @@ struct task_wait {
 	__u64 since; /* the wait is reported up to this time; 0 while the task runs */
 	__u64 began;
 	__u64 queued_at; /* 0 while it is asleep */
-	struct cfs_rq___w *queue;
+	struct cfs_rq *queue;
 	__u64 throttled_before; /* that queue's total */
 	__s32 place, chosen_place; /* see weigh() */
 	__u32 flags;
@@ -50,6 +50,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } reports SEC(".maps");
 
+/* A language's runtime can put a program here. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} after_waits SEC(".maps");
+
 static __always_inline __u64 least(__u64 a, __u64 b)
 {
 	return a < b ? a : b;
@@ -60,7 +68,7 @@ static __always_inline __u64 time_now(void)
 	return least(bpf_ktime_get_ns(), globals.until);
 }
 
-static __always_inline struct task_wait *wait_of(struct task_struct___w *task, __u64 flags)
+static __always_inline struct task_wait *wait_of(struct task_struct *task, __u64 flags)
 {
 	return bpf_task_storage_get(&waits, (void *)task, NULL, flags);
 }
@@ -75,10 +83,10 @@ static __always_inline __s32 random_place(void)
 	return bpf_get_prandom_u32() >> (32 - PERIOD_BITS);
 }
 
-static __always_inline void note_queued(struct task_wait *wait, struct task_struct___w *task, __u64 now)
+static __always_inline void note_queued(struct task_wait *wait, struct task_struct *task, __u64 now)
 {
 	if (can_throttle()) {
-		struct cfs_rq___w *queue = task->se.cfs_rq;
+		struct cfs_rq *queue = task->se.cfs_rq;
 
 		wait->queue = queue;
 		wait->throttled_before = throttled_time_quickly(queue);
@@ -86,7 +94,7 @@ static __always_inline void note_queued(struct task_wait *wait, struct task_stru
 	wait->queued_at = now;
 }
 
-static __always_inline void note_state(struct task_wait *wait, struct task_struct___w *task, bool preempted,
+static __always_inline void note_state(struct task_wait *wait, struct task_struct *task, bool preempted,
 				       __u64 now)
 {
 	unsigned int state = task->__state;
@@ -127,15 +135,15 @@ static __always_inline __u64 weigh(struct task_wait *wait, __u64 length, __u64 p
 }
 
 /* All of a report but its times and its user stack. Sets nr_blocks to those that it needs. */
-static __always_inline void describe(struct wait_report *report, struct task_struct___w *task,
+static __always_inline void describe(struct wait_report *report, struct task_struct *task,
 				     const struct task_wait *wait)
 {
 	long size = bpf_get_task_stack((void *)task, report->kernel, sizeof(report->kernel), 0);
 	__u64 sp;
 
 	report->nr_kernel = size > 0 ? (__u64)size / sizeof(__u64) : 0;
-	report->tid = id_in(task, globals.pid_namespace, globals.level);
-	report->pid = id_in(task->group_leader, globals.pid_namespace, globals.level);
+	report->tid = (__s32)thread_id_in(task, globals.pid_ns);
+	report->pid = (__s32)process_id_in(task, globals.pid_ns);
 	report->began = wait->began;
 	report->flags = wait->flags | (wait->kernel_lock ? WAIT_FOR_KERNEL_LOCK : 0) |
 			(BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait) ? WAIT_FOR_IO : 0);
@@ -152,7 +160,7 @@ static __always_inline void describe(struct wait_report *report, struct task_str
 }
 
 /* @task is NULL for the current one. Another's memory can only be read where sleep is allowed. */
-static __always_inline void copy_stack(struct wait_report *report, struct task_struct___w *task)
+static __always_inline void copy_stack(struct wait_report *report, struct task_struct *task)
 {
 	const char *from = (const char *)(report->regs[REGS_SP] & ~(WAIT_BLOCK - 1ULL));
 
@@ -180,7 +188,7 @@ static __always_inline void send(struct wait_report *report)
 		__sync_fetch_and_add(&globals.lost, 1);
 }
 
-static __always_inline void end_wait(struct draft *draft, struct task_wait *wait, struct task_struct___w *task, __u64 now)
+static __always_inline void end_wait(struct draft *draft, struct task_wait *wait, struct task_struct *task, __u64 now)
 {
 	/* A sweep on another CPU may be claiming a part of it. */
 	__u64 since = __sync_lock_test_and_set(&wait->since, 0);
@@ -214,7 +222,7 @@ static __always_inline void end_wait(struct draft *draft, struct task_wait *wait
 }
 
 SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempted, struct task_struct___w *previous, struct task_struct___w *next)
+int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
 {
 	struct draft *draft = draft_of(bpf_get_smp_processor_id());
 	struct task_wait *wait = wait_of(previous, 0);
@@ -238,7 +246,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct___w *previous, struct
 }
 
 /* Now the task that has come in is the current one, and its memory can be read. */
-static __always_inline int after_switch(void)
+static __always_inline int after_switch(void *context)
 {
 	struct draft *draft = draft_of(bpf_get_smp_processor_id());
 
@@ -247,23 +255,24 @@ static __always_inline int after_switch(void)
 	draft->is_pending = false;
 	copy_stack(&draft->report, NULL);
 	send(&draft->report);
+	bpf_tail_call(context, &after_waits, 0);
 	return 0;
 }
 
 /* The recorder takes one of these two. The tracepoint came with Linux 6.15. */
-SEC("tp_btf/sched_exit_tp")
+SEC("raw_tp/sched_exit_tp")
 int on_schedule_exit(void *context)
 {
-	return after_switch();
+	return after_switch(context);
 }
 
 SEC("kprobe")
 int on_switch_finish(void *context)
 {
-	return after_switch();
+	return after_switch(context);
 }
 
-static __always_inline int note_wakeup(struct task_struct___w *task)
+static __always_inline int note_wakeup(struct task_struct *task)
 {
 	struct task_wait *wait = wait_of(task, 0);
 
@@ -273,13 +282,13 @@ static __always_inline int note_wakeup(struct task_struct___w *task)
 }
 
 SEC("tp_btf/sched_wakeup")
-int BPF_PROG(on_wakeup, struct task_struct___w *task)
+int BPF_PROG(on_wakeup, struct task_struct *task)
 {
 	return note_wakeup(task);
 }
 
 SEC("tp_btf/sched_wakeup_new")
-int BPF_PROG(on_first_wakeup, struct task_struct___w *task)
+int BPF_PROG(on_first_wakeup, struct task_struct *task)
 {
 	struct task_wait *wait = wait_of(task, 0);
 
@@ -312,7 +321,7 @@ int BPF_PROG(on_contention_end, void *lock)
 	return 0;
 }
 
-static __always_inline struct task_wait *follow(struct task_struct___w *task)
+static __always_inline struct task_wait *follow(struct task_struct *task)
 {
 	struct task_wait *wait = wait_of(task, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
@@ -324,32 +333,26 @@ static __always_inline struct task_wait *follow(struct task_struct___w *task)
 }
 
 SEC("tp_btf/task_newtask")
-int BPF_PROG(on_birth, struct task_struct___w *task)
+int BPF_PROG(on_birth, struct task_struct *task)
 {
-	if (id_in(task, globals.pid_namespace, globals.level))
+	if (thread_id_in(task, globals.pid_ns))
 		follow(task);
 	return 0;
 }
 
-static __always_inline bool is_off_cpu(struct task_struct___w *task)
+static __always_inline bool is_off_cpu(struct task_struct *task)
 {
 	return !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) && !task->exit_state;
 }
 
 /* Runs once, in the recorder, for each task of its PID namespace. */
 SEC("iter/task")
-int begin(struct bpf_iter__task___w *context)
+int begin(struct bpf_iter__task *context)
 {
-	struct pid___w *own = BPF_CORE_READ((struct task_struct___w *)bpf_get_current_task(), thread_pid);
-	struct task_struct___w *task = context->task;
+	struct task_struct *task = context->task;
+	struct task_wait *wait = task && !wait_of(task, 0) ? follow(task) : NULL;
 	__u64 now = time_now();
-	struct upid___w *upid;
-	struct task_wait *wait;
 
-	globals.level = BPF_CORE_READ(own, level);
-	upid = upid_at(own, globals.level);
-	globals.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
-	wait = task && !wait_of(task, 0) ? follow(task) : NULL;
 	if (wait && is_off_cpu(task) && !wait->began) {
 		note_state(wait, task, false, now);
 		__sync_val_compare_and_swap(&wait->since, 0, now);
@@ -357,20 +360,20 @@ int begin(struct bpf_iter__task___w *context)
 	return 0;
 }
 
-/* Reports each wait so far. 1 has the reader try this task again, once there is room. */
+/* Reports each wait so far. */
 SEC("iter.s/task")
-int sweep(struct bpf_iter__task___w *context)
+int sweep(struct bpf_iter__task *context)
 {
 	struct draft *draft = draft_of(globals.spare_draft);
-	struct task_struct___w *task = context->task;
+	struct task_struct *task = context->task;
 	struct task_wait *wait = task ? wait_of(task, 0) : NULL;
 	__u64 since = wait ? wait->since : 0, now, queued, throttled = 0;
 
-	if (!since || !draft || !is_off_cpu(task))
+	/* A runtime may have read the frames of the wait before a newer one. */
+	if (!since || !draft || !is_off_cpu(task) || wait->began > globals.sweep_began)
 		return 0;
-	if (bpf_ringbuf_query(&reports, BPF_RB_AVAIL_DATA) >
-	    bpf_ringbuf_query(&reports, BPF_RB_RING_SIZE) / 2)
-		return 1;
+	if (is_half_full(&reports))
+		return ITERATE_AGAIN;
 	describe(&draft->report, task, wait);
 	copy_stack(&draft->report, task);
 	now = time_now();
@@ -379,7 +382,7 @@ int sweep(struct bpf_iter__task___w *context)
 	if (since >= now || __sync_val_compare_and_swap(&wait->since, since, now) != since)
 		return 0;
 	if (can_throttle() && queued) {
-		struct cfs_rq___w *queue = wait->queue;
+		struct cfs_rq *queue = wait->queue;
 		__u64 total = throttled_time(queue);
 
 		throttled = total > wait->throttled_before ? total - wait->throttled_before : 0;

@@ -2,11 +2,14 @@
 #include "record/off_cpu/off_cpu.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
 
 #include "base/host_clock.h"
+#include "base/proc_file.h"
 #include "base/vec.h"
 #include "ebpf/object.h"
 #include "perf/decode.h"
@@ -38,6 +41,7 @@ struct off_cpu {
 	struct ring_buffer *ring;
 	volatile struct wait_globals *globals;
 	struct child sweeper;
+	int first_sweep; /* a runtime's link, or -1 */
 	struct record_queue queue;
 	u64 last_time; /* no record may be stamped earlier */
 	u64 lost; /* as told so far */
@@ -275,10 +279,11 @@ struct error *off_cpu_open(const struct off_cpu_options *options, struct source 
 		return error_oom();
 	self->source = (struct source){ .ops = &ops, .fd = -1 };
 	self->options = *options;
+	self->first_sweep = -1;
 	self->last_time = host_now();
 	perf_put_event(&event, NSD_OFF_CPU, 0, &self->queue.buf);
 	if (SAMPLER_HAS_STACKS)
-		err = load_programs(self) ?: attach_programs(self);
+		err = ebpf_check_user_reads() ?: load_programs(self) ?: attach_programs(self);
 	else
 		err = error_new(ENOTSUP, "it works only on x86-64 and arm64");
 	return source_give(&self->source, error_wrap(err, "cannot record time off the CPU"), ret);
@@ -289,7 +294,27 @@ struct error *off_cpu_start(struct source *source)
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
 	int begin = attach(self, "begin"), sweep = attach(self, "sweep");
 
+	/* From now on, new tasks are followed. */
+	self->globals->pid_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/pid");
 	if (begin < 0 || sweep < 0 || !sweep_tasks(begin))
 		return error_errno("cannot record time off the CPU: cannot iterate over tasks");
-	return sweeper_start(&self->sweeper, sweep, self->options.sweep_period);
+	return sweeper_start(&self->sweeper, &(struct sweep_plan){ .link = sweep, .first_link = self->first_sweep, .period = self->options.sweep_period, .began = &self->globals->sweep_began });
+}
+
+int off_cpu_program_type(struct source *source)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+
+	return bpf_program__autoload(program_called(self, "on_switch_finish")) ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_RAW_TRACEPOINT;
+}
+
+struct error *off_cpu_add_programs(struct source *source, int after_wait, int link)
+{
+	struct off_cpu *self = container_of(source, struct off_cpu, source);
+
+	self->first_sweep = link;
+	if (bpf_map_update_elem(bpf_map__fd(map_called(self, "after_waits")), &(u32){ 0 }, &after_wait, BPF_ANY) ||
+	    (self->sweeper.pid && !self->heard_at && !sweeper_add(&self->sweeper, link)))
+		return error_errno("cannot run a BPF program at waits");
+	return NULL;
 }

@@ -21,4 +21,8 @@ struct error *off_cpu_open(const struct off_cpu_options *options, struct source 
 /* Time counts from now until the source is stopped. */
 struct error *off_cpu_start(struct source *source);
 
+/* For a language's runtime: see run_at_waits() in stacks/runtime.h. The descriptors stay open. */
+int off_cpu_program_type(struct source *source);
+struct error *off_cpu_add_programs(struct source *source, int after_wait, int link);
+
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What off_cpu.bpf.c reads of the kernel: a task's ids, its user stack, and its run queue. */
+/* What off_cpu.bpf.c reads of the kernel: a task's user stack, and its run queue. */
 #ifndef NSDUMP_RECORD_OFF_CPU_SCHEDULER_BPF_H
 #define NSDUMP_RECORD_OFF_CPU_SCHEDULER_BPF_H
 
@@ -7,7 +7,6 @@
 
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_NOLOAD 0x400
-#define PF_KTHREAD 0x200000
 
 /* Of the tracepoint contention_begin. */
 #define LCB_F_SPIN 0x1
@@ -19,99 +18,44 @@
 #define REGS_SP 31
 #define REGS_IP 32
 #define REGS_WORDS 36
-#define THREAD_POINTER thread.uw.tp_value
 #else
 #define REGS_SP 19
 #define REGS_IP 16
 #define REGS_WORDS 21
-#define THREAD_POINTER thread.fsbase
 #endif
 
-/* The loader ignores the suffix, which keeps these apart from other programs' views of the types. */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct rq___w {
+struct rq {
 	__u64 clock, clock_pelt;
 	unsigned long lost_idle_time;
 };
 
-struct cfs_rq___w {
-	struct rq___w *rq;
+struct cfs_rq {
+	struct rq *rq;
 	int throttle_count;
 	__u64 throttled_clock_self, throttled_clock_self_time; /* from Linux 6.6 */
 	__u64 throttled_clock_pelt, throttled_clock_pelt_time;
 };
-
-struct upid___w {
-	int nr;
-	void *ns;
-};
-
-struct pid___w {
-	unsigned int level;
-	struct upid___w numbers[1];
-};
-
-struct mm_struct___w {
-	unsigned long start_stack;
-};
-
-struct task_struct___w {
-	unsigned int __state, flags;
-	int on_cpu, exit_state;
-	unsigned int in_iowait : 1;
-	struct {
-		struct cfs_rq___w *cfs_rq;
-	} se;
-	struct mm_struct___w *mm;
-	struct task_struct___w *group_leader;
-	struct pid___w *thread_pid;
-	struct {
-		unsigned long fsbase;
-		struct {
-			unsigned long tp_value;
-		} uw;
-	} thread;
-};
-
-struct bpf_iter__task___w {
-	struct task_struct___w *task;
-};
 #pragma clang attribute pop
 
-static __always_inline struct upid___w *upid_at(struct pid___w *pid, __u32 level)
-{
-	return (void *)pid->numbers + level * bpf_core_type_size(struct upid___w);
-}
-
-/* 0 for a task outside @namespace, which is at @level. */
-static __always_inline int id_in(struct task_struct___w *task, __u64 namespace, __u32 level)
-{
-	struct pid___w *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid___w *upid = upid_at(pid, level);
-
-	if (BPF_CORE_READ(pid, level) < level || (__u64)BPF_CORE_READ(upid, ns) != namespace)
-		return 0;
-	return BPF_CORE_READ(upid, nr);
-}
-
 /* A main thread's stack ends at the program's arguments, and another's at its thread pointer. */
-static __always_inline __u64 stack_in_use(struct task_struct___w *task, __u64 sp, __u64 otherwise)
+static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 sp, __u64 otherwise)
 {
 	const __u64 reach = 8 << 20;
-	__u64 to_arguments = task->mm->start_stack - sp, to_pointer = task->THREAD_POINTER - sp;
+	__u64 to_arguments = task->mm->start_stack - sp, to_pointer = thread_pointer(task) - sp;
 
 	return to_arguments <= reach ? to_arguments : to_pointer <= reach ? to_pointer : otherwise;
 }
 
 static __always_inline bool can_throttle(void)
 {
-	return bpf_core_field_exists(((struct cfs_rq___w *)0)->throttle_count);
+	return bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count);
 }
 
 /* For how long @queue has been throttled in all. It may have been freed, and then gives junk. */
-static __always_inline __u64 throttled_time(struct cfs_rq___w *queue)
+static __always_inline __u64 throttled_time(struct cfs_rq *queue)
 {
-	struct rq___w *rq = BPF_CORE_READ(queue, rq);
+	struct rq *rq = BPF_CORE_READ(queue, rq);
 	__u64 ended, since, now;
 
 	if (bpf_core_field_exists(queue->throttled_clock_self)) {
@@ -127,7 +71,7 @@ static __always_inline __u64 throttled_time(struct cfs_rq___w *queue)
 }
 
 /* The same for a queue that is in use, with no call of a helper unless it is throttled now. */
-static __always_inline __u64 throttled_time_quickly(struct cfs_rq___w *queue)
+static __always_inline __u64 throttled_time_quickly(struct cfs_rq *queue)
 {
 	if (queue->throttle_count)
 		return throttled_time(queue);

@@ -25,36 +25,60 @@ bool sweep_tasks(int link)
 	return fd >= 0;
 }
 
-static void run_sweeper(void *data)
+/* Waits until @due, or for the end. Returns whether that has come. */
+static bool rest(u64 due, int *first_link)
 {
 	struct pollfd parent = { .fd = CHILD_SOCKET, .events = POLLIN };
-	u64 period = *(const u64 *)data, due = host_now() + period;
+
+	for (;;) {
+		int fds[CHILD_MAX_FDS] = { -1, -1 };
+		u64 now = host_now();
+		char byte;
+
+		if (poll(&parent, 1, (int)((due - min(due, now)) / NSEC_PER_MSEC)) <= 0)
+			return false;
+		if (child_receive(CHILD_SOCKET, &byte, 1, fds) <= 0)
+			return true;
+		*first_link = fds[0];
+	}
+}
+
+static void run_sweeper(void *data)
+{
+	const struct sweep_plan *plan = data;
+	int first_link = plan->first_link < 0 ? -1 : CHILD_GIVEN + 1;
+	u64 due = host_now() + plan->period;
 	bool is_last = false;
 
 	while (!is_last) {
-		u64 now = host_now();
-
-		is_last = poll(&parent, 1, (int)((due - min(due, now)) / NSEC_PER_MSEC)) > 0;
-		if (!sweep_tasks(CHILD_GIVEN))
+		is_last = rest(due, &first_link);
+		*plan->began = host_now();
+		if ((first_link >= 0 && !sweep_tasks(first_link)) || !sweep_tasks(CHILD_GIVEN))
 			return;
 		/* With more threads than fit in a period, it still rests for half of each. */
-		due = max(due + period, host_now() + period / 2);
+		due = max(due + plan->period, host_now() + plan->period / 2);
 	}
 	child_send(CHILD_SOCKET, "", 1, NULL, 0);
 }
 
-struct error *sweeper_start(struct child *child, int link, u64 period)
+struct error *sweeper_start(struct child *child, const struct sweep_plan *plan)
 {
+	const int links[] = { plan->link, plan->first_link };
 	struct child_options options = {
 		.name = "nsdump-waits",
 		.socket_type = SOCK_SEQPACKET,
 		.run = run_sweeper,
-		.data = &period,
-		.given = &link,
-		.nr_given = 1,
+		.data = (void *)plan,
+		.given = links,
+		.nr_given = plan->first_link < 0 ? 1 : 2,
 	};
 
 	return child_start(child, &options);
+}
+
+bool sweeper_add(const struct child *child, int link)
+{
+	return child_send(child->socket, "", 1, &link, 1);
 }
 
 void sweeper_finish(const struct child *child)

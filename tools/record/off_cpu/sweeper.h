@@ -17,8 +17,17 @@ enum sweeper_state {
 /* Runs the iterator of @link once, in this process. False with errno. */
 bool sweep_tasks(int link);
 
-/* @period is in nanoseconds. child_stop() ends it. */
-struct error *sweeper_start(struct child *child, int link, u64 period);
+struct sweep_plan {
+	int link;
+	int first_link; /* of an iterator that runs before that one each time, or -1 */
+	u64 period; /* in nanoseconds */
+	volatile u64 *began; /* shared memory, which gets the time at the start of each sweep */
+};
+
+/* child_stop() ends it. */
+struct error *sweeper_start(struct child *child, const struct sweep_plan *plan);
+/* Sets its first_link. False with errno. */
+bool sweeper_add(const struct child *child, int link);
 /* Asks for a last sweep, at once. */
 void sweeper_finish(const struct child *child);
 /* Does not wait. Ask no more once it is not running. */

@@ -20,11 +20,11 @@ struct wait_globals {
 	__u64 shortest_period, longest_period;
 	__u64 sample_interval; /* that a CPU keeps on average, if the longest period allows it */
 	__u64 until; /* no later time counts */
+	__u64 sweep_began;
 	__u32 spare_draft; /* the one after those of the CPUs */
+	__u32 pid_ns; /* the recorder's */
 
 	/* From the program. */
-	__u32 level; /* of the recorder's PID namespace */
-	__u64 pid_namespace;
 	__u64 lost;
 };
 

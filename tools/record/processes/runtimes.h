@@ -31,13 +31,14 @@ struct runtime_set {
 	struct runtime_host host;
 	struct mapped_files *files;
 	struct sampler *sampler;
+	struct source *waits; /* or NULL */
 	struct runtime_reader *readers[RUNTIMES_MAX];
 	VEC(struct process_view) expected; /* whose likely files are being looked at */
 	u64 files_seen; /* how often a mapping turned out to be of a runtime's file */
 	struct table noted; /* hashes of the notes */
 };
 
-void runtimes_enable(struct runtime_set *set, struct sampler *sampler);
+void runtimes_enable(struct runtime_set *set, struct sampler *sampler, struct source *waits);
 /* After the last process and view have gone, but for those in `expected`. */
 void runtimes_deinit(struct runtime_set *set);
 

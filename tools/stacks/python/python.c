@@ -63,7 +63,7 @@ static struct runtime_reader *python_create(struct runtime_host *host)
 	if (!reader)
 		return NULL;
 	reader->host = host;
-	reader->failure = python_walker_begin_loading(&reader->walker);
+	reader->failure = python_walker_begin_loading(&reader->walker, host->wait_program_type);
 	reader->base.is_starting = !reader->failure;
 	reader->base.fd = reader->failure ? -1 : reader->walker.loader.socket;
 	return &reader->base;
@@ -99,6 +99,8 @@ static void go_on_loading(struct python_reader *reader)
 	if (!reader->failure)
 		reader->failure =
 			reader->host->run_at_samples(reader->host, walker->fds[WALKER_PROGRAM]);
+	if (!reader->failure && walker->wait_program_type)
+		reader->failure = reader->host->run_at_waits(reader->host, walker->fds[WALKER_WAIT_PROGRAM], walker->fds[WALKER_SWEEP_LINK]);
 	reader->is_running = !reader->failure;
 	for (const struct python_process *it = LIST_FIRST(&reader->processes); it;
 	     it = LIST_NEXT(it, link))

@@ -16,6 +16,7 @@ struct cpu_stacks {
 /* All zeros is none. */
 struct python_stacks {
 	VEC(struct cpu_stacks) cpus;
+	struct cpu_stacks swept; /* of threads that were waiting */
 	size_t bytes;
 };
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Runs at each sample, and sends the Python frames of the thread that was running. It only reads,
- * and a page that is not in memory fails the read instead of being fetched.
+ * and a page that is not in memory fails the read instead of being fetched. With time off the CPU,
+ * it also runs as a sampled wait ends, and goes over the threads that are waiting.
  */
 #include "ebpf/kernel.bpf.h"
 #include "stacks/python/walker.bpf.h"
 
-#define PF_IO_WORKER 0x10
-#define PF_KTHREAD 0x200000
 /* An older process is long since known from the recorder, and its mappings are left alone. */
 #define YOUNG_NS 30000000000ULL
 #define STEPS_MAX 16384 /* over threads and frames together */
@@ -25,13 +24,11 @@
 #define REGISTERS 20
 #define REGISTER_PC 16
 #define REGISTERS_SUMMED 0x97fffULL /* all but orig_ax, cs and the flags */
-#define thread_pointer(task) ((task)->thread.fsbase)
 #define THREAD_ID_BELOW 0
 #else
 #define REGISTERS 33
 #define REGISTER_PC 32
 #define REGISTERS_SUMMED 0x1ffffffffULL
-#define thread_pointer(task) ((task)->thread.uw.tp_value)
 #define THREAD_ID_BELOW 4096 /* by the size of the C library's struct pthread */
 #endif
 
@@ -66,6 +63,7 @@ MAP(settings, ARRAY, __u32, struct python_settings, 1);
 MAP(files, LRU_HASH, __u64, struct python_interpreter, 1024);
 MAP(processes, LRU_HASH, __u32, struct python_interpreter, 8192);
 MAP(sent_codes, LRU_HASH, __u64, __u8, 16384);
+/* By enum python_occasion, since one can interrupt another. */
 MAP(walks, PERCPU_ARRAY, __u32, struct walk, 1);
 MAP(stacks, PERCPU_ARRAY, __u32, struct stack_record, 1);
 
@@ -77,6 +75,7 @@ struct context {
 	struct walk *walk;
 	struct stack_record *stack;
 	const struct python_settings *settings;
+	struct task_struct *other; /* NULL if the thread is the current one */
 	bool is_found;
 };
 
@@ -90,27 +89,30 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 	return value;
 }
 
-static __always_inline bool read_bytes(void *to, __u64 size, __u64 address)
+static __always_inline bool read_bytes(const struct context *context, void *to, __u64 size, __u64 address)
 {
+	if (context->other)
+		return !bpf_copy_from_user_task(to, (__u32)size, (const void *)address, context->other, 0);
 	return !bpf_probe_read_user(to, (__u32)size, (const void *)address);
 }
 
 /* 0 if it cannot be read. */
-static __always_inline __u64 read_word(__u64 address)
+static __always_inline __u64 read_word(const struct context *context, __u64 address)
 {
 	__u64 word;
 
-	read_bytes(&word, sizeof(word), address);
+	read_bytes(context, &word, sizeof(word), address);
 	return word;
 }
 
 /* Takes @python, moved by @bias, for the process's interpreter if its code type is there. */
-static __noinline bool try_interpreter(struct walk *walk, const struct python_interpreter *python,
+static __noinline bool try_interpreter(struct context *context, const struct python_interpreter *python,
 				       __u64 bias)
 {
+	struct walk *walk = context->walk;
 	__u64 type[PYTHON_TYPE_DEALLOC / 8 + 1];
 
-	if (!read_bytes(type, sizeof(type), python->code_type + bias) ||
+	if (!read_bytes(context, type, sizeof(type), python->code_type + bias) ||
 	    type[PYTHON_TYPE_BASIC_SIZE / 8] != python->layout.code_size ||
 	    type[PYTHON_TYPE_DEALLOC / 8] - python->text_start - bias >= python->text_size)
 		return false;
@@ -121,11 +123,11 @@ static __noinline bool try_interpreter(struct walk *walk, const struct python_in
 	return true;
 }
 
-static __always_inline bool try_process(struct walk *walk, __u32 pid)
+static __always_inline bool try_process(struct context *context, __u32 pid)
 {
 	const struct python_interpreter *python = bpf_map_lookup_elem(&processes, &pid);
 
-	return python && try_interpreter(walk, python, 0);
+	return python && try_interpreter(context, python, 0);
 }
 
 static __always_inline const struct python_interpreter *interpreter_in(struct file *file)
@@ -142,25 +144,27 @@ static long try_mapping(struct task_struct *task, struct vm_area_struct *vma,
 	__u64 file_start = vma->vm_start - vma->vm_pgoff * context->settings->page_size;
 
 	context->is_found =
-		python && try_interpreter(context->walk, python,
+		python && try_interpreter(context, python,
 					  file_start + python->text_offset - python->text_start);
 	return 0;
 }
 
 /* A process that the recorder has not told of: by its program, its parent, or the sampled code. */
-static __always_inline bool discover(struct context *context, struct task_struct *task)
+static __always_inline bool discover(struct context *context, struct task_struct *task, enum python_occasion occasion)
 {
 	const struct python_interpreter *python = interpreter_in(BPF_CORE_READ(task, mm, exe_file));
 	struct walk *walk = context->walk;
 
 	if (python &&
-	    try_interpreter(walk, python, BPF_CORE_READ(task, mm, start_code) - python->text_start))
+	    try_interpreter(context, python, BPF_CORE_READ(task, mm, start_code) - python->text_start))
 		return true;
 	if (context->stack->head.time - task->group_leader->start_time > YOUNG_NS)
 		return false;
-	if (try_process(walk, process_id_in(task->real_parent, context->settings->pid_ns)))
+	if (try_process(context, process_id_in(task->real_parent, context->settings->pid_ns)))
 		return true;
-	bpf_find_vma(task, walk->registers[REGISTER_PC], try_mapping, context, 0);
+	/* A thread that waits is not in the interpreter's code. */
+	if (occasion == PYTHON_AT_SAMPLE)
+		bpf_find_vma(task, walk->registers[REGISTER_PC], try_mapping, context, 0);
 	return context->is_found;
 }
 
@@ -181,23 +185,25 @@ static long hash_word(__u32 index, struct context *context)
 }
 
 /* To @at in the texts, followed by zeros. */
-static __always_inline bool copy_text(struct walk *walk, __u64 at, __u64 size, __u64 address,
+static __always_inline bool copy_text(struct context *context, __u64 at, __u64 size, __u64 address,
 				      const __u64 limit)
 {
+	struct walk *walk = context->walk;
 	__u8 *to = walk->texts + at_most(at, 2 * PYTHON_TEXT_MAX);
 
 	size = at_most(size, limit);
 	*(__u64 *)(to + size) = 0;
-	return read_bytes(to, size, address);
+	return read_bytes(context, to, size, address);
 }
 
-static __noinline bool copy_string(struct walk *walk, __u64 at, __u64 string,
+static __noinline bool copy_string(struct context *context, __u64 at, __u64 string,
 				   struct python_text *text)
 {
+	struct walk *walk = context->walk;
 	const struct python_layout *layout = &walk->python.layout;
 	__u64 head[PYTHON_STRING_STATE / 8 + 1], state, size;
 
-	if (!read_bytes(head, sizeof(head), string))
+	if (!read_bytes(context, head, sizeof(head), string))
 		return false;
 	state = head[PYTHON_STRING_STATE / 8];
 	text->width = state >> 2 & 7;
@@ -205,7 +211,7 @@ static __noinline bool copy_string(struct walk *walk, __u64 at, __u64 string,
 	text->is_cut = size > PYTHON_TEXT_MAX;
 	text->size = (__u16)at_most(size, PYTHON_TEXT_MAX);
 	return (state & STRING_COMPACT) &&
-	       copy_text(walk, at, text->size,
+	       copy_text(context, at, text->size,
 			 string + (state & STRING_ASCII ? layout->ascii_data : layout->unicode_data),
 			 PYTHON_TEXT_MAX);
 }
@@ -219,8 +225,8 @@ static __noinline bool identify_code(struct context *context)
 	struct python_code *code = &walk->code;
 	const __u8 yes = 1;
 
-	if (!copy_string(walk, 0, FIELD(__u64, walk->code_bytes, layout->code_name), &code->name) ||
-	    !copy_string(walk, PADDED(code->name.size),
+	if (!copy_string(context, 0, FIELD(__u64, walk->code_bytes, layout->code_name), &code->name) ||
+	    !copy_string(context, PADDED(code->name.size),
 			 FIELD(__u64, walk->code_bytes, layout->code_file), &code->file))
 		return false;
 	at = PADDED(code->name.size) + PADDED(code->file.size);
@@ -228,8 +234,8 @@ static __noinline bool identify_code(struct context *context)
 	code->minor = layout->minor;
 	code->first_line = FIELD(__s32, walk->code_bytes, layout->code_first_line);
 	/* A table that is in a file, as those of frozen modules are, may not be in memory. */
-	if (!read_bytes(&size, sizeof(size), lines + PYTHON_OBJECT_SIZE) ||
-	    !copy_text(walk, at, size, lines + PYTHON_BYTES_DATA, LINES_HASHED))
+	if (!read_bytes(context, &size, sizeof(size), lines + PYTHON_OBJECT_SIZE) ||
+	    !copy_text(context, at, size, lines + PYTHON_BYTES_DATA, LINES_HASHED))
 		code->lines = (struct python_text){ .is_cut = true };
 	else
 		code->lines = (struct python_text){ .size = (__u16)at_most(size, PYTHON_LINES_MAX),
@@ -242,7 +248,7 @@ static __noinline bool identify_code(struct context *context)
 	walk->last_id = code->id = walk->hash;
 	if (bpf_map_lookup_elem(&sent_codes, &code->id))
 		return true;
-	if (!copy_text(walk, at, code->lines.size, lines + PYTHON_BYTES_DATA, PYTHON_LINES_MAX))
+	if (!copy_text(context, at, code->lines.size, lines + PYTHON_BYTES_DATA, PYTHON_LINES_MAX))
 		code->lines = (struct python_text){ .is_cut = true };
 	size = at_most(at + PADDED(code->lines.size), sizeof(walk->texts));
 	if (bpf_ringbuf_output(&records, code, sizeof(*code) + size, BPF_RB_NO_WAKEUP))
@@ -271,7 +277,7 @@ static __always_inline bool add_frame(struct context *context)
 	__s64 position;
 
 	if (code != walk->last_code) {
-		if (!read_bytes(walk->code_bytes, at_most(layout->code_size, HEADER_MAX), code) ||
+		if (!read_bytes(context, walk->code_bytes, at_most(layout->code_size, HEADER_MAX), code) ||
 		    FIELD(__u64, walk->code_bytes, PYTHON_OBJECT_TYPE) != walk->python.code_type ||
 		    !identify_code(context))
 			return false;
@@ -300,7 +306,7 @@ static __always_inline bool step_to_caller(struct context *context)
 	__u64 frame = walk->frame;
 	__u64 size = layout->minor < 11 ? layout->frame_position + 4 : layout->frame_owner + 1;
 
-	if (!read_bytes(walk->frame_bytes, at_most(size, HEADER_MAX), frame))
+	if (!read_bytes(context, walk->frame_bytes, at_most(size, HEADER_MAX), frame))
 		return false;
 	walk->frame = FIELD(__u64, walk->frame_bytes, layout->frame_previous);
 	/* From 3.12 on, each call of the loop links in a frame without code, on its own stack. */
@@ -315,26 +321,27 @@ static __always_inline bool step_to_caller(struct context *context)
 	if (layout->minor != 11 || !FIELD(__u8, walk->frame_bytes, layout->frame_owner - 1))
 		return true;
 	mark_entry(context->stack, (__u32)walk->cframe | 1);
-	walk->cframe = read_word(walk->cframe + CFRAME_PREVIOUS_311);
-	return read_word(walk->cframe + layout->cframe_frame) == walk->frame;
+	walk->cframe = read_word(context, walk->cframe + CFRAME_PREVIOUS_311);
+	return read_word(context, walk->cframe + layout->cframe_frame) == walk->frame;
 }
 
 /*
  * Looks at one of an interpreter's threads. It is told by its pthread_t, since it need not hold the
  * GIL. One that has not started has its creator's, but no frame.
  */
-static __always_inline void try_thread(struct walk *walk)
+static __always_inline void try_thread(struct context *context)
 {
+	struct walk *walk = context->walk;
 	const struct python_layout *layout = &walk->python.layout;
 	__u64 thread = walk->thread;
 
 	if (!walk->thread_pointer ||
-	    walk->thread_pointer - read_word(thread + layout->thread_id) <= THREAD_ID_BELOW) {
-		walk->frame = walk->cframe = read_word(thread + layout->thread_frame);
+	    walk->thread_pointer - read_word(context, thread + layout->thread_id) <= THREAD_ID_BELOW) {
+		walk->frame = walk->cframe = read_word(context, thread + layout->thread_frame);
 		if (layout->minor == 11 || layout->minor == 12)
-			walk->frame = read_word(walk->cframe + layout->cframe_frame);
+			walk->frame = read_word(context, walk->cframe + layout->cframe_frame);
 	}
-	walk->thread = walk->frame ? 0 : read_word(thread + PYTHON_THREAD_NEXT);
+	walk->thread = walk->frame ? 0 : read_word(context, thread + PYTHON_THREAD_NEXT);
 }
 
 /* A thread in a subinterpreter has further frames in the older one that called it. */
@@ -350,15 +357,15 @@ static long step(__u32 index, struct context *context)
 	if (walk->frame)
 		return step_to_caller(context) ? 0 : 1;
 	if (walk->thread) {
-		try_thread(walk);
+		try_thread(context);
 		return 0;
 	}
 	if (!walk->interpreter) {
 		head->end = PYTHON_STACK_WHOLE;
 		return 1;
 	}
-	walk->thread = read_word(walk->interpreter + walk->python.layout.interpreter_threads);
-	walk->interpreter = read_word(walk->interpreter + walk->python.layout.interpreter_next);
+	walk->thread = read_word(context, walk->interpreter + walk->python.layout.interpreter_threads);
+	walk->interpreter = read_word(context, walk->interpreter + walk->python.layout.interpreter_next);
 	return 0;
 }
 
@@ -368,7 +375,7 @@ static __always_inline void send_stack(struct context *context, struct task_stru
 	struct walk *walk = context->walk;
 
 	head->type = PYTHON_RECORD_STACK;
-	head->cpu = bpf_get_smp_processor_id();
+	head->cpu = context->other ? PYTHON_NO_CPU : bpf_get_smp_processor_id();
 	head->runtime = walk->python.runtime;
 	head->registers = head->count = 0;
 	head->end = PYTHON_STACK_UNREADABLE;
@@ -381,7 +388,7 @@ static __always_inline void send_stack(struct context *context, struct task_stru
 	walk->thread = walk->frame = 0;
 	walk->last_code = REFERENCE_TAGS; /* no code's address */
 	walk->interpreter =
-		read_word(walk->python.runtime + walk->python.layout.runtime_interpreters);
+		read_word(context, walk->python.runtime + walk->python.layout.runtime_interpreters);
 	bpf_loop(STEPS_MAX, step, context, 0);
 	bpf_ringbuf_output(&records, head,
 			   sizeof(*head) + at_most(head->count, PYTHON_FRAMES_MAX) *
@@ -389,30 +396,55 @@ static __always_inline void send_stack(struct context *context, struct task_stru
 			   BPF_RB_NO_WAKEUP);
 }
 
-/* Anything but 0 lets the sample be written. */
-SEC("perf_event")
-int python_sample(void *unused)
+static __always_inline void walk_task(struct task_struct *task, const enum python_occasion occasion)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	const __u32 first = 0;
-	struct context context = { .walk = bpf_map_lookup_elem(&walks, &first),
-				   .stack = bpf_map_lookup_elem(&stacks, &first),
-				   .settings = bpf_map_lookup_elem(&settings, &first) };
+	const __u32 first = 0, index = occasion;
+	struct context context = { .walk = bpf_map_lookup_elem(&walks, &index),
+				   .stack = bpf_map_lookup_elem(&stacks, &index),
+				   .settings = bpf_map_lookup_elem(&settings, &first),
+				   .other = occasion == PYTHON_IN_SWEEP ? task : NULL };
 	__u32 pid;
 
 	if (!context.walk || !context.stack || !context.settings ||
 	    (task->flags & (PF_KTHREAD | PF_IO_WORKER)))
-		return 1;
+		return;
 	context.stack->head.time = bpf_ktime_get_ns();
 	context.stack->head.pid = pid = process_id_in(task, context.settings->pid_ns);
 	if (!pid || bpf_probe_read_kernel(context.walk->registers, sizeof(context.walk->registers),
 					  (const void *)bpf_task_pt_regs(task)))
-		return 1;
-	if (!try_process(context.walk, pid)) {
-		if (!discover(&context, task))
-			return 1;
+		return;
+	if (!try_process(&context, pid)) {
+		if (occasion == PYTHON_IN_SWEEP || !discover(&context, task, occasion))
+			return;
 		bpf_map_update_elem(&processes, &pid, &context.walk->python, BPF_ANY);
 	}
 	send_stack(&context, task);
+}
+
+/* Anything but 0 lets the sample be written. */
+SEC("perf_event")
+int python_sample(void *unused)
+{
+	walk_task(bpf_get_current_task_btf(), PYTHON_AT_SAMPLE);
 	return 1;
+}
+
+/* The loader gives it the type of the program that calls it. */
+SEC("kprobe")
+int python_wait(void *unused)
+{
+	walk_task(bpf_get_current_task_btf(), PYTHON_AFTER_WAIT);
+	return 0;
+}
+
+SEC("iter.s/task")
+int python_sweep(struct bpf_iter__task *iteration)
+{
+	struct task_struct *task = iteration->task;
+
+	if (is_half_full(&records))
+		return ITERATE_AGAIN;
+	if (task)
+		walk_task(task, PYTHON_IN_SWEEP);
+	return 0;
 }

@@ -51,6 +51,16 @@ struct python_settings {
 	__u32 page_size;
 };
 
+enum python_occasion {
+	PYTHON_AT_SAMPLE,
+	PYTHON_AFTER_WAIT,
+	PYTHON_IN_SWEEP,
+	PYTHON_OCCASIONS,
+};
+
+/* The `cpu` of a stack from a sweep, as of its sample. */
+#define PYTHON_NO_CPU 0xffff
+
 enum python_record_type {
 	PYTHON_RECORD_STACK = 1,
 	PYTHON_RECORD_CODE,

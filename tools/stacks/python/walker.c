@@ -37,7 +37,42 @@ static u32 ring_size(void)
 	return (u32)size;
 }
 
-static struct error *load(struct bpf_object **object)
+static void choose_programs(struct bpf_object *object, int wait_program_type)
+{
+	struct bpf_program *wait = bpf_object__find_program_by_name(object, "python_wait");
+
+	bpf_program__set_autoload(wait, wait_program_type);
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "python_sweep"),
+				  wait_program_type);
+	if (!wait_program_type)
+		return;
+	bpf_program__set_type(wait, (enum bpf_prog_type)wait_program_type);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "walks"), PYTHON_OCCASIONS);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "stacks"), PYTHON_OCCASIONS);
+}
+
+static size_t count_objects(const struct python_walker *walker)
+{
+	return walker->wait_program_type ? WALKER_OBJECTS : WALKER_WAIT_PROGRAM;
+}
+
+/* -1 if it cannot be had. A link lasts until the loader exits. */
+static int find_object(struct bpf_object *object, enum walker_object which)
+{
+	static const char *const programs[] = { "python_sample", "python_wait", "python_sweep" };
+	struct bpf_program *program;
+	struct bpf_link *link;
+
+	if (which < WALKER_PROGRAM)
+		return bpf_object__find_map_fd_by_name(object, map_names[which]);
+	program = bpf_object__find_program_by_name(object, programs[which - WALKER_PROGRAM]);
+	if (which != WALKER_SWEEP_LINK)
+		return bpf_program__fd(program);
+	link = bpf_program__attach(program);
+	return link ? bpf_link__fd(link) : -1;
+}
+
+static struct error *load(struct bpf_object **object, int wait_program_type)
 {
 	struct error *err = ebpf_check_user_reads() ?:
 				    ebpf_open("python", program_bytes, sizeof(program_bytes), object);
@@ -46,6 +81,7 @@ static struct error *load(struct bpf_object **object)
 		return err;
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(*object, map_names[WALKER_RECORDS]),
 				 ring_size());
+	choose_programs(*object, wait_program_type);
 	err = ebpf_load(*object);
 	if (!err || err->code == EACCES || ebpf_kernel_version() >= EBPF_KERNEL(5, 17, 0))
 		return err;
@@ -54,17 +90,16 @@ static struct error *load(struct bpf_object **object)
 }
 
 /* Sends each descriptor in turn, or else the text of an error. */
-static void run_loader(void *unused)
+static void run_loader(void *data)
 {
+	const struct python_walker *walker = data;
 	struct bpf_object *object = NULL;
-	struct error *err = load(&object);
+	struct error *err = load(&object, walker->wait_program_type);
 
 	if (err)
 		child_send(CHILD_SOCKET, err->message, strlen(err->message), NULL, 0);
-	for (size_t i = 0; !err && i < WALKER_OBJECTS; i++) {
-		int fd = i == WALKER_PROGRAM ?
-				 bpf_program__fd(bpf_object__next_program(object, NULL)) :
-				 bpf_object__find_map_fd_by_name(object, map_names[i]);
+	for (size_t i = 0; !err && i < count_objects(walker); i++) {
+		int fd = find_object(object, (enum walker_object)i);
 
 		child_send(CHILD_SOCKET, "", 1, &fd, 1);
 	}
@@ -72,11 +107,13 @@ static void run_loader(void *unused)
 	bpf_object__close(object);
 }
 
-struct error *python_walker_begin_loading(struct python_walker *walker)
+struct error *python_walker_begin_loading(struct python_walker *walker, int wait_program_type)
 {
+	walker->wait_program_type = wait_program_type;
 	return child_start(&walker->loader, &(struct child_options){ .name = "nsdump-bpf",
 								     .socket_type = SOCK_SEQPACKET,
-								     .run = run_loader });
+								     .run = run_loader,
+.data = walker });
 }
 
 static int take_record(void *context, void *data, size_t size)
@@ -95,7 +132,7 @@ static struct error *finish_loading(struct python_walker *walker)
 {
 	struct error *err;
 
-	if (walker->received < WALKER_OBJECTS)
+	if (walker->received < count_objects(walker))
 		return error_new(EIO, "the process that loads the BPF program has died");
 	err = python_walker_reseed(walker);
 	if (err)

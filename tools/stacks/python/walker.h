@@ -17,11 +17,14 @@ enum walker_object {
 	WALKER_PROCESSES,
 	WALKER_RECORDS,
 	WALKER_PROGRAM,
+	WALKER_WAIT_PROGRAM, /* this and the next only if waits are sampled */
+	WALKER_SWEEP_LINK,
 	WALKER_OBJECTS,
 };
 
 struct python_walker {
 	struct child loader; /* its socket is readable when there is something to receive */
+	int wait_program_type; /* as in struct runtime_host */
 	int fds[WALKER_OBJECTS];
 	size_t received; /* how many of those */
 	struct ring_buffer *records; /* NULL until it is loaded */
@@ -30,7 +33,7 @@ struct python_walker {
 };
 
 /* @walker starts as all zeros, and needs python_walker_deinit() on failure too. */
-struct error *python_walker_begin_loading(struct python_walker *walker);
+struct error *python_walker_begin_loading(struct python_walker *walker, int wait_program_type);
 /* Takes what the loader has sent, without waiting. It is gone at an error, or with `records` set. */
 struct error *python_walker_receive(struct python_walker *walker);
 void python_walker_deinit(struct python_walker *walker);
