@@ -35,7 +35,8 @@ static void futexes_are_locks_only_by_their_arguments(void **state)
 		{ HEAP, FUTEX_WAIT, FUTEX_WAITERS | 4711, NSD_WAIT_LOCK }, /* a robust one */
 		{ HEAP, FUTEX_LOCK_PI_PRIVATE, 0, NSD_WAIT_LOCK },
 		{ SP + 64, FUTEX_WAIT_PRIVATE, 2, NSD_WAIT_IDLE }, /* musl's condition variable */
-		{ HEAP, FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, 2, NSD_WAIT_IDLE }, /* join of tid 2 */
+		{ HEAP, FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, 2,
+		  NSD_WAIT_IDLE }, /* join of tid 2 */
 		{ HEAP, FUTEX_WAIT_PRIVATE, 0, NSD_WAIT_IDLE }, /* a parked thread of Go */
 		{ HEAP, FUTEX_WAIT_PRIVATE, UINT32_MAX, NSD_WAIT_IDLE }, /* and of Rust */
 	};
@@ -56,7 +57,8 @@ static void only_a_plain_sleep_turns_idle_with_age(void **state)
 	assert_int_equal(kind_of(0, 1, SYS_ppoll, 0, 2, 0), NSD_WAIT_IDLE);
 	assert_int_equal(kind_of(0, hour, SYS_fcntl, 0, F_SETLKW, 0), NSD_WAIT_LOCK);
 	assert_int_equal(kind_of(WAIT_UNINTERRUPTIBLE, hour, SYS_fsync, 0, 0, 0), NSD_WAIT_DISK);
-	assert_int_equal(kind_of(WAIT_UNINTERRUPTIBLE, hour, SYS_clone, 0, 0, 0), NSD_WAIT_SLEEPING);
+	assert_int_equal(kind_of(WAIT_UNINTERRUPTIBLE, hour, SYS_clone, 0, 0, 0),
+			 NSD_WAIT_SLEEPING);
 }
 
 static void windows_in_a_row_add_up_to_the_wait(void **state)
@@ -87,13 +89,17 @@ static void events_have_the_numbers_of_perf_event_open(void **state)
 		u32 type;
 		u64 config;
 	} cases[] = {
-		{ "cs", 1, 3 },		   { "major-faults", 1, 6 },
-		{ "cache-misses", 0, 3 },  { "branch-misses", 0, 5 },
-		{ "branch-loads", 3, 5 },  { "dTLB-store-misses", 3, 0x10103 },
-		{ "LLC-prefetches", 3, 0x202 }, { "r01a8:upp", 4, 0x1a8 },
+		{ "cs", 1, 3 },
+		{ "major-faults", 1, 6 },
+		{ "cache-misses", 0, 3 },
+		{ "branch-misses", 0, 5 },
+		{ "branch-loads", 3, 5 },
+		{ "dTLB-store-misses", 3, 0x10103 },
+		{ "LLC-prefetches", 3, 0x202 },
+		{ "r01a8:upp", 4, 0x1a8 },
 	};
-	static const char *const wrong[] = { "",      ":",	  "cycles:", "cycles:x", "cs:pppp",
-					     "LLC-",  "r",	  "a:b:c",   "../..:id", "sched:*" };
+	static const char *const wrong[] = { "",     ":", "cycles:", "cycles:x", "cs:pppp",
+					     "LLC-", "r", "a:b:c",   "../..:id", "sched:*" };
 	struct perf_event_attr attr;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

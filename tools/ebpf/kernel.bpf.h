@@ -120,7 +120,8 @@ static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_n
 
 static __always_inline bool is_half_full(void *ring)
 {
-	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) > bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >
+	       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
 }
 
 /* The kernel offers its tracing helpers only to programs under this licence. */

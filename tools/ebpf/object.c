@@ -69,8 +69,10 @@ struct error *ebpf_check_user_reads(void)
 	struct utsname kernel;
 
 	/* The lock of a BPF ring buffer could sleep there. */
-	if (!uname(&kernel) && strstr(kernel.version, "PREEMPT_RT") && version < EBPF_KERNEL(6, 12, 0))
-		return error_new(ENOTSUP, "a real-time kernel must be Linux 6.12 or newer for this");
+	if (!uname(&kernel) && strstr(kernel.version, "PREEMPT_RT") &&
+	    version < EBPF_KERNEL(6, 12, 0))
+		return error_new(ENOTSUP,
+				 "a real-time kernel must be Linux 6.12 or newer for this");
 	if ((version >= EBPF_KERNEL(5, 19, 0) && version < EBPF_KERNEL(6, 1, 36)) ||
 	    (version >= EBPF_KERNEL(6, 2, 0) && version < EBPF_KERNEL(6, 3, 10)))
 		return error_new(ENOTSUP, "this kernel can hang when BPF reads a process's memory; "

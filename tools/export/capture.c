@@ -48,8 +48,9 @@ static bool may_be_late(const struct nsd_header *rec)
 {
 	if (record_is_about_cgroups(rec))
 		return true;
-	return rec->id == NSD_FRAME || is_about_file(rec) || rec->id == NSD_CONTAINER || rec->id == NSD_KERNEL_SYMBOL ||
-	       rec->id == NSD_TASK || rec->id == NSD_DUMP_END || rec->id == NSD_STREAM_END;
+	return rec->id == NSD_FRAME || is_about_file(rec) || rec->id == NSD_CONTAINER ||
+	       rec->id == NSD_KERNEL_SYMBOL || rec->id == NSD_TASK || rec->id == NSD_DUMP_END ||
+	       rec->id == NSD_STREAM_END;
 }
 
 /* NULL without memory. */

@@ -153,8 +153,11 @@ void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 		visit(context, "gap", "The capture is incomplete: it has no end, or is damaged", 0);
 	visit_unrecorded(profile, visit, context);
 	if (profile->summary.hidden_weight)
-		visit(context, "gap", profile->hidden_waits == 1U << NSD_WAIT_IDLE ?
-		"Idle sleep is left out; --wait all keeps it" : "Some kinds of wait are left out, by --wait", 0);
+		visit(context, "gap",
+		      profile->hidden_waits == 1U << NSD_WAIT_IDLE ?
+			      "Idle sleep is left out; --wait all keeps it" :
+			      "Some kinds of wait are left out, by --wait",
+		      0);
 	if (profile->periods_vary && !profile_counts_waits(profile))
 		visit(context, "gap", "Periods vary, so samples are weighed by them", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(gaps); i++) {

@@ -119,7 +119,8 @@ static bool add_stack(struct folding *folding, const struct profile *profile,
 	if (number == INTERN_NONE ||
 	    (number == folding->counts.len && !vec_push(&folding->counts, 0)))
 		return false;
-	folding->counts.at[number] += profile->periods_vary || folding->counts_waits ? stack->weight : stack->samples;
+	folding->counts.at[number] +=
+		profile->periods_vary || folding->counts_waits ? stack->weight : stack->samples;
 	return true;
 }
 
@@ -148,7 +149,9 @@ static void add_line(struct buf *buf, const struct folding *folding, u32 number)
 			intern_size(&folding->words, line[i]));
 		buf_add_char(buf, i + 1 < count ? ';' : ' ');
 	}
-	buf_add_u64(buf, folding->counts_waits ? max((amount + NSEC_PER_USEC / 2) / NSEC_PER_USEC, 1ULL) : amount);
+	buf_add_u64(buf, folding->counts_waits ?
+				 max((amount + NSEC_PER_USEC / 2) / NSEC_PER_USEC, 1ULL) :
+				 amount);
 	buf_add_char(buf, '\n');
 }
 

@@ -46,11 +46,12 @@ static void close_cpu(struct perf_set *set, size_t cpu)
 /* The errors by which the kernel says that there is no such event, or that it cannot sample. */
 static struct error *explain_failure(const struct perf_set *set, size_t cpu)
 {
-	bool is_counter = set->attr.type != PERF_TYPE_SOFTWARE &&
-			  set->attr.type != PERF_TYPE_TRACEPOINT;
+	bool is_counter =
+		set->attr.type != PERF_TYPE_SOFTWARE && set->attr.type != PERF_TYPE_TRACEPOINT;
 
 	if (!set->name || (errno != ENOENT && errno != EOPNOTSUPP && errno != EINVAL))
-		return error_errno("perf_event_open%s%s", set->name ? " for " : "", set->name ?: "");
+		return error_errno("perf_event_open%s%s", set->name ? " for " : "",
+				   set->name ?: "");
 	return error_new(ENOTSUP, "this machine cannot sample the event %s (CPU %zu: %s)%s",
 			 set->name, cpu, strerror(errno),
 			 is_counter ? "; a virtual machine may have no hardware counters, but "
@@ -245,7 +246,8 @@ static bool ask_for_less(struct perf_events *events)
 		attr->inherit = 1;
 		/* An event that happens only in the kernel would then seem never to happen. */
 		if (events->user_only && !attr->exclude_user && attr->type != PERF_TYPE_TRACEPOINT)
-			attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+			attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel =
+				1;
 	}
 	return true;
 }
@@ -288,8 +290,7 @@ struct error *perf_events_open(struct perf_events *events, const struct sampler_
 	if (err || !events->own_tasks_only)
 		return err;
 	record_put_note(notes, 0, "only your own processes are sampled%s; for the whole system, %s",
-			events->user_only ? ", and not in the kernel" : "",
-			privilege_cure());
+			events->user_only ? ", and not in the kernel" : "", privilege_cure());
 	if (events->online_only)
 		record_put_note(
 			notes, 0,

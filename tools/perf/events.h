@@ -46,8 +46,8 @@ struct perf_events {
 	bool online_only;
 };
 
-#define for_each_set_from(set, events, first)                                              \
-	for (struct perf_set *set = (events)->sets + (first);                              \
+#define for_each_set_from(set, events, first)                 \
+	for (struct perf_set *set = (events)->sets + (first); \
 	     set < (events)->sets + (events)->nr_sets; set++)
 #define for_each_set(set, events) for_each_set_from(set, events, 0)
 #define for_each_sampling_set(set, events) for_each_set_from(set, events, 1)

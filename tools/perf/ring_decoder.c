@@ -99,7 +99,9 @@ static void begin_pause(struct perf_decoder *decoder, u64 time)
  */
 void perf_decode_end_pause(struct perf_decoder *decoder, u64 time, struct buf *out)
 {
-	struct nsd_sample idle = { .cpu = (u16)decoder->cpu, .number = decoder->event.number, .flags = NSD_SAMPLE_PAUSED };
+	struct nsd_sample idle = { .cpu = (u16)decoder->cpu,
+				   .number = decoder->event.number,
+				   .flags = NSD_SAMPLE_PAUSED };
 	u64 since = decoder->paused_at, missed;
 
 	decoder->paused_at = 0;

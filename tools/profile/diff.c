@@ -149,7 +149,8 @@ static void add_stack(struct matching *matching, const struct profile *profile,
 		key.name = name.name;
 		if (!(diff->keys & HOT_FUNCTION))
 			key.function = DIFF_NO_NAME;
-		add_to_row(matching, &diff->rows, &matching->row_keys, key, stack, i == stack->self);
+		add_to_row(matching, &diff->rows, &matching->row_keys, key, stack,
+			   i == stack->self);
 	}
 }
 
@@ -226,7 +227,8 @@ static double usual_wait(const struct diff *diff)
 
 	for (int i = 0; i < DIFF_SIDES; i++)
 		if (diff->all.samples[i])
-			most = max(most, (double)diff->all.weights[i] / (double)diff->all.samples[i]);
+			most = max(most,
+				   (double)diff->all.weights[i] / (double)diff->all.samples[i]);
 	return min(most, (double)HEAVIEST_WAIT);
 }
 
@@ -245,7 +247,9 @@ static struct error *choose_units(struct diff *diff)
 
 		side->unit = (double)(diff->in_cores ? profile_span_recorded(side->span) :
 						       diff->all.weights[i]);
-		side->sample_weight = profile_counts_waits(side->profile) ? usual_wait(diff) : spread * mean_period(side->profile);
+		side->sample_weight = profile_counts_waits(side->profile) ?
+					      usual_wait(diff) :
+					      spread * mean_period(side->profile);
 		if (!diff->in_cores && !diff->all.weights[i])
 			return error_new(ENODATA,
 					 "%s has no selected samples to take shares of, and cores "

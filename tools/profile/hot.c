@@ -129,7 +129,7 @@ static bool add_stack(struct hot_rows *hot, const struct profile *profile,
 		if (!*place) {
 			struct hot_row row = { .stack = stack,
 					       .frame = &profile->frames.at[stack->frames[i]],
-.rank = rank_of(stack, keys) };
+					       .rank = rank_of(stack, keys) };
 
 			if (!vec_push(&hot->rows, row))
 				return false;
@@ -164,7 +164,9 @@ static int compare_by_total(const void *left, const void *right)
 {
 	const struct hot_row *a = left, *b = right;
 
-	return compare(a->rank, b->rank) ?: compare(b->total_weight, a->total_weight) ?: compare_by_self(a, b);
+	return compare(a->rank, b->rank)			 ?:
+		       compare(b->total_weight, a->total_weight) ?:
+								   compare_by_self(a, b);
 }
 
 static int compare_tasks(const void *left, const void *right, void *context)
@@ -202,7 +204,8 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_stack *stack = &numbers->stacks[order[i]];
 
-		if (!(hot->busy_only && stack->idle) && !add_stack(hot, profile, stack, keys, row_of))
+		if (!(hot->busy_only && stack->idle) &&
+		    !add_stack(hot, profile, stack, keys, row_of))
 			return error_oom();
 		if (i + 1 < count && numbers->of_stack[order[i + 1]] == numbers->of_stack[order[i]])
 			continue;

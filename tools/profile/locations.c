@@ -348,8 +348,9 @@ struct error *symbolizer_locate(struct symbolizer *symbolizer, const struct nsd_
 	enum unwind_end end = UNWIND_OUTERMOST;
 	bool ok;
 
-	*symbolizer->key = (struct stack_key){ .state = context->state, .event = sample->number,
-.wait = sample_wait(sample) };
+	*symbolizer->key = (struct stack_key){ .state = context->state,
+					       .event = sample->number,
+					       .wait = sample_wait(sample) };
 	if (symbolizer_can_unwind(symbolizer, context->model, sample))
 		ok = push_unwound(&locating, &end);
 	else

@@ -167,7 +167,8 @@ static struct error *find_ends(struct profile *profile, struct name_request *req
 static bool locate_wait_marks(struct profile *profile)
 {
 	for (u32 kind = NSD_WAIT_NONE + 1; kind < WAIT_KINDS; kind++) {
-		profile->sum->wait_marks[kind] = symbolizer_wait_mark(profile->sum->symbolizer, kind);
+		profile->sum->wait_marks[kind] =
+			symbolizer_wait_mark(profile->sum->symbolizer, kind);
 		if (profile->sum->wait_marks[kind] == UINT32_MAX)
 			return false;
 	}

@@ -42,8 +42,8 @@ static bool takes_lock(const char *symbol)
 		"lock_shared_slow", "lock_exclusive_slow",
 		/* Go's runtime, CPython and HotSpot */
 		"runtime.lock2", "take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
-		"ObjectMonitor5enter", "ObjectMonitor6EnterI",
-		"locks.ReentrantLock", "locks.ReentrantReadWriteLock", NULL
+		"ObjectMonitor5enter", "ObjectMonitor6EnterI", "locks.ReentrantLock",
+		"locks.ReentrantReadWriteLock", NULL
 	};
 
 	return contains_any(symbol, parts);
@@ -54,7 +54,8 @@ static bool takes_python_lock(const struct profile *profile, const u32 *frames, 
 {
 	static const char *const modules[] = { "/threading.py", "/queue.py", "/concurrent/futures/",
 					       "/multiprocessing/", NULL };
-	static const char *const takers[] = { "PyThread_acquire_lock_timed", "_PyMutex_LockTimed", NULL };
+	static const char *const takers[] = { "PyThread_acquire_lock_timed", "_PyMutex_LockTimed",
+					      NULL };
 	bool is_taken = false;
 
 	for (u32 i = 0; i < count; i++) {

@@ -150,7 +150,9 @@ struct error *intake_init(struct intake *intake, const struct record_options *op
 			  struct recording *recording)
 {
 	/* BPF is slow to load, so it comes before anything that fills a buffer meanwhile. */
-	struct error *err = check_proc() ?: open_waits(intake, options) ?: open_tasks(intake, options, recording);
+	struct error *err = check_proc()			?:
+				    open_waits(intake, options) ?:
+				    open_tasks(intake, options, recording);
 	struct source *sources[INTAKE_FDS] = { &intake->tasks.source };
 	struct source *stream;
 	size_t count = 1;

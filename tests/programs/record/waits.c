@@ -135,8 +135,8 @@ static void split(long rounds)
 		long long elapsed, cpu, queued;
 	} parts[] = {
 #define PART(function) { .name = #function, .run = function }
-		PART(wait_for_mutex), PART(sleep_briefly), PART(read_disk), PART(run_under_quota),
-		PART(work),
+		PART(wait_for_mutex),  PART(sleep_briefly), PART(read_disk),
+		PART(run_under_quota), PART(work),
 	};
 	const long count = sizeof(parts) / sizeof(*parts);
 

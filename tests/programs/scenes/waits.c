@@ -76,9 +76,10 @@ int main(void)
 		sleepers[i] = world_thread(world, worker, i ? "idler" : "reader");
 	world_dump(world);
 	world_container(world, 10, "docker", "5409", "shop");
-	world_map(world, worker, (struct nsd_map){ .start = 0x400000, .length = 4096, .file_id = 1 },
-		  "/app");
-	world_map(world, worker, (struct nsd_map){ .start = 0x800000, .length = 4096, .file_id = 2 },
+	world_map(world, worker,
+		  (struct nsd_map){ .start = 0x400000, .length = 4096, .file_id = 1 }, "/app");
+	world_map(world, worker,
+		  (struct nsd_map){ .start = 0x800000, .length = 4096, .file_id = 2 },
 		  "/lib/libc.so.6");
 	world_symbols(world, 1, "app", 5);
 	world_symbols(world, 2, "pthread_rwlock", 1);

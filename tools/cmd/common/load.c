@@ -175,8 +175,8 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 		   struct loaded *loaded)
 {
 	struct loading loading = { .options = options,
-.loaded = loaded,
-.events = { .options = options, .loaded = loaded } };
+				   .loaded = loaded,
+				   .events = { .options = options, .loaded = loaded } };
 	CLEANUP(source_cleanup) struct source *source = NULL;
 	struct error *err = model_create(&loaded->model);
 

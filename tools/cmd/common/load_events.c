@@ -66,8 +66,9 @@ static const struct nsd_sample *part_in_window(struct event_chooser *chooser,
 	if (!sample_wait(sample))
 		return window.since <= time && time <= window.until ? sample : NULL;
 	/* A sample that stands for many short waits can reach back beyond its task's birth. */
-	if (time > window.until && model_last_holder(model, model->root, sample->tid, time) !=
-					   model_last_holder(model, model->root, sample->tid, window.until))
+	if (time > window.until &&
+	    model_last_holder(model, model->root, sample->tid, time) !=
+		    model_last_holder(model, model->root, sample->tid, window.until))
 		return NULL;
 	return wait_clip(sample, window.since, window.until, &chooser->part);
 }
@@ -105,8 +106,9 @@ struct error *event_chooser_take(struct event_chooser *chooser, const struct nsd
 	if (!*sample)
 		return chooser->part.failed ? error_oom() : NULL;
 	event->samples++;
-	return is_shown(chooser, *sample, index) ? model_apply_sample(loaded->model, *sample, state) :
-						   NULL;
+	return is_shown(chooser, *sample, index) ?
+		       model_apply_sample(loaded->model, *sample, state) :
+		       NULL;
 }
 
 static bool has_waits(const struct loaded *loaded)
@@ -144,7 +146,8 @@ struct error *event_chooser_settle(struct event_chooser *chooser)
 	if (options->event && is_missing)
 		return error_new(ENOENT, "--event: the input has no event '%s'; it has %s",
 				 options->event, names.len ? buf_str(&names) : "no samples");
-	if (!options->event && others && !is_missing && !options->any_event && !options->every_event)
+	if (!options->event && others && !is_missing && !options->any_event &&
+	    !options->every_event)
 		cli_warn("showing the samples of %s; --event picks among %s%s",
 			 loaded->events.at[loaded->chosen_event].name, buf_str(&names),
 			 has_waits(loaded) ? ", or " WALL_EVENT " for on and off the CPU" : "");

@@ -48,8 +48,9 @@ static struct profile_span find_span(const struct loaded_profile *lp)
 
 	/* Every thread that lives has waits, or samples on the CPU. */
 	if (profile_counts_waits(lp->profile) && intake->samples)
-		return (struct profile_span){ .from = min(max(intake->first_start, window.since), span.to),
-					      .to = span.to };
+		return (struct profile_span){
+			.from = min(max(intake->first_start, window.since), span.to), .to = span.to
+		};
 	/* Samples without times all get the same one. */
 	if (span.from == span.to &&
 	    (!span.to || lp->load.samples || info->first_time == info->last_time))

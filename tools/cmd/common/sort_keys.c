@@ -15,7 +15,7 @@ static const struct {
 	{ "thread", HOT_THREAD }, { "name", HOT_NAME },	      { "comm", HOT_NAME },
 	{ "file", HOT_FILE },	  { "dso", HOT_FILE },	      { "function", HOT_FUNCTION },
 	{ "sym", HOT_FUNCTION },  { "symbol", HOT_FUNCTION }, { "line", HOT_LINE },
-	{ "srcline", HOT_LINE }, { "wait", HOT_WAIT },
+	{ "srcline", HOT_LINE },  { "wait", HOT_WAIT },
 };
 
 static bool is_word(const char *text, size_t len, const char *word)

@@ -141,7 +141,8 @@ static void add_head(struct buf *buf, const struct diff *diff)
 	}
 	buf_add_str(buf, "Change: ");
 	add_amount(buf, diff, diff_delta(diff, &diff->all), true);
-	buf_printf(buf, " %s%s\n\n", diff_unit(diff), diff->all.significant ? "" : ", within sampling noise");
+	buf_printf(buf, " %s%s\n\n", diff_unit(diff),
+		   diff->all.significant ? "" : ", within sampling noise");
 }
 
 static void add_gaps(struct buf *buf, const struct diff *diff, enum diff_when when)

@@ -48,7 +48,8 @@ static void add_ids(struct json *json, const struct task *task, bool of_thread)
 	json_close(json, ']');
 }
 
-static void add_average(struct json *json, const char *name, const struct report *report, bool applies, u64 weight)
+static void add_average(struct json *json, const char *name, const struct report *report,
+			bool applies, u64 weight)
 {
 	if (applies && report_in_cores(report))
 		buf_printf(json_value(json, name), "%.6f", report_cores(report, weight));

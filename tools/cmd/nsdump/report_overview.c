@@ -54,7 +54,8 @@ static void add_head(struct overview *view, struct buf *buf)
 		buf_printf(line, " in %.1f s%s", (double)length / NSEC_PER_SEC,
 			   report->span.unrecorded ? " of recording" : "");
 	if (report_in_cores(report))
-		buf_printf(line, ": %.2f %s %s", report_cores(report, profile->summary.weight - idle),
+		buf_printf(line, ": %.2f %s %s",
+			   report_cores(report, profile->summary.weight - idle),
 			   profile_time_unit(profile),
 			   profile_counts_waits(profile) && !profile->is_wall ? "waiting" : "busy");
 	else
@@ -143,7 +144,9 @@ struct error *report_write_overview(const struct report *report, const struct us
 	room -= min(report->head_lines, room / 2);
 	places = limited ? max((size_t)report->limit, (size_t)1) : room / 2;
 	add_head(&view, &out->buf);
-	err = profile_counts_waits(report->profile) ? report_write_waits(report, &places, out) : report_write_chart(report, usage, &places, out);
+	err = profile_counts_waits(report->profile) ?
+		      report_write_waits(report, &places, out) :
+		      report_write_chart(report, usage, &places, out);
 	buf_add_str(&out->buf, places ? "\n" : "");
 	err = err   ?:
 		      write_functions(&view,

@@ -61,7 +61,8 @@ static struct error *find_places(struct wait_table *table, size_t most_rows)
 	table->nr_rows = min(table->places.len, most_rows);
 	for (size_t i = most_rows; most_rows && i < table->places.len; i++)
 		for (size_t j = 0; j <= COLUMN_ALL; j++)
-			table->places.at[most_rows - 1].weights[j] += table->places.at[i].weights[j];
+			table->places.at[most_rows - 1].weights[j] +=
+				table->places.at[i].weights[j];
 	return err;
 }
 

@@ -94,8 +94,8 @@ static __always_inline void note_queued(struct task_wait *wait, struct task_stru
 	wait->queued_at = now;
 }
 
-static __always_inline void note_state(struct task_wait *wait, struct task_struct *task, bool preempted,
-				       __u64 now)
+static __always_inline void note_state(struct task_wait *wait, struct task_struct *task,
+				       bool preempted, __u64 now)
 {
 	unsigned int state = task->__state;
 
@@ -154,9 +154,9 @@ static __always_inline void describe(struct wait_report *report, struct task_str
 	    !report->regs[REGS_IP])
 		return;
 	sp = report->regs[REGS_SP];
-	report->nr_blocks = least(
-		(sp % WAIT_BLOCK + stack_in_use(task, sp, UNKNOWN_STACK)) / WAIT_BLOCK + 1,
-		WAIT_BLOCKS);
+	report->nr_blocks =
+		least((sp % WAIT_BLOCK + stack_in_use(task, sp, UNKNOWN_STACK)) / WAIT_BLOCK + 1,
+		      WAIT_BLOCKS);
 }
 
 /* @task is NULL for the current one. Another's memory can only be read where sleep is allowed. */
@@ -188,7 +188,8 @@ static __always_inline void send(struct wait_report *report)
 		__sync_fetch_and_add(&globals.lost, 1);
 }
 
-static __always_inline void end_wait(struct draft *draft, struct task_wait *wait, struct task_struct *task, __u64 now)
+static __always_inline void end_wait(struct draft *draft, struct task_wait *wait,
+				     struct task_struct *task, __u64 now)
 {
 	/* A sweep on another CPU may be claiming a part of it. */
 	__u64 since = __sync_lock_test_and_set(&wait->since, 0);

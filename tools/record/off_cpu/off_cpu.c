@@ -102,7 +102,8 @@ static bool watch_sweeper(struct off_cpu *self, u64 now)
 		record_put_note(&self->queue.buf, self->last_time,
 				"waits that outlast the recording are not counted in full, because "
 				"the process nsdump-waits %s",
-				state == SWEEPER_FAILED ? "has ended" : "is stuck on a task's memory");
+				state == SWEEPER_FAILED ? "has ended" :
+							  "is stuck on a task's memory");
 	child_stop(&self->sweeper, 0);
 	return false;
 }
@@ -113,7 +114,8 @@ static void fetch(struct off_cpu *self)
 	bool is_sweeping = watch_sweeper(self, now);
 
 	if (!ring_buffer__consume(self->ring)) {
-		self->last_time = max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
+		self->last_time =
+			max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
 		self->is_over = self->heard_at && !is_sweeping;
 	} else if (self->heard_at) {
 		self->heard_at = now;
@@ -213,7 +215,8 @@ static struct error *choose_programs(struct off_cpu *self)
 /* About a second's worth. */
 static u32 ring_size(u32 frequency)
 {
-	u64 rate = (u64)sysconf(_SC_NPROCESSORS_ONLN) * frequency / SAMPLE_INTERVAL, size = RING_MIN;
+	u64 rate = (u64)sysconf(_SC_NPROCESSORS_ONLN) * frequency / SAMPLE_INTERVAL,
+	    size = RING_MIN;
 
 	while (size < RING_MAX && size < rate * USUAL_REPORT)
 		size *= 2;
@@ -298,14 +301,20 @@ struct error *off_cpu_start(struct source *source)
 	self->globals->pid_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/pid");
 	if (begin < 0 || sweep < 0 || !sweep_tasks(begin))
 		return error_errno("cannot record time off the CPU: cannot iterate over tasks");
-	return sweeper_start(&self->sweeper, &(struct sweep_plan){ .link = sweep, .first_link = self->first_sweep, .period = self->options.sweep_period, .began = &self->globals->sweep_began });
+	return sweeper_start(&self->sweeper,
+			     &(struct sweep_plan){ .link = sweep,
+						   .first_link = self->first_sweep,
+						   .period = self->options.sweep_period,
+						   .began = &self->globals->sweep_began });
 }
 
 int off_cpu_program_type(struct source *source)
 {
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
 
-	return bpf_program__autoload(program_called(self, "on_switch_finish")) ? BPF_PROG_TYPE_KPROBE : BPF_PROG_TYPE_RAW_TRACEPOINT;
+	return bpf_program__autoload(program_called(self, "on_switch_finish")) ?
+		       BPF_PROG_TYPE_KPROBE :
+		       BPF_PROG_TYPE_RAW_TRACEPOINT;
 }
 
 struct error *off_cpu_add_programs(struct source *source, int after_wait, int link)
@@ -313,7 +322,8 @@ struct error *off_cpu_add_programs(struct source *source, int after_wait, int li
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
 
 	self->first_sweep = link;
-	if (bpf_map_update_elem(bpf_map__fd(map_called(self, "after_waits")), &(u32){ 0 }, &after_wait, BPF_ANY) ||
+	if (bpf_map_update_elem(bpf_map__fd(map_called(self, "after_waits")), &(u32){ 0 },
+				&after_wait, BPF_ANY) ||
 	    (self->sweeper.pid && !self->heard_at && !sweeper_add(&self->sweeper, link)))
 		return error_errno("cannot run a BPF program at waits");
 	return NULL;

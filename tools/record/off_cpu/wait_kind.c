@@ -112,7 +112,8 @@ enum nsd_wait wait_classify(const struct wait_report *report, const struct syste
 			       NSD_WAIT_DISK :
 			       NSD_WAIT_SLEEPING;
 	kind = call ? classify_call(call) : NSD_WAIT_IDLE;
-	if (kind == NSD_WAIT_SLEEPING && (!report->began || report->time - report->began > IDLE_AFTER))
+	if (kind == NSD_WAIT_SLEEPING &&
+	    (!report->began || report->time - report->began > IDLE_AFTER))
 		return NSD_WAIT_IDLE;
 	return kind;
 }

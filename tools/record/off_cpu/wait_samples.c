@@ -28,10 +28,10 @@ struct user_state {
 static void take_regs(const u64 *saved, struct user_state *user)
 {
 	const struct user_regs_struct *it = (const void *)saved;
-	const u64 regs[] = { it->rax,	 it->rbx,     it->rcx,	   it->rdx, it->rsi,
-			     it->rdi,	 it->rbp,     it->rsp,	   it->rip, it->eflags,
-			     (u16)it->cs, (u16)it->ss, it->r8,	   it->r9,  it->r10,
-			     it->r11,	 it->r12,     it->r13,	   it->r14, it->r15 };
+	const u64 regs[] = { it->rax,	  it->rbx,     it->rcx, it->rdx, it->rsi,
+			     it->rdi,	  it->rbp,     it->rsp, it->rip, it->eflags,
+			     (u16)it->cs, (u16)it->ss, it->r8,	it->r9,	 it->r10,
+			     it->r11,	  it->r12,     it->r13, it->r14, it->r15 };
 
 	*user = (struct user_state){
 		.nr_regs = ARRAY_SIZE(regs),
@@ -164,7 +164,8 @@ void wait_put_samples(const struct wait_report *report, const struct off_cpu_opt
 		if (!sample.period)
 			continue;
 		at = record_begin(out, NSD_SAMPLE);
-		sample.chain = record_add_bytes(out, at, chain, (report->nr_kernel + nr_user) * WORD);
+		sample.chain =
+			record_add_bytes(out, at, chain, (report->nr_kernel + nr_user) * WORD);
 		if (nr_user && options->stack_size) {
 			sample.regs = record_add_bytes(out, at, user.regs, user.nr_regs * WORD);
 			sample.stack = add_stack(report, &user, options->stack_size, at, out);

@@ -250,7 +250,8 @@ static void put_own_sample(struct process_tracker *tracker, const struct nsd_sam
 	fixed.flags = (fixed.flags & ~(NSD_SAMPLE_CUT | NSD_SAMPLE_REGS_32)) | NSD_SAMPLE_RECORDER;
 	/* The recorder and its helpers sleep only for want of work. */
 	if (sample_wait(sample) == NSD_WAIT_SLEEPING)
-		fixed.flags = (fixed.flags & ~NSD_SAMPLE_WAIT) | NSD_WAIT_IDLE << NSD_SAMPLE_WAIT_SHIFT;
+		fixed.flags = (fixed.flags & ~NSD_SAMPLE_WAIT) | NSD_WAIT_IDLE
+									 << NSD_SAMPLE_WAIT_SHIFT;
 	fixed.chain = record_add_bytes(out, at, record_bytes(sample, sample->chain),
 				       sample->nr_kernel * sizeof(u64));
 	fixed.regs = fixed.stack = (struct nsd_span){ 0 };

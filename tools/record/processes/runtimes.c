@@ -37,14 +37,17 @@ static struct error *run_at_samples(struct runtime_host *host, int program)
 
 static struct error *run_at_waits(struct runtime_host *host, int program, int link)
 {
-	return off_cpu_add_programs(container_of(host, struct runtime_set, host)->waits, program, link);
+	return off_cpu_add_programs(container_of(host, struct runtime_set, host)->waits, program,
+				    link);
 }
 
 void runtimes_enable(struct runtime_set *set, struct sampler *sampler, struct source *waits)
 {
-	set->host = (struct runtime_host){ .note = note_once, .run_at_samples = run_at_samples,
-.wait_program_type = waits ? off_cpu_program_type(waits) : 0,
-.run_at_waits = run_at_waits };
+	set->host =
+		(struct runtime_host){ .note = note_once,
+				       .run_at_samples = run_at_samples,
+				       .wait_program_type = waits ? off_cpu_program_type(waits) : 0,
+				       .run_at_waits = run_at_waits };
 	set->waits = waits;
 	set->sampler = sampler;
 }

@@ -100,7 +100,9 @@ static void go_on_loading(struct python_reader *reader)
 		reader->failure =
 			reader->host->run_at_samples(reader->host, walker->fds[WALKER_PROGRAM]);
 	if (!reader->failure && walker->wait_program_type)
-		reader->failure = reader->host->run_at_waits(reader->host, walker->fds[WALKER_WAIT_PROGRAM], walker->fds[WALKER_SWEEP_LINK]);
+		reader->failure =
+			reader->host->run_at_waits(reader->host, walker->fds[WALKER_WAIT_PROGRAM],
+						   walker->fds[WALKER_SWEEP_LINK]);
 	reader->is_running = !reader->failure;
 	for (const struct python_process *it = LIST_FIRST(&reader->processes); it;
 	     it = LIST_NEXT(it, link))
@@ -191,7 +193,8 @@ static void explain_loss(const struct python_reader *reader, const struct python
 		host->note(host, "Python 3.%u has only native frames: this nsdump knows up to 3.%d",
 			   build->minor, PYTHON_NEWEST);
 	else if (build->obstacle && build->obstacle < ARRAY_SIZE(kinds))
-		host->note(host, "%s of Python 3.%u has only native frames: its layout is not known",
+		host->note(host,
+			   "%s of Python 3.%u has only native frames: its layout is not known",
 			   kinds[build->obstacle], build->minor);
 	else if (reader->failure)
 		host->note(host, "Python has only native frames: %s", reader->failure->message);

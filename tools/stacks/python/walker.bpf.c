@@ -50,12 +50,12 @@ struct stack_record {
 	struct python_frame frames[PYTHON_FRAMES_MAX];
 };
 
-#define MAP(name, kind, key_type, value_type, count) \
-	struct {                                     \
-		__uint(type, BPF_MAP_TYPE_##kind);   \
-		__uint(key_size, sizeof(key_type));  \
+#define MAP(name, kind, key_type, value_type, count)    \
+	struct {                                        \
+		__uint(type, BPF_MAP_TYPE_##kind);      \
+		__uint(key_size, sizeof(key_type));     \
 		__uint(value_size, sizeof(value_type)); \
-		__uint(max_entries, count);          \
+		__uint(max_entries, count);             \
 	} name SEC(".maps")
 
 MAP(settings, ARRAY, __u32, struct python_settings, 1);
@@ -89,10 +89,12 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 	return value;
 }
 
-static __always_inline bool read_bytes(const struct context *context, void *to, __u64 size, __u64 address)
+static __always_inline bool read_bytes(const struct context *context, void *to, __u64 size,
+				       __u64 address)
 {
 	if (context->other)
-		return !bpf_copy_from_user_task(to, (__u32)size, (const void *)address, context->other, 0);
+		return !bpf_copy_from_user_task(to, (__u32)size, (const void *)address,
+						context->other, 0);
 	return !bpf_probe_read_user(to, (__u32)size, (const void *)address);
 }
 
@@ -106,8 +108,8 @@ static __always_inline __u64 read_word(const struct context *context, __u64 addr
 }
 
 /* Takes @python, moved by @bias, for the process's interpreter if its code type is there. */
-static __noinline bool try_interpreter(struct context *context, const struct python_interpreter *python,
-				       __u64 bias)
+static __noinline bool try_interpreter(struct context *context,
+				       const struct python_interpreter *python, __u64 bias)
 {
 	struct walk *walk = context->walk;
 	__u64 type[PYTHON_TYPE_DEALLOC / 8 + 1];
@@ -150,13 +152,14 @@ static long try_mapping(struct task_struct *task, struct vm_area_struct *vma,
 }
 
 /* A process that the recorder has not told of: by its program, its parent, or the sampled code. */
-static __always_inline bool discover(struct context *context, struct task_struct *task, enum python_occasion occasion)
+static __always_inline bool discover(struct context *context, struct task_struct *task,
+				     enum python_occasion occasion)
 {
 	const struct python_interpreter *python = interpreter_in(BPF_CORE_READ(task, mm, exe_file));
 	struct walk *walk = context->walk;
 
-	if (python &&
-	    try_interpreter(context, python, BPF_CORE_READ(task, mm, start_code) - python->text_start))
+	if (python && try_interpreter(context, python,
+				      BPF_CORE_READ(task, mm, start_code) - python->text_start))
 		return true;
 	if (context->stack->head.time - task->group_leader->start_time > YOUNG_NS)
 		return false;
@@ -212,7 +215,8 @@ static __noinline bool copy_string(struct context *context, __u64 at, __u64 stri
 	text->size = (__u16)at_most(size, PYTHON_TEXT_MAX);
 	return (state & STRING_COMPACT) &&
 	       copy_text(context, at, text->size,
-			 string + (state & STRING_ASCII ? layout->ascii_data : layout->unicode_data),
+			 string +
+				 (state & STRING_ASCII ? layout->ascii_data : layout->unicode_data),
 			 PYTHON_TEXT_MAX);
 }
 
@@ -225,7 +229,8 @@ static __noinline bool identify_code(struct context *context)
 	struct python_code *code = &walk->code;
 	const __u8 yes = 1;
 
-	if (!copy_string(context, 0, FIELD(__u64, walk->code_bytes, layout->code_name), &code->name) ||
+	if (!copy_string(context, 0, FIELD(__u64, walk->code_bytes, layout->code_name),
+			 &code->name) ||
 	    !copy_string(context, PADDED(code->name.size),
 			 FIELD(__u64, walk->code_bytes, layout->code_file), &code->file))
 		return false;
@@ -277,7 +282,8 @@ static __always_inline bool add_frame(struct context *context)
 	__s64 position;
 
 	if (code != walk->last_code) {
-		if (!read_bytes(context, walk->code_bytes, at_most(layout->code_size, HEADER_MAX), code) ||
+		if (!read_bytes(context, walk->code_bytes, at_most(layout->code_size, HEADER_MAX),
+				code) ||
 		    FIELD(__u64, walk->code_bytes, PYTHON_OBJECT_TYPE) != walk->python.code_type ||
 		    !identify_code(context))
 			return false;
@@ -310,7 +316,8 @@ static __always_inline bool step_to_caller(struct context *context)
 		return false;
 	walk->frame = FIELD(__u64, walk->frame_bytes, layout->frame_previous);
 	/* From 3.12 on, each call of the loop links in a frame without code, on its own stack. */
-	if (layout->minor >= 12 && FIELD(__u8, walk->frame_bytes, layout->frame_owner) >= OWNED_BY_C) {
+	if (layout->minor >= 12 &&
+	    FIELD(__u8, walk->frame_bytes, layout->frame_owner) >= OWNED_BY_C) {
 		mark_entry(context->stack, (__u32)frame | 1);
 		return true;
 	}
@@ -336,7 +343,8 @@ static __always_inline void try_thread(struct context *context)
 	__u64 thread = walk->thread;
 
 	if (!walk->thread_pointer ||
-	    walk->thread_pointer - read_word(context, thread + layout->thread_id) <= THREAD_ID_BELOW) {
+	    walk->thread_pointer - read_word(context, thread + layout->thread_id) <=
+		    THREAD_ID_BELOW) {
 		walk->frame = walk->cframe = read_word(context, thread + layout->thread_frame);
 		if (layout->minor == 11 || layout->minor == 12)
 			walk->frame = read_word(context, walk->cframe + layout->cframe_frame);
@@ -364,8 +372,10 @@ static long step(__u32 index, struct context *context)
 		head->end = PYTHON_STACK_WHOLE;
 		return 1;
 	}
-	walk->thread = read_word(context, walk->interpreter + walk->python.layout.interpreter_threads);
-	walk->interpreter = read_word(context, walk->interpreter + walk->python.layout.interpreter_next);
+	walk->thread =
+		read_word(context, walk->interpreter + walk->python.layout.interpreter_threads);
+	walk->interpreter =
+		read_word(context, walk->interpreter + walk->python.layout.interpreter_next);
 	return 0;
 }
 

@@ -74,8 +74,9 @@ static int find_object(struct bpf_object *object, enum walker_object which)
 
 static struct error *load(struct bpf_object **object, int wait_program_type)
 {
-	struct error *err = ebpf_check_user_reads() ?:
-				    ebpf_open("python", program_bytes, sizeof(program_bytes), object);
+	struct error *err =
+		ebpf_check_user_reads() ?:
+			ebpf_open("python", program_bytes, sizeof(program_bytes), object);
 
 	if (err)
 		return err;
@@ -113,7 +114,7 @@ struct error *python_walker_begin_loading(struct python_walker *walker, int wait
 	return child_start(&walker->loader, &(struct child_options){ .name = "nsdump-bpf",
 								     .socket_type = SOCK_SEQPACKET,
 								     .run = run_loader,
-.data = walker });
+								     .data = walker });
 }
 
 static int take_record(void *context, void *data, size_t size)

@@ -273,7 +273,8 @@ static struct error *choose_measure(struct top_watch *watch, const char *event, 
 	settings->measure = strcmp(event, WALL_EVENT) != 0 ? TOP_WAITS : TOP_WALL;
 	if (!vec_push(&choice->lists, settings->measure == TOP_WALL ? NSD_OFF_CPU : event))
 		return error_oom();
-	err = event_choice_apply(choice, min(settings->length / WAITS_TOLD, NSEC_PER_SEC), &watch->options);
+	err = event_choice_apply(choice, min(settings->length / WAITS_TOLD, NSEC_PER_SEC),
+				 &watch->options);
 	settings->wait_period = watch->options.wait_period;
 	if (err || settings->wait_period)
 		return err;
@@ -288,12 +289,15 @@ static enum status run_top(int argc, char **argv)
 	struct top_run run = { 0 };
 	bool batch = false;
 	struct cli_option options[] = {
-		{ "batch", 'b', .flag = &batch }, { "updates", 'n', .text = &updates },
-		{ "delay", 'd', .text = &delay }, { "freq", 'F', .text = &frequency },
+		{ "batch", 'b', .flag = &batch },
+		{ "updates", 'n', .text = &updates },
+		{ "delay", 'd', .text = &delay },
+		{ "freq", 'F', .text = &frequency },
 		{ "event", 'e', .text = &event },
 		{ "off-cpu", .text = &event, .implies = NSD_OFF_CPU },
 		{ "wait", .text = &waits },
-		OPTIONS_SOURCE(run.load),	  OPTIONS_NS(run.load),
+		OPTIONS_SOURCE(run.load),
+		OPTIONS_NS(run.load),
 	};
 	struct error *err;
 
@@ -316,7 +320,8 @@ static enum status run_top(int argc, char **argv)
 	add_selection(&run.selection, &run.load);
 	run.screen.selection = run.selection.len ? buf_str(&run.selection) : NULL;
 	events.has_frequency = frequency;
-	err = choose_measure(&run.watch, event, waits, &events) ?: choose_begin(&run.load, &run.selected);
+	err = choose_measure(&run.watch, event, waits, &events) ?:
+		      choose_begin(&run.load, &run.selected);
 	err = err ?: watch(&run, batch || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO));
 	loaded_deinit(&run.selected);
 	buf_deinit(&run.selection);

@@ -48,8 +48,13 @@ static struct error *fill_functions(struct function_rows *rows)
 	struct error *err = hot_rows_build(&hot, rows->interval->profile,
 					   HOT_WAIT | HOT_PROCESS | HOT_FILE | HOT_FUNCTION, false);
 
-	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "SELF/S" : "SELF%", .kind = SHEET_AMOUNT, .least_width = 6 };
-	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "TOTAL/S" : "TOTAL%", .kind = SHEET_AMOUNT };
+	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "SELF/S" :
+										      "SELF%",
+					   .kind = SHEET_AMOUNT,
+					   .least_width = 6 };
+	*column++ = (struct sheet_column){ .title = settings->measure == TOP_EVENTS ? "TOTAL/S" :
+										      "TOTAL%",
+					   .kind = SHEET_AMOUNT };
 	if (top_shows_waits(settings))
 		*column++ = (struct sheet_column){ .title = "WAIT", .kind = SHEET_TEXT };
 	memcpy(column, columns, sizeof(columns));

@@ -124,7 +124,8 @@ static void count_all(struct top_tallies *tallies, const struct top_interval *in
 		return;
 	}
 	vec_for_each(use, &interval->uses) {
-		struct profile_stack stack = { .state = model_settle(use->state), .weight = use->weight };
+		struct profile_stack stack = { .state = model_settle(use->state),
+					       .weight = use->weight };
 
 		if (scope_contains(model, &profile->scope, stack.state))
 			count_stack(tallies, interval, level, &stack);
@@ -138,9 +139,10 @@ static bool counts_events(const struct top_interval *interval)
 
 struct sheet_column rows_amount_column(const struct top_interval *interval)
 {
-	static const char *const titles[] = {
-		[TOP_CPU] = "CPU%", [TOP_EVENTS] = "RATE/S", [TOP_WAITS] = "WAIT%", [TOP_WALL] = "WALL%"
-	};
+	static const char *const titles[] = { [TOP_CPU] = "CPU%",
+					      [TOP_EVENTS] = "RATE/S",
+					      [TOP_WAITS] = "WAIT%",
+					      [TOP_WALL] = "WALL%" };
 
 	return (struct sheet_column){ .title = titles[interval->window->settings.measure],
 				      .kind = SHEET_AMOUNT,
@@ -150,11 +152,12 @@ struct sheet_column rows_amount_column(const struct top_interval *interval)
 /* Events a second, or else a percentage of the time. */
 static double amount_of(const struct top_interval *interval, u64 weight)
 {
-	return (counts_events(interval) ? NSEC_PER_SEC : 100.0) * (double)weight / (double)(interval->to - interval->from);
+	return (counts_events(interval) ? NSEC_PER_SEC : 100.0) * (double)weight /
+	       (double)(interval->to - interval->from);
 }
 
 void rows_put_amount(struct top_sheet *sheet, struct sheet_row *row,
-		  const struct top_interval *interval, u64 weight)
+		     const struct top_interval *interval, u64 weight)
 {
 	buf_printf(&sheet->cell, "%.*f", !counts_events(interval), amount_of(interval, weight));
 	sheet_put(sheet, row, weight);
@@ -269,13 +272,13 @@ static void add_process(struct top_sheet *sheet, const struct top_interval *inte
 	sheet_add_row(sheet, &row);
 }
 
-static void set_columns(struct top_sheet *sheet, const struct top_interval *interval, enum top_level level, enum top_ids ids)
+static void set_columns(struct top_sheet *sheet, const struct top_interval *interval,
+			enum top_level level, enum top_ids ids)
 {
 	static const struct sheet_column of_containers[] = {
-		{ "PROCS", SHEET_AMOUNT },
-		{ "BORN", SHEET_AMOUNT },	{ "GONE", SHEET_AMOUNT },
-		{ "FAILED", SHEET_AMOUNT },	{ "CONTAINER", SHEET_TEXT, 0, 35 },
-		{ "LAST FAILURE", SHEET_TEXT },
+		{ "PROCS", SHEET_AMOUNT },	    { "BORN", SHEET_AMOUNT },
+		{ "GONE", SHEET_AMOUNT },	    { "FAILED", SHEET_AMOUNT },
+		{ "CONTAINER", SHEET_TEXT, 0, 35 }, { "LAST FAILURE", SHEET_TEXT },
 	};
 	static const struct sheet_column after_ids[] = {
 		{ "CONTAINER", SHEET_TEXT, 0, 22 },
@@ -287,7 +290,9 @@ static void set_columns(struct top_sheet *sheet, const struct top_interval *inte
 
 	*column++ = rows_amount_column(interval);
 	if (shows_waits(interval))
-		*column++ = (struct sheet_column){ .title = "MOSTLY", .kind = SHEET_TEXT, .least_width = 9 };
+		*column++ = (struct sheet_column){ .title = "MOSTLY",
+						   .kind = SHEET_TEXT,
+						   .least_width = 9 };
 	if (level == TOP_CONTAINERS) {
 		memcpy(column, of_containers, sizeof(of_containers));
 		return;
@@ -325,11 +330,13 @@ static void add_total(struct buf *buf, const struct top_interval *interval, doub
 	enum top_measure measure = interval->window->settings.measure;
 
 	if (measure == TOP_CPU)
-		buf_printf(buf, "CPU %.1f%% of %ld%%, ", amount, 100 * sysconf(_SC_NPROCESSORS_ONLN));
+		buf_printf(buf, "CPU %.1f%% of %ld%%, ", amount,
+			   100 * sysconf(_SC_NPROCESSORS_ONLN));
 	else if (measure == TOP_EVENTS)
 		buf_printf(buf, "%.0f events a second, ", amount);
 	else
-		buf_printf(buf, "%.1f threads %s, ", amount / 100, measure == TOP_WALL ? "busy" : "waiting");
+		buf_printf(buf, "%.1f threads %s, ", amount / 100,
+			   measure == TOP_WALL ? "busy" : "waiting");
 }
 
 void rows_add_summary(struct buf *buf, const struct top_interval *interval)

@@ -42,7 +42,7 @@ u64 rows_process_key(const struct task *leader);
 /* The column that rows_put_amount() fills. */
 struct sheet_column rows_amount_column(const struct top_interval *interval);
 void rows_put_amount(struct top_sheet *sheet, struct sheet_row *row,
-		  const struct top_interval *interval, u64 weight);
+		     const struct top_interval *interval, u64 weight);
 struct error *rows_make_functions(struct top_sheet *sheet, const struct top_interval *interval,
 				  const struct top_view *view);
 

@@ -15,7 +15,9 @@ static u64 planned_end(const struct top_window *window)
 {
 	u64 from = window->open.from;
 
-	return window->last - from < window->settings.length * 3 / 2 ? window->last : from + window->settings.length;
+	return window->last - from < window->settings.length * 3 / 2 ?
+		       window->last :
+		       from + window->settings.length;
 }
 
 static struct error *open_profile(struct top_window *window)
@@ -60,7 +62,8 @@ static void add_loss(struct top_interval *interval, const struct nsd_lost *lost)
 		lost->count;
 }
 
-static struct error *add_sample(struct top_window *window, struct top_interval *interval, const struct nsd_sample *sample)
+static struct error *add_sample(struct top_window *window, struct top_interval *interval,
+				const struct nsd_sample *sample)
 {
 	const struct task_state *state;
 	struct error *err = model_apply_sample(window->model, sample, &state);
@@ -142,7 +145,7 @@ struct error *window_create(const struct top_settings *settings, struct top_wind
 				       .users = 1 };
 	return model_create(&window->model)				?:
 		       symbolizer_create(&symbols, &window->symbolizer) ?:
-		       open_profile(window);
+									  open_profile(window);
 }
 
 void window_put(struct top_window *window)
@@ -174,7 +177,8 @@ u64 window_end_after(struct top_window *window, u64 time)
 struct error *window_take(struct top_window *window, struct top_interval *interval)
 {
 	/* The end of an interval lies in many waits, which are told up to a period later. */
-	u64 delay = max(min((u64)LATE_NEWS, window->settings.length / 2), 2 * window->settings.wait_period);
+	u64 delay = max(min((u64)LATE_NEWS, window->settings.length / 2),
+			2 * window->settings.wait_period);
 
 	if (!window->closed.profile || window->reached - window->closed.to < delay)
 		return NULL;
