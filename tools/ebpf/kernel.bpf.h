@@ -35,7 +35,7 @@ struct file {
 };
 
 struct vm_area_struct {
-	unsigned long vm_start, vm_pgoff;
+	unsigned long vm_start, vm_end, vm_pgoff;
 	struct file *vm_file;
 };
 
@@ -116,6 +116,21 @@ static __always_inline __u32 thread_id_in(struct task_struct *task, __u32 pid_ns
 static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_ns)
 {
 	return thread_id_in(BPF_CORE_READ(task, group_leader), pid_ns);
+}
+
+static inline long note_mapping_end(struct task_struct *task, struct vm_area_struct *mapping, __u64 *end)
+{
+	*end = mapping->vm_end;
+	return 0;
+}
+
+/* 0 if @address is not mapped, or the task's mappings are locked. It never waits. */
+static __always_inline __u64 mapping_end(struct task_struct *task, __u64 address)
+{
+	__u64 end = 0;
+
+	bpf_find_vma(task, address, note_mapping_end, &end, 0);
+	return end;
 }
 
 static __always_inline bool is_half_full(void *ring)

@@ -49,21 +49,45 @@ static bool takes_lock(const char *symbol)
 	return contains_any(symbol, parts);
 }
 
-/* Python builds its queues, events and joins from the same lock that programs use as one. */
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	while (*prefixes && !text_skip_prefix(text, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+/* In a static program, the C library is known only by its functions' names. */
+static bool is_system(const struct profile *profile, const struct profile_frame *frame)
+{
+	static const char *const files[] = { "libc.so",	  "libc-",  "libpthread", "ld-musl",
+					     "libstdc++", "[vdso]", NULL };
+	static const char *const functions[] = { "__", "pthread_", "sem_", NULL };
+
+	return frame->kernel || starts_with_any(frame->symbol, functions) ||
+	       starts_with_any(basename(profile->files.at[frame->file].path), files);
+}
+
+/*
+ * The interpreter's own frames are folded away, which leaves the C library's right above Python's.
+ * It has one condition variable, that of the GIL. Its locks are semaphores, and the standard library
+ * builds its queues, events and joins from those.
+ */
 static bool takes_python_lock(const struct profile *profile, const u32 *frames, u32 count)
 {
 	static const char *const modules[] = { "/threading.py", "/queue.py", "/concurrent/futures/",
 					       "/multiprocessing/", NULL };
-	static const char *const takers[] = { "PyThread_acquire_lock_timed", "_PyMutex_LockTimed",
-					      NULL };
-	bool is_taken = false;
+	bool in_semaphore = false, in_condition = false;
 
 	for (u32 i = 0; i < count; i++) {
 		const struct profile_frame *frame = &profile->frames.at[frames[i]];
 
-		if (frame->language)
-			return is_taken && !contains_any(frame->source, modules);
-		is_taken |= contains_any(frame->symbol, takers);
+		if (frame->language == NSD_LANGUAGE_PYTHON)
+			return in_condition || (in_semaphore && !contains_any(frame->source, modules));
+		if (frame->kernel)
+			continue;
+		in_semaphore |= !!strstr(frame->symbol, "sem_");
+		in_condition |= !!strstr(frame->symbol, "pthread_cond_");
+		in_condition &= is_system(profile, frame);
 	}
 	return false;
 }
@@ -81,24 +105,6 @@ enum nsd_wait wait_refine(const struct profile *profile, const u32 *frames, u32 
 		seen += !frame->kernel && !frame->inlined;
 	}
 	return takes_python_lock(profile, frames, count) ? NSD_WAIT_LOCK : kind;
-}
-
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-	while (*prefixes && !text_skip_prefix(text, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
-/* In a static program, the C library is known only by its functions' names. */
-static bool is_system(const struct profile *profile, const struct profile_frame *frame)
-{
-	static const char *const files[] = { "libc.so",	  "libc-",  "libpthread", "ld-musl",
-					     "libstdc++", "[vdso]", NULL };
-	static const char *const functions[] = { "__", "pthread_", "sem_", NULL };
-
-	return frame->kernel || starts_with_any(frame->symbol, functions) ||
-	       starts_with_any(basename(profile->files.at[frame->file].path), files);
 }
 
 u32 wait_find_waiter(const struct profile *profile, const u32 *frames, u32 count)

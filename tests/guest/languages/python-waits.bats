@@ -14,16 +14,20 @@ setup_file() {
 	prepare_to_record
 }
 
+explain() {
+	fail "$(cat messages; grep -E '_nap|take_lock|await_work' folded | sed 's/.unknown in kernel.;//g')"
+}
+
 @test "Python's waits, brief or lasting, and its context switches have its frames" {
 	start_recording -F 199 --off-cpu -e cpu-clock,context-switches
 	play app /usr/bin/python3 -SB "$SCRIPTS/waits.py"
 	stop_recording
 	read -r short long <app.truth
 	fold_capture --event wall --ns app
-	assert_near "$(sum_folded ';main \[python:waits.py\];short_nap ')" "$short" 25 || fail "$(<folded)"
-	assert_near "$(sum_folded ';main \[python:waits.py\];long_nap ')" "$long" 15 || fail "$(<folded)"
-	(($(sum_folded ';take_lock \[python:waits.py\];.*\[lock\] ') >= long)) || fail "$(<folded)"
-	(($(sum_folded ';await_work \[python:waits.py\];.*\[idle sleep\] ') >= long)) || fail "$(<folded)"
+	assert_near "$(sum_folded ';main \[python:waits.py\];short_nap ')" "$short" 25 || explain
+	assert_near "$(sum_folded ';main \[python:waits.py\];long_nap ')" "$long" 15 || explain
+	(($(sum_folded ';take_lock \[python:waits.py\];.*\[lock\] ') >= long)) || explain
+	(($(sum_folded ';await_work \[python:waits.py\];.*\[idle sleep\] ') >= long)) || explain
 	fold_capture --event context-switches --ns app
-	(($(sum_folded '_nap \[python:waits.py\]') > 0)) || fail "$(<folded)"
+	(($(sum_folded '_nap \[python:waits.py\]') > 0)) || explain
 }

@@ -112,6 +112,25 @@ has_folded() {
 	assert_matches "$output" $'RATE/S .*\n +(1[0-9]|2[01]) .* waits'
 }
 
+@test "off-cpu: a sweeper that dies or hangs is replaced, and no time is lost" {
+	spawn ./waits park lock
+	wait_until is_parked
+	start_recording --off-cpu -F 199
+	has_other_sweeper() {
+		[[ $(pgrep -P "$recorder" -x nsdump-waits -r R,S) != @(|"$1") ]]
+	}
+	for signal in KILL STOP; do
+		sweeper=$(pgrep -P "$recorder" -x nsdump-waits -r R,S)
+		kill "-$signal" "$sweeper"
+		wait_until has_other_sweeper "$sweeper"
+	done
+	stop_recording
+	assert_contains "$(<messages)" 'counted late, because the process nsdump-waits died'
+	fold_capture --wait lock
+	[[ $(nsdump report -i capture --event off-cpu --json 2>/dev/null) =~ \"duration\":\ ([0-9]+) ]]
+	assert_near "$(sum_folded ';start_thread;in_mutex;')" $((BASH_REMATCH[1] / 1000)) 5
+}
+
 @test "off-cpu: a user is told what is lacking" {
 	run -1 as_nobody nsdump record --off-cpu -o - -- true
 	assert_contains "$output" 'cannot record time off the CPU: this user may not load BPF programs'

@@ -236,7 +236,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 		draft->is_pending = false;
 		__sync_fetch_and_add(&globals.lost, 1);
 	}
-	if (wait) {
+	/* One that has exited may have lost its ids. */
+	if (wait && !previous->exit_state) {
 		note_state(wait, previous, preempted, now);
 		wait->began = wait->since = now;
 	}
@@ -361,6 +362,24 @@ int begin(struct bpf_iter__task *context)
 	return 0;
 }
 
+/*
+ * Reading another task's memory fetches its pages, which must not be those of the next mapping. It
+ * also waits for the lock on its mappings, which may be held for good: then this gives false.
+ */
+static __always_inline bool copy_others_stack(struct wait_report *report, struct task_struct *task)
+{
+	__u64 sp = report->regs[REGS_SP], end = report->nr_blocks ? mapping_end(task, sp) : 0;
+
+	report->unread_blocks = ~0ULL;
+	if (!end) {
+		report->nr_blocks = !!report->nr_blocks;
+		return !report->nr_blocks;
+	}
+	report->nr_blocks = least(report->nr_blocks, end / WAIT_BLOCK - sp / WAIT_BLOCK);
+	copy_stack(report, task);
+	return true;
+}
+
 /* Reports each wait so far. */
 SEC("iter.s/task")
 int sweep(struct bpf_iter__task *context)
@@ -369,6 +388,7 @@ int sweep(struct bpf_iter__task *context)
 	struct task_struct *task = context->task;
 	struct task_wait *wait = task ? wait_of(task, 0) : NULL;
 	__u64 since = wait ? wait->since : 0, now, queued, throttled = 0;
+	bool has_stack;
 
 	/* A runtime may have read the frames of the wait before a newer one. */
 	if (!since || !draft || !is_off_cpu(task) || wait->began > globals.sweep_began)
@@ -376,8 +396,11 @@ int sweep(struct bpf_iter__task *context)
 	if (is_half_full(&reports))
 		return ITERATE_AGAIN;
 	describe(&draft->report, task, wait);
-	copy_stack(&draft->report, task);
+	has_stack = copy_others_stack(&draft->report, task);
 	now = time_now();
+	/* The next sweep may have more luck. */
+	if (!has_stack && now < globals.until && now - since < globals.longest_period * 3 / 2)
+		return 0;
 	queued = time_queued(wait, since, now);
 	/* If the task has run meanwhile, the stack may be torn, and the wait is reported already. */
 	if (since >= now || __sync_val_compare_and_swap(&wait->since, since, now) != since)
@@ -393,7 +416,7 @@ int sweep(struct bpf_iter__task *context)
 			throttled = queued;
 	}
 	draft->report.time = now;
-	draft->report.cpu = 0xffff;
+	draft->report.cpu = WAIT_GOES_ON;
 	draft->report.asleep = now - since - queued;
 	draft->report.queued = queued;
 	draft->report.throttled = least(throttled, queued);

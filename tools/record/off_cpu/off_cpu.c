@@ -25,7 +25,8 @@
 #define RING_MAX ((u64)128 << 20)
 /* A report is stamped before it is written. This is the time allowed in between. */
 #define WRITE_DELAY (10 * NSEC_PER_MSEC)
-/* The last sweep is given up once it has reported nothing for so long. */
+/* A sweep is given up once it has reported nothing for so long; before the last, some periods more. */
+#define STUCK_PERIODS 3
 #define SWEEP_PATIENCE (2 * NSEC_PER_SEC)
 #define BATCH ((size_t)256 << 10)
 
@@ -41,12 +42,12 @@ struct off_cpu {
 	struct ring_buffer *ring;
 	volatile struct wait_globals *globals;
 	struct child sweeper;
-	int first_sweep; /* a runtime's link, or -1 */
+	struct sweep_plan sweeps;
 	struct record_queue queue;
 	u64 last_time; /* no record may be stamped earlier */
 	u64 lost; /* as told so far */
-	u64 heard_at; /* after a stop: when the last sweep last gave a sign */
-	bool is_over;
+	u64 heard_at; /* when the sweeper last gave a sign */
+	bool has_told_of_sweeper, is_stopping, is_over;
 };
 
 static struct bpf_program *program_called(const struct off_cpu *self, const char *name)
@@ -67,6 +68,8 @@ static int take_report(void *context, void *data, size_t size)
 
 	/* CPUs write in an order that is some microseconds off that of their times. */
 	self->last_time = max(self->last_time, report->time);
+	if (report->cpu == WAIT_GOES_ON)
+		self->heard_at = host_now();
 	wait_put_samples(report, &self->options, self->last_time, &self->queue.buf);
 	return self->queue.buf.len >= BATCH ? -EAGAIN : 0;
 }
@@ -88,61 +91,66 @@ static void tell_losses(struct off_cpu *self, u64 since)
 	self->lost += lost.count;
 }
 
-/* Whether it still runs. */
-static bool watch_sweeper(struct off_cpu *self, u64 now)
+static struct error *start_sweeper(struct off_cpu *self)
 {
-	enum sweeper_state state;
-
-	if (!self->sweeper.pid)
-		return false;
-	state = sweeper_state(&self->sweeper);
-	if (state == SWEEPER_RUNNING && (!self->heard_at || now < self->heard_at + SWEEP_PATIENCE))
-		return true;
-	if (state != SWEEPER_FINISHED)
-		record_put_note(&self->queue.buf, self->last_time,
-				"waits that outlast the recording are not counted in full, because "
-				"the process nsdump-waits %s",
-				state == SWEEPER_FAILED ? "has ended" :
-							  "is stuck on a task's memory");
-	child_stop(&self->sweeper, 0);
-	return false;
+	self->heard_at = host_now();
+	return sweeper_start(&self->sweeper, &self->sweeps);
 }
 
-static void fetch(struct off_cpu *self)
+/* Ends one that is done, dead or stuck, and replaces it while the recording runs. */
+static struct error *watch_sweeper(struct off_cpu *self, u64 now)
+{
+	u64 patience = SWEEP_PATIENCE + (self->is_stopping ? 0 : STUCK_PERIODS * self->sweeps.period);
+	enum sweeper_state state = sweeper_state(&self->sweeper);
+
+	self->heard_at = max(self->heard_at, self->globals->sweep_began);
+	if (state == SWEEPER_RUNNING && now < self->heard_at + patience)
+		return NULL;
+	if (state != SWEEPER_FINISHED && (self->is_stopping || !self->has_told_of_sweeper))
+		record_put_note(&self->queue.buf, self->last_time,
+				"some long waits are counted %s, because the process nsdump-waits %s",
+				self->is_stopping ? "only in part" : "late",
+				state == SWEEPER_FAILED ? "died" : "got stuck on a task's memory");
+	self->has_told_of_sweeper = true;
+	child_stop(&self->sweeper, 0);
+	return self->is_stopping ? NULL : start_sweeper(self);
+}
+
+static struct error *fetch(struct off_cpu *self)
 {
 	u64 now = host_now(), since = self->last_time;
-	bool is_sweeping = watch_sweeper(self, now);
+	bool was_sweeping = self->sweeper.pid;
 
 	if (!ring_buffer__consume(self->ring)) {
-		self->last_time =
-			max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
-		self->is_over = self->heard_at && !is_sweeping;
-	} else if (self->heard_at) {
-		self->heard_at = now;
+		self->last_time = max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
+		self->is_over = self->is_stopping && !was_sweeping;
 	}
 	tell_losses(self, since);
+	return was_sweeping ? watch_sweeper(self, now) : NULL;
 }
 
 static struct error *off_cpu_next(struct source *source, const struct nsd_header **rec)
 {
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
+	struct error *err = NULL;
 
 	*rec = record_queue_pop(&self->queue);
 	if (!*rec && !self->is_over) {
-		fetch(self);
+		err = fetch(self);
 		*rec = record_queue_pop(&self->queue);
 	}
 	source->horizon = self->last_time;
 	source->ended = !*rec && self->is_over;
-	return self->queue.buf.failed ? error_oom() : NULL;
+	return err ?: self->queue.buf.failed ? error_oom() : NULL;
 }
 
 static void off_cpu_stop(struct source *source)
 {
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
 
-	if (self->heard_at)
+	if (self->is_stopping)
 		return;
+	self->is_stopping = true;
 	self->globals->until = self->heard_at = host_now();
 	if (self->sweeper.pid)
 		sweeper_finish(&self->sweeper);
@@ -282,7 +290,7 @@ struct error *off_cpu_open(const struct off_cpu_options *options, struct source 
 		return error_oom();
 	self->source = (struct source){ .ops = &ops, .fd = -1 };
 	self->options = *options;
-	self->first_sweep = -1;
+	self->sweeps = (struct sweep_plan){ .first_link = -1, .period = options->sweep_period };
 	self->last_time = host_now();
 	perf_put_event(&event, NSD_OFF_CPU, 0, &self->queue.buf);
 	if (SAMPLER_HAS_STACKS)
@@ -301,11 +309,9 @@ struct error *off_cpu_start(struct source *source)
 	self->globals->pid_ns = proc_ns_inum(AT_FDCWD, "/proc/self/ns/pid");
 	if (begin < 0 || sweep < 0 || !sweep_tasks(begin))
 		return error_errno("cannot record time off the CPU: cannot iterate over tasks");
-	return sweeper_start(&self->sweeper,
-			     &(struct sweep_plan){ .link = sweep,
-						   .first_link = self->first_sweep,
-						   .period = self->options.sweep_period,
-						   .began = &self->globals->sweep_began });
+	self->sweeps.link = sweep;
+	self->sweeps.began = &self->globals->sweep_began;
+	return start_sweeper(self);
 }
 
 int off_cpu_program_type(struct source *source)
@@ -321,10 +327,10 @@ struct error *off_cpu_add_programs(struct source *source, int after_wait, int li
 {
 	struct off_cpu *self = container_of(source, struct off_cpu, source);
 
-	self->first_sweep = link;
+	self->sweeps.first_link = link;
 	if (bpf_map_update_elem(bpf_map__fd(map_called(self, "after_waits")), &(u32){ 0 },
 				&after_wait, BPF_ANY) ||
-	    (self->sweeper.pid && !self->heard_at && !sweeper_add(&self->sweeper, link)))
+	    (self->sweeper.pid && !self->is_stopping && !sweeper_add(&self->sweeper, link)))
 		return error_errno("cannot run a BPF program at waits");
 	return NULL;
 }

@@ -10,6 +10,8 @@
 #define WAIT_BLOCK 1024 /* a stack is copied in aligned blocks of this size */
 #define WAIT_BLOCKS 64
 
+#define WAIT_GOES_ON 0xffff
+
 #define WAIT_UNINTERRUPTIBLE 0x1
 #define WAIT_FOR_IO 0x2 /* the kernel counts it as iowait */
 #define WAIT_FOR_KERNEL_LOCK 0x4
@@ -36,7 +38,7 @@ struct wait_report {
 	__u64 began; /* the whole wait; 0 if that was before the recording */
 	__u64 unread_blocks; /* a bit for each */
 	__s32 tid, pid;
-	__u16 cpu; /* 0xffff if the wait goes on */
+	__u16 cpu; /* or WAIT_GOES_ON */
 	__u16 flags; /* WAIT_* */
 	__u16 nr_kernel;
 	__u16 nr_blocks; /* 0 for a task without user space. The report ends after these */

@@ -423,6 +423,10 @@ static __always_inline void walk_task(struct task_struct *task, const enum pytho
 	if (!pid || bpf_probe_read_kernel(context.walk->registers, sizeof(context.walk->registers),
 					  (const void *)bpf_task_pt_regs(task)))
 		return;
+	/* Reading would wait for the lock on its mappings. */
+	if (occasion == PYTHON_IN_SWEEP && (!bpf_map_lookup_elem(&processes, &pid) ||
+	     !mapping_end(task, context.walk->registers[REGISTER_PC])))
+		return;
 	if (!try_process(&context, pid)) {
 		if (occasion == PYTHON_IN_SWEEP || !discover(&context, task, occasion))
 			return;
