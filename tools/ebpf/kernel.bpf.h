@@ -118,7 +118,8 @@ static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_n
 	return thread_id_in(BPF_CORE_READ(task, group_leader), pid_ns);
 }
 
-static inline long note_mapping_end(struct task_struct *task, struct vm_area_struct *mapping, __u64 *end)
+static inline long note_mapping_end(struct task_struct *task, struct vm_area_struct *mapping,
+				    __u64 *end)
 {
 	*end = mapping->vm_end;
 	return 0;

@@ -135,6 +135,11 @@ static void sampler_destroy(struct source *source)
 	free(sampler);
 }
 
+static u16 number_of(const struct sampler *sampler, const struct perf_set *set)
+{
+	return (u16)(set - sampler->events.sets - 1);
+}
+
 static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bool lifecycle)
 {
 	struct ring_lane lane = {
@@ -146,7 +151,7 @@ static struct error *add_lanes(struct sampler *sampler, struct perf_set *set, bo
 	};
 
 	if (set->name) {
-		lane.decoder.event.number = (u16)(set - sampler->events.sets - 1);
+		lane.decoder.event.number = number_of(sampler, set);
 		perf_put_event(&lane.decoder.event, set->name, 0, &sampler->lanes.at->fetched);
 	}
 	for (; (size_t)lane.decoder.cpu < set->cpus.len; lane.decoder.cpu++)
@@ -238,6 +243,16 @@ struct error *sampler_attach_program(struct sampler *sampler, int program)
 		if (set->attr.type != PERF_TYPE_TRACEPOINT)
 			err = err ?: perf_set_attach_program(set, program);
 	return err;
+}
+
+u32 sampler_tracepoints(struct sampler *sampler)
+{
+	u32 numbers = 0;
+
+	for_each_sampling_set(set, &sampler->events)
+		if (set->attr.type == PERF_TYPE_TRACEPOINT)
+			numbers |= 1U << number_of(sampler, set);
+	return numbers;
 }
 
 int sampler_fd(const struct sampler *sampler)

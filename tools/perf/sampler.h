@@ -46,6 +46,8 @@ struct source *sampler_source(struct sampler *sampler);
 struct error *sampler_start(struct sampler *sampler);
 /* Runs a BPF program at each sample but a tracepoint's. @program stays the caller's, and open. */
 struct error *sampler_attach_program(struct sampler *sampler, int program);
+/* A bit for the number of each event that is a tracepoint. */
+u32 sampler_tracepoints(struct sampler *sampler);
 
 /*
  * Empties the rings into memory. The source gives only what this has

@@ -82,7 +82,8 @@ static bool takes_python_lock(const struct profile *profile, const u32 *frames, 
 		const struct profile_frame *frame = &profile->frames.at[frames[i]];
 
 		if (frame->language == NSD_LANGUAGE_PYTHON)
-			return in_condition || (in_semaphore && !contains_any(frame->source, modules));
+			return in_condition ||
+			       (in_semaphore && !contains_any(frame->source, modules));
 		if (frame->kernel)
 			continue;
 		in_semaphore |= !!strstr(frame->symbol, "sem_");

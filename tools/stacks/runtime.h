@@ -26,6 +26,7 @@ struct runtime_host {
 	void (*note)(struct runtime_host *host, const char *fmt, ...) PRINTF(2, 3);
 	/* Runs a BPF program at each sample from now on. The descriptor stays the caller's. */
 	struct error *(*run_at_samples)(struct runtime_host *host, int program);
+	u32 events_without_programs; /* a bit for the number of each that does not run it */
 	/* The enum bpf_prog_type of the program that the next takes; 0 unless waits are sampled. */
 	int wait_program_type;
 	/*

@@ -100,17 +100,19 @@ static struct error *start_sweeper(struct off_cpu *self)
 /* Ends one that is done, dead or stuck, and replaces it while the recording runs. */
 static struct error *watch_sweeper(struct off_cpu *self, u64 now)
 {
-	u64 patience = SWEEP_PATIENCE + (self->is_stopping ? 0 : STUCK_PERIODS * self->sweeps.period);
+	u64 patience =
+		SWEEP_PATIENCE + (self->is_stopping ? 0 : STUCK_PERIODS * self->sweeps.period);
 	enum sweeper_state state = sweeper_state(&self->sweeper);
 
 	self->heard_at = max(self->heard_at, self->globals->sweep_began);
 	if (state == SWEEPER_RUNNING && now < self->heard_at + patience)
 		return NULL;
 	if (state != SWEEPER_FINISHED && (self->is_stopping || !self->has_told_of_sweeper))
-		record_put_note(&self->queue.buf, self->last_time,
-				"some long waits are counted %s, because the process nsdump-waits %s",
-				self->is_stopping ? "only in part" : "late",
-				state == SWEEPER_FAILED ? "died" : "got stuck on a task's memory");
+		record_put_note(
+			&self->queue.buf, self->last_time,
+			"some long waits are counted %s, because the process nsdump-waits %s",
+			self->is_stopping ? "only in part" : "late",
+			state == SWEEPER_FAILED ? "died" : "got stuck on a task's memory");
 	self->has_told_of_sweeper = true;
 	child_stop(&self->sweeper, 0);
 	return self->is_stopping ? NULL : start_sweeper(self);
@@ -122,7 +124,8 @@ static struct error *fetch(struct off_cpu *self)
 	bool was_sweeping = self->sweeper.pid;
 
 	if (!ring_buffer__consume(self->ring)) {
-		self->last_time = max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
+		self->last_time =
+			max(self->last_time, min(now - WRITE_DELAY, self->globals->until));
 		self->is_over = self->is_stopping && !was_sweeping;
 	}
 	tell_losses(self, since);

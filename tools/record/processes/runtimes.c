@@ -46,6 +46,7 @@ void runtimes_enable(struct runtime_set *set, struct sampler *sampler, struct so
 	set->host =
 		(struct runtime_host){ .note = note_once,
 				       .run_at_samples = run_at_samples,
+				       .events_without_programs = sampler_tracepoints(sampler),
 				       .wait_program_type = waits ? off_cpu_program_type(waits) : 0,
 				       .run_at_waits = run_at_waits };
 	set->waits = waits;

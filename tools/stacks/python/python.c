@@ -169,6 +169,9 @@ static const struct python_stack *stack_of(const struct python_reader *reader,
 	const u64 *regs = record_bytes(sample, sample->regs);
 	const struct python_stack *stack;
 
+	/* It would get the stack of another sample that has the same registers. */
+	if (reader->host->events_without_programs >> sample->number & 1)
+		return NULL;
 	for (size_t i = 0; i < min(sample->regs.size / sizeof(*regs), (size_t)64); i++)
 		wanted.registers += (u64)REGISTERS_NOT_SUMMED >> i & 1 ? 0 : regs[i];
 	stack = python_stacks_find(&reader->walker.stacks, &wanted);

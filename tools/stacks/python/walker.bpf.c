@@ -424,7 +424,8 @@ static __always_inline void walk_task(struct task_struct *task, const enum pytho
 					  (const void *)bpf_task_pt_regs(task)))
 		return;
 	/* Reading would wait for the lock on its mappings. */
-	if (occasion == PYTHON_IN_SWEEP && (!bpf_map_lookup_elem(&processes, &pid) ||
+	if (occasion == PYTHON_IN_SWEEP &&
+	    (!bpf_map_lookup_elem(&processes, &pid) ||
 	     !mapping_end(task, context.walk->registers[REGISTER_PC])))
 		return;
 	if (!try_process(&context, pid)) {
