@@ -45,13 +45,8 @@ $(PROGRAMS)/record/spin-%: tests/programs/record/spin.c
 $(PROGRAMS)/record/deep: $(O)/%: %.c
 	$(OBSERVED) -O0 -static
 
-$(PROGRAMS)/record/tall: $(O)/%: %.c
+$(PROGRAMS)/record/tall $(PROGRAMS)/record/waits: $(O)/%: %.c
 	$(OBSERVED) -O1 -fomit-frame-pointer -pthread
-
-$(PROGRAMS)/record/waits: $(O)/%: %.c
-	$(OBSERVED) -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -pthread
-
-test-programs: $(PROGRAMS)/python/embed
 
 $(PROGRAMS)/record/load $(PROGRAMS)/record/plugin $(PROGRAMS)/python/embed: $(O)/%: %.c
 	$(OBSERVED) -O1 -ldl

@@ -22,6 +22,7 @@ setup() {
 		'worker;app_0;app_3;kernel_0;[lock] 5000000')"
 	assert_equal "$(stacks nsdump.data --wait disk)" 'host;shop;worker;app_0;app_2;kernel_0;[disk] 5000000'
 	assert_equal "$(nsdump tree -i nsdump.data --json --event page-faults | jq .total_period)" 2000
+	assert_equal "$(nsdump info -i nsdump.data | grep -cE '^samples|^event .*: [0-9]+ samples')" 3
 }
 
 @test "waits: a window has its part of each, also in a journal and in a capture cut from that" {
@@ -34,6 +35,15 @@ setup() {
 		nsdump export -i "$input" -o cut.nsdump "${window[@]}"
 		assert_equal "$(stacks cut.nsdump --wait lock,disk)" "$expected"
 		assert_equal "$(stacks cut.nsdump)" 'host;shop;worker;app_0;app_1 5'
+	done
+}
+
+@test "waits: the events of a journal's recorders are matched by name" {
+	feed - journal 1m 36500d <nsdump.data
+	"$NSDUMP_BUILD/tests/programs/scenes/waits" later | feed - journal 1m 36500d
+	for pair in cpu-clock:20000000000 page-faults:4000; do
+		assert_equal "$(nsdump report -i journal --event "${pair%:*}" -s function --json 2>/dev/null |
+			jq -c '[.event, .period, (.rows | length)]')" "[\"${pair%:*}\",${pair#*:},2]"
 	done
 }
 

@@ -113,9 +113,12 @@ void hot_row_add(struct hot_row *row, const struct profile *profile,
 }
 
 /* Many threads that sleep by choice must not push out one that is held up. */
-static u8 rank_of(const struct profile_stack *stack, u32 keys)
+static u8 rank_of(const struct hot_row *row, const struct profile *profile, bool by_total)
 {
-	return keys & HOT_WAIT && stack->wait >= NSD_WAIT_SLEEPING ? stack->wait : 0;
+	if (row->stack->wait == NSD_WAIT_IDLE)
+		return 2;
+	return row->stack->wait == NSD_WAIT_SLEEPING ||
+	       !profile_is_noticeable(profile, by_total ? row->total_weight : row->self_weight);
 }
 
 /* @row_of has the place in hot->rows, plus 1, for each frame's number. */
@@ -128,8 +131,7 @@ static bool add_stack(struct hot_rows *hot, const struct profile *profile,
 
 		if (!*place) {
 			struct hot_row row = { .stack = stack,
-					       .frame = &profile->frames.at[stack->frames[i]],
-					       .rank = rank_of(stack, keys) };
+					       .frame = &profile->frames.at[stack->frames[i]] };
 
 			if (!vec_push(&hot->rows, row))
 				return false;
@@ -209,8 +211,12 @@ struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile
 			return error_oom();
 		if (i + 1 < count && numbers->of_stack[order[i + 1]] == numbers->of_stack[order[i]])
 			continue;
-		for (size_t j = first_row; j < hot->rows.len; j++)
-			row_of[numbers->of_frame[hot->rows.at[j].frame - profile->frames.at]] = 0;
+		for (size_t j = first_row; j < hot->rows.len; j++) {
+			struct hot_row *row = &hot->rows.at[j];
+
+			row_of[numbers->of_frame[row->frame - profile->frames.at]] = 0;
+			row->rank = keys & HOT_WAIT ? rank_of(row, profile, by_total) : 0;
+		}
 		if (hot->limit && hot->rows.len / 2 > hot->limit)
 			keep_heaviest(hot, by_total);
 		first_row = hot->rows.len;

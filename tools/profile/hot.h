@@ -57,7 +57,7 @@ struct hot_rows {
 
 /*
  * Heaviest first: by self and then total, or the other way round. Idle CPUs have rows of their own.
- * With HOT_WAIT, sleeps come after the other waits, and idle ones last.
+ * With HOT_WAIT, the noticeable waits that are no sleep come first, and idle sleep last.
  */
 struct error *hot_rows_build(struct hot_rows *hot, const struct profile *profile, u32 keys,
 			     bool by_total);

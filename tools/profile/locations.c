@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "capture/runtime_frame.h"
 #include "profile/symbolizer.h"
-#include "profile/waits.h"
+#include "profile/wait_names.h"
 
 /* A sample on its way to a stack key. */
 struct locating {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "capture/record.h"
 #include "profile/sum.h"
-#include "profile/waits.h"
+#include "profile/wait_names.h"
 
 struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret)
 {
@@ -78,8 +78,9 @@ bool profile_event_is_known(const struct profile *profile)
 	return profile->event[0] && strcmp(profile->event, "samples") != 0;
 }
 
-void profile_choose_waits(struct profile *profile, bool is_wall, u32 hidden_waits)
+void profile_choose_event(struct profile *profile, bool is_wall, u32 hidden_waits)
 {
+	profile->sum->has_one_event = true;
 	profile->is_wall = is_wall;
 	profile->hidden_waits = hidden_waits;
 	if (is_wall)
@@ -175,6 +176,15 @@ static bool locate_wait_marks(struct profile *profile)
 	return true;
 }
 
+/* The names of a wait's frames may show it to be of one of the other two kinds. */
+static void want_wait_marks(const struct stack_sum *sum, enum nsd_wait kind,
+			    struct name_request *requests)
+{
+	requests[sum->wait_marks[kind]].wanted = true;
+	requests[sum->wait_marks[NSD_WAIT_LOCK]].wanted = true;
+	requests[sum->wait_marks[NSD_WAIT_SLEEPING]].wanted = true;
+}
+
 /* Gives frames to the locations that are shown. */
 static struct error *name_locations(struct profile *profile)
 {
@@ -199,10 +209,8 @@ static struct error *name_locations(struct profile *profile)
 		for (u32 j = sum->ends[i].depth; j--;)
 			want(&requests[key->locations[j]], &total);
 		requests[truncation].wanted |= sum->ends[i].depth && !sum->ends[i].is_whole;
-		/* Its names may show it to be a wait for a lock. */
 		if (key->wait && sum->ends[i].depth)
-			requests[sum->wait_marks[key->wait]].wanted =
-				requests[sum->wait_marks[NSD_WAIT_LOCK]].wanted = true;
+			want_wait_marks(sum, key->wait, requests);
 	}
 	return symbolizer_name(&(struct naming_pass){ .symbolizer = sum->symbolizer,
 						      .model = profile->model,
@@ -254,7 +262,7 @@ static bool add_stack(struct profile *profile, const struct stack_key *key, stru
 	struct stack_sum *sum = profile->sum;
 	struct profile_stack stack = { .state = model_settle(key->state),
 				       .wait = key->wait,
-				       .event = profile->is_wall ? 0 : key->event,
+				       .event = sum->has_one_event ? 0 : key->event,
 				       .truncated = !end.is_whole };
 	u64 head[] = { (uintptr_t)stack.state, stack.event };
 

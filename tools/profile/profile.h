@@ -60,7 +60,7 @@ struct profile_stack {
 	u32 nr_frames; /* at least 1 */
 	u32 self; /* the frame that it is counted in: the leaf, or the function that waits */
 	u8 wait; /* enum nsd_wait. Unless that is none, the leaf is its mark */
-	u16 event; /* the number that the stream gave it */
+	u16 event; /* the number that the stream gave it; 0 after profile_choose_event() */
 	bool idle; /* the state is that of model->idle */
 	bool unmatched; /* no record told of the task: only its ids at level 0 are known */
 	bool truncated; /* its last frame is the mark [truncated] */
@@ -151,8 +151,11 @@ struct profile {
 struct error *profile_create(struct symbolizer *symbolizer, bool timeline, struct profile **ret);
 void profile_destroy(struct profile *profile);
 
-/* Before the first sample. @hidden_waits does nothing to another event's profile. */
-void profile_choose_waits(struct profile *profile, bool is_wall, u32 hidden_waits);
+/*
+ * Before the first sample, for a caller that gives only those of one event or of wall time, whatever
+ * their numbers. @hidden_waits matters only to waits.
+ */
+void profile_choose_event(struct profile *profile, bool is_wall, u32 hidden_waits);
 
 /* Takes a record that the model and the symbolizer have had. @state is that of a sample. */
 struct error *profile_feed(struct profile *profile, const struct model *model,
@@ -192,6 +195,12 @@ bool profile_event_is_known(const struct profile *profile);
 bool profile_counts_time(const struct profile *profile);
 /* Whether that time is off the CPU, or wall time, rather than CPU time. */
 bool profile_counts_waits(const struct profile *profile);
+
+/* Whether @weight of such time is at least a hundredth of a thread. */
+static inline bool profile_is_noticeable(const struct profile *profile, u64 weight)
+{
+	return weight >= (profile->intake.last_time - profile->intake.first_start) / 100;
+}
 
 /* What such time amounts to over a span. */
 static inline const char *profile_time_unit(const struct profile *profile)

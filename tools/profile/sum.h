@@ -30,6 +30,7 @@ struct process_mapping {
 struct stack_sum {
 	struct symbolizer *symbolizer;
 	bool timeline;
+	bool has_one_event;
 	struct intern keys; /* struct stack_key */
 	VEC(struct stack_total) totals; /* of each key */
 	struct table recent; /* see struct fingerprint */

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2016
 # Time off the CPU, in instructions: a known split, a pipe ping-pong, and ten times the switches
 
 . "$top/tests/lib/waits.bash"
 
-PING_PONGS=20000
-NAPPERS=8 LONG_NAP=8000 SHORT_NAP=800
-SHORT=1 LONG=3
+PING_PONGS=40000
+NAPPERS=8 LONG_NAP=8000 SHORT_NAP=400
+WARM_UP=3 STEADY=5
 IDLERS=1000
 WORK_CALLS=300
 OURS=(nsdump record --source=module --off-cpu -o out.data)
@@ -25,12 +25,13 @@ known_split() {
 	in_quota_cgroup sh -c 'read -r _ <go; exec "$@"' sh \
 		./waits split "$SLOW_DISK" "$QUOTA_CGROUP/cpu.max" 5 200 >truth &
 	"${OURS[@]}" -- sh -c 'echo >go; while kill -0 $1; do sleep 0.5; done 2>/dev/null' sh $! 2>log
-	nsdump export -i out.data --event wall --name waits -f folded >folded 2>log
+	nsdump export -i out.data --event wall --name waits -f folded -o folded 2>log
+	judge_split truth folded >shares
 	while read -r name kind truth seen; do
 		figure "$name.true" "$truth" %
 		figure "$name.$kind" "$seen" %
 		figure "$name.error" "$(compute "sqrt(($seen - $truth) ^ 2)")" points
-	done < <(judge_split truth folded)
+	done <shares
 }
 
 # ping_pong LABEL [RECORDER...]: the one CPU runs the recorder too, so all of its cost is in this.
@@ -43,7 +44,7 @@ ping_pong() {
 }
 
 has_probe() {
-	grep -qs 'link_type:.*tracing' "/proc/$1"/fdinfo/*
+	grep -qs '^link_type' "/proc/$1"/fdinfo/*
 }
 
 under_offcputime() {
@@ -60,35 +61,44 @@ under_offcputime() {
 	wait "$tracer"
 }
 
-# record_naps SECONDS
-record_naps() {
-	rm -f out.data*
-	measure run "${OURS[@]}" -d "$1" 2>log || die "$(<log)"
-	grep -q ' 0 lost' log || die "$(<log)"
-	cpu=$(latest run.cpu) size=$(stat -c %s out.data)
-}
-
 switches() {
 	awk '$1 == "ctxt" { print $2 }' /proc/stat
 }
 
-# steady LABEL: a long recording less a short one.
-steady() {
-	local cpu size short_cpu short_size
+used_us() {
+	awk '$1 == "usage_usec" { print $2 }' "$CGROUP/cpu.stat"
+}
 
-	record_naps "$SHORT"
-	short_cpu=$cpu short_size=$size
-	record_naps "$LONG"
-	figure "$1.cpu-per-second" "$(compute "($cpu - $short_cpu) / ($LONG - $SHORT)")" ms
-	figure "$1.bytes-per-second" $(((size - short_size) / (LONG - SHORT))) bytes
+# steady LABEL: the recorder with all its helpers, once they have read the files that are in use.
+steady() {
+	local recorder used size
+
+	rm -f out.data* ready
+	(echo 0 >"$CGROUP/cgroup.procs" && exec "${OURS[@]}" --ready-file ready 2>log) &
+	recorder=$!
+	until [[ -e ready ]]; do
+		kill -0 "$recorder" || die "$(<log)"
+		sleep 0.1
+	done
+	sleep "$WARM_UP"
+	used=$(used_us) size=$(stat -c %s out.data)
+	sleep "$STEADY"
+	figure "$1.cpu-per-second" "$(compute "($(used_us) - $used) / 1000 / $STEADY")" ms
+	figure "$1.bytes-per-second" $((($(stat -c %s out.data) - size) / STEADY)) bytes
+	kill "$recorder"
+	wait "$recorder"
+	grep -q ' 0 lost' log || die "$(<log)"
 }
 
 with_idle_threads() {
+	local napper
+
 	./waits naps "$IDLERS" 900000000 &
+	napper=$!
 	sleep 1
 	steady "$IDLERS-idle"
-	kill $!
-	wait $! || true
+	kill "$napper"
+	wait "$napper" || true
 }
 
 # at_rate LABEL NAP: the cost in all is what a busy program loses, so it has the part in the kernel.
@@ -101,7 +111,7 @@ at_rate() {
 	figure "$1.switches-per-second" $(($(switches) - before))
 	steady "$1"
 	read -r alone _ < <(./load work "$WORK_CALLS")
-	read -r recorded _ < <("${OURS[@]}" -- sh -c "sleep 1.5; ./load work $WORK_CALLS" 2>log)
+	read -r recorded _ < <("${OURS[@]}" -- sh -c "sleep $WARM_UP; ./load work $WORK_CALLS" 2>log)
 	wait $!
 	figure "$1.all-per-second" "$(compute "1000 * (1 - $alone / $recorded)")" ms
 	kill "$napper"
@@ -110,9 +120,10 @@ at_rate() {
 
 measure_all() {
 	cp "$build/tests/programs/record/waits" "$cache/offcputime/offcputime" .
-	keep_in_memory ./waits ./offcputime sh awk grep
+	keep_in_memory ./waits ./offcputime sh awk grep stat
 	make_slow_disk
 	make_quota_cgroup
+	measured_cgroup
 	mkfifo go
 	for _ in $(rounds); do
 		known_split
@@ -122,9 +133,9 @@ measure_all() {
 		ping_pong offcputime under_offcputime
 		at_rate slow "$LONG_NAP"
 		at_rate fast "$SHORT_NAP"
+		steady quiet
 		with_idle_threads
 	done
-	sed -i '/\trun\./d' "$FIGURES"
 }
 
 row() {

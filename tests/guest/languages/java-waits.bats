@@ -17,7 +17,6 @@ setup_file() {
 	start_recording -F 199 --off-cpu
 	java -Xshare:auto -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$NSDUMP_BUILD/tests/programs/java" shop.Waits
 	stop_recording
-	cp capture "$NSDUMP_SHARE/java-waits.data"
 	fold_capture --event off-cpu
 	for pair in enterMonitor:lock takeLock:lock 'awaitWork:idle sleep' nap:sleeping; do
 		(($(sum_folded ";shop.Waits.${pair%:*} .*\[${pair#*:}\] ") >= 2500000)) ||

@@ -26,8 +26,9 @@ explain() {
 	fold_capture --event wall --ns app
 	assert_near "$(sum_folded ';main \[python:waits.py\];short_nap ')" "$short" 25 || explain
 	assert_near "$(sum_folded ';main \[python:waits.py\];long_nap ')" "$long" 15 || explain
-	(($(sum_folded ';take_lock \[python:waits.py\];.*\[lock\] ') >= long)) || explain
-	(($(sum_folded ';await_work \[python:waits.py\];.*\[idle sleep\] ') >= long)) || explain
+	# Nothing but a sweep takes these two while they have their frames.
+	(($(sum_folded ';take_lock \[python:waits.py\];.*\[lock\] ') >= 500000)) || explain
+	(($(sum_folded ';await_work \[python:waits.py\];.*\[idle sleep\] ') >= 500000)) || explain
 	fold_capture --event context-switches --ns app
 	(($(sum_folded '_nap \[python:waits.py\]') > 0)) || explain
 }

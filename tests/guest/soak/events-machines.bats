@@ -27,7 +27,7 @@ cleanup() {
 	nsdump record -e cycles,page-faults -F 199 -o capture -- "$SPIN-a" 100 2>messages ||
 		fail "$(<messages)"
 	fold_capture --event cycles
-	(($(sum_folded ';main;spin_a ') * 2 > $(sum_folded '^host;spin-a;'))) || fail "$(<folded)"
+	(($(sum_folded ';main;burn;spin_a ') * 2 > $(sum_folded '^host;spin-a;'))) || fail "$(<folded)"
 	run -1 nsdump record -e cycles,LLC-prefetch-misses -o capture -- true
 	assert_contains "$output" 'this machine cannot sample the event LLC-prefetch-misses'
 }
@@ -44,6 +44,6 @@ cleanup() {
 	fold_capture --event off-cpu
 	assert_near "$(sum_folded '^host;sleep;.*;__libc_start_main.*nanosleep.*\[sleeping\] ')" 1500000 3
 	for name in 'in_mutex;.*\[lock\]' 'in_flock;.*\[lock\]' 'in_deep_stack(;descend){41};.*\[idle'; do
-		(($(sum_folded ";start_thread;$name") >= 1500000)) || fail "$name: $(grep in_ folded)"
+		(($(sum_folded "^host;in_[a-z_]+;libc[^;]*;libc[^;]*;$name") >= 1500000)) || fail "$name: $(grep in_ folded)"
 	done
 }

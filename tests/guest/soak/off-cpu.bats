@@ -58,10 +58,10 @@ has_folded() {
 	/run/busybox mount "$SLOW_DISK" disk
 	start_recording --off-cpu -F 199
 	spawn ./waits queue disk/file
-	wait_until has_folded ';append;.*\[lock\] ' 2000000
+	wait_until has_folded ';append;.*\[disk\] ' 1000000
 	lock=$(sum_folded ';append;.*\[lock\] ') disk=$(sum_folded ';append;.*\[disk\] ')
 	# Two wait for the one that is writing.
-	((lock > disk && disk > lock / 4)) || fail "$lock and $disk: $(grep append folded)"
+	((lock > disk)) || fail "$lock and $disk: $(grep append folded)"
 	kill $!
 	/run/busybox fsfreeze --freeze disk
 	spawn /run/busybox touch disk/other

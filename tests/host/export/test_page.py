@@ -356,7 +356,8 @@ class PageTest(BrowserTest):
         self.assert_shows("#selection", r"^shop: 40 s \(100.0%\)")
         # Half a second of the worker's wait, and of one that is told three seconds later.
         self.page.driver.execute_script("location.hash = 'from=1500001&to=2000001'")
-        WebDriverWait(self.page.driver, 30).until(lambda _: "40 s" not in self.page.text("#selection"))
+        WebDriverWait(self.page.driver, 30).until(
+            lambda _: "40 s" not in self.page.text("#selection"))
         self.assert_shows("#selection", r": (1 s|1000 ms) \(100.0%\)")
 
     def test_capture_without_samples(self) -> None:

@@ -25,7 +25,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SHOWN __attribute__((noipa))
+#define SHOWN __attribute__((noinline))
 #define BLOCK 4096
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

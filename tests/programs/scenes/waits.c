@@ -8,7 +8,8 @@
  *   reader   sleeps throughout in a function whose name shows that it takes a lock
  *   idler    50 of them, which have no work
  *
- * The waits of the last two are told every 5 seconds.
+ * The waits of the last two are told every 5 seconds. With an argument it is a later run of the
+ * recorder, which numbers the clock and page faults the other way round.
  */
 #include "lib/world_code.h"
 
@@ -25,9 +26,16 @@ enum event {
 	OFF_CPU,
 };
 
+static bool is_later;
+
+static u16 number_of(enum event event)
+{
+	return (u16)(is_later && event != OFF_CPU ? !event : event);
+}
+
 static void declare(struct world *world, enum event number, const char *name)
 {
-	struct nsd_sample_event event = { .number = number };
+	struct nsd_sample_event event = { .number = number_of(number) };
 	size_t at = record_begin(&world->records, NSD_SAMPLE_EVENT);
 
 	event.name = record_add_text(&world->records, at, name);
@@ -44,7 +52,7 @@ static void sample(struct world *world, const struct world_task *task, enum even
 
 	world_chain(world, task, chain + !kind, ARRAY_SIZE(chain) - !kind, !!kind);
 	made = (void *)(world->records.data + at);
-	made->number = number;
+	made->number = number_of(number);
 	made->period = period;
 	made->flags |= kind << NSD_SAMPLE_WAIT_SHIFT;
 }
@@ -61,12 +69,14 @@ static void work_for_a_second(struct world *world, const struct world_task *work
 	       APP(2 + on_lock));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct world_task *worker, *sleepers[1 + IDLERS];
 	struct world scene, *world = &scene;
 
-	world_init_recording(world, 100 * NSEC_PER_SEC, 0);
+	is_later = argc > 1;
+	world_init_recording(world, (is_later ? 200 : 100) * NSEC_PER_SEC, 0);
+	declare(world, CLOCK, "cpu-clock");
 	declare(world, FAULTS, "page-faults");
 	declare(world, OFF_CPU, NSD_OFF_CPU);
 	worker = world_process(world, world->tasks.at[0],

@@ -29,11 +29,24 @@ static struct loaded_event *event_of(struct event_chooser *chooser, u32 number, 
 	return &loaded->events.at[loaded->events.len - 1];
 }
 
+/* Each recorder of a journal numbers its own events, so there only the name tells them apart. */
 struct error *event_chooser_declare(struct event_chooser *chooser,
 				    const struct nsd_sample_event *event)
 {
-	return event_of(chooser, event->number, record_text(event, event->name)) ? NULL :
-										   error_oom();
+	u64 index = table_get(&chooser->index, event->number);
+	const char *name = record_text(event, event->name);
+	struct loaded *loaded = chooser->loaded;
+	const char *old = index ? loaded->events.at[index - 1].name : "";
+
+	if (*old ? strcmp(old, name) != 0 : !index && loaded->model->gaps.len) {
+		table_remove(&chooser->index, event->number);
+		for (size_t i = 0; i < loaded->events.len; i++)
+			if (!strcmp(loaded->events.at[i].name, name))
+				return table_put(&chooser->index, event->number, i + 1) ?
+					       NULL :
+					       error_oom();
+	}
+	return event_of(chooser, event->number, name) ? NULL : error_oom();
 }
 
 static bool is_wanted(const struct event_chooser *chooser, const struct loaded_event *event)

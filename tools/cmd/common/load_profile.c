@@ -126,7 +126,7 @@ struct error *load_profile(struct loaded_profile *lp)
 	err = err ?: profile_create(lp->symbolizer, lp->timeline, &lp->profile);
 	if (err)
 		return err;
-	profile_choose_waits(lp->profile, load_is_wall(&lp->load), hidden_waits);
+	profile_choose_event(lp->profile, load_is_wall(&lp->load), hidden_waits);
 	err = load(&lp->load, feed, lp, &lp->loaded);
 	err = err ?: cgroup_usage_finish(&lp->cgroups, lp->loaded.model, &lp->loaded.scope);
 	if (err)

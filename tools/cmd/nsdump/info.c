@@ -2,6 +2,8 @@
 /* nsdump info: what an input is, what it holds, and what it lost. */
 #include "cmd/nsdump/info.h"
 
+#include <string.h>
+
 #include "base/output.h"
 #include "base/times.h"
 #include "cmd/common/load.h"
@@ -89,6 +91,7 @@ static void add_times(struct info_sheet *sheet, const struct model *model, struc
 
 struct contents {
 	u64 tasks, processes, namespaces, containers, samples, unmatched;
+	size_t sampled_events;
 };
 
 static bool count_part(const struct loaded *loaded, struct contents *contents, u64 *samples)
@@ -162,10 +165,13 @@ static void add_counts(struct info_sheet *sheet, const struct stream_info *info,
 		{ "damaged_bytes", info->damaged_bytes },
 		{ "unknown_records", info->unknown_records },
 	};
+	/* Each event has a line of its own, and their sum would mean nothing to a reader. */
+	bool has_total = sheet->json || contents->sampled_events < 2;
 
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
-		info_add(sheet, counts[i].name,
-			 known ? CELL(NUMBER, counts[i].count) : CELL(NONE, 0));
+		if (has_total || strcmp(counts[i].name, "samples") != 0)
+			info_add(sheet, counts[i].name,
+				 known ? CELL(NUMBER, counts[i].count) : CELL(NONE, 0));
 }
 
 static void add_json_lists(struct json *json, const struct loaded *loaded)
@@ -190,8 +196,10 @@ static struct error *add_loaded(struct info_sheet *sheet, struct loaded *loaded)
 
 	if (!count(loaded, &contents))
 		return error_oom();
-	vec_for_each(event, &loaded->events)
+	vec_for_each(event, &loaded->events) {
 		contents.samples += event->samples;
+		contents.sampled_events += !!event->samples;
+	}
 	add_origin(sheet, &loaded->model->info, loaded);
 	add_times(sheet, loaded->model, loaded->window);
 	add_counts(sheet, &loaded->model->info, &contents, true);

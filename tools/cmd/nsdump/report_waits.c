@@ -11,6 +11,7 @@
 struct waiting_place {
 	const struct task_state *state; /* one of its tasks' */
 	u64 weights[COLUMN_ALL + 1];
+	u64 unwilling;
 };
 
 struct wait_table {
@@ -27,17 +28,19 @@ static void wait_table_deinit(struct wait_table *table)
 }
 
 /* Many threads that sleep by choice must not push out one that is held up. */
-static u64 unwilling_weight(const struct waiting_place *place)
+static u64 unwilling_weight(const struct profile *profile, const struct waiting_place *place)
 {
-	return place->weights[COLUMN_ALL] - place->weights[NSD_WAIT_SLEEPING] -
-	       place->weights[NSD_WAIT_IDLE];
+	u64 weight = place->weights[COLUMN_ALL] - place->weights[NSD_WAIT_SLEEPING] -
+		     place->weights[NSD_WAIT_IDLE];
+
+	return profile_is_noticeable(profile, weight) ? weight : 0;
 }
 
 static int compare_places(const void *left, const void *right)
 {
 	const struct waiting_place *a = left, *b = right;
 
-	return compare(unwilling_weight(b), unwilling_weight(a)) ?:
+	return compare(b->unwilling, a->unwilling) ?:
 		       compare(b->weights[COLUMN_ALL], a->weights[COLUMN_ALL]);
 }
 
@@ -57,6 +60,8 @@ static struct error *find_places(struct wait_table *table, size_t most_rows)
 		table->places.at[number].weights[stack->wait] += stack->weight;
 		table->places.at[number].weights[COLUMN_ALL] += stack->weight;
 	}
+	vec_for_each(place, &table->places)
+		place->unwilling = unwilling_weight(profile, place);
 	vec_sort(&table->places, compare_places);
 	table->nr_rows = min(table->places.len, most_rows);
 	for (size_t i = most_rows; most_rows && i < table->places.len; i++)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Lifetimes of the selected namespaces and processes, under a chart of their samples.
-/* global byId, clamp, plural, duration, theme, Surface, onKeys, CgroupLanes */
+/* global byId, clamp, duration, theme, Surface, onKeys, CgroupLanes */
 /* exported Timeline */
 
 const LANE = 18;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The namespace tree, of which only the rows in sight exist, and the details of its selection.
-/* global byId, element, clamp, number, plural, percent, duration, theme, onKeys */
+/* global byId, element, clamp, plural, percent, duration, theme, onKeys */
 /* exported Tree */
 
 const TREE_ROW = 24;

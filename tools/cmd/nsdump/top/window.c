@@ -25,7 +25,7 @@ static struct error *open_profile(struct top_window *window)
 	struct error *err = profile_create(window->symbolizer, false, &window->open.profile);
 
 	if (!err)
-		profile_choose_waits(window->open.profile, window->settings.measure == TOP_WALL,
+		profile_choose_event(window->open.profile, window->settings.measure == TOP_WALL,
 				     window->settings.hidden_waits);
 	return err;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "profile/waits.h"
+#include "profile/wait_names.h"
 
 #include <string.h>
 
@@ -103,16 +103,36 @@ enum nsd_wait wait_refine(const struct profile *profile, const u32 *frames, u32 
 
 		if (!frame->kernel && takes_lock(frame->symbol))
 			return NSD_WAIT_LOCK;
+		/* HotSpot sleeps on a condition variable. */
+		if (text_skip_prefix(frame->symbol, "java.lang.Thread.sleep"))
+			return NSD_WAIT_SLEEPING;
 		seen += !frame->kernel && !frame->inlined;
 	}
 	return takes_python_lock(profile, frames, count) ? NSD_WAIT_LOCK : kind;
 }
 
+static bool is_standard_library(const struct profile_frame *frame)
+{
+	static const char *const packages[] = { "java.", "jdk.", "sun.", NULL };
+
+	if (frame->language == NSD_LANGUAGE_JAVA)
+		return starts_with_any(frame->symbol, packages);
+	return strstr(frame->source, "/lib/python3") && !strstr(frame->source, "-packages/");
+}
+
 u32 wait_find_waiter(const struct profile *profile, const u32 *frames, u32 count)
 {
-	for (u32 i = 0; i < count; i++)
-		if (profile->frames.at[frames[i]].language)
+	u32 first = count;
+
+	for (u32 i = 0; i < count; i++) {
+		const struct profile_frame *frame = &profile->frames.at[frames[i]];
+
+		if (frame->language && !is_standard_library(frame))
 			return i;
+		first = frame->language ? min(first, i) : first;
+	}
+	if (first < count)
+		return first;
 	for (u32 i = 0; i < count; i++)
 		if (!is_system(profile, &profile->frames.at[frames[i]]))
 			return i;
