@@ -7,7 +7,7 @@
 #include "record/files/mapped_files.h"
 #include "record/files/roots.h"
 #include "record/processes/moves.h"
-#include "record/processes/runtimes.h"
+#include "record/processes/runtime_set.h"
 
 #define RECENT_MAPPINGS 4
 

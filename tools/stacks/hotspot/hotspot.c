@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "base/host_clock.h"
-#include "elf/exports.h"
+#include "elf/lookup.h"
 #include "stacks/hotspot/client.h"
 
 #ifdef __x86_64__

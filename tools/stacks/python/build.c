@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/vec.h"
-#include "elf/exports.h"
+#include "elf/lookup.h"
 
 #define RELEASE_CANDIDATE 0xc
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The symbols that a file defines for others, and its bytes at them. For use inside the sandbox. */
-#ifndef NSDUMP_ELF_EXPORTS_H
-#define NSDUMP_ELF_EXPORTS_H
+#ifndef NSDUMP_ELF_LOOKUP_H
+#define NSDUMP_ELF_LOOKUP_H
 
 #include "elf/elf_file.h"
 

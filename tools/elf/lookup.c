@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/exports.h"
+#include "elf/lookup.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds which processes have a language's runtime, and tells that runtime of them. */
-#ifndef NSDUMP_RECORD_PROCESSES_RUNTIMES_H
-#define NSDUMP_RECORD_PROCESSES_RUNTIMES_H
+#ifndef NSDUMP_RECORD_PROCESSES_RUNTIME_SET_H
+#define NSDUMP_RECORD_PROCESSES_RUNTIME_SET_H
 
 #include <poll.h>
 

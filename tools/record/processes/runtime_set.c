@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/processes/runtimes.h"
+#include "record/processes/runtime_set.h"
 
 #include <stdarg.h>
 #include <string.h>
