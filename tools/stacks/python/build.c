@@ -27,7 +27,6 @@ enum {
 	FROM_3_10,
 	IF_FREE_THREADED,
 	IF_DEBUG,
-	IF_TRACING_REFERENCES,
 	EXPORTS,
 };
 
@@ -41,7 +40,6 @@ static const char *const export_names[EXPORTS] = {
 	[FROM_3_10] = "Py_NewRef",
 	[IF_FREE_THREADED] = "_Py_DecRefShared",
 	[IF_DEBUG] = "_Py_NegativeRefcount",
-	[IF_TRACING_REFERENCES] = "_Py_ForgetReference",
 };
 
 static u64 word_at(const struct elf_file *file, u64 address)
@@ -154,7 +152,7 @@ static enum python_obstacle read_layout(const struct elf_file *file,
 		return PYTHON_PRERELEASE;
 	if (exports[IF_FREE_THREADED].address)
 		return PYTHON_FREE_THREADED;
-	if (exports[IF_DEBUG].address || exports[IF_TRACING_REFERENCES].address)
+	if (exports[IF_DEBUG].address)
 		return PYTHON_DEBUG;
 	python->layout = *python_layout_of(build->minor);
 	if (!python->runtime || !python->text_size ||
