@@ -13,9 +13,10 @@ static void search_table(const struct elf_file *file, const struct elf_section *
 	GElf_Sym symbol;
 
 	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
-		const char *name = symbol.st_shndx == SHN_UNDEF ?
-					   NULL :
-					   elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
+		const char *name =
+			symbol.st_shndx == SHN_UNDEF ?
+				NULL :
+				elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
 
 		for (size_t j = 0; name && j < count; j++)
 			if (!strcmp(name, names[j]))
@@ -51,7 +52,8 @@ struct slice elf_loaded_bytes(const struct elf_file *file, u64 address, u64 size
 
 	for (size_t i = 0; i < file->nr_segments; i++)
 		if (gelf_getphdr(file->elf, (int)i, &segment) && segment.p_type == PT_LOAD &&
-		    size <= segment.p_filesz && address - segment.p_vaddr <= segment.p_filesz - size)
+		    size <= segment.p_filesz &&
+		    address - segment.p_vaddr <= segment.p_filesz - size)
 			return elf_file_range(file, segment.p_offset + address - segment.p_vaddr,
 					      size);
 	return (struct slice){ 0 };

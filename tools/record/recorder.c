@@ -27,8 +27,12 @@
 /* So long before that, samples stop waiting for unwind tables. */
 #define UNWINDER_LEAD (200 * NSEC_PER_MSEC)
 #define PATIENT_COPY (120 * NSEC_PER_SEC)
-/* How long the first sample waits for the runtimes of processes that are already running. */
+/*
+ * How long the first sample waits for the runtimes of processes that are already running, and how
+ * long while a slow machine's helpers are still at work on their files.
+ */
 #define RUNTIMES_PATIENCE (5 * NSEC_PER_SEC)
+#define RUNTIMES_PATIENCE_BUSY (30 * NSEC_PER_SEC)
 /* For how many polls a helper may do nothing at all. */
 #define IDLE_POLLS_RUNNING 60
 #define IDLE_POLLS_ENDING 12
@@ -235,6 +239,8 @@ static bool poll_stages(struct recorder *recorder)
 /* Once the first dump and its processes' mappings have reached the output. */
 static struct error *begin_sampling(struct recorder *recorder)
 {
+	u64 patience = pool_is_working(&recorder->context.pool) ? RUNTIMES_PATIENCE_BUSY :
+								  RUNTIMES_PATIENCE;
 	struct consumer *consumer = recorder->recording.consumer;
 	struct error *err;
 
@@ -249,7 +255,7 @@ static struct error *begin_sampling(struct recorder *recorder)
 						 "the statedump alone fills --max-size; raise it");
 	}
 	if (!consumer->caught_up || (runtimes_are_starting(&recorder->tracker.runtimes) &&
-				     host_now() - recorder->dump_flushed < RUNTIMES_PATIENCE))
+				     host_now() - recorder->dump_flushed < patience))
 		return NULL;
 	recorder->phase = RECORDER_RUNNING;
 	return intake_start(&recorder->intake);

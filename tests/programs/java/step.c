@@ -52,7 +52,8 @@ static FILE *out;
 static void spoil(void *bytes, size_t size, long odds)
 {
 	if (damage && size && random() % odds == 0)
-		((char *)bytes)[(size_t)random() % size] ^= (char)(random() % 2 ? random() : 1 << random() % 8);
+		((char *)bytes)[(size_t)random() % size] ^=
+			(char)(random() % 2 ? random() : 1 << random() % 8);
 }
 
 static bool read_java(void *context, u64 address, void *to, size_t size)
@@ -103,19 +104,26 @@ static void start_over(void)
 	jvm_observe(jvm);
 }
 
-/* The launcher runs main() in its first new thread. */
-static pid_t find_main_thread(void)
+/* The launcher runs main() in its first new thread. A virtual thread's carrier goes before that. */
+static pid_t find_thread(void)
 {
+	CLEANUP(buf_deinit) struct buf name = { 0 };
+	pid_t found = 0;
 	char path[64];
 	DIR *tasks;
-	pid_t tid;
 
 	snprintf(path, sizeof(path), "/proc/%d/task", java);
 	tasks = opendir(path);
-	if (!tasks || !proc_next_id(tasks) || !(tid = proc_next_id(tasks)))
+	for (pid_t tid; tasks && (tid = proc_next_id(tasks));) {
+		snprintf(path, sizeof(path), "%d/comm", tid);
+		if ((!found && tid != java) ||
+		    (!proc_read(dirfd(tasks), path, &name) && strstr(name.data, "ForkJoinPool")))
+			found = tid;
+	}
+	if (!found)
 		errx(1, "the JVM has no main thread");
 	closedir(tasks);
-	return tid;
+	return found;
 }
 
 static const struct stepped_sample *take_sample(pid_t tid)
@@ -129,8 +137,8 @@ static const struct stepped_sample *take_sample(pid_t tid)
 	sample->state = (struct unwind_state){
 		.pc = r.rip,
 		.known = 0xffff,
-		.values = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10,
-			    r.r11, r.r12, r.r13, r.r14, r.r15 },
+		.values = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+			    r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
 	};
 	sample->size = (size_t)max(pread(memory, sample->stack, STACK_SIZE, (off_t)r.rsp), 0L);
 	spoil(sample->stack, min(sample->size, (size_t)1024), 2);
@@ -151,7 +159,8 @@ static void walk_sample(const struct stepped_sample *sample)
 
 	for (u64 above = 0; run.next.pc && above < stack.len;) {
 		struct unwind_state from = run.next;
-		struct error *refusal = jvm_walk(jvm, sample->time, &from, slice_from(stack, above), &run);
+		struct error *refusal =
+			jvm_walk(jvm, sample->time, &from, slice_from(stack, above), &run);
 
 		if (refusal && !damage)
 			errx(1, "%s", refusal->message);
@@ -162,6 +171,9 @@ static void walk_sample(const struct stepped_sample *sample)
 					   run.frames[i].line, 0);
 		above = run.next.values[X86_64_SP] - sample->state.values[X86_64_SP];
 	}
+	/* The JVM's own code calls stubs too, and is not unwound here. */
+	if (!run.end && starts.len <= 1 && !strchr(buf_str(&text), '.'))
+		run.end = JVM_END_FOREIGN;
 	fprintf(out, "%s ", run.next.pc ? "truncated" : ends[run.end]);
 	for (size_t i = starts.len; i-- && run.end <= JVM_END_TRUNCATED;)
 		fprintf(out, "%s%s", text.data + starts.at[i], i ? ";" : "");
@@ -223,7 +235,7 @@ int main(int argc, char **argv)
 	snprintf(path, sizeof(path), "/proc/%d/mem", java);
 	memory = open(path, O_RDONLY);
 	find_symbols();
-	tid = find_main_thread();
+	tid = find_thread();
 	for (long burst = 0; burst < strtol(argv[1], NULL, 10); burst++) {
 		/* Damage to what is read only once would otherwise last. */
 		if (!burst || (damage && burst % 4 == 0))

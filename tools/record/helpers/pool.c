@@ -9,6 +9,7 @@
 /* After this a job gives its place up, though not to another of its group. */
 #define SLOW (500 * NSEC_PER_MSEC)
 #define SCAN_PATIENCE (2 * NSEC_PER_SEC)
+#define WORKING_IDLE_CHECKS 8
 #define JOB_TIMEOUT (60 * NSEC_PER_SEC)
 #define NO_ANSWER "its file system does not answer"
 
@@ -195,6 +196,14 @@ void pool_renew_holds(struct pool *pool)
 	for (int lane = 0; pool->hold && lane < JOB_LANES; lane++)
 		TAILQ_FOREACH(job, &pool->queues[lane], link)
 	hold_renew(pool->hold, job->args.origin.hold);
+}
+
+bool pool_is_working(const struct pool *pool)
+{
+	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
+		if (it->job && it->job->lane == JOB_URGENT && it->idle_checks < WORKING_IDLE_CHECKS)
+			return true;
+	return false;
 }
 
 bool pool_is_scanning(const struct pool *pool)

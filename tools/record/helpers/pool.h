@@ -42,6 +42,8 @@ void pool_end_stalled(struct pool *pool, unsigned int patience);
 
 /* To be called every second, or the module takes the recorder for stuck and ends them. */
 void pool_renew_holds(struct pool *pool);
+/* Whether some JOB_URGENT is under way, and has not been idle for long. */
+bool pool_is_working(const struct pool *pool);
 /* Whether a JOB_SCAN is still worth waiting for. */
 bool pool_is_scanning(const struct pool *pool);
 

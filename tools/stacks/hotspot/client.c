@@ -89,7 +89,8 @@ bool jvm_client_send(struct jvm_client *client, const struct jvm_request *reques
 const struct jvm_reply *jvm_client_receive(struct jvm_client *client)
 {
 	while (client->unanswered) {
-		struct slice rest = { .at = client->in.data ? client->in.data + client->taken : NULL,
+		struct slice rest = { .at = client->in.data ? client->in.data + client->taken :
+							      NULL,
 				      .len = client->in.len - client->taken };
 		const struct jvm_reply *reply = jvm_take_message(&rest, sizeof(*reply));
 		ssize_t got;
@@ -138,8 +139,8 @@ bool jvm_client_has_failed(struct jvm_client *client, u64 *culprit)
 {
 	struct pollfd socket = { .fd = client->child.socket };
 
-	if (!client->child.pid ||
-	    (!client->out.failed && !client->in.failed && poll(&socket, 1, 0) <= 0 && !is_stuck(client)))
+	if (!client->child.pid || (!client->out.failed && !client->in.failed &&
+				   poll(&socket, 1, 0) <= 0 && !is_stuck(client)))
 		return false;
 	*culprit = __atomic_load_n(&client->progress->jvm, __ATOMIC_RELAXED);
 	jvm_client_stop(client);

@@ -8,6 +8,7 @@
 #define MAX_HOPS 4096
 #define MAX_HEADER 512
 #define MAX_BLOB ((u64)64 << 20)
+#define MAX_FRAME_SIZE (1 << 20)
 #define MIN_SHIFT 4
 #define MAX_SHIFT 12
 
@@ -22,7 +23,8 @@ void jvm_read_heaps(struct jvm *jvm)
 	for (size_t i = 0; i < min(count, (u64)JVM_HEAPS); i++) {
 		u64 at = jvm_read_word(memory, data + i * sizeof(u64));
 		struct code_heap heap = {
-			.start = jvm_read_word(memory, at + layout->heap_memory + layout->space_start),
+			.start = jvm_read_word(memory,
+					       at + layout->heap_memory + layout->space_start),
 			.end = jvm_read_word(memory, at + layout->heap_memory + layout->space_end),
 			.map = jvm_read_word(memory, at + layout->heap_map + layout->space_start),
 			.shift = (u32)jvm_read_number(memory, at + layout->heap_shift, sizeof(u32)),
@@ -129,8 +131,8 @@ static bool read_header(struct jvm *jvm, u64 address, enum blob_kind kind,
 		(is_apart ? parse_apart : parse_joined)(layout, copy, address, header);
 	}
 	return jvm_field(block, layout->block_used, 1) && header->size <= MAX_BLOB &&
-	       header->code.start > address && header->code.start <= header->code.end &&
-	       header->code.end <= address + header->size;
+	       llabs(header->frame_size) <= MAX_FRAME_SIZE && header->code.start > address &&
+	       header->code.start <= header->code.end && header->code.end <= address + header->size;
 }
 
 static enum blob_kind read_kind(struct jvm *jvm, u64 address)
@@ -198,7 +200,7 @@ static struct code_blob *load_blob(struct jvm *jvm, u64 address)
 	}
 	destroy_blob(old);
 	jvm->cached += 2 * sizeof(*blob);
-	blob->since = jvm_observe(jvm) ? jvm->freed_code.since : host_now();
+	blob->since = jvm_observe(jvm) ? jvm_code_kept_since(jvm) : host_now();
 	return blob;
 }
 

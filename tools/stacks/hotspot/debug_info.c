@@ -19,10 +19,17 @@ struct polled_loop {
 	u32 poll;
 };
 
+struct linked_scope {
+	struct inlined_scope scope;
+	u32 caller; /* the place of its scope, or 0 */
+};
+
 struct debug_info {
 	struct blob_header header;
 	struct pc_desc *pcs;
 	size_t count;
+	VEC(struct linked_scope) scopes;
+	struct table by_place; /* their numbers, from 1 */
 	VEC(struct polled_loop) loops;
 	bool has_loops; /* they were looked for */
 };
@@ -49,6 +56,8 @@ void debug_info_destroy(struct debug_info *info)
 	if (!info)
 		return;
 	free(info->pcs);
+	vec_deinit(&info->scopes);
+	table_deinit(&info->by_place);
 	vec_deinit(&info->loops);
 	free(info);
 }
@@ -84,7 +93,8 @@ static u32 read_scope(struct jvm *jvm, const struct blob_header *header, u32 pla
 {
 	u64 at = header->scopes.start + place, slot;
 	char copy[MAX_SCOPE_BYTES];
-	struct cursor bytes = { .at = copy, .left = min((size_t)(header->scopes.end - at), sizeof(copy)) };
+	struct cursor bytes = { .at = copy,
+				.left = min((size_t)(header->scopes.end - at), sizeof(copy)) };
 	u32 caller;
 
 	jvm_read(&jvm->memory, at, copy, bytes.left);
@@ -98,22 +108,41 @@ static u32 read_scope(struct jvm *jvm, const struct blob_header *header, u32 pla
 	return jvm->memory.failed ? 0 : caller;
 }
 
+static u32 find_scope(struct jvm *jvm, struct debug_info *info, u32 place,
+		      struct inlined_scope *scope)
+{
+	u64 number = table_get(&info->by_place, place);
+	struct linked_scope linked;
+
+	if (number) {
+		linked = info->scopes.at[number - 1];
+	} else {
+		linked.caller = read_scope(jvm, &info->header, place, &linked.scope);
+		if (!jvm->memory.failed && vec_push(&info->scopes, linked) &&
+		    table_put(&info->by_place, place, info->scopes.len))
+			jvm->cached += 3 * sizeof(linked);
+	}
+	*scope = linked.scope;
+	return linked.caller;
+}
+
 /* Without a @place, that is the compiled method alone. */
-static bool read_chain(struct jvm *jvm, const struct debug_info *info, u32 place,
+static bool read_chain(struct jvm *jvm, struct debug_info *info, u32 place,
 		       struct scope_chain *chain)
 {
 	struct inlined_scope *end = chain->scopes + JVM_MAX_INLINED, *first = end;
 
 	if (!place)
-		*--first = (struct inlined_scope){ .method = info->header.method, .bci = BCI_UNKNOWN };
+		*--first =
+			(struct inlined_scope){ .method = info->header.method, .bci = BCI_UNKNOWN };
 	while (place && first > chain->scopes)
-		place = read_scope(jvm, &info->header, place, --first);
+		place = find_scope(jvm, info, place, --first);
 	chain->count = (size_t)(end - first);
 	memmove(chain->scopes, first, chain->count * sizeof(*first));
 	return !place && !jvm->memory.failed;
 }
 
-bool debug_info_scopes_at(struct jvm *jvm, const struct debug_info *info, size_t offset,
+bool debug_info_scopes_at(struct jvm *jvm, struct debug_info *info, size_t offset,
 			  struct scope_chain *chain)
 {
 	return read_chain(jvm, info, scope_at(info, offset), chain);
@@ -132,7 +161,9 @@ static void add_jump_back(struct debug_info *info, u32 start, u32 end)
 {
 	vec_for_each(loop, &info->loops)
 		if (loop->poll >= start && (!loop->end || end - start < loop->end - loop->start))
-			*loop = (struct polled_loop){ .start = start, .end = end, .poll = loop->poll };
+			*loop = (struct polled_loop){ .start = start,
+						      .end = end,
+						      .poll = loop->poll };
 }
 
 static void find_loops(struct jvm *jvm, struct debug_info *info)

@@ -27,7 +27,7 @@ void debug_info_destroy(struct debug_info *info);
 /* Offsets count from the start of the code. The first is fit for struct frame_code. */
 bool debug_info_describes(const void *info, size_t offset);
 /* These give false if the JVM's data is malformed. */
-bool debug_info_scopes_at(struct jvm *jvm, const struct debug_info *info, size_t offset,
+bool debug_info_scopes_at(struct jvm *jvm, struct debug_info *info, size_t offset,
 			  struct scope_chain *chain);
 /* For the instruction that holds the byte at @offset, wherever that is. */
 bool debug_info_scopes_near(struct jvm *jvm, struct debug_info *info, size_t offset,

@@ -5,6 +5,7 @@
 #include "stacks/hotspot/memory.h"
 
 #define MAX_STEPS 8192
+#define MAX_INSTRUCTION 15
 #define MAX_FORKS 64
 #define MAX_JUMPS 64
 #define MAX_HEIGHT (1 << 20)
@@ -28,7 +29,11 @@ struct code_search {
 	size_t nr_jumps;
 };
 
-enum path_state { PATH_GOES_ON, PATH_FOUND, PATH_FAILED };
+enum path_state {
+	PATH_GOES_ON,
+	PATH_FOUND,
+	PATH_FAILED
+};
 
 static bool take_sp_from_fp(struct frame_rule *rule, s64 offset)
 {
@@ -91,9 +96,13 @@ static enum path_state reach_whole_frame(const struct frame_code *code, struct c
 
 static enum path_state jump(struct code_search *search, struct code_path *path, size_t target)
 {
-	if (target >= search->code->code.len)
+	const struct frame_code *code = search->code;
+
+	if (target + code->before >= code->before + code->code.len + code->after)
 		return reach_exit(path);
-	if (target < path->offset && !search->code->frame_size) {
+	if (target >= code->code.len)
+		return reach_whole_frame(code, path);
+	if (target < path->offset && !code->frame_size) {
 		for (size_t i = 0; i < search->nr_jumps; i++)
 			if (search->jumps[i] == path->offset)
 				return PATH_FAILED;
@@ -115,6 +124,8 @@ static enum path_state advance(struct code_search *search, struct code_path *pat
 	path->offset += in.length;
 	if (state != PATH_GOES_ON)
 		return state;
+	if (code->frame_size && path->quiet > SETTLED)
+		return reach_whole_frame(code, path);
 	switch (in.flow) {
 	case FLOW_RETURN:
 		return reach_exit(path);
@@ -137,8 +148,7 @@ static enum path_state advance(struct code_search *search, struct code_path *pat
 		}
 		break;
 	}
-	return code->frame_size && path->quiet > SETTLED ? reach_whole_frame(code, path) :
-							   PATH_GOES_ON;
+	return PATH_GOES_ON;
 }
 
 /* A method's frame always has rbp below its return address. C2 may store it there last of all. */
@@ -166,7 +176,9 @@ struct frame_rule frame_rule_find(const struct frame_code *code, size_t offset)
 		return (struct frame_rule){ .base = FRAME_SP, .returns = 8 };
 	for (size_t steps = 0; steps < MAX_STEPS; steps++) {
 		enum path_state state =
-			path.offset < code->code.len ? advance(&search, &path) : PATH_FAILED;
+			path.offset + (code->after ? MAX_INSTRUCTION : 0) < code->code.len ?
+				advance(&search, &path) :
+				reach_whole_frame(code, &path);
 
 		if (state == PATH_FOUND)
 			return code->frame_size ? add_method_fp(path.rule, first) : path.rule;

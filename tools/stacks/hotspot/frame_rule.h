@@ -25,6 +25,7 @@ struct frame_rule {
 
 struct frame_code {
 	struct slice code;
+	size_t before, after; /* how much more of its blob there is */
 	s64 frame_size; /* of a compiled Java method, with the return address; otherwise 0 */
 	/* For such a method: whether the JVM describes the frame at this return address. */
 	bool (*is_described)(const void *context, size_t offset);

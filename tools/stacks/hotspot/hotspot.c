@@ -154,8 +154,9 @@ static void give_up_waiting(struct java_reader *reader, u64 culprit)
 		if (slot->key == culprit)
 			java->paused_until = host_now() + STALLED_PAUSE;
 	}
-	reader->host->note(reader->host,
-			   "some samples lack their Java frames, because reading a JVM's memory stalled");
+	reader->host->note(
+		reader->host,
+		"some samples lack their Java frames, because reading a JVM's memory stalled");
 }
 
 static void pump(struct runtime_reader *base, u64 horizon)
@@ -200,7 +201,8 @@ static bool attach(struct runtime_process *process, const void *facts)
 	if (!IS_SUPPORTED)
 		refuse(reader, java, "Java frames are read only on x86-64");
 	else if (!process->ended)
-		reader->base.is_starting |= send_request(reader, &java->request, (struct slice){ 0 });
+		reader->base.is_starting |=
+			send_request(reader, &java->request, (struct slice){ 0 });
 	return true;
 }
 
@@ -217,7 +219,8 @@ static void detach(struct runtime_process *process)
 }
 
 /* The question about the sample from @state on, which is asked if it is new. NULL if it cannot be. */
-static const struct java_question *ask(struct java_process *java, const struct runtime_sample *sample,
+static const struct java_question *ask(struct java_process *java,
+				       const struct runtime_sample *sample,
 				       const struct unwind_state *state, struct slice stack)
 {
 	struct java_reader *reader = reader_of(java->process->reader);
@@ -227,7 +230,8 @@ static const struct java_question *ask(struct java_process *java, const struct r
 	struct java_question *question = table_get_ptr(&reader->questions, key);
 	struct jvm_request request;
 
-	if (question || !sample->may_wait || java->process->ended || host_now() < java->paused_until)
+	if (question || !sample->may_wait || java->process->ended ||
+	    host_now() < java->paused_until)
 		return question;
 	question = calloc(1, sizeof(*question));
 	if (!question || !table_put_ptr(&reader->questions, key, question)) {
@@ -251,16 +255,17 @@ static void add_run(struct runtime_chain *chain, const struct packed_run *run)
 
 	for (const struct packed_frame *it; (it = jvm_take_message(&rest, sizeof(*it)));)
 		if (it->text[0])
-			runtime_chain_add_frame(chain,
-						&(struct runtime_frame){ .id = it->id,
-									 .function = it->text,
-									 .source = it->text + it->source,
-									 .line = it->line,
-									 .language = NSD_LANGUAGE_JAVA,
-									 .flags = it->flags });
+			runtime_chain_add_frame(
+				chain, &(struct runtime_frame){ .id = it->id,
+								.function = it->text,
+								.source = it->text + it->source,
+								.line = it->line,
+								.language = NSD_LANGUAGE_JAVA,
+								.flags = it->flags });
 		else
 			runtime_chain_add_native(
-				chain, &(struct unwind_frame){ .address = it->id, .is_return = true },
+				chain,
+				&(struct unwind_frame){ .address = it->id, .is_return = true },
 				true);
 }
 
@@ -298,7 +303,8 @@ static enum runtime_outcome weave(struct runtime_process *process,
 		return RUNTIME_NATIVE;
 	chain->is_truncated = false;
 	while ((end = add_native(reader_of(process->reader), sample, &state, &stack, chain)) ==
-		       UNWIND_GENERATED && stack.len) {
+		       UNWIND_GENERATED &&
+	       stack.len) {
 		const struct packed_run *run = take_run(&runs, &state);
 
 		if (!run) {
@@ -307,9 +313,11 @@ static enum runtime_outcome weave(struct runtime_process *process,
 
 			process->is_awaited |= question && !question->is_settled;
 			if (!question || !question->reply)
-				return question && !question->is_settled ? RUNTIME_WAIT : RUNTIME_LOST;
+				return question && !question->is_settled ? RUNTIME_WAIT :
+									   RUNTIME_LOST;
 			runs = (struct slice){ .at = (const char *)(question->reply + 1),
-					       .len = question->reply->size - sizeof(*question->reply) };
+					       .len = question->reply->size -
+						      sizeof(*question->reply) };
 			run = take_run(&runs, &state);
 		}
 		if (!run || run->end > JVM_END_TRUNCATED)

@@ -10,6 +10,7 @@
 #include "stacks/hotspot/layout.h"
 
 #define JVM_HEAPS 4
+#define JVM_STATISTICS 3
 #define JVM_MAX_FRAMES 4096
 #define JVM_MAX_INLINED 128
 
@@ -92,9 +93,11 @@ struct jvm {
 	u64 symbols[JVM_SYMBOLS];
 	struct jvm_counter freed_code, freed_classes;
 	u64 observed; /* when they were last read */
+	u64 statistics[JVM_STATISTICS]; /* the addresses of what stands in for them, or 0 */
+	bool is_refused; /* those will never be found */
 
 	/* These are read once the JVM has started. */
-	bool started;
+	bool has_layout, started;
 	struct jvm_layout layout;
 	struct code_heap heaps[JVM_HEAPS];
 	struct jvm_range interpreter;
@@ -116,8 +119,14 @@ struct jvm {
 
 /* jvm.c. The first gives a copy that lasts until jvm_forget(), or NULL. */
 const char *jvm_keep_text(struct jvm *jvm, const char *text);
-/* Its error has the code ENOTSUP or EAGAIN. */
+/* These two and the next give errors as jvm_layout_read() does. */
+struct error *jvm_read_layout(struct jvm *jvm);
 struct error *jvm_start(struct jvm *jvm);
+
+/* counters.c */
+struct error *jvm_find_counters(struct jvm *jvm);
+/* No code that has run since this time had been freed at the last jvm_observe(). */
+u64 jvm_code_kept_since(const struct jvm *jvm);
 
 /* method.c. The first gives NULL for what is no method, or cannot be proven to have been one. */
 const struct java_method *jvm_find_method(struct jvm *jvm, u64 address);

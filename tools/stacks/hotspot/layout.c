@@ -40,6 +40,7 @@ static const struct wanted_field wanted[] = {
 	{ "Abstract_VM_Version", "_vm_major_version", AT(version_address), ALL },
 	{ "CodeCache", "_heaps", AT(code_heaps), ALL },
 	{ "AbstractInterpreter", "_code", AT(interpreter), ALL },
+	{ "PerfMemory", "_start", AT(statistics), ALL },
 	{ "StubRoutines", "_call_stub_return_address", AT(call_stub_return), ALL },
 	/* Those above are static. */
 	{ "GrowableArrayBase", "_len", AT(array_length), ALL },
@@ -160,7 +161,10 @@ static void read_types(struct jvm_memory *memory, u64 table, struct jvm_layout *
 static struct error *check_fields(struct jvm_layout *layout)
 {
 	u64 version = layout->version;
-	unsigned int bit = version == 17 ? JDK_17 : version == 21 ? JDK_21 : version == 25 ? JDK_25 : 0;
+	unsigned int bit = version == 17 ? JDK_17 :
+			   version == 21 ? JDK_21 :
+			   version == 25 ? JDK_25 :
+					   0;
 
 	if (!bit)
 		return error_new(ENOTSUP, "it is JDK %llu, and only 17, 21 and 25 are known",
@@ -169,8 +173,8 @@ static struct error *check_fields(struct jvm_layout *layout)
 		u64 most = row->member <= AT(call_stub_return) ? ABSENT - 1 : MAX_OFFSET;
 
 		if ((row->needed_by & bit) && *member_of(layout, row) > most)
-			return error_new(ENOTSUP, "its libjvm.so does not describe %s%s%s", row->type,
-					 row->field[0] ? "::" : "", row->field);
+			return error_new(ENOTSUP, "its libjvm.so does not describe %s%s%s",
+					 row->type, row->field[0] ? "::" : "", row->field);
 	}
 	return NULL;
 }

@@ -9,7 +9,7 @@
 /* A field's offset, a static field's address, or a type's size: layout.c has their names. */
 struct jvm_layout {
 	u64 version; /* such as 17 */
-	u64 version_address, code_heaps, interpreter, call_stub_return;
+	u64 version_address, code_heaps, interpreter, statistics, call_stub_return;
 	u64 array_length, array_data;
 	u64 heap_memory, heap_map, heap_shift, space_start, space_end;
 	u64 block_used, block_size;

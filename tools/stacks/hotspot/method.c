@@ -106,7 +106,8 @@ static void read_names(struct jvm *jvm, u64 pool, u64 name_index, struct java_me
 	if (source_index && source_index < length)
 		add_symbol(jvm, entries + source_index * sizeof(u64), &text);
 	method->source = memory->failed ? NULL : jvm_keep_text(jvm, buf_str(&text));
-	memory->failed |= text.failed || name_index >= length || !method->function || !method->source;
+	memory->failed |=
+		text.failed || name_index >= length || !method->function || !method->source;
 }
 
 static struct java_method *read_method(struct jvm *jvm, u64 address)
@@ -115,7 +116,8 @@ static struct java_method *read_method(struct jvm *jvm, u64 address)
 	struct jvm_memory *memory = &jvm->memory;
 	u64 start = jvm_read_word(memory, address + layout->method_const), pool;
 	char bytes[MAX_HEADER];
-	struct slice header = { .at = bytes, .len = min((size_t)layout->const_size, sizeof(bytes)) };
+	struct slice header = { .at = bytes,
+				.len = min((size_t)layout->const_size, sizeof(bytes)) };
 	struct java_method fixed = { .bytecodes = start + layout->const_size }, *method;
 	struct line_list lines = { 0 };
 
@@ -126,7 +128,8 @@ static struct java_method *read_method(struct jvm *jvm, u64 address)
 	read_names(jvm, pool, jvm_field(header, layout->const_name, sizeof(u16)), &fixed);
 	if (jvm_field(header, layout->const_flags, 1) & HAS_LINE_TABLE)
 		read_lines(jvm, fixed.bytecodes + fixed.size,
-			   start + jvm_field(header, layout->const_words, sizeof(u32)) * sizeof(u64),
+			   start + jvm_field(header, layout->const_words, sizeof(u32)) *
+					   sizeof(u64),
 			   &lines);
 	fixed.nr_lines = (u32)lines.len;
 	method = memory->failed ? NULL : malloc(sizeof(fixed) + lines.len * sizeof(*lines.at));
@@ -163,7 +166,8 @@ static u32 find_line(const struct java_method *method, u64 bci)
 {
 	struct java_line best = { 0 };
 
-	for (const struct java_line *it = method->lines; it < method->lines + method->nr_lines; it++) {
+	for (const struct java_line *it = method->lines; it < method->lines + method->nr_lines;
+	     it++) {
 		if (it->bci == bci)
 			return it->line;
 		if (it->bci < bci && it->bci >= best.bci)

@@ -8,6 +8,7 @@
 #include "base/child.h"
 #include "base/host_clock.h"
 #include "base/proc_file.h"
+#include "base/times.h"
 
 #define RECEIVE_SIZE ((size_t)256 << 10)
 #define MAX_REPLY ((size_t)1 << 20)
@@ -15,6 +16,10 @@
 #define CACHED_BY_ALL ((size_t)48 << 20)
 /* A JVM that is not sampled is looked at so often, to know since when its counters stand still. */
 #define WATCH_MS 1000
+/* One JVM, however hostile, takes only so much of the child: for a request, and in each WATCH_MS. */
+#define BYTES_PER_REQUEST ((size_t)32 << 20)
+#define BYTES_PER_READ 256 /* what the system call counts for */
+#define TIME_PER_WATCH (750 * NSEC_PER_MSEC)
 #define START_TIME_FIELD 22
 
 struct served_jvm {
@@ -22,6 +27,8 @@ struct served_jvm {
 	int memory; /* /proc/PID/mem, which stays with the program that it was opened on */
 	int error; /* of opening that */
 	u64 born;
+	size_t bytes; /* read for the request under way */
+	u64 time; /* of the CPU, not yet paid off */
 	struct jvm *jvm;
 	volatile struct jvm_progress *progress;
 };
@@ -57,7 +64,9 @@ static bool read_memory(void *context, u64 address, void *to, size_t size)
 	struct served_jvm *served = context;
 
 	served->progress->reads++;
-	return pread(served->memory, to, size, (off_t)address) == (ssize_t)size;
+	served->bytes += size + BYTES_PER_READ;
+	return served->bytes <= BYTES_PER_REQUEST && jvm_cached(served->jvm) <= 2 * CACHED_BY_ONE &&
+	       pread(served->memory, to, size, (off_t)address) == (ssize_t)size;
 }
 
 /* No later than the process's start, on the clock of samples. */
@@ -113,7 +122,8 @@ static struct served_jvm *open_jvm(struct jvm_server *server, const struct jvm_r
 
 static void add_frame(struct buf *out, const struct runtime_frame *frame)
 {
-	const char *function = frame->function ?: "", *source = frame->function ? frame->source : "";
+	const char *function = frame->function ?: "",
+		   *source = frame->function ? frame->source : "";
 	struct packed_frame packed = { .id = frame->id,
 				       .line = frame->line,
 				       .flags = frame->flags,
@@ -172,6 +182,23 @@ static struct error *add_runs(struct buf *out, struct served_jvm *served,
 	}
 }
 
+static struct error *serve_request(struct buf *out, struct served_jvm *served,
+				   const struct jvm_request *request)
+{
+	u64 began = times_now(CLOCK_THREAD_CPUTIME_ID);
+	struct error *err = NULL;
+
+	served->bytes = 0;
+	if (request->verb == JVM_WALK)
+		err = add_runs(out, served, request);
+	else
+		jvm_observe(served->jvm);
+	if (jvm_cached(served->jvm) > CACHED_BY_ONE)
+		jvm_forget(served->jvm);
+	served->time += times_now(CLOCK_THREAD_CPUTIME_ID) - began;
+	return err;
+}
+
 static void answer(struct jvm_server *server, const struct jvm_request *request)
 {
 	struct served_jvm *served = table_get_ptr(&server->jvms, request->jvm);
@@ -184,25 +211,21 @@ static void answer(struct jvm_server *server, const struct jvm_request *request)
 	server->progress->jvm = request->jvm;
 	served = served ?: open_jvm(server, request);
 	buf_add_zeros(&server->out, sizeof(reply));
-	if (served && request->verb == JVM_WATCH)
-		jvm_observe(served->jvm);
-	if (served && request->verb == JVM_WALK)
-		err = add_runs(&server->out, served, request);
+	if (served && served->time < TIME_PER_WATCH)
+		err = serve_request(&server->out, served, request);
 	if (err)
 		snprintf(reply.refusal, sizeof(reply.refusal), "%s", err->message);
 	error_free(err);
 	if (!server->out.failed)
 		memcpy(server->out.data + start, &reply, sizeof(reply));
 	jvm_end_message(&server->out, start);
-	if (served && jvm_cached(served->jvm) > CACHED_BY_ONE)
-		jvm_forget(served->jvm);
 }
 
 static bool send_replies(struct jvm_server *server)
 {
 	/* No signal can cut the write short. */
-	bool sent = !server->out.failed &&
-		    write(CHILD_SOCKET, server->out.data, server->out.len) == (ssize_t)server->out.len;
+	bool sent = !server->out.failed && write(CHILD_SOCKET, server->out.data, server->out.len) ==
+						   (ssize_t)server->out.len;
 
 	server->out.len = 0;
 	return sent;
@@ -235,6 +258,8 @@ static void watch_all(struct jvm_server *server)
 		struct served_jvm *served = slot->pointer;
 
 		server->progress->jvm = served->id;
+		served->bytes = 0;
+		served->time -= min(served->time, TIME_PER_WATCH);
 		if (!jvm_observe(served->jvm) || cached + jvm_cached(served->jvm) > CACHED_BY_ALL)
 			jvm_forget(served->jvm);
 		cached += jvm_cached(served->jvm);

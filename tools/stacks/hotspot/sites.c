@@ -2,7 +2,8 @@
 /* Works out, once for each address in a blob, how to find its caller and which frames it stands for. */
 #include "stacks/hotspot/debug_info.h"
 
-/* So much of a stub, on either side of an address, is enough to find the way out. */
+/* So much code, on either side of an address, is enough to find the way out. */
+#define METHOD_REACH ((u64)2048)
 #define STUB_REACH ((u64)16384)
 #define MAX_STUBS 2048
 #define MAX_STUB_NAME 96
@@ -35,12 +36,13 @@ static void read_rule(struct jvm *jvm, const struct code_blob *blob, u64 pc, str
 {
 	bool is_compiled = blob->kind == BLOB_COMPILED;
 	struct jvm_range all = blob->header.code;
-	/* A method's jump is known to leave it only if all of it is at hand. */
-	u64 reach = is_compiled ? all.end - all.start : STUB_REACH;
+	u64 reach = is_compiled ? METHOD_REACH : STUB_REACH;
 	u64 start = pc - min(pc - all.start, reach), end = pc + min(all.end - pc, reach);
 	AUTO_FREE char *copy = jvm_read_range(&jvm->memory, start, end, end - start);
 	struct code_window window = { .debug = blob->debug, .start = start - all.start };
 	struct frame_code code = { .code = { .at = copy, .len = end - start },
+				   .before = start - all.start,
+				   .after = all.end - end,
 				   .frame_size = is_compiled ? blob->header.frame_size : 0,
 				   .is_described = window_describes,
 				   .context = &window };
@@ -86,8 +88,9 @@ static bool find_scopes(struct jvm *jvm, struct code_blob *blob, u64 pc, bool is
 	if (!blob->debug)
 		return false;
 	site->has_scope = is_return && debug_info_describes(blob->debug, offset);
-	return site->has_scope ? debug_info_scopes_at(jvm, blob->debug, offset, chain) :
-				 debug_info_scopes_near(jvm, blob->debug, offset - is_return, chain);
+	return site->has_scope ?
+		       debug_info_scopes_at(jvm, blob->debug, offset, chain) :
+		       debug_info_scopes_near(jvm, blob->debug, offset - is_return, chain);
 }
 
 static bool name_frames(struct jvm *jvm, const struct code_blob *blob, u64 pc,

@@ -68,7 +68,8 @@ static bool add_frames(struct java_walk *walk, const struct runtime_frame *frame
 
 static bool add_plumbing(struct java_walk *walk)
 {
-	return add_frames(walk, &(struct runtime_frame){ .id = walk->at.pc | NSD_CHAIN_INTERNAL }, 1);
+	return add_frames(walk, &(struct runtime_frame){ .id = walk->at.pc | NSD_CHAIN_INTERNAL },
+			  1);
 }
 
 static enum jvm_end step_by_rule(struct java_walk *walk, struct frame_rule rule)
@@ -183,7 +184,8 @@ static enum jvm_end step_method_stub(struct java_walk *walk, const struct code_b
 {
 	u64 sp = value_of(walk, X86_64_SP), pc;
 
-	if (!read_slot(walk, sp, &pc) || !jvm_range_has(blob->header.code, pc) || !add_plumbing(walk))
+	if (!read_slot(walk, sp, &pc) || !jvm_range_has(blob->header.code, pc) ||
+	    !add_plumbing(walk))
 		return JVM_END_UNREADABLE;
 	walk->callee_is_java = true;
 	return move_to(walk, pc, sp + sizeof(u64), value_of(walk, X86_64_FP));
@@ -292,8 +294,20 @@ static enum jvm_end walk_from_first(struct java_walk *walk)
 
 	if (!jvm_find_heap(jvm, walk->at.pc))
 		return JVM_END_FOREIGN;
-	blob = jvm_range_has(jvm->interpreter, walk->at.pc) ? NULL : jvm_find_blob(jvm, walk->at.pc);
+	blob = jvm_range_has(jvm->interpreter, walk->at.pc) ? NULL :
+							      jvm_find_blob(jvm, walk->at.pc);
 	return blob && blob->kind == BLOB_ADAPTER ? walk_from_adapter(walk) : walk_frames(walk);
+}
+
+/* What is read now, and is still there after a later sample, is proven for that sample. */
+static void read_ahead(const struct java_walk *walk)
+{
+	u64 word;
+
+	for (u64 at = walk->stack_start; read_slot(walk, at, &word); at += sizeof(word)) {
+		walk->jvm->memory.failed = false;
+		jvm_find_blob(walk->jvm, word);
+	}
 }
 
 struct error *jvm_walk(struct jvm *jvm, u64 time, const struct unwind_state *from,
@@ -319,8 +333,11 @@ struct error *jvm_walk(struct jvm *jvm, u64 time, const struct unwind_state *fro
 	if ((jvm->has_loaded || run->end == JVM_END_UNREADABLE) && !jvm_observe(jvm))
 		run->end = JVM_END_GONE;
 	else if ((jvm->has_loaded && time < jvm->freed_classes.since) ||
-		 (jvm->unproven && run->end == JVM_END_UNREADABLE))
+		 (run->end == JVM_END_UNREADABLE &&
+		  (jvm->unproven || time < jvm->freed_code.since)))
 		run->end = JVM_END_UNPROVEN;
+	if (run->end == JVM_END_UNPROVEN)
+		read_ahead(&walk);
 	/* A walk that went astray may have done so before it was noticed. */
 	if (run->end > JVM_END_TRUNCATED)
 		return NULL;

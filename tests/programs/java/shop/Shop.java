@@ -6,11 +6,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.zip.CRC32;
 
 /**
  * A service with all the kinds of call: virtual, recursive, reflective, synchronized, native and
- * through a lambda. It allocates and throws, and new kinds of item keep deoptimising it.
+ * through a lambda. It allocates and throws, and new kinds of item keep deoptimising it. With an
+ * argument it runs in a virtual thread.
  */
 public final class Shop {
 	interface Item {
@@ -102,18 +104,32 @@ public final class Shop {
 		return (Long)auditor.invoke(null, request);
 	}
 
-	static void serve() throws Exception {
+	static void serve(boolean yields) throws Exception {
 		for (int number = 0;; number = (number + 1) % 100_000_000) {
 			sink += handleRequest(number);
 			if (Paths.wanted && number == 48)
 				Paths.save();
+			if (yields && number % 16 == 0)
+				Thread.yield();
 			if (number % 50_000 == 49)
 				kinds = number / 50_000 % ITEMS.length + 1;
 		}
 	}
 
+	/** From JDK 21 on. */
+	static void serveVirtually() throws Exception {
+		Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+		((Thread)start.invoke(null, new FutureTask<Void>(() -> {
+			serve(true);
+			return null;
+		}))).join();
+	}
+
 	public static void main(String[] arguments) throws Exception {
 		auditor = Shop.class.getMethod("audit", String.class);
-		serve();
+		if (arguments.length == 0)
+			serve(false);
+		else
+			serveVirtually();
 	}
 }
