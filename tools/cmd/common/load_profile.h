@@ -36,7 +36,7 @@
 	"      --verified-only    use no file that was found by its path alone\n" \
 	"      --no-demangle      keep C++ and Rust names as the file has them\n" \
 	"      --no-inline        leave inlined frames out\n" \
-	"      --internals        show the interpreter's own frames among Python's or Java's\n"
+	"      --internals        show the interpreter's or the JVM's own frames too\n"
 /* clang-format on */
 
 /* Starts as all zeros, and always needs loaded_profile_deinit(). */
