@@ -15,6 +15,7 @@ module: ## nsstatedump.ko, for the kernel in KDIR
 clean: ## remove what was built
 	rm -rf build
 	rm -f nsstatedump.ko nsstatedump.mod* *.o .*.o .*.cmd Module.symvers modules.order module/*.o module/.*.cmd
+	rm -f kernel-features.h
 
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | expand -t 16

@@ -107,6 +107,18 @@ static u32 size_at(const void *data, u32 offset)
 	return ((const struct nsd_header *)(data + offset))->size;
 }
 
+/* Waits until the records that begin in the first @size bytes of @data are whole. */
+static void await_drafts(const struct nsd_channel *channel, const void *data, u32 size)
+{
+	u32 at = channel->record_left;
+
+	while (at < size) {
+		struct nsd_header *header = (struct nsd_header *)(data + at);
+
+		at += smp_cond_load_acquire(&header->size, !(VAL & NSD_DRAFT));
+	}
+}
+
 /* How much of @data, which is longer than @room, fits there and ends where a record does. */
 static u32 whole_records(const struct nsd_channel *channel, const void *data, u32 room)
 {
@@ -139,6 +151,9 @@ int nsd_channel_read(struct nsd_channel *channel, struct iov_iter *to, size_t *d
 		unread = find_unread(channel, &data);
 		if (!unread)
 			return 0;
+		/* whole_records() also looks at a record that begins just where the room ends. */
+		if (channel->has_drafts)
+			await_drafts(channel, data, unread <= room ? unread : room + 1);
 		wanted = unread <= room ? unread : whole_records(channel, data, room);
 		if (!wanted && !*done)
 			wanted = room;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A relay buffer of whole records, with one writer and one reader at a time.
+ * A relay buffer of whole records, with one reader at a time.
  *
  * relay's own read() gives only finished sub-buffers and cannot block, so the channel has no file
  * and is read here, right up to the writer's position.
@@ -14,9 +14,16 @@
 
 #include "record.h"
 
+/*
+ * A bit of a header's size. The record has its place, but its writer, which cannot be preempted, is
+ * still filling it in. The reader waits for nsd_channel_publish().
+ */
+#define NSD_DRAFT 1U
+
 struct nsd_channel {
-	/* A writer that can run beside the reader holds this from reserve to commit. */
+	/* A writer that can run beside others or the reader holds this from reserve to commit. */
 	raw_spinlock_t lock;
+	bool has_drafts; /* records may be committed with NSD_DRAFT */
 	struct rchan_buf *buf;
 	u32 subbuf_size;
 	u32 size;
@@ -44,6 +51,13 @@ static inline void *nsd_channel_reserve(struct nsd_channel *channel, u32 size)
 static inline void nsd_channel_commit(struct nsd_channel *channel, u32 size)
 {
 	channel->buf->offset += size;
+}
+
+/* Needs no lock. */
+static inline void nsd_channel_publish(struct nsd_header *header)
+{
+	/* Pairs with await_drafts(). */
+	smp_store_release(&header->size, header->size & ~NSD_DRAFT);
 }
 
 /* Whether the writer has moved on from the sub-buffer that the reader is in. Needs the lock. */

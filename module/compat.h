@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The differences between kernels. The other files are written for the newest. */
+/* The differences between kernels, as features.in finds them. Other files are for the newest. */
 #ifndef NSD_COMPAT_H
 #define NSD_COMPAT_H
 
-#include <linux/version.h>
+#include "kernel-features.h"
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#ifndef NSD_HAVE_BASELINE
 #error "nsstatedump needs Linux 5.10 or later. Without the module, the tools read /proc."
+#endif
+#ifdef NSD_HAVE_NO_ANSWERS
+#error "The compiler did not finish module/features.in. Check that this kernel's headers are whole."
 #endif
 #ifndef CONFIG_RELAY
 #error "nsstatedump needs a kernel with CONFIG_RELAY. Without the module, the tools read /proc."
@@ -21,56 +24,61 @@
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0)
+#ifdef NSD_HAVE_NS_KREF
 /* The reference count of a mount namespace comes first, and is private. */
 #define NSD_MNT_NS_COMMON_OFFSET sizeof(long)
 #define NSD_CAN_GET_NS false
 #define nsd_ns_get(ns) ((void)(ns))
-#define get_kretprobe(instance) ((instance)->rp)
 #else
 #define NSD_MNT_NS_COMMON_OFFSET 0
 #define NSD_CAN_GET_NS true
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#ifdef NSD_HAVE_NS_COMMON_COUNT
 #define nsd_ns_get(ns) refcount_inc(&(ns)->count)
 #else
 #define nsd_ns_get(ns) WARN_ON_ONCE(!__ns_ref_get(ns))
 #endif
 #endif
 
+#ifdef NSD_HAVE_KRETPROBE_INSTANCE_RP
+#define get_kretprobe(instance) ((instance)->rp)
+#endif
+
 /* For a probe whose handler may fault, which older kernels count as a miss. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 14, 0)
+#ifdef NSD_HAVE_KPROBE_FAULT_HANDLER
 #define nsd_missed_entries(kprobe) ((void)(kprobe), 0UL)
 #else
 #define nsd_missed_entries(kprobe) READ_ONCE((kprobe)->nmissed)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 15, 0)
+#ifndef NSD_HAVE_DISKSEQ
 #define nsd_disk_sequence(bdev) ((bdev)->bd_dev)
 #else
 #define nsd_disk_sequence(bdev) ((bdev)->bd_disk->diskseq)
 #endif
 
-/* Stable kernels have some of the newer names too, so these are macros. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#ifndef NSD_HAVE_TIMER_DELETE_SYNC
 #define timer_delete_sync(timer) del_timer_sync(timer)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#ifndef NSD_HAVE_INODE_GET_CTIME
 #define inode_get_ctime(inode) ((inode)->i_ctime)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#ifndef NSD_HAVE_INODE_GET_MTIME
 #define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
+#ifndef NSD_HAVE_FILE_USER_PATH
 #define file_user_path(file) (&(file)->f_path)
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#ifdef NSD_HAVE_EXIT_OF_TASK_ONLY
 #define NSD_EXIT_PARAMETERS(task) struct task_struct *task
 #else
 #define NSD_EXIT_PARAMETERS(task) struct task_struct *task, bool group_dead
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#ifdef NSD_HAVE_LONG_CLONE_FLAGS
 #define NSD_CLONE_FLAGS unsigned long
 #else
 #define NSD_CLONE_FLAGS u64
@@ -116,10 +124,11 @@
 #endif
 
 /*
- * Nonzero on failure; faults must be disabled. From 5.19 until 6.5, the usual function's check of
- * its destination takes vmap_area_lock, which the interrupted task may hold.
+ * Nonzero on failure; faults must be disabled. Since find_vmap_area() came, the usual function's
+ * check of its destination may take vmap_area_lock, which the interrupted task may hold. No header
+ * shows whether a kernel has the fix for that.
  */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 19, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#ifdef NSD_HAVE_FIND_VMAP_AREA
 #define nsd_copy_from_user_in_irq(to, from, size) \
 	(!access_ok(from, size) || raw_copy_from_user(to, from, size))
 #else
@@ -130,16 +139,12 @@
 #define NSD_PROBE_INSTANCES (2 * num_possible_cpus() + 64)
 
 /*
- * What mremap() calls to grow a mapping in place. It returns the mapping, which has either grown,
- * or is about to grow to nsd_growth_end() of the arguments.
+ * What mremap() calls to grow a mapping in place. Both return the mapping: the first when it has
+ * grown, and the older one when it is about to grow to nsd_growth_end(). No header declares them.
  */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-#define NSD_GROWTH_FUNCTION "vma_to_resize"
-#define nsd_growth_end(regs) (nsd_argument(regs, 0) + nsd_argument(regs, 2))
-#else
 #define NSD_GROWTH_FUNCTION "vma_merge_extend"
-#define nsd_growth_end(regs) ((void)(regs), 0UL)
-#endif
+#define NSD_OLD_GROWTH_FUNCTION "vma_to_resize"
+#define nsd_growth_end(regs) (nsd_argument(regs, 0) + nsd_argument(regs, 2))
 
 /* sprint_symbol() names data too. Only x86 exports a way to tell that from code. */
 #if defined(CONFIG_X86_64) && defined(CONFIG_KALLSYMS)
@@ -153,11 +158,11 @@ static inline bool nsd_may_be_code(unsigned long address)
 
 	return entry && (pte_flags(*entry) & (_PAGE_PRESENT | _PAGE_NX)) == _PAGE_PRESENT;
 }
-#elif defined(CONFIG_ARM64) && defined(CONFIG_KALLSYMS) && \
-	LINUX_VERSION_CODE >= KERNEL_VERSION(5, 13, 0)
+#elif defined(CONFIG_ARM64) && defined(CONFIG_KALLSYMS) && !defined(NSD_HAVE_UNMAP_KERNEL_RANGE)
 /*
  * The kernel's image is in the vmalloc area, among BPF programs, and what it frees after the boot
- * is unmapped. Before 5.13, vmalloc_to_page() warns of the image's large pages.
+ * is unmapped. Until the rework that removed unmap_kernel_range(), vmalloc_to_page() warns of the
+ * image's large pages.
  */
 #define NSD_CAN_NAME true
 #define nsd_may_be_code(address) (vmalloc_to_page((void *)(address)) != NULL)

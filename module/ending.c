@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/jiffies.h>
 #include <linux/oom.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -12,6 +13,54 @@
 #define SUM_TRIES 3
 /* Many threads can end at once, and each would walk them all. The last of them finds few. */
 #define SUM_THREADS_MAX 1024
+
+void nsd_dying_init(struct nsd_dying *dying)
+{
+	int i;
+
+	for (i = 0; i < NSD_DYING_SETS; i++)
+		raw_spin_lock_init(&dying->sets[i].lock);
+}
+
+/* Whether every thread of a process has ended for good, so that none will ask. */
+static bool is_over(pid_t tgid, u64 start_time)
+{
+	struct task_struct *leader = pid_task(find_pid_ns(tgid, &init_pid_ns), PIDTYPE_PID);
+
+	return !leader || leader->start_time != start_time ||
+	       (READ_ONCE(leader->exit_state) && READ_ONCE(leader->signal->nr_threads) == 1);
+}
+
+static void remember(struct nsd_dying_set *set, u64 start_time)
+{
+	int i;
+
+	rcu_read_lock();
+	for (i = 0; i < NSD_DYING_WAYS; i++) {
+		if (is_over(set->tgid[i], set->start_time[i])) {
+			set->tgid[i] = current->tgid;
+			set->start_time[i] = start_time;
+			break;
+		}
+	}
+	rcu_read_unlock();
+}
+
+bool nsd_dying_is_first(struct nsd_dying *dying)
+{
+	struct nsd_dying_set *set = &dying->sets[current->tgid % NSD_DYING_SETS];
+	u64 start_time = current->group_leader->start_time;
+	bool first = true;
+	int i;
+
+	raw_spin_lock(&set->lock);
+	for (i = 0; i < NSD_DYING_WAYS && first; i++)
+		first = set->tgid[i] != current->tgid || set->start_time[i] != start_time;
+	if (first && READ_ONCE(current->signal->nr_threads) > 1)
+		remember(set, start_time);
+	raw_spin_unlock(&set->lock);
+	return first;
+}
 
 /*
  * The scheduler adds to a running task's time only now and then, at least at each tick, and exports
@@ -72,7 +121,7 @@ u64 nsd_peak_memory(void)
 	return (u64)READ_ONCE(current->signal->maxrss) << PAGE_SHIFT;
 }
 
-void nsd_ending_read(struct nsd_ending *ending)
+void nsd_ending_read(struct nsd_ending *ending, struct nsd_dying *dying)
 {
 	struct signal_struct *signal = current->signal;
 	bool last = !atomic_read(&signal->live);
@@ -89,6 +138,8 @@ void nsd_ending_read(struct nsd_ending *ending)
 		ending->flags = oom_flag();
 	if (!last)
 		return;
+	if (nsd_dying_is_first(dying))
+		ending->flags |= NSD_EXIT_GROUP_DEAD;
 	ending->cpu_time = process_cpu_time(signal);
 	ending->peak_memory = nsd_peak_memory();
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
@@ -18,21 +17,13 @@ static struct nsd_exit_probe *exits_of(struct kretprobe_instance *instance)
 	return probe ? container_of(probe, struct nsd_exit_probe, probe) : NULL;
 }
 
-/* In an exit of the whole group, many threads find that none is alive any more. */
-static bool is_first_of_process(struct nsd_exit_probe *exits)
-{
-	unsigned long mark = (unsigned long)current->group_leader->start_time + current->tgid;
-
-	return xchg(&exits->reported[hash_32(current->tgid, NSD_EXITS_BITS)], mark) != mark;
-}
-
 static void report(struct nsd_exit_probe *exits)
 {
 	int mappings = MAPPINGS_MAX, files = FILES_MAX;
 	struct vm_area_struct *vma, *jit = NULL;
 	struct mm_struct *mm = current->mm;
 
-	if (!is_first_of_process(exits))
+	if (!nsd_dying_is_first(&exits->dying))
 		return;
 	if (!mmap_read_trylock(mm)) {
 		atomic_inc(&exits->incomplete);
@@ -86,6 +77,7 @@ int nsd_exit_probe_attach(struct nsd_exit_probe *exits)
 	static const char *const names[] = { NSD_MM_RELEASE_FUNCTIONS };
 	int i, err = -ENOENT;
 
+	nsd_dying_init(&exits->dying);
 	exits->probe.entry_handler = before_release;
 	exits->probe.handler = after_release;
 	exits->probe.maxactive = NSD_PROBE_INSTANCES;

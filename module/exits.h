@@ -5,9 +5,8 @@
 
 #include <linux/kprobes.h>
 
+#include "ending.h"
 #include "snapshot.h"
-
-#define NSD_EXITS_BITS 6
 
 struct nsd_exit_probe {
 	const struct nsd_scope *scope;
@@ -18,7 +17,7 @@ struct nsd_exit_probe {
 
 	/* Private. */
 	struct kretprobe probe;
-	unsigned long reported[1 << NSD_EXITS_BITS];
+	struct nsd_dying dying;
 	atomic_t incomplete;
 };
 

@@ -13,7 +13,7 @@ static void wake_readers(struct irq_work *work)
 
 void nsd_feed_wake(struct nsd_feed *feed)
 {
-	if (feed->ready)
+	if (READ_ONCE(feed->ready))
 		return;
 	WRITE_ONCE(feed->ready, true);
 	/* A wait queue's lock may not be taken under a raw one. */
@@ -40,6 +40,7 @@ void nsd_feed_init(struct nsd_feed *feed, struct nsd_channel *channel, wait_queu
 		.latency = msecs_to_jiffies(latency_ms),
 		.loss_kind = loss_kind,
 	};
+	channel->has_drafts = true;
 	timer_setup(&feed->timer, latency_passed, 0);
 	init_irq_work(&feed->wakeup, wake_readers);
 }
@@ -51,13 +52,13 @@ void nsd_feed_deinit(struct nsd_feed *feed)
 }
 
 /* Writes an NSD_LOST, if there is room for it and then for @extra bytes. */
-static bool report_loss(struct nsd_feed *feed, u64 now, u32 extra)
+static bool report_loss(struct nsd_feed *feed, u32 extra)
 {
 	struct nsd_lost *lost = nsd_channel_reserve(feed->channel, sizeof(*lost) + extra);
 
 	if (!lost)
 		return false;
-	nsd_header_set(&lost->header, NSD_LOST, sizeof(*lost), sizeof(*lost), now);
+	nsd_header_set(&lost->header, NSD_LOST, sizeof(*lost), sizeof(*lost), feed->time);
 	lost->count = feed->unreported;
 	lost->since = feed->unreported_since;
 	lost->kind = feed->loss_kind;
@@ -67,49 +68,122 @@ static bool report_loss(struct nsd_feed *feed, u64 now, u32 extra)
 	return true;
 }
 
-void *nsd_feed_reserve(struct nsd_feed *feed, u16 id, u16 fixed_size, u32 size)
+static void count_loss(struct nsd_feed *feed, u32 count)
 {
-	struct nsd_event *event = NULL;
-	/* Taken under the lock, so the order of the records is the order of their times. */
-	u64 now = ktime_get_ns();
+	if (!feed->unreported)
+		feed->unreported_since = feed->time;
+	feed->unreported += count;
+	feed->lost += count;
+	nsd_feed_wake(feed);
+}
 
-	lockdep_assert_held(&feed->channel->lock);
-	feed->seq++;
-	if (likely(!feed->unreported) || report_loss(feed, now, size))
-		event = nsd_channel_reserve(feed->channel, size);
-	if (unlikely(!event)) {
-		if (!feed->unreported++)
-			feed->unreported_since = now;
-		feed->lost++;
-		nsd_feed_wake(feed);
-		return NULL;
+/* What a writer takes away from the lock. */
+struct ticket {
+	u64 time;
+	u64 seq; /* of the last of its events */
+	bool was_waiting;
+	bool has_backlog;
+};
+
+/*
+ * All that CPUs do in turn: room for @count events of @size bytes in all, or NULL. The caller has
+ * read the clock. A time that has been overtaken is replaced by the one that overtook it, which
+ * also lies within this call. So the order of the records is the order of their times.
+ */
+static __always_inline struct nsd_event *take_turn(struct nsd_feed *feed, u32 count, u32 size,
+						   struct ticket *ticket)
+{
+	struct nsd_channel *channel = feed->channel;
+	struct nsd_event *event = NULL;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&channel->lock, flags);
+	feed->time = max(feed->time, ticket->time);
+	feed->seq += count;
+	if (likely(!feed->unreported) || report_loss(feed, size))
+		event = nsd_channel_reserve(channel, size);
+	if (likely(event)) {
+		event->header.size = NSD_DRAFT;
+		nsd_channel_commit(channel, size);
+		*ticket = (struct ticket){ feed->time, feed->seq, feed->waiting,
+					   nsd_channel_has_backlog(channel) };
+		feed->waiting = true;
+	} else {
+		count_loss(feed, count);
 	}
-	nsd_header_set(&event->header, id, fixed_size, size, now);
-	event->seq = feed->seq;
+	raw_spin_unlock_irqrestore(&channel->lock, flags);
 	return event;
 }
 
-void nsd_feed_commit(struct nsd_feed *feed, const struct nsd_header *header)
+/* On success preemption is off. */
+static struct nsd_event *reserve(struct nsd_feed *feed, u32 count, u32 size, struct ticket *ticket)
 {
-	nsd_channel_commit(feed->channel, header->size);
-	if (nsd_channel_has_backlog(feed->channel)) {
+	struct nsd_event *event;
+
+	preempt_disable();
+	ticket->time = ktime_get_ns();
+	event = take_turn(feed, count, size, ticket);
+	/* The reader cannot get past the draft, so it cannot go to sleep before these. */
+	if (unlikely(!event))
+		preempt_enable();
+	else if (ticket->has_backlog)
 		nsd_feed_wake(feed);
-	} else if (!feed->waiting) {
-		feed->waiting = true;
+	else if (!ticket->was_waiting)
 		mod_timer(&feed->timer, jiffies + feed->latency);
-	}
+	return event;
+}
+
+static void begin(struct nsd_event *event, u16 id, u16 fixed_size, u32 size, u64 time, u64 seq)
+{
+	event->header.id = id;
+	event->header.fixed_size = fixed_size;
+	WRITE_ONCE(event->header.size, size);
+	event->header.timestamp = time;
+	event->seq = seq;
+}
+
+void *nsd_feed_reserve(struct nsd_feed *feed, u16 id, u16 fixed_size, u32 size)
+{
+	struct ticket ticket;
+	struct nsd_event *event = reserve(feed, 1, size, &ticket);
+
+	if (event)
+		begin(event, id, fixed_size, size | NSD_DRAFT, ticket.time, ticket.seq);
+	return event;
+}
+
+void *nsd_feed_reserve_pair(struct nsd_feed *feed, u16 first_id, u16 first_size, u16 id,
+			    u16 fixed_size, u32 size)
+{
+	struct ticket ticket;
+	struct nsd_event *first = reserve(feed, 2, first_size + size, &ticket);
+
+	if (!first)
+		return NULL;
+	begin(first, first_id, first_size, first_size | NSD_DRAFT, ticket.time, ticket.seq - 1);
+	begin((void *)first + first_size, id, fixed_size, size, ticket.time, ticket.seq);
+	return first;
+}
+
+void nsd_feed_commit(struct nsd_header *header)
+{
+	nsd_channel_publish(header);
+	preempt_enable();
 }
 
 /* Returns true, and lets the reader sleep, if there is nothing more to tell it. */
 static bool settle(struct nsd_feed *feed)
 {
+	u64 now = ktime_get_ns();
 	unsigned long flags;
 	bool drained;
 
 	raw_spin_lock_irqsave(&feed->channel->lock, flags);
+	/* The horizon: a writer that has read the clock, and has yet to take its turn, gets this. */
+	feed->time = max(feed->time, now);
 	/* No later event may come to carry the news. */
 	if (feed->unreported)
-		report_loss(feed, ktime_get_ns(), 0);
+		report_loss(feed, 0);
 	drained = nsd_channel_is_empty(feed->channel);
 	if (drained) {
 		feed->waiting = false;

@@ -2,6 +2,8 @@
 /*
  * A channel that probes write to: it numbers and stamps events, counts those that do not fit, and
  * wakes the reader. Writers may be on any CPU and must not be in an NMI or in the scheduler.
+ *
+ * CPUs share only the taking of a number, a time and a place. Each fills its record in by itself.
  */
 #ifndef NSD_FEED_H
 #define NSD_FEED_H
@@ -27,11 +29,12 @@ struct nsd_feed {
 	struct irq_work wakeup;
 	/* Under the channel's lock. */
 	u64 seq;
+	u64 time; /* no later record is stamped before this */
 	u64 lost;
 	u64 unreported; /* lost, and not yet in an NSD_LOST */
 	u64 unreported_since;
 	bool waiting; /* something is unread, and the timer was started for it */
-	bool ready; /* the reader should come */
+	bool ready; /* the reader should come; writers set it without the lock */
 };
 
 void nsd_feed_init(struct nsd_feed *feed, struct nsd_channel *channel, wait_queue_head_t *readers,
@@ -40,12 +43,16 @@ void nsd_feed_init(struct nsd_feed *feed, struct nsd_channel *channel, wait_queu
 void nsd_feed_deinit(struct nsd_feed *feed);
 
 /*
- * These three need the channel's lock, with interrupts off. nsd_feed_reserve() returns a record
- * whose struct nsd_event is filled in, or counts a loss and returns NULL. Fill in the rest and
- * commit it before the lock is dropped. nsd_feed_wake() does not wait for the latency to pass.
+ * Returns a record whose struct nsd_event is filled in, or counts a loss and returns NULL. Fill in
+ * the rest, leave the header alone, and commit it soon: preemption is off until then, and the
+ * reader waits.
  */
 void *nsd_feed_reserve(struct nsd_feed *feed, u16 id, u16 fixed_size, u32 size);
-void nsd_feed_commit(struct nsd_feed *feed, const struct nsd_header *header);
+/* The same, right behind another event, which has no spans. Returns that one; commit only it. */
+void *nsd_feed_reserve_pair(struct nsd_feed *feed, u16 first_id, u16 first_size, u16 id,
+			    u16 fixed_size, u32 size);
+void nsd_feed_commit(struct nsd_header *header);
+/* Does not wait for the latency to pass. Call it before the commit. */
 void nsd_feed_wake(struct nsd_feed *feed);
 
 static inline bool nsd_feed_is_ready(const struct nsd_feed *feed)

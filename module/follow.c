@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/binfmts.h>
-#include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 #include <linux/utsname.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "cgroups.h"
 #include "compat.h"
-#include "ending.h"
 #include "follow.h"
 #include "hooks.h"
+#include "paths.h"
+
+#ifdef CONFIG_CGROUPS
+#include <trace/events/cgroup.h>
+#endif
 
 /* execveat() puts "/dev/fd/N/" before a path. */
 #define FILENAME_MAX_LENGTH (PATH_MAX + 32)
+#define CGROUP_PATH_MAX 512
+#define EXITING_THREADS_MAX 64
 
 /* What tells which container the current task is in. A text that is not known is empty. */
 struct place {
 	char hostname[__NEW_UTS_LEN + 1];
-	char cgroup[512];
+	char cgroup[CGROUP_PATH_MAX];
 };
 
 static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_exec) + NSD_TASK_SIZE_MAX +
@@ -31,36 +38,34 @@ struct task_event {
 	struct nsd_span task;
 };
 
+static void put_task(void *record, const struct nsd_snapshot *snapshot,
+		     const struct nsproxy *nsproxy)
+{
+	struct task_event *start = record;
+	const struct nsd_header *header = &start->event.header;
+
+	start->task = (struct nsd_span){ header->fixed_size, snapshot->size };
+	nsd_snapshot_write(snapshot, record + header->fixed_size, header->timestamp, nsproxy);
+}
+
 /* Reserves an event with @extra bytes at its end, and writes its task. NULL if it is lost. */
 static void *begin_event(struct nsd_feed *feed, const struct nsd_snapshot *snapshot, u16 id,
 			 u16 fixed_size, u32 extra, const struct nsproxy *nsproxy)
 {
-	struct task_event *record;
+	void *record = nsd_feed_reserve(feed, id, fixed_size, fixed_size + snapshot->size + extra);
 
-	record = nsd_feed_reserve(feed, id, fixed_size, fixed_size + snapshot->size + extra);
-	if (!record)
-		return NULL;
-	record->task = (struct nsd_span){ fixed_size, snapshot->size };
-	nsd_snapshot_write(snapshot, (void *)record + fixed_size, record->event.header.timestamp,
-			   nsproxy);
+	if (record)
+		put_task(record, snapshot, nsproxy);
 	return record;
 }
 
-/* Call it outside the channel's lock. Returns the room that the texts take. */
+/* Returns the room that the texts take. */
 static u32 find_place(struct place *place)
 {
-	int length = -1;
-
 	/* The lock is not exported. The copy ends with a zero whatever changes meanwhile. */
 	memcpy(place->hostname, utsname()->nodename, __NEW_UTS_LEN);
 	place->hostname[__NEW_UTS_LEN] = '\0';
-#if defined(CONFIG_CGROUPS) && !defined(CONFIG_PREEMPT_RT)
-	/* This takes a lock that sleeps on a real-time kernel. */
-	length = cgroup_path(task_dfl_cgroup(current), place->cgroup, sizeof(place->cgroup));
-#endif
-	/* Some kernels cut a long path off and return the length that is left. */
-	if (length < 0 || length >= sizeof(place->cgroup) - 1)
-		place->cgroup[0] = '\0';
+	nsd_cgroup_path(place->cgroup, sizeof(place->cgroup));
 	return nsd_text_size(strlen(place->hostname)) + nsd_text_size(strlen(place->cgroup));
 }
 
@@ -73,20 +78,15 @@ static struct nsd_span append_text(void *record, u32 *offset, const char *text)
 	return span;
 }
 
-static void write_pid_ns(struct nsd_feed *feed, const struct nsd_snapshot *init)
+static void write_pid_ns(struct nsd_pid_ns *record, const struct nsd_snapshot *init)
 {
 	struct pid_namespace *ns = ns_of_pid(init->pid);
-	struct nsd_pid_ns *record;
 
-	record = nsd_feed_reserve(feed, NSD_PID_NS, sizeof(*record), sizeof(*record));
-	if (!record)
-		return;
 	record->ns_start_time = init->pid_start_time;
 	record->ns_inum = ns->ns.inum;
 	record->parent_ns_inum = ns->parent->ns.inum;
 	record->level = ns->level - init->scope->level;
 	record->init_tid = nsd_scope_id(init->scope, init->pid);
-	nsd_feed_commit(feed, &record->header);
 }
 
 /* The creator is out of sight if it used setns() from outside the scope. */
@@ -114,20 +114,26 @@ static bool is_inner_init(const struct nsd_snapshot *snapshot)
 
 static void report_fork(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
 {
+	u32 before = is_inner_init(snapshot) ? sizeof(struct nsd_pid_ns) : 0;
+	u32 size = sizeof(struct nsd_fork) + snapshot->size;
 	struct nsd_fork *record;
-	unsigned long flags;
+	void *first;
 
-	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	if (is_inner_init(snapshot))
-		write_pid_ns(feed, snapshot);
+	if (before)
+		first = nsd_feed_reserve_pair(feed, NSD_PID_NS, before, NSD_FORK, sizeof(*record),
+					      size);
+	else
+		first = nsd_feed_reserve(feed, NSD_FORK, sizeof(*record), size);
+	if (!first)
+		return;
+	if (before)
+		write_pid_ns(first, snapshot);
+	record = first + before;
 	/* The task has yet to run, so it cannot change its namespaces. */
-	record = begin_event(feed, snapshot, NSD_FORK, sizeof(*record), 0, snapshot->task->nsproxy);
-	if (record) {
-		write_creator(record, snapshot->scope);
-		record->flags = 0;
-		nsd_feed_commit(feed, &record->header);
-	}
-	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+	put_task(record, snapshot, snapshot->task->nsproxy);
+	write_creator(record, snapshot->scope);
+	record->flags = 0;
+	nsd_feed_commit(first);
 }
 
 /* @old_pid is a number in the initial namespace, and its struct pid may be gone. */
@@ -144,85 +150,132 @@ static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 	u32 length = strnlen(filename, FILENAME_MAX_LENGTH);
 	u32 offset = sizeof(struct nsd_exec) + snapshot->size;
 	struct nsd_exec *record;
-	unsigned long flags;
 	struct place place;
 	u32 extra;
 
 	extra = nsd_text_size(length) + find_place(&place);
-	raw_spin_lock_irqsave(&feed->channel->lock, flags);
 	record = begin_event(feed, snapshot, NSD_EXEC, sizeof(*record), extra,
 			     snapshot->task->nsproxy);
-	if (record) {
-		record->filename = nsd_text_put(record, offset, filename, length);
-		offset += nsd_text_size(length);
-		record->hostname = append_text(record, &offset, place.hostname);
-		record->cgroup = append_text(record, &offset, place.cgroup);
-		record->old_tid = old_tid(snapshot, old_pid);
-		record->earlier_peak = nsd_peak_memory();
-		record->flags = 0;
-		nsd_feed_commit(feed, &record->header);
-	}
-	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+	if (!record)
+		return;
+	record->filename = nsd_text_put(record, offset, filename, length);
+	offset += nsd_text_size(length);
+	record->hostname = append_text(record, &offset, place.hostname);
+	record->cgroup = append_text(record, &offset, place.cgroup);
+	record->old_tid = old_tid(snapshot, old_pid);
+	record->earlier_peak = nsd_peak_memory();
+	record->flags = 0;
+	nsd_feed_commit(&record->header);
+}
+
+/*
+ * For a tracepoint that cannot take task_lock(). Another task's namespaces can then be read only if
+ * they cannot be freed: ours, and those of kernel threads.
+ */
+static const struct nsproxy *lasting_nsproxy(const struct task_struct *task)
+{
+	const struct nsproxy *nsproxy = READ_ONCE(task->nsproxy);
+
+	return nsproxy == current->nsproxy || nsproxy == init_task.nsproxy ? nsproxy : NULL;
 }
 
 static void report_rename(struct nsd_feed *feed, const struct nsd_snapshot *snapshot,
 			  const char *name)
 {
-	const struct nsproxy *nsproxy = READ_ONCE(snapshot->task->nsproxy);
 	struct nsd_rename *record;
-	unsigned long flags;
+	struct nsd_task *renamed;
 
-	/*
-	 * Some kernels call this under task_lock() and some do not, so another task's namespaces
-	 * can be read only if they cannot be freed: ours, and those of kernel threads.
-	 */
-	if (nsproxy != current->nsproxy && nsproxy != init_task.nsproxy)
-		nsproxy = NULL;
-	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	record = begin_event(feed, snapshot, NSD_RENAME, sizeof(*record), 0, nsproxy);
-	if (record) {
-		struct nsd_task *renamed = (void *)record + sizeof(*record);
-
-		memcpy(record->old_name, renamed->name, NSD_COMM_LEN);
-		memset(renamed->name, 0, NSD_COMM_LEN);
-		memcpy(renamed->name, name, strnlen(name, NSD_COMM_LEN - 1));
-		nsd_feed_commit(feed, &record->header);
-	}
-	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+	record = begin_event(feed, snapshot, NSD_RENAME, sizeof(*record), 0,
+			     lasting_nsproxy(snapshot->task));
+	if (!record)
+		return;
+	renamed = (void *)record + sizeof(*record);
+	memcpy(record->old_name, renamed->name, NSD_COMM_LEN);
+	memset(renamed->name, 0, NSD_COMM_LEN);
+	memcpy(renamed->name, name, strnlen(name, NSD_COMM_LEN - 1));
+	nsd_feed_commit(&record->header);
 }
 
-static void report_exit(struct nsd_feed *feed, const struct nsd_snapshot *snapshot)
+static void report_exit(const struct nsd_follower *follower, const struct nsd_snapshot *snapshot)
 {
 	const struct task_struct *task = snapshot->task;
 	u32 offset = sizeof(struct nsd_exit) + snapshot->size, extra = 0;
 	struct nsd_ending ending;
 	struct nsd_exit *record;
-	unsigned long flags;
 	struct place place;
 
-	nsd_ending_read(&ending);
+	nsd_ending_read(&ending, follower->dying);
 	/* The host name may have been set since the last exec. */
 	place.hostname[0] = place.cgroup[0] = '\0';
 	if (is_inner_init(snapshot) && task->nsproxy)
 		extra = find_place(&place);
-	raw_spin_lock_irqsave(&feed->channel->lock, flags);
-	record = begin_event(feed, snapshot, NSD_EXIT, sizeof(*record), extra, task->nsproxy);
-	if (record) {
-		record->exit_code = ending.exit_code;
-		record->prio = task->prio - MAX_RT_PRIO;
-		record->flags = ending.flags;
-		/* Under the lock: once a record of a process has this flag, the rest do too. */
-		if (!atomic_read(&task->signal->live))
-			record->flags |= NSD_EXIT_GROUP_DEAD;
-		record->reserved = 0;
-		record->cpu_time = ending.cpu_time;
-		record->peak_memory = ending.peak_memory;
-		record->hostname = append_text(record, &offset, place.hostname);
-		record->cgroup = append_text(record, &offset, place.cgroup);
-		nsd_feed_commit(feed, &record->header);
-	}
-	raw_spin_unlock_irqrestore(&feed->channel->lock, flags);
+	record = begin_event(follower->feed, snapshot, NSD_EXIT, sizeof(*record), extra,
+			     task->nsproxy);
+	if (!record)
+		return;
+	record->exit_code = ending.exit_code;
+	record->prio = task->prio - MAX_RT_PRIO;
+	record->flags = ending.flags;
+	record->reserved = 0;
+	record->cpu_time = ending.cpu_time;
+	record->peak_memory = ending.peak_memory;
+	record->hostname = append_text(record, &offset, place.hostname);
+	record->cgroup = append_text(record, &offset, place.cgroup);
+	nsd_feed_commit(&record->header);
 }
+
+#ifdef CONFIG_CGROUPS
+static void report_move(struct nsd_feed *feed, const struct nsd_snapshot *snapshot,
+			struct cgroup *target, const char *path, bool whole_process)
+{
+	u32 length = strnlen(path, CGROUP_PATH_MAX);
+	struct nsd_cgroup_move *record;
+
+	/* The limit of an exec's, which is below the length at which the kernel cuts this one off. */
+	if (length >= CGROUP_PATH_MAX - 1)
+		length = 0;
+	record = begin_event(feed, snapshot, NSD_CGROUP_MOVE, sizeof(*record),
+			     nsd_text_size(length), lasting_nsproxy(snapshot->task));
+	if (!record)
+		return;
+	record->cgroup = nsd_text_put(record, sizeof(*record) + snapshot->size, path, length);
+	record->target_id = nsd_cgroup_id(target);
+	record->hierarchy = target->root->hierarchy_id;
+	record->flags = whole_process ? NSD_MOVE_PROCESS : 0;
+	nsd_feed_commit(&record->header);
+}
+
+/* A leader that has exited stays behind, and so may a few threads that are exiting. */
+static struct task_struct *moved_thread(struct task_struct *task)
+{
+	int i;
+
+	for (i = 0; i < EXITING_THREADS_MAX && READ_ONCE(task->flags) & PF_EXITING; i++) {
+		if (!pid_alive(task))
+			break;
+		task = next_thread(task);
+	}
+	return task;
+}
+
+static void on_move(void *data, struct cgroup *target, const char *path, struct task_struct *task,
+		    bool whole_process)
+{
+	const struct nsd_follower *follower = data;
+	struct nsd_snapshot snapshot;
+
+	check_trace_callback_type_cgroup_attach_task(on_move);
+	rcu_read_lock();
+	if (whole_process)
+		task = moved_thread(task);
+	if ((!target->root->hierarchy_id || target == nsd_pids_cgroup(task_css_set(task))) &&
+	    nsd_snapshot_take(&snapshot, follower->scope, task))
+		report_move(follower->feed, &snapshot, target, path, whole_process);
+	rcu_read_unlock();
+}
+#else
+#define on_move NULL
+#endif
 
 static void on_fork(void *data, struct task_struct *task, NSD_CLONE_FLAGS clone_flags)
 {
@@ -267,7 +320,7 @@ static void on_exit(void *data, NSD_EXIT_PARAMETERS(task))
 
 	rcu_read_lock();
 	if (nsd_snapshot_take(&snapshot, follower->scope, task))
-		report_exit(follower->feed, &snapshot);
+		report_exit(follower, &snapshot);
 	rcu_read_unlock();
 }
 
@@ -276,6 +329,7 @@ static const struct nsd_probes lifecycle_probes = { {
 	[NSD_HOOK_EXEC] = on_exec,
 	[NSD_HOOK_RENAME] = on_rename,
 	[NSD_HOOK_EXIT] = on_exit,
+	[NSD_HOOK_CGROUP] = on_move,
 } };
 
 int nsd_follower_start(struct nsd_follower *follower, const struct nsd_scope *scope,
@@ -290,9 +344,15 @@ int nsd_follower_start(struct nsd_follower *follower, const struct nsd_scope *sc
 
 	follower->scope = scope;
 	follower->feed = feed;
+	follower->dying = kvzalloc(sizeof(*follower->dying), GFP_KERNEL_ACCOUNT);
+	if (!follower->dying)
+		return -ENOMEM;
+	nsd_dying_init(follower->dying);
 	err = nsd_hooks_attach(&lifecycle_probes, follower);
-	if (err)
+	if (err) {
+		kvfree(follower->dying);
 		return err;
+	}
 	/* What a task did before it passed a tracepoint unseen is now visible to a walk. */
 	synchronize_rcu();
 	return 0;
@@ -301,4 +361,5 @@ int nsd_follower_start(struct nsd_follower *follower, const struct nsd_scope *sc
 void nsd_follower_stop(struct nsd_follower *follower)
 {
 	nsd_hooks_detach(&lifecycle_probes, follower);
+	kvfree(follower->dying);
 }

@@ -3,12 +3,14 @@
 #ifndef NSD_FOLLOW_H
 #define NSD_FOLLOW_H
 
+#include "ending.h"
 #include "feed.h"
 #include "snapshot.h"
 
 struct nsd_follower {
 	const struct nsd_scope *scope;
 	struct nsd_feed *feed;
+	struct nsd_dying *dying;
 };
 
 /* Once this returns, whatever a walk misses comes as an event. */

@@ -238,19 +238,21 @@ void nsd_file_key_init(struct nsd_file_key *key, const struct inode *inode)
 		.superblock_at = sb,
 		.inode_at = inode,
 	};
+	key->hash = jhash(key, offsetof(struct nsd_file_key, hash), 0);
 }
 
 /* Returns the entry for @key or, with @found false, the one that it should replace. */
 static struct nsd_known_file *look_up(struct nsd_holds *holds, const struct nsd_file_key *key,
 				      bool *found)
 {
-	u32 set = jhash(key, sizeof(*key), 0) % KNOWN_SETS;
+	u32 set = (u32)key->hash % KNOWN_SETS;
 	struct nsd_known_file *ways = &holds->known[set * KNOWN_WAYS];
 	struct nsd_known_file *oldest = ways;
 	int i;
 
 	for (i = 0; i < KNOWN_WAYS; i++) {
-		*found = ways[i].id && !memcmp(&ways[i].key, key, sizeof(*key));
+		*found = ways[i].id && ways[i].key.hash == key->hash &&
+			 !memcmp(&ways[i].key, key, sizeof(*key));
 		if (*found)
 			return &ways[i];
 		if (ways[i].last_lookup < oldest->last_lookup)

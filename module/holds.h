@@ -29,6 +29,7 @@ struct nsd_file_key {
 	u64 medium; /* two images can agree in all the rest, one after the other on one device */
 	const void *superblock_at;
 	const void *inode_at;
+	u64 hash; /* of the rest */
 };
 
 struct nsd_holds {

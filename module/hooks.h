@@ -10,6 +10,7 @@ enum nsd_hook {
 	NSD_HOOK_EXEC,
 	NSD_HOOK_RENAME,
 	NSD_HOOK_EXIT,
+	NSD_HOOK_CGROUP, /* left out if the kernel has no cgroups */
 	NSD_NR_HOOKS
 };
 

@@ -9,6 +9,7 @@
 #include "device.h"
 #include "hooks.h"
 #include "mntns.h"
+#include "paths.h"
 #include "references.h"
 #include "symbols.h"
 
@@ -19,6 +20,8 @@ static int __init nsd_init(void)
 	nsd_mntns_init();
 	if (!nsd_mntns_known)
 		pr_notice("this kernel's mount namespaces cannot be read, and will show as 0\n");
+	if (!nsd_paths_init())
+		pr_notice("this kernel's mounts cannot be counted, so deep paths will be slow\n");
 	nsd_hooks_init();
 	if (!nsd_hooks_available())
 		pr_notice("this kernel lacks the task tracepoints, so only dumps will work\n");

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/binfmts.h>
-#include <linux/cgroup.h>
 #include <linux/fs_struct.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
@@ -16,6 +15,7 @@
 #include "hooks.h"
 #include "mappings.h"
 #include "moves.h"
+#include "paths.h"
 #include "references.h"
 
 #define ARGV_MAX 4096
@@ -29,10 +29,7 @@ static bool holding = true;
 module_param(holding, bool, 0644);
 MODULE_PARM_DESC(holding, "Let new sessions hold mapped files (default: on)");
 
-/*
- * Room to draft a record outside every lock: a path below thousands of stacked mounts takes long to
- * find, and must not keep other tasks waiting. No probe runs in an interrupt.
- */
+/* Room to draft a record whose size is not known, outside every lock. No probe is in an interrupt. */
 struct draft {
 	u64 words[NSD_READ_MIN / sizeof(u64)];
 };
@@ -68,40 +65,36 @@ static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
 }
 
 /*
- * Sends @record, or gives up the holds that only it would tell of. It needs holds.lock, so that no
- * other record uses a hold's id before this one has announced it.
+ * Sends @record, or gives up the holds that only it would tell of. It takes its place under
+ * holds.lock, so that no other record uses a hold's id before this one has announced it.
  */
-static void send(struct nsd_mappings *mappings, const void *record, u32 flags, u64 file_id,
-		 u64 root_id)
+static void send_and_unlock(struct nsd_mappings *mappings, const void *record, u32 flags,
+			    u64 file_id, u64 root_id) __releases(&mappings->holds.lock)
 {
 	const struct nsd_event *draft = record;
-	struct nsd_feed *feed = mappings->feed;
-	unsigned long irq_flags;
 	struct nsd_event *event;
 
-	raw_spin_lock_irqsave(&feed->channel->lock, irq_flags);
-	event = nsd_feed_reserve(feed, draft->header.id, draft->header.fixed_size,
+	event = nsd_feed_reserve(mappings->feed, draft->header.id, draft->header.fixed_size,
 				 draft->header.size);
-	if (event) {
-		memcpy(event + 1, draft + 1, draft->header.size - sizeof(*draft));
-		nsd_feed_commit(feed, &event->header);
-		if (flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_NEW_ROOT))
-			nsd_feed_wake(feed);
-	}
-	raw_spin_unlock_irqrestore(&feed->channel->lock, irq_flags);
-
 	if (!event && flags & NSD_HOLD_NEW_FILE)
 		nsd_holds_cancel(&mappings->holds, file_id);
 	if (!event && flags & NSD_HOLD_NEW_ROOT)
 		nsd_holds_cancel(&mappings->holds, root_id);
+	spin_unlock(&mappings->holds.lock);
+	if (!event)
+		return;
+	memcpy(event + 1, draft + 1, draft->header.size - sizeof(*draft));
+	if (flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_NEW_ROOT))
+		nsd_feed_wake(mappings->feed);
+	nsd_feed_commit(&event->header);
 }
 
 /* Returns the room that the path takes. */
 static u32 put_path(struct nsd_mapped *record, struct file *file)
 {
-	char *path = d_path(file_user_path(file), (char *)(record + 1), PATH_MAX);
+	const char *path = nsd_file_path(file, (char *)(record + 1), PATH_MAX);
 
-	if (IS_ERR(path)) {
+	if (!path) {
 		record->flags |= NSD_HOLD_CUT;
 		return 0;
 	}
@@ -156,8 +149,7 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 	record->file_id =
 		nsd_holds_take_file(&mappings->holds, &file->f_path, &key, &record->flags);
 	record->root_id = take_root(mappings, &record->flags);
-	send(mappings, record, record->flags, record->file_id, record->root_id);
-	spin_unlock(&mappings->holds.lock);
+	send_and_unlock(mappings, record, record->flags, record->file_id, record->root_id);
 	put_cpu_ptr(mappings->drafts);
 }
 
@@ -207,7 +199,8 @@ static void report_move(struct nsd_moves *moves, const struct vm_area_struct *vm
 	if (maps_regular_file(vma))
 		return report_mapping(mappings, vma, end, NSD_HOLD_MOVED);
 	describe_range(mappings, &record, vma->vm_start, end, NSD_HOLD_MOVED);
-	send(mappings, &record, 0, 0, 0);
+	spin_lock(&mappings->holds.lock);
+	send_and_unlock(mappings, &record, 0, 0, 0);
 }
 
 /* A file of the reader's own mounts is left alone: a hold on it would make umount fail. */
@@ -230,8 +223,7 @@ static void on_exit_jit(struct nsd_exit_probe *exits, const struct vm_area_struc
 		return;
 	spin_lock(&mappings->holds.lock);
 	record.root_id = nsd_holds_take_tmp(&mappings->holds, &record.flags);
-	send(mappings, &record, record.flags, 0, record.root_id);
-	spin_unlock(&mappings->holds.lock);
+	send_and_unlock(mappings, &record, record.flags, 0, record.root_id);
 }
 
 /* These three append to @record at its size, and add to that. */
@@ -267,17 +259,12 @@ static void put_hostname(struct nsd_program *record)
 
 static void put_cgroup(struct nsd_program *record)
 {
-#ifdef CONFIG_CGROUPS
 	char *path = (char *)record + record->header.size;
-	int length = cgroup_path(task_dfl_cgroup(current), path, CGROUP_PATH_MAX);
 
-	if (length < 0 || length >= CGROUP_PATH_MAX - 1) {
+	if (!nsd_cgroup_path(path, CGROUP_PATH_MAX))
 		record->flags |= NSD_HOLD_CUT;
-		return;
-	}
-	record->cgroup = nsd_text_put(record, record->header.size, path, length);
+	record->cgroup = nsd_text_put(record, record->header.size, path, strlen(path));
 	record->header.size += nsd_padded(record->cgroup.size);
-#endif
 }
 
 /* Needs RCU, since another thread may be changing the root. */
@@ -309,8 +296,7 @@ static void report_program(struct nsd_mappings *mappings, const struct nsd_snaps
 
 	spin_lock(&mappings->holds.lock);
 	record->root_id = take_root(mappings, &record->flags);
-	send(mappings, record, record->flags, 0, record->root_id);
-	spin_unlock(&mappings->holds.lock);
+	send_and_unlock(mappings, record, record->flags, 0, record->root_id);
 	put_cpu_ptr(mappings->drafts);
 }
 

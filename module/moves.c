@@ -30,6 +30,7 @@ static int after_move(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
+/* Only for the older function. */
 static int before_growth(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	*(unsigned long *)instance->data = nsd_growth_end(regs);
@@ -40,17 +41,34 @@ static int after_growth(struct kretprobe_instance *instance, struct pt_regs *reg
 {
 	struct kretprobe *probe = nsd_kretprobe_of(instance);
 	const struct vm_area_struct *vma = returned(regs);
-	unsigned long end = *(unsigned long *)instance->data;
 	struct nsd_moves *moves;
+	unsigned long end;
 
 	if (!probe || !vma)
 		return 0;
+	end = probe->entry_handler ? *(unsigned long *)instance->data : 0;
 	/* If it has yet to grow, it can only do so into room that is free. */
 	if (end && (end <= vma->vm_end || find_vma_intersection(vma->vm_mm, vma->vm_end, end)))
 		return 0;
 	moves = container_of(probe, struct nsd_moves, growth);
 	moves->report(moves, vma, end ?: vma->vm_end);
 	return 0;
+}
+
+static int attach_growth(struct kretprobe *probe)
+{
+	int err;
+
+	probe->kp.symbol_name = NSD_GROWTH_FUNCTION;
+	probe->handler = after_growth;
+	probe->maxactive = NSD_PROBE_INSTANCES;
+	err = register_kretprobe(probe);
+	if (!err || err == -ENOMEM)
+		return err;
+	probe->kp = (struct kprobe){ .symbol_name = NSD_OLD_GROWTH_FUNCTION };
+	probe->entry_handler = before_growth;
+	probe->data_size = sizeof(unsigned long);
+	return register_kretprobe(probe);
 }
 
 int nsd_moves_attach(struct nsd_moves *moves)
@@ -60,14 +78,9 @@ int nsd_moves_attach(struct nsd_moves *moves)
 	moves->move.kp.symbol_name = "copy_vma";
 	moves->move.handler = after_move;
 	moves->move.maxactive = NSD_PROBE_INSTANCES;
-	moves->growth.kp.symbol_name = NSD_GROWTH_FUNCTION;
-	moves->growth.entry_handler = before_growth;
-	moves->growth.handler = after_growth;
-	moves->growth.data_size = sizeof(unsigned long);
-	moves->growth.maxactive = NSD_PROBE_INSTANCES;
 	err = register_kretprobe(&moves->move);
 	if (!err) {
-		err = register_kretprobe(&moves->growth);
+		err = attach_growth(&moves->growth);
 		if (err)
 			unregister_kretprobe(&moves->move);
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/ipc_namespace.h>
 #include <linux/sched/signal.h>
@@ -9,6 +8,7 @@
 #include <linux/utsname.h>
 #include <net/net_namespace.h>
 
+#include "cgroups.h"
 #include "mntns.h"
 #include "snapshot.h"
 
@@ -169,15 +169,6 @@ static void copy_levels(const struct nsd_snapshot *snapshot, struct nsd_level *o
 	}
 }
 
-static u64 cgroup_id_of(struct task_struct *task)
-{
-#ifdef CONFIG_CGROUPS
-	return cgroup_id(task_dfl_cgroup(task));
-#else
-	return 0;
-#endif
-}
-
 static struct nsd_level *levels_of(struct nsd_task *record)
 {
 	return (struct nsd_level *)(record + 1);
@@ -204,7 +195,7 @@ static __always_inline void write_task(const struct nsd_snapshot *snapshot, stru
 	record->start_boottime = task->start_boottime;
 	record->pid_start_time = snapshot->pid_start_time;
 	record->ppid_start_time = ppid_start_time;
-	record->cgroup_id = cgroup_id_of(task);
+	record->cgroup_id = nsd_cgroup_id(nsd_task_cgroup(task));
 	record->pid_ns = levels[last].ns_inum;
 	record->user_ns = cred->user_ns->ns.inum;
 	record->flags = flags & PF_EXITING ? NSD_TASK_EXITING : 0;

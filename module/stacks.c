@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
-#include <linux/percpu.h>
 #include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -13,17 +12,11 @@
 
 #define PIECE_MAX (NSD_READ_MIN - sizeof(struct nsd_lost) - sizeof(struct nsd_stack_piece))
 
-/* Room to copy to outside the channel's lock. Interrupts are off while it is in use. */
-struct piece_draft {
-	u8 data[PIECE_MAX];
-};
-
 struct nsd_stacks {
 	struct kretprobe probe;
 	const struct nsd_scope *scope;
 	struct nsd_feed *feed;
 	struct pid *reader;
-	struct piece_draft __percpu *drafts;
 };
 
 /* What the probe's entry leaves for its return. */
@@ -69,49 +62,38 @@ static bool is_in_memory(unsigned long sp, u32 size)
 	return true;
 }
 
-/* Fills @to from @offset of the copy, up to the end of that part. Returns the size. */
-static u32 read_piece(u8 *to, const struct deep_sample *sample, u32 offset)
+/* Sends the copy from @offset, up to the end of that part. Returns the size, or 0 if it is lost. */
+static u32 send_piece(struct nsd_feed *feed, const struct deep_sample *sample, u32 offset)
 {
 	const struct nsd_user_stack *stack = &sample->running;
 	struct nsd_stack_trailer trailer = { .sp = sample->suspended.sp,
 					     .size = sample->suspended.size,
 					     .magic = NSD_STACK_TRAILER_MAGIC };
-	u32 size;
+	struct nsd_stack_piece *piece;
+	u32 at = offset, size;
 
 	if (sample->suspended.calls_back)
 		trailer.magic = NSD_STACK_CALLBACK_MAGIC;
-	if (offset >= stack->size) {
-		offset -= stack->size;
+	if (at >= stack->size) {
+		at -= stack->size;
 		stack = &sample->suspended;
 	}
-	if (offset == stack->size) {
-		memcpy(to, &trailer, sizeof(trailer));
-		return sizeof(trailer);
-	}
-	size = min_t(u32, stack->size - offset, PIECE_MAX);
-	read_stack(to, stack->sp + offset, size);
-	return size;
-}
-
-static bool send_piece(struct nsd_feed *feed, const struct deep_sample *sample, u32 offset,
-		       const u8 *data, u32 size)
-{
-	struct nsd_stack_piece *piece;
-
-	raw_spin_lock(&feed->channel->lock);
+	size = at == stack->size ? sizeof(trailer) : min_t(u32, stack->size - at, PIECE_MAX);
 	piece = nsd_feed_reserve(feed, NSD_STACK_PIECE, sizeof(*piece), sizeof(*piece) + size);
-	if (piece) {
-		piece->since = sample->since;
-		piece->sp = sample->running.sp;
-		piece->tid = sample->tid;
-		piece->cpu = smp_processor_id();
-		piece->offset = offset;
-		piece->stack_size = sample->size;
-		memcpy(piece + 1, data, size);
-		nsd_feed_commit(feed, &piece->header);
-	}
-	raw_spin_unlock(&feed->channel->lock);
-	return piece;
+	if (!piece)
+		return 0;
+	piece->since = sample->since;
+	piece->sp = sample->running.sp;
+	piece->tid = sample->tid;
+	piece->cpu = smp_processor_id();
+	piece->offset = offset;
+	piece->stack_size = sample->size;
+	if (at == stack->size)
+		*(struct nsd_stack_trailer *)(piece + 1) = trailer;
+	else
+		read_stack((u8 *)(piece + 1), stack->sp + at, size);
+	nsd_feed_commit(&piece->header);
+	return size;
 }
 
 /* Without ftrace a probe is a breakpoint, which x86 counts as an NMI. A return is not. */
@@ -119,23 +101,18 @@ static int after_sample(struct kretprobe_instance *instance, struct pt_regs *reg
 {
 	const struct deep_sample *sample = (void *)instance->data;
 	struct nsd_stacks *stacks = stacks_of(instance);
-	unsigned long flags;
 	u32 offset, size;
-	u8 *data;
 
 	if (!stacks)
 		return 0;
-	local_irq_save(flags);
-	data = this_cpu_ptr(stacks->drafts)->data;
 	offset = min_t(u32, sample->perf_size, sample->running.size);
 	if (!is_in_memory(sample->running.sp, offset))
 		offset = 0;
 	for (; offset < sample->size; offset += size) {
-		size = read_piece(data, sample, offset);
-		if (!send_piece(stacks->feed, sample, offset, data, size))
+		size = send_piece(stacks->feed, sample, offset);
+		if (!size)
 			break;
 	}
-	local_irq_restore(flags);
 	return 0;
 }
 
@@ -201,7 +178,6 @@ static int before_sample(struct kretprobe_instance *instance, struct pt_regs *re
 static void free_stacks(struct nsd_stacks *stacks)
 {
 	put_pid(stacks->reader);
-	free_percpu(stacks->drafts);
 	kfree(stacks);
 }
 
@@ -218,13 +194,12 @@ struct nsd_stacks *nsd_stacks_create(const struct nsd_scope *scope, struct nsd_f
 	stacks->scope = scope;
 	stacks->feed = feed;
 	stacks->reader = get_pid(task_tgid(current));
-	stacks->drafts = alloc_percpu_gfp(struct piece_draft, GFP_KERNEL_ACCOUNT);
 	stacks->probe.kp.symbol_name = "perf_swevent_hrtimer";
 	stacks->probe.entry_handler = before_sample;
 	stacks->probe.handler = after_sample;
 	stacks->probe.data_size = sizeof(struct deep_sample);
 	stacks->probe.maxactive = NSD_PROBE_INSTANCES;
-	err = stacks->drafts ? register_kretprobe(&stacks->probe) : -ENOMEM;
+	err = register_kretprobe(&stacks->probe);
 	if (!err)
 		return stacks;
 	free_stacks(stacks);

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 5.10 6.1 6.12 newest debug arm64-6.1
+# kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
+# soak: cloud
 # The device as abi.h describes it. Every record read here is also checked for stray bytes.
 
 load ../lib/guest
@@ -39,6 +40,19 @@ cleanup() {
 	"$WORKLOADS/device-follow" story
 	"$WORKLOADS/device-follow" rename-sibling
 	"$WORKLOADS/device-follow" longest-filename
+}
+
+@test "device: a move between cgroups is an event" {
+	"$WORKLOADS/device-follow" cgroup-moves
+}
+
+@test "device: one exit of a process says that it is dead, however its threads race" {
+	"$WORKLOADS/device-follow" group-exits 10
+}
+
+@test "device: a path below too many mounts or cgroups is left out" {
+	"$WORKLOADS/device-hold" stacked-mounts
+	"$WORKLOADS/device-follow" deep-cgroup
 }
 
 @test "device: a follower is woken in batches, and the horizon holds" {

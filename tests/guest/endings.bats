@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug
+# soak: cloud
 # How processes end. The truth is what wait4(), the cgroup and the kernel's log say.
 
 load ../lib/guest

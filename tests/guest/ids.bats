@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
+# soak: rt cloud
 # A statedump against /proc, by every route to the user. tests/programs/workloads/ids-family.c is the cast.
 
 load ../lib/guest

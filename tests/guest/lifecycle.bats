@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
+# soak: rt cloud
 # Following, and translating afterwards. The truth is what each task of tests/programs/workloads/ids-life.c
 # says about itself: label,time,tid,pid,ppid,ns,ids.
 
@@ -41,6 +42,10 @@ told() {
 listed() {
 	nsdump list -i capture -n -o "$2" "${@:3}" |
 		awk "$1 { \$1 = \$1; printf \"%s%s\", separator, \$0; separator = \"; \" }"
+}
+
+captured() {
+	nsdump-read -i capture --text 2>/dev/null | grep -c "$1" >/dev/null
 }
 
 annotate() {
@@ -258,6 +263,27 @@ assert_joined() {
 	worker=$(grep -l '^iou-wrk' "/proc/${ids[0]}"/task/*/comm)
 	worker=$(awk '$1 == "NSpid:" { print $2 ", *" $3 }' "${worker%comm}status")
 	nsdump-read -i capture --text | grep -q "sched_process_fork .* vtids=\[$worker\]"
+}
+
+@test "lifecycle: a process that is put into a container's cgroup is that container's from then on" {
+	local id group moved
+
+	id=$(printf '5%.0s' {1..64})
+	group=/sys/fs/cgroup/docker-$id.scope
+	mkdir "$group"
+	follow
+	start_workload log ids-life 0 stay
+	told main
+	echo "$pid" >"$group/cgroup.procs"
+	wait_until captured "nsdump_container .* id=\"$id\""
+	stop_following
+	moved=$(nsdump-read -i capture --text | awk '$2 == "nsdump_cgroup_move"')
+	assert_matches "$moved" "cgroup=\"/docker-$id.scope\" target_id=$(stat -c %i "$group") "
+	# The text has whole microseconds.
+	assert_equal "$(listed "\$1 == $pid" pid,container_id --at "${moved%% *}999")" "$pid $id; $pid $id"
+	assert_equal "$(listed "\$1 == $pid" pid,container_id --at "$time")" "$pid -; $pid -"
+	end_workload
+	wait_until rmdir "$group"
 }
 
 @test "lifecycle: a zombie that the dump showed ends when it is reaped" {

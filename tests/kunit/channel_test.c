@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/delay.h>
+#include <linux/kthread.h>
 #include <linux/prandom.h>
+#include <linux/sched/task.h>
 
 #include "world.h"
 
@@ -117,13 +120,11 @@ static void send(struct nsd_feed *feed, int count, u32 size)
 {
 	struct nsd_event *event;
 
-	raw_spin_lock_irq(&feed->channel->lock);
 	while (count--) {
 		event = nsd_feed_reserve(feed, NSD_FORK, sizeof(*event), size);
 		if (event)
-			nsd_feed_commit(feed, &event->header);
+			nsd_feed_commit(&event->header);
 	}
-	raw_spin_unlock_irq(&feed->channel->lock);
 }
 
 struct tally {
@@ -192,11 +193,84 @@ static void reader_is_woken_by_a_full_subbuffer(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, nsd_feed_is_ready(feed));
 }
 
+static void a_pair_is_delivered_or_lost_together(struct kunit *test)
+{
+	struct nsd_feed *feed = world_feed(test, NSD_BUFFER_MIN);
+	struct tally tally = {};
+	void *first;
+	int i;
+
+	for (i = 0; i < 20; i++) {
+		first = nsd_feed_reserve_pair(feed, NSD_PID_NS, 64, NSD_FORK, 64, 960);
+		if (first)
+			nsd_feed_commit(first);
+	}
+	receive(test, feed, SINK_SIZE, &tally);
+	KUNIT_EXPECT_TRUE(test, tally.delivered == 32 && tally.lost == 8 && tally.reports == 1);
+}
+
+/* As if this CPU had read the clock just before another CPU, or the reader. */
+static void a_time_that_was_overtaken_is_replaced(struct kunit *test)
+{
+	struct nsd_feed *feed = world_feed(test, NSD_BUFFER_MIN);
+	u64 before_read = ktime_get_ns();
+	struct tally tally = {};
+
+	receive(test, feed, SINK_SIZE, &tally);
+	KUNIT_EXPECT_GE(test, feed->time, before_read);
+	feed->time += 1000 * NSEC_PER_SEC;
+	tally.timestamp = feed->time;
+	send(feed, 1, 1024);
+	receive(test, feed, SINK_SIZE, &tally);
+	KUNIT_EXPECT_EQ(test, tally.delivered, 1);
+}
+
+struct slow_writer {
+	struct nsd_feed *feed;
+	bool has_place;
+};
+
+static int write_slowly(void *data)
+{
+	struct slow_writer *writer = data;
+	struct nsd_event *event = nsd_feed_reserve(writer->feed, NSD_FORK, sizeof(*event), 64);
+
+	event->seq = 0;
+	WRITE_ONCE(writer->has_place, true);
+	mdelay(300);
+	event->seq = 1;
+	nsd_feed_commit(&event->header);
+	return 0;
+}
+
+static void the_reader_waits_for_a_draft_and_writers_do_not(struct kunit *test)
+{
+	struct slow_writer writer = { world_feed(test, NSD_BUFFER_MIN) };
+	struct task_struct *thread = kthread_create(write_slowly, &writer, "slow_writer");
+	struct tally tally = {};
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	kthread_bind(thread, 1);
+	get_task_struct(thread);
+	wake_up_process(thread);
+	while (!READ_ONCE(writer.has_place))
+		cond_resched();
+	send(writer.feed, 1, 64);
+	receive(test, writer.feed, SINK_SIZE, &tally);
+	kthread_stop(thread);
+	put_task_struct(thread);
+	KUNIT_EXPECT_EQ(test, tally.delivered, 2);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(only_committed_records_are_read),
 	KUNIT_CASE(full_channel_refuses_until_it_is_read),
 	KUNIT_CASE(reads_end_where_records_do),
 	KUNIT_CASE(random_traffic_arrives_intact),
+	KUNIT_CASE(a_pair_is_delivered_or_lost_together),
+	KUNIT_CASE(a_time_that_was_overtaken_is_replaced),
+	KUNIT_CASE(the_reader_waits_for_a_draft_and_writers_do_not),
 	KUNIT_CASE(loss_at_the_end_is_reported),
 	KUNIT_CASE(loss_takes_its_place_in_the_sequence),
 	KUNIT_CASE(reader_is_woken_by_a_full_subbuffer),

@@ -7,6 +7,7 @@
 #include "feed.c"
 #include "hooks.c"
 #include "mntns.c"
+#include "paths.c"
 #include "snapshot.c"
 #include "walk.c"
 

@@ -8,7 +8,7 @@ cleanup() {
 	[[ ! -d /sys/module/nsstatedump_test ]] || rmmod nsstatedump_test
 }
 
-@test "kunit: all 25 cases of the 4 suites pass" {
+@test "kunit: all 28 cases of the 4 suites pass" {
 	local ktap
 
 	insmod "${NSDUMP_MODULE%/*}/tests/kunit/nsstatedump_test.ko"
@@ -17,5 +17,5 @@ cleanup() {
 	refute_contains "$ktap" 'not ok'
 	refute_contains "$ktap" 'SKIP'
 	assert_equal "$(grep -c '^ok [0-9]* nsd_' <<<"$ktap")" 4
-	assert_equal "$(grep -c '^    ok [0-9]' <<<"$ktap")" 25
+	assert_equal "$(grep -c '^    ok [0-9]' <<<"$ktap")" 28
 }

@@ -25,6 +25,10 @@ cleanup() {
 	"$WORKLOADS/device-stress" one-descriptor 150
 }
 
+@test "stress: threads that end together" {
+	"$WORKLOADS/device-follow" group-exits 60 >&3
+}
+
 @test "stress: a CPU comes and goes" {
 	"$WORKLOADS/device-stress" hotplug 2
 }

@@ -13,16 +13,18 @@ setup() {
 	local linux
 
 	linux=$(scripts/kernel source)
-	# The version checks of compat.h are what an out-of-tree module is made of, and the record
-	# lists are X-macros, which no parentheses can enclose.
+	# The record lists are X-macros, which no parentheses can enclose.
 	"$linux/scripts/checkpatch.pl" --root="$linux" --terse --show-types --max-line-length=100 \
-		--ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO \
+		--ignore CONSTANT_COMPARISON,COMPLEX_MACRO \
 		--file module/*.[ch] tests/kunit/*.[ch]
 }
 
-@test "kernel version checks are in compat.h alone" {
-	run -0 grep -rlE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' module include tests/kunit
+@test "the module asks for no kernel's version, and compat.h alone reads the compile tests" {
+	run -1 grep -rlE 'LINUX_VERSION_CODE|KERNEL_VERSION' --include='*.[ch]' module include tests/kunit
+	run -0 grep -rl NSD_HAVE_ --include='*.[ch]' module include tests/kunit
 	assert_equal "$output" module/compat.h
+	diff <(grep -o 'NSD_HAVE_[A-Z_]*' module/compat.h | sort -u) \
+		<(grep -o 'NSD_HAVE_[A-Z_]*' module/features.in | sort)
 }
 
 @test "a library that is installed after the first build gets its part built" {

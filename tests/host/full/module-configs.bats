@@ -38,10 +38,30 @@ setup_file() {
 	assert_contains "$output" 'nsstatedump needs a kernel with CONFIG_RELAY'
 }
 
-@test "on Linux 5.4, the build names the oldest kernel that works" {
-	mkdir "$BATS_TEST_TMPDIR/linux"
-	sed 's/LINUX_VERSION_CODE .*/LINUX_VERSION_CODE KERNEL_VERSION(5, 4, 0)/' \
-		"$tree/include/generated/uapi/linux/version.h" >"$BATS_TEST_TMPDIR/linux/version.h"
-	run ! kernel_make "M=$copy" "NOSTDINC_FLAGS=-nostdinc -I$BATS_TEST_TMPDIR" module/main.o
+# with_header NAME SED-SCRIPT TARGET: builds as if the kernel's header had been edited so.
+with_header() {
+	local original=$linux/include/$1
+
+	[[ -f $original ]] || original=$tree/include/generated/uapi/$1
+	mkdir -p "$BATS_TEST_TMPDIR/${1%/*}"
+	sed "$2" "$original" >"$BATS_TEST_TMPDIR/$1"
+	kernel_make "M=$copy" "NOSTDINC_FLAGS=-nostdinc -I$BATS_TEST_TMPDIR" KCFLAGS=-Werror "$3"
+}
+
+@test "without the interfaces of Linux 5.10, the build names that kernel" {
+	run ! with_header linux/capability.h 's/ perfmon_capable(/ other_capable(/' module/main.o
 	assert_contains "$output" 'nsstatedump needs Linux 5.10 or later'
+}
+
+@test "new interfaces under an old version number are used" {
+	with_header linux/version.h 's/LINUX_VERSION_CODE .*/LINUX_VERSION_CODE KERNEL_VERSION(4, 18, 0)/' \
+		module/holds.o
+	grep -q NSD_HAVE_INODE_GET_MTIME "$copy/kernel-features.h"
+}
+
+@test "an old interface under a new version number is used" {
+	with_header linux/timer.h '/^static inline int del_timer_sync/,/^}/d; s/int timer_delete_sync(/int del_timer_sync(/' \
+		module/feed.o
+	run -0 nm --undefined-only "$copy/module/feed.o"
+	assert_contains "$output" del_timer_sync
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lifecycle events: what they say, when the reader is woken, and how loss is told. */
 #include <limits.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
 
 #include "device-stream.h"
 
@@ -107,6 +109,153 @@ static void longest_filename(void)
 	CHECK(!strcmp(bytes_of(exec, exec->filename), path));
 }
 
+static uint64_t inode_of(const char *path)
+{
+	struct stat status;
+
+	EQUAL(stat(path, &status), 0);
+	return status.st_ino;
+}
+
+static const void *skip_to(struct stream *stream, uint16_t id)
+{
+	const struct nsd_header *record;
+
+	while (!(record = next_record(stream)) || record->id != id)
+		CHECK(record || is_readable(stream->fd, PATIENCE_MS));
+	return record;
+}
+
+/* Writes @id to @file, which moves a task to the cgroup @path. */
+static const struct nsd_cgroup_move *move(struct stream *stream, const char *file, pid_t id,
+					  const char *path)
+{
+	const struct nsd_cgroup_move *record;
+	char text[16];
+
+	CHECK(snprintf(text, sizeof(text), "%d", id) > 0);
+	write_file(file, text);
+	record = skip_to(stream, NSD_CGROUP_MOVE);
+	CHECK(!strcmp(bytes_of(record, record->cgroup), path));
+	return record;
+}
+
+static const struct nsd_exec *exec_in_child(struct stream *stream)
+{
+	pid_t child = start_child();
+
+	if (!child)
+		execl("/proc/self/exe", "x", "exit-7", NULL);
+	EQUAL(waitpid(child, NULL, 0), child);
+	return skip_to(stream, NSD_EXEC);
+}
+
+static void cgroup_moves(void)
+{
+	struct stream *stream = follow(0, 0);
+	const struct nsd_cgroup_move *record;
+	pid_t child;
+
+	EQUAL(chdir("/sys/fs/cgroup"), 0);
+	EQUAL(mkdir("moved", 0755), 0);
+	record = move(stream, "moved/cgroup.procs", 1, "/moved");
+	CHECK(!record->hierarchy && record->flags == NSD_MOVE_PROCESS);
+	EQUAL(record->target_id, inode_of("moved"));
+	EQUAL(task_of(&record->header)->cgroup_id, record->target_id);
+	record = move(stream, "moved/cgroup.threads", 1, "/moved");
+	CHECK(!record->flags && task_of(&record->header)->tid == 1);
+
+	/* A leader that has exited stays behind. */
+	child = start_child();
+	if (!child) {
+		start_sleepers(1);
+		syscall(SYS_exit, 0);
+	}
+	EQUAL(task_of(skip_to(stream, NSD_EXIT))->tid, child);
+	record = move(stream, "cgroup.procs", child, "/");
+	EQUAL(task_of(&record->header)->tid, child + 1);
+	EQUAL(task_of(&record->header)->cgroup_id, inode_of("."));
+	kill_child(child);
+	move(stream, "cgroup.procs", 1, "/");
+	EQUAL(rmdir("moved"), 0);
+}
+
+/* Needs the pids controller, which the guest's v2 hierarchy must not be using. */
+static void cgroup_v1(void)
+{
+	struct stream *stream = follow(0, 0);
+	const struct nsd_cgroup_move *record;
+	const struct nsd_exec *exec;
+	uint64_t id;
+
+	EQUAL(unshare(CLONE_NEWNS), 0);
+	EQUAL(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+	CHECK(!mkdir("pids", 0755) && !mount("none", "pids", "cgroup", 0, "pids"));
+	CHECK(!mkdir("other", 0755) && !mount("none", "other", "cgroup", 0, "none,name=other"));
+	EQUAL(mkdir("pids/old", 0755), 0);
+	id = inode_of("pids/old") | NSD_CGROUP_V1;
+
+	write_file("other/cgroup.procs", "1");
+	CHECK(!next_record(stream));
+	record = move(stream, "pids/old/cgroup.procs", 1, "/old");
+	CHECK(record->hierarchy && record->target_id == id);
+	EQUAL(task_of(&record->header)->cgroup_id, id);
+	exec = exec_in_child(stream);
+	EQUAL(task_of(&exec->header)->cgroup_id, id);
+	CHECK(!strcmp(bytes_of(exec, exec->cgroup), "/old"));
+
+	record = move(stream, "pids/cgroup.procs", 1, "/");
+	EQUAL(task_of(&record->header)->cgroup_id, inode_of("/sys/fs/cgroup"));
+	EQUAL(rmdir("pids/old"), 0);
+}
+
+static void deep_cgroup(void)
+{
+	struct stream *stream = follow(0, 0);
+
+	EQUAL(chdir("/sys/fs/cgroup"), 0);
+	for (int depth = 1; depth <= 33; depth++) {
+		CHECK(!mkdir("d", 0755) && !chdir("d"));
+		if (depth < 32)
+			continue;
+		write_file("cgroup.procs", "1");
+		EQUAL(exec_in_child(stream)->cgroup.size, depth == 32 ? 65 : 0);
+	}
+	write_file("/sys/fs/cgroup/cgroup.procs", "1");
+	for (int depth = 33; depth; depth--)
+		CHECK(!chdir("..") && !rmdir("d"));
+}
+
+static void exit_with_threads(void)
+{
+	start_sleepers(8);
+}
+
+static void group_exits(void)
+{
+	struct stream *stream = follow(0, 0);
+	const struct nsd_header *record;
+	int races = 0;
+
+	for (long i = 0; i < amount; i++) {
+		int exits = 0, ends = 0, totals = 0;
+
+		in_child(exit_with_threads);
+		while ((record = next_record(stream))) {
+			if (record->id != NSD_EXIT)
+				continue;
+			exits++;
+			ends += !!(AS(nsd_exit, record)->flags & NSD_EXIT_GROUP_DEAD);
+			totals +=
+				AS(nsd_exit, record)->cpu_time || AS(nsd_exit, record)->peak_memory;
+		}
+		races += totals > 1;
+		EQUAL(exits, 9);
+		EQUAL(ends, 1);
+	}
+	printf("%d of %ld processes had several threads that found none alive\n", races, amount);
+}
+
 static void waking(void)
 {
 	struct stream *lazy = follow(NSD_BUFFER_MIN * 4, NSD_LATENCY_MS_MAX);
@@ -208,6 +357,10 @@ int main(int argc, char **argv)
 		{ "story", story, true },
 		{ "rename-sibling", rename_sibling, false },
 		{ "longest-filename", longest_filename, true },
+		{ "cgroup-moves", cgroup_moves, true },
+		{ "cgroup-v1", cgroup_v1, true },
+		{ "deep-cgroup", deep_cgroup, true },
+		{ "group-exits", group_exits, true },
 		{ "waking", waking, true },
 		{ "blocking", blocking, true },
 		{ "loss", loss, true },

@@ -399,20 +399,36 @@ static void switched_off(void)
 	EQUAL(request(fd, DUMP, nsd_dump_args), 0);
 }
 
+/* A mount on top of another adds nothing to a path's length. */
+static void stacked_mounts(void)
+{
+	struct nsd_mapped mapped;
+	struct stream *stream;
+
+	enter_scratch();
+	stream = hold((struct nsd_hold_args){ 0 });
+	EQUAL(mkdir("stack", 0755), 0);
+	write_file("stack/a", "code");
+	for (int count = 1; count <= 130; count++) {
+		EQUAL(mount("stack", "stack", NULL, MS_BIND, NULL), 0);
+		if (count != 100 && count != 130)
+			continue;
+		mapped = map_once(stream, "stack/a");
+		EQUAL(!mapped.path.size, count == 130);
+		EQUAL(!!(mapped.flags & NSD_HOLD_CUT), count == 130);
+	}
+	expect_text(reopen(open_held(stream, mapped.file_id, 0)), "code");
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario all[] = {
-		{ "nothing", do_nothing, false },
-		{ "file", file, true },
-		{ "kinds", kinds, true },
-		{ "container", container, true },
-		{ "options", options, true },
-		{ "caps", caps, true },
-		{ "chances", chances, true },
-		{ "narrow", narrow, true },
-		{ "jit", jit, false },
-		{ "loss", loss, true },
-		{ "switched-off", switched_off, false },
+		{ "nothing", do_nothing, false }, { "file", file, true },
+		{ "kinds", kinds, true },	  { "stacked-mounts", stacked_mounts, true },
+		{ "container", container, true }, { "options", options, true },
+		{ "caps", caps, true },		  { "chances", chances, true },
+		{ "narrow", narrow, true },	  { "jit", jit, false },
+		{ "loss", loss, true },		  { "switched-off", switched_off, false },
 	};
 
 	return run_scenario(all, COUNT(all), argc, argv);

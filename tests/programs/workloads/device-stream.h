@@ -75,7 +75,7 @@ static inline uint32_t check_inner_task(const struct nsd_header *record, struct 
 	return check_span(record, record->fixed_size, span);
 }
 
-/* The task of a fork, exec, rename, exit or program record. */
+/* The task of a fork, exec, rename, move, exit or program record. */
 static inline const struct nsd_task *task_of(const struct nsd_header *record)
 {
 	return bytes_of(record, AS(nsd_fork, record)->task);
@@ -85,6 +85,7 @@ static inline const struct nsd_task *task_of(const struct nsd_header *record)
 static inline uint32_t check_fields(const struct nsd_header *record)
 {
 	const struct nsd_program *program = AS(nsd_program, record);
+	const struct nsd_cgroup_move *move = AS(nsd_cgroup_move, record);
 	const struct nsd_exec *exec = AS(nsd_exec, record);
 	const struct nsd_exit *end = AS(nsd_exit, record);
 	uint32_t at = record->fixed_size;
@@ -103,6 +104,9 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 	case NSD_RENAME:
 		check_comm(AS(nsd_rename, record)->old_name);
 		return check_inner_task(record, AS(nsd_rename, record)->task);
+	case NSD_CGROUP_MOVE:
+		EQUAL(move->flags & ~NSD_MOVE_PROCESS, 0);
+		return check_text(record, check_inner_task(record, move->task), move->cgroup);
 	case NSD_EXIT:
 		EQUAL(end->reserved, 0);
 		at = check_text(record, check_inner_task(record, end->task), end->hostname);
@@ -142,6 +146,7 @@ struct stream {
 	uint64_t delivered, lost;
 	uint32_t tasks;
 	int32_t last_tid;
+	int32_t awaited_init; /* whose birth has to come next */
 	uint64_t data[(64 << 10) / 8];
 };
 
@@ -183,6 +188,9 @@ static inline struct stream *hold(struct nsd_hold_args args)
 static inline void check_order(struct stream *stream, const struct nsd_header *record)
 {
 	CHECK(record->timestamp >= stream->timestamp);
+	CHECK(!stream->awaited_init ||
+	      (record->id == NSD_FORK && task_of(record)->tid == stream->awaited_init));
+	stream->awaited_init = record->id == NSD_PID_NS ? AS(nsd_pid_ns, record)->init_tid : 0;
 	switch (record->id) {
 	case NSD_DUMP_START:
 		stream->tasks = 0;
