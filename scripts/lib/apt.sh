@@ -102,15 +102,20 @@ apt_unpack() {
 	rm -r "$dir/debs"
 }
 
+# apt_unpack_with_needs DIR DESTINATION PACKAGE...: the same, with all that they depend on.
+apt_unpack_with_needs() {
+	quietly "$1/log" apt_in "$1" apt-get install -y --download-only --no-install-recommends \
+		-o Debug::NoLocking=1 "${@:3}"
+	unpack_debs "$2" "$1"/cache/archives/*.deb
+}
+
 # apt_unpack_root ROOT SUITE PACKAGE...: unpacks the packages, and all that they depend on. Their
 # scripts do not run, so this makes the few files that every system needs.
 apt_unpack_root() {
 	local root=$1 dir=$1/.apt
 
 	apt_open "$dir" "$2"
-	quietly "$dir/log" apt_in "$dir" apt-get install -y --download-only \
-		--no-install-recommends -o Debug::NoLocking=1 base-passwd mawk "${@:3}"
-	unpack_debs "$root" "$dir"/cache/archives/*.deb
+	apt_unpack_with_needs "$dir" "$root" base-passwd mawk "${@:3}"
 	rm -rf "$dir"
 	ln -sf mawk "$root/usr/bin/awk"
 	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"

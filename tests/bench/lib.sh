@@ -117,13 +117,6 @@ start_crowd() {
 	read -r _ < <(exec "$WORKLOADS/ids-crowd" "$1")
 }
 
-# unpack_with_needs DIR DESTINATION PACKAGE...: as apt_unpack, and all that they depend on.
-unpack_with_needs() {
-	quietly "$1/log" apt_in "$1" apt-get install -y --download-only --no-install-recommends \
-		-o Debug::NoLocking=1 "${@:3}"
-	unpack_debs "$2" "$1"/cache/archives/*.deb
-}
-
 kernel_dir() {
 	"$top/scripts/kernel" path 6.1
 }

@@ -10,7 +10,7 @@ fill_perf() {
 
 	say "downloading perf from Debian 13's backports, once"
 	apt_open "$dir/apt" trixie trixie-backports
-	unpack_with_needs "$dir/apt" "$dir/root" linux-perf/trixie-backports
+	apt_unpack_with_needs "$dir/apt" "$dir/root" linux-perf/trixie-backports
 	install -D "$dir/root/usr/bin/perf" "$dir/lib/perf"
 	cp "$libraries/ld-linux-x86-64.so.2" "$dir/perf"
 	"$dir/perf" --library-path "$libraries" --list "$dir/lib/perf" |

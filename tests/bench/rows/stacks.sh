@@ -13,7 +13,7 @@ POSTGRES=$ROOT/usr/lib/postgresql/15/bin
 fill_programs() {
 	say "downloading ${PACKAGES[*]}, once"
 	apt_open "$1/apt" bookworm
-	unpack_with_needs "$1/apt" "$1" "${PACKAGES[@]}"
+	apt_unpack_with_needs "$1/apt" "$1" "${PACKAGES[@]}"
 	rm -r "$1/apt"
 }
 
