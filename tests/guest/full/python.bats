@@ -21,7 +21,7 @@ setup_file() {
 	refute_contains "$(<messages)" Python
 }
 
-@test "damaged structures cost a sample its Python frames, and are counted" {
+@test "damaged structures cost a sample its Python frames, and one sample's work is limited" {
 	start_recording -F 199
 	play odd /usr/bin/python3 -SB "$SCRIPTS/odd.py" damage
 	stop_recording
@@ -30,6 +30,7 @@ setup_file() {
 	assert_most '^host;odd;bad-caller;' ';_PyEval_EvalFrameDefault' 100
 	assert_equal "$(count_stacks '^host;odd;bad-.*\[python:')" 0
 	assert_most '^host;odd;circle;' '\[truncated\];damage ' 100
+	assert_most '^host;odd;wordy;' '\[truncated\];f_[2-4][0-9][0-9]_.*;f_499_.*;spin '
 	assert_most '^host;odd;mended;' ';damage \[python:odd.py\];spin '
 	[[ $(nsdump report -i capture --json 2>/dev/null) =~ \"runtime_lost_samples\":\ ?([0-9]+) ]]
 	((BASH_REMATCH[1] >= $(count_stacks '^host;odd;bad-')))

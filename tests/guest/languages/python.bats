@@ -56,8 +56,10 @@ has_samples() {
 
 @test "--ns keeps no name from another container" {
 	start_service boxed other "${HOST[@]}"
+	spawn boxed kept "${HOST[@]}" /usr/bin/python3 -SB "$SCRIPTS/scenes.py" 0 never
+	wait_until nsdump list --ns kept &>/dev/null
 	start_recording --ns kept
-	play kept /usr/bin/python3 -SB "$SCRIPTS/odd.py" damage
+	wait_until has_samples ';branch \[python:'
 	stop_recording
 	nsdump-read -i capture --text | grep -a ' nsdump_frame ' >frames
 	assert_contains "$(<frames)" '"branch"'
@@ -79,10 +81,10 @@ has_samples() {
 	unshare --pid --fork --mount-proc bash -ec '
 		/usr/bin/python3 -Sc "$0" 10000 >serving &
 		until [[ -s serving ]]; do sleep 0.1; done
-		nsdump record --source procfs -o capture --ready-file ready -- cat "$1" 2>messages &
+		nsdump record --source procfs -o capture 2>messages &
 		until nsdump export -i capture -f folded 2>/dev/null | grep "serve .python" >/dev/null; do
 			((SECONDS < 120))
-		done' "$SERVICE" <(sleep 120)
+		done' "$SERVICE"
 }
 
 @test "top shows Python's functions" {

@@ -35,17 +35,22 @@ def damage():
     spin_with("bad-caller", frame + FRAME_PREVIOUS, id(b"\xff" * 200))
     spin_with("circle", frame + FRAME_PREVIOUS, frame)
     spin("mended", 0.3)
+    call_chain("f", 500, "wordy", 0.5)
+
+
+def call_chain(prefix, depth, name, seconds):
+    """Each function has 2 KB of name and path."""
+    scope = dict(spin=spin)
+    names = [f"{prefix}_{level}_" + "x" * 900 for level in range(depth)]
+    calls = [f"{callee}()" for callee in names[1:]] + [f"spin({name!r}, {seconds})"]
+    source = "".join(f"def {caller}(): {call}\n" for caller, call in zip(names, calls))
+    exec(compile(source, "y" * 1000, "exec"), scope)
+    scope[names[0]]()
 
 
 def churn():
-    """Some 20 MB of names, of functions that each run once."""
     for turn in range(100):
-        scope = dict(spin=spin)
-        names = [f"f{turn}_{depth}_" + "x" * 900 for depth in range(100)]
-        calls = [f"{name}()" for name in names[1:]] + [f"spin('turn-{turn}', 0.03)"]
-        source = "".join(f"def {name}(): {call}\n" for name, call in zip(names, calls))
-        exec(compile(source, "y" * 1000, "exec"), scope)
-        scope[names[0]]()
+        call_chain(f"f{turn}", 100, f"turn-{turn}", 0.03)
 
 
 warm_up(sys.argv[2])

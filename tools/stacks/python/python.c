@@ -7,8 +7,6 @@
 #include "stacks/python/walker.h"
 #include "stacks/python/weave.h"
 
-/* A stack's time and its sample's are taken in one interrupt, which a hypervisor can hold up. */
-#define TIMES_APART (250 * NSEC_PER_MSEC)
 /* A recorder that is behind has no horizon. No sample is overtaken by more than this. */
 #define LONGEST_OVERTAKEN (10 * NSEC_PER_SEC)
 
@@ -121,7 +119,7 @@ static void python_pump(struct runtime_reader *base, u64 horizon)
 	python_walker_fetch(walker);
 	if (horizon + LONGEST_OVERTAKEN < reader->latest_sample)
 		horizon = reader->latest_sample - LONGEST_OVERTAKEN;
-	horizon -= min(horizon, (u64)TIMES_APART);
+	horizon -= min(horizon, (u64)PYTHON_TIMES_APART);
 	python_stacks_forget_before(&walker->stacks, horizon);
 	/* No sample that is left has codes from before the present generation. */
 	if (python_codes_are_many(&walker->codes) && horizon > reader->generation_began) {

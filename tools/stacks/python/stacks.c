@@ -40,8 +40,10 @@ static const struct python_stack *if_like(const struct cpu_stacks *cpu, size_t i
 {
 	const struct python_stack *stack = index < cpu->len ? cpu->at[index] : NULL;
 
-	return stack && stack->registers == wanted->registers && stack->pid == wanted->pid ? stack :
-											     NULL;
+	if (!stack || stack->registers != wanted->registers || stack->pid != wanted->pid ||
+	    max(stack->time, wanted->time) > min(stack->time, wanted->time) + PYTHON_TIMES_APART)
+		return NULL;
+	return stack;
 }
 
 /*

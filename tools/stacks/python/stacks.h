@@ -7,6 +7,9 @@
 #include "base/vec.h"
 #include "stacks/python/walker.bpf.h"
 
+/* A stack's time and its sample's are taken in one interrupt, which a hypervisor can hold up. */
+#define PYTHON_TIMES_APART (250 * NSEC_PER_MSEC)
+
 /* In the order of their times. */
 struct cpu_stacks {
 	struct python_stack **at;

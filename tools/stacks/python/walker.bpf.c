@@ -9,7 +9,11 @@
 
 /* An older process is long since known from the recorder, and its mappings are left alone. */
 #define YOUNG_NS 30000000000ULL
-#define STEPS_MAX 16384 /* over threads and frames together */
+/* A walk runs with interrupts off, so whatever a process has in its memory, its work is limited. */
+#define STEPS_MAX 8192 /* over threads and frames together */
+#define WORK_MAX (512 << 10) /* bytes of code objects that are hashed or sent */
+#define WORK_OF_CODE 256 /* what its several reads count as */
+#define SEEN_CODES 64
 #define HEADER_MAX 256 /* covers the fields of a frame, and of a code object */
 #define LINES_HASHED 128
 
@@ -32,6 +36,12 @@
 #define THREAD_ID_BELOW 4096 /* by the size of the C library's struct pthread */
 #endif
 
+struct seen_code {
+	__u64 time; /* of the walk in which it holds */
+	__u64 address, id;
+	__s64 first_traceable; /* in bytes */
+};
+
 /* All that changes is in here, where the verifier need not follow its values. */
 struct walk {
 	struct python_interpreter python;
@@ -39,7 +49,8 @@ struct walk {
 	__u64 seed, hash;
 	__u64 thread_pointer; /* 0 matches any thread */
 	__u64 interpreter, thread, cframe, frame; /* those that are next */
-	__u64 last_code, last_id;
+	__u64 work;
+	struct seen_code seen[SEEN_CODES];
 	__u8 frame_bytes[HEADER_MAX + 8], code_bytes[HEADER_MAX + 8];
 	struct python_code code;
 	__u8 texts[2 * PYTHON_TEXT_MAX + PYTHON_LINES_MAX + 8];
@@ -220,7 +231,7 @@ static __noinline bool copy_string(struct context *context, __u64 at, __u64 stri
 			 PYTHON_TEXT_MAX);
 }
 
-/* Sets `last_id` for the code object in `code_bytes`, and sends it if it is new. */
+/* Sets `code.id` for the code object in `code_bytes`, and sends it if it is new. */
 static __noinline bool identify_code(struct context *context)
 {
 	struct walk *walk = context->walk;
@@ -248,14 +259,16 @@ static __noinline bool identify_code(struct context *context)
 	/* The rest of a long table is stood for by its address. */
 	code->id = code->lines.size > LINES_HASHED ? lines : 0;
 	walk->hash = walk->seed;
-	bpf_loop((sizeof(*code) + at + PADDED(at_most(code->lines.size, LINES_HASHED))) / 8,
-		 hash_word, context, 0);
-	walk->last_id = code->id = walk->hash;
+	size = sizeof(*code) + at + PADDED(at_most(code->lines.size, LINES_HASHED));
+	bpf_loop((__u32)size / 8, hash_word, context, 0);
+	walk->work += WORK_OF_CODE + size;
+	code->id = walk->hash;
 	if (bpf_map_lookup_elem(&sent_codes, &code->id))
 		return true;
 	if (!copy_text(context, at, code->lines.size, lines + PYTHON_BYTES_DATA, PYTHON_LINES_MAX))
 		code->lines = (struct python_text){ .is_cut = true };
 	size = at_most(at + PADDED(code->lines.size), sizeof(walk->texts));
+	walk->work += size;
 	if (bpf_ringbuf_output(&records, code, sizeof(*code) + size, BPF_RB_NO_WAKEUP))
 		return false;
 	bpf_map_update_elem(&sent_codes, &code->id, &yes, BPF_ANY);
@@ -278,16 +291,21 @@ static __always_inline bool add_frame(struct context *context)
 	struct walk *walk = context->walk;
 	const struct python_layout *layout = &walk->python.layout;
 	__u64 code = FIELD(__u64, walk->frame_bytes, layout->frame_code) & ~REFERENCE_TAGS;
+	struct seen_code *seen = &walk->seen[at_most(mix(0, code) % SEEN_CODES, SEEN_CODES - 1)];
 	struct stack_record *stack = context->stack;
 	__s64 position;
 
-	if (code != walk->last_code) {
+	if (seen->address != code || seen->time != stack->head.time) {
 		if (!read_bytes(context, walk->code_bytes, at_most(layout->code_size, HEADER_MAX),
 				code) ||
 		    FIELD(__u64, walk->code_bytes, PYTHON_OBJECT_TYPE) != walk->python.code_type ||
 		    !identify_code(context))
 			return false;
-		walk->last_code = code;
+		seen->time = stack->head.time;
+		seen->address = code;
+		seen->id = walk->code.id;
+		seen->first_traceable =
+			2LL * FIELD(__s32, walk->code_bytes, layout->code_first_traceable);
 	}
 	if (layout->minor < 11) {
 		position = FIELD(__s32, walk->frame_bytes, layout->frame_position);
@@ -296,11 +314,11 @@ static __always_inline bool add_frame(struct context *context)
 		position = (__s64)(FIELD(__u64, walk->frame_bytes, layout->frame_position) - code -
 				   layout->code_size);
 		if (FIELD(__u8, walk->frame_bytes, layout->frame_owner) != OWNED_BY_GENERATOR &&
-		    position < 2LL * FIELD(__s32, walk->code_bytes, layout->code_first_traceable))
+		    position < seen->first_traceable)
 			return true;
 	}
 	stack->frames[at_most(stack->head.count++, PYTHON_FRAMES_MAX - 1)] =
-		(struct python_frame){ .code = walk->last_id, .position = (__s32)position };
+		(struct python_frame){ .code = seen->id, .position = (__s32)position };
 	return true;
 }
 
@@ -358,7 +376,7 @@ static long step(__u32 index, struct context *context)
 	struct python_stack *head = &context->stack->head;
 	struct walk *walk = context->walk;
 
-	if (walk->frame && head->count >= PYTHON_FRAMES_MAX) {
+	if (walk->frame && (head->count >= PYTHON_FRAMES_MAX || walk->work > WORK_MAX)) {
 		head->end = PYTHON_STACK_CUT;
 		return 1;
 	}
@@ -395,8 +413,7 @@ static __always_inline void send_stack(struct context *context, struct task_stru
 	walk->seed = context->settings->seed;
 	/* On arm64 the kernel only learns of a first thread's pointer when it switches tasks. */
 	walk->thread_pointer = thread_pointer(task) ?: task->signal->nr_threads > 1;
-	walk->thread = walk->frame = 0;
-	walk->last_code = REFERENCE_TAGS; /* no code's address */
+	walk->thread = walk->frame = walk->work = 0;
 	walk->interpreter =
 		read_word(context, walk->python.runtime + walk->python.layout.runtime_interpreters);
 	bpf_loop(STEPS_MAX, step, context, 0);
