@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
-# soak: 6.1 debug
+# soak: 6.1 debug arm64
 # shellcheck disable=SC2154
 # The frames of Debian's Python. tests/guest/languages has the other versions, and the rarer cases.
 
