@@ -39,13 +39,14 @@ static void check_lines(u32 minor, struct slice table, const s32 *starts)
 /* One function's table from each version, and what dis.findlinestarts() or co_lines() make of it. */
 static void lines_are_those_that_python_gives(void **state)
 {
-	check_lines(9,
-		    TEXT("\x00\x01\x08\x01\x02\x01\x04\x01\x02\xff\x08\x02\x0c\x01\x08\x7f\x00\x4a"),
-		    (s32[]){ 0, 2, 8, 3, 10, 4, 14, 5, 16, 4, 24, 6, 36, 7, 44, 208, 318, -1 });
-	check_lines(10,
-		    TEXT("\x08\x01\x02\x01\x04\x01\x02\x01\x08\xff\x0c\x02\x04\x01\x02\xff\x00\x7f"
-			 "\xfe\x4b\xfe\x00\x24\x00"),
-		    (s32[]){ 0, 2, 8, 3, 10, 4, 14, 5, 16, 4, 24, 6, 36, 7, 40, 6, 42, 208, 586, -1 });
+	check_lines(
+		9, TEXT("\x00\x01\x08\x01\x02\x01\x04\x01\x02\xff\x08\x02\x0c\x01\x08\x7f\x00\x4a"),
+		(s32[]){ 0, 2, 8, 3, 10, 4, 14, 5, 16, 4, 24, 6, 36, 7, 44, 208, 318, -1 });
+	check_lines(
+		10,
+		TEXT("\x08\x01\x02\x01\x04\x01\x02\x01\x08\xff\x0c\x02\x04\x01\x02\xff\x00\x7f"
+		     "\xfe\x4b\xfe\x00\x24\x00"),
+		(s32[]){ 0, 2, 8, 3, 10, 4, 14, 5, 16, 4, 24, 6, 36, 7, 40, 6, 42, 208, 586, -1 });
 	check_lines(12,
 		    TEXT("\x80\x00\xdb\x0d\x0e\x88\x01\xf0\x02\x04\x09\x11\xdc\x0c\x0d\x88\x61\xd8"
 			 "\x0e\x0f\xf5\x03\x01\x0d\x11\xf0\x05\x00\x0e\x0f\xf0\x5c\x06\x00\x0d\x0e"
@@ -103,7 +104,8 @@ static void random_codes_are_dropped_or_stay_in_bounds(void **state)
 	for (u64 id = 1, seed = 1; id < 20000; id++) {
 		size_t size = sizeof(struct python_code) + random_below(&seed, 100);
 		AUTO_FREE struct python_code *code = malloc(size);
-		struct python_frame frame = { .code = id, .position = (s32)random_below(&seed, 300) };
+		struct python_frame frame = { .code = id,
+					      .position = (s32)random_below(&seed, 300) };
 		struct runtime_frame found;
 
 		must(code);

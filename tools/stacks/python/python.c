@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "base/host_clock.h"
+#include "capture/wait.h"
 #include "stacks/python/walker.h"
 #include "stacks/python/weave.h"
 
@@ -207,12 +208,14 @@ static enum runtime_outcome python_weave_sample(struct runtime_process *process,
 {
 	struct python_reader *reader = reader_of(process->reader);
 	const struct python_process *python = process->state;
-	const struct python_stack *stack = stack_of(reader, python, sample->record);
+	bool has_walked = !sample_wait(sample->record); /* the program does not run for a wait */
+	const struct python_stack *stack =
+		has_walked ? stack_of(reader, python, sample->record) : NULL;
 	enum runtime_outcome outcome =
 		python_weave(&python->mapped, stack, &reader->walker.codes, sample, chain);
 
 	reader->latest_sample = max(reader->latest_sample, sample->record->header.timestamp);
-	if (outcome == RUNTIME_LOST && !stack) {
+	if (outcome == RUNTIME_LOST && !stack && has_walked) {
 		explain_loss(reader, &python->file);
 		/* Other processes may have pushed it out of the program's map. */
 		tell_walker(reader, python);
