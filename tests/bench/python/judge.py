@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Usage: judge.py service TOOL | judge.py jobs TOOL CPU-SECONDS
 
-Prints the figures of the profiles TOOL.service.* or TOOL.jobs.*, in the current folder. A stack of the
-service is whole if it begins with the main program. It is wrong if it has a call, from that line, that
-sys.setprofile() did not see.
+Prints the figures of the profiles TOOL.service.* or TOOL.jobs.*, in the current folder. A stack of
+the service is whole if it begins with the main program. It is wrong if it has a call, from that
+line, that sys.setprofile() did not see.
 """
 
 import json
@@ -13,10 +13,14 @@ import sys
 from collections import Counter
 from glob import glob
 
-from pprof_samples import read_samples
+from pprof_samples import Frame, read_samples
 
 RATE = 99
 Stacks = Counter[tuple[str, ...]]
+
+
+def spell(frame: Frame) -> str:
+    return f"{frame.function.split('.')[-1]} ({os.path.basename(frame.source)}:{frame.line})"
 
 
 def read_stacks(pattern: str) -> Stacks:
@@ -24,9 +28,8 @@ def read_stacks(pattern: str) -> Stacks:
     stacks: Stacks = Counter()
     for path in glob(pattern + ".pb.gz"):
         for labels, frames, weight in read_samples(path):
-            if labels["comm"] in ("python3", "job") and ("jobs" in path) == (labels["comm"] == "job"):
-                stacks[tuple(f"{it.function.split('.')[-1]} ({os.path.basename(it.source)}:{it.line})"
-                             for it in reversed(frames)
+            if labels["comm"] == ("job" if "jobs" in path else "python3"):
+                stacks[tuple(spell(it) for it in reversed(frames)
                              if it.mapping == "[python]" or it.function == "[truncated]")] += weight
     for path in glob(pattern + ".folded"):
         with open(path) as file:

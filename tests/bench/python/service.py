@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Usage: service.py [--calls]
 
-A shop's back end. For each number on its standard input it serves that many requests, and prints the
-time that took and the CPU time of their three parts. With --calls it lists who calls whom, and where.
+A shop's back end. For each number on its standard input it serves that many requests, and prints
+the time that took and the CPU time of their three parts. With --calls it lists who calls whom.
 """
 
 import json
@@ -37,7 +37,8 @@ def render(names):
 
 
 def pack(names):
-    return zlib.compress(json.dumps([dict(name=name, at=at) for at, name in enumerate(names)]).encode())
+    rows = [dict(name=name, at=at) for at, name in enumerate(names)]
+    return zlib.compress(json.dumps(rows).encode())
 
 
 def handle_request():

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2089,SC2090,SC2154
 # Python's frames at 99 Hz, of a service and of brief containers, beside py-spy
 
 # PARTS picks one of the two.

@@ -163,7 +163,8 @@ def generated():
 
 
 def long_function():
-    exec("def long(x):\n" + "    x = x + 1\n\n" * 500 + "    work('long')\nlong(0)", dict(work=work))
+    body = "    x = x + 1\n\n" * 500 + "    work('long')\n"
+    exec(f"def long(x):\n{body}long(0)", dict(work=work))
 
 
 def subinterpreter():

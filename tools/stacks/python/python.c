@@ -10,6 +10,7 @@
 
 /* A recorder that is behind has no horizon. No sample is overtaken by more than this. */
 #define LONGEST_OVERTAKEN (10 * NSEC_PER_SEC)
+#define REMINDER_PAUSE (100 * NSEC_PER_MSEC)
 
 #ifdef __x86_64__
 #define REGISTERS_NOT_SUMMED 0xe00 /* the flags, cs and ss, by their places in a sample */
@@ -20,6 +21,7 @@
 struct python_process {
 	LIST_ENTRY(python_process) link;
 	const struct runtime_process *process;
+	u64 last_reminder; /* of the program, which had no stack for a sample */
 	struct python_build file; /* with the file's own addresses */
 	struct python_build mapped; /* with the process's */
 };
@@ -207,15 +209,17 @@ static enum runtime_outcome python_weave_sample(struct runtime_process *process,
 						struct runtime_chain *chain)
 {
 	struct python_reader *reader = reader_of(process->reader);
-	const struct python_process *python = process->state;
+	struct python_process *python = process->state;
+	u64 time = sample->record->header.timestamp;
 	bool has_walked = !sample_wait(sample->record); /* the program does not run for a wait */
 	const struct python_stack *stack =
 		has_walked ? stack_of(reader, python, sample->record) : NULL;
 	enum runtime_outcome outcome =
 		python_weave(&python->mapped, stack, &reader->walker.codes, sample, chain);
 
-	reader->latest_sample = max(reader->latest_sample, sample->record->header.timestamp);
-	if (outcome == RUNTIME_LOST && !stack && has_walked) {
+	reader->latest_sample = max(reader->latest_sample, time);
+	if (outcome == RUNTIME_LOST && !stack && time > python->last_reminder + REMINDER_PAUSE) {
+		python->last_reminder = time;
 		explain_loss(reader, &python->file);
 		/* Other processes may have pushed it out of the program's map. */
 		tell_walker(reader, python);
