@@ -4,7 +4,6 @@
 #include <sys/queue.h>
 
 #include "base/host_clock.h"
-#include "capture/wait.h"
 #include "stacks/python/walker.h"
 #include "stacks/python/weave.h"
 
@@ -211,17 +210,17 @@ static enum runtime_outcome python_weave_sample(struct runtime_process *process,
 	struct python_reader *reader = reader_of(process->reader);
 	struct python_process *python = process->state;
 	u64 time = sample->record->header.timestamp;
-	bool has_walked = !sample_wait(sample->record); /* the program does not run for a wait */
-	const struct python_stack *stack =
-		has_walked ? stack_of(reader, python, sample->record) : NULL;
+	const struct python_stack *stack = stack_of(reader, python, sample->record);
 	enum runtime_outcome outcome =
 		python_weave(&python->mapped, stack, &reader->walker.codes, sample, chain);
 
 	reader->latest_sample = max(reader->latest_sample, time);
-	if (outcome == RUNTIME_LOST && !stack && time > python->last_reminder + REMINDER_PAUSE) {
+	if (outcome != RUNTIME_LOST || stack)
+		return outcome;
+	explain_loss(reader, &python->file);
+	/* Other processes may have pushed it out of the program's map. */
+	if (time > python->last_reminder + REMINDER_PAUSE) {
 		python->last_reminder = time;
-		explain_loss(reader, &python->file);
-		/* Other processes may have pushed it out of the program's map. */
 		tell_walker(reader, python);
 	}
 	return outcome;

@@ -40,7 +40,9 @@ static const struct python_stack *if_like(const struct cpu_stacks *cpu, size_t i
 {
 	const struct python_stack *stack = index < cpu->len ? cpu->at[index] : NULL;
 
-	if (!stack || stack->registers != wanted->registers || stack->pid != wanted->pid ||
+	if (!stack || stack->registers != wanted->registers || stack->pid != wanted->pid)
+		return NULL;
+	if (wanted->cpu != PYTHON_NO_CPU &&
 	    max(stack->time, wanted->time) > min(stack->time, wanted->time) + PYTHON_TIMES_APART)
 		return NULL;
 	return stack;
