@@ -9,6 +9,7 @@ line, that sys.setprofile() did not see.
 import json
 import math
 import os
+import re
 import sys
 from collections import Counter
 from glob import glob
@@ -33,7 +34,8 @@ def read_stacks(pattern: str) -> Stacks:
                              if it.mapping == "[python]" or it.function == "[truncated]")] += weight
     for path in glob(pattern + ".folded"):
         with open(path) as file:
-            for stack, _, count in (line.rpartition(" ") for line in file):
+            # A process's command line is its first frame, and may have several lines.
+            for stack, count in re.findall(r"(?m)^(.*) (\d+)$", file.read()):
                 stacks[tuple(stack.split(";"))] += int(count)
     return stacks
 

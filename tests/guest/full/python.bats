@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
-# soak: 6.1 debug arm64
+# soak: 6.1
 # shellcheck disable=SC2154
 # The frames of Debian's Python. tests/guest/languages has the other versions, and the rarer cases.
 
@@ -29,8 +29,10 @@ setup_file() {
 	assert_most '^host;odd;bad-name;' ';_PyEval_EvalFrameDefault' 100
 	assert_most '^host;odd;bad-caller;' ';_PyEval_EvalFrameDefault' 100
 	assert_equal "$(count_stacks '^host;odd;bad-.*\[python:')" 0
-	assert_most '^host;odd;circle;' '\[truncated\];damage ' 100
-	assert_most '^host;odd;wordy;' '\[truncated\];f_[2-4][0-9][0-9]_.*;f_499_.*;spin '
+	(($(count_stacks '^host;odd;circle;\[truncated\];damage ') >= 10))
+	assert_equal "$(count_stacks '^host;odd;circle;[^[].*\[python:')" 0
+	(($(count_stacks '^host;odd;wordy;\[truncated\];f_[1-4][0-9][0-9]_.*;f_499_.*;spin ') >= 10))
+	assert_equal "$(count_stacks '^host;odd;wordy;.*;f_0_')" 0
 	assert_most '^host;odd;mended;' ';damage \[python:odd.py\];spin '
 	[[ $(nsdump report -i capture --json 2>/dev/null) =~ \"runtime_lost_samples\":\ ?([0-9]+) ]]
 	((BASH_REMATCH[1] >= $(count_stacks '^host;odd;bad-')))

@@ -9,6 +9,7 @@
 
 /* A recorder that is behind has no horizon. No sample is overtaken by more than this. */
 #define LONGEST_OVERTAKEN (10 * NSEC_PER_SEC)
+#define EAGER_TIME (10 * NSEC_PER_SEC)
 #define REMINDER_PAUSE (100 * NSEC_PER_MSEC)
 
 #ifdef __x86_64__
@@ -34,6 +35,7 @@ struct python_reader {
 	LIST_HEAD(, python_process) processes;
 	u64 latest_sample;
 	u64 generation_began;
+	u64 eager_until;
 };
 
 _Static_assert(sizeof(struct python_build) <= RUNTIME_FACTS_SIZE, "the facts must fit");
@@ -118,7 +120,10 @@ static void python_pump(struct runtime_reader *base, u64 horizon)
 		go_on_loading(reader);
 	if (!reader->is_running)
 		return;
-	python_walker_fetch(walker);
+	/* Deep stacks would fill the buffer while the recorder takes one of its longer rests. */
+	if (python_walker_fetch(walker))
+		reader->eager_until = host_now() + EAGER_TIME;
+	base->is_eager = host_now() < reader->eager_until;
 	if (horizon + LONGEST_OVERTAKEN < reader->latest_sample)
 		horizon = reader->latest_sample - LONGEST_OVERTAKEN;
 	horizon -= min(horizon, (u64)PYTHON_TIMES_APART);

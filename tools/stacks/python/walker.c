@@ -12,8 +12,8 @@
 #include "base/proc_file.h"
 #include "ebpf/object.h"
 
-#define RING_PER_CPU ((size_t)512 << 10)
-#define RING_MIN ((size_t)1 << 20)
+#define RING_PER_CPU ((size_t)1 << 20)
+#define RING_MIN ((size_t)2 << 20)
 #define RING_MAX ((size_t)32 << 20)
 #define LOADER_EXIT_MS 100
 
@@ -122,6 +122,7 @@ static int take_record(void *context, void *data, size_t size)
 	struct slice record = { .at = data, .len = size };
 	struct python_walker *walker = context;
 
+	walker->fetched += size;
 	if (*(const u32 *)data == PYTHON_RECORD_CODE)
 		python_codes_add(&walker->codes, record);
 	else
@@ -196,7 +197,9 @@ struct error *python_walker_reseed(struct python_walker *walker)
 	return NULL;
 }
 
-void python_walker_fetch(struct python_walker *walker)
+bool python_walker_fetch(struct python_walker *walker)
 {
+	walker->fetched = 0;
 	ring_buffer__consume(walker->records);
+	return walker->fetched > RING_MIN / 8;
 }

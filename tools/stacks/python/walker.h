@@ -28,6 +28,7 @@ struct python_walker {
 	int fds[WALKER_OBJECTS];
 	size_t received; /* how many of those */
 	struct ring_buffer *records; /* NULL until it is loaded */
+	size_t fetched; /* bytes */
 	struct python_codes codes;
 	struct python_stacks stacks;
 };
@@ -45,7 +46,7 @@ void python_walker_add_process(struct python_walker *walker, s32 pid,
 			       const struct python_interpreter *interpreter);
 /* Has every code sent again, under a new id. */
 struct error *python_walker_reseed(struct python_walker *walker);
-/* Empties the kernel's buffer into `codes` and `stacks`. */
-void python_walker_fetch(struct python_walker *walker);
+/* Empties the kernel's buffer into `codes` and `stacks`. True if it had much in it. */
+bool python_walker_fetch(struct python_walker *walker);
 
 #endif
