@@ -83,6 +83,26 @@ tids() {
 	assert_equal "$(tids --ns dddd)" '[31]'
 }
 
+@test "what a runtime does in a container's cgroup before its namespace exists is in the same row" {
+	"$NSDUMP_BUILD/tests/programs/import/play" >story <<-'EOF'
+		100 start follow
+		100 dump
+		100 task 1 1 0 init
+		100 dumped
+		101 cgroup 11
+		101 fork 9 9 1 runc
+		101 container cgroup:11 web aaaa
+		101.1 sample 9
+		101.2 fork 10 10 1 server 4026532200:1:1
+		101.3 sample 10
+		101.4 sample 9
+		110 end
+	EOF
+	run -0 --separate-stderr nsdump report -i story -s ns --json
+	assert_equal "$(jq -c '.rows | map([.container, .self, .ns, .level])' <<<"$output")" \
+		'[["web",3,4026532200,1]]'
+}
+
 @test "the page has one place for all runs" {
 	nsdump export -i story --ns web -o page.html 2>/dev/null
 	assert_equal "$(grep -o '"guest":0,"level":1' page.html | wc -l)" 1

@@ -94,8 +94,14 @@ void hot_row_add(struct hot_row *row, const struct profile *profile,
 	const struct task_state *state = stack->state, *first = row->stack->state;
 
 	if (state != first) {
-		row->several_ns |= state->task->ns != first->task->ns ||
-				   profile_pid_ns(state) != profile_pid_ns(first);
+		/* A container's row is that of its own namespace, not of the one that started it. */
+		if (state->task->ns->level > first->task->ns->level) {
+			row->stack = stack;
+			row->several_ns = false;
+		} else if (state->task->ns->level == first->task->ns->level) {
+			row->several_ns |= state->task->ns != first->task->ns ||
+					   profile_pid_ns(state) != profile_pid_ns(first);
+		}
 		row->several_ids |= model_container(profile->model, state) !=
 				    model_container(profile->model, first);
 		row->several_images |= !have_same_image(model_container(profile->model, state),

@@ -90,6 +90,9 @@ struct place_key profile_place_key(const struct profile *profile, const struct t
 	const struct pidns *ns = state->task->ns;
 	const struct container *owner = ns->parent ? pidns_container(profile->model, ns) : NULL;
 
+	/* runc works in a container's cgroup before it is in the container's namespace. */
+	if (container && (container == owner || extra_container(profile->model, state)))
+		return (struct place_key){ .container = container->lineage };
 	return (struct place_key){
 		.ns = owner ? owner->lineage : ns->id,
 		.container = container ? container->lineage : 0,
