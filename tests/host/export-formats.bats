@@ -148,6 +148,16 @@ host|main|? 14'
 	assert_contains "$output" 'kernel_records_lost: 9'
 }
 
+# Sysprof 48 leaves a sample with more than 1,024 entries out. One entry marks each context.
+@test "export: a stack that is too deep for Sysprof keeps its innermost frames, and says so" {
+	"$NSDUMP_BUILD/tests/programs/export/scene" deep >nsdump.data
+	assert_equal "$(read_back sysprof | awk -F'|' '{ print $2, NF - 1, $NF }' | sort)" \
+		$'? 1022 sys_leaf2000 1\n? 1023 leaf1024 1\nmain 1023 leaf1023 1'
+	run -0 "$NSDUMP_BUILD/tests/programs/export/read-sysprof" out.sysprof
+	assert_contains "$output" $'\t[truncated]\tagain'
+	assert_contains "$output" 'Samples whose stack was too deep for Sysprof: 2'
+}
+
 @test "export: Sysprof finds processes, ids, lifetimes and maps" {
 	nsdump export -o out.syscap
 	run -0 "$NSDUMP_BUILD/tests/programs/export/read-sysprof" out.syscap

@@ -14,8 +14,10 @@
 
 /* A record's length has 16 bits, and the library does not check it. */
 #define TEXT_MAX 8192
-#define DEPTH_MAX 8000
 #define FILE_CHUNK ((size_t)32 << 10)
+
+/* Its call graph leaves out a sample with more entries, the marks of contexts included. */
+#define DEPTH_MAX 1024
 
 #define COPY_STEP ((size_t)1 << 20)
 #define FIRST_SPARE_PID 10000000 /* the kernel's end at 4194304 */
@@ -30,6 +32,8 @@ struct sysprof {
 	struct table pids; /* a leader -> its pid in the capture, plus 1 */
 	struct table taken; /* those pids */
 	struct buf text, other_text;
+	struct profile_frame cut; /* stands for the frames that do not fit */
+	u64 cut_samples;
 	s32 spare_pids;
 	bool failed;
 };
@@ -121,6 +125,16 @@ static void add_gap(void *context, const char *key, const char *text, s64 unused
 						NO_CPU, -1, LOG_LEVEL_WARNING, "nsdump", text);
 }
 
+static void add_cut_samples(struct sysprof *capture)
+{
+	char text[80];
+
+	snprintf(text, sizeof(text), "Samples whose stack was too deep for Sysprof: %llu",
+		 capture->cut_samples);
+	if (capture->cut_samples)
+		add_gap(capture, "gap", text, 0);
+}
+
 static void add_map(struct sysprof *capture, const struct profile_map_event *event)
 {
 	const struct profile_mapping *mapping = &capture->profile->mappings.at[event->mapping];
@@ -153,10 +167,15 @@ static void add_sample(struct sysprof *capture, const struct profile_sample *sam
 	s32 pid = pid_of(capture, task);
 	unsigned int len = 0;
 
-	for (u32 i = 0; i < stack->nr_frames && len + 2 <= DEPTH_MAX; i++) {
+	for (u32 i = 0; i < stack->nr_frames; i++) {
 		const struct profile_frame *frame = &capture->profile->frames.at[stack->frames[i]];
 		u64 marker = frame->kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
 
+		if (len + (marker != context) + (i + 1 < stack->nr_frames) >= DEPTH_MAX) {
+			chain[len++] = sysprof_names_add(&capture->names, (u32)pid, &capture->cut);
+			capture->cut_samples++;
+			break;
+		}
 		if (marker != context)
 			chain[len++] = context = marker;
 		chain[len++] = sysprof_names_add(&capture->names, (u32)pid, frame);
@@ -201,6 +220,7 @@ static struct error *add_all(struct sysprof *capture, const struct export_job *j
 			add_sample(capture, &profile->samples.at[i]);
 	}
 	facts_visit_gaps(profile, add_gap, capture);
+	add_cut_samples(capture);
 	err = add_names(capture);
 	if (!err && (capture->failed || !sysprof_capture_writer_flush(capture->writer)))
 		return error_errno("cannot build the Sysprof capture");
@@ -246,7 +266,10 @@ static struct error *copy_out(const struct sysprof *capture, int fd, struct outp
 /* The library truncates and seeks in its file, which a pipe or an appending shell cannot take. */
 static struct error *write_sysprof(const struct export_job *job, struct output *out)
 {
-	struct sysprof capture = { .profile = job->profile };
+	struct sysprof capture = { .profile = job->profile,
+				   .cut = { .function = "[truncated]",
+					    .function_id = job->profile->nr_functions,
+					    .file = PROFILE_NONE } };
 	int fd = memfd_create("sysprof", MFD_CLOEXEC);
 	struct error *err;
 

@@ -98,10 +98,11 @@ struct error *sysprof_names_encode(const struct sysprof_names *names, const stru
 
 		packed.name =
 			add_string_once(file, &functions[frame->function_id], frame->function);
-		packed.tag = add_string_once(file, &tags[frame->file],
-					     frame->language ?
-						     language_name(frame->language) :
-						     basename(profile->files.at[frame->file].path));
+		if (frame->file != PROFILE_NONE)
+			packed.tag = add_string_once(
+				file, &tags[frame->file],
+				frame->language ? language_name(frame->language) :
+						  basename(profile->files.at[frame->file].path));
 		memcpy(file->data + i * sizeof(packed), &packed, sizeof(packed));
 	}
 	if (file->len > UINT32_MAX)

@@ -19,7 +19,10 @@ struct sysprof_names {
 	bool failed;
 };
 
-/* The address under which @frame has its name in process @pid. */
+/*
+ * The address under which @frame has its name in process @pid. One frame that is not the profile's
+ * may have no file, and nr_functions as its function.
+ */
 u64 sysprof_names_add(struct sysprof_names *names, u32 pid, const struct profile_frame *frame);
 /* Fills the empty @file. */
 struct error *sysprof_names_encode(const struct sysprof_names *names, const struct profile *profile,

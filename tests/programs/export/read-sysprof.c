@@ -36,6 +36,7 @@ static bool print_record(SysprofCaptureReader *reader, SysprofCaptureFrameType t
 	const SysprofCaptureOverlay *overlay;
 	const SysprofCaptureMark *mark;
 	const SysprofCaptureMap *map;
+	const SysprofCaptureLog *log;
 
 	switch ((int)type) {
 	case SYSPROF_CAPTURE_FRAME_SAMPLE:
@@ -60,6 +61,9 @@ static bool print_record(SysprofCaptureReader *reader, SysprofCaptureFrameType t
 		return map && printf("map\t%d\t%llx\t%llx\t%s\n", map->frame.pid,
 				     (unsigned long long)map->start, (unsigned long long)map->end,
 				     map->filename);
+	case SYSPROF_CAPTURE_FRAME_LOG:
+		log = sysprof_capture_reader_read_log(reader);
+		return log && printf("log\t%d\t%s\n", log->frame.pid, log->message);
 	default:
 		return sysprof_capture_reader_skip(reader);
 	}

@@ -6,6 +6,7 @@
  *   scene large    10,000 tasks in 500 containers, and 100,000 distinct stacks
  *   scene empty    a task, and no samples
  *   scene crashes  a container that is started three times, and processes that end badly
+ *   scene deep     stacks around the depth at which Sysprof gives up
  *   scene private  what a recorder saves of processes in two containers and outside them
  */
 #include <err.h>
@@ -170,7 +171,7 @@ static void sample(s32 pid, s32 tid, const char *stack, int count)
 {
 	struct nsd_sample rec = { .pid = pid, .tid = tid, .cpu = 1, .flags = NSD_SAMPLE_NAMED };
 	AUTO_FREE char *copy = strdup(stack);
-	u64 chain[64];
+	u64 chain[2048];
 	size_t len = 0;
 
 	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
@@ -275,6 +276,23 @@ static void large(const struct actor *init)
 		}
 		for (s32 i = 20; i--;)
 			death(tasks[i]);
+	}
+}
+
+/* A sample each of stacks of 1,023, 1,024 and 2,000 frames, the last with a part in the kernel. */
+static void deep_stacks(void)
+{
+	static const int depths[] = { 1023, 1024, 2000 };
+
+	emit(record_put(&buf, NSD_DUMP_END, &(struct nsd_dump_end){ 0 }, now));
+	for (size_t i = 0; i < ARRAY_SIZE(depths); i++) {
+		CLEANUP(buf_deinit) struct buf stack = { 0 };
+
+		buf_printf(&stack, "%sleaf%d", depths[i] == 2000 ? "sys_" : "", depths[i]);
+		for (int level = 2; level < depths[i]; level++)
+			buf_add_str(&stack, ",again");
+		buf_add_str(&stack, ",main");
+		sample(1, 1, buf_str(&stack), 1);
 	}
 }
 
@@ -411,6 +429,8 @@ int main(int argc, char **argv)
 		large(&init);
 	else if (!strcmp(argv[1], "crashes"))
 		crashes(&init);
+	else if (!strcmp(argv[1], "deep"))
+		deep_stacks();
 	else if (!strcmp(argv[1], "private"))
 	private(&init);
 	wait_until(1000);
