@@ -209,6 +209,23 @@ host;web;inside;main;two_hidden 2"
 	assert_equal "$(nsdump report --json | jq -c '[.rows, .named_percent]')" "[[],null]"
 }
 
+@test "symfs links each path that one build had into a sysroot, and no other" {
+	begin
+	rec save file_id=1 "from=$ONE" path=/app/only
+	rec save file_id=2 "from=$ONE" path=/app/both
+	rec save file_id=3 "from=$TWO" path=/app/both
+	rec save file_id=4 "from=$TWO" path=/app/../../../escaped
+	finish
+	nsdump symfs out
+	assert_equal "$(find . -name escaped -o -path './out/sysroot/*' ! -type d)" ./out/sysroot/app/only
+	assert_equal "$(build_id out/sysroot/app/only)" "$(build_id "$ONE")"
+	begin
+	rec save file_id=1 "from=$TWO" path=/app/only
+	finish
+	run -0 nsdump symfs out
+	assert_contains "$output" 'other programs at 1 of the paths'
+}
+
 @test "symfs leaves what is there, and refuses a capture without symbols" {
 	finish
 	perf buildid-cache --add "$ONE"

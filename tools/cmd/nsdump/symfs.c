@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/intern.h"
 #include "base/output.h"
 #include "cmd/common/load.h"
@@ -130,6 +131,75 @@ static struct error *fill(const char *directory, unsigned int flags,
 	return err;
 }
 
+/* @target gets the way up from sysroot/@path. A capture's paths are not trusted to stay below it. */
+static bool add_way_up(struct buf *target, const char *path)
+{
+	if (*path != '/')
+		return false;
+	for (; *path; path = strchrnul(path + 1, '/')) {
+		size_t len = strcspn(path + 1, "/");
+
+		if (len <= 2 && strspn(path + 1, ".") == len)
+			return false;
+		buf_add_str(target, "../");
+	}
+	return true;
+}
+
+/* False if an earlier capture has left another program there. */
+static bool link_by_path(const char *directory, unsigned int flags, const struct stored_file *file)
+{
+	CLEANUP(buf_deinit) struct buf target = { 0 };
+	CLEANUP(buf_deinit) struct buf path = { 0 };
+	struct stat saved, linked;
+
+	buf_printf(&path, "%s/", directory);
+	build_id_add_path(&path, &file->build_id);
+	buf_add_str(&path, ".debug");
+	if (stat(buf_str(&path), &saved) || !add_way_up(&target, file->path))
+		return true;
+	buf_add_str(&target, path.data + strlen(directory) + 1);
+	path.len = 0;
+	buf_printf(&path, "%s/sysroot%s", directory, file->path);
+	/* One container can have a file where another has a folder. */
+	error_free(make_link(&path, buf_str(&target), flags));
+	return stat(buf_str(&path), &linked) || !S_ISREG(linked.st_mode) ||
+	       (linked.st_dev == saved.st_dev && linked.st_ino == saved.st_ino);
+}
+
+/* Hotspot finds a program by its path and checks no build ID, so a path of several is left out. */
+static struct error *add_sysroot(const char *directory, unsigned int flags,
+				 const struct stored_files *store)
+{
+	CLEANUP(table_deinit) struct table by_path = { 0 };
+	static const struct stored_file several;
+	u64 stale = 0;
+
+	vec_for_each(at, &store->files) {
+		const struct stored_file *file = *at, *known;
+		u64 key;
+
+		if (file->kind != NSD_FILE_ELF || !file->path)
+			continue;
+		key = hash_bytes(file->path, strlen(file->path), 0);
+		known = table_get_ptr(&by_path, key);
+		if (file->build_id.size < 2 ||
+		    (known && build_id_key(&known->build_id) != build_id_key(&file->build_id)))
+			file = &several;
+		if (!table_put_ptr(&by_path, key, (void *)file))
+			return error_oom();
+	}
+	table_for_each(slot, &by_path)
+		stale +=
+			slot->pointer != &several && !link_by_path(directory, flags, slot->pointer);
+	if (stale)
+		cli_warn(
+			"%s/sysroot has other programs at %llu of the paths; for Hotspot, name a new "
+			"directory",
+			directory, stale);
+	return NULL;
+}
+
 /* perf 6.1 tells such files apart when it reads them, but not when it sums its rows. */
 static void warn_of_namesakes(const struct stored_files *store)
 {
@@ -174,7 +244,7 @@ static struct error *convert(const struct load_options *options, const char *dir
 				 "saves them while perf runs",
 				 options->input);
 	warn_of_namesakes(&store);
-	err = add_other_names(directory, flags);
+	err = add_other_names(directory, flags) ?: add_sysroot(directory, flags, &store);
 	if (!err)
 		cli_warn("%s: %llu written, %llu there already; give it to perf --buildid-dir",
 			 directory, tally.written, tally.present);
