@@ -213,9 +213,12 @@ class NsdumpCollector(CollectorBase):
         if command is None:
             return
         try:
-            # cancel() watches only the shell, which a stuck recorder would outlive.
-            if command.poll() is None:
+            # cancel() watches only the shell, which a stuck recorder would outlive. kill() signals
+            # a process group, and over SSH with sudo there is none of that number.
+            if not self._wait(lambda: command.poll() is not None or bool(self._read("pid"))):
                 command.kill()
+            elif command.poll() is None:
+                self._busybox("kill", "-KILL", self._read("pid"), check=False)
         finally:
             command.close()
 

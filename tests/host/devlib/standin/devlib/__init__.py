@@ -5,7 +5,6 @@ import os
 import posixpath
 import shlex
 import shutil
-import signal
 import subprocess
 from typing import Any
 
@@ -20,7 +19,8 @@ class BackgroundCommand:
         self.close = self.process.wait
 
     def kill(self) -> None:
-        os.killpg(self.process.pid, signal.SIGKILL)
+        """As over SSH with sudo, where the command's pid leads no process group."""
+        raise TargetStableError(f"kill: can't kill pid -{self.process.pid}: No such process")
 
 
 class LocalLinuxTarget:
