@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Telling containers from cgroup paths, and their names from the runtimes' files. */
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <zstd.h>
 
+#include "base/file.h"
+#include "containers/containerd.h"
 #include "containers/identify.h"
 #include "lib/check.h"
 
@@ -29,7 +34,7 @@ static void expect(const char *path, u32 uid, const char *wanted)
 }
 
 /* With no @text it makes a FIFO. */
-static void put_file(const char *name, const char *text)
+static void put_bytes(const char *name, const char *text, size_t size)
 {
 	char path[PATH_MAX];
 	FILE *file;
@@ -45,7 +50,12 @@ static void put_file(const char *name, const char *text)
 		return;
 	}
 	file = fopen(path, "w");
-	must(file && fputs(text, file) >= 0 && !fclose(file));
+	must(file && fwrite(text, 1, size, file) == size && !fclose(file));
+}
+
+static void put_file(const char *name, const char *text)
+{
+	put_bytes(name, text, text ? strlen(text) : 0);
 }
 
 static void paths_of_every_runtime(void **state)
@@ -64,6 +74,7 @@ static void paths_of_every_runtime(void **state)
 	expect("/machine.slice/machine-my\\x2dbox.scope/payload", 0,
 	       "systemd-nspawn my-box my-box");
 	expect("/machine.slice/systemd-nspawn@db.service/payload", 0, "systemd-nspawn db db");
+	expect("/machine.slice/db.scope/payload", 0, "systemd-nspawn db db");
 	expect("/app.slice/app-flatpak-org.gnome.Maps-4711.scope", 0,
 	       "flatpak org.gnome.Maps-4711 org.gnome.Maps");
 }
@@ -84,6 +95,8 @@ static void monitors_and_lookalikes_are_not_containers(void **state)
 	expect("/system.slice/docker-compose.scope", 0, "none");
 	expect("/machine.slice/machine-qemu\\x2d1\\x2dvm.scope", 0, "none");
 	expect("/machine.slice/machine-libpod_pod_" A ".slice", 0, "none");
+	expect("/machine.slice/systemd-nspawn@db.service/supervisor", 0, "none");
+	expect("/machine.slice/db.scope", 0, "none");
 	expect("/jobs/" A, 0, "none");
 	expect("", 0, "none");
 }
@@ -248,6 +261,212 @@ static void a_file_cut_anywhere_gives_the_name_or_none(void **state)
 	}
 }
 
+static void put_link(const char *name, const char *target)
+{
+	char path[PATH_MAX];
+
+	put_file(name, "");
+	snprintf(path, sizeof(path), "%s%s", root, name);
+	must(!unlink(path) && !symlink(target, path));
+}
+
+/* A process whose root is /roots/PID, with @open_file as one of its descriptors. */
+static void put_process(int pid, const char *name, const char *status, const char *open_file)
+{
+	char path[64], text[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	snprintf(text, sizeof(text), "%s\n", name);
+	put_file(path, text);
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	put_file(path, status);
+	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	snprintf(text, sizeof(text), "%s/roots/%d", root, pid);
+	put_link(path, text);
+	snprintf(path, sizeof(path), "/proc/%d/fd/1", pid);
+	put_link(path, "/var/log/daemon.log");
+	snprintf(path, sizeof(path), "/proc/%d/fd/12", pid);
+	put_link(path, open_file);
+	daemon_list_deinit(&reader.daemons);
+}
+
+#define AS_ROOT "Name:\tx\nUid:\t0\t0\t0\t0\nNSpid:\t9\n"
+#define DATABASE "/state/io.containerd.metadata.v1.bolt/meta.db"
+
+/* tests/fixtures/containerd has what containerd 1.6 wrote, with each driver, in the guest. */
+static void load_database(const char *driver, struct buf *bytes)
+{
+	CLEANUP(buf_deinit) struct buf packed = { 0 };
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/tests/fixtures/containerd/%s.db.zst",
+		 getenv("NSDUMP_TOP") ?: ".", driver);
+	must_succeed(file_read_at(AT_FDCWD, path, 1 << 20, &packed));
+	must(buf_reserve(bytes, 1 << 20));
+	bytes->len = ZSTD_decompress(bytes->data, 1 << 20, packed.data, packed.len);
+	must(!ZSTD_isError(bytes->len));
+}
+
+static void put_containerd(const char *driver)
+{
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
+
+	load_database(driver, &bytes);
+	put_process(7, "containerd", AS_ROOT, DATABASE);
+	put_bytes("/roots/7" DATABASE, bytes.data, bytes.len);
+}
+
+/* As the finder does it: by the path alone if that can be done. */
+static void expect_whole(const char *path, const char *wanted)
+{
+	struct container_id container;
+	char got[4 * CONTAINER_TEXT_MAX] = "none";
+
+	if (container_from_cgroup(path, &container))
+		container_find_name(&reader, 0, &container);
+	else if (cgroup_may_be_container(path))
+		container_find_by_cgroup(&reader, 0, path, &container);
+	if (*container.id)
+		snprintf(got, sizeof(got), "%s %.12s %s %s", container.runtime, container.id,
+			 container.name, container.image);
+	assert_string_equal(got, wanted);
+}
+
+#define POD "/kubepods.slice/kubepods-besteffort.slice/kubepods-besteffort-pod26.slice"
+#define SANDBOX "51c04820573bcc399c1d3c61d4f409c60a981a934bb60c8e91ed1eeb0e2c5c75"
+#define MIGRATE "23b39956c0936d5aca6bbac82179d8d3d2b9880289aa173cd008036c0b8ea1dd"
+#define MOBY "6ec08a469bafdd0324e7e11ef120d61b3fa0abc480f63b8f02f5efc24fe10143"
+
+static void containerd_is_found_by_its_process(void **state)
+{
+	expect_whole("/shop/cache", "none");
+	put_containerd("systemd");
+	expect_whole("/shop/cache", "containerd shop/cache cache docker.io/library/shop:1");
+	expect_whole("/shop/cache/init.scope",
+		     "containerd shop/cache cache docker.io/library/shop:1");
+	expect_whole(POD "/cri-containerd-" SANDBOX ".scope",
+		     "containerd 51c04820573b prod/db-node docker.io/library/pause:1");
+	/* This init container had ended, and its bundle was gone. */
+	expect_whole(POD "/cri-containerd-" MIGRATE ".scope",
+		     "containerd 23b39956c093 prod/db-node/migrate docker.io/library/pause:1");
+	expect_whole("/shop/deleted", "containerd shop/deleted deleted ");
+	expect_whole("/shops/cache", "none");
+	expect_whole("/shop", "none");
+	expect_whole("/moby-only/" MOBY, "none");
+	expect_whole("/system.slice/systemd-udevd.service/udev", "none");
+}
+
+#define SERVER "24d0afcc992b1e5e6a047f4f80b14593b248b554459912b2114d9a99bbd99c60"
+
+static void containerd_knows_cgroups_whose_paths_say_nothing(void **state)
+{
+	put_containerd("cgroupfs");
+	expect_whole("/kubepods/besteffort/pod1/" SERVER,
+		     "containerd 24d0afcc992b prod/db-node/server docker.io/library/shop:1");
+	expect_whole("/batch/queue", "containerd worker worker docker.io/library/shop:1");
+	expect_whole("/batch/queue2", "none");
+	expect_whole("/batch", "none");
+	expect_whole("/default/blink", "containerd blink blink ");
+}
+
+static void docker_is_found_by_its_process(void **state)
+{
+	static const char config[] = "{\"Config\":{\"Image\":\"shop:1\"},\"Name\":\"/web\"}";
+
+	put_file("/roots/8/docker data/containers/" A "/config.v2.json", config);
+	put_process(8, "dockerd", AS_ROOT, "/docker data/volumes/metadata.db");
+	expect_whole("/system.slice/docker-" A ".scope", "docker aaaaaaaaaaaa web shop:1");
+	expect_whole("/batch/nightly/" A, "docker aaaaaaaaaaaa web shop:1");
+	expect_whole("/batch/nightly/" B, "none");
+}
+
+static void a_daemon_names_only_the_containers_that_can_be_its_own(void **state)
+{
+	put_file("/roots/5/d/containers/" A "/config.v2.json", "{\"Name\":\"/user\"}");
+	put_process(5, "dockerd", "Name:\tx\nUid:\t1000\t0\t0\t0\nNSpid:\t5\n",
+		    "/d/volumes/metadata.db");
+	expect("/docker/" A, 0, "docker " A " ");
+	expect("/user.slice/user-1000.slice/docker-" A ".scope", 0, "docker " A " user");
+
+	put_file("/roots/6/d/containers/" A "/config.v2.json", "{\"Name\":\"/inner\"}");
+	put_process(6, "dockerd", "Name:\tx\nUid:\t0\t0\t0\t0\nNSpid:\t6\t1\n",
+		    "/d/volumes/metadata.db");
+	expect("/docker/" A, 0, "docker " A " inner");
+	put_file("/roots/9/d/containers/" A "/config.v2.json", "{\"Name\":\"/outer\"}");
+	put_process(9, "dockerd", AS_ROOT, "/d/volumes/metadata.db");
+	expect("/docker/" A, 0, "docker " A " outer");
+}
+
+static void a_machine_has_its_root_as_its_image(void **state)
+{
+	struct container_id lxc = { .runtime = "lxc" }, nspawn = { .runtime = "systemd-nspawn" };
+
+	put_process(3, "lxc-start", AS_ROOT, "/var/lib/lxc/box/rootfs/.lxc_keep (deleted)");
+	put_process(4, "systemd-nspawn", AS_ROOT, "/var/lib/machines/.#db.raw.lck");
+	container_find_root(&reader, 4, &lxc);
+	assert_string_equal(lxc.image, "");
+	container_find_root(&reader, 3, &lxc);
+	assert_string_equal(lxc.image, "/var/lib/lxc/box/rootfs");
+	container_find_root(&reader, 4, &nspawn);
+	assert_string_equal(nspawn.image, "/var/lib/machines/db.raw");
+}
+
+static void a_second_look_is_news_only_after_a_rename(void **state)
+{
+	static const char file[] = "/var/lib/docker/containers/" A "/config.v2.json";
+	struct name_query query = { .kind = QUERY_RENAME, .container = { "docker", A, "before" } };
+	CLEANUP(namer_deinit) struct namer namer;
+
+	namer_init(&namer, NULL);
+	namer.files.root = root;
+	put_file(file, "{\"Name\":\"/before\"}");
+	namer_answer(&namer, &query);
+	assert_true(query.is_listed && !query.is_news);
+	put_file(file, "{\"Name\":\"/after\"}");
+	namer_answer(&namer, &query);
+	assert_true(query.is_news);
+	assert_string_equal(query.container.name, "after");
+	put_file(file, "");
+	strcpy(query.hostname, "aaaaaaaaaaaa");
+	namer_answer(&namer, &query);
+	assert_true(!query.is_listed && !query.is_news);
+}
+
+/* The sanitizers see the rest. Only the descriptions at the head of each page are changed. */
+static void a_damaged_database_gives_the_container_or_none(void **state)
+{
+	CLEANUP(containerd_entry_deinit) struct containerd_entry entry = { 0 };
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
+	AUTO_CLOSE int fd = memfd_create("database", MFD_CLOEXEC);
+	unsigned int found = 0, rounds = 2000;
+	u64 seed = 1;
+
+	load_database("systemd", &bytes);
+	must(write(fd, bytes.data, bytes.len) == (ssize_t)bytes.len);
+	for (unsigned int round = 0; round < rounds; round++) {
+		u32 places[24];
+
+		for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+			places[i] = random_below(&seed, 64) * 4096 + random_below(&seed, 64);
+			must(pwrite(fd, &(u8){ (u8)random_below(&seed, 256) }, 1, places[i]) == 1);
+		}
+		if (containerd_find_id(fd, "cache", &entry)) {
+			assert_string_equal(buf_str(&entry.id), "cache");
+			found++;
+		}
+		if (containerd_find_cgroup(fd, "/shop/cache", &entry))
+			assert_string_equal(buf_str(&entry.space), "shop");
+		for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+			must(pwrite(fd, bytes.data + places[i], 1, places[i]) == 1);
+	}
+	assert_in_range(found, rounds / 10, rounds - rounds / 10);
+	for (off_t size = (off_t)bytes.len; size; size /= 2) {
+		must(!ftruncate(fd, size));
+		if (containerd_find_cgroup(fd, "/shop/cache", &entry))
+			assert_true(size > 2 * 4096 && !strcmp(buf_str(&entry.id), "cache"));
+	}
+}
+
 static int make_root(void **state)
 {
 	snprintf(root, sizeof(root), "%s/containers-XXXXXX", getenv("TMPDIR") ?: "/tmp");
@@ -283,6 +502,13 @@ int main(void)
 		TEST(docker_and_containerd_names),
 		TEST(pods_of_one_name_in_two_namespaces),
 		TEST(a_file_cut_anywhere_gives_the_name_or_none),
+		TEST(containerd_is_found_by_its_process),
+		TEST(containerd_knows_cgroups_whose_paths_say_nothing),
+		TEST(docker_is_found_by_its_process),
+		TEST(a_daemon_names_only_the_containers_that_can_be_its_own),
+		TEST(a_machine_has_its_root_as_its_image),
+		TEST(a_second_look_is_news_only_after_a_rename),
+		TEST(a_damaged_database_gives_the_container_or_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include <linux/magic.h>
@@ -97,6 +98,15 @@ const char *cgroup_mount_below(const struct cgroup_mount *mount, const char *pat
 	if ((*path && *path != '/') || !strcmp(path, "/..") || text_skip_prefix(path, "/../"))
 		return NULL;
 	return strcmp(path, "/") ? path : path + 1;
+}
+
+u64 cgroup_mount_inode(const struct cgroup_mount *mount, const char *path)
+{
+	AUTO_FREE char *line = strndup(path, strcspn(path, "\n"));
+	const char *below = line ? cgroup_mount_below(mount, line) : NULL;
+	struct stat st;
+
+	return !below || fstatat(mount->fd, below + !!*below, &st, AT_EMPTY_PATH) ? 0 : st.st_ino;
 }
 
 const char *cgroup_path_in(const char *text, const char *controller)

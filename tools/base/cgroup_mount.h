@@ -20,6 +20,9 @@ void cgroup_mount_deinit(struct cgroup_mount *mount);
 /* What is left of @path below the mount, empty or from its slash on; NULL if it is not there. */
 const char *cgroup_mount_below(const struct cgroup_mount *mount, const char *path);
 
+/* The inode of that folder, which is the kernel's id for the cgroup; or 0. @path may end a line. */
+u64 cgroup_mount_inode(const struct cgroup_mount *mount, const char *path);
+
 /* The path in the text of /proc/PID/cgroup, which ends at a newline; or NULL. */
 const char *cgroup_path_in(const char *text, const char *controller);
 

@@ -5,16 +5,17 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/open.h"
 #include "base/text.h"
 
 #define HEX_ID_LEN 64
 
-static bool is_hex_id(const char *text)
+bool is_hex_id(const char *text)
 {
 	return strspn(text, "0123456789abcdef") == HEX_ID_LEN && !text[HEX_ID_LEN];
 }
 
-static bool cut_suffix(char *text, const char *suffix)
+bool cut_suffix(char *text, const char *suffix)
 {
 	size_t len = strlen(text), suffix_len = strlen(suffix);
 
@@ -92,7 +93,14 @@ static bool match_flatpak(const char *unit, struct container_id *container)
 	return found(container, "flatpak", id, name);
 }
 
-static bool match(const char *parent, char *part, struct container_id *container)
+/* systemd-nspawn splits its unit into a cgroup for itself and one for the container. */
+static bool starts_with_part(const char *rest, const char *part)
+{
+	return rest && path_below(rest, part);
+}
+
+/* @rest is the path below @part, or NULL. */
+static bool match(const char *parent, char *part, const char *rest, struct container_id *container)
 {
 	bool scope = cut_suffix(part, ".scope");
 	const char *name;
@@ -104,8 +112,10 @@ static bool match(const char *parent, char *part, struct container_id *container
 		return found(container, "lxc", name, name);
 	if (scope)
 		name = text_skip_prefix(part, "machine-");
-	else if (cut_suffix(part, ".service"))
+	else if (cut_suffix(part, ".service") && !starts_with_part(rest, "supervisor"))
 		name = text_skip_prefix(part, "systemd-nspawn@");
+	if (scope && !name && !strcmp(parent, "machine.slice") && starts_with_part(rest, "payload"))
+		name = part;
 	/* libvirt registers its virtual machines and containers as machines too. */
 	if (!name || !*name || text_skip_prefix(name, "qemu\\x2d"))
 		return false;
@@ -129,8 +139,19 @@ bool container_from_cgroup(const char *path, struct container_id *container)
 		    text_parse_u64(user, UINT32_MAX, &uid))
 			container->owner = (u32)uid;
 		else
-			any |= match(parent, part, container);
+			any |= match(parent, part, rest, container);
 		parent = part;
 	}
 	return any;
+}
+
+/* Many of systemd's services, and the sandboxes of a desktop, have a UTS namespace of their own. */
+bool cgroup_may_be_container(const char *path)
+{
+	return !strstr(path, ".service") && !strstr(path, "/user.slice/");
+}
+
+bool container_is_machine(const struct container_id *container)
+{
+	return !strcmp(container->runtime, "lxc") || !strcmp(container->runtime, "systemd-nspawn");
 }

@@ -4,20 +4,11 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "containers/announce.h"
 
 #define ROOT_CGROUP_ID 1
-#define REMEMBERED_MAX 32768
+#define NSPAWN "systemd-nspawn"
 #define NAMELESS_BYTES_MAX (256U << 10)
-/* A name that comes this soon precedes the container's next record. */
-#define PROMPT_ANSWER_MS 10
-
-enum knowledge {
-	NEW,
-	UNREAD, /* its path or its host name could not be had, so far */
-	PLAIN, /* a cgroup that is no container's */
-	NAMELESS, /* it may yet get a host name */
-	NAMED,
-};
 
 /* Bits above the hash of a namespace's host name. */
 #define LABEL (1ULL << 63)
@@ -31,97 +22,9 @@ struct container_sighting {
 	bool first; /* the first program of its PID namespace */
 };
 
-void container_finder_init(struct container_finder *finder, namer_starter start)
+static bool has_own_host_name(const struct container_finder *finder, const struct nsd_task *task)
 {
-	*finder = (struct container_finder){ 0 };
-	namer_init(&finder->namer, start);
-	place_reader_init(&finder->reader);
-}
-
-void container_finder_deinit(struct container_finder *finder)
-{
-	namer_deinit(&finder->namer);
-	place_reader_deinit(&finder->reader);
-	table_deinit(&finder->awaited);
-	table_deinit(&finder->cgroups);
-	table_deinit(&finder->namespaces);
-	buf_deinit(&finder->found.buf);
-	buf_deinit(&finder->nameless);
-}
-
-static u64 count_unread(const struct table *table)
-{
-	u64 count = 0;
-
-	for (size_t i = 0; i < table->cap; i++)
-		count += table->slots[i].value == UNREAD;
-	return count;
-}
-
-u64 container_finder_unread(const struct container_finder *finder)
-{
-	return finder->unread + count_unread(&finder->cgroups) + count_unread(&finder->namespaces);
-}
-
-/* Forgetting, or failing to remember, costs only a repeated record. */
-static void remember(struct container_finder *finder, struct table *table, u64 key, u64 value)
-{
-	if (table->len < REMEMBERED_MAX && table_put(table, key, value))
-		return;
-	finder->unread += count_unread(table);
-	table_deinit(table);
-}
-
-static void add(struct container_finder *finder, const struct name_query *naming)
-{
-	const struct container_id *container = &naming->container;
-	struct nsd_container rec = naming->place;
-	struct buf *buf = &finder->found.buf;
-	size_t at = record_begin(buf, NSD_CONTAINER);
-
-	rec.runtime = record_add_text(buf, at, container->runtime);
-	rec.id = record_add_text(buf, at, container->id);
-	rec.name = record_add_text(buf, at, container->name);
-	rec.image = record_add_text(buf, at, container->image);
-	record_end(buf, at, &rec, finder->now);
-	if (rec.cgroup_id && *container->name)
-		remember(finder, &finder->cgroups, rec.cgroup_id, NAMED);
-}
-
-static u64 id_key(const struct name_query *naming)
-{
-	return hash_bytes(naming->container.id, strlen(naming->container.id), 0);
-}
-
-bool container_finder_collect(struct container_finder *finder, int timeout_ms)
-{
-	struct name_query answer;
-
-	if (!namer_take(&finder->namer, timeout_ms, &answer))
-		return false;
-	table_remove(&finder->awaited, id_key(&answer));
-	add(finder, &answer);
-	return true;
-}
-
-/* Until the runtime's files have been read, the container has only its id. */
-static void announce(struct container_finder *finder, struct name_query *naming)
-{
-	struct container_id *container = &naming->container;
-
-	if (!*container->id)
-		snprintf(container->name, sizeof(container->name), "%s", naming->hostname);
-	if (!*container->name) {
-		while (container_finder_collect(finder, 0))
-			;
-		namer_ask(&finder->namer, naming);
-		if (finder->awaited.len < REMEMBERED_MAX)
-			finder->found.buf.failed |= !table_put(&finder->awaited, id_key(naming), 1);
-		if (finder->namer.unanswered == 1 &&
-		    container_finder_collect(finder, PROMPT_ANSWER_MS))
-			return;
-	}
-	add(finder, naming);
+	return task->uts_ns && task->uts_ns != finder->reader.own_uts_ns;
 }
 
 /* A host name that is ours, or merely a copy of it, names nothing. False if it cannot be had. */
@@ -131,7 +34,7 @@ static bool find_host_name(const struct container_finder *finder,
 	const char *name = seen->hostname;
 	struct utsname names;
 
-	if (!seen->task->uts_ns || seen->task->uts_ns == finder->reader.own_uts_ns)
+	if (!has_own_host_name(finder, seen->task))
 		return true;
 	if (!*name && !place_host_name(seen->task, &names))
 		return false;
@@ -147,27 +50,64 @@ static void revisit_later(struct container_finder *finder, const struct nsd_task
 		buf_add(&finder->nameless, task, task->header.size);
 }
 
+/* containerd calls a cgroup what its user calls the container, so a path can be any. */
+static enum knowledge examine_plain(struct container_finder *finder, const struct nsd_task *task,
+				    const char *path, struct name_query *naming)
+{
+	if (!has_own_host_name(finder, task))
+		return PLAIN;
+	if (cgroup_may_be_container(path) && strlen(path) < sizeof(naming->cgroup)) {
+		naming->kind = QUERY_CGROUP;
+		strcpy(naming->cgroup, path);
+		container_finder_ask(finder, naming);
+	}
+	return table_get(&finder->cgroups, task->cgroup_id) == NAMED ? NAMED : ASKED;
+}
+
 static enum knowledge examine_cgroup(struct container_finder *finder,
 				     const struct container_sighting *seen, enum knowledge known)
 {
 	const struct nsd_task *task = seen->task;
 	struct name_query naming = { .place.cgroup_id = task->cgroup_id, .uid = task->uid };
-	char path[PATH_MAX];
+	char found[PATH_MAX];
+	const char *path = *seen->cgroup ? seen->cgroup : found;
 
 	find_host_name(finder, seen, &naming);
 	if (known == NAMELESS && !seen->first && !*naming.hostname)
 		return known;
 	/* A zombie's cgroup may have been removed long ago. */
-	if (!*seen->cgroup && !place_cgroup_path(&finder->reader, task, path))
+	if (!*seen->cgroup && !place_cgroup_path(&finder->reader, task, found))
 		return task->state == 'Z' ? NEW : UNREAD;
-	if (!container_from_cgroup(*seen->cgroup ? seen->cgroup : path, &naming.container))
-		return PLAIN;
-	announce(finder, &naming);
+	if (!container_from_cgroup(path, &naming.container))
+		return known == ASKED ? known : examine_plain(finder, task, path, &naming);
+	container_finder_announce(finder, task, &naming);
 	if (*naming.hostname || table_get(&finder->cgroups, task->cgroup_id) == NAMED)
 		return NAMED;
 	if (seen->first)
 		revisit_later(finder, task);
 	return NAMELESS;
+}
+
+static bool may_tell_more(const struct container_finder *finder,
+			  const struct container_sighting *seen, enum knowledge known)
+{
+	/* A task that is moved during its exec can have the new cgroup's id with the old path. */
+	bool has_sure_path = seen->first && *seen->cgroup;
+
+	switch (known) {
+	case NEW:
+		return true;
+	case UNREAD:
+		return seen->first || *seen->hostname || *seen->cgroup;
+	case PLAIN:
+		return has_sure_path || has_own_host_name(finder, seen->task);
+	case ASKED:
+		return has_sure_path;
+	case NAMELESS:
+		return seen->first || *seen->hostname;
+	default:
+		return false;
+	}
 }
 
 /* Whether the task's cgroup is a container's. */
@@ -179,12 +119,10 @@ static bool note_cgroup(struct container_finder *finder, const struct container_
 	if (id <= ROOT_CGROUP_ID)
 		return false;
 	known = table_get(&finder->cgroups, id);
-	/* A task that is moved during its exec can have the new cgroup's id with the old path. */
-	if (known == NEW || (known == PLAIN && seen->first && *seen->cgroup) ||
-	    ((seen->first || *seen->hostname) && (known == UNREAD || known == NAMELESS))) {
+	if (may_tell_more(finder, seen, known)) {
 		known = max(known, examine_cgroup(finder, seen, known));
 		if (known != NEW)
-			remember(finder, &finder->cgroups, id, known);
+			container_finder_remember(finder, &finder->cgroups, id, known);
 	}
 	return known >= NAMELESS;
 }
@@ -195,6 +133,14 @@ static u64 namespace_key(const struct nsd_task *task, unsigned int depth)
 	u64 key[] = { level->ns_start_time, level->ns_inum, task->uts_ns };
 
 	return hash_bytes(key, sizeof(key), 0);
+}
+
+/* With --keep-unit, or on version 1, it has no cgroup of its name. It calls the host after it. */
+static void name_machine(struct name_query *naming)
+{
+	naming->container.runtime = NSPAWN;
+	strcpy(naming->container.id, naming->hostname);
+	strcpy(naming->container.name, naming->hostname);
 }
 
 static void note_namespace(struct container_finder *finder, const struct container_sighting *seen)
@@ -221,6 +167,9 @@ static void note_namespace(struct container_finder *finder, const struct contain
 	read = find_host_name(finder, seen, &naming);
 	if ((finder->reader.has_v1 || !task->cgroup_id) && (seen->first || *naming.hostname))
 		read &= place_any_container(&finder->reader, task->tid, &naming.container);
+	if (!*id && *naming.hostname && !(known & LABEL_HAS_ID) &&
+	    table_get(&finder->nspawns, (u32)task->ppid))
+		name_machine(&naming);
 	if (*id || *naming.hostname)
 		label = hash_bytes(naming.hostname, strlen(naming.hostname), 0) >> 2 | LABEL |
 			(*id ? LABEL_HAS_ID : 0);
@@ -229,11 +178,11 @@ static void note_namespace(struct container_finder *finder, const struct contain
 	/* A task that is ending has left its cgroups of version 1. */
 	if (label == known || (known & ~label & LABEL_HAS_ID))
 		return;
-	remember(finder, &finder->namespaces, key, label);
+	container_finder_remember(finder, &finder->namespaces, key, label);
 	if (label == NAMELESS)
 		revisit_later(finder, task);
 	else if (label != UNREAD)
-		announce(finder, &naming);
+		container_finder_announce(finder, task, &naming);
 }
 
 static void note(struct container_finder *finder, const struct container_sighting *seen)
@@ -241,6 +190,17 @@ static void note(struct container_finder *finder, const struct container_sightin
 	if (!note_cgroup(finder, seen) && seen->task->nr_levels > 1 &&
 	    (seen->first || *seen->hostname))
 		note_namespace(finder, seen);
+}
+
+static void note_nspawn(struct container_finder *finder, const struct nsd_header *rec,
+			const struct nsd_task *task)
+{
+	if (task->tid != task->pid)
+		return;
+	if (rec->id != NSD_EXIT && task->nr_levels == 1 && !strcmp(task->name, NSPAWN))
+		container_finder_remember(finder, &finder->nspawns, (u32)task->pid, NAMED);
+	else if (finder->nspawns.len)
+		table_remove(&finder->nspawns, (u32)task->pid);
 }
 
 void container_finder_inspect(struct container_finder *finder, const struct nsd_header *rec)
@@ -255,11 +215,14 @@ void container_finder_inspect(struct container_finder *finder, const struct nsd_
 	} else if (rec->id == NSD_EXIT) {
 		seen.cgroup = record_text(rec, record_as(rec, nsd_exit)->cgroup);
 		seen.hostname = record_text(rec, record_as(rec, nsd_exit)->hostname);
+	} else if (rec->id == NSD_CGROUP_MOVE &&
+		   record_as(rec, nsd_cgroup_move)->target_id == seen.task->cgroup_id) {
+		seen.cgroup = record_text(rec, record_as(rec, nsd_cgroup_move)->cgroup);
 	}
+	note_nspawn(finder, rec, seen.task);
 	/* Under bubblewrap, pid 1 never calls exec and pid 2 does. */
 	seen.first = (rec->id == NSD_TASK || rec->id == NSD_EXEC || *seen.hostname) &&
-		     seen.task->nr_levels > 1 &&
-		     record_level(seen.task, seen.task->nr_levels - 1)->vtid <= 2;
+		     seen.task->nr_levels > 1 && inner_id(seen.task) <= 2;
 	note(finder, &seen);
 }
 

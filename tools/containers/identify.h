@@ -20,6 +20,9 @@ struct container_finder {
 	struct table
 		namespaces; /* a PID namespace with a UTS namespace -> that, or its label's hash */
 	struct buf nameless; /* task records of those that may yet get a host name */
+	struct table nspawns; /* the pids of systemd-nspawn */
+	VEC(struct name_query) renamable; /* running containers whose names users can change */
+	u64 undecided; /* cgroups of which the namer has not said whether they are containers */
 	u64 unread; /* of those that the tables have forgotten */
 };
 
@@ -32,6 +35,8 @@ void container_finder_inspect(struct container_finder *finder, const struct nsd_
 bool container_finder_collect(struct container_finder *finder, int timeout_ms);
 /* Setting a host name has no event, so this looks again at the containers that have no name. */
 void container_finder_revisit(struct container_finder *finder);
+/* Nor has a rename. This asks again for the names of up to @count running containers, in turn. */
+void container_finder_check_names(struct container_finder *finder, size_t count);
 /* How many cgroups and namespaces could not be looked at. */
 u64 container_finder_unread(const struct container_finder *finder);
 

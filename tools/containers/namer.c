@@ -25,9 +25,24 @@ void namer_deinit(struct namer *namer)
 void namer_answer(struct namer *namer, struct name_query *query)
 {
 	struct container_id *container = &query->container;
+	char old_name[sizeof(container->name)];
 
-	container_find_name(&namer->files, query->uid, container);
-	if (!*container->name)
+	if (query->kind == QUERY_ROOT) {
+		container_find_root(&namer->files, query->monitor, container);
+		query->is_news = *container->image;
+		return;
+	}
+	strcpy(old_name, container->name);
+	*container->name = '\0';
+	if (query->kind == QUERY_CGROUP)
+		container_find_by_cgroup(&namer->files, query->uid, query->cgroup, container);
+	else
+		container_find_name(&namer->files, query->uid, container);
+	query->is_listed = *container->name;
+	query->is_news = query->kind == QUERY_RENAME ?
+				 query->is_listed && strcmp(old_name, container->name) :
+				 *container->id;
+	if (!query->is_listed)
 		snprintf(container->name, sizeof(container->name), "%s", query->hostname);
 }
 

@@ -14,11 +14,23 @@
 #include "base/vec.h"
 #include "containers/cgroup_path.h"
 
-/* A question, and with the container's name filled in, its answer. */
+enum query_kind {
+	QUERY_NAME, /* of a container whose id is known */
+	QUERY_CGROUP, /* whether a runtime has put a container there */
+	QUERY_ROOT, /* the image of a machine */
+	QUERY_RENAME, /* whether it has another name by now */
+};
+
+/* A question, and with the container filled in, its answer. */
 struct name_query {
+	enum query_kind kind;
+	bool is_news; /* the answer says more than the question did */
+	bool is_listed; /* the name is from the runtime's files */
 	struct nsd_container place; /* the cgroup or the namespace */
 	struct container_id container;
 	char hostname[_UTSNAME_NODENAME_LENGTH]; /* the name if the files have none */
+	char cgroup[512]; /* for QUERY_CGROUP */
+	s32 monitor; /* for QUERY_ROOT */
 	u32 uid;
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "containers/cgroup_path.h"
+#include "containers/containerd.h"
 
 /* Never NULL. */
 static const char *text_member(const json_t *object, const char *key)
@@ -87,7 +88,9 @@ static bool search_docker_root(struct storage_reader *reader, struct container_i
 	return *name == '/' && set_name(container, name + 1);
 }
 
-static bool search_docker(struct storage_reader *reader, struct container_id *container, u32 uid)
+/* For a daemon that is not running, or that we cannot see. */
+static bool search_usual_docker_roots(struct storage_reader *reader, struct container_id *container,
+				      u32 uid)
 {
 	json_auto_t *daemon = storage_read_json(reader, "/etc/docker/daemon.json");
 	const char *data_root = text_member(daemon, "data-root");
@@ -131,7 +134,71 @@ static bool take_annotations(struct container_id *container, const json_t *annot
 	return true;
 }
 
-static bool search_containerd(struct storage_reader *reader, struct container_id *container)
+/* An id need only be unique in its namespace. Those that users choose are not so beyond it. */
+static bool take_id(struct container_id *container, struct containerd_entry *entry)
+{
+	const char *space = buf_str(&entry->space), *id = buf_str(&entry->id);
+	char whole[sizeof(container->id)];
+
+	if (is_hex_id(id) || !strcmp(space, "default"))
+		space = "";
+	if (snprintf(whole, sizeof(whole), "%s%s%s", space, *space ? "/" : "", id) >=
+	    (int)sizeof(whole))
+		return false;
+	strcpy(container->id, whole);
+	container->runtime = "containerd";
+	if (!is_hex_id(id))
+		set_name(container, id);
+	return true;
+}
+
+/* By its id, or if that is empty, by @cgroup. */
+static bool search_database(struct storage_reader *reader, struct container_id *container,
+			    const char *path, const char *cgroup)
+{
+	CLEANUP(containerd_entry_deinit) struct containerd_entry entry = { 0 };
+	AUTO_CLOSE int fd = storage_open(reader, path);
+	json_auto_t *spec = NULL;
+
+	if (!(*container->id ? containerd_find_id(fd, container->id, &entry) :
+			       containerd_find_cgroup(fd, cgroup, &entry)) ||
+	    !take_id(container, &entry))
+		return false;
+	spec = storage_parse_json(&entry.spec);
+	take_annotations(container, json_object_get(spec, "annotations"));
+	set_name(container, buf_str(&entry.name));
+	if (!*container->image)
+		set_image(container, buf_str(&entry.image));
+	return true;
+}
+
+static bool search_known_daemons(struct storage_reader *reader, struct container_id *container,
+				 enum daemon_kind kind, u32 uid, const char *cgroup)
+{
+	vec_for_each(daemon, &reader->daemons.all)
+		if (daemon_serves(daemon, kind, uid) &&
+		    (kind == DAEMON_DOCKER ?
+			     search_docker_root(reader, container, daemon->state, "") :
+			     search_database(reader, container, daemon->state, cgroup)))
+			return true;
+	return false;
+}
+
+static bool search_daemons(struct storage_reader *reader, struct container_id *container,
+			   enum daemon_kind kind, u32 uid, const char *cgroup)
+{
+	return search_known_daemons(reader, container, kind, uid, cgroup) ||
+	       (daemon_list_scan(&reader->daemons, reader->root) &&
+		search_known_daemons(reader, container, kind, uid, cgroup));
+}
+
+static bool search_docker(struct storage_reader *reader, struct container_id *container, u32 uid)
+{
+	return search_usual_docker_roots(reader, container, uid) ||
+	       search_daemons(reader, container, DAEMON_DOCKER, uid, NULL);
+}
+
+static bool search_usual_bundles(struct storage_reader *reader, struct container_id *container)
 {
 	static const char *const states[] = { "/run/containerd", "/run/k3s/containerd" };
 	static const char *const spaces[] = { "k8s.io", "default" };
@@ -150,27 +217,65 @@ static bool search_containerd(struct storage_reader *reader, struct container_id
 	return false;
 }
 
+static bool search_containerd(struct storage_reader *reader, struct container_id *container,
+			      u32 uid)
+{
+	return search_daemons(reader, container, DAEMON_CONTAINERD, uid, NULL) ||
+	       search_usual_bundles(reader, container);
+}
+
+/* For a path that does not say which runtime made it. @sharer is who would use podman's storage. */
+static bool search_any(struct storage_reader *reader, struct container_id *container, u32 uid,
+		       const char *sharer)
+{
+	if (search_containerd(reader, container, uid))
+		container->runtime = "containerd";
+	else if (search_storage(reader, container, uid))
+		container->runtime = sharer;
+	else if (search_docker(reader, container, uid))
+		container->runtime = "docker";
+	else
+		return false;
+	return true;
+}
+
 void container_find_name(struct storage_reader *reader, u32 uid, struct container_id *container)
 {
 	const char *runtime = container->runtime;
 
 	if (container->owner)
 		uid = container->owner;
-	if (!strcmp(runtime, "podman") || !strcmp(runtime, "cri-o")) {
+	if (!strcmp(runtime, "podman") || !strcmp(runtime, "cri-o"))
 		search_storage(reader, container, uid);
-	} else if (!strcmp(runtime, "docker")) {
+	else if (!strcmp(runtime, "docker"))
 		search_docker(reader, container, uid);
-	} else if (!strcmp(runtime, "containerd")) {
-		search_containerd(reader, container);
-	} else if (!strcmp(runtime, "kubernetes")) {
-		/* The path did not say which runtime the kubelet uses. */
-		if (search_containerd(reader, container))
-			container->runtime = "containerd";
-		else if (search_storage(reader, container, 0))
-			container->runtime = "cri-o";
-		else if (search_docker(reader, container, 0))
-			container->runtime = "docker";
-	}
+	else if (!strcmp(runtime, "containerd"))
+		search_containerd(reader, container, uid);
+	else if (!strcmp(runtime, "kubernetes"))
+		search_any(reader, container, 0, "cri-o");
 	if (strcmp(runtime, "podman"))
 		shorten_pod_name(container);
+}
+
+/* With --cgroup-parent, and on ECS, the last part of the path is still the id. */
+void container_find_by_cgroup(struct storage_reader *reader, u32 uid, const char *path,
+			      struct container_id *container)
+{
+	const char *last = strrchr(path, '/');
+
+	if (last && is_hex_id(last + 1)) {
+		strcpy(container->id, last + 1);
+		if (search_any(reader, container, uid, "podman"))
+			return;
+		*container = (struct container_id){ .runtime = "" };
+	}
+	search_daemons(reader, container, DAEMON_CONTAINERD, uid, path);
+}
+
+void container_find_root(struct storage_reader *reader, s32 monitor, struct container_id *container)
+{
+	char path[PATH_MAX];
+
+	if (monitor_find_root(reader->root, container->runtime, monitor, path))
+		set_image(container, path);
 }

@@ -8,6 +8,8 @@
 #define DUMP_PATIENCE (2 * NSEC_PER_SEC)
 #define END_PATIENCE (300 * NSEC_PER_MSEC)
 #define REVISIT_PERIOD NSEC_PER_SEC
+#define RENAME_PERIOD (5 * NSEC_PER_SEC)
+#define RENAME_CHECKS 8
 
 struct containers {
 	struct source source;
@@ -15,6 +17,7 @@ struct containers {
 	struct record_queue held; /* the inner records that wait for names */
 	u64 held_until; /* 0 once they need not */
 	u64 revisited;
+	u64 names_checked;
 	bool dumped;
 	bool stopped;
 	bool finished;
@@ -37,8 +40,10 @@ static void finish(struct containers *self)
 	u64 unread;
 
 	self->finished = true;
-	if (self->stopped)
+	if (self->stopped) {
 		container_finder_revisit(finder);
+		container_finder_check_names(finder, SIZE_MAX);
+	}
 	while (now < deadline &&
 	       container_finder_collect(finder, (int)((deadline - now) / NSEC_PER_MSEC)))
 		now = times_now(CLOCK_MONOTONIC);
@@ -101,6 +106,10 @@ static void do_chores(struct containers *self)
 	if (finder->now - self->revisited >= REVISIT_PERIOD) {
 		self->revisited = finder->now;
 		container_finder_revisit(finder);
+	}
+	if (finder->now - self->names_checked >= RENAME_PERIOD) {
+		self->names_checked = finder->now;
+		container_finder_check_names(finder, RENAME_CHECKS);
 	}
 }
 

@@ -17,16 +17,22 @@ void storage_reader_deinit(struct storage_reader *reader)
 	buf_deinit(&reader->text);
 	json_decref(reader->lists);
 	reader->lists = NULL;
+	daemon_list_deinit(&reader->daemons);
+}
+
+int storage_open(const struct storage_reader *reader, const char *path)
+{
+	char whole[2 * PATH_MAX];
+
+	snprintf(whole, sizeof(whole), "%s%s", reader->root, path);
+	return open_regular(-1, whole);
 }
 
 /* Files of /proc have no size, and reading some of them never ends. */
 static int open_file(const struct storage_reader *reader, const char *path, struct stat *st)
 {
-	char whole[2 * PATH_MAX];
-	int fd;
+	int fd = storage_open(reader, path);
 
-	snprintf(whole, sizeof(whole), "%s%s", reader->root, path);
-	fd = open_regular(-1, whole);
 	if (fd >= 0 && (fstat(fd, st) || !st->st_size || (u64)st->st_size > reader->limit))
 		close_fd(&fd);
 	return fd;
@@ -43,6 +49,11 @@ bool storage_read_text(struct storage_reader *reader, const char *path)
 	return ok;
 }
 
+json_t *storage_parse_json(const struct buf *text)
+{
+	return text->len ? json_loadb(text->data, text->len, PARSE_FLAGS, NULL) : NULL;
+}
+
 json_t *storage_read_json(struct storage_reader *reader, const char *fmt, ...)
 {
 	char path[PATH_MAX];
@@ -51,9 +62,7 @@ json_t *storage_read_json(struct storage_reader *reader, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(path, sizeof(path), fmt, args);
 	va_end(args);
-	if (!storage_read_text(reader, path))
-		return NULL;
-	return json_loadb(reader->text.data, reader->text.len, PARSE_FLAGS, NULL);
+	return storage_read_text(reader, path) ? storage_parse_json(&reader->text) : NULL;
 }
 
 static void add_store(struct buf *stores, const char *folder, const char *below)

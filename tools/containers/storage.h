@@ -4,6 +4,7 @@
 #define NSDUMP_CONTAINERS_STORAGE_H
 
 #include "base/buf.h"
+#include "containers/daemons.h"
 
 struct json_t;
 
@@ -13,13 +14,17 @@ struct storage_reader {
 	size_t limit; /* a larger file is not read */
 	struct buf text;
 	struct json_t *lists; /* those that were parsed, so that each is only when it has changed */
+	struct daemon_list daemons;
 };
 
 void storage_reader_deinit(struct storage_reader *reader);
 
-/* Into `text`. Only a regular file is opened, since a user may own it. */
+/* A descriptor, or -1. Only a regular file is opened, since a user may own it. */
+int storage_open(const struct storage_reader *reader, const char *path);
+/* Into `text`. */
 bool storage_read_text(struct storage_reader *reader, const char *path);
-/* A new reference, or NULL. */
+/* These give a new reference, or NULL. */
+struct json_t *storage_parse_json(const struct buf *text);
 struct json_t *storage_read_json(struct storage_reader *reader, const char *fmt, ...) PRINTF(2, 3);
 
 /*
@@ -28,6 +33,7 @@ struct json_t *storage_read_json(struct storage_reader *reader, const char *fmt,
  */
 void storage_list(struct storage_reader *reader, const char *home, struct buf *stores);
 
+/* Each text of a buffer in which all end with a NUL. */
 #define storage_for_each(store, stores)                                                           \
 	for (const char *store = (stores)->data; store && store < (stores)->data + (stores)->len; \
 	     store += strlen(store) + 1)

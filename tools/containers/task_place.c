@@ -5,9 +5,6 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
-
-#include <linux/magic.h>
 
 #include "base/open.h"
 #include "base/proc_file.h"
@@ -16,22 +13,30 @@
 
 void place_reader_init(struct place_reader *reader)
 {
-	struct statfs fs;
+	const char *mounts;
 	struct stat st;
 
 	*reader = (struct place_reader){
-		.has_v1 = statfs("/sys/fs/cgroup", &fs) || fs.f_type != CGROUP2_SUPER_MAGIC,
 		.own_uts_ns = stat("/proc/thread-self/ns/uts", &st) ? 0 : st.st_ino,
 	};
-	reader->v2_fd = open(reader->has_v1 ? "/sys/fs/cgroup/unified" : "/sys/fs/cgroup",
-			     O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	mounts =
+		proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text) ? "" : reader->text.data;
+	cgroup_mount_init(&reader->v2, mounts, NULL);
+	cgroup_mount_init(&reader->pids, mounts, "pids");
+	reader->has_v1 = reader->v2.fd < 0 || strstr(mounts, " - cgroup ");
 	uname(&reader->own);
 }
 
 void place_reader_deinit(struct place_reader *reader)
 {
 	buf_deinit(&reader->text);
-	close_fd(&reader->v2_fd);
+	cgroup_mount_deinit(&reader->v2);
+	cgroup_mount_deinit(&reader->pids);
+}
+
+static const struct cgroup_mount *mount_of(const struct place_reader *reader, u64 id)
+{
+	return id & NSD_CGROUP_V1 ? &reader->pids : &reader->v2;
 }
 
 static bool read_cgroup_file(struct place_reader *reader, s32 tid)
@@ -43,34 +48,56 @@ static bool read_cgroup_file(struct place_reader *reader, s32 tid)
 }
 
 /* This outlives the task, but needs CAP_DAC_READ_SEARCH. */
-static bool path_by_id(struct place_reader *reader, u64 id, char path[PATH_MAX])
+static int open_by_id(const struct cgroup_mount *mount, u64 id)
 {
 	union {
 		struct file_handle head;
 		char bytes[sizeof(struct file_handle) + sizeof(u64)];
 	} handle = { .head = { .handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS } };
-	AUTO_CLOSE int fd = -1;
+	AUTO_CLOSE int top = openat(mount->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
+	id &= ~NSD_CGROUP_V1;
 	memcpy(handle.bytes + sizeof(handle.head), &id, sizeof(id));
-	fd = open_by_handle_at(reader->v2_fd, &handle.head, O_PATH | O_CLOEXEC);
+	return open_by_handle_at(top, &handle.head, O_PATH | O_CLOEXEC);
+}
+
+bool place_cgroup_exists(struct place_reader *reader, u64 id)
+{
+	AUTO_CLOSE int fd = open_by_id(mount_of(reader, id), id);
+
+	return fd >= 0;
+}
+
+static bool path_by_id(const struct cgroup_mount *mount, u64 id, char path[PATH_MAX])
+{
+	AUTO_CLOSE int fd = open_by_id(mount, id);
+	char found[PATH_MAX], point[PATH_MAX];
+	const char *below;
+
 	if (fd < 0)
 		return false;
-	path_of_fd(fd, path);
-	return *path;
+	path_of_fd(fd, found);
+	path_of_fd(mount->fd, point);
+	/* One that lies outside the mount keeps the path that the kernel shows. */
+	below = path_below(found, point);
+	return *found && snprintf(path, PATH_MAX, "%.*s%s", below ? (int)mount->root.len : 0,
+				  mount->root.data ?: "", below ?: found) < PATH_MAX;
 }
 
 static bool path_by_task(struct place_reader *reader, const struct nsd_task *task,
 			 char path[PATH_MAX])
 {
-	const char *line =
-		read_cgroup_file(reader, task->tid) ? strstr(reader->text.data, "0::/") : NULL;
-	struct stat st;
+	const struct cgroup_mount *mount = mount_of(reader, task->cgroup_id);
+	const char *line = read_cgroup_file(reader, task->tid) ?
+				   cgroup_path_in(reader->text.data,
+						  task->cgroup_id & NSD_CGROUP_V1 ? "pids" : NULL) :
+				   NULL;
 
 	if (!line)
 		return false;
-	snprintf(path, PATH_MAX, ".%.*s", (int)strcspn(line + 3, "\n"), line + 3);
+	snprintf(path, PATH_MAX, "%.*s", (int)strcspn(line, "\n"), line);
 	/* The task may have moved since its record, or its id may be another's by now. */
-	return !fstatat(reader->v2_fd, path, &st, 0) && st.st_ino == task->cgroup_id;
+	return cgroup_mount_inode(mount, path) == (task->cgroup_id & ~NSD_CGROUP_V1);
 }
 
 /* Nothing shows a UTS namespace's name from outside, so this thread steps in for a moment. */
@@ -96,7 +123,8 @@ bool place_host_name(const struct nsd_task *task, struct utsname *names)
 bool place_cgroup_path(struct place_reader *reader, const struct nsd_task *task,
 		       char path[PATH_MAX])
 {
-	return path_by_id(reader, task->cgroup_id, path) || path_by_task(reader, task, path);
+	return path_by_id(mount_of(reader, task->cgroup_id), task->cgroup_id, path) ||
+	       path_by_task(reader, task, path);
 }
 
 bool place_any_container(struct place_reader *reader, s32 tid, struct container_id *container)

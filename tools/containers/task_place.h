@@ -8,7 +8,7 @@
 
 #include <nsstatedump/records.h>
 
-#include "base/buf.h"
+#include "base/cgroup_mount.h"
 #include "containers/cgroup_path.h"
 
 struct place_reader {
@@ -17,16 +17,21 @@ struct place_reader {
 	bool has_v1;
 
 	/* Private. */
-	int v2_fd;
+	struct cgroup_mount v2, pids;
 	struct buf text;
 };
 
 void place_reader_init(struct place_reader *reader);
 void place_reader_deinit(struct place_reader *reader);
 
-/* These give false if the task or its cgroup is gone, or may not be looked at. */
+/*
+ * These give false if the task or its cgroup is gone, or may not be looked at. The path is as /proc
+ * spells it.
+ */
 bool place_cgroup_path(struct place_reader *reader, const struct nsd_task *task,
 		       char path[PATH_MAX]);
+/* Needs CAP_DAC_READ_SEARCH. */
+bool place_cgroup_exists(struct place_reader *reader, u64 id);
 bool place_host_name(const struct nsd_task *task, struct utsname *names);
 /* By any of its cgroups, those of version 1 too. Leaves *@container empty if there is none. */
 bool place_any_container(struct place_reader *reader, s32 tid, struct container_id *container);

@@ -26,16 +26,20 @@ enum {
 void proc_reader_init(struct proc_reader *reader, const struct nsd_clocks *clocks)
 {
 	*reader = (struct proc_reader){ .tick = NSEC_PER_SEC / (u64)sysconf(_SC_CLK_TCK),
-					.cgroups.fd = -1 };
+					.cgroups.fd = -1,
+					.pids_cgroups.fd = -1 };
 	reader->suspended = ALIGN_UP((u64)clocks->boottime_offset, reader->tick);
-	if (!proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text))
-		cgroup_mount_init(&reader->cgroups, reader->text.data, NULL);
+	if (proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text))
+		return;
+	cgroup_mount_init(&reader->cgroups, reader->text.data, NULL);
+	cgroup_mount_init(&reader->pids_cgroups, reader->text.data, "pids");
 }
 
 void proc_reader_deinit(struct proc_reader *reader)
 {
 	buf_deinit(&reader->text);
 	cgroup_mount_deinit(&reader->cgroups);
+	cgroup_mount_deinit(&reader->pids_cgroups);
 	buf_deinit(&reader->last_cgroup);
 	table_deinit(&reader->time_offsets);
 }
@@ -172,37 +176,32 @@ static void read_time_offset(struct proc_reader *reader, int process, struct pro
 		reader->text.failed = true;
 }
 
-/* The id that the kernel uses for a cgroup is the inode of its folder. */
-static u64 cgroup_id_of(struct proc_reader *reader, const char *path)
+/* @text is that of /proc/PID/cgroup. Without a v2 hierarchy, nothing is lacking where it is 0. */
+static void find_cgroup(struct proc_reader *reader, const char *text)
 {
-	const char *below = cgroup_mount_below(&reader->cgroups, path);
-	struct stat st;
+	const char *v2 = cgroup_path_in(text, NULL), *pids = cgroup_path_in(text, "pids");
+	u64 inode = 0;
 
-	if (!below)
-		return 0;
-	if (*below)
-		below++;
-	return fstatat(reader->cgroups.fd, below, &st, AT_EMPTY_PATH) ? 0 : st.st_ino;
+	if (pids && !text_skip_prefix(pids, "/\n") && (!v2 || text_skip_prefix(v2, "/\n")))
+		inode = cgroup_mount_inode(&reader->pids_cgroups, pids);
+	if (inode)
+		reader->last_cgroup_id = inode | NSD_CGROUP_V1;
+	else
+		reader->last_cgroup_id = v2 ? cgroup_mount_inode(&reader->cgroups, v2) : 0;
+	reader->last_lacks_cgroup = v2 && !reader->last_cgroup_id;
 }
 
-/* Where there is no v2 hierarchy, the id stays 0 and nothing is lacking. */
 static void read_cgroup(struct proc_reader *reader, int dirfd, struct proc_task *task)
 {
-	char *path = proc_read(dirfd, "cgroup", &reader->text) ? NULL : reader->text.data;
-
-	if (path && !text_skip_prefix(path, "0::"))
-		path = strstr(path, "\n0::");
-	if (!path)
+	if (proc_read(dirfd, "cgroup", &reader->text) || !reader->text.len)
 		return;
-	path = strstr(path, "::") + 2;
-	path[strcspn(path, "\n")] = '\0';
-	if (strcmp(path, buf_str(&reader->last_cgroup)) != 0) {
+	if (strcmp(reader->text.data, buf_str(&reader->last_cgroup)) != 0) {
 		reader->last_cgroup.len = 0;
-		buf_add_str(&reader->last_cgroup, path);
-		reader->last_cgroup_id = cgroup_id_of(reader, path);
+		buf_add_str(&reader->last_cgroup, reader->text.data);
+		find_cgroup(reader, reader->text.data);
 	}
 	task->fields.cgroup_id = reader->last_cgroup_id;
-	task->lacks_cgroup = !reader->last_cgroup_id;
+	task->lacks_cgroup = reader->last_lacks_cgroup;
 }
 
 void proc_task_read_more(struct proc_reader *reader, int dirfd, int process, struct proc_task *task)

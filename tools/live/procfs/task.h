@@ -11,8 +11,10 @@
 struct proc_reader {
 	struct buf text;
 	struct cgroup_mount cgroups; /* the v2 hierarchy */
+	struct cgroup_mount pids_cgroups; /* the v1 hierarchy that has that controller */
 	struct buf last_cgroup;
 	u64 last_cgroup_id;
+	bool last_lacks_cgroup;
 	struct table time_offsets; /* time namespace -> its monotonic offset, unless that is 0 */
 	u64 tick; /* nanoseconds */
 	u64 suspended; /* the boot clock's lead over the monotonic one, rounded up to a tick */
