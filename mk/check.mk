@@ -2,10 +2,10 @@
 # Trying and testing. Each target first installs the packages that it lacks, and only then starts
 # a second make to build: which parts can be built is decided as the Makefile is read.
 
-.PHONY: demo shell test test-full test-languages test-install soak lint lint-flags
+.PHONY: demo shell test test-full test-languages test-runtimes test-readers test-install soak lint lint-flags
 
 BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-demo shell test test-full test-languages test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+demo shell test test-full test-languages test-runtimes test-readers test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
@@ -37,6 +37,18 @@ test-languages: ## each version of Python and Java, from Debian and conda-forge
 	@$(BUILD) tools test-programs
 	@tests/lib/fetch-languages
 	@scripts/run-tests languages
+
+test-runtimes: ## Docker, containerd, a kubelet, LXC and systemd-nspawn, on each kind of cgroups
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@tests/lib/fetch-runtimes
+	@scripts/run-tests runtimes
+
+test-readers: ## open the exports in Sysprof 48 and speedscope
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@tests/lib/fetch-readers
+	@scripts/run-tests readers
 
 test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
 	@scripts/deps install

@@ -68,9 +68,9 @@ def main(folder: str, binary: str, module: str, user: str = "", key: str = "") -
     record(target, binary, module, folder)
     if not user:
         return
-    target = devlib.LinuxTarget(load_default_modules=False, connection_settings={
-        "host": "127.0.0.1", "username": user, "keyfile": key, "strict_host_check": False,
-        "timeout": 120})
+    target = devlib.LinuxTarget(connect=False, load_default_modules=False, connection_settings={
+        "host": "127.0.0.1", "username": user, "keyfile": key, "strict_host_check": False})
+    target.connect(timeout=120, max_async=1)
     check.assertTrue(target.needs_su)
     record(target, binary, module, folder)
     end_stuck_recorder(target, binary)

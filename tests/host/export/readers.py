@@ -84,9 +84,9 @@ def read_html(path: str) -> Samples:
                [name for kind, name in names[::-1] if kind > 1], count)
 
 
-def main(kind: str, path: str) -> None:
+def print_stacks(samples: Samples) -> None:
     counts: Counter[str] = Counter()
-    for place, names, count in globals()[f"read_{kind}"](path):
+    for place, names, count in samples:
         plain = [name if re.fullmatch(r"[\w.]+", name, re.ASCII) else "?" for name in names]
         counts["|".join([place, *plain])] += count
     for line, count in sorted(counts.items()):
@@ -94,4 +94,4 @@ def main(kind: str, path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print_stacks(globals()[f"read_{sys.argv[1]}"](sys.argv[2]))
