@@ -356,14 +356,14 @@ static void containerd_is_found_by_its_process(void **state)
 	expect_whole("/system.slice/systemd-udevd.service/udev", "none");
 }
 
-#define SERVER "24d0afcc992b1e5e6a047f4f80b14593b248b554459912b2114d9a99bbd99c60"
+#define SERVER "3322a0ad62b80e8415d92d0cf6328bcc533622582a5cb1e48aee70b863f72cab"
 
 static void containerd_knows_cgroups_whose_paths_say_nothing(void **state)
 {
 	put_containerd("cgroupfs");
 	expect_whole("/kubepods/besteffort/pod1/" SERVER,
-		     "containerd 24d0afcc992b prod/db-node/server docker.io/library/shop:1");
-	expect_whole("/batch/queue", "containerd worker worker docker.io/library/shop:1");
+		     "containerd 3322a0ad62b8 prod/db-node/server docker.io/library/shop:1");
+	expect_whole("/batch/queue", "containerd worker queue docker.io/library/shop:1");
 	expect_whole("/batch/queue2", "none");
 	expect_whole("/batch", "none");
 	expect_whole("/default/blink", "containerd blink blink ");
