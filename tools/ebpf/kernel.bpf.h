@@ -15,6 +15,7 @@
 
 #define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
+#define RWSEM_WRITER_OR_WAITERS 0x3
 
 /* From an iterator: its reader gets EAGAIN, and then the same object again. */
 #define ITERATE_AGAIN 1
@@ -42,6 +43,11 @@ struct vm_area_struct {
 struct mm_struct {
 	unsigned long start_code, start_stack;
 	struct file *exe_file;
+	struct {
+		struct {
+			long long counter;
+		} count;
+	} mmap_lock;
 };
 
 struct ns_common {
@@ -118,20 +124,16 @@ static __always_inline __u32 process_id_in(struct task_struct *task, __u32 pid_n
 	return thread_id_in(BPF_CORE_READ(task, group_leader), pid_ns);
 }
 
-static inline long note_mapping_end(struct task_struct *task, struct vm_area_struct *mapping,
-				    __u64 *end)
+/*
+ * Whether reading the task's memory would wait now. bpf_find_vma() must not be asked instead: in most
+ * kernels it takes another task's lock without a reference to the memory that the lock is in.
+ */
+static __always_inline bool mappings_are_locked(struct task_struct *task)
 {
-	*end = mapping->vm_end;
-	return 0;
-}
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 
-/* 0 if @address is not mapped, or the task's mappings are locked. It never waits. */
-static __always_inline __u64 mapping_end(struct task_struct *task, __u64 address)
-{
-	__u64 end = 0;
-
-	bpf_find_vma(task, address, note_mapping_end, &end, 0);
-	return end;
+	return bpf_core_field_exists(mm->mmap_lock.count.counter) &&
+	       BPF_CORE_READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_OR_WAITERS;
 }
 
 static __always_inline bool is_half_full(void *ring)

@@ -11,6 +11,7 @@
 #define BURST 32 /* each time that a CPU gets so many samples ahead, its period doubles */
 #define MOST_DOUBLINGS 16
 #define UNKNOWN_STACK (16 << 10)
+#define SMALLEST_PAGE 4096
 
 struct task_wait {
 	__u64 since; /* the wait is reported up to this time; 0 while the task runs */
@@ -368,14 +369,15 @@ int begin(struct bpf_iter__task *context)
  */
 static __always_inline bool copy_others_stack(struct wait_report *report, struct task_struct *task)
 {
-	__u64 sp = report->regs[REGS_SP], end = report->nr_blocks ? mapping_end(task, sp) : 0;
+	__u64 sp = report->regs[REGS_SP], size;
 
 	report->unread_blocks = ~0ULL;
-	if (!end) {
+	if (!report->nr_blocks || mappings_are_locked(task)) {
 		report->nr_blocks = !!report->nr_blocks;
 		return !report->nr_blocks;
 	}
-	report->nr_blocks = least(report->nr_blocks, end / WAIT_BLOCK - sp / WAIT_BLOCK);
+	size = stack_in_use(task, sp, ~sp % SMALLEST_PAGE);
+	report->nr_blocks = least(report->nr_blocks, (sp % WAIT_BLOCK + size) / WAIT_BLOCK + 1);
 	copy_stack(report, task);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
@@ -42,6 +43,7 @@ struct off_cpu {
 	struct ring_buffer *ring;
 	volatile struct wait_globals *globals;
 	struct child sweeper;
+	pid_t killed; /* a sweeper that has yet to end, and to be replaced; or 0 */
 	struct sweep_plan sweeps;
 	struct record_queue queue;
 	u64 last_time; /* no record may be stamped earlier */
@@ -97,8 +99,25 @@ static struct error *start_sweeper(struct off_cpu *self)
 	return sweeper_start(&self->sweeper, &self->sweeps);
 }
 
-/* Ends one that is done, dead or stuck, and replaces it while the recording runs. */
-static struct error *watch_sweeper(struct off_cpu *self, u64 now)
+/* One that waits for a page cannot be killed, and the next would wait for the same page. */
+static struct error *replace_sweeper(struct off_cpu *self)
+{
+	if (!self->killed || self->is_stopping || !waitpid(self->killed, NULL, WNOHANG))
+		return NULL;
+	self->killed = 0;
+	return start_sweeper(self);
+}
+
+static void tell_of_sweeper(struct off_cpu *self, enum sweeper_state state)
+{
+	record_put_note(&self->queue.buf, self->last_time,
+			"some long waits are counted %s, because the process nsdump-waits %s",
+			self->is_stopping ? "only in part" : "late",
+			state == SWEEPER_FAILED ? "died" : "got stuck on a task's memory");
+}
+
+/* Ends one that is done, dead or stuck. */
+static void watch_sweeper(struct off_cpu *self, u64 now)
 {
 	u64 patience =
 		SWEEP_PATIENCE + (self->is_stopping ? 0 : STUCK_PERIODS * self->sweeps.period);
@@ -106,16 +125,12 @@ static struct error *watch_sweeper(struct off_cpu *self, u64 now)
 
 	self->heard_at = max(self->heard_at, self->globals->sweep_began);
 	if (state == SWEEPER_RUNNING && now < self->heard_at + patience)
-		return NULL;
+		return;
 	if (state != SWEEPER_FINISHED && (self->is_stopping || !self->has_told_of_sweeper))
-		record_put_note(
-			&self->queue.buf, self->last_time,
-			"some long waits are counted %s, because the process nsdump-waits %s",
-			self->is_stopping ? "only in part" : "late",
-			state == SWEEPER_FAILED ? "died" : "got stuck on a task's memory");
+		tell_of_sweeper(self, state);
 	self->has_told_of_sweeper = true;
+	self->killed = self->sweeper.pid;
 	child_stop(&self->sweeper, 0);
-	return self->is_stopping ? NULL : start_sweeper(self);
 }
 
 static struct error *fetch(struct off_cpu *self)
@@ -129,7 +144,9 @@ static struct error *fetch(struct off_cpu *self)
 		self->is_over = self->is_stopping && !was_sweeping;
 	}
 	tell_losses(self, since);
-	return was_sweeping ? watch_sweeper(self, now) : NULL;
+	if (was_sweeping)
+		watch_sweeper(self, now);
+	return replace_sweeper(self);
 }
 
 static struct error *off_cpu_next(struct source *source, const struct nsd_header **rec)
@@ -157,6 +174,8 @@ static void off_cpu_stop(struct source *source)
 	self->globals->until = self->heard_at = host_now();
 	if (self->sweeper.pid)
 		sweeper_finish(&self->sweeper);
+	else if (self->killed)
+		tell_of_sweeper(self, SWEEPER_RUNNING);
 }
 
 static void off_cpu_destroy(struct source *source)

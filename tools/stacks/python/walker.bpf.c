@@ -442,8 +442,7 @@ static __always_inline void walk_task(struct task_struct *task, const enum pytho
 		return;
 	/* Reading would wait for the lock on its mappings. */
 	if (occasion == PYTHON_IN_SWEEP &&
-	    (!bpf_map_lookup_elem(&processes, &pid) ||
-	     !mapping_end(task, context.walk->registers[REGISTER_PC])))
+	    (!bpf_map_lookup_elem(&processes, &pid) || mappings_are_locked(task)))
 		return;
 	if (!try_process(&context, pid)) {
 		if (occasion == PYTHON_IN_SWEEP || !discover(&context, task, occasion))
