@@ -9,14 +9,12 @@ scope() {
 
 # in_cgroups 'FOLDER...' COMMAND...: as process 1 of a new PID namespace, in those cgroups.
 in_cgroups() {
-	# shellcheck disable=SC2016
 	unshare --pid --fork --kill-child --uts /run/busybox sh -c \
 		'for dir in $0; do echo 0 >"$dir/cgroup.procs"; done; exec "$@"' "$@"
 }
 
 # named NAME FOLDER COMMAND...: the same, as a container that is known only by its host name.
 named() {
-	# shellcheck disable=SC2016
 	in_cgroups "$2" /run/busybox sh -c 'hostname "$0"; exec "$@"' "$1" "${@:3}"
 }
 

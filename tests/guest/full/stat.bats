@@ -80,7 +80,7 @@ setup_file() {
 	prepare_to_record
 	make_cgroups
 	run_until_throttled "$OLD"
-	echo "$(times_of "$OLD") $(throttling_of "$OLD")" >before
+	echo "$(times_of "$OLD") $(throttling_of "$OLD")" >at-start
 	start_recording -F 19
 	wait_until is_watched 1
 	echo 0 >"$OLD/cgroup.freeze"
@@ -123,7 +123,7 @@ teardown_file() {
 @test "stat: an older container has only what it gained in the recording" {
 	local before now i
 
-	read -ra before <before
+	read -ra before <at-start
 	read -ra now <<<"$(times_of "$OLD") $(throttling_of "$OLD")"
 	for i in "${!now[@]}"; do
 		now[i]=$((now[i] - before[i]))

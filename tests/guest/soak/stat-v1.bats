@@ -30,7 +30,7 @@ setup() {
 
 cleanup() {
 	kill_spawned
-	for folder in $V1/*/docker "$UNIFIED"; do
+	for folder in "$V1"/*/docker "$UNIFIED"; do
 		remove_cgroups "$folder"
 	done
 }

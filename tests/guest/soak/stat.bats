@@ -91,8 +91,9 @@ has_segments() {
 }
 
 @test "stat: a recorder in a cgroup namespace reads those below it, and no other" {
-	local outside=/sys/fs/cgroup/$(scope 2)
+	local outside
 
+	outside=/sys/fs/cgroup/$(scope 2)
 	mkdir "$outside"
 	echo -cpu >"$TOP/cgroup.subtree_control"
 	spawn in_cgroups "$outside" /run/busybox sleep 1000
