@@ -180,6 +180,9 @@ static const struct python_stack *stack_of(const struct python_reader *reader,
 	for (size_t i = 0; i < min(sample->regs.size / sizeof(*regs), (size_t)64); i++)
 		wanted.registers += (u64)REGISTERS_NOT_SUMMED >> i & 1 ? 0 : regs[i];
 	stack = python_stacks_find(&reader->walker.stacks, &wanted);
+	/* One from before the time that a wait's sample stands for may be that of an earlier wait. */
+	if (stack && sample->cpu == PYTHON_NO_CPU && stack->time + sample->period < wanted.time)
+		return NULL;
 	/* The program may have taken another file of the same size for this one. */
 	return stack && stack->runtime == python->mapped.interpreter.runtime &&
 			       !python->file.obstacle ?
