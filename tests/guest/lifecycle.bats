@@ -273,7 +273,7 @@ assert_joined() {
 	mkdir "$group"
 	follow
 	start_workload log ids-life 0 stay
-	told main
+	told thread
 	echo "$pid" >"$group/cgroup.procs"
 	wait_until captured "nsdump_container .* id=\"$id\""
 	stop_following
