@@ -10,8 +10,6 @@
 #include "base/host_clock.h"
 #include "base/proc_file.h"
 
-#define BUFFER_SIZE (4U << 20)
-
 struct hold {
 	struct source source;
 	struct live_session *session;
@@ -97,7 +95,7 @@ static struct error *start_programs(struct hold *hold)
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
 		.flags = NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS,
-		.buffer_size = BUFFER_SIZE,
+		.buffer_size = device_event_buffer_size(),
 	};
 
 	/* No switch silences a tracepoint. */
@@ -110,7 +108,7 @@ static struct error *start_files(struct hold *hold)
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
 		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
-		.buffer_size = BUFFER_SIZE,
+		.buffer_size = device_event_buffer_size(),
 		.max_holds = NSD_HOLDS_MAX,
 	};
 

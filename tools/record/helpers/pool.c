@@ -11,6 +11,7 @@
 #define SCAN_PATIENCE (2 * NSEC_PER_SEC)
 #define WORKING_IDLE_CHECKS 8
 #define JOB_TIMEOUT (60 * NSEC_PER_SEC)
+#define CPUS_PER_HELPER 32
 #define NO_ANSWER "its file system does not answer"
 
 static const unsigned int places[JOB_LANES] = {
@@ -85,6 +86,15 @@ static void abandon(struct pool *pool, struct helper *helper, enum nsd_miss miss
 		fail(pool, job, miss, detail);
 }
 
+/* More CPUs start more programs. */
+static unsigned int extra_places(enum job_lane lane)
+{
+	static long cpus;
+
+	cpus = cpus ?: sysconf(_SC_NPROCESSORS_ONLN);
+	return lane == JOB_URGENT ? (unsigned int)min(cpus / CPUS_PER_HELPER, 4L) : 0;
+}
+
 static bool lane_has_place(const struct pool *pool, enum job_lane lane, u64 now)
 {
 	unsigned int taken = 0;
@@ -92,7 +102,7 @@ static bool lane_has_place(const struct pool *pool, enum job_lane lane, u64 now)
 	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
 		taken += it->job && it->job->lane == lane &&
 			 (now - it->began < SLOW || lane == JOB_SPARE);
-	return taken < places[lane];
+	return taken < places[lane] + extra_places(lane);
 }
 
 static bool group_has_place(const struct pool *pool, const struct job *job)
@@ -101,7 +111,7 @@ static bool group_has_place(const struct pool *pool, const struct job *job)
 
 	for (const struct helper *it = pool->helpers; it < pool->helpers + POOL_HELPERS; it++)
 		taken += it->job && it->job->lane == job->lane && it->job->group == job->group;
-	return taken < places[job->lane];
+	return taken < places[job->lane] + extra_places(job->lane);
 }
 
 /* Best is an idle helper that has done such work, and so has a parser only if one is needed. */
