@@ -230,6 +230,16 @@ GO_MAIN='runtime.goexit(.abi0)?;runtime.main;main.main'
 	assert_chain signed 'in_assembly|bare_.*' "$MAIN;repeat;in_assembly(;bare_outer(;bare_leaf|;leaf)?)?"
 }
 
+@test "arm64: the recorder samples cycles from the PMU, and unwinds signed return addresses" {
+	work=$BATS_TEST_TMPDIR
+	cd "$work"
+	nsdump record --source=module -e cycles -c 200000 -o capture -- "$BATS_FILE_TMPDIR/work/app/signed" 15 \
+		2>messages || fail "$(<messages)"
+	assert_matches "$(nsdump report -i capture --json)" '"event": "cycles"'
+	fold_capture
+	assert_chain signed 'in_calls|wrapped|roomy_leaf|variable' "$THREAD;in_thread;repeat;$CALLS"
+}
+
 # assert_tall THREAD DEPTH BYTES [REGEX]
 assert_tall() {
 	nsdump record --source=module -F 49 -o capture -- "$LOCAL_PROGRAMS/tall" "${@:1:3}" 2>messages
