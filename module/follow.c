@@ -258,6 +258,15 @@ static struct task_struct *moved_thread(struct task_struct *task)
 	return task;
 }
 
+/* The kernel also traces a task that it has left where it was, and every v1 hierarchy. */
+static bool has_arrived(struct task_struct *task, const struct cgroup *target)
+{
+	const struct css_set *set = task_css_set(task);
+
+	return !(READ_ONCE(task->flags) & PF_EXITING) &&
+	       (target == set->dfl_cgrp || target == nsd_pids_cgroup(set));
+}
+
 static void on_move(void *data, struct cgroup *target, const char *path, struct task_struct *task,
 		    bool whole_process)
 {
@@ -268,8 +277,7 @@ static void on_move(void *data, struct cgroup *target, const char *path, struct 
 	rcu_read_lock();
 	if (whole_process)
 		task = moved_thread(task);
-	if ((!target->root->hierarchy_id || target == nsd_pids_cgroup(task_css_set(task))) &&
-	    nsd_snapshot_take(&snapshot, follower->scope, task))
+	if (has_arrived(task, target) && nsd_snapshot_take(&snapshot, follower->scope, task))
 		report_move(follower->feed, &snapshot, target, path, whole_process);
 	rcu_read_unlock();
 }

@@ -154,6 +154,7 @@ static void cgroup_moves(void)
 {
 	struct stream *stream = follow(0, 0);
 	const struct nsd_cgroup_move *record;
+	char text[16];
 	pid_t child;
 
 	EQUAL(chdir("/sys/fs/cgroup"), 0);
@@ -175,8 +176,14 @@ static void cgroup_moves(void)
 	record = move(stream, "cgroup.procs", child, "/");
 	EQUAL(task_of(&record->header)->tid, child + 1);
 	EQUAL(task_of(&record->header)->cgroup_id, inode_of("."));
-	kill_child(child);
+	EQUAL(kill(child, SIGKILL), 0);
+	EQUAL(waitid(P_PID, child, &(siginfo_t){ 0 }, WEXITED | WNOWAIT), 0);
+
+	/* A zombie does not move, so the next event is about the next move. */
+	CHECK(snprintf(text, sizeof(text), "%d", child) > 0);
+	write_file("moved/cgroup.procs", text);
 	move(stream, "cgroup.procs", 1, "/");
+	EQUAL(waitpid(child, NULL, 0), child);
 	EQUAL(rmdir("moved"), 0);
 }
 
