@@ -45,7 +45,7 @@ struct element {
 	u64 child; /* on a branch */
 };
 
-struct search {
+struct key_search {
 	const char *key; /* NULL lists the keys */
 	u32 flags;
 	struct buf result;
@@ -148,7 +148,7 @@ static bool sorts_after(struct slice text, const char *key)
 	return order > 0 || (!order && text.len > len);
 }
 
-static bool visit_leaf(struct bolt *bolt, const struct element *element, struct search *search)
+static bool visit_leaf(struct bolt *bolt, const struct element *element, struct key_search *search)
 {
 	if ((element->flags & ELEMENT_BUCKET) != search->flags)
 		return true;
@@ -168,10 +168,10 @@ static bool visit_leaf(struct bolt *bolt, const struct element *element, struct 
 	return true;
 }
 
-static bool search_stored(struct bolt *bolt, u64 id, int depth, struct search *search);
+static bool search_stored(struct bolt *bolt, u64 id, int depth, struct key_search *search);
 
 /* False if it is damaged. */
-static bool search_page(struct bolt *bolt, struct cursor page, int depth, struct search *search)
+static bool search_page(struct bolt *bolt, struct cursor page, int depth, struct key_search *search)
 {
 	const char *start = cursor_take(&page, 1, sizeof(struct page_header));
 	struct page_header header;
@@ -199,7 +199,7 @@ static bool search_page(struct bolt *bolt, struct cursor page, int depth, struct
 	return !child || search_stored(bolt, child, depth + 1, search);
 }
 
-static bool search_stored(struct bolt *bolt, u64 id, int depth, struct search *search)
+static bool search_stored(struct bolt *bolt, u64 id, int depth, struct key_search *search)
 {
 	CLEANUP(buf_deinit) struct buf page = { 0 };
 
@@ -207,7 +207,7 @@ static bool search_stored(struct bolt *bolt, u64 id, int depth, struct search *s
 	       search_page(bolt, (struct cursor){ page.data, page.len }, depth, search);
 }
 
-static bool search_bucket(struct bolt *bolt, const struct buf *bucket, struct search search,
+static bool search_bucket(struct bolt *bolt, const struct buf *bucket, struct key_search search,
 			  struct buf *result)
 {
 	struct cursor bytes = { bucket ? bucket->data : NULL, bucket ? bucket->len : 0 };
@@ -224,15 +224,15 @@ static bool search_bucket(struct bolt *bolt, const struct buf *bucket, struct se
 
 bool bolt_bucket(struct bolt *bolt, const struct buf *parent, const char *key, struct buf *bucket)
 {
-	return search_bucket(bolt, parent, (struct search){ key, ELEMENT_BUCKET }, bucket);
+	return search_bucket(bolt, parent, (struct key_search){ key, ELEMENT_BUCKET }, bucket);
 }
 
 bool bolt_value(struct bolt *bolt, const struct buf *parent, const char *key, struct buf *value)
 {
-	return search_bucket(bolt, parent, (struct search){ .key = key }, value);
+	return search_bucket(bolt, parent, (struct key_search){ .key = key }, value);
 }
 
 bool bolt_list(struct bolt *bolt, const struct buf *parent, struct buf *keys)
 {
-	return search_bucket(bolt, parent, (struct search){ .flags = ELEMENT_BUCKET }, keys);
+	return search_bucket(bolt, parent, (struct key_search){ .flags = ELEMENT_BUCKET }, keys);
 }

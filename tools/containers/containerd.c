@@ -9,7 +9,7 @@
 #define TRIES 8
 
 /* It is laid out as v1/NAMESPACE/containers/ID. One of `id` and `cgroup` says what is sought. */
-struct search {
+struct entry_search {
 	struct bolt bolt;
 	const char *id;
 	const char *cgroup;
@@ -65,7 +65,7 @@ static bool has_cgroup(struct slice json, const char *cgroup)
 	       is_within(cgroup, wanted);
 }
 
-static void take_entry(struct search *search, const char *space, const char *id)
+static void take_entry(struct entry_search *search, const char *space, const char *id)
 {
 	containerd_entry_deinit(search->entry);
 	buf_add_str(&search->entry->space, space);
@@ -73,7 +73,7 @@ static void take_entry(struct search *search, const char *space, const char *id)
 	search->matches++;
 }
 
-static void consider(struct search *search, const char *space, const struct buf *containers,
+static void consider(struct entry_search *search, const char *space, const struct buf *containers,
 		     const char *id)
 {
 	CLEANUP(buf_deinit) struct buf container = { 0 };
@@ -97,7 +97,7 @@ static void consider(struct search *search, const char *space, const struct buf 
 		bolt_value(bolt, &labels, "nerdctl/name", &entry->name);
 }
 
-static void search_space(struct search *search, const struct buf *spaces, const char *space)
+static void search_space(struct entry_search *search, const struct buf *spaces, const char *space)
 {
 	CLEANUP(buf_deinit) struct buf containers = { 0 };
 	CLEANUP(buf_deinit) struct buf ids = { 0 };
@@ -114,7 +114,7 @@ static void search_space(struct search *search, const struct buf *spaces, const 
 }
 
 /* Unless it is told otherwise, containerd makes the cgroup /NAMESPACE/ID. */
-static void search_deleted(struct search *search, const char *space)
+static void search_deleted(struct entry_search *search, const char *space)
 {
 	const char *rest = path_below(search->cgroup + 1, space);
 
@@ -122,7 +122,7 @@ static void search_deleted(struct search *search, const char *space)
 		take_entry(search, space, rest + 1);
 }
 
-static void search_spaces(struct search *search)
+static void search_spaces(struct entry_search *search)
 {
 	CLEANUP(buf_deinit) struct buf spaces = { 0 };
 	CLEANUP(buf_deinit) struct buf names = { 0 };
@@ -139,7 +139,7 @@ static void search_spaces(struct search *search)
 			search_deleted(search, space);
 }
 
-static bool find(int fd, struct search search)
+static bool find(int fd, struct entry_search search)
 {
 	for (int i = 0; i < TRIES && bolt_begin(&search.bolt, fd); i++) {
 		search.matches = 0;
@@ -152,10 +152,10 @@ static bool find(int fd, struct search search)
 
 bool containerd_find_id(int fd, const char *id, struct containerd_entry *entry)
 {
-	return find(fd, (struct search){ .id = id, .entry = entry });
+	return find(fd, (struct entry_search){ .id = id, .entry = entry });
 }
 
 bool containerd_find_cgroup(int fd, const char *path, struct containerd_entry *entry)
 {
-	return find(fd, (struct search){ .cgroup = path, .entry = entry });
+	return find(fd, (struct entry_search){ .cgroup = path, .entry = entry });
 }

@@ -22,10 +22,17 @@ truth() {
 	grep -E "^($1)" truth | cut -f "${2:-2-}" | sort -u
 }
 
+# A brief container of LXC or systemd-nspawn has no image if its monitor was gone when the recorder
+# looked, as docs/recording.md says. No other may lack one, and none may have a wrong one.
+allow_late_monitors() {
+	awk -F'\t' -v 'OFS=\t' 'NR == FNR { if ($1 == "brief" && $2 ~ /lxc|nspawn/) image[$4] = $5; next }
+		$NF == "" && $(NF - 1) in image { $NF = image[$(NF - 1)] } { print }' truth -
+}
+
 # containers_in_json: as truth prints them, from all the objects that have one.
 containers_in_json() {
 	jq -r '.. | objects | select(.container? != null) |
-		[.runtime, .container_id, .container, .image] | @tsv' | sort -u
+		[.runtime, .container_id, .container, .image] | @tsv' | allow_late_monitors | sort -u
 }
 
 # assert_includes KINDS [FIELDS]: the input has these lines of the truth, and none that is not in it.
@@ -64,7 +71,7 @@ check_live() {
 
 # A row sums the runs of a restarted container, so it need not have one id.
 check_profile() {
-	view report -s ns --json | containers_in_json | cut -f 1,3,4 | assert_includes busy 2,4,5
+	view report -s ns --json | jq .rows | containers_in_json | cut -f 1,3,4 | assert_includes busy 2,4,5
 	assert_equal "$(view report -s ns --json | jq -r '.rows[].container // empty' | sort | uniq -d)" ''
 	view export --format folded | grep ';spin_a ' | cut -d';' -f2 | assert_includes busy 4
 	view report --ns pod:staging/db-node -s function --json | jq -e 'any(.rows[]; .function == "spin_a")'
@@ -76,7 +83,8 @@ check_profile() {
 
 read_export() {
 	view export --format "$1" -o "$BATS_TEST_TMPDIR/$1"
-	/usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/containers.py" "$1" "$BATS_TEST_TMPDIR/$1"
+	/usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/containers.py" "$1" "$BATS_TEST_TMPDIR/$1" |
+		allow_late_monitors
 	rm -r "${BATS_TEST_TMPDIR:?}/$1"
 }
 
