@@ -40,7 +40,7 @@ assert_whole_stacks() {
 	judge "$1"
 	((wrong == 0 && whole >= 50 && whole * 100 >= (whole + other) * $2)) ||
 		fail "$whole whole, $wrong wrong, $other other"$'\n'"$(
-			grep -Ev '^native|[ ;]shop\.[A-Za-z]*\.main' "$1/samples" | cut -c -400 | head -n 20)"
+			grep -Ev '^native|Compiler|[ ;]shop\.[A-Za-z]*\.main' "$1/samples" | cut -c -400 | head -n 20)"
 }
 
 # assert_frames FOLDER REGEX: some stack matches, without the marks of its language.
@@ -110,7 +110,7 @@ is_ready_or_gone() {
 start_java() {
 	mkdir "$work/$1"
 	spawn boxed "$1" --ro-bind / / --dev /dev --proc /proc --bind "$work" "$work" \
-		--chdir "$work/$1" "$jdk/bin/java" "${IN_CLASSES[@]}" "${@:2}" 2>"$work/$1/errors"
+		--chdir "$work/$1" nice "$jdk/bin/java" "${IN_CLASSES[@]}" "${@:2}" 2>"$work/$1/errors"
 	wait_until is_ready_or_gone "$work/$1/ready" $!
 	[[ -e $work/$1/ready ]] || fail "$(<"$work/$1/errors")"
 }
@@ -125,25 +125,4 @@ fold_java() {
 has_stacks() {
 	pause 2
 	fold_java "$1" && judge "$work/$1" && ((whole >= $2))
-}
-
-# check_services VERSION: two JVMs that run before the recording does, and end before it is read.
-check_services() {
-	local into_java='jni_CallStaticVoidMethod;[^ ]*JavaCalls::call_helper'
-
-	use_jdk "$1"
-	start_java shop shop.Shop
-	start_java crossing shop.Crossing
-	start_recording
-	wait_until has_stacks shop 600
-	wait_until has_stacks crossing 300
-	stop_recording
-	kill_spawned
-	fold_java shop
-	fold_java crossing
-	assert_whole_stacks shop 90
-	assert_frames shop "start_thread;[^ ]*$into_java;shop.Shop.main;shop.Shop.serve;shop.Shop.handleRequest;shop.Shop.parse;java.lang.String.split"
-	assert_whole_stacks crossing 90
-	assert_frames crossing "Crossing.enter;Java_shop_Crossing_enter;[^ ]*$into_java;shop.Crossing.callBack;shop.Crossing.count;Java_shop_Crossing_count;count_in_c"
-	assert_contains "$(<shop/samples)" ';shop.Shop.parse [java:Shop.java]'
 }

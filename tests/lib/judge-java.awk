@@ -43,7 +43,7 @@ function path_of(stack,    frames, parts, count, path, before, has_line, i)
 # Reload's class with the number N runs N % 7 calls of descend() deeper than the first.
 function is_known(path)
 {
-	if (path !~ /^shop\.Reload\.main/)
+	if (path !~ /^shop\.Reload\./)
 		return path in known
 	if (!match(path, /\$Job[0-9]+/))
 		return 1

@@ -17,7 +17,7 @@
 
 void jvm_client_stop(struct jvm_client *client)
 {
-	child_stop(&client->child, client->unanswered ? 0 : 10);
+	child_stop(&client->child, 0);
 	if (client->progress)
 		munmap(client->progress, sizeof(*client->progress));
 	buf_deinit(&client->out);

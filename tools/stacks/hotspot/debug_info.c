@@ -6,6 +6,7 @@
 #define MAX_PART ((size_t)4 << 20)
 #define MAX_SCOPE_BYTES 15
 #define MAX_POLLS 256
+#define MAX_SKIPPED 32
 
 /* HotSpot's PcDesc. They are in order, and the first and last ones have no scope. */
 struct pc_desc {
@@ -17,6 +18,7 @@ struct pc_desc {
 struct polled_loop {
 	u32 start, end;
 	u32 poll;
+	u32 inner; /* where the last jump back before the poll leads */
 };
 
 struct linked_scope {
@@ -156,14 +158,17 @@ static bool is_poll(struct slice code)
 	return jvm_field(code, rex, 1) == 0x85 && !(jvm_field(code, rex + 1, 1) & 0xb8);
 }
 
-/* The loop of a poll is the shortest jump back over it. */
+/*
+ * The loop of a poll is the shortest jump back over it. C2 wraps such a loop around one that has no
+ * poll, and may enter that past its first instructions.
+ */
 static void add_jump_back(struct debug_info *info, u32 start, u32 end)
 {
 	vec_for_each(loop, &info->loops)
-		if (loop->poll >= start && (!loop->end || end - start < loop->end - loop->start))
-			*loop = (struct polled_loop){ .start = start,
-						      .end = end,
-						      .poll = loop->poll };
+		if (loop->poll >= start && (!loop->end || end - start < loop->end - loop->start)) {
+			loop->start = start - loop->inner <= MAX_SKIPPED ? loop->inner : start;
+			loop->end = end;
+		}
 }
 
 static void find_loops(struct jvm *jvm, struct debug_info *info)
@@ -172,6 +177,7 @@ static void find_loops(struct jvm *jvm, struct debug_info *info)
 	AUTO_FREE char *copy = jvm_read_range(&jvm->memory, start, end, MAX_PART);
 	struct slice code = { .at = copy, .len = copy ? end - start : 0 };
 	size_t next = 0;
+	u32 inner = UINT32_MAX / 2;
 
 	info->has_loops = copy;
 	for (u32 at = 0; at < code.len;) {
@@ -179,11 +185,13 @@ static void find_loops(struct jvm *jvm, struct debug_info *info)
 
 		if (is_poll(slice_from(code, at)) && scope_at(info, at) &&
 		    info->loops.len < MAX_POLLS &&
-		    !vec_push(&info->loops, (struct polled_loop){ .poll = at }))
+		    !vec_push(&info->loops, (struct polled_loop){ .poll = at, .inner = inner }))
 			return;
 		if ((in.flow == FLOW_BRANCH || in.flow == FLOW_JUMP) && in.target < 0 &&
-		    -in.target <= at)
-			add_jump_back(info, (u32)(at + in.target), at + in.length);
+		    -in.target <= at) {
+			inner = (u32)(at + in.target);
+			add_jump_back(info, inner, at + in.length);
+		}
 		/* The JVM patches code, but a described place always begins an instruction. */
 		while (next < info->count && info->pcs[next].offset <= (s64)at)
 			next++;

@@ -151,6 +151,9 @@ static void give_up_waiting(struct java_reader *reader, u64 culprit)
 		struct java_process *java = slot->pointer;
 
 		java->process->is_awaited = false;
+		/* Each stall can leave a child that cannot be killed. */
+		if (slot->key == culprit && java->paused_until)
+			refuse(reader, java, "reading its memory has stalled twice");
 		if (slot->key == culprit)
 			java->paused_until = host_now() + STALLED_PAUSE;
 	}

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 package shop;
 
-/** Spends a tenth of its time in light(), three in medium() and six in heavy(). */
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+
+/**
+ * Does a tenth of its work in light(), three in medium() and six in heavy(). Inlined copies of one
+ * loop need not be equally fast, so with an argument it keeps their times in the file "times".
+ */
 public final class Split {
+	static final long[] times = new long[3];
 	static long state = 1;
 
 	static void spin(long turns) {
@@ -26,9 +34,20 @@ public final class Split {
 	}
 
 	static void round(long turns) {
+		long start = System.nanoTime();
 		light(turns);
+		long second = System.nanoTime();
 		medium(turns);
+		long third = System.nanoTime();
 		heavy(turns);
+		times[2] += System.nanoTime() - third;
+		times[1] += third - second;
+		times[0] += second - start;
+	}
+
+	static void report() throws Exception {
+		Files.writeString(Path.of("next"), times[0] + " " + times[1] + " " + times[2] + "\n");
+		Files.move(Path.of("next"), Path.of("times"), StandardCopyOption.ATOMIC_MOVE);
 	}
 
 	public static void main(String[] arguments) throws Exception {
@@ -36,6 +55,8 @@ public final class Split {
 			round(i < 20_000 ? 20 : 20_000 + (state >>> 50));
 			if (Paths.wanted)
 				Paths.save();
+			if (arguments.length > 0 && i >= 20_000 && i % 256 == 0)
+				report();
 		}
 	}
 }
