@@ -34,7 +34,9 @@ run_podman() {
 	podman run --rm --name brief --rootfs "$work/image" /spin 50
 	podman run --rm -d --name web --cpus 0.2 --cidfile web.id --rootfs "$work/image" /spin 0
 	ln -s /sys/fs/cgroup/libpod_parent/libpod-"$(<web.id)" web
-	wait_until was_throttled web 10
+	cat /proc/uptime >web.since
+	wait_until was_throttled web $(($(counter web/cpu.stat nr_throttled) + 10))
+	cat /proc/uptime >web.until
 	freeze web
 }
 
@@ -106,10 +108,15 @@ teardown_file() {
 }
 
 @test "stat: a podman container with --cpus has its cgroup's counters, and leads the report" {
+	local since until
+
+	# Over all the time in which it is frozen, its throttling would not be worth a line.
+	read -r since _ <web.since
+	read -r until _ <web.until
 	assert_equal "$(shown web "$TIMES, $THROTTLING")" "$(times_of web) $(throttling_of web)"
 	assert_equal "$(shown web '.cpu_limit, .limit_inherited, .runs, .missed_ends')" '0.2 false 1 0'
-	assert_matches "$(nsdump report -i capture --ns web | head -n 1)" \
-		"^web was throttled for .* in $(counter web/cpu.stat nr_throttled) of .* its limit of 0.2 cores"
+	assert_matches "$(nsdump report -i capture --ns web --since "$since" --until "$until" | head -n 1)" \
+		'^web was throttled for .* periods, by its limit of 0.2 cores'
 }
 
 @test "stat: a podman container that was removed at its end has its last reading" {

@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SHOWN __attribute__((noipa))
+#define SHOWN __attribute__((noinline))
 #define WORKERS 4
 #define BLOCK 4096
 #define PARSE_NS 2000000

@@ -12,6 +12,6 @@
 struct error *cgroup_stage_wrap(struct source *inner, u64 period, struct source **ret);
 
 /* The stream's end then waits only briefly for the last readings. */
-void cgroup_stage_hurry(struct source *stage);
+void cgroup_stage_hurry(struct source *source);
 
 #endif
