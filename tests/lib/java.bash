@@ -126,3 +126,35 @@ has_stacks() {
 	pause 2
 	fold_java "$1" && judge "$work/$1" && ((whole >= $2))
 }
+
+# is_keeping_up NAME: 97% of its next 200 samples or more are whole. Under emulation, those of the
+# first seconds cannot all wait for the unwind tables of the JDK's libraries.
+is_keeping_up() {
+	local before lacked
+
+	has_stacks "$1" 0 || return
+	before=$whole lacked=$other
+	wait_until has_stacks "$1" $((before + 200))
+	(((whole - before) * 3 >= (other - lacked) * 97))
+}
+
+# check_services VERSION: two JVMs that run before the recording does, and end before it is read.
+check_services() {
+	local into_java='jni_CallStaticVoidMethod;[^ ]*JavaCalls::call_helper'
+
+	use_jdk "$1"
+	start_java shop shop.Shop
+	start_java crossing shop.Crossing
+	start_recording
+	wait_until is_keeping_up shop
+	wait_until is_keeping_up crossing
+	stop_recording
+	kill_spawned
+	fold_java shop
+	fold_java crossing
+	assert_whole_stacks shop 0
+	assert_frames shop "start_thread;[^ ]*$into_java;shop.Shop.main;shop.Shop.serve;shop.Shop.handleRequest;shop.Shop.parse;java.lang.String.split"
+	assert_whole_stacks crossing 0
+	assert_frames crossing "Crossing.enter;Java_shop_Crossing_enter;[^ ]*$into_java;shop.Crossing.callBack;shop.Crossing.count;Java_shop_Crossing_count;count_in_c"
+	assert_contains "$(<shop/samples)" ';shop.Shop.parse [java:Shop.java]'
+}

@@ -2,14 +2,40 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
 # shellcheck disable=SC2034,SC2154
-# What is said when Java's frames cannot be had.
+# Java's frames in each JDK and way of recording, and what is said when they cannot be had.
 
 load ../../lib/guest
 load ../../lib/record
+load ../../lib/record-journal
 load ../../lib/java
 
 setup_file() {
 	prepare_to_record
+}
+
+@test "JDK 21 has its frames" {
+	randomize_addresses
+	check_services 21
+}
+
+@test "JDK 25 has its frames" {
+	check_services 25
+}
+
+has_run_jobs() {
+	has_stacks reload 1 && (($(grep -o 'Job[0-9]*' reload/samples | sort -u | wc -l) >= $1))
+}
+
+@test "the journal has the right classes of a JVM that starts later, and keeps unloading them" {
+	journal=$work/journal
+	use_jdk 17
+	start_journal -F 199
+	start_java reload -XX:+UseG1GC shop.Reload 400
+	wait_until has_run_jobs 8
+	stop_journal
+	fold_java reload
+	assert_whole_stacks reload 0
+	assert_contains "$(<reload/summary)" 'Java frames of'
 }
 
 has_noted() {
