@@ -45,6 +45,7 @@
 
 #define NSD_FRAMES_KEPT 65536
 #define NSD_FRAME_INLINED 0x1 /* into the next frame of the chain */
+#define NSD_FRAME_INFERRED 0x2 /* the runtime describes only the code around the sampled address */
 
 #define NSD_OFF_CPU "off-cpu" /* the name of that event */
 

@@ -21,12 +21,14 @@ host;shop;shop;native_0;shop.Basket.total [java:Basket.java];shop.Basket.tax [ja
 
 @test "runtime frames: a report has their files and lines, and counts the samples that lost them" {
 	nsdump report --json --sort file,function,line >report.json
-	assert_equal "$(jq -c '[.named_samples, .whole_samples, .runtime_lost_samples]' report.json)" '[41,41,1]'
+	assert_equal "$(jq -c '[.named_samples, .whole_samples, .runtime_lost_samples, .inferred_samples]' \
+		report.json)" '[41,41,1,20]'
 	assert_equal "$(jq -r '.rows[] | select(.file == "/app/basket.py") |
 		"\(.language) \(.function) \(.line) \(.total)"' report.json | sort)" 'python <module> 40 20
 python Basket.price 12 20'
 	run -0 nsdump report --full
 	assert_contains "$output" 'The Python or Java frames of 1 sample could not be read'
+	assert_contains "$output" 'The inlined Java method of 20 samples is inferred'
 	refute_contains "$output" $'\033'
 }
 

@@ -142,6 +142,7 @@ void facts_visit_gaps(const struct profile *profile, fact_visitor visit, void *c
 		  profile->summary.with_stack - profile->summary.whole },
 		{ "Samples that fell back to frame pointers", profile->summary.degraded },
 		{ "Samples without their Python or Java frames", profile->summary.runtime_lost },
+		{ "Samples whose inlined Java method is inferred", profile->summary.inferred },
 		{ "Samples of unknown tasks", profile->summary.unmatched },
 		{ "Samples whose function has no name",
 		  profile->summary.samples - profile->summary.named },

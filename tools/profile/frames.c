@@ -133,6 +133,7 @@ struct error *sum_add_frame(void *context, const struct named_frame *named)
 				       .line = named->name.line,
 				       .mapping = PROFILE_NONE,
 				       .language = location->language,
+				       .inferred = location->is_inferred,
 				       .named = named->name.function,
 				       .inlined = named->name.inlined,
 				       .kernel = location->in_kernel };

@@ -46,6 +46,7 @@ struct profile_frame {
 	u32 function_id; /* equal for equal (file, function); below profile->nr_functions */
 	u8 language; /* enum nsd_language */
 	bool named;
+	bool inferred; /* see NSD_FRAME_INFERRED */
 	bool inlined; /* into the next frame of the stack, which has the same address */
 	bool kernel;
 };
@@ -107,6 +108,7 @@ struct profile_summary {
 	u64 cut_in_unwinding; /* of the others */
 	u64 degraded; /* the recorder fell back to frame pointers */
 	u64 runtime_lost; /* the frames of their language could not be read */
+	u64 inferred; /* their leaf is */
 };
 
 /* Of all the samples that were fed, in scope or not. */

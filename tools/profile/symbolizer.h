@@ -42,6 +42,7 @@ struct location {
 	bool is_return : 1;
 	bool in_kernel : 1;
 	bool is_mark : 1; /* named by us, and no code */
+	bool is_inferred : 1; /* see NSD_FRAME_INFERRED */
 	bool looked_up : 1; /* in its binary, which gave those names */
 };
 

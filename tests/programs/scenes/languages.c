@@ -44,7 +44,7 @@ static const struct runtime_frame in_python[] = {
 };
 
 static const struct runtime_frame in_java[] = {
-	JAVA("shop.Basket.tax", 31, NSD_FRAME_INLINED),
+	JAVA("shop.Basket.tax", 31, NSD_FRAME_INLINED | NSD_FRAME_INFERRED),
 	JAVA("shop.Basket.total", 22, 0),
 	ADDRESS(NATIVE(0)),
 };

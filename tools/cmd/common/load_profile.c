@@ -288,6 +288,13 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 			   "The Python or Java frames of %llu sample%s could not be read, which "
 			   "leaves the native stack; nsdump info shows any note on why.\n",
 			   summary->runtime_lost, plural(summary->runtime_lost));
+	if (summary->inferred)
+		buf_printf(
+			buf,
+			"The inlined Java method of %llu sample%s is inferred from the code "
+			"around it; --no-inline leaves it out, and java "
+			"-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints makes it exact.\n",
+			summary->inferred, plural(summary->inferred));
 }
 
 static void add_hidden_waits(struct buf *buf, const struct profile *profile)
@@ -372,6 +379,11 @@ void load_profile_add_brief(struct buf *buf, const struct profile *profile)
 			buf_add_str(buf, ", ");
 			add_share(buf, summary->unverified, summary->samples);
 			buf_add_str(buf, " unverified");
+		}
+		if (summary->inferred) {
+			buf_add_str(buf, ", ");
+			add_share(buf, summary->inferred, summary->samples);
+			buf_add_str(buf, " by inference");
 		}
 		buf_add_str(buf, summary->with_stack ? ". Whole stacks: " : ". No call chains");
 		if (summary->with_stack)

@@ -141,6 +141,7 @@ static void add_totals(struct json *json, const struct profile *profile)
 	json_u64(json, "cut_samples", summary->with_stack - summary->whole);
 	json_u64(json, "degraded_samples", summary->degraded);
 	json_u64(json, "runtime_lost_samples", summary->runtime_lost);
+	json_u64(json, "inferred_samples", summary->inferred);
 	json_u64(json, "frames", summary->frames);
 	json_u64(json, "named_frames", summary->named_frames);
 }

@@ -94,8 +94,12 @@ static bool find_scopes(struct jvm *jvm, struct code_blob *blob, u64 pc, bool is
 }
 
 static bool name_frames(struct jvm *jvm, const struct code_blob *blob, u64 pc,
-			const struct scope_chain *chain, struct runtime_frame *frames)
+			const struct scope_chain *chain, struct code_site *site)
 {
+	u16 inlined = NSD_FRAME_INLINED |
+		      (site->has_scope || jvm->describes_all ? 0 : NSD_FRAME_INFERRED);
+	struct runtime_frame *frames = site->frames;
+
 	if (blob->kind > BLOB_NATIVE) {
 		frames[0] = name_stub(jvm, blob, pc);
 		return true;
@@ -106,7 +110,7 @@ static bool name_frames(struct jvm *jvm, const struct code_blob *blob, u64 pc,
 		if (!method)
 			return false;
 		frames[chain->count - 1 - i] =
-			method_frame(method, chain->scopes[i].bci, i ? NSD_FRAME_INLINED : 0);
+			method_frame(method, chain->scopes[i].bci, i ? inlined : 0);
 	}
 	return true;
 }
@@ -128,7 +132,7 @@ static struct code_site *read_site(struct jvm *jvm, struct code_blob *blob, u64 
 	if (!site)
 		return NULL;
 	*site = fixed;
-	if (name_frames(jvm, blob, pc, &chain, site->frames) && !jvm->memory.failed)
+	if (name_frames(jvm, blob, pc, &chain, site) && !jvm->memory.failed)
 		return site;
 	free(site);
 	return NULL;
