@@ -59,6 +59,7 @@ assert_finding() {
 	load_module
 	run -1 as_nobody env PATH=/none "$NSDUMP_BUILD/bin/nsdump" check --json
 	assert_finding module limited 'no permission.*run as root'
+	assert_finding bpf limited 'no Python frames.*may not load BPF.*run as root'
 	assert_finding sampling failed "paranoid is 3,.*sysctl"
 	assert_finding babeltrace2 limited 'not installed.*apt install babeltrace2'
 	assert_equal "$(jq -r .verdict <<<"$output")" failed

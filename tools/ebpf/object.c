@@ -25,10 +25,8 @@ struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct
 	return *ret ? NULL : error_errno("cannot open the BPF program %s", name);
 }
 
-struct error *ebpf_load(struct bpf_object *object)
+struct error *ebpf_check_access(void)
 {
-	int code;
-
 	if (!has_capability(CAP_SYS_ADMIN) &&
 	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return error_new(EACCES, "this user may not load BPF programs; %s",
@@ -36,7 +34,14 @@ struct error *ebpf_load(struct bpf_object *object)
 	if (access(KERNEL_TYPES, R_OK))
 		return error_new(ENOTSUP, "BPF programs need " KERNEL_TYPES
 					  "; use a kernel with CONFIG_DEBUG_INFO_BTF");
-	code = -bpf_object__load(object);
+	return NULL;
+}
+
+struct error *ebpf_load(struct bpf_object *object)
+{
+	struct error *err = ebpf_check_access();
+	int code = err ? 0 : -bpf_object__load(object);
+
 	if (code == EPERM)
 		return error_new(EACCES, "seccomp, lockdown or a security module forbids BPF");
 	if (code)
@@ -44,7 +49,7 @@ struct error *ebpf_load(struct bpf_object *object)
 				 "the kernel refuses the BPF program %s: %s; "
 				 "NSDUMP_BPF_LOG=1 shows its reasons",
 				 bpf_object__name(object), strerror(code));
-	return NULL;
+	return err;
 }
 
 u32 ebpf_kernel_version(void)

@@ -12,7 +12,8 @@
 
 /* Between these two, size the maps and choose the programs. bpf_object__close() ends both. */
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret);
-/* The error says what this machine or this user lacks. */
+/* The errors of these two say what this machine or this user lacks. The first loads nothing. */
+struct error *ebpf_check_access(void);
 struct error *ebpf_load(struct bpf_object *object);
 
 #define EBPF_KERNEL(major, minor, patch) ((major) << 24 | (minor) << 16 | (patch))

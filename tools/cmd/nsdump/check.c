@@ -147,6 +147,7 @@ static enum status run(int argc, char **argv)
 	check_container(&checkup);
 	check_module(&checkup, module);
 	check_sampling(&checkup);
+	check_bpf(&checkup);
 	check_plugin(&checkup);
 	check_journal(&checkup, journal);
 	status = cli_finish(print_result(&checkup));

@@ -29,6 +29,7 @@ void check_module(struct checkup *checkup, const char *file);
 
 void check_container(struct checkup *checkup);
 void check_sampling(struct checkup *checkup);
+void check_bpf(struct checkup *checkup);
 void check_plugin(struct checkup *checkup);
 void check_journal(struct checkup *checkup, const char *path);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* nsdump check: containers, sampling and babeltrace2. */
+/* nsdump check: containers, sampling, BPF and babeltrace2. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -14,6 +14,7 @@
 #include "base/privilege.h"
 #include "base/proc_file.h"
 #include "cmd/nsdump/check.h"
+#include "ebpf/object.h"
 #include "live/procfs/tree.h"
 #include "perf/access.h"
 #include "perf/events.h"
@@ -102,6 +103,23 @@ void check_sampling(struct checkup *checkup)
 		check_report(checkup, VERDICT_FAILED, "sampling", "%s%s", err->message,
 			     has_perf ? "" : "; use a kernel with CONFIG_PERF_EVENTS");
 	}
+	error_free(err);
+}
+
+void check_bpf(struct checkup *checkup)
+{
+	struct error *err = ebpf_check_access() ?: ebpf_check_user_reads();
+
+	if (err)
+		check_report(checkup, VERDICT_LIMITED, "bpf",
+			     "there will be no Python frames and no --off-cpu: %s", err->message);
+	else if (ebpf_kernel_version() < EBPF_KERNEL(5, 19, 0))
+		check_report(
+			checkup, VERDICT_LIMITED, "bpf",
+			"Python's frames need Linux 5.17, and --off-cpu 5.19; use a newer kernel");
+	else
+		check_report(checkup, VERDICT_OK, "bpf",
+			     "the kernel and this user suit Python's frames and --off-cpu");
 	error_free(err);
 }
 
