@@ -33,7 +33,8 @@ expect_callers() {
 	local from_go='runtime.goexit[^;]*;runtime.main;.*main.throughC;.*;runtime.asmcgocall[^;]*(;_cgo[^;]*)?'
 	local from_c='[^;[]+;[^;]+' back='c_calls_back;callback;crosscall2;runtime.cgocallback[^;]*;.*' stacks
 
-	stacks=$(grep -E ';main.calledBack( |;)' "$work/folded")
+	# The handler of Go's signal for preemption is on a third stack, and the module copies two.
+	stacks=$(grep -E ';main.calledBack( |;)' "$work/folded" | grep -vE 'sigreturn|sigtramp|__restore_rt|calledBack;libc')
 	assert_equal "$(grep -vE "^host;switches;($from_go|$from_c);$back" <<<"$stacks")" ""
 	assert_matches "$stacks" "switches;$from_go;$back"
 	assert_matches "$stacks" "switches;$from_c;$back"

@@ -49,8 +49,8 @@ without_recursion() {
 }
 
 @test "Sysprof 48 keeps the samples whose stacks are too deep for it" {
-	"$NSDUMP_BUILD/tests/programs/export/scene" deep >deep
-	assert_equal "$(show sysprof sysprof-48 deep out.syscap)" \
+	"$NSDUMP_BUILD/tests/programs/export/scene" deep >capture
+	assert_equal "$(show sysprof sysprof-48 capture out.syscap)" \
 		$'host|?|again|leaf1024 1\nhost|?|again|sys_leaf2000 1\nhost|main|again|leaf1023 1'
 }
 

@@ -11,7 +11,7 @@ typedef void (*call_method)(void *env, void *class, void *method, ...);
 void Java_shop_Crossing_enter(void ***env, void *class);
 int64_t Java_shop_Crossing_count(void ***env, void *class, int64_t turns, uint8_t notes);
 
-static __attribute__((noipa)) int64_t count_in_c(int64_t turns)
+static __attribute__((noinline, used)) int64_t count_in_c(int64_t turns)
 {
 	volatile int64_t sum = 0;
 

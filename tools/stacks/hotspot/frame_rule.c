@@ -13,7 +13,7 @@
 #define SETTLED 80
 
 /* One way through the code. Its rule is right if it returns here, with `returns` as its sp. */
-struct code_path {
+struct frame_path {
 	size_t offset;
 	struct frame_rule rule;
 	bool has_lost_sp;
@@ -23,7 +23,7 @@ struct code_path {
 
 struct code_search {
 	const struct frame_code *code;
-	struct code_path forks[MAX_FORKS];
+	struct frame_path forks[MAX_FORKS];
 	size_t nr_forks;
 	size_t jumps[MAX_JUMPS]; /* taken backward */
 	size_t nr_jumps;
@@ -45,7 +45,7 @@ static bool take_sp_from_fp(struct frame_rule *rule, s64 offset)
 	return true;
 }
 
-static bool pop_fp(struct code_path *path)
+static bool pop_fp(struct frame_path *path)
 {
 	if (path->has_pushed_fp) {
 		path->has_pushed_fp = false;
@@ -56,7 +56,7 @@ static bool pop_fp(struct code_path *path)
 	return !path->has_lost_sp;
 }
 
-static enum path_state apply_effect(struct code_path *path, const struct instruction *in)
+static enum path_state apply_effect(struct frame_path *path, const struct instruction *in)
 {
 	bool leaves = in->effect == EFFECT_LEAVE;
 	s64 height;
@@ -81,12 +81,12 @@ static enum path_state apply_effect(struct code_path *path, const struct instruc
 	return llabs(height) < MAX_HEIGHT ? PATH_GOES_ON : PATH_FAILED;
 }
 
-static enum path_state reach_exit(const struct code_path *path)
+static enum path_state reach_exit(const struct frame_path *path)
 {
 	return path->has_lost_sp ? PATH_FAILED : PATH_FOUND;
 }
 
-static enum path_state reach_whole_frame(const struct frame_code *code, struct code_path *path)
+static enum path_state reach_whole_frame(const struct frame_code *code, struct frame_path *path)
 {
 	if (!code->frame_size || path->rule.base != FRAME_SP)
 		return PATH_FAILED;
@@ -94,7 +94,7 @@ static enum path_state reach_whole_frame(const struct frame_code *code, struct c
 	return reach_exit(path);
 }
 
-static enum path_state jump(struct code_search *search, struct code_path *path, size_t target)
+static enum path_state jump(struct code_search *search, struct frame_path *path, size_t target)
 {
 	const struct frame_code *code = search->code;
 
@@ -114,7 +114,7 @@ static enum path_state jump(struct code_search *search, struct code_path *path, 
 	return PATH_GOES_ON;
 }
 
-static enum path_state advance(struct code_search *search, struct code_path *path)
+static enum path_state advance(struct code_search *search, struct frame_path *path)
 {
 	const struct frame_code *code = search->code;
 	struct instruction in = decode_x86_64(slice_from(code->code, path->offset));
@@ -168,7 +168,7 @@ static struct frame_rule add_method_fp(struct frame_rule rule, struct slice code
 struct frame_rule frame_rule_find(const struct frame_code *code, size_t offset)
 {
 	struct code_search search = { .code = code };
-	struct code_path path = { .offset = offset, .rule.base = FRAME_SP };
+	struct frame_path path = { .offset = offset, .rule.base = FRAME_SP };
 	struct slice first = slice_from(code->code, min(offset, code->code.len));
 
 	/* Between the push and the move that begin a frame. */
