@@ -45,7 +45,7 @@ static struct named_frame mapped_frame(const struct location *location, const st
 
 static struct error *name_jit(const struct naming_pass *naming, const struct location *location)
 {
-	struct jit_name name;
+	struct jit_name name = { 0 };
 	struct named_frame frame = mapped_frame(location, &name.miss);
 	struct error *err = naming_find_jit(naming, location, &name);
 
@@ -68,7 +68,7 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 				"install its debug file beside it before recording",
 	};
 	CLEANUP(buf_deinit) struct buf reason = { 0 };
-	struct jit_name name;
+	struct jit_name name = { 0 };
 	struct error *err = naming_find_jit(naming, location, &name);
 
 	if (name.function)
