@@ -16,6 +16,7 @@ STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* 
 
 test-programs: $(UNIT_TESTS) $(WORKLOADS) $(RECORDED) $(STAGERS) ## what the tests run
 test-programs: $(O)/examples/merge-events $(PROGRAMS)/symbols/program-one $(PROGRAMS)/symbols/program-two
+test-programs: $(PROGRAMS)/python/embed
 # Where only the unit tests are run, there may be no C++ compiler.
 test-programs: $(if $(shell command -v $(CXX)),$(PROGRAMS)/symbols/shapes)
 
