@@ -118,6 +118,19 @@ said() {
 	assert_equal "$(said)" ''
 }
 
+has_waiting_python() {
+	nsdump export --journal --event off-cpu --format folded 2>/dev/null | grep -q ';nap \[python:nap.py\]'
+}
+
+@test "service: confined, it loads BPF, for Python's frames and time off the CPU" {
+	printf '%s\n' 'import time' 'def nap(): time.sleep(0.1)' 'while True: nap()' >nap.py
+	configure --off-cpu
+	spawn /usr/bin/python3 -S nap.py
+	systemctl start nsdump
+	wait_until has_waiting_python
+	assert_equal "$(said)" ''
+}
+
 volume_is_gone() {
 	[[ ! -d /sys/fs/ext4/${loop##*/} ]]
 }
