@@ -31,6 +31,7 @@ struct mapped_files {
 	struct table tables; /* a hash of what was extracted -> struct unwind_table */
 	u64 last_key;
 	u64 vdso_key;
+	u64 cached_bytes;
 	u64 forgotten_misses;
 	u64 generation; /* how many sweeps there have been */
 	u64 growth; /* roughly the memory that was taken since the last */
@@ -46,7 +47,7 @@ u64 files_add(struct mapped_files *files, const struct mapping_site *site);
 u64 files_add_listed(struct mapped_files *files, const struct mapping_site *site);
 u64 files_add_vdso(struct mapped_files *files);
 
-/* The file's id in the present recording, or 0. One that is new to that is extracted again. */
+/* The file's id in the present recording, which gets its symbols if it is new to that; or 0. */
 u64 files_id(struct mapped_files *files, u64 key);
 
 /* The module's last word on a mapping of the file. Its hold lasts until files_leave(). */
