@@ -34,8 +34,8 @@ static u64 count_unread(const struct table *table)
 {
 	u64 count = 0;
 
-	for (size_t i = 0; i < table->cap; i++)
-		count += table->slots[i].value == UNREAD;
+	table_for_each(slot, table)
+		count += slot->value == UNREAD;
 	return count;
 }
 

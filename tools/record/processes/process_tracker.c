@@ -8,11 +8,6 @@
 #define KEPT_AFTER_EXIT (250 * NSEC_PER_MSEC)
 #define RESCAN_PAUSE NSEC_PER_SEC
 
-#define for_each_process(process, tracker)                                                      \
-	for (size_t slot_ = 0; slot_ < (tracker)->by_pid.cap; slot_++)                          \
-		for (struct recorded_process *process = (tracker)->by_pid.slots[slot_].pointer; \
-		     process; process = NULL)
-
 static void remove_process(struct process_tracker *tracker, struct recorded_process *process)
 {
 	process_leave_files(process, &tracker->files);
@@ -24,7 +19,9 @@ static void remove_process(struct process_tracker *tracker, struct recorded_proc
 
 void process_tracker_deinit(struct process_tracker *tracker)
 {
-	for_each_process(process, tracker) {
+	table_for_each(slot, &tracker->by_pid) {
+		struct recorded_process *process = slot->pointer;
+
 		process_clear(process);
 		free(process);
 	}
@@ -117,7 +114,9 @@ static void end_dump(struct process_tracker *tracker)
 	tracker->has_dumped = true;
 	if (!tracker->roots.own.mountinfo.id && !tracker->omit_host)
 		programs_add_host(tracker);
-	for_each_process(process, tracker) {
+	table_for_each(slot, &tracker->by_pid) {
+		struct recorded_process *process = slot->pointer;
+
 		if (!process->ended && process->seen < tracker->dump_began)
 			end_process(tracker, process, tracker->context->now);
 		if (!process->ended)
@@ -299,7 +298,9 @@ void process_tracker_poll(struct process_tracker *tracker)
 	VEC(struct recorded_process *) gone = { 0 };
 	bool rescan = tracker->lost_mappings && now - tracker->last_rescan > RESCAN_PAUSE;
 
-	for_each_process(process, tracker) {
+	table_for_each(slot, &tracker->by_pid) {
+		struct recorded_process *process = slot->pointer;
+
 		moves_poll(tracker, process);
 		if (process->ended && now - process->ended > KEPT_AFTER_EXIT &&
 		    vec_push(&gone, process))
@@ -321,15 +322,20 @@ void process_tracker_poll(struct process_tracker *tracker)
 
 void process_tracker_sweep(struct process_tracker *tracker)
 {
-	for_each_process(process, tracker)
+	table_for_each(slot, &tracker->by_pid) {
+		const struct recorded_process *process = slot->pointer;
+
 		space_keep_files(process->space, &tracker->files);
+	}
 	runtimes_keep_files(&tracker->runtimes);
 	files_sweep(&tracker->files);
 }
 
 static void finish(struct process_tracker *tracker)
 {
-	for_each_process(process, tracker) {
+	table_for_each(slot, &tracker->by_pid) {
+		struct recorded_process *process = slot->pointer;
+
 		process->moves.sampled = false;
 		moves_poll(tracker, process);
 		process_finish_jits(process);
