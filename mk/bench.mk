@@ -24,5 +24,5 @@ $(BENCH)/peers/iterator: NSD_LIBS := -lbpf
 $(BENCH)/translate: BENCH_LIBS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray
 $(O)/obj/tests/bench/load.o: NSD_CFLAGS += -fno-omit-frame-pointer
 
-$(BENCH)/peers/%.bpf.o: tests/bench/peers/%.bpf.c tests/bench/peers/row.h
+$(BENCH)/peers/%.bpf.o: tests/bench/peers/%.bpf.c tests/bench/peers/row.h tools/ebpf/kernel.bpf.h
 	$(call say,BPF) $(CLANG) $(BPF_FLAGS) -c -o $@ $<

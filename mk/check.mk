@@ -2,10 +2,10 @@
 # Trying and testing. Each target first installs the packages that it lacks, and only then starts
 # a second make to build: which parts can be built is decided as the Makefile is read.
 
-.PHONY: demo shell test test-full test-languages test-runtimes test-readers test-install soak lint lint-flags
+.PHONY: demo shell test test-full test-bpf test-languages test-runtimes test-readers test-install soak lint lint-flags
 
 BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-demo shell test test-full test-languages test-runtimes test-readers test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+demo shell test test-full test-bpf test-languages test-runtimes test-readers test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
@@ -31,6 +31,12 @@ test-full: ## the debug kernel, KUnit, the other kernels, arm64, sanitizers, che
 	@$(BUILD) static arm64
 	@scripts/kernel path debug >/dev/null
 	@scripts/run-tests full sanitize trixie
+
+test-bpf: ## the tests of ids and lifecycle with --source=bpf, on each kernel
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@$(BUILD) arm64
+	@scripts/run-tests bpf
 
 test-languages: ## each version of Python and Java, from Debian and conda-forge
 	@scripts/deps full

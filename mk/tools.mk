@@ -92,7 +92,7 @@ endif
 
 LIBRARY_MAP := tools/lib/libnsdump.map
 
-$(O)/obj/library.a: $(call layer_objects,base capture model containers journal live)
+$(O)/obj/library.a: $(call layer_objects,base capture model ebpf containers journal live)
 	$(call say,AR) rm -f $@; $(AR) qcsT $@ $^
 
 $(O)/obj/libnsdump.o: $(call objects,tools/lib/*.c) $(O)/obj/library.a

@@ -10,6 +10,7 @@ enum nsd_source {
 	NSD_SOURCE_PERF_DATA = 3,
 	NSD_SOURCE_PERF_SCRIPT = 4,
 	NSD_SOURCE_LTTNG = 5,
+	NSD_SOURCE_BPF = 6,
 };
 
 /* Only an imported file can be on a clock other than the monotonic one. */

@@ -109,7 +109,7 @@ enum nsd_dump_reason {
 
 /*
  * Lifecycle events. seq counts from 1 and includes the events that were lost; it is 0 in events
- * that did not come from the module.
+ * that came from neither the module nor BPF.
  */
 #define NSD_FORK_FIELDS(F) \
 	F(U64, seq) \

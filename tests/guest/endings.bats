@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug
 # soak: cloud
+# bpf: 5.10 6.1 6.12 newest
 # How processes end. The truth is what wait4(), the cgroup and the kernel's log say.
 
 load ../lib/guest
@@ -8,14 +9,14 @@ load ../lib/guest
 LIMITED=/sys/fs/cgroup/endings
 
 setup_file() {
-	load_module
+	prepare_source
 	cd "$BATS_FILE_TMPDIR" || return
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir "$LIMITED"
 	echo 8M >"$LIMITED/memory.max"
-	spawn nsdump-read --source=module --follow >capture
+	spawn nsdump-read --source="$SOURCE" --follow >capture
 	follower=$!
-	spawn nsdump log --source=module --follow --json >followed 2>warnings
+	spawn nsdump log --source="$SOURCE" --follow --json >followed 2>warnings
 	logger=$!
 	wait_until test -s capture
 	wait_until grep -q following warnings
@@ -85,7 +86,7 @@ refute_pairs() {
 @test "log --follow prints while it runs, and waits for a container that is still to come" {
 	local logger
 
-	spawn nsdump log --source=module --follow --failed --ns late >lines 2>warnings
+	spawn nsdump log --source="$SOURCE" --follow --failed --ns late >lines 2>warnings
 	logger=$!
 	wait_until grep -q following warnings
 	/run/busybox false || true
@@ -104,8 +105,8 @@ refute_pairs() {
 	wait_until pgrep -xf 'sleep 1000 1' >pid
 	pid=$(<pid)
 	ids=$(awk '$1 == "NSpid:" { print $2 "," $3 }' "/proc/$pid/status")
-	assert_equal "$(nsdump who --source=module --json "$pid" | jq -c '.tasks[] |
+	assert_equal "$(nsdump who --source="$SOURCE" --json "$pid" | jq -c '.tasks[] |
 		[.ids, .cmdline, .uid, .ancestors[0].name, .ancestors[-1].pid, .end_time]')" \
 		"[[$ids],\"sleep 1000 1\",65534,\"unshare\",1,null]"
-	assert_contains "$(nsdump tree --source=module -a --no-kernel)" "sleep $pid/1 sleep 1000 1"
+	assert_contains "$(nsdump tree --source="$SOURCE" -a --no-kernel)" "sleep $pid/1 sleep 1000 1"
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
 # soak: rt cloud
+# bpf: 5.10 6.1 6.12 newest arm64
 # A statedump against /proc, by every route to the user. tests/programs/workloads/ids-family.c is the cast.
 
 load ../lib/guest
@@ -8,14 +9,14 @@ load ../lib/ids
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	load_module
+	prepare_source
 	mkdir /sys/fs/cgroup/ids-family
 	spawn sh -c 'echo $$ >/sys/fs/cgroup/ids-family/cgroup.procs && exec "$0" 32' \
 		"$WORKLOADS/ids-family" >ready
 	export workload=$!
 	wait_until is_ready ready
 	wait_until read_family before.json
-	nsdump-read --source=module >dump.nsdump
+	nsdump-read --source="$SOURCE" >dump.nsdump
 	"$WORKLOADS/ids-truth" >after.json
 	nsdump-read -i dump.nsdump --json | rows >dump
 	family_rows before.json >family
@@ -93,7 +94,7 @@ pick() {
 }
 
 @test "ids: babeltrace2 shows the same values from a pipe" {
-	nsdump-read --source=module | babeltrace2 /dev/stdin 2>warnings >shown
+	nsdump-read --source="$SOURCE" | babeltrace2 /dev/stdin 2>warnings >shown
 	rows shown | assert_rows family
 	assert_equal "$(<warnings)" ''
 }
@@ -102,12 +103,12 @@ pick() {
 	# shellcheck source=tools/babeltrace/babeltrace2.sh
 	. "$NSDUMP_TOP/tools/babeltrace/babeltrace2.sh"
 	nsdump-read | babeltrace2 >shown
-	grep -q 'source = "module"' shown
+	grep -q "source = \"$SOURCE\"" shown
 	rows shown | assert_rows family
 }
 
 @test "ids: and from a CTF folder, with no plugin" {
-	nsdump-read --source=module --ctf trace
+	nsdump-read --source="$SOURCE" --ctf trace
 	env -u BABELTRACE_PLUGIN_PATH babeltrace2 trace 2>warnings >shown
 	rows shown | assert_rows family
 	assert_equal "$(<warnings)" ''
@@ -121,7 +122,7 @@ pick() {
 @test "ids: a reader inside a container sees only its subtree, and no host id" {
 	local source
 
-	for source in module procfs; do
+	for source in "$SOURCE" procfs; do
 		unshare --pid --fork --mount-proc bash -c 'exec 5< <(exec "$0" 1 stay)
 			while read -r -u 5 && [[ $REPLY != ready ]]; do :; done
 			exec nsdump-read --source="$1" --json' "$WORKLOADS/ids-life" "$source" >inside
@@ -142,7 +143,7 @@ pick() {
 	done
 	# Counts the storm's tasks, and prints each event that does not continue its task.
 	count_storm() {
-		nsdump-read --source=module --text | awk '/ name="storm" / {
+		nsdump-read --source="$SOURCE" --text | awk '/ name="storm" / {
 			split($9, level, "=")
 			if (level[2] != 3 - events++ % 4 || (level[2] < 3 && $3 != tid)) print >>"broken"
 			tid = $3
@@ -176,14 +177,14 @@ pick() {
 	# Each stops in the middle of its dump, on a full pipe.
 	mkfifo stalled killed
 	exec {stalled_fd}<>stalled {killed_fd}<>killed
-	spawn nsdump-read --source=module --buffer-size 16K >stalled
+	spawn nsdump-read --source="$SOURCE" --buffer-size 16K >stalled
 	stalled=$!
-	spawn nsdump-read --source=module >killed
+	spawn nsdump-read --source="$SOURCE" >killed
 	killed=$!
 	wait_until read -t 0 -u "$stalled_fd"
 	wait_until read -t 0 -u "$killed_fd"
 
-	nsdump-read --source=module --buffer-size 16K >first.nsdump
+	nsdump-read --source="$SOURCE" --buffer-size 16K >first.nsdump
 	kill -KILL "$killed"
 	exec {killed_fd}<stalled {stalled_fd}>&-
 	cat <&"$killed_fd" >second.nsdump

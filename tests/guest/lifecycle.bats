@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 5.10 6.1 6.12 newest debug arm64 arm64-6.1
 # soak: rt cloud
+# bpf: 5.10 6.1 6.12 newest arm64
 # Following, and translating afterwards. The truth is what each task of tests/programs/workloads/ids-life.c
 # says about itself: label,time,tid,pid,ppid,ns,ids.
 
@@ -8,7 +9,7 @@ load ../lib/guest
 load ../lib/ids
 
 setup_file() {
-	load_module
+	prepare_source
 }
 
 setup() {
@@ -18,7 +19,7 @@ setup() {
 
 # follow [OPTION...]: into the file "capture". No birth is missed once this returns.
 follow() {
-	spawn nsdump-read --source=module --follow "$@" >capture 2>warnings
+	spawn nsdump-read --source="$SOURCE" --follow "$@" >capture 2>warnings
 	follower=$!
 	wait_until test -s capture
 }
@@ -70,7 +71,7 @@ assert_joined() {
 @test "lifecycle: births, execs, renames, exits and adoptions reach a pipe, in time order" {
 	local event
 
-	spawn sh -c 'nsdump-read --source=module --follow --text | cat' >events
+	spawn sh -c 'nsdump-read --source=$SOURCE --follow --text | cat' >events
 	wait_until grep -q lttng_statedump_end events
 	start_workload log ids-life 1 orphan 0
 	told after
@@ -172,7 +173,7 @@ assert_joined() {
 				--to "${names[to]}" "${ids[from]}")" "${ids[to]}"
 		done
 	done
-	run -0 nsdump translate --source=module --from "$ns" --to "${names[1]}" "${ids[2]}"
+	run -0 nsdump translate --source="$SOURCE" --from "$ns" --to "${names[1]}" "${ids[2]}"
 	assert_equal "$output" "${ids[1]}"
 	run -3 --separate-stderr nsdump translate -i capture --from host --to "${names[1]}" "$workload"
 	assert_equal "$output" -
@@ -181,7 +182,7 @@ assert_joined() {
 @test "lifecycle: a follower inside a container sees only its subtree, and no host id" {
 	local init
 
-	spawn unshare --pid --fork --mount-proc nsdump-read --source=module --follow --text >events
+	spawn unshare --pid --fork --mount-proc nsdump-read --source="$SOURCE" --follow --text >events
 	init=/proc/$!/task/$!/children
 	wait_until grep -q lttng_statedump_end events
 	"$life" 1 threads 3 >outside
@@ -349,6 +350,6 @@ assert_healed() {
 }
 
 @test "lifecycle: a follower ends when the reader of its pipe does" {
-	nsdump-read --source=module --follow --text | grep -q lttng_statedump_end
+	nsdump-read --source="$SOURCE" --follow --text | grep -q lttng_statedump_end
 	assert_equal "${PIPESTATUS[*]}" '141 0'
 }

@@ -30,7 +30,7 @@ refuses() {
 	refuses 2 'cannot go with --ns' -p 1 --ns web
 	refuses 2 '--only-command needs a command' --only-command
 	refuses 2 '--exit-status needs a command' --exit-status
-	refuses 1 'no process has the pid 4194304' -p 4194304
+	refuses 1 'no process has the pid 4194304' --source=procfs -p 4194304
 	refuses 2 '-o needs a file name' -o ''
 	assert_equal "$(ls -A)" ''
 }
@@ -66,15 +66,15 @@ refuses() {
 }
 
 @test "a file that cannot be made is an error, and nothing is left" {
-	refuses 1 'cannot create absent/capture: No such file' -o absent/capture --ready-file ready
-	refuses 1 'cannot create absent/ready: No such file' --ready-file absent/ready
-	refuses 1 'Is a directory' -o .
+	refuses 1 'cannot create absent/capture: No such file' --source=procfs -o absent/capture --ready-file ready
+	refuses 1 'cannot create absent/ready: No such file' --source=procfs --ready-file absent/ready
+	refuses 1 'Is a directory' --source=procfs -o .
 	assert_equal "$(ls -A)" ''
 }
 
 @test "--ready-file does not destroy a file that holds something else" {
 	echo 'a day of work' >notes
-	refuses 1 'notes holds other data' --ready-file notes
+	refuses 1 'notes holds other data' --source=procfs --ready-file notes
 	assert_equal "$(<notes)" 'a day of work'
 }
 

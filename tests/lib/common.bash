@@ -11,6 +11,8 @@ bats_require_minimum_version 1.8.0
 [[ $PATH == "$NSDUMP_BUILD/bin:"* ]] || PATH=$NSDUMP_BUILD/bin:$PATH
 export NSDUMP_TOP NSDUMP_BUILD BABELTRACE_PLUGIN_PATH=$NSDUMP_BUILD/plugin
 WORKLOADS=$NSDUMP_BUILD/tests/programs/workloads
+# Only a guest loads kernel code.
+[[ -f /run/guest/settings ]] || export NSDUMP_NO_BPF=1
 
 # Seconds. A file may set another limit after loading this.
 BATS_TEST_TIMEOUT=300

@@ -44,6 +44,14 @@ unload_module() {
 	rmmod nsstatedump
 }
 
+# Where the tasks come from, in the files that run with either: "module" or "bpf".
+export SOURCE=${SOURCE:-module}
+
+# prepare_source: afterwards $SOURCE is also the one that "auto" finds.
+prepare_source() {
+	if [[ $SOURCE == module ]]; then load_module; else unload_module; fi
+}
+
 # as_nobody COMMAND...: with no privilege at all.
 as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"

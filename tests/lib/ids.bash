@@ -55,5 +55,5 @@ end_workload() {
 # record_briefly FILE COMMAND...: without the kernel's symbols, which are slow to read in a guest.
 record_briefly() {
 	unshare --mount sh -c 'mount --bind /dev/null /proc/kallsyms &&
-		exec nsdump record --source=module -F 199 -o "$0" -- "$@"' "$@"
+		exec nsdump record --source="$SOURCE" -F 199 -o "$0" -- "$@"' "$@"
 }

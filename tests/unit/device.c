@@ -57,6 +57,7 @@ static void assert_refused(u32 oldest, u32 newest, const char *cure)
 	error_free(err);
 
 	options.source = NULL;
+	setenv("NSDUMP_NO_BPF", "1", true);
 	assert_null(live_open(&options, &source));
 	assert_null(source_read(source, &rec));
 	assert_int_equal(record_as(rec, nsd_stream_start)->source, NSD_SOURCE_PROCFS);

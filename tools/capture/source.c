@@ -73,6 +73,7 @@ const char *source_kind_name(u32 kind)
 		[NSD_SOURCE_UNKNOWN] = "unknown",	  [NSD_SOURCE_MODULE] = "module",
 		[NSD_SOURCE_PROCFS] = "procfs",		  [NSD_SOURCE_PERF_DATA] = "perf.data",
 		[NSD_SOURCE_PERF_SCRIPT] = "perf-script", [NSD_SOURCE_LTTNG] = "lttng",
+		[NSD_SOURCE_BPF] = "bpf",
 	};
 
 	return names[kind < ARRAY_SIZE(names) ? kind : NSD_SOURCE_UNKNOWN];

@@ -15,7 +15,7 @@ _nsdump_options() {
 # Prints the values of an option; fails if the option takes a file or nothing.
 _nsdump_values() {
 	case $1 in
-	--source) echo auto module procfs ;;
+	--source) echo auto module bpf procfs ;;
 	--call-graph) echo auto fp dwarf ;;
 	--wait) echo all lock disk throttled runnable sleeping idle running ;;
 	--event)

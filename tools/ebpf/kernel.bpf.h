@@ -13,6 +13,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
 #define RWSEM_WRITER_OR_WAITERS 0x3
@@ -55,6 +56,12 @@ struct ns_common {
 };
 
 struct pid_namespace {
+	struct {
+		struct {
+			void *xa_head;
+		} idr_rt;
+	} idr;
+	struct pid_namespace *parent;
 	struct ns_common ns;
 };
 
@@ -65,11 +72,42 @@ struct upid {
 
 struct pid {
 	unsigned int level;
+	struct {
+		void *first;
+	} tasks[1];
 	struct upid numbers[1];
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
 struct signal_struct {
-	int nr_threads;
+	int nr_threads, group_exit_code;
+	unsigned int flags;
+	struct {
+		int counter;
+	} live;
+	struct list_head thread_head;
+	struct pid *pids[2];
+	struct {
+		int opaque;
+	} stats_lock;
+	__u64 sum_sched_runtime;
+	unsigned long maxrss;
+	struct mm_struct *oom_mm;
+};
+
+struct rq {
+	__u64 clock, clock_pelt;
+	unsigned long lost_idle_time;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	int throttle_count;
+	__u64 throttled_clock_self, throttled_clock_self_time; /* from Linux 6.6 */
+	__u64 throttled_clock_pelt, throttled_clock_pelt_time;
 };
 
 struct thread_struct {
@@ -85,20 +123,41 @@ struct thread_struct {
 struct task_struct {
 	int pid, tgid;
 	unsigned int __state, flags;
-	int on_cpu, exit_state;
-	unsigned int in_iowait : 1;
+	int on_cpu, exit_state, exit_code, prio;
+	unsigned int in_iowait : 1, in_execve : 1;
 	struct {
+		__u64 sum_exec_runtime, prev_sum_exec_runtime;
 		struct cfs_rq *cfs_rq;
 	} se;
+	struct {
+		__u64 last_arrival;
+	} sched_info;
 	struct mm_struct *mm;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	struct signal_struct *signal;
-	__u64 start_time;
+	struct list_head thread_node;
+	struct {
+		void *next;
+	} pid_links[1];
+	struct cred *real_cred;
+	struct nsproxy *nsproxy;
+	struct css_set *cgroups;
+	struct fs_struct *fs;
+	struct {
+		int opaque;
+	} alloc_lock;
+	char comm[16];
+	__u64 start_time, start_boottime;
 	struct thread_struct thread;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
 #pragma clang attribute pop

@@ -2,14 +2,17 @@
 #include "ebpf/object.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include <linux/capability.h>
 
 #include "base/privilege.h"
+#include "base/proc_file.h"
 
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+#define LOCKDOWN "/sys/kernel/security/lockdown"
 
 static int print_log(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -19,14 +22,28 @@ static int print_log(enum libbpf_print_level level, const char *format, va_list 
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = name);
+	struct error *err = ebpf_find_library();
 
-	libbpf_set_print(getenv("NSDUMP_BPF_LOG") ? print_log : NULL);
-	*ret = bpf_object__open_mem(bytes, size, &options);
+	if (err)
+		return err;
+	libbpf.libbpf_set_print(getenv("NSDUMP_BPF_LOG") ? print_log : NULL);
+	*ret = libbpf.bpf_object__open_mem(bytes, size, &options);
 	return *ret ? NULL : error_errno("cannot open the BPF program %s", name);
+}
+
+static struct error *locked_down(void)
+{
+	return error_new(EACCES, "the kernel's lockdown is at 'confidentiality', where BPF may not "
+				 "read the kernel's memory; boot with lockdown=integrity");
 }
 
 struct error *ebpf_check_access(void)
 {
+	const char *forbidden = getenv("NSDUMP_NO_BPF");
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	if (forbidden && *forbidden)
+		return error_new(EACCES, "NSDUMP_NO_BPF forbids BPF; unset it");
 	if (!has_capability(CAP_SYS_ADMIN) &&
 	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return error_new(EACCES, "this user may not load BPF programs; %s",
@@ -34,48 +51,69 @@ struct error *ebpf_check_access(void)
 	if (access(KERNEL_TYPES, R_OK))
 		return error_new(ENOTSUP, "BPF programs need " KERNEL_TYPES
 					  "; use a kernel with CONFIG_DEBUG_INFO_BTF");
+	if (!proc_read(AT_FDCWD, LOCKDOWN, &text) && strstr(buf_str(&text), "[confidentiality]"))
+		return locked_down();
 	return NULL;
+}
+
+/* A container seldom has the file that tells of lockdown. */
+static bool may_read_kernel(void)
+{
+	return libbpf.libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
+					      BPF_FUNC_probe_read_kernel, NULL);
 }
 
 struct error *ebpf_load(struct bpf_object *object)
 {
 	struct error *err = ebpf_check_access();
-	int code = err ? 0 : -bpf_object__load(object);
+	int code = err ? 0 : -libbpf.bpf_object__load(object);
 
+	/* Until Linux 5.11, maps count as locked memory. */
+	if (code == EPERM && ebpf_kernel_version() < EBPF_KERNEL(5, 11, 0))
+		return error_new(EACCES, "the limit of locked memory, seccomp or a security module "
+					 "forbids BPF; try 'ulimit -l unlimited'");
+	if (code == EINVAL && !may_read_kernel())
+		return locked_down();
 	if (code == EPERM)
 		return error_new(EACCES, "seccomp, lockdown or a security module forbids BPF");
 	if (code)
 		return error_new(code,
 				 "the kernel refuses the BPF program %s: %s; "
 				 "NSDUMP_BPF_LOG=1 shows its reasons",
-				 bpf_object__name(object), strerror(code));
+				 libbpf.bpf_object__name(object), strerror(code));
 	return err;
 }
 
-u32 ebpf_kernel_version(void)
+/* Also fills in @kernel. */
+static u32 read_version(struct utsname *kernel)
 {
 	unsigned long parts[3] = { 0 };
-	struct utsname kernel;
 	char *at;
 
-	uname(&kernel);
+	uname(kernel);
 	/* Debian's release is such as 6.1.0-40, whatever it is built from. */
-	at = strstr(kernel.version, "Debian ");
-	at = at ? at + strlen("Debian ") : kernel.release;
+	at = strstr(kernel->version, "Debian ");
+	at = at ? at + strlen("Debian ") : kernel->release;
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && (!i || *at++ == '.'); i++)
 		parts[i] = strtoul(at, &at, 10);
 	return (u32)EBPF_KERNEL(parts[0], parts[1], parts[2]);
 }
 
+u32 ebpf_kernel_version(void)
+{
+	struct utsname kernel;
+
+	return read_version(&kernel);
+}
+
 /* Until "mm: Fix copy_from_user_nofault()", it took a lock that the interrupted code may hold. */
 struct error *ebpf_check_user_reads(void)
 {
-	u32 version = ebpf_kernel_version();
 	struct utsname kernel;
+	u32 version = read_version(&kernel);
 
 	/* The lock of a BPF ring buffer could sleep there. */
-	if (!uname(&kernel) && strstr(kernel.version, "PREEMPT_RT") &&
-	    version < EBPF_KERNEL(6, 12, 0))
+	if (strstr(kernel.version, "PREEMPT_RT") && version < EBPF_KERNEL(6, 12, 0))
 		return error_new(ENOTSUP,
 				 "a real-time kernel must be Linux 6.12 or newer for this");
 	if ((version >= EBPF_KERNEL(5, 19, 0) && version < EBPF_KERNEL(6, 1, 36)) ||

@@ -6,9 +6,7 @@
 #ifndef NSDUMP_EBPF_OBJECT_H
 #define NSDUMP_EBPF_OBJECT_H
 
-#include <bpf/libbpf.h>
-
-#include "base/error.h"
+#include "ebpf/library.h"
 
 /* Between these two, size the maps and choose the programs. bpf_object__close() ends both. */
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret);

@@ -11,6 +11,7 @@
 /* In the order in which "auto" tries them. */
 static const struct live_source *const sources[] = {
 	&module_source,
+	&bpf_source,
 	&procfs_source,
 };
 
@@ -31,17 +32,31 @@ const struct live_source *live_source_of(u32 kind)
 	return NULL;
 }
 
-/* @cause, unless NULL, is why a better source is not used. Takes it over. */
+/* @cause, unless NULL, is why no better source is used. */
 static struct error *open_stream(const struct live_source *from, const struct live_options *options,
-				 struct error *cause, struct source **ret)
+				 const struct error *cause, struct source **ret)
 {
 	CLEANUP(buf_deinit) struct buf note = { 0 };
 
 	if (cause)
 		buf_printf(&note, "using %s, which %s: %s", from->title,
 			   options->follow ? from->follow_lacks : from->dump_lacks, cause->message);
-	error_free(cause);
 	return note.failed ? error_oom() : live_stream_open(from, options, buf_str(&note), ret);
+}
+
+/* The code stays that of the best source. Takes both errors over. */
+static struct error *add_failure(struct error *earlier, const struct live_source *from,
+				 struct error *err)
+{
+	struct error *both;
+
+	if (!earlier)
+		return err;
+	both = error_new(earlier->code, "%s. Nor can %s be used: %s", earlier->message, from->title,
+			 err->message);
+	error_free(earlier);
+	error_free(err);
+	return both;
 }
 
 static struct error *open_tasks(const struct live_options *options, struct source **ret)
@@ -52,19 +67,24 @@ static struct error *open_tasks(const struct live_options *options, struct sourc
 
 	if (chosen && needs_events && !chosen->has_events)
 		return error_new(EINVAL,
-				 "following needs the module, because %s has no events; "
+				 "following needs the module or BPF, because %s has no events; "
 				 "leave out --source=%s",
 				 chosen->title, chosen->name);
 	if (chosen)
 		return open_stream(chosen, options, NULL, ret);
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		struct error *failure;
+
 		if (needs_events && !sources[i]->has_events)
 			continue;
-		err = open_stream(sources[i], options, err, ret);
-		if (!err)
+		failure = open_stream(sources[i], options, err, ret);
+		if (!failure) {
+			error_free(err);
 			return NULL;
+		}
+		err = add_failure(err, sources[i], failure);
 	}
-	return needs_events ? error_wrap(err, "following needs the module") : err;
+	return needs_events ? error_wrap(err, "following needs the module or BPF") : err;
 }
 
 struct error *live_open(const struct live_options *options, struct source **ret)

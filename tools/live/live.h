@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The running system as a whole stream: from the module, or without it from /proc. */
+/* The running system as a whole stream: from the module, or without it from BPF or /proc. */
 #ifndef NSDUMP_LIVE_LIVE_H
 #define NSDUMP_LIVE_LIVE_H
 
@@ -26,7 +26,7 @@ struct live_options {
 	/* With `follow`, namer_start_child keeps the runtimes' files from stalling the stream. */
 	namer_starter start_namer;
 	u64 dump_period; /* with `follow`, a statedump at least so often, in nanoseconds; or 0 */
-	u32 buffer_size; /* bytes, for each of the module's buffers; 0 for the defaults */
+	u32 buffer_size; /* bytes, for each of the kernel's buffers; 0 for the defaults */
 };
 
 /* A source's name, or "auto" for NULL. */

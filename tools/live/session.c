@@ -5,7 +5,25 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include <nsstatedump/abi.h>
+
+#include "base/host_clock.h"
 #include "base/proc_file.h"
+
+#define EVENT_BUFFER_PER_CPU (64U << 10)
+
+struct error *live_host_now(struct live_session *session, u64 *now)
+{
+	*now = host_now();
+	return NULL;
+}
+
+u32 live_event_buffer_size(void)
+{
+	u32 size = (u32)min(sysconf(_SC_NPROCESSORS_ONLN), 512L) * EVENT_BUFFER_PER_CPU;
+
+	return max(size, NSD_FOLLOW_BUFFER_DEFAULT);
+}
 
 void live_close(struct live_session **session)
 {

@@ -59,7 +59,13 @@ struct live_source {
 
 /* Opening the module checks the ABI, and fails with the codes of live_open(). */
 extern const struct live_source module_source;
+extern const struct live_source bpf_source;
 extern const struct live_source procfs_source;
+
+/* A now() for a source without a clock of its own. */
+struct error *live_host_now(struct live_session *session, u64 *now);
+/* For a session that all CPUs write events to. It grows beyond 64 CPUs. */
+u32 live_event_buffer_size(void);
 
 /* Harmless if *@session is NULL, as it is afterwards. */
 void live_close(struct live_session **session);

@@ -286,11 +286,12 @@ static struct error *start(struct live_stream *stream, const struct live_options
 	} else if (!err && options->follow) {
 		err = from->follow(stream->dumps, size) ?: make_descriptor(stream, true);
 	}
+	err = err ?: start_dump(stream, size, NSD_DUMP_ASKED);
 	if (err)
 		return err;
 	stream->clocks = stream->dumps->clocks;
 	stream->clocks_checked = stream->clocks.header.timestamp;
-	return start_dump(stream, size, NSD_DUMP_ASKED);
+	return NULL;
 }
 
 struct error *live_stream_open(const struct live_source *from, const struct live_options *options,

@@ -1,47 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A task iterator that writes each task's ids in binary, with one call. */
-#include <linux/bpf.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
+#include "ebpf/kernel.bpf.h"
 #include "row.h"
-
-/* Just the fields that are used; the loader finds their offsets in the kernel's BTF. */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct ns_common {
-	unsigned int inum;
-};
-
-struct pid_namespace {
-	struct ns_common ns;
-};
-
-struct upid {
-	int nr;
-	struct pid_namespace *ns;
-};
-
-struct pid {
-	unsigned int level;
-	struct upid numbers[1];
-};
-
-struct task_struct {
-	struct task_struct *real_parent, *group_leader;
-	struct pid *thread_pid;
-	char comm[16];
-};
-
-struct bpf_iter_meta {
-	struct seq_file *seq;
-};
-
-struct bpf_iter__task {
-	struct bpf_iter_meta *meta;
-	struct task_struct *task;
-};
-#pragma clang attribute pop
 
 struct upid_copy {
 	int nr;
@@ -94,5 +54,3 @@ int dump(struct bpf_iter__task *context)
 	bpf_seq_write(context->meta->seq, &row, ROW_SIZE(levels));
 	return 0;
 }
-
-char licence[] SEC("license") = "GPL";

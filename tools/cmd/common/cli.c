@@ -194,7 +194,7 @@ const struct live_source *cli_live_source(const char *text)
 	const struct live_source *source = NULL;
 
 	if (text && !live_source_parse(text, &source))
-		cli_usage("--source takes auto, module or procfs, not '%s'", text);
+		cli_usage("--source takes auto, module, bpf or procfs, not '%s'", text);
 	return source;
 }
 

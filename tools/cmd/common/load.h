@@ -56,7 +56,7 @@ bool load_is_wall(const struct load_options *options);
 "                       trace; - is standard input (default: " fallback ")\n" \
 HELP_JOURNAL
 #define HELP_INPUT HELP_FILE("the live system") \
-"      --source SOURCE  of the live system: auto, module or procfs\n"
+"      --source SOURCE  of the live system: auto, module, bpf or procfs\n"
 #define HELP_SELECTION \
 "Selection (man nsdump-selection):\n" \
 "      --ns NS          only this container, pod or PID namespace\n" \

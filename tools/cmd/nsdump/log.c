@@ -29,7 +29,7 @@ static void warn_of_gaps(const struct task_log *log)
 		cli_warn("the input has no starts or exits; 'nsdump record' records them");
 	if (log->unknown_ends)
 		cli_warn("exits that are left out because their status is not known: %llu; "
-			 "only the module records it",
+			 "only the module and BPF record it",
 			 log->unknown_ends);
 }
 
@@ -72,8 +72,8 @@ const struct command log_command = {
 		"status or the signal, the lifetime, the CPU time and the peak memory.\n"
 		"\n" HELP_FILE(
 			DEFAULT_CAPTURE) "  -f, --follow         print events as they happen: without -i, those of the\n"
-					 "                       live system, which needs the module\n"
-					 "      --source SOURCE  of the live system: auto or module\n"
+					 "                       live system, which needs the module or BPF\n"
+					 "      --source SOURCE  of the live system: auto, module or bpf\n"
 					 "      --failed         only exits by a signal or with a status other than 0\n"
 					 "      --json           JSON Lines\n"
 					 "\n" HELP_SELECTION "\n" HELP_NAMES "\n"

@@ -64,7 +64,7 @@ static const char help[] =
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"
 	"      --ready-file FILE create FILE once sampling has begun\n"
 	"      --ready-fd N      write a line to descriptor N then, and close it\n"
-	"      --source auto|module|procfs\n"
+	"      --source auto|module|bpf|procfs\n"
 	"\n"
 	"To leave it on:\n"
 	"      --journal         write segments into the folder of -o (" DEFAULT_JOURNAL "),\n"

@@ -7,7 +7,6 @@
 
 #include "live/module/hold.h"
 
-#define EVENT_BUFFER_PER_CPU (64U << 10)
 #define READ_SIZE ((size_t)60 << 10)
 
 struct device {
@@ -150,17 +149,10 @@ static struct error *device_dump(struct live_session *session, u32 buffer_size,
 	return NULL;
 }
 
-u32 device_event_buffer_size(void)
-{
-	u32 size = (u32)min(sysconf(_SC_NPROCESSORS_ONLN), 512L) * EVENT_BUFFER_PER_CPU;
-
-	return max(size, NSD_FOLLOW_BUFFER_DEFAULT);
-}
-
 static struct error *device_follow(struct live_session *session, u32 buffer_size)
 {
 	struct nsd_follow_args args = { .size = sizeof(args),
-					.buffer_size = buffer_size ?: device_event_buffer_size() };
+					.buffer_size = buffer_size ?: live_event_buffer_size() };
 
 	return ioctl(session->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
 }

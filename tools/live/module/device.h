@@ -10,7 +10,4 @@
 /* What the module said of itself, when @session was opened or last read the clocks. */
 const struct nsd_info *device_info(struct live_session *session);
 
-/* For a session that all CPUs write events to. It grows beyond 64 CPUs. */
-u32 device_event_buffer_size(void);
-
 #endif

@@ -95,7 +95,7 @@ static struct error *start_programs(struct hold *hold)
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
 		.flags = NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS,
-		.buffer_size = device_event_buffer_size(),
+		.buffer_size = live_event_buffer_size(),
 	};
 
 	/* No switch silences a tracepoint. */
@@ -108,7 +108,7 @@ static struct error *start_files(struct hold *hold)
 	struct nsd_hold_args args = {
 		.size = sizeof(args),
 		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
-		.buffer_size = device_event_buffer_size(),
+		.buffer_size = live_event_buffer_size(),
 		.max_holds = NSD_HOLDS_MAX,
 	};
 

@@ -323,12 +323,6 @@ static struct error *procfs_query(struct live_session *session, s32 tid, struct 
 	return *answer ? NULL : error_oom();
 }
 
-static struct error *procfs_now(struct live_session *session, u64 *now)
-{
-	*now = host_now();
-	return NULL;
-}
-
 const struct live_source procfs_source = {
 	.name = "procfs",
 	.title = "/proc",
@@ -341,5 +335,5 @@ const struct live_source procfs_source = {
 	.follow = procfs_follow,
 	.read = procfs_read,
 	.query = procfs_query,
-	.now = procfs_now,
+	.now = live_host_now,
 };

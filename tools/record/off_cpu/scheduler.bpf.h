@@ -24,20 +24,6 @@
 #define REGS_WORDS 21
 #endif
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-struct rq {
-	__u64 clock, clock_pelt;
-	unsigned long lost_idle_time;
-};
-
-struct cfs_rq {
-	struct rq *rq;
-	int throttle_count;
-	__u64 throttled_clock_self, throttled_clock_self_time; /* from Linux 6.6 */
-	__u64 throttled_clock_pelt, throttled_clock_pelt_time;
-};
-#pragma clang attribute pop
-
 /* A main thread's stack ends at the program's arguments, and another's at its thread pointer. */
 static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 sp, __u64 otherwise)
 {

@@ -39,7 +39,7 @@ static const char help[] =
 	"      --off-cpu        the same as -e off-cpu\n"
 	"      --wait KIND,...  only these: lock, disk, throttled, runnable, sleeping,\n"
 	"                       idle, running; or all. The default is all but idle\n"
-	"      --source SOURCE  auto, module or procfs\n"
+	"      --source SOURCE  auto, module, bpf or procfs\n"
 	"\n" HELP_SELECTION "\n"
 	"Example:\n"
 	"  sudo nsdump top --ns web\n";
