@@ -101,6 +101,44 @@ tids() {
 	run -0 --separate-stderr nsdump report -i story -s ns --json
 	assert_equal "$(jq -c '.rows | map([.container, .self, .ns, .level])' <<<"$output")" \
 		'[["web",3,4026532200,1]]'
+	nsdump export -i story -o page.html 2>/dev/null
+	assert_equal "$(grep -o '"guest":.,"level":.,"inode":[0-9]*' page.html | sed 1d)" \
+		'"guest":0,"level":1,"inode":4026532200'
+}
+
+@test "a move into a container's cgroup counts from its moment: in a capture, a journal and CTF" {
+	local input
+
+	"$NSDUMP_BUILD/tests/programs/import/play" >story <<-'EOF'
+		100 start follow
+		100 dump
+		100 task 1 1 0 init
+		100 task 9 9 1 shell
+		100 task 10 9 1 thread
+		100 dumped
+		101 sample 9
+		112 cgroup 11
+		112 move 9
+		112 container cgroup:11 web aaaa
+		113 sample 9
+		125 sample 9
+		130 end
+	EOF
+	"$NSDUMP_BUILD/tests/programs/journal/feed" story journal 10s 36500d
+	for input in story journal; do
+		assert_equal "$(nsdump report -i $input -s ns --json 2>/dev/null |
+			jq -c '.rows | map([.container, .self])')" '[["web",2],[null,1]]'
+		assert_equal "$(nsdump list -i $input --ns web --at 126 -n -o tid | xargs)" '9 10'
+		assert_equal "$(nsdump list -i $input --at 111 -n -o container | xargs)" '- - -'
+		nsdump export -i $input --format ctf -o $input.ctf
+		env -u BABELTRACE_PLUGIN_PATH babeltrace2 $input.ctf >events
+		assert_matches "$(grep nsdump_cgroup_move events)" ' target_id = 11,.* tid = 9,'
+		assert_equal "$(sed -n 's/.* nsdump_sample: .* container = "\([a-z]*\)".*/[\1]/p' events | xargs)" \
+			'[] [web] [web]'
+	done
+	# A later segment knows the cgroup without the event.
+	assert_equal "$(nsdump report -i journal --since 124 --ns web -s ns --json 2>/dev/null |
+		jq -c '.rows | map([.container, .self])')" '[["web",1]]'
 }
 
 @test "the page has one place for all runs" {

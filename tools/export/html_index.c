@@ -17,14 +17,22 @@ static u32 label_of(struct html_index *index, const char *name, enum html_kind k
 
 static void add_run(struct html_place *place, const struct html_place *run)
 {
+	place->several_ids |= run->container != place->container;
+	place->several_images |= !have_same_image(run->container, place->container);
+	/* runc works in a container's cgroup before it is in the container's namespace. */
+	if (run->guest && !place->guest)
+		return;
+	if (place->guest && !run->guest) {
+		place->guest = false;
+		place->ns = place->last_ns = run->ns;
+		place->inode = run->inode;
+	}
 	if (run->ns->id < place->ns->id)
 		place->ns = run->ns;
 	if (run->ns->id > place->last_ns->id)
 		place->last_ns = run->ns;
 	if (run->inode != place->inode)
 		place->inode = 0;
-	place->several_ids |= run->container != place->container;
-	place->several_images |= !have_same_image(run->container, place->container);
 }
 
 /* Place number @depth on the way to @state, which is needed only below the namespace @ns. */
@@ -41,7 +49,7 @@ static u32 place_within(struct html_index *index, u32 parent, const struct pidns
 
 	place.container = place.guest ? model_container(model, state) : pidns_container(model, ns);
 	place.inode = place.guest ? profile_pid_ns(state) : ns->inum;
-	key[0] = table_key(parent, place.guest);
+	key[0] = table_key(parent, place.guest && !place.container);
 	key[1] = place.container ? place.container->lineage : 0;
 	key[2] = place.container ? 0 : table_key(ns->id, place.inode);
 	number = intern_add(&index->place_keys, key, sizeof(key));

@@ -9,6 +9,7 @@
  *	TIME task|fork TID PID PPID NAME [INODE:VTID:VPID]...	%XX in a name is a byte
  *	TIME exec|rename TID NAME
  *	TIME exit TID
+ *	TIME move TID					its process goes to the cgroup of the tasks that follow
  *	TIME offset SECONDS				the time namespace of the tasks that follow
  *	TIME step LOCAL REALTIME BOOTTIME		what these clocks have gained since the boot
  *	TIME cgroup NUMBER				the cgroup of the tasks that follow
@@ -128,6 +129,7 @@ static void put_event(enum nsd_record_id id, u64 time)
 		struct nsd_fork fork;
 		struct nsd_exec exec;
 		struct nsd_exit exit;
+		struct nsd_cgroup_move move;
 	} event;
 
 	if (!actor)
@@ -135,6 +137,10 @@ static void put_event(enum nsd_record_id id, u64 time)
 	memset(&event, 0, sizeof(event));
 	if (id == NSD_EXEC || id == NSD_RENAME)
 		take_name(actor->task.name);
+	if (id == NSD_CGROUP_MOVE) {
+		event.move.target_id = actor->task.cgroup_id = cgroup_id;
+		event.move.flags = NSD_MOVE_PROCESS;
+	}
 	if (id == NSD_FORK)
 		event.fork.creator_tid = event.fork.creator_pid =
 			actor->task.tid == actor->task.pid ? actor->task.ppid : actor->task.pid;
@@ -196,7 +202,7 @@ static void play(u64 time, const char *verb)
 		[NSD_STREAM_END] = "end",      [NSD_TASK] = "task",
 		[NSD_STREAM_START] = "start",  [NSD_CLOCKS] = "offset",
 		[NSD_CONTAINER] = "container", [NSD_SAMPLE] = "sample",
-		[NSD_PROCESS] = "cgroup",
+		[NSD_PROCESS] = "cgroup", [NSD_CGROUP_MOVE] = "move",
 	};
 	enum nsd_record_id id = 0;
 	const struct actor *actor;

@@ -101,6 +101,9 @@ class Capture {
   findRuns(place) {
     const runs = new Map();
     for (const each of place.children.filter(child => child.kind === 'process')) {
+      // runc starts in the container's cgroup, but outside its namespace.
+      if (each.ids.length <= place.level)
+        continue;
       const run = runs.get(each.ns) || { from: each.from, to: each.to };
       run.to = Math.max(run.to, each.to);
       if (each.ids.length > 1 && each.ids[each.ids.length - 1][0] === 1 && !place.guest)
@@ -250,7 +253,7 @@ class Capture {
     const chain = [];
     for (let place = item.place.namespace; place && !place.apart; place = place.parent)
       chain.unshift(place);
-    return chain;
+    return item.ids ? chain.slice(0, item.ids.length) : chain;
   }
 
   // A process's or thread's id in a namespace (null: its own), or 0 if none is known.
