@@ -156,7 +156,8 @@ struct nsdump_namespace {
 	/* Never NULL. Valid until the next call with a non-const session. */
 	const char *container_runtime;
 	const char *container_id;
-	const char *container_name;
+	const char *container_name; /* under Kubernetes, NAMESPACE/POD/CONTAINER */
+	const char *container_image;
 };
 
 int nsdump_get_namespace(const struct nsdump *session, uint32_t ns_id, struct nsdump_namespace *ns);

@@ -87,6 +87,8 @@ db was under pressure: it waited for I/O 12% of the time."
 	assert_equal "$(nsdump report --json --ns web | jq -r '.slowed_containers[] | .text, .throttled_time')" \
 		"$web"$'\n'24000000000
 	assert_equal "$(nsdump report --json --ns web --since +70 | jq -c .slowed_containers)" '[]'
+	assert_equal "$(nsdump report --json | jq -c '[.slowed_containers[1:][] | [.container, .image]]')" \
+		'[["web",null],["db","postgres:16"]]'
 }
 
 @test "stat: an input without statistics, no input and a wrong interval are refused" {

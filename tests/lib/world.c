@@ -203,12 +203,19 @@ void world_samples(struct world *world, s32 tid, s32 pid, unsigned int count)
 void world_container(struct world *world, u64 cgroup_id, const char *runtime, const char *id,
 		     const char *name)
 {
+	world_container_of(world, cgroup_id, runtime, id, name, "");
+}
+
+void world_container_of(struct world *world, u64 cgroup_id, const char *runtime, const char *id,
+			const char *name, const char *image)
+{
 	struct nsd_container container = { .cgroup_id = cgroup_id };
 	size_t at = record_begin(&world->records, NSD_CONTAINER);
 
 	container.runtime = record_add_text(&world->records, at, runtime);
 	container.id = record_add_text(&world->records, at, id);
 	container.name = record_add_text(&world->records, at, name);
+	container.image = record_add_text(&world->records, at, image);
 	require(record_end(&world->records, at, &container, world->now));
 }
 

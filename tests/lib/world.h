@@ -57,6 +57,8 @@ void world_lost(struct world *world, enum nsd_loss kind, u64 count);
 void world_samples(struct world *world, s32 tid, s32 pid, unsigned int count);
 void world_container(struct world *world, u64 cgroup_id, const char *runtime, const char *id,
 		     const char *name);
+void world_container_of(struct world *world, u64 cgroup_id, const char *runtime, const char *id,
+			const char *name, const char *image);
 
 /* Steps through the records from *@at on; NULL after the last. */
 const struct nsd_header *world_next(const struct world *world, size_t *at);

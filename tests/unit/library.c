@@ -56,7 +56,7 @@ static int set_up(void **state)
 			       world_unshare(&f->world, f->world.host, WORLD_FIRST_INUM), "app");
 	f->app->cgroup_id = 7;
 	world_dump(&f->world);
-	world_container(&f->world, 7, "podman", "c0ffee", "web");
+	world_container_of(&f->world, 7, "podman", "c0ffee", "web", "shop:1");
 	must_succeed(capture_writer_create(f->fds[1], "pipe", 0, &f->writer));
 	send_records(f);
 	f->session = nsdump_new();
@@ -141,6 +141,9 @@ static void a_smaller_struct_is_not_overrun(void **state)
 	assert_int_equal(nsdump_find_namespace(f->session, "web", NSDUMP_ANY_TIME, &ns_id), 0);
 	assert_int_equal(nsdump_get_namespace(f->session, ns_id, &ns), 0);
 	must(ns.ns_id == BOX && ns.parent_id == NSDUMP_HOST && ns.level == 77);
+	ns.size = sizeof(ns);
+	assert_int_equal(nsdump_get_namespace(f->session, ns_id, &ns), 0);
+	assert_string_equal(ns.container_image, "shop:1");
 	assert_int_equal(nsdump_find_namespace(f->session, "db", NSDUMP_ANY_TIME, &ns_id), -ENOENT);
 	assert_non_null(strstr(nsdump_error(f->session), "'db'"));
 }

@@ -169,6 +169,7 @@ static int give_namespace(const struct model *model, const struct pidns *ns,
 		.container_runtime = container ? container->runtime : "",
 		.container_id = container ? container->id : "",
 		.container_name = container ? container->name : "",
+		.container_image = container && container->image ? container->image : "",
 	};
 
 	return give(caller, &value, sizeof(value));

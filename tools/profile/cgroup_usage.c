@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/image.h"
 #include "model/scope_containers.h"
 
 #define MOST_SLICES 2000000
@@ -237,6 +238,7 @@ static bool add_run(struct cgroup_usage *usage, struct cgroup_series *series,
 	bool ok = true;
 
 	series->several_ids |= strcmp(series->container->id, run->container->id) != 0;
+	series->several_images |= !have_same_image(series->container, run->container);
 	series->container = run->container;
 	sum_add(&series->total, &run->total);
 	vec_for_each(slice, &run->slices)

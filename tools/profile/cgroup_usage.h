@@ -21,7 +21,7 @@ struct cgroup_sum {
 /* One container, with all the runs of its name. */
 struct cgroup_series {
 	const struct container *container; /* the last run */
-	bool several_ids;
+	bool several_ids, several_images;
 	struct cgroup_sum total;
 	VEC(struct cgroup_sum) slices; /* in order, and only those in which it was watched */
 

@@ -68,6 +68,7 @@ static void print_library(void)
 	MEMBER(nsdump_namespace, container_runtime);
 	MEMBER(nsdump_namespace, container_id);
 	MEMBER(nsdump_namespace, container_name);
+	MEMBER(nsdump_namespace, container_image);
 }
 
 int main(void)

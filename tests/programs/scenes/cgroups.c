@@ -79,7 +79,7 @@ static void add_first_records(u64 second)
 	world.now = second * SECOND;
 	world_dump(&world);
 	world_container(&world, 10, "docker", "web-1", "web");
-	world_container(&world, 11, "docker", "db-1", "db");
+	world_container_of(&world, 11, "docker", "db-1", "db", "postgres:16");
 	add_round(second, second);
 	READING("web-1", second, second, HALF_A_CORE);
 	READING("db-1", second, second, .usage_usec = 0);
@@ -108,7 +108,7 @@ static void add_web(struct world_task *web, u64 now)
 	if (now == 180) {
 		world.now = 170 * SECOND;
 		world_event(&world, NSD_FORK, contain("nginx", 20));
-		world_container(&world, 20, "docker", "web-2", "web");
+		world_container_of(&world, 20, "docker", "web-2", "web", "shop:2");
 	}
 	if (now >= 180)
 		READING("web-2", max(now - PERIOD, 170ULL), now, HALF_A_CORE,

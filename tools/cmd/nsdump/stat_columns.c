@@ -118,6 +118,8 @@ static struct cell wall_time(struct stat_row *row)
 	C(container_id, false, "container's id, if its runs have only one", \
 	  cell_text(row->series->several_ids ? NULL : row->series->container->id)) \
 	C(runtime, false, "container's runtime", cell_text(row->series->container->runtime)) \
+	C(image, false, "container's image, if its runs have only one", \
+	  cell_text(row->series->several_images ? NULL : row->series->container->image)) \
 	C(time, false, "start_time on the wall clock", wall_time(row)) \
 	C(boot_id, false, "the boot that start_time is of", cell_boot_id(row->model, stat->since)) \
 	C(start_time, true, "the first moment that the row covers", \
