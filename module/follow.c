@@ -3,7 +3,6 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
-#include <linux/utsname.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -26,6 +25,7 @@
 struct place {
 	char hostname[__NEW_UTS_LEN + 1];
 	char cgroup[CGROUP_PATH_MAX];
+	u64 cgroup_id;
 };
 
 static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_exec) + NSD_TASK_SIZE_MAX +
@@ -62,10 +62,11 @@ static void *begin_event(struct nsd_feed *feed, const struct nsd_snapshot *snaps
 /* Returns the room that the texts take. */
 static u32 find_place(struct place *place)
 {
-	/* The lock is not exported. The copy ends with a zero whatever changes meanwhile. */
-	memcpy(place->hostname, utsname()->nodename, __NEW_UTS_LEN);
-	place->hostname[__NEW_UTS_LEN] = '\0';
-	nsd_cgroup_path(place->cgroup, sizeof(place->cgroup));
+	struct cgroup *cgroup = nsd_task_cgroup(current);
+
+	nsd_hostname_copy(place->hostname);
+	nsd_cgroup_path(cgroup, place->cgroup, sizeof(place->cgroup));
+	place->cgroup_id = nsd_cgroup_id(cgroup);
 	return nsd_text_size(strlen(place->hostname)) + nsd_text_size(strlen(place->cgroup));
 }
 
@@ -76,6 +77,22 @@ static struct nsd_span append_text(void *record, u32 *offset, const char *text)
 
 	*offset += nsd_padded(span.size);
 	return span;
+}
+
+/*
+ * The record's task has the cgroup that it is in now, so as not to undo a move with an earlier time.
+ * If the path is that of the one before, its room stays empty. The move has the new path.
+ */
+static struct nsd_span put_cgroup(void *record, u32 offset, const struct place *place)
+{
+	const struct task_event *start = record;
+	const struct nsd_task *task = record + start->task.offset;
+	u32 length = strlen(place->cgroup);
+
+	if (!length || task->cgroup_id == place->cgroup_id)
+		return nsd_text_put(record, offset, place->cgroup, length);
+	memset(record + offset, 0, nsd_text_size(length));
+	return (struct nsd_span){};
 }
 
 static void write_pid_ns(struct nsd_pid_ns *record, const struct nsd_snapshot *init)
@@ -161,7 +178,7 @@ static void report_exec(struct nsd_feed *feed, const struct nsd_snapshot *snapsh
 	record->filename = nsd_text_put(record, offset, filename, length);
 	offset += nsd_text_size(length);
 	record->hostname = append_text(record, &offset, place.hostname);
-	record->cgroup = append_text(record, &offset, place.cgroup);
+	record->cgroup = put_cgroup(record, offset, &place);
 	record->old_tid = old_tid(snapshot, old_pid);
 	record->earlier_peak = nsd_peak_memory();
 	record->flags = 0;
@@ -214,13 +231,13 @@ static void report_exit(const struct nsd_follower *follower, const struct nsd_sn
 	if (!record)
 		return;
 	record->exit_code = ending.exit_code;
-	record->prio = task->prio - MAX_RT_PRIO;
+	record->prio = READ_ONCE(task->prio) - MAX_RT_PRIO;
 	record->flags = ending.flags;
 	record->reserved = 0;
 	record->cpu_time = ending.cpu_time;
 	record->peak_memory = ending.peak_memory;
 	record->hostname = append_text(record, &offset, place.hostname);
-	record->cgroup = append_text(record, &offset, place.cgroup);
+	record->cgroup = put_cgroup(record, offset, &place);
 	nsd_feed_commit(&record->header);
 }
 

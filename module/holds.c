@@ -241,6 +241,15 @@ void nsd_file_key_init(struct nsd_file_key *key, const struct inode *inode)
 	key->hash = jhash(key, offsetof(struct nsd_file_key, hash), 0);
 }
 
+/* Shorter than a call of memcmp(), which counts under the lock. */
+static __always_inline bool is_same_file(const struct nsd_file_key *a, const struct nsd_file_key *b)
+{
+	return a->hash == b->hash && a->device == b->device && a->inode == b->inode &&
+	       a->size == b->size && a->mtime == b->mtime && a->ctime == b->ctime &&
+	       a->generation == b->generation && a->medium == b->medium &&
+	       a->superblock_at == b->superblock_at && a->inode_at == b->inode_at;
+}
+
 /* Returns the entry for @key or, with @found false, the one that it should replace. */
 static struct nsd_known_file *look_up(struct nsd_holds *holds, const struct nsd_file_key *key,
 				      bool *found)
@@ -251,8 +260,7 @@ static struct nsd_known_file *look_up(struct nsd_holds *holds, const struct nsd_
 	int i;
 
 	for (i = 0; i < KNOWN_WAYS; i++) {
-		*found = ways[i].id && ways[i].key.hash == key->hash &&
-			 !memcmp(&ways[i].key, key, sizeof(*key));
+		*found = ways[i].id && is_same_file(&ways[i].key, key);
 		if (*found)
 			return &ways[i];
 		if (ways[i].last_lookup < oldest->last_lookup)

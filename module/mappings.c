@@ -7,9 +7,9 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <linux/utsname.h>
 #include <trace/events/sched.h>
 
+#include "cgroups.h"
 #include "compat.h"
 #include "exits.h"
 #include "hooks.h"
@@ -20,9 +20,10 @@
 
 #define ARGV_MAX 4096
 #define CGROUP_PATH_MAX 2048
+#define ROOT_PATH_MAX 384
 
 static_assert(sizeof(struct nsd_lost) + sizeof(struct nsd_program) + NSD_TASK_SIZE_MAX + ARGV_MAX +
-		      __NEW_UTS_LEN + NSD_RECORD_ALIGN + CGROUP_PATH_MAX <=
+		      __NEW_UTS_LEN + NSD_RECORD_ALIGN + CGROUP_PATH_MAX + ROOT_PATH_MAX <=
 	      NSD_READ_MIN);
 
 static bool holding = true;
@@ -64,18 +65,40 @@ static u64 take_root(struct nsd_mappings *mappings, u32 *flags)
 	return nsd_holds_take_root(&mappings->holds, flags);
 }
 
-/*
- * Sends @record, or gives up the holds that only it would tell of. It takes its place under
- * holds.lock, so that no other record uses a hold's id before this one has announced it.
- */
-static void send_and_unlock(struct nsd_mappings *mappings, const void *record, u32 flags,
-			    u64 file_id, u64 root_id) __releases(&mappings->holds.lock)
+static struct nsd_event *reserve_for(struct nsd_mappings *mappings, const struct nsd_header *draft)
 {
-	const struct nsd_event *draft = record;
+	return nsd_feed_reserve(mappings->feed, draft->id, draft->fixed_size, draft->size);
+}
+
+static void fill_and_commit(struct nsd_event *event, const struct nsd_header *draft)
+{
+	memcpy(event + 1, (const struct nsd_event *)draft + 1, draft->size - sizeof(*event));
+	nsd_feed_commit(&event->header);
+}
+
+/* For a record that tells of no new hold. */
+static void send(struct nsd_mappings *mappings, const struct nsd_header *draft)
+{
+	struct nsd_event *event = reserve_for(mappings, draft);
+
+	if (event)
+		fill_and_commit(event, draft);
+}
+
+/*
+ * Sends @draft, or gives up the holds that only it would tell of. With a new hold it takes its place
+ * under holds.lock, so that no other record uses the hold's id before this one has announced it.
+ */
+static void send_and_unlock(struct nsd_mappings *mappings, const struct nsd_header *draft,
+			    u32 flags, u64 file_id, u64 root_id) __releases(&mappings->holds.lock)
+{
 	struct nsd_event *event;
 
-	event = nsd_feed_reserve(mappings->feed, draft->header.id, draft->header.fixed_size,
-				 draft->header.size);
+	if (!(flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_NEW_ROOT))) {
+		spin_unlock(&mappings->holds.lock);
+		return send(mappings, draft);
+	}
+	event = reserve_for(mappings, draft);
 	if (!event && flags & NSD_HOLD_NEW_FILE)
 		nsd_holds_cancel(&mappings->holds, file_id);
 	if (!event && flags & NSD_HOLD_NEW_ROOT)
@@ -83,10 +106,8 @@ static void send_and_unlock(struct nsd_mappings *mappings, const void *record, u
 	spin_unlock(&mappings->holds.lock);
 	if (!event)
 		return;
-	memcpy(event + 1, draft + 1, draft->header.size - sizeof(*draft));
-	if (flags & (NSD_HOLD_NEW_FILE | NSD_HOLD_NEW_ROOT))
-		nsd_feed_wake(mappings->feed);
-	nsd_feed_commit(&event->header);
+	nsd_feed_wake(mappings->feed);
+	fill_and_commit(event, draft);
 }
 
 /* Returns the room that the path takes. */
@@ -149,7 +170,7 @@ static void report_mapping(struct nsd_mappings *mappings, const struct vm_area_s
 	record->file_id =
 		nsd_holds_take_file(&mappings->holds, &file->f_path, &key, &record->flags);
 	record->root_id = take_root(mappings, &record->flags);
-	send_and_unlock(mappings, record, record->flags, record->file_id, record->root_id);
+	send_and_unlock(mappings, &record->header, record->flags, record->file_id, record->root_id);
 	put_cpu_ptr(mappings->drafts);
 }
 
@@ -199,8 +220,7 @@ static void report_move(struct nsd_moves *moves, const struct vm_area_struct *vm
 	if (maps_regular_file(vma))
 		return report_mapping(mappings, vma, end, NSD_HOLD_MOVED);
 	describe_range(mappings, &record, vma->vm_start, end, NSD_HOLD_MOVED);
-	spin_lock(&mappings->holds.lock);
-	send_and_unlock(mappings, &record, 0, 0, 0);
+	send(mappings, &record.header);
 }
 
 /* A file of the reader's own mounts is left alone: a hold on it would make umount fail. */
@@ -223,10 +243,10 @@ static void on_exit_jit(struct nsd_exit_probe *exits, const struct vm_area_struc
 		return;
 	spin_lock(&mappings->holds.lock);
 	record.root_id = nsd_holds_take_tmp(&mappings->holds, &record.flags);
-	send_and_unlock(mappings, &record, record.flags, 0, record.root_id);
+	send_and_unlock(mappings, &record.header, record.flags, 0, record.root_id);
 }
 
-/* These three append to @record at its size, and add to that. */
+/* These append to @record at its size, and add to that. */
 static void put_argv(struct nsd_program *record, const struct mm_struct *mm)
 {
 	unsigned long length = mm->arg_end - mm->arg_start;
@@ -250,33 +270,57 @@ static void put_hostname(struct nsd_program *record)
 {
 	char *name = (char *)record + record->header.size;
 
-	/* The lock is not exported. Copy first, so that a change cannot move the end. */
-	memcpy(name, utsname()->nodename, __NEW_UTS_LEN);
-	record->hostname =
-		nsd_text_put(record, record->header.size, name, strnlen(name, __NEW_UTS_LEN));
+	nsd_hostname_copy(name);
+	record->hostname = nsd_text_put(record, record->header.size, name, strlen(name));
 	record->header.size += nsd_padded(record->hostname.size);
 }
 
 static void put_cgroup(struct nsd_program *record)
 {
+	struct nsd_task *task = (struct nsd_task *)(record + 1);
 	char *path = (char *)record + record->header.size;
+	struct cgroup *cgroup = nsd_task_cgroup(current);
 
-	if (!nsd_cgroup_path(path, CGROUP_PATH_MAX))
+	/* It may have been moved since the task was written. */
+	task->cgroup_id = nsd_cgroup_id(cgroup);
+	if (!nsd_cgroup_path(cgroup, path, CGROUP_PATH_MAX))
 		record->flags |= NSD_HOLD_CUT;
 	record->cgroup = nsd_text_put(record, record->header.size, path, strlen(path));
 	record->header.size += nsd_padded(record->cgroup.size);
 }
 
-/* Needs RCU, since another thread may be changing the root. */
-static void describe_root(struct nsd_program *record)
+/* The size of the buffer bounds the work. */
+static void put_root_path(struct nsd_program *record, struct dentry *root)
 {
-	const struct dentry *root = current->fs ? READ_ONCE(current->fs->root.dentry) : NULL;
+	const char *path =
+		dentry_path_raw(root, (char *)record + record->header.size, ROOT_PATH_MAX);
+
+	if (IS_ERR(path))
+		return;
+	record->root_path = nsd_text_put(record, record->header.size, path, strlen(path));
+	record->header.size += nsd_padded(record->root_path.size);
+}
+
+/* Under an init that only reaps, a container's first program is process 2. */
+static bool may_be_first_program(const struct nsd_snapshot *snapshot)
+{
+	const struct pid *pid = snapshot->pid;
+
+	return pid->level > snapshot->scope->level && pid->numbers[pid->level].nr <= 2;
+}
+
+/* Needs RCU, since another thread may be changing the root. */
+static void describe_root(struct nsd_program *record, const struct nsd_snapshot *snapshot)
+{
+	struct dentry *root = current->fs ? READ_ONCE(current->fs->root.dentry) : NULL;
 	const struct inode *inode = root ? d_inode_rcu(root) : NULL;
 
-	if (inode) {
-		record->root_device = new_encode_dev(root->d_sb->s_dev);
-		record->root_inode = inode->i_ino;
-	}
+	if (!inode)
+		return;
+	record->root_device = new_encode_dev(root->d_sb->s_dev);
+	record->root_inode = inode->i_ino;
+	if (may_be_first_program(snapshot))
+		put_root_path(record, root);
 }
 
 static void report_program(struct nsd_mappings *mappings, const struct nsd_snapshot *snapshot)
@@ -291,12 +335,12 @@ static void report_program(struct nsd_mappings *mappings, const struct nsd_snaps
 	put_argv(record, current->mm);
 	put_hostname(record);
 	put_cgroup(record);
-	describe_root(record);
+	describe_root(record, snapshot);
 	record->flags |= root_flag(mappings);
 
 	spin_lock(&mappings->holds.lock);
 	record->root_id = take_root(mappings, &record->flags);
-	send_and_unlock(mappings, record, record->flags, 0, record->root_id);
+	send_and_unlock(mappings, &record->header, record->flags, 0, record->root_id);
 	put_cpu_ptr(mappings->drafts);
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cgroup.h>
 #include <linux/fs_struct.h>
 #include <linux/mount.h>
 #include <linux/namei.h>
 
-#include "cgroups.h"
 #include "compat.h"
 #include "paths.h"
 
@@ -65,10 +65,9 @@ const char *nsd_file_path(struct file *file, char *buffer, int size)
 	return IS_ERR(text) ? NULL : text;
 }
 
-bool nsd_cgroup_path(char *buffer, int size)
+bool nsd_cgroup_path(struct cgroup *cgroup, char *buffer, int size)
 {
 #ifdef CONFIG_CGROUPS
-	struct cgroup *cgroup = nsd_task_cgroup(current);
 	int length = -1;
 
 	/* The work is quadratic in the depth, under a lock that sleeps on a real-time kernel. */

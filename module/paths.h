@@ -8,6 +8,8 @@
 
 #include <linux/fs.h>
 
+struct cgroup;
+
 #define NSD_PATH_MOUNTS_MAX 128
 #define NSD_PATH_CGROUPS_MAX 32
 
@@ -18,9 +20,9 @@ bool nsd_paths_init(void);
 const char *nsd_file_path(struct file *file, char *buffer, int size);
 
 /*
- * That of the current task's cgroup. Needs rcu_read_lock(). False, with an empty @buffer, if it is too
- * long or deep, or the kernel is a real-time one.
+ * Needs rcu_read_lock(). False, with an empty @buffer, if the path is too long or deep, or the kernel
+ * is a real-time one.
  */
-bool nsd_cgroup_path(char *buffer, int size);
+bool nsd_cgroup_path(struct cgroup *cgroup, char *buffer, int size);
 
 #endif

@@ -5,7 +5,6 @@
 #include <linux/sched/task.h>
 #include <linux/time_namespace.h>
 #include <linux/user_namespace.h>
-#include <linux/utsname.h>
 #include <net/net_namespace.h>
 
 #include "cgroups.h"
@@ -114,6 +113,13 @@ static __always_inline void copy_comm(char *to, const char *from)
 void nsd_comm_copy(char to[NSD_COMM_LEN], const char from[NSD_COMM_LEN])
 {
 	copy_comm(to, from);
+}
+
+void nsd_hostname_copy(char to[__NEW_UTS_LEN + 1])
+{
+	/* The lock is not exported. */
+	data_race(memcpy(to, utsname()->nodename, __NEW_UTS_LEN));
+	to[__NEW_UTS_LEN] = '\0';
 }
 
 static pid_t id_in(const struct pid *pid, unsigned int level, const struct pid_namespace *ns)

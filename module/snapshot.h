@@ -6,6 +6,7 @@
 #include <linux/nsproxy.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
+#include <linux/utsname.h>
 
 #include "record.h"
 
@@ -73,5 +74,7 @@ bool nsd_snapshot_write_other(const struct nsd_snapshot *snapshot, struct nsd_ta
 
 /* Copies a task's name, which may be changing, and clears what follows its end. */
 void nsd_comm_copy(char to[NSD_COMM_LEN], const char from[NSD_COMM_LEN]);
+/* The same for the current task's host name. Only a zero at its end is certain. */
+void nsd_hostname_copy(char to[__NEW_UTS_LEN + 1]);
 
 #endif

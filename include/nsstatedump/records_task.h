@@ -216,7 +216,8 @@ enum nsd_dump_reason {
 	F(U32, flags)		/* NSD_HOLD_* */ \
 	F(U32, reserved) \
 	F(U64, root_device)	/* with root_inode, tells one root directory from another */ \
-	F(U64, root_inode)
+	F(U64, root_inode) \
+	F(TEXT, root_path)	/* within its file system, for processes 1 and 2 of an inner namespace */
 
 /* Ids 16 to 47. */
 /* 27 is NSD_STACK_PIECE, in abi.h. */

@@ -43,6 +43,17 @@ static inline uint32_t check_text(const void *record, uint32_t at, struct nsd_sp
 	return check_span(record, at, span);
 }
 
+/* The last span. A path that a move has made stale leaves zeros in its place. */
+static inline uint32_t check_cgroup(const struct nsd_header *record, uint32_t at,
+				    struct nsd_span span)
+{
+	if (span.size)
+		return check_text(record, at, span);
+	EQUAL(span.offset, 0);
+	check_zeros(record, at, record->size);
+	return record->size;
+}
+
 static inline uint32_t check_task(const struct nsd_task *task)
 {
 	const struct nsd_level *levels = bytes_of(task, task->levels);
@@ -100,7 +111,7 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 	case NSD_EXEC:
 		EQUAL(exec->flags, 0);
 		at = check_text(record, check_inner_task(record, exec->task), exec->filename);
-		return check_text(record, check_text(record, at, exec->hostname), exec->cgroup);
+		return check_cgroup(record, check_text(record, at, exec->hostname), exec->cgroup);
 	case NSD_RENAME:
 		check_comm(AS(nsd_rename, record)->old_name);
 		return check_inner_task(record, AS(nsd_rename, record)->task);
@@ -110,7 +121,7 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 	case NSD_EXIT:
 		EQUAL(end->reserved, 0);
 		at = check_text(record, check_inner_task(record, end->task), end->hostname);
-		return check_text(record, at, end->cgroup);
+		return check_cgroup(record, at, end->cgroup);
 	case NSD_REFRESH:
 		if (!AS(nsd_refresh, record)->task.size)
 			return at;
@@ -120,8 +131,8 @@ static inline uint32_t check_fields(const struct nsd_header *record)
 	case NSD_PROGRAM:
 		EQUAL(program->reserved, 0);
 		at = check_span(record, check_inner_task(record, program->task), program->argv);
-		return check_text(record, check_text(record, at, program->hostname),
-				  program->cgroup);
+		at = check_text(record, check_text(record, at, program->hostname), program->cgroup);
+		return check_text(record, at, program->root_path);
 	default:
 		return at;
 	}
