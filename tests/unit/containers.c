@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <zstd.h>
 
 #include "base/file.h"
@@ -411,6 +412,43 @@ static void a_machine_has_its_root_as_its_image(void **state)
 	assert_string_equal(nspawn.image, "/var/lib/machines/db.raw");
 }
 
+static void expect_root(const char *path, u64 inode, const char *image)
+{
+	struct machine_root found = { .device = makedev(8, 300), .inode = inode };
+	struct container_id container = { .runtime = "lxc" };
+
+	strcpy(found.path, path);
+	machine_root_find(&reader, &found, &container);
+	assert_string_equal(container.image, image);
+}
+
+static u64 put_folder(const char *name)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	snprintf(path, sizeof(path), "%s/file", name);
+	put_file(path, "");
+	snprintf(path, sizeof(path), "%s%s", root, name);
+	must(!stat(path, &st));
+	return st.st_ino;
+}
+
+static void a_machine_that_has_ended_is_known_by_its_root_folder(void **state)
+{
+	u64 inode = put_folder("/srv/my machines/db"), covering = put_folder("/mnt/@lxc/db");
+
+	put_file("/proc/self/mountinfo", "1 0 8:3 /@lxc /mnt/@lxc rw - ext4 a rw\n"
+					 "2 1 8:300\n"
+					 "3 1 8:300 / /mnt rw - btrfs b rw\n"
+					 "4 1 8:300 /@lxc /srv/my\\040machines rw - btrfs b rw\n");
+	expect_root("/@lxc/db", inode, "/srv/my machines/db");
+	expect_root("/@lxc/db", covering, "/mnt/@lxc/db");
+	expect_root("/@lxc/removed", inode, "");
+	expect_root("/@lxc/db", put_folder("/other"), "");
+	expect_root("/", put_folder("/mnt"), "");
+}
+
 static void a_second_look_is_news_only_after_a_rename(void **state)
 {
 	static const char file[] = "/var/lib/docker/containers/" A "/config.v2.json";
@@ -507,6 +545,7 @@ int main(void)
 		TEST(docker_is_found_by_its_process),
 		TEST(a_daemon_names_only_the_containers_that_can_be_its_own),
 		TEST(a_machine_has_its_root_as_its_image),
+		TEST(a_machine_that_has_ended_is_known_by_its_root_folder),
 		TEST(a_second_look_is_news_only_after_a_rename),
 		TEST(a_damaged_database_gives_the_container_or_none),
 	};

@@ -8,23 +8,8 @@
 
 #include <linux/magic.h>
 
+#include "base/mountinfo.h"
 #include "base/text.h"
-
-/* mountinfo writes a space as \040. */
-static void unescape(char *text)
-{
-	char *to = text;
-
-	for (; *text; text++) {
-		*to = *text;
-		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
-			*to = (char)((text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0'));
-			text += 3;
-		}
-		to++;
-	}
-	*to = '\0';
-}
 
 /* @list has commas, and ends at a colon or with its line. */
 static bool has_word(const char *list, const char *word)
@@ -43,24 +28,18 @@ static bool has_word(const char *list, const char *word)
 static void consider(struct cgroup_mount *mount, char *line, const char *controller)
 {
 	AUTO_CLOSE int fd = -1;
-	char *root = NULL, *point;
+	struct mountinfo_entry entry;
+	const char *root;
 	struct statfs fs;
 
 	if (!strstr(line, controller ? " - cgroup " : " - cgroup2 ") ||
-	    (controller && !has_word(strrchr(line, ' ') + 1, controller)))
+	    (controller && !has_word(strrchr(line, ' ') + 1, controller)) ||
+	    !mountinfo_parse(line, &entry))
 		return;
-	for (int field = 0; field < 4; field++)
-		root = strsep(&line, " ");
-	point = strsep(&line, " ");
-	if (!root || !point)
-		return;
-	unescape(root);
-	unescape(point);
-	if (!strcmp(root, "/"))
-		*root = '\0';
+	root = strcmp(entry.root, "/") ? entry.root : "";
 	if (mount->fd >= 0 && strlen(root) >= mount->root.len)
 		return;
-	fd = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	fd = open(entry.point, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	/* Another mount may cover it. */
 	if (fd < 0 || fstatfs(fd, &fs) ||
 	    fs.f_type != (controller ? CGROUP_SUPER_MAGIC : CGROUP2_SUPER_MAGIC))

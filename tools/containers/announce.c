@@ -7,6 +7,7 @@
 
 #define REMEMBERED_MAX 32768
 #define RENAMABLE_MAX 1024
+#define MACHINES_MAX 128
 /* A name that comes this soon precedes the container's next record. */
 #define PROMPT_ANSWER_MS 10
 
@@ -26,6 +27,7 @@ void container_finder_deinit(struct container_finder *finder)
 	table_deinit(&finder->namespaces);
 	table_deinit(&finder->nspawns);
 	vec_deinit(&finder->renamable);
+	vec_deinit(&finder->machines);
 	buf_deinit(&finder->found.buf);
 	buf_deinit(&finder->nameless);
 }
@@ -125,6 +127,55 @@ bool container_finder_ask(struct container_finder *finder, const struct name_que
 	return finder->namer.unanswered == 1 && container_finder_collect(finder, PROMPT_ANSWER_MS);
 }
 
+static struct new_machine *machine_of(struct container_finder *finder, const struct nsd_task *task)
+{
+	const struct nsd_level *own = record_level(task, task->nr_levels - 1);
+
+	vec_for_each(machine, &finder->machines)
+		if (machine->ns_start_time == own->ns_start_time && machine->ns_inum == own->ns_inum)
+			return machine;
+	return NULL;
+}
+
+/* A deeper namespace may be a sandbox in the machine, with a root of its own. */
+static void await_program(struct container_finder *finder, const struct nsd_task *init,
+			  const struct name_query *naming)
+{
+	const struct nsd_level *own = record_level(init, 1);
+	struct new_machine machine = { .ns_start_time = own->ns_start_time,
+				       .ns_inum = own->ns_inum,
+				       .naming = *naming };
+
+	if (init->nr_levels > 2 || machine_of(finder, init))
+		return;
+	if (finder->machines.len == MACHINES_MAX)
+		memmove(finder->machines.at, finder->machines.at + 1,
+			--finder->machines.len * sizeof(machine));
+	(void)vec_push(&finder->machines, machine);
+}
+
+void container_finder_note_program(struct container_finder *finder,
+				   const struct nsd_program *program)
+{
+	const struct nsd_task *task = record_bytes(program, program->task);
+	struct new_machine *machine = program->root_path.size ? machine_of(finder, task) : NULL;
+	struct name_query *naming;
+
+	if (!machine || machine->has_run)
+		return;
+	naming = &machine->naming;
+	/* LXC runs its hooks as process 2, before it changes the root. */
+	if (inner_id(task) != 1 && !strcmp(naming->container.runtime, "lxc"))
+		return;
+	machine->has_run = true;
+	naming->kind = QUERY_ROOT;
+	naming->root.device = program->root_device;
+	naming->root.inode = program->root_inode;
+	snprintf(naming->root.path, sizeof(naming->root.path), "%s",
+		 record_text(program, program->root_path));
+	container_finder_ask(finder, naming);
+}
+
 void container_finder_announce(struct container_finder *finder, const struct nsd_task *task,
 			       struct name_query *naming)
 {
@@ -135,7 +186,8 @@ void container_finder_announce(struct container_finder *finder, const struct nsd
 	if (*container->name || !container_finder_ask(finder, naming))
 		add(finder, naming);
 	if (container_is_machine(container) && inner_id(task) == 1) {
-		naming->kind = QUERY_ROOT;
+		await_program(finder, task, naming);
+		naming->kind = QUERY_MONITOR;
 		naming->monitor = task->ppid;
 		container_finder_ask(finder, naming);
 	}

@@ -23,6 +23,10 @@ bool container_finder_ask(struct container_finder *finder, const struct name_que
 void container_finder_announce(struct container_finder *finder, const struct nsd_task *task,
 			       struct name_query *naming);
 
+/* Looks for a machine's image by the root that @program has, if it is the machine's first. */
+void container_finder_note_program(struct container_finder *finder,
+				   const struct nsd_program *program);
+
 /* Its id in its own PID namespace; 0 in ours. */
 static inline s32 inner_id(const struct nsd_task *task)
 {

@@ -91,7 +91,7 @@ static enum knowledge examine_cgroup(struct container_finder *finder,
 static bool may_tell_more(const struct container_finder *finder,
 			  const struct container_sighting *seen, enum knowledge known)
 {
-	/* A task that is moved during its exec can have the new cgroup's id with the old path. */
+	/* An older module can pair a cgroup's id with the path of the one that a task has left. */
 	bool has_sure_path = seen->first && *seen->cgroup;
 
 	switch (known) {
@@ -207,6 +207,8 @@ void container_finder_inspect(struct container_finder *finder, const struct nsd_
 {
 	struct container_sighting seen = { .task = record_task(rec), .cgroup = "", .hostname = "" };
 
+	if (rec->id == NSD_PROGRAM)
+		container_finder_note_program(finder, record_as(rec, nsd_program));
 	if (!seen.task || seen.task->type == NSD_TYPE_KERNEL)
 		return;
 	if (rec->id == NSD_EXEC) {

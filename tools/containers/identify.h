@@ -8,6 +8,13 @@
 #include "containers/task_place.h"
 #include "containers/namer.h"
 
+/* A container of LXC or systemd-nspawn, by its PID namespace. */
+struct new_machine {
+	u64 ns_start_time, ns_inum;
+	bool has_run; /* its first program */
+	struct name_query naming;
+};
+
 struct container_finder {
 	struct record_queue found;
 	u64 now; /* the caller's: what is found is stamped with it */
@@ -22,6 +29,7 @@ struct container_finder {
 	struct buf nameless; /* task records of those that may yet get a host name */
 	struct table nspawns; /* the pids of systemd-nspawn */
 	VEC(struct name_query) renamable; /* running containers whose names users can change */
+	VEC(struct new_machine) machines; /* the latest, oldest first */
 	u64 undecided; /* cgroups of which the namer has not said whether they are containers */
 	u64 unread; /* of those that the tables have forgotten */
 };

@@ -27,8 +27,11 @@ void namer_answer(struct namer *namer, struct name_query *query)
 	struct container_id *container = &query->container;
 	char old_name[sizeof(container->name)];
 
-	if (query->kind == QUERY_ROOT) {
-		container_find_root(&namer->files, query->monitor, container);
+	if (query->kind == QUERY_MONITOR || query->kind == QUERY_ROOT) {
+		if (query->kind == QUERY_MONITOR)
+			container_find_root(&namer->files, query->monitor, container);
+		else
+			machine_root_find(&namer->files, &query->root, container);
 		query->is_news = *container->image;
 		return;
 	}

@@ -12,12 +12,13 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "containers/cgroup_path.h"
+#include "containers/machine_root.h"
 
 enum query_kind {
 	QUERY_NAME, /* of a container whose id is known */
 	QUERY_CGROUP, /* whether a runtime has put a container there */
-	QUERY_ROOT, /* the image of a machine */
+	QUERY_MONITOR, /* the image of a machine, from its monitor */
+	QUERY_ROOT, /* the same, from the root of its first program */
 	QUERY_RENAME, /* whether it has another name by now */
 };
 
@@ -29,8 +30,11 @@ struct name_query {
 	struct nsd_container place; /* the cgroup or the namespace */
 	struct container_id container;
 	char hostname[_UTSNAME_NODENAME_LENGTH]; /* the name if the files have none */
-	char cgroup[512]; /* for QUERY_CGROUP */
-	s32 monitor; /* for QUERY_ROOT */
+	union {
+		char cgroup[512]; /* for QUERY_CGROUP */
+		s32 monitor; /* for QUERY_MONITOR */
+		struct machine_root root; /* for QUERY_ROOT */
+	};
 	u32 uid;
 };
 

@@ -119,9 +119,12 @@ play_machines() {
 	local launcher=()
 
 	run_lxc busy box "${BUSY[@]}"
-	run_lxc brief wink "${BRIEF[@]}"
 	run_nspawn busy listed "${BUSY[@]}"
+	# On a real machine, these and their monitors are gone before the recorder looks.
+	kill -STOP "$recorder"
+	run_lxc brief wink "${BRIEF[@]}"
 	run_nspawn brief unlisted --register=no "${BRIEF[@]}"
+	kill -CONT "$recorder"
 	launcher=(systemd-run -q --scope -p Delegate=yes)
 	run_nspawn busy kept --register=no --keep-unit "${BUSY[@]}"
 }

@@ -22,17 +22,10 @@ truth() {
 	grep -E "^($1)" truth | cut -f "${2:-2-}" | sort -u
 }
 
-# A brief container of LXC or systemd-nspawn has no image if its monitor was gone when the recorder
-# looked, as docs/recording.md says. No other may lack one, and none may have a wrong one.
-allow_late_monitors() {
-	awk -F'\t' -v 'OFS=\t' 'NR == FNR { if ($1 == "brief" && $2 ~ /lxc|nspawn/) image[$4] = $5; next }
-		$NF == "" && $(NF - 1) in image { $NF = image[$(NF - 1)] } { print }' truth -
-}
-
 # containers_in_json: as truth prints them, from all the objects that have one.
 containers_in_json() {
 	jq -r '.. | objects | select(.container? != null) |
-		[.runtime, .container_id, .container, .image] | @tsv' | allow_late_monitors | sort -u
+		[.runtime, .container_id, .container, .image] | @tsv' | sort -u
 }
 
 # assert_includes KINDS [FIELDS]: the input has these lines of the truth, and none that is not in it.
@@ -53,6 +46,7 @@ check_capture() {
 	diff <(truth .) <(view tree --json | containers_in_json)
 	diff <(truth . | grep -vP '\tagent\t') <(view namespaces --json | containers_in_json)
 	view log --json | containers_in_json | assert_includes 'busy|brief'
+	view stat --json | jq .containers | containers_in_json | cut -f 1,3,4 | assert_includes steady 2,4,5
 	refute_contains "$(<messages)" container
 }
 
@@ -83,14 +77,14 @@ check_profile() {
 
 read_export() {
 	view export --format "$1" -o "$BATS_TEST_TMPDIR/$1"
-	/usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/containers.py" "$1" "$BATS_TEST_TMPDIR/$1" |
-		allow_late_monitors
+	/usr/bin/python3 -B "$NSDUMP_TOP/tests/host/export/containers.py" "$1" "$BATS_TEST_TMPDIR/$1"
 	rm -r "${BATS_TEST_TMPDIR:?}/$1"
 }
 
 check_exports() {
 	read_export pprof | assert_includes busy
 	read_export html | assert_includes busy 2,4,5
+	assert_equal "$(read_export html | sort | uniq -d)" ''
 	read_export perfetto | assert_includes .
 	read_export sysprof | assert_includes .
 	read_export ctf | assert_includes .
