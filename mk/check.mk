@@ -2,10 +2,10 @@
 # Trying and testing. Each target first installs the packages that it lacks, and only then starts
 # a second make to build: which parts can be built is decided as the Makefile is read.
 
-.PHONY: demo shell test test-full test-bpf test-languages test-runtimes test-readers test-install soak lint lint-flags
+.PHONY: demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races test-install soak lint lint-flags
 
 BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-demo shell test test-full test-bpf test-languages test-runtimes test-readers test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
@@ -55,6 +55,12 @@ test-readers: ## open the exports in Sysprof 48 and speedscope
 	@$(BUILD) tools test-programs
 	@tests/lib/fetch-readers
 	@scripts/run-tests readers
+
+test-races: ## the stress tests on a kernel that clang builds with KCSAN
+	@scripts/deps full
+	@$(BUILD) tools test-programs
+	@scripts/kernel path kcsan >/dev/null
+	@scripts/run-tests races
 
 test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
 	@scripts/deps install

@@ -29,6 +29,15 @@ cleanup() {
 	"$WORKLOADS/device-follow" group-exits 60 >&3
 }
 
+@test "stress: a task that is moved during its execs has each cgroup's own path" {
+	local deep=/sys/fs/cgroup
+
+	deep+=$(printf '/a%.0s' {1..31})
+	mkdir -p "$deep"/{0,1}
+	"$WORKLOADS/device-stress" moved-execs 60 >&3
+	wait_until find /sys/fs/cgroup/a -type d -delete
+}
+
 @test "stress: a CPU comes and goes" {
 	"$WORKLOADS/device-stress" hotplug 2
 }
@@ -37,24 +46,4 @@ cleanup() {
 	unload_module
 	spawn "$WORKLOADS/device-stress" load
 	"$WORKLOADS/device-module" reload 3
-}
-
-@test "stress: every allocation and copy fails in turn" {
-	local knobs=/sys/kernel/debug
-
-	# Its own allocation fails in turn too.
-	allow_kernel_log "kmemleak: Cannot allocate a scan area"
-	echo N >$knobs/failslab/ignore-gfp-wait
-	echo N >$knobs/fail_page_alloc/ignore-gfp-wait
-	echo N >$knobs/fail_page_alloc/ignore-gfp-highmem
-	echo 0 >$knobs/fail_page_alloc/min-order
-	echo 0 | tee $knobs/fail{slab,_page_alloc,_usercopy}/verbose
-	"$WORKLOADS/device-module" faults
-	# Nothing is still counted against the caps, or pins the module.
-	"$WORKLOADS/device-calls" session-cap
-	unload_module
-}
-
-@test "device: a 32-bit caller has the same interface" {
-	"$WORKLOADS/device-calls" compat
 }

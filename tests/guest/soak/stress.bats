@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.12
-# boot: big --memory 5G --timeout 7200
+# boot: big --parallel --memory 5G --timeout 7200
 # The module under load, at full size.
 
 load ../../lib/guest

@@ -359,6 +359,100 @@ static void hotplug(void)
 	EQUAL(lasting->lost, 0);
 }
 
+/* Deep ones, since their paths take long to spell. */
+#define NESTED "/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a"
+#define CGROUPS "/sys/fs/cgroup"
+
+static pid_t execer;
+
+static void exec_for_ever(void)
+{
+	execl("/proc/self/exe", "x", "exec-for-ever", NULL);
+}
+
+static void move_for_ever(void)
+{
+	int procs[] = { open(CGROUPS NESTED "/0/cgroup.procs", O_WRONLY),
+			open(CGROUPS NESTED "/1/cgroup.procs", O_WRONLY) };
+
+	for (unsigned int i = 0;; i++)
+		CHECK(dprintf(procs[i % 2], "%d", execer) > 0);
+}
+
+static void check_path(const struct nsd_header *record, struct nsd_span path)
+{
+	char folder[256];
+	struct stat status;
+
+	if (!path.size)
+		return;
+	CHECK(snprintf(folder, sizeof(folder), CGROUPS "%s", (const char *)bytes_of(record, path)));
+	EQUAL(stat(folder, &status), 0);
+	EQUAL(task_of(record)->cgroup_id, status.st_ino);
+}
+
+/* The caller makes the two cgroups. */
+static void moved_execs(void)
+{
+	struct stream *holder =
+		hold((struct nsd_hold_args){ .flags = NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS });
+	struct stream *stream = follow(0, 0);
+	const struct nsd_header *record;
+	long execs = 0, overtaken = 0;
+	pid_t mover;
+
+	execer = start(exec_for_ever);
+	mover = start(move_for_ever);
+	while (execs < amount) {
+		expect_running(execer);
+		expect_running(mover);
+		is_readable(stream->fd, 100);
+		while ((record = next_record(stream))) {
+			if (record->id != NSD_EXEC)
+				continue;
+			check_path(record, AS(nsd_exec, record)->cgroup);
+			overtaken += !AS(nsd_exec, record)->cgroup.size;
+			execs++;
+		}
+		while ((record = next_record(holder)))
+			if (record->id == NSD_PROGRAM)
+				check_path(record, AS(nsd_program, record)->cgroup);
+	}
+	CHECK(overtaken < execs);
+	printf("%ld of %ld execs were overtaken by a move\n", overtaken, execs);
+}
+
+static void rename_for_ever(void)
+{
+	static const char *const names[] = { "short", "a much longer name" };
+
+	for (unsigned int i = 0;; i++) {
+		EQUAL(prctl(PR_SET_NAME, names[i % 2]), 0);
+		EQUAL(sethostname(names[i % 2], strlen(names[i % 2])), 0);
+		EQUAL(nice(i % 2 ? -1 : 1), !(i % 2));
+	}
+}
+
+/* Dumps and execs read what another task keeps changing. */
+static void renames(void)
+{
+	struct stream *holder = hold((struct nsd_hold_args){ .timeout_ms = 30 });
+	struct stream *stream = follow(NSD_BUFFER_MIN, 0);
+	pid_t renamer;
+
+	EQUAL(unshare(CLONE_NEWUTS), 0);
+	renamer = start(rename_for_ever);
+	execer = start(exec_for_ever);
+	for (long i = 0; i < amount; i++) {
+		EQUAL(count_tasks(0, 0), 3);
+		drain(holder);
+		for (int j = 0; j < 50; j++)
+			next_record(stream);
+	}
+	expect_running(renamer);
+	expect_running(execer);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario all[] = {
@@ -370,6 +464,9 @@ int main(int argc, char **argv)
 		{ "readers", readers, true },
 		{ "one-descriptor", one_descriptor, true },
 		{ "hotplug", hotplug, true },
+		{ "exec-for-ever", exec_for_ever, false },
+		{ "moved-execs", moved_execs, true },
+		{ "renames", renames, true },
 	};
 
 	return run_scenario(all, COUNT(all), argc, argv);
