@@ -196,20 +196,40 @@ static bool is_worth_trying(const struct sample_origin *from)
 	return files_find_table(&from->stage->tracker->files, from->awaited->file_id, &table);
 }
 
+static struct waiting_record *copy_record(struct unwinder_stage *stage,
+					  const struct nsd_header *rec)
+{
+	struct waiting_record *copy = malloc(offsetof(struct waiting_record, rec) + rec->size);
+
+	if (!copy)
+		return NULL;
+	copy->from = (struct sample_origin){ 0 };
+	memcpy(&copy->rec, rec, rec->size);
+	stage->queued_bytes += rec->size;
+	return copy;
+}
+
+static void free_record(struct unwinder_stage *stage, struct waiting_record *record)
+{
+	stage->queued_bytes -= record->rec.size;
+	process_view_put(&record->from.view);
+	free(record);
+}
+
 /* @from is NULL for a record that is ready. */
 static bool enqueue(struct unwinder_stage *stage, const struct nsd_header *rec,
 		    const struct sample_origin *from)
 {
-	struct waiting_record *queued = malloc(offsetof(struct waiting_record, rec) + rec->size);
+	struct waiting_record *queued = copy_record(stage, rec);
 
 	if (!queued)
 		return false;
-	queued->from = from ? *from : (struct sample_origin){ 0 };
-	queued->since = from ? host_now() : 0;
-	process_view_get(&queued->from.view);
-	memcpy(&queued->rec, rec, rec->size);
+	if (from) {
+		queued->from = *from;
+		queued->since = host_now();
+		process_view_get(&queued->from.view);
+	}
 	STAILQ_INSERT_TAIL(&stage->queue, queued, link);
-	stage->queued_bytes += rec->size;
 	return true;
 }
 
@@ -218,9 +238,32 @@ static void drop_first(struct unwinder_stage *stage)
 	struct waiting_record *first = STAILQ_FIRST(&stage->queue);
 
 	STAILQ_REMOVE_HEAD(&stage->queue, link);
-	stage->queued_bytes -= first->rec.size;
-	process_view_put(&first->from.view);
-	free(first);
+	free_record(stage, first);
+}
+
+/*
+ * The runtime of @first is asked only once a sample has its tables. The samples that waited for the
+ * same ones ask now too: one question at a time would be slower than they come.
+ */
+static void retry_followers(struct unwinder_stage *stage, struct waiting_record *first)
+{
+	for (struct waiting_record *last = first, *it; (it = STAILQ_NEXT(last, link));
+	     last = STAILQ_NEXT(last, link)) {
+		const struct nsd_header *rec;
+		struct waiting_record *done;
+
+		if (it->from.view.search != first->from.view.search || !it->from.awaited ||
+		    !is_worth_trying(&it->from))
+			continue;
+		rec = unwind_sample(&it->from, record_as(&it->rec, nsd_sample), true);
+		done = rec ? copy_record(stage, rec) : NULL;
+		stage->out.failed |= rec && !done;
+		if (!done)
+			continue;
+		STAILQ_INSERT_AFTER(&stage->queue, it, done, link);
+		STAILQ_NEXT(last, link) = done;
+		free_record(stage, it);
+	}
 }
 
 /* The first of the queue, if it can go on. */
@@ -228,16 +271,19 @@ static const struct nsd_header *dequeue(struct unwinder_stage *stage)
 {
 	struct waiting_record *first = STAILQ_FIRST(&stage->queue);
 	const struct nsd_header *rec;
-	bool may_wait;
 
 	if (!first)
 		return NULL;
 	if (first->from.view.space) {
-		may_wait = !stage->hurried && stage->queued_bytes < stage->queued_max &&
-			   host_now() - first->since < LONGEST_WAIT;
+		bool may_wait = !stage->hurried && stage->queued_bytes < stage->queued_max &&
+				host_now() - first->since < LONGEST_WAIT;
+		bool lacked_table = first->from.awaited;
+
 		if (may_wait && !is_worth_trying(&first->from))
 			return NULL;
 		rec = unwind_sample(&first->from, record_as(&first->rec, nsd_sample), may_wait);
+		if (!rec && lacked_table && !first->from.awaited && !stage->out.failed)
+			retry_followers(stage, first);
 	} else {
 		stage->out.len = 0;
 		buf_add(&stage->out, &first->rec, first->rec.size);

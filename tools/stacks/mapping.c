@@ -29,3 +29,11 @@ bool path_is_jitdump(const char *path)
 
 	return rest != pid && (!strcmp(rest, ".dump") || !strcmp(rest, ".dump (deleted)"));
 }
+
+bool path_is_c_library(const char *path)
+{
+	const char *name = strrchr(path, '/') ?: "";
+
+	return text_skip_prefix(name, "/libc.so") || text_skip_prefix(name, "/libc-2.") ||
+	       text_skip_prefix(name, "/ld-musl-");
+}

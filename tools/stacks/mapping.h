@@ -44,5 +44,7 @@ static inline bool mapping_may_hold_jit_code(const struct mapping *mapping)
 
 /* Whether it is jit-PID.dump, which a JIT maps only to show where that is. */
 bool path_is_jitdump(const char *path);
+/* Whether it is glibc's libc or musl, by its name. */
+bool path_is_c_library(const char *path);
 
 #endif

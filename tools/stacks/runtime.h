@@ -94,6 +94,8 @@ struct runtime {
 	bool (*recognize)(const struct elf_file *file, void *facts);
 	/* It must know of a process before its samples, so likely files are looked at at once. */
 	bool reads_at_sample;
+	/* Optional: whether every stack leads through this file too, which is then looked at as early. */
+	bool (*is_companion)(const char *path);
 
 	/* When the runtime is first seen or, with `reads_at_sample`, likely. NULL without memory. */
 	struct runtime_reader *(*create)(struct runtime_host *host);

@@ -171,17 +171,43 @@ struct mapping *runtimes_search(struct runtime_set *set, const struct process_vi
 	return awaited;
 }
 
+/* Asks for the tables of the runtime's companions. */
+static bool lacks_companions(struct runtime_set *set, const struct process_view *view,
+			     const struct runtime *runtime)
+{
+	bool lacks = false;
+
+	vec_for_each(extent, &view->space->extents)
+		if (runtime->is_companion && runtime->is_companion(extent->mapping->path))
+			lacks |= !runtimes_find_table(set, view, extent->mapping);
+	return lacks;
+}
+
+/* Whether any of the files that its likely runtime needs is still being looked at. */
+static bool is_expected(struct runtime_set *set, const struct process_view *view)
+{
+	bool lacks = view->search && view->search->likely && view->space &&
+		     lacks_companions(set, view, view->search->likely);
+
+	return runtimes_search(set, view) || lacks;
+}
+
 void runtimes_add_mapping(struct runtime_set *set, struct recorded_process *process,
 			  struct mapping *mapping)
 {
 	int likely = set->sampler && mapping->file_id ? runtime_likely_in(mapping->path) : -1;
+	const struct runtime *runtime = process->search ? process->search->likely : NULL;
 	struct process_view view;
 
 	container_of(mapping, struct recorded_mapping, base)->is_likely_runtime = likely >= 0;
-	if (likely < 0 || !runtimes[likely]->reads_at_sample || !reader_of(set, (size_t)likely))
+	if (likely >= 0 && runtimes[likely]->reads_at_sample && reader_of(set, (size_t)likely))
+		runtime = runtimes[likely];
+	else if (!runtime || !runtime->is_companion || !runtime->is_companion(mapping->path))
 		return;
 	view = process_view_of(set, process, set->files->context->now);
-	if (runtimes_search(set, &view) && set->expected.len < EXPECTED_MAX &&
+	if (view.search)
+		view.search->likely = runtime;
+	if (is_expected(set, &view) && set->expected.len < EXPECTED_MAX &&
 	    vec_push(&set->expected, view))
 		process_view_get(&view);
 }
@@ -191,7 +217,7 @@ void runtimes_pump(struct runtime_set *set, u64 horizon)
 	size_t left = 0;
 
 	vec_for_each(view, &set->expected) {
-		if (runtimes_search(set, view))
+		if (is_expected(set, view))
 			set->expected.at[left++] = *view;
 		else
 			process_view_put(view);

@@ -14,6 +14,7 @@ struct sampler;
 /* What is known of one process's runtime. The process and its waiting samples share it. */
 struct runtime_search {
 	struct runtime_process process;
+	const struct runtime *likely; /* by the name of a file, or NULL */
 	size_t users;
 	u64 version, files_seen; /* of the address space and of the set, when none was found */
 };

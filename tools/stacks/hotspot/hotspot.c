@@ -59,6 +59,12 @@ static bool is_likely_name(const char *name)
 	return IS_SUPPORTED && slice_starts(slice_of(name), "libjvm.so");
 }
 
+/* They start its threads. */
+static bool is_companion(const char *path)
+{
+	return strstr(path, "/libjli.so") || path_is_c_library(path);
+}
+
 static bool recognize(const struct elf_file *file, void *facts)
 {
 	struct elf_export exported, own[JVM_SYMBOLS];
@@ -342,6 +348,7 @@ const struct runtime hotspot_runtime = {
 	.is_likely_name = is_likely_name,
 	.recognize = recognize,
 	.reads_at_sample = IS_SUPPORTED,
+	.is_companion = is_companion,
 	.create = create,
 	.destroy = destroy,
 	.pump = pump,
