@@ -12,7 +12,7 @@ RECORDED := $(patsubst %,$(PROGRAMS)/record/%,spin-a spin-b spin-c spin-a.so spi
 	plugin mute.so waits)
 # These are built on the tools' own code, mostly to write captures.
 STAGERS := $(call programs_of,$(patsubst %,tests/programs/%.c,compat/* events/* import/* journal/* scenes/* \
-	export/scene java/step symbols/stage))
+	export/scene java/step python/layout symbols/stage))
 
 test-programs: $(UNIT_TESTS) $(WORKLOADS) $(RECORDED) $(STAGERS) ## what the tests run
 test-programs: $(O)/examples/merge-events $(PROGRAMS)/symbols/program-one $(PROGRAMS)/symbols/program-two
@@ -54,6 +54,13 @@ $(PROGRAMS)/record/load $(PROGRAMS)/record/plugin $(PROGRAMS)/python/embed: $(O)
 
 $(PROGRAMS)/record/mute.so: $(O)/%.so: %.c
 	$(OBSERVED) -O1 -fPIC -shared -ldl
+
+# With each C library as a shared one, whose buffers the recorder can find.
+test-programs: $(PROGRAMS)/record/jitdump-glibc $(if $(shell command -v musl-gcc),$(PROGRAMS)/record/jitdump-musl)
+
+$(PROGRAMS)/record/jitdump-musl: override CC := musl-gcc
+$(PROGRAMS)/record/jitdump-glibc $(PROGRAMS)/record/jitdump-musl: tests/programs/workloads/record-jitdump.c
+	$(OBSERVED) -O1
 
 # Nor may there be Go.
 test-programs: $(if $(shell command -v go),$(PROGRAMS)/record/switches)

@@ -69,3 +69,14 @@ check_conda() {
 	stop_recording
 	assert_scenes trixie
 }
+
+@test "3.11 as a library for musl" {
+	local home=$NSDUMP_CACHE/python-musl
+
+	randomize_addresses
+	start_recording -F 199
+	play_scenes musl --setenv PYTHONHOME "$home" --setenv LD_LIBRARY_PATH \
+		"$home/lib:/usr/lib/x86_64-linux-gnu" "$home/bin/python3.11"
+	stop_recording
+	assert_scenes musl
+}
