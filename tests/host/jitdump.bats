@@ -127,17 +127,18 @@ host;next;[unknown in jit] 1"
 	assert_contains "$(<summary)" "its jitdump was not read up to these samples"
 }
 
-@test "code that is not flushed yet gets its name from the JIT map, or none" {
+@test "code that is not flushed yet gets its name from the JIT map, or none, and what it may have replaced is marked" {
 	jit
 	samples 7 0x1010 0x1110 0x4010
 	dump jit-7.dump 0 100010:0x4000:far 100020:0x1100:freed 100030:0x1000:last 100040:0x1100:new
 	truncate -s -280 jit-7.dump
 	touch -d "@$((START / 1000000000 + 1))" jit-7.dump
-	assert_equal "$(leaves)" "[unknown in jit] far last"
+	assert_equal "$(leaves)" "[unknown in jit] far (inferred) last (inferred)"
 	assert_contains "$(<summary)" "has not yet flushed"
+	assert_contains "$(<summary)" "The function of 2 samples is marked (inferred)"
 	echo '1100 100 new' >map
 	rec save file_id=4 kind=2 from=map
-	assert_equal "$(leaves)" "far last new"
+	assert_equal "$(leaves)" "far (inferred) last (inferred) new"
 }
 
 @test "a stripped file's code is named, but not from what was there before it" {

@@ -14,21 +14,21 @@ PYTHON='<module> [python:se:rve?.py];<module> [python:basket.py];Basket.price [p
 @test "runtime frames: stand among the native ones, without the runtime's own" {
 	assert_equal "$(stacks nsdump.data)" "host;api;api;native_0;$PYTHON;native_3 20
 host;api;api;native_0;native_1 1
-host;shop;shop;native_0;shop.Basket.total [java:Basket.java];shop.Basket.tax [java:Basket.java] 20"
+host;shop;shop;native_0;shop.Basket.total [java:Basket.java];shop.Basket.tax (inferred) [java:Basket.java] 20"
 	assert_contains "$(stacks nsdump.data --internals)" "native_0;native_1;$PYTHON;native_2;native_3 20"
 	assert_contains "$(stacks nsdump.data --no-inline)" 'shop.Basket.total [java:Basket.java] 20'
 }
 
 @test "runtime frames: a report has their files and lines, and counts the samples that lost them" {
 	nsdump report --json --sort file,function,line >report.json
-	assert_equal "$(jq -c '[.named_samples, .whole_samples, .runtime_lost_samples, .inferred_samples]' \
-		report.json)" '[41,41,1,20]'
+	assert_equal "$(jq -c '[.named_samples, .whole_samples, .runtime_lost_samples, .inferred_samples,
+		.undescribed_samples]' report.json)" '[41,41,1,20,20]'
 	assert_equal "$(jq -r '.rows[] | select(.file == "/app/basket.py") |
 		"\(.language) \(.function) \(.line) \(.total)"' report.json | sort)" 'python <module> 40 20
 python Basket.price 12 20'
 	run -0 nsdump report --full
 	assert_contains "$output" 'The Python or Java frames of 1 sample could not be read'
-	assert_contains "$output" 'The inlined Java method of 20 samples is inferred'
+	assert_contains "$output" 'is not certain: 20 have one marked (inferred)'
 	refute_contains "$output" $'\033'
 }
 
@@ -40,9 +40,13 @@ python Basket.price 12 20'
 	assert_matches "$output" 'Basket.price /app/basket.py:12'
 	assert_matches "$output" ' \[python\] .* \[java\] | \[java\] .* \[python\] '
 	run -0 go tool pprof -top out.pprof
-	assert_contains "$output" 'shop.Basket.tax (inline)'
+	assert_contains "$output" 'shop.Basket.tax (inferred) (inline)'
 	assert_contains "$(protoc --decode_raw <out.perfetto)" '"[python]/app/basket.py"'
 	assert_equal "$(strings out.sysprof | grep -xE 'python|java' | sort -u | xargs)" 'java python'
+	for format in perfetto sysprof; do
+		assert_contains "$(strings "out.$format")" 'shop.Basket.tax (inferred)'
+	done
+	assert_contains "$(babeltrace2 out.ctf)" 'shop.Basket.tax (inferred)'
 	assert_contains "$(babeltrace2 out.ctf)" \
 		'languages = [ [0] = "java", [1] = "java", [2] = "native" ], lines = [ [0] = 31, [1] = 22, [2] = 0 ]'
 }

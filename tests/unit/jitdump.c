@@ -84,18 +84,25 @@ struct dump_reading {
 };
 
 /* Reads on, in a file that has the first @size bytes. */
-static enum nsd_miss read_on(struct dump_reading *reading, const struct dump_writer *writer,
-			     size_t size)
+static enum nsd_miss read_with(struct dump_reading *reading, const struct dump_writer *writer,
+			       size_t size, const struct jitdump_buffer *buffer)
 {
 	AUTO_CLOSE int fd = open_in_memory(writer->bytes.data, size);
 	const char *detail = NULL;
-	enum nsd_miss miss = jitdump_reduce(fd, &reading->progress, &reading->reduced, &detail);
+	enum nsd_miss miss =
+		jitdump_reduce(fd, buffer, &reading->progress, &reading->reduced, &detail);
 
 	must(!miss == !detail && reading->progress.reduced == reading->reduced.len);
 	jitdump_deinit(&reading->dump);
 	must_succeed(jitdump_parse(&reading->dump, (struct slice){ .at = reading->reduced.data,
 								   .len = reading->reduced.len }));
 	return miss;
+}
+
+static enum nsd_miss read_on(struct dump_reading *reading, const struct dump_writer *writer,
+			     size_t size)
+{
+	return read_with(reading, writer, size, NULL);
 }
 
 static void finish(struct dump_reading *reading, struct dump_writer *writer)
@@ -193,6 +200,54 @@ static void a_load_counts_once_its_name_is_written(void **state)
 	}
 	assert_int_equal(reading.dump.code.len, 1);
 	finish(&reading, &writer);
+}
+
+/* The bytes from @size to @end are in the writer's buffer, at the time 77. */
+static void read_buffered(struct dump_reading *reading, const struct dump_writer *writer,
+			  size_t size, size_t end)
+{
+	struct jitdump_buffer buffer = {
+		.bytes = { .at = writer->bytes.data + size, .len = end - size },
+		.file_size = size,
+		.time = 77,
+	};
+
+	assert_int_equal(read_with(reading, writer, size, &buffer), NSD_MISS_NONE);
+}
+
+static void the_buffer_of_the_writer_ends_the_file(void **state)
+{
+	for (size_t size = 0; size < 200; size++) {
+		struct dump_reading reading = { 0 };
+		struct dump_writer writer = { 0 };
+		size_t end, reduced;
+
+		put_header(&writer, 1, 0, 0);
+		put_load(&writer, 10, BASE, 100, "freed");
+		put_load(&writer, 20, BASE, 100, "new");
+		end = writer.bytes.len;
+		put_load(&writer, 30, BASE, 100, "newest");
+
+		read_buffered(&reading, &writer, size, end);
+		assert_string_equal(name_at(&reading, BASE, 15), "freed");
+		assert_string_equal(name_at(&reading, BASE, 25), "new");
+		assert_false(reading.dump.unflushed);
+		reduced = reading.reduced.len;
+		read_buffered(&reading, &writer, size, end);
+		assert_int_equal(reading.reduced.len, reduced);
+
+		/* In the middle of a record, and then killed. */
+		read_buffered(&reading, &writer, size, end + 20);
+		must(reading.dump.unflushed && reading.dump.complete_at == 77);
+		assert_int_equal(read_on(&reading, &writer, size), NSD_MISS_NONE);
+		must(reading.dump.unflushed && reading.dump.complete_at == 77);
+
+		assert_int_equal(read_on(&reading, &writer, writer.bytes.len), NSD_MISS_NONE);
+		assert_false(reading.dump.unflushed);
+		assert_string_equal(name_at(&reading, BASE, 25), "new");
+		assert_string_equal(name_at(&reading, BASE, 35), "newest");
+		finish(&reading, &writer);
+	}
 }
 
 static void an_address_can_be_reused_without_end(void **state)
@@ -342,6 +397,7 @@ int main(void)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_are_those_of_a_replay_however_the_file_grows),
 		cmocka_unit_test(a_load_counts_once_its_name_is_written),
+		cmocka_unit_test(the_buffer_of_the_writer_ends_the_file),
 		cmocka_unit_test(an_address_can_be_reused_without_end),
 		cmocka_unit_test(odd_sizes_and_names_are_bounded),
 		cmocka_unit_test(a_bad_header_is_refused),

@@ -133,7 +133,8 @@ struct error *sum_add_frame(void *context, const struct named_frame *named)
 				       .line = named->name.line,
 				       .mapping = PROFILE_NONE,
 				       .language = location->language,
-				       .inferred = location->is_inferred,
+				       .inferred = named->is_inferred,
+				       .undescribed = location->is_undescribed,
 				       .named = named->name.function,
 				       .inlined = named->name.inlined,
 				       .kernel = location->in_kernel };

@@ -185,6 +185,7 @@ struct error *naming_find_jit(const struct naming_pass *naming, const struct loc
 		return err;
 	*name = (struct jit_name){ .function = answer.code ? answer.code->name : NULL,
 				   .found = answer.found,
-				   .miss = answer.miss };
+				   .miss = answer.miss,
+				   .is_inferred = answer.code && answer.may_be_stale };
 	return NULL;
 }

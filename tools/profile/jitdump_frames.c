@@ -114,7 +114,10 @@ static struct jitdump_answer search_dump(const struct dump_search *search)
 	answer.code = jitdump_find(dump, &query, &ambiguous);
 	if (answer.code && !is_about_mapping(search, answer.code, query.undated))
 		answer.code = NULL;
-	answer.may_be_stale = is_late && dump->unflushed;
+	answer.may_be_stale =
+		is_late && dump->unflushed &&
+		(!dump->complete_at || finder_wall_time(search->finder, search->model,
+							location->time) >= dump->complete_at);
 	if (ambiguous) {
 		answer.miss = explain_doubt(search, query.undated);
 	} else if (is_late && is_past_reading(search)) {

@@ -133,7 +133,7 @@ static bool name_runtime_frame(struct symbolizer *symbolizer, struct location *l
 
 	location->kind = LOCATION_RUNTIME;
 	location->language = (u8)min(frame->language, (u16)UINT8_MAX);
-	location->is_inferred = frame->flags & NSD_FRAME_INFERRED;
+	location->is_undescribed = frame->flags & NSD_FRAME_INFERRED;
 	location->path = name.source;
 	location->first_name = (u32)symbolizer->names.len;
 	location->nr_names = 1;

@@ -26,6 +26,14 @@ struct lookup_batch {
 struct error *naming_give(const struct naming_pass *naming, struct named_frame frame,
 			  const char *function)
 {
+	CLEANUP(buf_deinit) struct buf marked = { 0 };
+
+	if (function && frame.is_inferred) {
+		buf_printf(&marked, "%s (inferred)", function);
+		if (marked.failed)
+			return error_oom();
+		function = buf_str(&marked);
+	}
 	if (function) {
 		frame.name.function = frame.name.symbol =
 			symbolizer_text(naming->symbolizer, function);
@@ -52,6 +60,7 @@ static struct error *name_jit(const struct naming_pass *naming, const struct loc
 	if (err)
 		return err;
 	frame.found = name.found;
+	frame.is_inferred = name.is_inferred;
 	return naming_give(naming, frame, name.function);
 }
 
@@ -68,9 +77,11 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 				"install its debug file beside it before recording",
 	};
 	CLEANUP(buf_deinit) struct buf reason = { 0 };
+	struct named_frame frame = mapped_frame(location, &miss);
 	struct jit_name name = { 0 };
 	struct error *err = naming_find_jit(naming, location, &name);
 
+	frame.is_inferred = name.is_inferred;
 	if (name.function)
 		location->code.flags &= ~(u64)CODE_IN_NO_FUNCTION;
 	if (!found->binary) {
@@ -86,7 +97,7 @@ static struct error *name_without_symbol(const struct naming_pass *naming,
 		buf_printf(&reason, "%s; %s", miss.reason, found->warning);
 		miss.reason = buf_str(&reason);
 	}
-	return err ?: naming_give(naming, mapped_frame(location, &miss), name.function);
+	return err ?: naming_give(naming, frame, name.function);
 }
 
 static struct error *name_imported(const struct naming_pass *naming,
@@ -113,13 +124,13 @@ static struct error *name_imported(const struct naming_pass *naming,
 static struct error *name_runtime(const struct naming_pass *naming, const struct location *location)
 {
 	static const struct found_file recorded = { .origin = "capture" };
-
-	return naming->visit(naming->context,
-			     &(struct named_frame){
-				     .location = location,
+	struct named_frame frame = { .location = location,
 				     .path = location->path[0] ? location->path : "[no source]",
 				     .found = &recorded,
-				     .name = naming->symbolizer->names.at[location->first_name] });
+				     .name = naming->symbolizer->names.at[location->first_name] };
+
+	frame.is_inferred = location->is_undescribed && frame.name.inlined;
+	return naming_give(naming, frame, frame.is_inferred ? frame.name.function : NULL);
 }
 
 static struct error *name_stray(const struct naming_pass *naming, const struct location *location)

@@ -343,6 +343,8 @@ static void count_stack(struct profile *profile, const struct profile_stack *sta
 	summary->unmatched += stack->unmatched ? samples : 0;
 	summary->named += leaf->named ? samples : 0;
 	summary->inferred += leaf->inferred ? samples : 0;
+	summary->unflushed += leaf->inferred && !leaf->undescribed ? samples : 0;
+	summary->undescribed += leaf->undescribed ? samples : 0;
 	summary->unverified += leaf->named && file->unverified ? samples : 0;
 	summary->frames += samples * nr_frames;
 	file->samples += samples;

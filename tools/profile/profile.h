@@ -46,7 +46,8 @@ struct profile_frame {
 	u32 function_id; /* equal for equal (file, function); below profile->nr_functions */
 	u8 language; /* enum nsd_language */
 	bool named;
-	bool inferred; /* see NSD_FRAME_INFERRED */
+	bool inferred; /* its name is not certain, and says so */
+	bool undescribed; /* see NSD_FRAME_INFERRED */
 	bool inlined; /* into the next frame of the stack, which has the same address */
 	bool kernel;
 };
@@ -109,6 +110,8 @@ struct profile_summary {
 	u64 degraded; /* the recorder fell back to frame pointers */
 	u64 runtime_lost; /* the frames of their language could not be read */
 	u64 inferred; /* their leaf is */
+	u64 unflushed; /* of those: it is from a jitdump */
+	u64 undescribed; /* their leaf is, so an inlined method may count for its caller */
 };
 
 /* Of all the samples that were fed, in scope or not. */

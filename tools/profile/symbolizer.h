@@ -42,7 +42,7 @@ struct location {
 	bool is_return : 1;
 	bool in_kernel : 1;
 	bool is_mark : 1; /* named by us, and no code */
-	bool is_inferred : 1; /* see NSD_FRAME_INFERRED */
+	bool is_undescribed : 1; /* see NSD_FRAME_INFERRED */
 	bool looked_up : 1; /* in its binary, which gave those names */
 };
 
@@ -145,6 +145,7 @@ struct named_frame {
 	struct frame_name name; /* without a function, `miss` says why */
 	const struct miss *miss;
 	bool if_interrupted; /* it then replaces the location's other frame */
+	bool is_inferred; /* its name is not certain, and says so */
 };
 
 struct naming_pass {
@@ -175,6 +176,7 @@ struct jit_name {
 	const char *function; /* or NULL, and `miss` says why */
 	const struct found_file *found;
 	struct miss miss;
+	bool is_inferred; /* other code, which is not listed yet, may have taken its place */
 };
 
 /* From the jitdumps and the JIT map of the location's process. */

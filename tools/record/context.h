@@ -16,7 +16,6 @@ struct record_context {
 	u32 extract_flags; /* EXTRACT_* */
 	struct nsd_clocks clocks; /* the offsets that hold now */
 	unsigned int keepers, kept_holds; /* these three are for files/jit.c */
-	bool told_unflushed;
 };
 
 /* Fails the recording for want of memory, unless @ok. */

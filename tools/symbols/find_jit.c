@@ -7,8 +7,8 @@
 
 #define MAKE_ONE                                                                      \
 	"have the runtime write a jitdump or /tmp/perf-PID.map: node --perf-prof or " \
-	"--perf-basic-prof, python -X perf (from 3.12), DOTNET_PerfMapEnabled=1, or " \
-	"record to the end of " JAVA_FOR_A_MAP
+	"--perf-basic-prof, or DOTNET_PerfMapEnabled=1. Java needs no flag under "    \
+	"nsdump record, and nsdump info shows any note on why it was not read"
 #define KEEP_THE_JITDUMP \
 	"record with nsdump record, or keep the jitdump at its path, here or below --symfs"
 /* A map may be written when the process ends, which can be some time after the stream does. */
@@ -191,7 +191,7 @@ static struct error *find_left_dump(struct finder *finder, const struct file_own
 
 	if (err || fd < 0)
 		return err;
-	miss = jitdump_reduce(fd, &progress, &reduced, &detail);
+	miss = jitdump_reduce(fd, NULL, &progress, &reduced, &detail);
 	found->unverified = true;
 	err = parse_dump(found, &reduced, found->origin);
 	if (miss) {

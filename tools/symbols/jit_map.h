@@ -14,9 +14,6 @@
 /* With both of these a JVM frees no code. */
 #define JAVA_KEEP_METHODS "-XX:-MethodFlushing"
 #define JAVA_KEEP_CLASSES "-XX:-ClassUnloading"
-#define JAVA_FOR_A_MAP                                                \
-	"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit " \
-	"-XX:+PreserveFramePointer " JAVA_KEEP_METHODS " " JAVA_KEEP_CLASSES
 
 /* All zeros is an empty one. */
 struct jit_map {

@@ -56,6 +56,7 @@ static bool add_record(struct jitdump *dump, const struct jitdump_record *record
 	const char *name = record->name.len ? record->name.at : NULL;
 
 	dump->unflushed = record->id == JITDUMP_UNFLUSHED;
+	dump->complete_at = dump->unflushed ? (s64)record->time : 0;
 	if (record->id == JITDUMP_MOVE)
 		return add_code(dump, record, record->old_start, NULL) &&
 		       add_code(dump, record, record->start, table_get_ptr(names, record->index));

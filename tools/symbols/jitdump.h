@@ -22,6 +22,7 @@ struct jitdump {
 	u64 first_time, last_time; /* of its code */
 	bool arch_timestamps;
 	bool unflushed; /* the writer had more, which is later than all of this */
+	s64 complete_at; /* and later than this, since the epoch; or 0 */
 
 	/* Private. */
 	char *data;

@@ -23,6 +23,7 @@
 struct file_window {
 	int fd;
 	u64 file_size;
+	struct slice buffered; /* as if it followed the file */
 	u64 start;
 	size_t len;
 	char *data;
@@ -112,19 +113,30 @@ static void put_reduced(struct buf *out, const struct jitdump_record *record)
 	buf_add_char(out, '\0');
 }
 
+static void fill_window(struct file_window *window, u64 offset)
+{
+	u64 left = window->file_size - min(offset, window->file_size);
+	ssize_t got = pread(window->fd, window->data, min(left, (u64)WINDOW_SIZE), (off_t)offset);
+	u64 end = offset + (u64)max(got, (ssize_t)0), skipped = end - window->file_size;
+
+	window->error = got < 0 ? errno : window->error;
+	window->start = offset;
+	window->len = end - offset;
+	if (skipped < window->buffered.len) {
+		size_t more = min(window->buffered.len - skipped, WINDOW_SIZE - window->len);
+
+		memcpy(window->data + window->len, window->buffered.at + skipped, more);
+		window->len += more;
+	}
+}
+
 /* The bytes from @offset on, which never goes back: at least @wanted, if the file has them. */
 static struct cursor window_at(struct file_window *window, u64 offset, size_t wanted)
 {
-	u64 left = window->file_size - min(offset, window->file_size);
+	u64 size = window->file_size + window->buffered.len;
 
-	if (offset + min(left, (u64)wanted) > window->start + window->len) {
-		ssize_t got =
-			pread(window->fd, window->data, min(left, (u64)WINDOW_SIZE), (off_t)offset);
-
-		window->error = got < 0 ? errno : window->error;
-		window->start = offset;
-		window->len = (size_t)max(got, (ssize_t)0);
-	}
+	if (offset + min(size - min(offset, size), (u64)wanted) > window->start + window->len)
+		fill_window(window, offset);
 	return (struct cursor){ .at = window->data + (offset - window->start),
 				.left = window->len - (offset - window->start),
 				.swapped = window->swapped };
@@ -146,8 +158,8 @@ static enum nsd_miss reduce_header(struct file_window *window, struct jitdump_pr
 	u64 identity = hash_bytes(&header, sizeof(header), 0);
 
 	window->swapped = bytes.swapped;
-	if (progress->offset &&
-	    (identity != progress->identity || window->file_size < progress->size))
+	if (progress->offset && ((identity != progress->identity && step != JITDUMP_SHORT) ||
+				 window->file_size < progress->size))
 		return refuse(detail, NSD_MISS_CHANGED, "it was begun anew");
 	if (step == JITDUMP_BAD)
 		return refuse(detail, NSD_MISS_MALFORMED, "it is no jitdump of a known version");
@@ -230,7 +242,34 @@ static enum nsd_miss reduce_records(struct file_window *window, struct jitdump_p
 	return NSD_MISS_NONE;
 }
 
-enum nsd_miss jitdump_reduce(int fd, struct jitdump_progress *progress, struct buf *out,
+static void set_buffered(struct file_window *window, struct slice buffered)
+{
+	window->buffered = buffered;
+	window->start = window->len = 0;
+}
+
+/* The writer runs on, so its buffer counts only if it ends the file with whole records. */
+static bool reduce_buffer(struct file_window *window, const struct jitdump_buffer *buffer,
+			  struct jitdump_progress *progress, struct buf *out)
+{
+	u64 end = buffer->file_size + buffer->bytes.len;
+	struct jitdump_progress ahead = *progress;
+	size_t before = out->len;
+	const char *detail;
+
+	set_buffered(window, buffer->bytes);
+	if (end != progress->written &&
+	    (reduce_records(window, &ahead, out, &detail) || ahead.offset != end)) {
+		out->len = before;
+		return false;
+	}
+	progress->written = end;
+	progress->complete_at = buffer->time;
+	return true;
+}
+
+enum nsd_miss jitdump_reduce(int fd, const struct jitdump_buffer *buffer,
+			     struct jitdump_progress *progress, struct buf *out,
 			     const char **detail)
 {
 	AUTO_FREE char *data = malloc(WINDOW_SIZE);
@@ -242,15 +281,19 @@ enum nsd_miss jitdump_reduce(int fd, struct jitdump_progress *progress, struct b
 
 	if (!data || fstat(fd, &status))
 		return refuse(detail, NSD_MISS_FAILED, strerror(errno));
-	window.file_size = (u64)status.st_size;
-	miss = reduce_header(&window, &now, out, detail) ?:
-							   reduce_records(&window, &now, out, detail);
+	window.file_size = buffer ? buffer->file_size : (u64)status.st_size;
+	if (buffer)
+		set_buffered(&window, buffer->bytes);
+	miss = reduce_header(&window, &now, out, detail);
+	set_buffered(&window, (struct slice){ 0 });
+	miss = miss ?: reduce_records(&window, &now, out, detail);
 	if (!miss && now.offset) {
 		now.size = window.file_size;
-		now.unflushed = now.offset != now.size;
+		now.unflushed = buffer ? !reduce_buffer(&window, buffer, &now, out) :
+					 now.offset != now.size || now.size < now.written;
 		if (out->len > before || now.unflushed != progress->unflushed)
 			put_prefix(out, now.unflushed ? JITDUMP_UNFLUSHED : JITDUMP_FLUSHED,
-				   PREFIX_SIZE, 0);
+				   PREFIX_SIZE, now.unflushed ? now.complete_at : 0);
 	}
 	if (window.error || out->failed) {
 		out->len = before;

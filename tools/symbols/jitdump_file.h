@@ -26,7 +26,10 @@ struct jitdump_header {
 enum jitdump_id {
 	JITDUMP_LOAD = 0,
 	JITDUMP_MOVE = 1,
-	/* Ours. Each reading that found more ends with one: the first if a record was half written. */
+	/*
+	 * Ours. Each reading that found more ends with one: the first if the writer had more. Its time
+	 * is when that was last known not to be so, since the epoch; or 0.
+	 */
 	JITDUMP_UNFLUSHED = 0x6e730000,
 	JITDUMP_FLUSHED = 0x6e730001,
 };
@@ -59,15 +62,28 @@ struct jitdump_progress {
 	u64 identity; /* a hash of the header */
 	u64 reduced; /* bytes that all the readings gave */
 	u64 last_time, last_index; /* of the last record, and the highest of any load */
+	u64 written; /* the size that the file has once the buffer that was last read is flushed */
+	u64 complete_at; /* that buffer's time */
+	u64 stream; /* for whoever reads buffers: where the writer has its own, or 0 */
+	u32 searches; /* likewise */
 	u32 pid; /* in the header */
 	bool unflushed;
 };
 
+/* What the writer had in its memory, to follow the file's first `file_size` bytes. */
+struct jitdump_buffer {
+	struct slice bytes;
+	u64 file_size;
+	u64 time; /* since the epoch */
+};
+
 /*
  * Appends to @out what has come since @progress, reduced, and advances that. With a miss it sets
- * *@detail, and what it appended is still good.
+ * *@detail, and what it appended is still good. @buffer may be NULL. Its records come again once they
+ * are in the file.
  */
-enum nsd_miss jitdump_reduce(int fd, struct jitdump_progress *progress, struct buf *out,
+enum nsd_miss jitdump_reduce(int fd, const struct jitdump_buffer *buffer,
+			     struct jitdump_progress *progress, struct buf *out,
 			     const char **detail);
 
 #endif

@@ -34,11 +34,16 @@ static void read_in_two(const u8 *data, size_t size)
 	struct jitdump_progress progress = { 0 };
 	AUTO_CLOSE int part = open_in_memory(data, size / 2);
 	AUTO_CLOSE int whole = open_in_memory(data, size);
+	struct jitdump_buffer buffer = {
+		.bytes = { .at = (const char *)data + size / 2, .len = size - size / 2 },
+		.file_size = size / 2,
+	};
 	const char *detail;
 
-	jitdump_reduce(part, &progress, &reduced, &detail);
-	jitdump_reduce(whole, &progress, &reduced, &detail);
-	fuzz_require(progress.reduced == reduced.len && reduced.len <= size + 64);
+	jitdump_reduce(part, NULL, &progress, &reduced, &detail);
+	jitdump_reduce(part, &buffer, &progress, &reduced, &detail);
+	jitdump_reduce(whole, NULL, &progress, &reduced, &detail);
+	fuzz_require(progress.reduced == reduced.len && reduced.len <= 2 * size + 96);
 	search((struct slice){ .at = reduced.data, .len = reduced.len });
 }
 

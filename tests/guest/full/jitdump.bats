@@ -122,12 +122,32 @@ release() {
 	assert_each_named folded joined 4
 }
 
-@test "the recorder warns of a jitdump that is not flushed" {
-	mkfifo fifo
-	spawn "$JITDUMP" -w fifo slow 1
-	wait_until has_task slow0
-	printf half >>"jit-$!.dump"
-	start_recording --no-samples
+@test "what a running program has not flushed is read from its buffer, or else a name is marked" {
+	start_recording -F 499
+	for libc in glibc musl; do
+		spawn boxed "$libc" --ro-bind / / --tmpfs /srv --chdir /srv \
+			"$NSDUMP_BUILD/tests/programs/record/jitdump-$libc" -b "$libc" 8
+		wait_until has_task "$libc"
+	done
+	spawn in_box static 30 -b
+	wait_until has_task static
 	stop_recording
-	assert_contains "$(<messages)" "had not flushed its jitdump"
+	fold_capture
+	assert_each_named folded glibc 8
+	assert_each_named folded musl 8
+	assert_equal "$(grep -Ec ';(glibc|musl)[0-9]+;.*inferred' folded)" 0
+	grep -q ';static29;.*static[0-9]* (inferred) ' folded
+	grep -v ' (inferred) ' folded >certain
+	assert_each_named certain static 10
+}
+
+@test "a node that still runs has the names of its last functions" {
+	start_recording -F 199
+	spawn boxed node --ro-bind / / --proc /proc --dev /dev --tmpfs /srv --chdir /srv \
+		node --perf-prof --expose-gc "$CHURN" 4 stay
+	wait_until has_task staying
+	stop_recording
+	fold_capture
+	assert_each_named folded round 4
+	refute_contains "$(<folded)" '(inferred)'
 }

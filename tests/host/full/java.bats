@@ -19,14 +19,16 @@ run_java() {
 	mv "/tmp/perf-$(awk '$1 == "pid" { print $2 }' said).map" map
 }
 
-@test "java starts with the flags that a miss advises, and its map then gives names" {
+@test "java starts with the flags that the manual advises, and its map then gives names" {
 	begin
 	rec task pid=7
 	rec map pid=7 start=0x1000 length=0x7fffffff0000 path=//anon jit_id=5
 	cp script start
 	sample 7 0x1010
 	folded >/dev/null
-	mapfile -t flags < <(grep -o -e '-XX:[-+A-Za-z]*' summary)
+	assert_contains "$(<summary)" 'Java needs no flag'
+	refute_contains "$(<summary)" -XX:
+	mapfile -t flags < <(grep -A 1 '^    java ' "$NSDUMP_TOP/docs/symbols.md" | grep -o -e '-XX:[-+A-Za-z]*')
 	run_java "${flags[@]}"
 
 	cp start script

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Usage: node --expose-gc churn.js ROUNDS
+// Usage: node --expose-gc churn.js ROUNDS [stay]
 // Runs a new function in each round, and has it collected, so that its address is reused. The
-// process bears that function's name meanwhile.
+// process bears that function's name meanwhile. With "stay" it does not exit, and so never flushes.
 /* global gc */
 const comm = require("fs").openSync("/proc/self/comm", "w");
 
@@ -15,4 +15,8 @@ for (let round = 0; round < Number(process.argv[2]); round++) {
   require("fs").writeSync(comm, work.name);
   for (let i = 0; i < 60; i++) work();
   if (round % 2) gc();
+}
+if (process.argv[3]) {
+  require("fs").writeSync(comm, "staying");
+  setInterval(() => {}, 1e6);
 }

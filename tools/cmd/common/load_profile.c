@@ -255,6 +255,24 @@ static void add_unverified(struct buf *buf, const struct profile *profile, size_
 			   count - limit);
 }
 
+static void add_inferences(struct buf *buf, const struct profile_summary *summary)
+{
+	if (summary->undescribed)
+		buf_printf(buf,
+			   "In %llu sample%s of compiled Java code an inlined method is not "
+			   "certain: %llu have one marked (inferred), and in the rest it would "
+			   "count for its caller; java -XX:+UnlockDiagnosticVMOptions "
+			   "-XX:+DebugNonSafepoints shows more.\n",
+			   summary->undescribed, plural(summary->undescribed),
+			   summary->inferred - summary->unflushed);
+	if (summary->unflushed)
+		buf_printf(buf,
+			   "The function of %llu sample%s is marked (inferred), because a jitdump "
+			   "lacks its end and newer code may have been there; record until the "
+			   "program exits, or add a map, as with node --perf-basic-prof.\n",
+			   summary->unflushed, plural(summary->unflushed));
+}
+
 static void add_truncated(struct buf *buf, const struct profile_summary *summary)
 {
 	u64 broken = summary->with_stack - summary->whole - summary->cut_by_kernel -
@@ -288,13 +306,7 @@ static void add_truncated(struct buf *buf, const struct profile_summary *summary
 			   "The Python or Java frames of %llu sample%s could not be read, which "
 			   "leaves the native stack; nsdump info shows any note on why.\n",
 			   summary->runtime_lost, plural(summary->runtime_lost));
-	if (summary->inferred)
-		buf_printf(
-			buf,
-			"The inlined Java method of %llu sample%s is inferred from the code "
-			"around it; --no-inline leaves it out, and java "
-			"-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints makes it exact.\n",
-			summary->inferred, plural(summary->inferred));
+	add_inferences(buf, summary);
 }
 
 static void add_hidden_waits(struct buf *buf, const struct profile *profile)

@@ -142,6 +142,7 @@ static void add_totals(struct json *json, const struct profile *profile)
 	json_u64(json, "degraded_samples", summary->degraded);
 	json_u64(json, "runtime_lost_samples", summary->runtime_lost);
 	json_u64(json, "inferred_samples", summary->inferred);
+	json_u64(json, "undescribed_samples", summary->undescribed);
 	json_u64(json, "frames", summary->frames);
 	json_u64(json, "named_frames", summary->named_frames);
 }

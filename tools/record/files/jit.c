@@ -35,14 +35,6 @@ static void jit_free(struct jit *jit)
 {
 	struct record_context *context = jit->context;
 
-	if (jit->job.args.progress.unflushed && !context->told_unflushed) {
-		context->told_unflushed = true;
-		recording_note(
-			context->recording,
-			"a runtime had not flushed its jitdump, so its last few functions may "
-			"have no name, or that of freed code at their address; record until "
-			"it exits, or add a perf-PID.map, as with node --perf-basic-prof");
-	}
 	hold_release(context->hold, jit->hold, is_dump(jit));
 	context->kept_holds -= !!jit->hold;
 	context->keepers -= !!jit->keeper.pid;

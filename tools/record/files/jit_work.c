@@ -3,17 +3,22 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/child.h"
 #include "base/hash.h"
 #include "base/open.h"
 #include "base/times.h"
 #include "record/files/copy.h"
+#include "record/files/stdio_buffer.h"
 #include "symbols/jit_map.h"
 
 #define MAP_LIMIT ((u64)256 << 20)
 #define TAIL_SIZE 256
 #define KEPT_FD 16
+/* A writer may open its stream a moment after it has mapped the file. */
+#define STREAM_SEARCHES 3
+#define BUFFER_ATTEMPTS 3
 /* File times come from a clock that lags. */
 #define STALE_MARGIN ((s64)(250 * NSEC_PER_MSEC))
 
@@ -122,21 +127,49 @@ static int open_dump(const struct job_args *args, const char *path, struct job_r
 	return result->last_fd >= 0 ? result->last_fd : copy_reach(args, path, result);
 }
 
+/* False if it cannot be had. The size of the file, @fd, tells of a flush meanwhile. */
+static bool read_buffer(const struct file_origin *origin, const char *path, int fd,
+			struct jitdump_progress *progress, struct buf *bytes, u64 *file_size)
+{
+	struct stat before, after;
+
+	if (!progress->stream && progress->searches < STREAM_SEARCHES) {
+		progress->stream = stdio_find_stream(origin, path);
+		progress->searches++;
+	}
+	for (int i = 0; progress->stream && i < BUFFER_ATTEMPTS; i++) {
+		bytes->len = 0;
+		if (fstat(fd, &before) ||
+		    !stdio_read_buffer(origin, path, progress->stream, bytes) || fstat(fd, &after))
+			break;
+		*file_size = (u64)after.st_size;
+		if (before.st_size == after.st_size)
+			return true;
+	}
+	return false;
+}
+
 void jit_read_dump(const struct job_args *args, const char *path, struct job_result *result)
 {
 	int handle = open_dump(args, path, result);
 	AUTO_CLOSE int fd = handle < 0 ? -1 : open_regular_again(handle);
 	CLEANUP(buf_deinit) struct buf reduced = { 0 };
+	CLEANUP(buf_deinit) struct buf bytes = { 0 };
 	struct jitdump_progress progress = args->progress;
+	struct jitdump_buffer buffer = { 0 };
 	const char *detail = "";
 	enum nsd_miss miss;
+	bool has_buffer;
 
 	if (handle < 0)
 		return;
 	if (fd < 0)
 		return job_miss_errno(result);
 	result->version.mtime = (s64)times_now(CLOCK_REALTIME);
-	miss = jitdump_reduce(fd, &progress, &reduced, &detail);
+	has_buffer = read_buffer(&args->origin, path, fd, &progress, &bytes, &buffer.file_size);
+	buffer.bytes = (struct slice){ .at = bytes.data, .len = bytes.len };
+	buffer.time = (u64)result->version.mtime;
+	miss = jitdump_reduce(fd, has_buffer ? &buffer : NULL, &progress, &reduced, &detail);
 	job_miss(result, miss, detail);
 	job_give(result, reduced.data, reduced.len);
 	result->progress = progress;

@@ -11,7 +11,7 @@
 #define MAPS_LIMIT ((size_t)256 << 20)
 #define NEWLINE "\\012"
 
-static char *maps_read(s32 pid, struct buf *text)
+char *maps_read(s32 pid, struct buf *text)
 {
 	struct error *err;
 	char path[32];

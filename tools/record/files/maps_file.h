@@ -8,6 +8,8 @@
 
 #define DELETED " (deleted)"
 
+/* Puts all the lines in @text, and gives the first; or NULL. */
+char *maps_read(s32 pid, struct buf *text);
 /* Appends the lines of executable mappings. */
 void maps_add_code(s32 pid, struct buf *lines);
 /*
