@@ -45,7 +45,7 @@ assert_whole_stacks() {
 
 # assert_frames FOLDER REGEX: some stack matches, without the marks of its language.
 assert_frames() {
-	sed 's/ \[java[^;]*\]//g' "$1/samples" | grep -E "$2" >/dev/null || fail "no stack has $2"
+	sed 's/ (inferred)//g; s/ \[java[^;]*\]//g' "$1/samples" | grep -E "$2" >/dev/null || fail "no stack has $2"
 }
 
 # On the host.
@@ -79,17 +79,31 @@ check_deoptimized() {
 	assert_frames . 'compiled:[0-9]+;shop.Stale.inlined:[0-9]+;shop.Stale.stay'
 }
 
-# Only the polls of its three copies tell spin()'s callers apart.
+# check_inlined_loops COLLECTOR CLASS. Only the polls of its three copies, or with Serial the checks
+# before them, tell spin()'s callers apart.
 check_inlined_loops() {
 	local light medium heavy name
 
-	step 400 1 0 0 -Xbatch -XX:+UseG1GC shop.Split
+	step 400 1 0 0 -Xbatch "-XX:+Use$1GC" "shop.$2"
 	assert_whole_stacks . 97
 	for name in light medium heavy; do
-		declare "$name=$(grep -c "Split.$name:[0-9]*;shop.Split.spin" samples)"
+		declare "$name=$(grep -c "$2.$name:[0-9]*;shop.$2.spin" samples)"
 	done
 	((light >= 10 && medium > light && heavy > medium && light + medium + heavy >= 300)) ||
 		fail "light $light, medium $medium, heavy $heavy"
+}
+
+# check_leaves COLLECTOR: against all that the JVM can tell, only frames that are marked differ.
+check_leaves() {
+	local exact inferred short deeper mistaken wrong
+
+	rm -f ready
+	"$STEP" -l 400 1 0 0 "$jdk/bin/java" "${IN_CLASSES[@]}" "-XX:+Use$1GC" \
+		-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints shop.Shop
+	read -r exact inferred short deeper mistaken wrong < <(
+		awk -f "$NSDUMP_TOP/tests/lib/judge-java-leaves.awk" leaves)
+	((wrong == 0 && exact > 0 && inferred > 0 && mistaken * 4 < exact + inferred + short + deeper)) ||
+		fail "$exact exact, $inferred inferred, $short short, $deeper deeper, $mistaken mistaken, $wrong wrong"
 }
 
 # check_unloading COLLECTOR. Read late, a class has always given way to another.

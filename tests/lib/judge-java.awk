@@ -22,7 +22,7 @@ $1 ~ /^(whole|truncated|unproven|unreadable|gone)$/ {
 /;java;/ {
 	count = $NF
 	sub(/ [0-9]+$/, "")
-	gsub(/ \[java[^;]*\]/, "")
+	gsub(/( \(inferred\))? \[java[^;]*\]/, "")
 	judge(/;shop\./ && !/\[truncated\]/, $0, count)
 }
 

@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2154
 # Whole stacks of a Java service, and the shares of a program whose split of time is known
 
+# PARTS picks some of the three, and JDKS some of the versions.
+read -ra PICKED <<<"${PARTS:-services splits leaves}"
 read -ra VERSIONS <<<"${JDKS:-17 21 25}"
 CLASSES=$build/tests/programs/java
 DESCRIBED=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints)
@@ -29,13 +31,14 @@ record_java() {
 	done
 	[[ $1 != split-* ]] || until [[ -e $1/times ]]; do sleep 0.5; done
 	nsdump record --source=module -o "$1/capture" -- bash -c \
-		'cat "$1/times" >"$1/before"; sleep "$2"; cat "$1/times" >"$1/after"; true' - "$1" "$3" 2>"$1/log"
+		'[[ -e $1/times ]] || exec sleep "$2"
+		echo "$(<"$1/times")" >"$1/before"; sleep "$2"; echo "$(<"$1/times")" >"$1/after"' - "$1" "$3" 2>"$1/log"
 	kill "$java"
 	wait "$java" || true
 	cp -r "$1" "$NSDUMP_SHARE"
 }
 
-record_all() {
+record_services() {
 	local version
 
 	# Under emulation, the kernel's names take seconds at the end of each recording.
@@ -43,10 +46,15 @@ record_all() {
 	for version in "${VERSIONS[@]}"; do
 		record_java "service-$version" "$version" 12 shop.Shop
 	done
-	version=${VERSIONS[0]}
-	record_java split-g1 "$version" 3 -XX:+UseG1GC shop.Split timed
-	record_java split-serial "$version" 3 -XX:+UseSerialGC shop.Split timed
-	record_java split-described "$version" 3 -XX:+UseSerialGC "${DESCRIBED[@]}" shop.Split timed
+}
+
+record_splits() {
+	local version=${VERSIONS[0]}
+
+	mount --bind /dev/null /proc/kallsyms
+	record_java split-g1 "$version" 2 -XX:+UseG1GC shop.Split timed
+	record_java split-serial "$version" 2 -XX:+UseSerialGC shop.Split timed
+	record_java split-described "$version" 2 -XX:+UseSerialGC "${DESCRIBED[@]}" shop.Split timed
 }
 
 fold_main_thread() {
@@ -65,14 +73,14 @@ judge_service() {
 	target "$1: wrong stacks" "$1.wrong" 1 '<=' 0
 }
 
-# The error is in standard deviations of a share of so many samples.
+# Both shares are of all the thread's time. The error is in standard deviations of a share of so many samples.
 judge_split() {
 	fold_main_thread "$1"
 	awk -v "name=$1" -v "times=$(<"$1/before") $(<"$1/after")" '
 		BEGIN {
 			split(times, t)
 			for (i = split("light medium heavy", methods); i; i--)
-				known[methods[i]] = (t[i + 3] - t[i]) / (t[4] + t[5] + t[6] - t[1] - t[2] - t[3])
+				known[methods[i]] = (t[i + 4] - t[i]) / (t[8] - t[4])
 		}
 		{
 			total += $NF
@@ -93,18 +101,61 @@ judge_split() {
 	target "$1: largest error, in deviations" "$1.error" 1 '<=' 3
 }
 
+measure_services() {
+	local name
+
+	in_guest --memory 3G --env "JDKS=${VERSIONS[*]}" -- record_services
+	for name in service-*; do
+		judge_service "$name"
+	done
+}
+
+# Emulated CPUs that take turns would put each other's time on the program's clock.
+measure_splits() {
+	local name
+
+	in_guest --memory 3G --icount --env "JDKS=${VERSIONS[*]}" -- record_splits
+	for name in split-*; do
+		judge_split "$name"
+	done
+}
+
+# judge_leaves NAME: the file "leaves".
+judge_leaves() {
+	local kinds=(exact inferred short deeper mistaken) counts total i
+
+	read -ra counts < <(awk -f "$top/tests/lib/judge-java-leaves.awk" leaves)
+	total=$(wc -l <leaves)
+	figure "$1.samples" "$total"
+	for i in "${!kinds[@]}"; do
+		figure "$1.${kinds[i]}" "$(compute "100 * ${counts[i]} / $total")" %
+	done
+	figure "$1.wrong" "${counts[-1]}"
+	target "$1: wrong frames without a mark" "$1.wrong" 1 '<=' 0
+}
+
+# On the host, since the JVM must have had the time to compile.
+measure_leaves() {
+	local version collector
+
+	for version in "${VERSIONS[@]}"; do
+		for collector in G1 Serial; do
+			rm -f ready
+			"$CLASSES/step" -l 1000 1 0 0 "$(java_of "$version")" -cp "$CLASSES" \
+				"-XX:+Use${collector}GC" "${DESCRIBED[@]}" shop.Shop
+			judge_leaves "leaves-$version-${collector,}"
+		done
+	done
+}
+
 row() {
-	local version name
+	local version part
 
 	need bwrap javac
 	for version in "${VERSIONS[@]}"; do
 		[[ $version == 17 ]] || conda_path "openjdk=$version" >/dev/null
 	done
-	in_guest --memory 3G --env "JDKS=${VERSIONS[*]}" -- record_all
-	for name in service-*; do
-		judge_service "$name"
-	done
-	for name in split-*; do
-		judge_split "$name"
+	for part in "${PICKED[@]}"; do
+		"measure_$part"
 	done
 }

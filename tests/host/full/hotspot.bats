@@ -24,8 +24,13 @@ use_jdk 17
 	check_deoptimized
 }
 
-@test "an inlined loop counts for its own method" {
-	check_inlined_loops
+@test "an inlined loop counts for its own method, with a poll or without" {
+	check_inlined_loops G1 Split
+	check_inlined_loops Serial Sums
+}
+
+@test "an inlined frame that is not certain is marked" {
+	check_leaves Serial
 }
 
 @test "a class that was unloaded does not get the name of the next at its address" {

@@ -13,7 +13,10 @@ check_all() {
 	check_interpreter
 	check_c1
 	check_deoptimized
-	check_inlined_loops
+	check_inlined_loops G1 Split
+	check_inlined_loops Serial Sums
+	check_leaves G1
+	check_leaves Serial
 	for collector in Serial G1 Shenandoah Z; do
 		check_c2 "$collector" 90
 		check_unloading "$collector"

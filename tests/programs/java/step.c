@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: step BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...
+ * Usage: step [-l] BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...
  *
  * Starts a JVM, and once the file "ready" exists, stops its main thread BURSTS times and takes a
  * sample at each of its next STEPS instructions. So even the shortest prologue is met. Each sample is
@@ -9,6 +9,10 @@
  *
  * It writes the file "samples": END FRAME:LINE;... ADDRESS CODE. The frames are those
  * of Java, outermost first.
+ *
+ * -l is for a JVM with -XX:+DebugNonSafepoints. It walks each sample again as if the JVM lacked that
+ * flag, and writes the file "leaves": FRAME;... FRAME;... The first stack is from all of the JVM's
+ * information. In the second, a frame that is inferred ends with "?".
  */
 #include <dirent.h>
 #include <err.h>
@@ -26,7 +30,7 @@
 #include "base/text.h"
 #include "elf/elf_file.h"
 #include "stacks/hotspot/hotspot.h"
-#include "stacks/hotspot/jvm.h"
+#include "stacks/hotspot/landmarks.h"
 
 #ifdef __x86_64__
 #define STACK_SIZE 16384
@@ -47,7 +51,8 @@ static int memory;
 static long damage;
 static u64 symbols[RUNTIME_FACTS_SIZE / sizeof(u64)];
 static struct jvm *jvm;
-static FILE *out;
+static struct jvm *plain; /* it sees only what a JVM describes by default */
+static FILE *out, *leaves;
 
 static void spoil(void *bytes, size_t size, long odds)
 {
@@ -62,6 +67,46 @@ static bool read_java(void *context, u64 address, void *to, size_t size)
 	if (pread(memory, to, size, (off_t)address) != (ssize_t)size)
 		return false;
 	spoil(to, size, damage);
+	return true;
+}
+
+/* Only at a safepoint does a scope, or that of a caller, have the values of its variables. */
+static bool is_safepoint(const struct blob_header *header, const struct pc_desc *pc)
+{
+	u32 values = pc->flags;
+
+	for (u32 place = pc->scope; place && !values;) {
+		char copy[32] = "";
+		struct cursor bytes = { .at = copy, .left = sizeof(copy) };
+
+		read_java(NULL, header->scopes.start + place, copy, sizeof(copy));
+		place = jvm_take_number(jvm, &bytes);
+		jvm_take_number(jvm, &bytes);
+		jvm_take_number(jvm, &bytes);
+		for (int i = 0; i < 3; i++)
+			values |= jvm_take_number(jvm, &bytes);
+	}
+	return values;
+}
+
+static bool read_safepoints(void *context, u64 address, void *to, size_t size)
+{
+	struct pc_desc *pcs = to;
+
+	if (!read_java(context, address, to, size))
+		return false;
+	table_for_each(slot, &jvm->blobs) {
+		const struct blob_header *header = &((struct code_blob *)slot->pointer)->header;
+		size_t count = size / sizeof(*pcs), kept = 0;
+
+		if (address != header->pcs.start || address + size != header->pcs.end)
+			continue;
+		for (size_t i = 0; i < count; i++)
+			if (!pcs[i].scope || is_safepoint(header, &pcs[i]))
+				pcs[kept++] = pcs[i];
+		for (; kept && kept < count; kept++)
+			pcs[kept] = pcs[kept - 1];
+	}
 	return true;
 }
 
@@ -102,6 +147,11 @@ static void start_over(void)
 	jvm_destroy(jvm);
 	jvm = jvm_create((struct jvm_memory){ .read = read_java }, symbols);
 	jvm_observe(jvm);
+	if (!leaves)
+		return;
+	plain = jvm_create((struct jvm_memory){ .read = read_safepoints }, symbols);
+	plain->symbols[JVM_DEBUG_NON_SAFEPOINTS] = 0;
+	jvm_observe(plain);
 }
 
 /* The launcher runs main() in its first new thread. A virtual thread's carrier goes before that. */
@@ -183,11 +233,40 @@ static void walk_sample(const struct stepped_sample *sample)
 	vec_deinit(&starts);
 }
 
+/* False unless the walk gets to the native code that called Java. */
+static bool add_names(struct jvm *reader, const struct stepped_sample *sample, struct buf *text)
+{
+	const u16 inferred = NSD_FRAME_INLINED | NSD_FRAME_INFERRED;
+	struct slice stack = { .at = sample->stack, .len = sample->size };
+	const char *before = text->len ? " " : "";
+	struct jvm_run run;
+
+	error_free(jvm_walk(reader, sample->time, &sample->state, stack, &run));
+	for (size_t i = run.count; i--;) {
+		if (!run.frames[i].function)
+			continue;
+		buf_printf(text, "%s%s%s", before, run.frames[i].function,
+			   (run.frames[i].flags & inferred) == inferred ? "?" : "");
+		before = ";";
+	}
+	return run.end == JVM_END_NATIVE && *before == ';';
+}
+
+static void compare_leaves(const struct stepped_sample *sample)
+{
+	CLEANUP(buf_deinit) struct buf text = { 0 };
+
+	if (add_names(jvm, sample, &text) && add_names(plain, sample, &text))
+		fprintf(leaves, "%s\n", buf_str(&text));
+}
+
 static void walk_until(u64 time)
 {
 	for (struct stepped_sample *it; (it = STAILQ_FIRST(&samples)) && it->time <= time;) {
 		STAILQ_REMOVE_HEAD(&samples, link);
 		walk_sample(it);
+		if (leaves)
+			compare_leaves(it);
 		free(it);
 	}
 }
@@ -222,8 +301,12 @@ int main(int argc, char **argv)
 	char path[64];
 	pid_t tid;
 
+	if (argc > 1 && !strcmp(argv[1], "-l")) {
+		leaves = fopen("leaves", "w");
+		argc--, argv++;
+	}
 	if (argc < 6)
-		errx(2, "usage: step BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...");
+		errx(2, "usage: step [-l] BURSTS STEPS DELAY_MS DAMAGE JAVA ARGUMENT...");
 	damage = strtol(argv[4], NULL, 10);
 	java = child_spawn(&(struct child_program){ .argv = argv + 5 });
 	out = fopen("samples", "w");
@@ -246,7 +329,8 @@ int main(int argc, char **argv)
 	}
 	walk_until(UINT64_MAX);
 	jvm_destroy(jvm);
-	return fclose(out);
+	jvm_destroy(plain);
+	return fclose(out) || (leaves && fclose(leaves));
 }
 #else
 int main(void)

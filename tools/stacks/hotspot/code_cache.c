@@ -158,6 +158,18 @@ static enum blob_kind read_kind(struct jvm *jvm, u64 address)
 	return BLOB_STUB;
 }
 
+bool jvm_deoptimizes_at(struct jvm *jvm, u64 pc)
+{
+	const struct code_heap *heap = jvm_find_heap(jvm, pc);
+	bool had_failed = jvm->memory.failed;
+	u64 address = heap ? locate(jvm, heap, pc) : 0;
+	bool found = address && read_kind(jvm, address) == BLOB_DEOPTIMIZER;
+
+	/* A call may lead to code that has been freed. */
+	jvm->memory.failed = had_failed;
+	return found;
+}
+
 static void destroy_blob(struct code_blob *blob)
 {
 	if (!blob)

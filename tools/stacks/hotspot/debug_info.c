@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "stacks/hotspot/debug_info.h"
 
-#include "elf/instruction.h"
+#include "stacks/hotspot/landmarks.h"
 
 #define MAX_PART ((size_t)4 << 20)
 #define MAX_SCOPE_BYTES 15
-#define MAX_POLLS 256
-#define MAX_SKIPPED 32
-
-/* HotSpot's PcDesc. They are in order, and the first and last ones have no scope. */
-struct pc_desc {
-	s32 offset;
-	u32 scope;
-	u32 objects, flags;
-};
-
-struct polled_loop {
-	u32 start, end;
-	u32 poll;
-	u32 inner; /* where the last jump back before the poll leads */
-};
+/* So many landmarks before a loop may be those of its checks. */
+#define LOOP_CHECKS 4
+/* Nothing is inferred from a loop with more. */
+#define LOOP_LANDMARKS 256
 
 struct linked_scope {
 	struct inlined_scope scope;
@@ -32,8 +21,8 @@ struct debug_info {
 	size_t count;
 	VEC(struct linked_scope) scopes;
 	struct table by_place; /* their numbers, from 1 */
-	VEC(struct polled_loop) loops;
-	bool has_loops; /* they were looked for */
+	struct landmarks marks;
+	bool has_marks;
 };
 
 struct debug_info *debug_info_read(struct jvm *jvm, const struct blob_header *header)
@@ -60,7 +49,7 @@ void debug_info_destroy(struct debug_info *info)
 	free(info->pcs);
 	vec_deinit(&info->scopes);
 	table_deinit(&info->by_place);
-	vec_deinit(&info->loops);
+	landmarks_deinit(&info->marks);
 	free(info);
 }
 
@@ -150,68 +139,6 @@ bool debug_info_scopes_at(struct jvm *jvm, struct debug_info *info, size_t offse
 	return read_chain(jvm, info, scope_at(info, offset), chain);
 }
 
-/* "test eax, [register]" */
-static bool is_poll(struct slice code)
-{
-	u64 first = jvm_field(code, 0, 1), rex = first >> 4 == 4;
-
-	return jvm_field(code, rex, 1) == 0x85 && !(jvm_field(code, rex + 1, 1) & 0xb8);
-}
-
-/*
- * The loop of a poll is the shortest jump back over it. C2 wraps such a loop around one that has no
- * poll, and may enter that past its first instructions.
- */
-static void add_jump_back(struct debug_info *info, u32 start, u32 end)
-{
-	vec_for_each(loop, &info->loops)
-		if (loop->poll >= start && (!loop->end || end - start < loop->end - loop->start)) {
-			loop->start = start - loop->inner <= MAX_SKIPPED ? loop->inner : start;
-			loop->end = end;
-		}
-}
-
-static void find_loops(struct jvm *jvm, struct debug_info *info)
-{
-	u64 start = info->header.code.start, end = info->header.stubs;
-	AUTO_FREE char *copy = jvm_read_range(&jvm->memory, start, end, MAX_PART);
-	struct slice code = { .at = copy, .len = copy ? end - start : 0 };
-	size_t next = 0;
-	u32 inner = UINT32_MAX / 2;
-
-	info->has_loops = copy;
-	for (u32 at = 0; at < code.len;) {
-		struct instruction in = decode_x86_64(slice_from(code, at));
-
-		if (is_poll(slice_from(code, at)) && scope_at(info, at) &&
-		    info->loops.len < MAX_POLLS &&
-		    !vec_push(&info->loops, (struct polled_loop){ .poll = at, .inner = inner }))
-			return;
-		if ((in.flow == FLOW_BRANCH || in.flow == FLOW_JUMP) && in.target < 0 &&
-		    -in.target <= at) {
-			inner = (u32)(at + in.target);
-			add_jump_back(info, inner, at + in.length);
-		}
-		/* The JVM patches code, but a described place always begins an instruction. */
-		while (next < info->count && info->pcs[next].offset <= (s64)at)
-			next++;
-		at += in.length;
-		if (next < info->count)
-			at = min(at, (u32)info->pcs[next].offset);
-	}
-}
-
-static const struct polled_loop *innermost_loop(const struct debug_info *info, size_t offset)
-{
-	const struct polled_loop *found = NULL;
-
-	vec_for_each(loop, &info->loops)
-		if (offset >= loop->start && offset < loop->end &&
-		    (!found || loop->end - loop->start < found->end - found->start))
-			found = loop;
-	return found;
-}
-
 /* Cuts @chain to the calls that it shares with @other. */
 static void keep_shared(struct scope_chain *chain, const struct scope_chain *other)
 {
@@ -226,28 +153,116 @@ static void keep_shared(struct scope_chain *chain, const struct scope_chain *oth
 		chain->scopes[count - 1].bci = BCI_UNKNOWN;
 }
 
+static size_t first_mark_after(const struct landmarks *marks, size_t offset)
+{
+	return partition_point(i, 0, marks->places.len, marks->places.at[i].offset <= offset);
+}
+
+static u32 scope_of_mark(const struct landmarks *marks, size_t index)
+{
+	return index < marks->places.len ? marks->places.at[index].scope : 0;
+}
+
+/* Cuts @chain after its innermost method that is in a loop of its own. False if there is none. */
+static bool cut_at_loop(struct jvm *jvm, struct scope_chain *chain)
+{
+	for (; chain->count > 1; chain->count--) {
+		struct inlined_scope *last = &chain->scopes[chain->count - 1];
+
+		if (jvm_is_in_loop(jvm, last->method, last->bci)) {
+			last->bci = BCI_UNKNOWN;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* C2 checks the bounds of a counted loop before it, in the scope of the loop's head. */
+static bool infer_from_counted_loop(struct jvm *jvm, struct debug_info *info, size_t offset,
+				    struct scope_chain *chain)
+{
+	const struct landmarks *marks = &info->marks;
+	const struct code_loop *loop =
+		landmarks_loop_at(marks->counted.at, marks->counted.len, offset);
+	size_t next = loop ? first_mark_after(marks, loop->start) : 0;
+	struct scope_chain other;
+
+	for (size_t i = 1; i <= min(next, (size_t)LOOP_CHECKS); i++) {
+		const struct landmark *mark = &marks->places.at[next - i];
+
+		if (scope_at(info, mark->offset))
+			break;
+		if (!read_chain(jvm, info, mark->scope, &other))
+			return false;
+		if (!cut_at_loop(jvm, &other))
+			continue;
+		if (other.count > chain->count)
+			*chain = other;
+		break;
+	}
+	return !jvm->memory.failed;
+}
+
+/* Cuts @chain to the calls that it shares with the scope at @place. */
+static bool share_with(struct jvm *jvm, struct debug_info *info, u32 place,
+		       struct scope_chain *chain)
+{
+	struct scope_chain other;
+
+	if (!read_chain(jvm, info, place, &other))
+		return false;
+	keep_shared(chain, &other);
+	return true;
+}
+
+/* Code of other methods may be laid out within a loop. Its landmarks show that. */
+static bool infer_from_polled_loop(struct jvm *jvm, struct debug_info *info, size_t offset,
+				   struct scope_chain *chain)
+{
+	const struct landmarks *marks = &info->marks;
+	const struct code_loop *loop =
+		landmarks_loop_at(marks->polled.at, marks->polled.len, offset);
+	struct scope_chain other;
+
+	if (!loop)
+		return true;
+	if (!read_chain(jvm, info, loop->scope, &other))
+		return false;
+	for (size_t i = first_mark_after(marks, loop->start),
+		    end = first_mark_after(marks, loop->end - 1);
+	     i < end && other.count >= chain->count; i++)
+		if (end - i > LOOP_LANDMARKS ||
+		    !share_with(jvm, info, scope_of_mark(marks, i), &other))
+			return !jvm->memory.failed;
+	if (other.count >= chain->count)
+		*chain = other;
+	return true;
+}
+
+static bool find_marks(struct jvm *jvm, struct debug_info *info)
+{
+	if (info->has_marks)
+		return true;
+	landmarks_deinit(&info->marks);
+	info->has_marks = landmarks_find(jvm, &info->header, info->pcs, info->count, &info->marks);
+	return info->has_marks;
+}
+
 bool debug_info_scopes_near(struct jvm *jvm, struct debug_info *info, size_t offset,
 			    struct scope_chain *chain)
 {
-	size_t next = first_after(info, offset);
-	const struct polled_loop *loop;
-	struct scope_chain other;
+	size_t next = first_after(info, offset), mark;
 
 	if (!read_chain(jvm, info, scope_of(info, next), chain))
 		return false;
 	if (jvm->describes_all)
 		return true;
-	if (!read_chain(jvm, info, scope_of(info, next - 1), &other))
+	if (!find_marks(jvm, info))
 		return false;
-	keep_shared(chain, &other);
-	if (!info->has_loops)
-		find_loops(jvm, info);
-	loop = innermost_loop(info, offset);
-	if (!loop)
-		return !jvm->memory.failed;
-	if (!debug_info_scopes_at(jvm, info, loop->poll, &other))
-		return false;
-	if (other.count >= chain->count)
-		*chain = other;
-	return true;
+	mark = first_mark_after(&info->marks, offset);
+	return share_with(jvm, info, scope_of(info, next - 1), chain) &&
+	       share_with(jvm, info, scope_of_mark(&info->marks, mark), chain) &&
+	       share_with(jvm, info, scope_of_mark(&info->marks, mark - 1), chain) &&
+	       infer_from_polled_loop(jvm, info, offset, chain) &&
+	       infer_from_counted_loop(jvm, info, offset, chain);
 }

@@ -2,7 +2,7 @@
 /*
  * Which methods, inlined into each other, an address of compiled code belongs to. The JVM tells that
  * only at calls and at the safepoint polls of loops, unless it has -XX:+DebugNonSafepoints. Elsewhere
- * an inlined method is given only if the places on both sides are in it, or the loop around is its.
+ * an inlined method is inferred, if the landmarks on both sides are in it, or the loop around is its.
  */
 #ifndef NSDUMP_STACKS_HOTSPOT_DEBUG_INFO_H
 #define NSDUMP_STACKS_HOTSPOT_DEBUG_INFO_H

@@ -132,6 +132,8 @@ u64 jvm_code_kept_since(const struct jvm *jvm);
 const struct java_method *jvm_find_method(struct jvm *jvm, u64 address);
 /* A @bci outside the method gives no line. */
 struct runtime_frame method_frame(const struct java_method *method, u64 bci, u16 flags);
+/* Whether a later bytecode of the method jumps back over @bci. */
+bool jvm_is_in_loop(struct jvm *jvm, u64 address, u32 bci);
 void jvm_forget_methods(struct jvm *jvm);
 /* Takes a number in HotSpot's compressed form from @bytes. */
 u32 jvm_take_number(const struct jvm *jvm, struct cursor *bytes);
@@ -141,7 +143,9 @@ void jvm_read_heaps(struct jvm *jvm);
 const struct code_heap *jvm_find_heap(const struct jvm *jvm, u64 address);
 /* What held @pc at the sample, or NULL. It lasts until the next call. */
 struct code_blob *jvm_find_blob(struct jvm *jvm, u64 pc);
-/* Whether it is still there now. */
+/* Whether this is the code that hands a compiled frame over to the interpreter. */
+bool jvm_deoptimizes_at(struct jvm *jvm, u64 pc);
+/* Whether @blob is still there now. */
 bool jvm_check_blob(struct jvm *jvm, struct code_blob *blob);
 void jvm_forget_blobs(struct jvm *jvm);
 

@@ -8,6 +8,9 @@
 #define HAS_LINE_TABLE 0x1
 #define LONG_LINE_ENTRY 0xff
 #define LAST_BYTE_BELOW 192
+/* The bytecodes that jump by a 16-bit distance. */
+#define IFEQ 0x99
+#define GOTO 0xa7
 
 struct line_list {
 	struct java_line *at;
@@ -186,6 +189,22 @@ struct runtime_frame method_frame(const struct java_method *method, u64 bci, u16
 
 	frame.id = runtime_frame_id(&frame);
 	return frame;
+}
+
+/* No bytecode looks like the first byte of a short way back, so the others need no decoding. */
+bool jvm_is_in_loop(struct jvm *jvm, u64 address, u32 bci)
+{
+	const struct java_method *method = jvm_find_method(jvm, address);
+	u64 start = method ? method->bytecodes : 0, size = method ? method->size : 0;
+	AUTO_FREE u8 *code = jvm_read_range(&jvm->memory, start, start + size, size);
+
+	for (u64 at = bci; code && at + 2 < size; at++) {
+		s64 target = (s64)at + (int16_t)(code[at + 1] << 8 | code[at + 2]);
+
+		if (code[at] >= IFEQ && code[at] <= GOTO && target >= 0 && target <= bci)
+			return true;
+	}
+	return false;
 }
 
 void jvm_forget_methods(struct jvm *jvm)

@@ -96,8 +96,8 @@ static bool find_scopes(struct jvm *jvm, struct code_blob *blob, u64 pc, bool is
 static bool name_frames(struct jvm *jvm, const struct code_blob *blob, u64 pc,
 			const struct scope_chain *chain, struct code_site *site)
 {
-	u16 inlined = NSD_FRAME_INLINED |
-		      (site->has_scope || jvm->describes_all ? 0 : NSD_FRAME_INFERRED);
+	/* What DebugNonSafepoints adds is approximate too. */
+	u16 flags = blob->kind != BLOB_COMPILED || site->has_scope ? 0 : NSD_FRAME_INFERRED;
 	struct runtime_frame *frames = site->frames;
 
 	if (blob->kind > BLOB_NATIVE) {
@@ -109,8 +109,8 @@ static bool name_frames(struct jvm *jvm, const struct code_blob *blob, u64 pc,
 
 		if (!method)
 			return false;
-		frames[chain->count - 1 - i] =
-			method_frame(method, chain->scopes[i].bci, i ? inlined : 0);
+		frames[chain->count - 1 - i] = method_frame(method, chain->scopes[i].bci,
+							    flags | (i ? NSD_FRAME_INLINED : 0));
 	}
 	return true;
 }

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 package shop;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
 /**
  * Does a tenth of its work in light(), three in medium() and six in heavy(). Inlined copies of one
- * loop need not be equally fast, so with an argument it keeps their times in the file "times".
+ * loop need not be equally fast, so with an argument it keeps their CPU times, and that of the
+ * whole thread, in the file "times".
  */
 public final class Split {
+	static ThreadMXBean clock;
 	static final long[] times = new long[3];
 	static long state = 1;
 
@@ -33,29 +37,36 @@ public final class Split {
 		spin(6 * turns);
 	}
 
+	static long now() {
+		if (Paths.wanted) Paths.note();
+		return clock == null ? 0 : clock.getCurrentThreadCpuTime();
+	}
+
 	static void round(long turns) {
-		long start = System.nanoTime();
+		long start = now();
 		light(turns);
-		long second = System.nanoTime();
+		long second = now();
 		medium(turns);
-		long third = System.nanoTime();
+		long third = now();
 		heavy(turns);
-		times[2] += System.nanoTime() - third;
+		times[2] += now() - third;
 		times[1] += third - second;
 		times[0] += second - start;
 	}
 
 	static void report() throws Exception {
-		Files.writeString(Path.of("next"), times[0] + " " + times[1] + " " + times[2] + "\n");
+		Files.writeString(Path.of("next"), times[0] + " " + times[1] + " " + times[2] + " " + now() + "\n");
 		Files.move(Path.of("next"), Path.of("times"), StandardCopyOption.ATOMIC_MOVE);
 	}
 
 	public static void main(String[] arguments) throws Exception {
+		if (arguments.length > 0)
+			clock = ManagementFactory.getThreadMXBean();
 		for (long i = 0;; i++) {
 			round(i < 20_000 ? 20 : 20_000 + (state >>> 50));
 			if (Paths.wanted)
 				Paths.save();
-			if (arguments.length > 0 && i >= 20_000 && i % 256 == 0)
+			if (clock != null && i >= 20_000 && i % 256 == 0)
 				report();
 		}
 	}
