@@ -93,7 +93,8 @@ check_inlined_loops() {
 		fail "light $light, medium $medium, heavy $heavy"
 }
 
-# check_leaves COLLECTOR: against all that the JVM can tell, only frames that are marked differ.
+# check_leaves COLLECTOR [PERCENT]: against all that the JVM can tell, only frames that are marked
+# differ, and in at most so many samples it names another method.
 check_leaves() {
 	local exact inferred short deeper mistaken wrong
 
@@ -102,7 +103,7 @@ check_leaves() {
 		-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints shop.Shop
 	read -r exact inferred short deeper mistaken wrong < <(
 		awk -f "$NSDUMP_TOP/tests/lib/judge-java-leaves.awk" leaves)
-	((wrong == 0 && exact > 0 && inferred > 0 && mistaken * 4 < exact + inferred + short + deeper)) ||
+	((wrong == 0 && exact > 0 && inferred > 0 && mistaken * 100 <= $(wc -l <leaves) * ${2:-20})) ||
 		fail "$exact exact, $inferred inferred, $short short, $deeper deeper, $mistaken mistaken, $wrong wrong"
 }
 

@@ -49,6 +49,8 @@ fill_musl_python() {
 		cp /usr/include/{zlib,zconf}.h /usr/include/x86_64-linux-gnu/ffi{,target}.h headers
 		musl_python_modules >Modules/Setup.local
 		musl_python_fortify >Modules/fortify.c
+		# musl-gcc answers with the name of glibc's folders.
+		sed -i 's/$CC --print-multiarch/true/' configure
 		quietly log ./configure CC=musl-gcc OPT='-O1 -DNDEBUG' PKG_CONFIG=false --enable-shared
 		quietly log env -u MAKEFLAGS make "-j$(nproc)" python
 		mv python ../bin/python3.11
