@@ -30,15 +30,14 @@ static void extract_all(struct pool *pool)
 {
 	struct pollfd fds[POOL_HELPERS];
 
-	while (pool->unfinished[JOB_SPARE]) {
+	while (pool->unfinished[JOB_SPARE] || pool->unfinished[JOB_URGENT]) {
 		pool_prepare(pool, fds);
 		poll(fds, POOL_HELPERS, 100);
 		pool_collect(pool, fds);
 	}
-	pool_close(pool);
 }
 
-static void a_second_recording_gets_the_symbols_without_a_helper(void **state)
+static void a_second_recording_gets_the_symbols_under_its_own_id(void **state)
 {
 	struct tally first = { .consumer.ops = &tally_ops, .room = UINT64_MAX }, second = first;
 	struct recording one, two;
@@ -59,6 +58,9 @@ static void a_second_recording_gets_the_symbols_without_a_helper(void **state)
 	context.recording = &two;
 	for (int i = 0; i < 2; i++)
 		assert_int_equal(files_id(&files, key), 1);
+	files_need(&files, key, &(struct mapping_site){ .mapping = &(struct mapping){ 0 } });
+	extract_all(&context.pool);
+	pool_close(&context.pool);
 	must(!recording_write_files(&two));
 	must(second.data == first.data && second.last.data_size == first.data);
 	assert_int_equal(second.last.file_id, 1);
@@ -114,7 +116,7 @@ static void a_record_in_turn_waits_for_those_that_were_read(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_second_recording_gets_the_symbols_without_a_helper),
+		cmocka_unit_test(a_second_recording_gets_the_symbols_under_its_own_id),
 		cmocka_unit_test(a_large_file_is_written_in_steps_and_once),
 		cmocka_unit_test(a_record_in_turn_waits_for_those_that_were_read),
 	};

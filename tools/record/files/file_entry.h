@@ -20,7 +20,6 @@ struct mapped_file {
 	u64 key;
 	u64 search; /* its key in `finding`, for a new mapping */
 	struct file_ref ref;
-	struct job_result *cached; /* or NULL */
 	const struct unwind_table *table; /* or NULL */
 	u64 hold; /* or 0. It may be newer than the job's */
 	u64 twin; /* the key of what the module told of it as its process ended, or 0 */

@@ -10,8 +10,6 @@
 #define REMEMBERED_MAX 65536
 #define FILE_WEIGHT 4096 /* here and in a consumer */
 #define ALIASES_MAX (1 << 20)
-/* Symbols that are kept for a later recording. The rest would be extracted again. */
-#define CACHE_MAX ((u64)8 << 20)
 
 static struct mapped_file *file_create(struct mapped_files *files, const char *path)
 {
@@ -31,15 +29,6 @@ static struct mapped_file *file_create(struct mapped_files *files, const char *p
 	return file;
 }
 
-static void file_free(struct mapped_file *file)
-{
-	if (file && file->cached) {
-		blob_put(file->cached->blob);
-		free(file->cached);
-	}
-	free(file);
-}
-
 static u64 version_key(const struct file_version *version)
 {
 	return hash_bytes(version, offsetof(struct file_version, nlink), 0);
@@ -54,7 +43,7 @@ void mapped_file_forget(struct mapped_file *file)
 		table_remove(&files->by_version, version);
 	table_remove(&files->by_key, file->key);
 	recording_forget_file(files->context->recording, file->ref);
-	file_free(file);
+	free(file);
 }
 
 static bool is_missed(const struct mapped_file *file)
@@ -97,9 +86,8 @@ u64 files_id(struct mapped_files *files, u64 key)
 
 	if (!file || !recording_refer(files->context->recording, &file->ref))
 		return file ? file->ref.id : 0;
-	if (file->cached)
-		write_outcome(file, 0, file->cached);
-	else if (file->state >= FILE_SAVED)
+	/* Symbols are not kept in memory, so another recording has them extracted again. */
+	if (file->state >= FILE_SAVED)
 		file->state = FILE_IDLE;
 	return file->ref.id;
 }
@@ -170,12 +158,6 @@ static void copied(struct job *job, struct job_result *result)
 	if (result->miss && file->hold != job->args.origin.hold && !files->context->pool.closed)
 		return start(file);
 	file->table = take_table(files, result);
-	if (result->blob && !result->miss && !files->context->recording->forgets &&
-	    files->cached_bytes + result->blob->size <= CACHE_MAX &&
-	    (file->cached = malloc(sizeof(*result)))) {
-		*file->cached = *result;
-		files->cached_bytes += blob_get(result->blob)->size;
-	}
 	conclude(file, 0, result);
 }
 
@@ -424,7 +406,7 @@ void files_leave(struct mapped_files *files, u64 key)
 void files_deinit(struct mapped_files *files)
 {
 	table_for_each(slot, &files->by_key)
-		file_free(slot->pointer);
+		free(slot->pointer);
 	table_for_each(slot, &files->tables)
 		free(slot->pointer);
 	table_deinit(&files->tables);

@@ -31,7 +31,6 @@ struct mapped_files {
 	struct table tables; /* a hash of what was extracted -> struct unwind_table */
 	u64 last_key;
 	u64 vdso_key;
-	u64 cached_bytes;
 	u64 forgotten_misses;
 	u64 generation; /* how many sweeps there have been */
 	u64 growth; /* roughly the memory that was taken since the last */
