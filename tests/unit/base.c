@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/consume.h"
 #include "base/file.h"
 #include "base/input.h"
 #include "base/intern.h"
@@ -12,6 +13,28 @@
 #include "lib/check.h"
 
 #define NEW_YEAR (1767225600 * NSEC_PER_SEC)
+
+static void a_moved_buffer_arrives_whole(void **state)
+{
+	static const size_t sizes[] = { 0, 1, 4095, 1 << 20, (3 << 20) + 17 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		CLEANUP(buf_deinit) struct buf expected = { 0 };
+		CLEANUP(buf_deinit) struct buf to = { 0 };
+		struct buf from = { 0 };
+		u64 seed = i + 1;
+
+		buf_add_str(&expected, "before");
+		buf_add_str(&to, "before");
+		while (from.len < sizes[i])
+			buf_add_char(&from, (char)(1 + random_below(&seed, 255)));
+		buf_add(&expected, from.data, from.len);
+		buf_move(&to, &from);
+		assert_null(from.data);
+		assert_int_equal(to.len, expected.len);
+		assert_memory_equal(to.data, expected.data, to.len);
+	}
+}
 
 static void table_agrees_with_an_array(void **state)
 {
@@ -150,6 +173,7 @@ static void a_file_is_replaced_whole_or_not_at_all(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_moved_buffer_arrives_whole),
 		cmocka_unit_test(table_agrees_with_an_array),
 		cmocka_unit_test(interning_numbers_distinct_bytes),
 		cmocka_unit_test(text_stays_text),

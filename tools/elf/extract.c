@@ -286,15 +286,6 @@ static struct error *make_blob(struct extractor *extractor, const struct extract
 	return err;
 }
 
-static struct error *split_table(struct extract_result *result, size_t size)
-{
-	result->blob.len -= size;
-	buf_add(&result->table, result->blob.data + result->blob.len, size);
-	if (!result->blob.len || result->table.failed)
-		buf_deinit(&result->blob);
-	return result->table.failed ? error_oom() : NULL;
-}
-
 struct error *extractor_run(struct extractor *extractor, const struct extract_job *job,
 			    struct extract_result *result)
 {
@@ -314,8 +305,8 @@ struct error *extractor_run(struct extractor *extractor, const struct extract_jo
 		snprintf(result->detail, sizeof(result->detail), "%s", facts.detail);
 	if (err || result->miss)
 		buf_deinit(&result->blob);
-	else if (facts.table_size && facts.table_size <= result->blob.len)
-		err = split_table(result, facts.table_size);
+	else if (facts.table_size <= result->blob.len)
+		result->table_size = facts.table_size;
 	return err;
 }
 

@@ -48,7 +48,7 @@ struct extract_result {
 	bool has_dwarf;
 	bool has_symtab;
 	struct buf blob; /* the slim ELF, uncompressed; the receiver owns it */
-	struct buf table; /* with EXTRACT_TABLE, likewise; may be empty */
+	u32 table_size; /* with EXTRACT_TABLE, the unwind table follows, as the end of the blob */
 };
 
 struct extractor;

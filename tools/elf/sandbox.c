@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "base/consume.h"
 #include "base/output.h"
 #include "base/times.h"
 #include "elf/confine.h"
@@ -81,8 +82,8 @@ static void child_serve(void *data)
 				munmap((void *)request.files[i].at, request.files[i].len);
 		size = reply.len;
 		child_write(socket, &size, sizeof(size));
-		child_write(socket, reply.data, reply.len);
-		buf_deinit(&reply);
+		for (struct slice piece = { 0 }; buf_consume(&reply, &piece);)
+			child_write(socket, piece.at, piece.len);
 		buf_deinit(&request.payload);
 	}
 }

@@ -6,6 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/consume.h"
 #include "elf/unwind_builder.h"
 #include "elf/bounds.h"
 #include "elf/writer.h"
@@ -316,8 +317,10 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	elf_writer_add_segments(&writer, &file, 0, 0);
 	add_code_sections(&writer, &file);
 	elf_writer_add_build_id(&writer, &facts->build_id);
-	elf_writer_add_functions(&writer, &functions);
 	add_bounds(&writer, &file, &functions, &entries);
+	ranges_deinit(&entries);
+	elf_writer_add_functions(&writer, &functions);
+	functions_deinit(&functions);
 	if (flags & EXTRACT_UNWIND) {
 		elf_writer_add(&writer, UNWIND_SECTION, (GElf_Shdr){ .sh_type = SHT_PROGBITS },
 			       (struct slice){ .at = table.data, .len = table.len });
@@ -329,5 +332,6 @@ void slim_make(struct slice image, struct slice debug_image, u32 flags, struct s
 	if (flags & EXTRACT_LINES)
 		copy_dwarf(&writer, has_dwarf(&file) ? &file : &debug, facts);
 	elf_writer_end(&writer);
-	buf_add(out, table.data, facts->table_size);
+	if (facts->table_size)
+		buf_move(out, &table);
 }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/consume.h"
+
 #define ALIGNMENT 8
 
 static bool is_64(const struct elf_writer *writer)
@@ -74,22 +76,28 @@ void elf_writer_add_segments(struct elf_writer *writer, const struct elf_file *f
 	}
 }
 
-u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
-		   struct slice contents)
+/* The caller then appends its @size bytes. */
+static u32 begin_section(struct elf_writer *writer, const char *name, GElf_Shdr header, size_t size)
 {
 	header.sh_name = (u32)writer->names.len;
 	buf_add(&writer->names, name, strlen(name) + 1);
-	if (contents.len) {
+	if (size) {
 		header.sh_offset = align(writer);
-		header.sh_size = contents.len;
+		header.sh_size = size;
 		header.sh_addralign = min(header.sh_addralign, (u64)ALIGNMENT);
-		buf_add(writer->out, contents.at, contents.len);
 	} else {
 		header.sh_type = SHT_NOBITS;
 	}
 	if (!vec_push(&writer->sections, header))
 		writer->out->failed = true;
 	return (u32)writer->sections.len - 1;
+}
+
+void elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
+		    struct slice contents)
+{
+	begin_section(writer, name, header, contents.len);
+	buf_add(writer->out, contents.at, contents.len);
 }
 
 static bool holds_code(const GElf_Shdr *section, u64 address)
@@ -135,7 +143,7 @@ static void put_symbols(const struct elf_writer *writer, const struct functions 
 	}
 }
 
-void elf_writer_add_functions(struct elf_writer *writer, const struct functions *functions)
+void elf_writer_add_functions(struct elf_writer *writer, struct functions *functions)
 {
 	CLEANUP(buf_deinit) struct buf table = { 0 };
 	GElf_Shdr header = { .sh_type = SHT_SYMTAB, .sh_addralign = ALIGNMENT };
@@ -147,12 +155,11 @@ void elf_writer_add_functions(struct elf_writer *writer, const struct functions 
 	put_symbols(writer, functions, true, &table);
 	header.sh_info = (u32)(table.len / header.sh_entsize);
 	put_symbols(writer, functions, false, &table);
-	header.sh_link = elf_writer_add(
-		writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
-		(struct slice){ .at = functions->names.data, .len = functions->names.len });
-	elf_writer_add(writer, ".symtab", header,
-		       (struct slice){ .at = table.data, .len = table.len });
-	writer->out->failed |= table.failed;
+	header.sh_link = begin_section(writer, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
+				       functions->names.len);
+	buf_move(writer->out, &functions->names);
+	begin_section(writer, ".symtab", header, table.len);
+	buf_move(writer->out, &table);
 }
 
 void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *id)

@@ -20,11 +20,11 @@ void elf_writer_begin(struct elf_writer *writer, const struct elf_file *like, st
 void elf_writer_add_segments(struct elf_writer *writer, const struct elf_file *file, u64 offset,
 			     u64 shift);
 
-/* Without contents it is SHT_NOBITS, and keeps its offset and size. Returns its index. */
-u32 elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
-		   struct slice contents);
-/* Leaves out any function that lies in none of the code sections added so far. */
-void elf_writer_add_functions(struct elf_writer *writer, const struct functions *functions);
+/* Without contents it is SHT_NOBITS, and keeps its offset and size. */
+void elf_writer_add(struct elf_writer *writer, const char *name, GElf_Shdr header,
+		    struct slice contents);
+/* Takes their names away. Leaves out any that lies in none of the code sections added so far. */
+void elf_writer_add_functions(struct elf_writer *writer, struct functions *functions);
 void elf_writer_add_build_id(struct elf_writer *writer, const struct build_id *id);
 
 void elf_writer_end(struct elf_writer *writer);

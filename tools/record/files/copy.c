@@ -171,13 +171,9 @@ static void extract(int fd, const struct job_args *args, const char *path,
 	job_miss(result, err ? NSD_MISS_FAILED : extracted.miss,
 		 err ? err->message : extracted.detail);
 	result->build_id = extracted.build_id;
-	result->table_size = result->miss ? 0 : extracted.table.len;
-	buf_add(&extracted.blob, extracted.table.data, extracted.table.len);
-	if (extracted.blob.failed)
-		job_miss(result, NSD_MISS_FAILED, strerror(ENOMEM));
-	else if (!result->miss)
-		job_give(result, extracted.blob.data, extracted.blob.len);
-	buf_deinit(&extracted.table);
+	result->table_size = extracted.table_size;
+	if (!result->miss)
+		job_give_buf(result, &extracted.blob);
 	buf_deinit(&extracted.blob);
 	error_free(err);
 }

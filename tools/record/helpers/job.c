@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/consume.h"
 #include "base/hash.h"
+#include "base/output.h"
 #include "base/times.h"
 #include "base/open.h"
 
@@ -77,6 +79,27 @@ void job_give(struct job_result *result, const void *data, size_t size)
 		return job_miss_errno(result);
 	result->size = size;
 	result->hash = hash_bytes(data, size, 0);
+}
+
+void job_give_buf(struct job_result *result, struct buf *buf)
+{
+	struct error *err = NULL;
+
+	if (!buf->len)
+		return;
+	result->fd = open_in_memory(NULL, 0);
+	if (result->fd < 0)
+		return job_miss_errno(result);
+	result->size = buf->len;
+	result->hash = hash_bytes(buf->data, buf->len, 0);
+	for (struct slice piece = { 0 }; buf_consume(buf, &piece);)
+		err = err ?: write_all(result->fd, "memory", piece.at, piece.len);
+	if (err) {
+		job_miss(result, NSD_MISS_FAILED, err->message);
+		close_fd(&result->fd);
+		result->size = 0;
+	}
+	error_free(err);
 }
 
 static s64 nanoseconds(struct statx_timestamp time)

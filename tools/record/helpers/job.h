@@ -99,6 +99,8 @@ void job_miss(struct job_result *result, enum nsd_miss miss, const char *detail)
 void job_miss_errno(struct job_result *result);
 /* Hands these bytes back, with their size and hash. */
 void job_give(struct job_result *result, const void *data, size_t size);
+/* The same for one that can be large, which it empties. */
+void job_give_buf(struct job_result *result, struct buf *buf);
 
 /* Unless @fresh, this uses what the kernel has cached, and so cannot stall. */
 bool version_read(int fd, bool fresh, struct file_version *version);
