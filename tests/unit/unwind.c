@@ -7,6 +7,7 @@
 
 #define SP 0x7000
 #define OTHER_SP 0x5000
+#define VECTORS 0x21046508001
 #define TRAILER(words) OTHER_SP, 8ULL * (words), NSD_STACK_TRAILER_MAGIC
 
 /* Functions of 0x100 bytes in one file, and a page of JIT code. */
@@ -63,6 +64,7 @@ static const struct unwind_case {
 	const char *frames; /* an r marks a return address */
 	size_t words; /* of the stack, if not 4 */
 	u64 chain[5];
+	bool in_kernel;
 } cases[] = {
 	/* clang-format off */
 	{ "x86_64", { 0, SP, LEAF }, { MIDDLE + 5, 0, START + 5 }, 3, UNWIND_OUTERMOST,
@@ -82,6 +84,13 @@ static const struct unwind_case {
 	  UNWIND_OUTERMOST, "1000 1301 1000 1205r ", 24 },
 	{ "aarch64", { 0, TRAMPOLINE + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF }, 8,
 	  UNWIND_OUTERMOST, "1600 1304 1600 1204r ", 80 },
+	/* The kernel has set a handler's pc, but not its link register. In user mode that is chance. */
+	{ "aarch64", { 0, START + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF + 8, [74] = VECTORS },
+	  8, UNWIND_OUTERMOST, "1608 1204r ", 80, .in_kernel = true },
+	{ "aarch64", { 0, START + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF + 8, [74] = VECTORS },
+	  8, UNWIND_OUTERMOST, "1600 1204r ", 80 },
+	{ "aarch64", { 0, TRAMPOLINE + 4, SP, ARM_LEAF }, { [69] = START + 4, SP + 640, ARM_LEAF + 8, [74] = VECTORS },
+	  8, UNWIND_OUTERMOST, "1600 1304 1608 1204r ", 80, .in_kernel = true },
 	/* The callers are on a suspended stack: after a signal, and in Go without a frame and with. */
 	{ "x86_64", { 0, SP, LEAF }, { TRAMPOLINE + 1, [21] = OTHER_SP, LEAF, START + 5, TRAILER(1) }, 8,
 	  UNWIND_OUTERMOST, "1000 1301 1000 1205r ", 27 },
@@ -160,6 +169,7 @@ static void walks_give_their_frames_and_their_end(void **state)
 			.regs = c->regs,
 			.stack = { .at = (const void *)c->stack, .len = 8 * (c->words ?: 4) },
 			.fp_chain = c->chain,
+			.in_kernel = c->in_kernel,
 			.space = space,
 			.find_rule = find_rule,
 			.context = &rule,

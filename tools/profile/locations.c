@@ -319,6 +319,7 @@ static bool push_unwound(struct locating *locating, enum unwind_end *end)
 		.regs_mask = symbolizer->events.at[sample->number].regs_mask,
 		.regs = record_bytes(sample, sample->regs),
 		.stack = { .at = record_bytes(sample, sample->stack), .len = sample->stack.size },
+		.in_kernel = kernel,
 		.fp_chain = (const u64 *)record_bytes(sample, sample->chain) + kernel,
 		.fp_count = length - kernel,
 		.space = locating->context->space,

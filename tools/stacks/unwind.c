@@ -9,6 +9,9 @@
 #define PC UNWIND_REGISTERS /* in a list of registers */
 #define PERF_REGISTERS ((2ULL << UNWIND_REGISTERS) - 1)
 #define SMALLEST_ADDRESS_MASK ((1ULL << 36) - 1)
+/* In arm64's signal frame, the record of the vector registers comes first after the others. */
+#define ARM64_VECTORS_OFFSET 592
+#define ARM64_VECTORS_HEADER 0x21046508001ULL
 
 struct unwind_arch {
 	const char *name;
@@ -384,6 +387,23 @@ static bool return_to_trampoline(struct unwinder *walk)
 	return true;
 }
 
+/*
+ * arm64's kernel changes the registers one by one, into a signal handler and out of it. A walk from
+ * half of them would find false callers. Meanwhile the signal frame is on top of the stack, and the
+ * link register has the value that is saved there: the walk then starts from the saved ones.
+ */
+static void settle_signal(struct unwinder *walk)
+{
+	u64 frame = walk->stack_start, link, header;
+
+	if (walk->arch->is_arm64 && walk->input->in_kernel &&
+	    read_word(walk, frame + ARM64_VECTORS_OFFSET, &header) &&
+	    header == ARM64_VECTORS_HEADER &&
+	    read_word(walk, frame + walk->arch->signal_offset + ARM64_LINK * sizeof(u64), &link) &&
+	    link == walk->values[ARM64_LINK])
+		step_out_of_signal(walk);
+}
+
 /* Goes on for as long as the cache knows the way. Returns the number of frames. */
 static size_t step_by_cache(struct unwinder *walk, struct unwind_frame *frames, size_t most)
 {
@@ -483,6 +503,7 @@ enum unwind_end unwind(const struct unwind_input *input, struct unwind_frame *fr
 	struct unwinder walk = { .input = input, .arch = input->arch };
 
 	start_walk(&walk);
+	settle_signal(&walk);
 	return walk_frames(&walk, frames, most, count);
 }
 

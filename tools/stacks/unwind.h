@@ -16,6 +16,7 @@ struct unwind_input {
 	/* The kernel's walk of the frame pointers: its user part, from the leaf on. May be empty. */
 	const u64 *fp_chain;
 	size_t fp_count;
+	bool in_kernel; /* the task was, so the kernel may have been changing its registers */
 	const struct address_space *space;
 	/*
 	 * Sets *@rule for @address in a mapping of a file, or leaves it NULL if there is none.
