@@ -94,11 +94,15 @@ u32 load_profile_hidden_waits(const char *text, bool hides_idle)
 
 const char *load_profile_event(const char *event, const char *waits)
 {
+	u32 hidden;
+
 	if (waits && event && strcmp(event, WALL_EVENT) != 0 && strcmp(event, NSD_OFF_CPU) != 0)
 		cli_usage("--wait goes with --event " NSD_OFF_CPU " or " WALL_EVENT);
 	if (event || !waits)
 		return event;
-	return strstr(waits, wait_name(NSD_WAIT_NONE)) ? WALL_EVENT : NSD_OFF_CPU;
+	/* Running is no wait, so it counts only if it is named. */
+	hidden = load_profile_hidden_waits(waits, false);
+	return !strcmp(waits, "all") || hidden & 1U << NSD_WAIT_NONE ? NSD_OFF_CPU : WALL_EVENT;
 }
 
 void load_profile_settle_input(struct load_options *load)
