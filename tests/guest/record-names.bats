@@ -1,5 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
+# kernels: 6.12 debug
+# full: 6.1
 # boot: counted --icount
 # shellcheck disable=SC2154
 # Containers' frames get the names of the build that ran, or none. One recording holds every case,

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
+# kernels: 6.12
+# full: 6.1
 # boot: counted --icount
 # shellcheck disable=SC2154
 # A recording keeps no mount that it does not need, and no file system can hold it up.

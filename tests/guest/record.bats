@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
+# kernels: 6.12
+# full: 6.1
 # soak: debug
 # boot: counted --icount
 # shellcheck disable=SC2154,SC2016
