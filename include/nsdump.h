@@ -40,8 +40,8 @@ void nsdump_free(struct nsdump *session);
 const char *nsdump_error(const struct nsdump *session);
 const char *nsdump_version(void);
 
-#define NSDUMP_FOLLOW 0x1 /* keep up with births and exits; needs the module */
-#define NSDUMP_NEED_MODULE 0x2 /* fail rather than fall back to /proc */
+#define NSDUMP_FOLLOW 0x1 /* keep up with births and exits; needs the module or BPF */
+#define NSDUMP_NEED_MODULE 0x2 /* fail rather than fall back to BPF or /proc */
 
 /* All three return at once: nsdump_poll() or nsdump_sync() does the reading. */
 int nsdump_open_live(struct nsdump *session, unsigned int flags);
@@ -81,6 +81,7 @@ int nsdump_sync(struct nsdump *session, uint64_t time, int timeout_ms);
 #define NSDUMP_STATUS_FOLLOWS 0x2 /* they include births and exits */
 #define NSDUMP_STATUS_ENDED 0x4
 #define NSDUMP_STATUS_COMPLETE 0x8 /* ended, and neither cut short nor damaged */
+#define NSDUMP_STATUS_BPF 0x10 /* the records came from BPF */
 
 struct nsdump_status {
 	uint32_t size;

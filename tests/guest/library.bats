@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # kernels: 6.1 6.12
 # soak: debug
+# bpf: 6.12
 # shellcheck disable=SC2016
 # libnsdump following the live system, through its example.
 
@@ -10,7 +11,7 @@ load ../lib/guest
 	local count=200 container inode profiler events
 
 	[[ $NSDUMP_KERNEL != debug ]] || count=20
-	load_module
+	prepare_source
 	cd "$BATS_TEST_TMPDIR"
 	mkfifo events go
 	spawn unshare --pid --fork sh -c 'readlink /proc/self/ns/pid >inode; read -r _ <go

@@ -22,11 +22,12 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-@test "procfs: without the module, auto says so once and module refuses" {
+@test "procfs: without the module or BPF, auto says so once and module refuses" {
+	export NSDUMP_NO_BPF=1
 	unload_module
 	run -0 --separate-stderr nsdump-read --text
 	assert_contains "${lines[0]}" 'source="procfs"'
-	assert_matches "$stderr" $'^nsdump-read: using /proc[^\n]*not loaded[^\n]*modprobe[^\n]*$'
+	assert_matches "$stderr" $'^nsdump-read: using /proc[^\n]*not loaded[^\n]*modprobe[^\n]*NSDUMP_NO_BPF[^\n]*$'
 	run -1 nsdump-read --source=module
 	assert_contains "$output" 'the module is not loaded; load it with'
 	run -1 nsdump-read --follow

@@ -21,6 +21,23 @@
 /* From an iterator: its reader gets EAGAIN, and then the same object again. */
 #define ITERATE_AGAIN 1
 
+/* Places in struct pt_regs, in words. */
+#ifdef __TARGET_ARCH_arm64
+#define REGS_FIRST_ARGUMENT 0
+#define REGS_THIRD_ARGUMENT 2
+#define REGS_FOURTH_ARGUMENT 3
+#define REGS_SP 31
+#define REGS_IP 32
+#define REGS_WORDS 36
+#else
+#define REGS_FIRST_ARGUMENT 14
+#define REGS_THIRD_ARGUMENT 12
+#define REGS_FOURTH_ARGUMENT 11
+#define REGS_SP 19
+#define REGS_IP 16
+#define REGS_WORDS 21
+#endif
+
 #ifdef __TARGET_ARCH_x86
 #define thread_pointer(task) ((task)->thread.fsbase)
 #else
@@ -37,12 +54,13 @@ struct file {
 };
 
 struct vm_area_struct {
-	unsigned long vm_start, vm_end, vm_pgoff;
+	unsigned long vm_start, vm_end, vm_pgoff, vm_flags;
+	struct mm_struct *vm_mm;
 	struct file *vm_file;
 };
 
 struct mm_struct {
-	unsigned long start_code, start_stack;
+	unsigned long start_code, start_stack, arg_start, arg_end;
 	struct file *exe_file;
 	struct {
 		struct {
@@ -193,6 +211,18 @@ static __always_inline bool mappings_are_locked(struct task_struct *task)
 
 	return bpf_core_field_exists(mm->mmap_lock.count.counter) &&
 	       BPF_CORE_READ(mm, mmap_lock.count.counter) & RWSEM_WRITER_OR_WAITERS;
+}
+
+/* A main thread's stack ends at the program's arguments, and another's at its thread pointer. */
+static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 sp, __u64 otherwise)
+{
+	const __u64 reach = 8 << 20;
+	__u64 to_arguments = BPF_CORE_READ(task, mm, start_stack) - sp, pointer = 0;
+
+	if (to_arguments <= reach)
+		return to_arguments;
+	bpf_core_read(&pointer, sizeof(pointer), &thread_pointer(task));
+	return pointer - sp <= reach ? pointer - sp : otherwise;
 }
 
 static __always_inline bool is_half_full(void *ring)

@@ -25,11 +25,11 @@
 	F(bpf_object__load) \
 	F(bpf_object__name) \
 	F(bpf_object__open_mem) \
+	F(bpf_prog_load) \
 	F(bpf_prog_test_run_opts) \
 	F(bpf_program__attach) \
+	F(bpf_program__attach_kprobe) \
 	F(bpf_program__fd) \
-	F(bpf_program__set_autoload) \
-	F(libbpf_probe_bpf_helper) \
 	F(libbpf_set_print)
 /* clang-format on */
 

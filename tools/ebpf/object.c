@@ -31,12 +31,6 @@ struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct
 	return *ret ? NULL : error_errno("cannot open the BPF program %s", name);
 }
 
-static struct error *locked_down(void)
-{
-	return error_new(EACCES, "the kernel's lockdown is at 'confidentiality', where BPF may not "
-				 "read the kernel's memory; boot with lockdown=integrity");
-}
-
 struct error *ebpf_check_access(void)
 {
 	const char *forbidden = getenv("NSDUMP_NO_BPF");
@@ -52,15 +46,30 @@ struct error *ebpf_check_access(void)
 		return error_new(ENOTSUP, "BPF programs need " KERNEL_TYPES
 					  "; use a kernel with CONFIG_DEBUG_INFO_BTF");
 	if (!proc_read(AT_FDCWD, LOCKDOWN, &text) && strstr(buf_str(&text), "[confidentiality]"))
-		return locked_down();
+		return error_new(EACCES,
+				 "BPF may not read this kernel's memory: its lockdown is at "
+				 "'confidentiality'; boot with lockdown=integrity");
 	return NULL;
 }
 
 /* A container seldom has the file that tells of lockdown. */
 static bool may_read_kernel(void)
 {
-	return libbpf.libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
-					      BPF_FUNC_probe_read_kernel, NULL);
+	/* Reads no bytes from the address 0 into its stack. */
+	static const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_X,
+		  .dst_reg = BPF_REG_1,
+		  .src_reg = BPF_REG_10 },
+		{ .code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = BPF_REG_1, .imm = -8 },
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2 },
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3 },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	AUTO_CLOSE int fd = libbpf.bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", program,
+						 ARRAY_SIZE(program), NULL);
+
+	return fd >= 0;
 }
 
 struct error *ebpf_load(struct bpf_object *object)
@@ -73,7 +82,10 @@ struct error *ebpf_load(struct bpf_object *object)
 		return error_new(EACCES, "the limit of locked memory, seccomp or a security module "
 					 "forbids BPF; try 'ulimit -l unlimited'");
 	if (code == EINVAL && !may_read_kernel())
-		return locked_down();
+		return error_new(ENOTSUP,
+				 "BPF may not read this kernel's memory: its lockdown is at "
+				 "'confidentiality', or it lacks CONFIG_BPF_EVENTS; boot with "
+				 "lockdown=integrity, or another kernel");
 	if (code == EPERM)
 		return error_new(EACCES, "seccomp, lockdown or a security module forbids BPF");
 	if (code)
@@ -106,16 +118,32 @@ u32 ebpf_kernel_version(void)
 	return read_version(&kernel);
 }
 
+/* The lock of a BPF ring buffer could sleep there. */
+static struct error *check_rings(const struct utsname *kernel, u32 version)
+{
+	if (strstr(kernel->version, "PREEMPT_RT") && version < EBPF_KERNEL(6, 12, 0))
+		return error_new(ENOTSUP,
+				 "a real-time kernel must be Linux 6.12 or newer for this");
+	return NULL;
+}
+
+struct error *ebpf_check_rings(void)
+{
+	struct utsname kernel;
+	u32 version = read_version(&kernel);
+
+	return check_rings(&kernel, version);
+}
+
 /* Until "mm: Fix copy_from_user_nofault()", it took a lock that the interrupted code may hold. */
 struct error *ebpf_check_user_reads(void)
 {
 	struct utsname kernel;
 	u32 version = read_version(&kernel);
+	struct error *err = check_rings(&kernel, version);
 
-	/* The lock of a BPF ring buffer could sleep there. */
-	if (strstr(kernel.version, "PREEMPT_RT") && version < EBPF_KERNEL(6, 12, 0))
-		return error_new(ENOTSUP,
-				 "a real-time kernel must be Linux 6.12 or newer for this");
+	if (err)
+		return err;
 	if ((version >= EBPF_KERNEL(5, 19, 0) && version < EBPF_KERNEL(6, 1, 36)) ||
 	    (version >= EBPF_KERNEL(6, 2, 0) && version < EBPF_KERNEL(6, 3, 10)))
 		return error_new(ENOTSUP, "this kernel can hang when BPF reads a process's memory; "

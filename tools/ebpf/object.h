@@ -18,7 +18,9 @@ struct error *ebpf_load(struct bpf_object *object);
 
 /* The running kernel's upstream version, as EBPF_KERNEL() gives it. */
 u32 ebpf_kernel_version(void);
-/* An error if a program that reads user memory in an interrupt could hang this kernel. */
+/* An error if a tracepoint's program that writes to a ring buffer could hang this kernel. */
+struct error *ebpf_check_rings(void);
+/* The same, and also if one that reads user memory in an interrupt could. */
 struct error *ebpf_check_user_reads(void);
 
 #endif

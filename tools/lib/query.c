@@ -28,6 +28,7 @@ int nsdump_get_status(const struct nsdump *session, struct nsdump_status *status
 	const struct stream_info *info = &session->model->info;
 	struct nsdump_status value = {
 		.flags = (info->source == NSD_SOURCE_MODULE ? NSDUMP_STATUS_MODULE : 0) |
+			 (info->source == NSD_SOURCE_BPF ? NSDUMP_STATUS_BPF : 0) |
 			 (info->flags & NSD_STREAM_FOLLOW ? NSDUMP_STATUS_FOLLOWS : 0) |
 			 (has_ended(session) ? NSDUMP_STATUS_ENDED : 0) |
 			 (model_complete(session->model) ? NSDUMP_STATUS_COMPLETE : 0),

@@ -5,10 +5,10 @@
 
 #include "base/proc_file.h"
 #include "capture/merge.h"
-#include "live/module/hold.h"
+#include "live/hold.h"
 #include "live/procfs/tree.h"
 
-/* As much as the module copies. */
+/* As much as an NSD_PROGRAM has. */
 #define CMDLINE_MAX 4096
 
 struct cmdlines {
@@ -64,12 +64,13 @@ static void cmdlines_destroy(struct source *source)
 	free(self);
 }
 
-struct error *cmdlines_wrap(struct source *tasks, struct source **ret)
+struct error *cmdlines_wrap(const struct live_source *from, struct source *tasks,
+			    struct source **ret)
 {
 	static const struct source_ops ops = { .next = cmdlines_next, .destroy = cmdlines_destroy };
 	struct hold *hold = NULL;
 	/* A tracepoint calls its probes in the order of their coming, so the exec is stamped first. */
-	struct error *refusal = hold_create_for_programs(&hold);
+	struct error *refusal = hold_create_for_programs(from, &hold);
 	struct cmdlines *self;
 
 	if (!refusal) {

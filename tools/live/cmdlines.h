@@ -4,13 +4,15 @@
 #define NSDUMP_LIVE_CMDLINES_H
 
 #include "capture/source.h"
+#include "live/session.h"
 #include "model/model.h"
 
 /*
- * Adds an NSD_CMDLINE after each exec of @tasks, which follows the system already. The module copies
+ * Adds an NSD_CMDLINE after each exec of @tasks, which already follows @from. That copies
  * them, so no process is too brief. A note tells if it may not. Takes @tasks over, also on failure.
  */
-struct error *cmdlines_wrap(struct source *tasks, struct source **ret);
+struct error *cmdlines_wrap(const struct live_source *from, struct source *tasks,
+			    struct source **ret);
 
 /* Asks /proc. Like ps, it waits if a process's memory is on a file system that does not answer. */
 struct cmdline_reader {

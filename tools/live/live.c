@@ -59,7 +59,8 @@ static struct error *add_failure(struct error *earlier, const struct live_source
 	return both;
 }
 
-static struct error *open_tasks(const struct live_options *options, struct source **ret)
+static struct error *open_tasks(const struct live_options *options, const struct live_source **used,
+				struct source **ret)
 {
 	bool needs_events = options->follow && !options->follow_may_poll;
 	const struct live_source *chosen = options->source;
@@ -70,6 +71,7 @@ static struct error *open_tasks(const struct live_options *options, struct sourc
 				 "following needs the module or BPF, because %s has no events; "
 				 "leave out --source=%s",
 				 chosen->title, chosen->name);
+	*used = chosen;
 	if (chosen)
 		return open_stream(chosen, options, NULL, ret);
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
@@ -79,6 +81,7 @@ static struct error *open_tasks(const struct live_options *options, struct sourc
 			continue;
 		failure = open_stream(sources[i], options, err, ret);
 		if (!failure) {
+			*used = sources[i];
 			error_free(err);
 			return NULL;
 		}
@@ -90,10 +93,11 @@ static struct error *open_tasks(const struct live_options *options, struct sourc
 struct error *live_open(const struct live_options *options, struct source **ret)
 {
 	struct source *tasks = NULL;
-	struct error *err = open_tasks(options, &tasks);
+	const struct live_source *from = NULL;
+	struct error *err = open_tasks(options, &from, &tasks);
 
-	if (!err && options->follow && options->cmdlines)
-		err = cmdlines_wrap(tasks, &tasks);
+	if (!err && options->follow && options->cmdlines && from->hold)
+		err = cmdlines_wrap(from, tasks, &tasks);
 	if (err)
 		return err;
 	if (!options->no_containers)

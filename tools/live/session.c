@@ -25,6 +25,13 @@ u32 live_event_buffer_size(void)
 	return max(size, NSD_FOLLOW_BUFFER_DEFAULT);
 }
 
+u32 live_stacks_buffer_size(void)
+{
+	u32 size = (u32)min(sysconf(_SC_NPROCESSORS_ONLN), (long)NSD_BUFFER_MAX >> 20) << 20;
+
+	return max(size, NSD_STACKS_BUFFER_DEFAULT);
+}
+
 void live_close(struct live_session **session)
 {
 	if (!*session)

@@ -8,7 +8,6 @@
 
 #include "capture/record.h"
 
-struct hold;
 struct nsd_symbol;
 
 /* Embedded in each source's own struct. A session either dumps or gives events. */
@@ -19,6 +18,22 @@ struct live_session {
 	u32 flags; /* NSD_STREAM_SCOPED, and which of the clocks are known */
 	u32 ns_inum; /* of level 0 */
 	struct nsd_clocks clocks; /* as of open() or read_clocks(), with that time in its header */
+};
+
+/*
+ * A hold is of one of two kinds. The module's is a reference to the file. BPF's is only the place
+ * of the file in its file system, which leads to it for as long as it is not deleted or renamed.
+ */
+struct hold_ops {
+	/* Like follow(): for NSD_PROGRAM alone, or for NSD_MAPPED too. */
+	struct error *(*start_programs)(struct live_session *session);
+	struct error *(*start_files)(struct live_session *session, bool *sees_moves);
+	void (*renew)(struct live_session *session, u64 id);
+	/* Only for references. */
+	void (*release)(struct live_session *session, u64 id, bool forget);
+	u64 (*shortfall)(struct live_session *session);
+	/* Only for places: a path from its file system's root, valid until the next call; or NULL. */
+	const char *(*locate)(struct live_session *session, u64 id);
 };
 
 struct live_source {
@@ -51,8 +66,8 @@ struct live_source {
 	bool (*find_symbol)(struct live_session *session, u64 address, struct nsd_symbol *symbol);
 	/* Only with events. */
 	struct error *(*read_clocks)(struct live_session *session);
-	/* NULL unless it can hold mapped files. */
-	struct error *(*hold)(struct hold **ret);
+	/* A source with events has these too. See live/hold.h. */
+	const struct hold_ops *hold;
 	/* Optional: like follow(), for the pieces of deep stacks. See NSD_IOC_STACKS. */
 	struct error *(*copy_stacks)(struct live_session *session);
 };
@@ -66,6 +81,8 @@ extern const struct live_source procfs_source;
 struct error *live_host_now(struct live_session *session, u64 *now);
 /* For a session that all CPUs write events to. It grows beyond 64 CPUs. */
 u32 live_event_buffer_size(void);
+/* A MiB for each CPU, within bounds: few of many CPUs are in deep stacks at once. */
+u32 live_stacks_buffer_size(void);
 
 /* Harmless if *@session is NULL, as it is afterwards. */
 void live_close(struct live_session **session);

@@ -36,7 +36,7 @@ static void apply_exit(struct task *task, const struct nsd_exit *exit)
 {
 	task_end(task, exit->header.timestamp, false);
 	ending_apply(task, exit);
-	/* Only the module's events are sure to say so. */
+	/* Only the events of the module and BPF are sure to say so. */
 	if ((exit->flags & NSD_EXIT_GROUP_DEAD) || task->process->dead ||
 	    (!exit->seq && !task->process->live_threads))
 		task->process->end_reports++;

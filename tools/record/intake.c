@@ -50,7 +50,7 @@ static const struct live_source *source_of(const struct intake *intake)
 
 static void open_hold(struct intake *intake, struct recording *recording)
 {
-	struct error *err = source_of(intake)->hold(&intake->hold);
+	struct error *err = hold_create(source_of(intake), &intake->hold);
 	const char *off = err ? NULL : hold_silenced_by();
 
 	if (off)
@@ -62,7 +62,7 @@ static void open_hold(struct intake *intake, struct recording *recording)
 	if (err)
 		recording_note(
 			recording,
-			"short-lived containers may go unnamed, because the module holds no files: %s",
+			"short-lived containers may go unnamed, because no files are held: %s",
 			err->message);
 	else
 		prefetch_init(&intake->held, hold_source(intake->hold));
@@ -122,7 +122,7 @@ static struct source *open_deep_stacks(struct intake *intake, const struct recor
 	if (!options->unwind || !samples_a_clock(options) || !source_of(intake)->copy_stacks)
 		return samples;
 	if (NSEC_PER_SEC / options->frequency < NSD_STACKS_PERIOD_MIN)
-		err = error_new(ERANGE, "the module copies them only up to -F %d",
+		err = error_new(ERANGE, "they are copied only up to -F %d",
 				(int)(NSEC_PER_SEC / NSD_STACKS_PERIOD_MIN));
 	else
 		err = deep_stacks_create(source_of(intake), samples, &intake->deep);

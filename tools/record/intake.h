@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "live/module/hold.h"
+#include "live/hold.h"
 #include "perf/sampler.h"
 #include "record/deep_stacks.h"
 #include "record/options.h"

@@ -6,7 +6,7 @@
 #ifndef NSDUMP_RECORD_SCOPE_FILTER_H
 #define NSDUMP_RECORD_SCOPE_FILTER_H
 
-#include "live/module/hold.h"
+#include "live/hold.h"
 #include "record/options.h"
 
 /*

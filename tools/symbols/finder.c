@@ -242,8 +242,8 @@ struct miss finder_stored_miss(struct finder *finder, const struct model *model,
 		[NSD_MISS_FAILED] = { MISS_NOT_FOUND, "the recorder could not copy it" },
 	};
 	const struct live_source *live = live_source_of(model->info.source);
-	bool could_hold = live && live->hold;
-	bool was_root = could_hold || (model->info.flags & NSD_STREAM_BY_ROOT);
+	bool could_hold = live == &module_source;
+	bool was_root = (live && live->hold) || (model->info.flags & NSD_STREAM_BY_ROOT);
 	struct miss miss;
 
 	if (!file || !file->has_outcome)

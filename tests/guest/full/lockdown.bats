@@ -2,12 +2,30 @@
 # kernels: 6.12
 # boot: lockdown --memory 1G
 # Lockdown cannot be undone, so this file has a boot of its own. The kernel would refuse an unsigned
-# module afterwards, so the module is loaded first.
+# module afterwards, so the module is loaded first. The tests go from one level to the next.
+# shellcheck disable=SC2154
 
 load ../../lib/guest
+load ../../lib/record
 
-@test "lockdown: dumps, following and holding work at the strictest level" {
+setup_file() {
 	load_module
+	hide_kernel_names
+}
+
+@test "lockdown: at the level of Secure Boot, BPF dumps, follows and records" {
+	echo integrity >/sys/kernel/security/lockdown
+	work=$BATS_TEST_TMPDIR
+	cd "$work"
+	nsdump-read --source=bpf | babeltrace2 /dev/stdin | grep "process_state.* tid = $$,"
+	nsdump record --source=bpf -F 99 -o capture -- \
+		bwrap --unshare-all --as-pid-1 --hostname web --ro-bind "$SPIN-a" /spin /spin 100 2>messages
+	refute_contains "$(<messages)" BPF
+	fold_capture
+	assert_named 'web;spin' spin_a
+}
+
+@test "lockdown: at the strictest level the module's requests work, and BPF says why it cannot" {
 	echo confidentiality >/sys/kernel/security/lockdown
 	assert_contains "$(</sys/kernel/security/lockdown)" '[confidentiality]'
 
@@ -15,4 +33,9 @@ load ../../lib/guest
 	"$WORKLOADS/device-calls" read-sizes 10
 	"$WORKLOADS/device-follow" story
 	"$WORKLOADS/device-hold" container
+
+	run -1 nsdump-read --source=bpf
+	assert_contains "$output" "lockdown is at 'confidentiality'"
+	run -1 unshare --mount sh -c 'umount /sys/kernel/security && nsdump-read --source=bpf'
+	assert_contains "$output" "lockdown is at 'confidentiality'"
 }

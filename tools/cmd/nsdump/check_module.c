@@ -9,7 +9,7 @@
 #include "base/open.h"
 #include "cmd/nsdump/check.h"
 #include "live/module/device.h"
-#include "live/module/hold.h"
+#include "live/hold.h"
 
 #define MODULE_FILE NSD_DEVICE_NAME ".ko"
 #define MODULES "/lib/modules/"
@@ -181,6 +181,17 @@ static void check_loading(struct checkup *checkup, const char *given)
 	free(file.path);
 }
 
+/* This loads no BPF program. */
+static const char *stand_in(void)
+{
+	CLEANUP(live_close) struct live_session *session = NULL;
+	struct error *err = bpf_source.open(&session);
+	const char *title = err ? procfs_source.title : bpf_source.title;
+
+	error_free(err);
+	return title;
+}
+
 /* Whether this kernel loads no module at all. */
 static bool report_refusal(struct checkup *checkup)
 {
@@ -194,8 +205,8 @@ static bool report_refusal(struct checkup *checkup)
 	else
 		return false;
 	check_report(checkup, VERDICT_LIMITED, "module",
-		     "/proc stands in for it, because %s, or try it in a guest with 'make shell'",
-		     why);
+		     "%s stands in for it, because %s, or try it in a guest with 'make shell'",
+		     stand_in(), why);
 	return true;
 }
 
@@ -210,8 +221,8 @@ void check_module(struct checkup *checkup, const char *file)
 	else if (absent && report_refusal(checkup))
 		absent = false;
 	else
-		check_report(checkup, VERDICT_LIMITED, "module", "/proc stands in for it: %s",
-			     err->message);
+		check_report(checkup, VERDICT_LIMITED, "module", "%s stands in for it: %s",
+			     stand_in(), err->message);
 	if (absent || file)
 		check_loading(checkup, file);
 	error_free(err);

@@ -45,9 +45,10 @@ void check_container(struct checkup *checkup)
 		check_report(checkup, VERDICT_OK, "container",
 			     "all of the host's tasks are in view");
 	if (in_user_ns())
-		check_report(checkup, VERDICT_LIMITED, "container",
-			     "this is inside a user namespace, whose root may not use the module; "
-			     "run as the host's root, or in a container that is not rootless");
+		check_report(
+			checkup, VERDICT_LIMITED, "container",
+			"this is inside a user namespace, whose root may not use the module or BPF; "
+			"run as the host's root, or in a container that is not rootless");
 	error_free(err);
 }
 
@@ -108,18 +109,21 @@ void check_sampling(struct checkup *checkup)
 
 void check_bpf(struct checkup *checkup)
 {
-	struct error *err = ebpf_check_access() ?: ebpf_check_user_reads();
+	struct error *no_access = ebpf_check_access() ?: ebpf_check_rings();
+	struct error *err = no_access ?: ebpf_check_user_reads();
 
 	if (err)
 		check_report(checkup, VERDICT_LIMITED, "bpf",
-			     "there will be no Python frames and no --off-cpu: %s", err->message);
+			     "there will be %sno Python frames and no --off-cpu: %s",
+			     no_access ? "no --source=bpf, " : "", err->message);
 	else if (ebpf_kernel_version() < EBPF_KERNEL(5, 19, 0))
 		check_report(
 			checkup, VERDICT_LIMITED, "bpf",
 			"Python's frames need Linux 5.17, and --off-cpu 5.19; use a newer kernel");
 	else
-		check_report(checkup, VERDICT_OK, "bpf",
-			     "the kernel and this user suit Python's frames and --off-cpu");
+		check_report(
+			checkup, VERDICT_OK, "bpf",
+			"the kernel and this user suit --source=bpf, Python's frames and --off-cpu");
 	error_free(err);
 }
 

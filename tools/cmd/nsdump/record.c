@@ -58,7 +58,7 @@ static const char help[] =
 	"                        auto (the default) unwinds now and saves addresses; fp\n"
 	"                        uses frame pointers; dwarf saves BYTES (8192) of stack\n"
 	"      --lines           save source lines and inlined functions too\n"
-	"      --no-hold         do not have the module hold newly mapped files\n"
+	"      --no-hold         do not hold newly mapped files\n"
 	"      --own-stacks      unwind and symbolize the recorder's own samples too\n"
 	"      --no-arguments    of each command line, save only the program's path\n"
 	"      --max-size SIZE   stop before the file passes SIZE, such as 100M\n"

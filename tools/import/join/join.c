@@ -167,7 +167,7 @@ static const char *unmapped_clock(const struct join_capture *capture, u32 clock)
 	if (model_maps_clock(capture->model, clock))
 		return NULL;
 	if (clock == NSD_CLOCK_LOCAL)
-		return "perf's default clock, the scheduler's, which only the module can map";
+		return "perf's default clock, the scheduler's, which only the module or BPF can map";
 	if (clock == NSD_CLOCK_BOOTTIME)
 		return "CLOCK_BOOTTIME, which the capture cannot map";
 	if (clock == NSD_CLOCK_REALTIME)
@@ -190,7 +190,7 @@ static void explain_clock(struct join_source *join)
 	else if (clock && join->match.clock_assumed)
 		importer_note(
 			&join->base,
-			"does not name its clock, and only the module can map perf's default "
+			"does not name its clock, and only the module or BPF can map perf's default "
 			"one; its times were taken for CLOCK_MONOTONIC, as from 'perf record -k mono'");
 	else if (clock)
 		importer_note(&join->base,

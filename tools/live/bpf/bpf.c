@@ -25,7 +25,10 @@ static struct error *tracer_open(struct live_session **ret)
 		.flags = NSD_STREAM_HAS_REALTIME | NSD_STREAM_HAS_BOOTTIME,
 	};
 	*ret = &tracer->session;
-	return ebpf_check_access() ?: ebpf_find_library() ?: tracer_read_clocks(*ret);
+	return ebpf_check_access()	   ?:
+		       ebpf_check_rings()  ?:
+		       ebpf_find_library() ?:
+					     tracer_read_clocks(*ret);
 }
 
 static void tracer_close(struct live_session *session)
@@ -54,4 +57,6 @@ const struct live_source bpf_source = {
 	.query = tracer_query,
 	.now = live_host_now,
 	.read_clocks = tracer_read_clocks,
+	.hold = &tracer_hold_ops,
+	.copy_stacks = tracer_copy_stacks,
 };

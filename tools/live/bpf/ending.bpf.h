@@ -113,6 +113,7 @@ __noinline int write_ending(void)
 	if (!last)
 		return 0;
 	report->event.exit.flags |= NSD_EXIT_GROUP_DEAD;
+	report->nr_threads = BPF_CORE_READ(signal, nr_threads);
 	report->event.exit.peak_memory = peak_memory(task);
 	for (int i = 0; i < SUM_TRIES; i++) {
 		if (sum_threads((__u64)signal)) {

@@ -9,16 +9,6 @@
 #define EXITING_THREADS_MAX 64
 #define MAX_RT_PRIO 100
 
-/* Whether it is pid 1 of a namespace below level 0. */
-static __always_inline bool is_inner_init(struct task_struct *task)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	__u32 level = BPF_CORE_READ(pid, level);
-	struct upid *innermost = number_at(pid, level);
-
-	return level > globals.level && BPF_CORE_READ(innermost, nr) == 1;
-}
-
 /* The creator is out of sight if it used setns() from outside the scope. */
 static __always_inline void write_creator(struct nsd_fork *out)
 {
@@ -44,7 +34,7 @@ int BPF_PROG(on_fork, struct task_struct *task)
 		return 0;
 	write_creator(&report->event.fork);
 	/* The reader makes an NSD_PID_NS of it too. */
-	return send_report(DRAFT_FORK, is_inner_init(task) ? 2 : 1, false);
+	return send_report(DRAFT_FORK, inner_id(task) == 1 ? 2 : 1, WAKE_SOON);
 }
 
 /* @old_pid is a number in the initial namespace, and its struct pid may be gone. */
@@ -56,7 +46,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 
 	if (!report)
 		return 0;
-	report->event.exec.filename = add_text(report, BPF_CORE_READ(program, filename), FILENAME_SIZE);
+	report->event.exec.filename =
+		add_text(report, BPF_CORE_READ(program, filename), FILENAME_SIZE);
 	report->event.exec.hostname = add_hostname(report);
 	report->event.exec.cgroup = add_cgroup(report, DRAFT_EXEC, CGROUP_PATH_SIZE);
 	if (old_pid == BPF_CORE_READ(task, pid))
@@ -64,7 +55,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_pid, struct linux_binprm
 	else if (!globals.level)
 		report->event.exec.old_tid = old_pid;
 	report->event.exec.earlier_peak = peak_memory(task);
-	return send_report(DRAFT_EXEC, 1, false);
+	return send_report(DRAFT_EXEC, 1, WAKE_SOON);
 }
 
 /* Another task's namespaces can be read only if they cannot be freed. */
@@ -92,7 +83,7 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 	__builtin_memcpy(report->event.rename.old_name, report->task.name, NSD_COMM_LEN);
 	__builtin_memset(report->task.name, 0, NSD_COMM_LEN);
 	copy_comm(report->task.name, name);
-	return send_report(DRAFT_RENAME, 1, false);
+	return send_report(DRAFT_RENAME, 1, WAKE_SOON);
 }
 
 SEC("raw_tp/sched_process_exit")
@@ -106,11 +97,11 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	write_ending();
 	report->event.exit.prio = BPF_CORE_READ(task, prio) - MAX_RT_PRIO;
 	/* The host name may have been set since the last exec. */
-	if (nsproxy && is_inner_init(task)) {
+	if (nsproxy && inner_id(task) == 1) {
 		report->event.exit.hostname = add_hostname(report);
 		report->event.exit.cgroup = add_cgroup(report, DRAFT_EXIT, CGROUP_PATH_SIZE);
 	}
-	return send_report(DRAFT_EXIT, 1, false);
+	return send_report(DRAFT_EXIT, 1, WAKE_SOON);
 }
 
 static __always_inline bool is_exiting(struct task_struct *task)
@@ -168,5 +159,5 @@ int BPF_PROG(on_move, struct cgroup___kernel *target, const char *path, struct t
 	report->event.move.target_id = cgroup_id(target);
 	report->event.move.hierarchy = BPF_CORE_READ(target, root, hierarchy_id);
 	report->event.move.flags = whole_process ? NSD_MOVE_PROCESS : 0;
-	return send_report(DRAFT_MOVE, 1, false);
+	return send_report(DRAFT_MOVE, 1, WAKE_SOON);
 }

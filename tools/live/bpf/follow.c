@@ -1,30 +1,78 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A session of lifecycle events. */
+#include <string.h>
+
 #include "live/bpf/report.h"
 #include "live/bpf/tracer.h"
 
-#define DYING_SLOTS 1024
+#define TOLD_SLOTS 1024
 
 static const unsigned char object[] = {
 #include "live/bpf/follow.bpf.inc"
 };
 
-/* By pid: the last process whose end was told. Many of its threads may find that none is alive. */
-struct dying {
+/* What was last told of the ids that fall in one slot. The times are the reports' own. */
+struct told {
 	struct {
 		u64 start_time;
 		s32 pid;
-	} slots[DYING_SLOTS];
+	} end;
+	struct {
+		u64 time, cgroup_id;
+		s32 pid, tid; /* the tid is 0 for a whole process */
+	} move;
+	struct {
+		u64 time;
+		s32 tid;
+		char name[NSD_COMM_LEN];
+	} rename;
 };
 
-static bool is_first_to_tell(struct dying *dying, const struct nsd_task *task)
+static struct told *told_of(const struct tracer *tracer, s32 id)
 {
-	typeof(dying->slots[0]) *slot = &dying->slots[task->pid % DYING_SLOTS];
-	bool first = slot->pid != task->pid || slot->start_time != task->pid_start_time;
+	return (struct told *)tracer->state + id % TOLD_SLOTS;
+}
 
-	slot->pid = task->pid;
-	slot->start_time = task->pid_start_time;
+/* Many threads of a process may find that none is alive. */
+static bool is_first_to_end(const struct tracer *tracer, const struct task_report *report)
+{
+	const struct nsd_task *task = &report->task;
+	struct told *told = told_of(tracer, task->pid);
+	bool first = told->end.pid != task->pid || told->end.start_time != task->pid_start_time;
+
+	if (report->nr_threads > 1) {
+		told->end.pid = task->pid;
+		told->end.start_time = task->pid_start_time;
+	}
 	return first;
+}
+
+/*
+ * A program looks at its task before it takes a place in the ring, so a move or a rename on another
+ * CPU can get in between. The later report must not undo that.
+ */
+static void catch_up(const struct tracer *tracer, const union report_event *event,
+		     struct nsd_task *task)
+{
+	struct told *process = told_of(tracer, task->pid), *thread = told_of(tracer, task->tid);
+	u64 time = event->header.timestamp;
+
+	if (event->header.id == NSD_CGROUP_MOVE) {
+		process->move.time = time;
+		process->move.cgroup_id = task->cgroup_id;
+		process->move.pid = task->pid;
+		process->move.tid = event->move.flags & NSD_MOVE_PROCESS ? 0 : task->tid;
+	} else if (time < process->move.time && process->move.pid == task->pid &&
+		   (!process->move.tid || process->move.tid == task->tid)) {
+		task->cgroup_id = process->move.cgroup_id;
+	}
+	if (event->header.id == NSD_RENAME) {
+		thread->rename.time = time;
+		thread->rename.tid = task->tid;
+		memcpy(thread->rename.name, task->name, NSD_COMM_LEN);
+	} else if (time < thread->rename.time && thread->rename.tid == task->tid) {
+		memcpy(task->name, thread->rename.name, NSD_COMM_LEN);
+	}
 }
 
 static void put_new_namespace(struct tracer *tracer, const struct nsd_task *task)
@@ -45,27 +93,34 @@ static void put_new_namespace(struct tracer *tracer, const struct nsd_task *task
 
 static void put_event(struct tracer *tracer, const struct task_report *report)
 {
+	static const struct nsd_span unknown;
 	struct buf *out = &tracer->session.batch.buf;
 	union report_event event = report->event;
+	struct nsd_task task = report->task;
+	bool has_moved;
 	size_t at;
 
+	catch_up(tracer, &event, &task);
+	has_moved = task.cgroup_id != report->task.cgroup_id;
 	if (event.header.id == NSD_FORK)
 		put_new_namespace(tracer, &report->task);
 	at = record_begin(out, event.header.id);
 	/* Every event begins with these two. */
 	event.fork.seq = ++tracer->seq;
-	event.fork.task = report_add_task(out, at, report, tracer->time);
+	event.fork.task =
+		record_add_task(out, at, &task, record_level(&report->task, 0), tracer->time);
 	switch (event.header.id) {
 	case NSD_EXEC:
 		event.exec.filename = report_add_text(out, at, report, event.exec.filename);
 		event.exec.hostname = report_add_text(out, at, report, event.exec.hostname);
-		event.exec.cgroup = report_add_path(out, at, report, event.exec.cgroup);
+		event.exec.cgroup =
+			report_add_path(out, at, report, has_moved ? unknown : event.exec.cgroup);
 		break;
 	case NSD_EXIT:
 		event.exit.hostname = report_add_text(out, at, report, event.exit.hostname);
-		event.exit.cgroup = report_add_path(out, at, report, event.exit.cgroup);
-		if (event.exit.flags & NSD_EXIT_GROUP_DEAD &&
-		    !is_first_to_tell(tracer->state, &report->task))
+		event.exit.cgroup =
+			report_add_path(out, at, report, has_moved ? unknown : event.exit.cgroup);
+		if (event.exit.flags & NSD_EXIT_GROUP_DEAD && !is_first_to_end(tracer, report))
 			event.exit.flags &= ~NSD_EXIT_GROUP_DEAD;
 		break;
 	case NSD_CGROUP_MOVE:
@@ -75,23 +130,25 @@ static void put_event(struct tracer *tracer, const struct task_report *report)
 	record_end(out, at, &event, tracer->time);
 }
 
+const struct tracer_kind follow_kind = {
+	.name = "follow",
+	.object = object,
+	.object_size = sizeof(object),
+	.nr_drafts = LIFECYCLE_DRAFTS,
+	.state_size = TOLD_SLOTS * sizeof(struct told),
+	.read = tracer_read_events,
+	.loss = NSD_LOST_EVENTS,
+	.put = put_event,
+};
+
 struct error *tracer_follow(struct live_session *session, u32 buffer_size)
 {
 	/* Births come last, so that no task's is told without the rest of its life. */
 	static const char *const programs[] = { "on_exit", "on_move", "on_rename", "on_exec",
 						"on_fork" };
-	static const struct tracer_kind kind = {
-		.name = "follow",
-		.object = object,
-		.object_size = sizeof(object),
-		.nr_drafts = LIFECYCLE_DRAFTS,
-		.state_size = sizeof(struct dying),
-		.read = tracer_read_events,
-		.loss = NSD_LOST_EVENTS,
-		.put = put_event,
-	};
 	struct tracer *tracer = tracer_of(session);
-	struct error *err = tracer_load(tracer, &kind, buffer_size ?: live_event_buffer_size());
+	struct error *err =
+		tracer_load(tracer, &follow_kind, buffer_size ?: live_event_buffer_size());
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(programs); i++)
 		err = tracer_attach(tracer, programs[i]);

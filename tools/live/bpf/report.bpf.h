@@ -3,7 +3,7 @@
 #ifndef NSDUMP_LIVE_BPF_REPORT_BPF_H
 #define NSDUMP_LIVE_BPF_REPORT_BPF_H
 
-#include <nsstatedump/records.h>
+#include <nsstatedump/abi.h>
 
 #define REPORT_DATA_MAX 8192
 
@@ -14,6 +14,9 @@ union report_event {
 	struct nsd_rename rename;
 	struct nsd_exit exit;
 	struct nsd_cgroup_move move;
+	struct nsd_mapped mapped;
+	struct nsd_program program;
+	struct nsd_stack_piece piece;
 };
 
 /*
@@ -24,6 +27,8 @@ union report_event {
 struct task_report {
 	__u64 lost; /* events before this one, in all */
 	__u64 used; /* of the data */
+	__u64 nr_threads; /* at the end of a process: those that are not yet reaped */
+	struct nsd_span place; /* of a mapped file: its path in its own file system */
 	union report_event event;
 	struct nsd_task task; /* a whole record, with the levels that begin the data */
 	char data[REPORT_DATA_MAX];
@@ -34,6 +39,8 @@ struct tracer_globals {
 	__u64 ns, kernel_nsproxy;
 	__u64 ns_start_time;
 	__u32 ns_inum, level;
+	/* The reader's struct signal_struct and root directory, which are only ever compared. */
+	__u64 process, root_mount, root_dentry;
 
 	__u64 local_time; /* from read_local_clock() */
 	__u64 lost;
@@ -57,6 +64,12 @@ enum lifecycle_draft {
 	DRAFT_EXIT,
 	DRAFT_MOVE,
 	LIFECYCLE_DRAFTS,
+};
+
+enum mapped_draft {
+	DRAFT_MAPPED,
+	DRAFT_PROGRAM,
+	MAPPED_DRAFTS,
 };
 
 #endif

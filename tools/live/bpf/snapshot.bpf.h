@@ -17,14 +17,25 @@
 #define TASK_RTLOCK_WAIT_OR_FROZEN 0x9000
 
 /* A kind of namespace that the kernel was built without has a NULL pointer. */
-#define INUM(nsproxy, kind) \
-	(bpf_core_field_exists((nsproxy)->kind->ns.inum) ? BPF_CORE_READ(nsproxy, kind, ns.inum) : 0)
+#define INUM(nsproxy, kind)                                                                        \
+	(bpf_core_field_exists((nsproxy)->kind->ns.inum) ? BPF_CORE_READ(nsproxy, kind, ns.inum) : \
+							   0)
 
 enum snapshot_result {
 	SNAPSHOT_NONE, /* the task is out of sight, or has been reaped */
 	SNAPSHOT_PART, /* a namespace has lost its pid 1, the last of its tasks to be reaped */
 	SNAPSHOT_WHOLE,
 };
+
+/* A task's id in its own namespace, if that is below level 0; else 0. */
+static __always_inline int inner_id(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u32 level = BPF_CORE_READ(pid, level);
+	struct upid *innermost = number_at(pid, level);
+
+	return level > globals.level ? BPF_CORE_READ(innermost, nr) : 0;
+}
 
 /* In whichever hierarchy has the pids controller. */
 static __always_inline struct cgroup___kernel *pids_cgroup(struct css_set *set)
@@ -55,12 +66,14 @@ static __always_inline __u64 cgroup_id(struct cgroup___kernel *cgroup)
 	       (BPF_CORE_READ(cgroup, root, hierarchy_id) ? NSD_CGROUP_V1 : 0);
 }
 
-/* False if the path is too deep, or if the data would reach @limit. */
-__noinline int add_cgroup_names(__u32 draft, __u64 limit)
+/* False if the task has left the cgroup @id, if that is too deep, or if the data would reach @limit. */
+__noinline int add_cgroup_names(__u32 draft, __u64 id, __u64 limit)
 {
 	struct cgroup___kernel *cgroup = cgroup_of(current_task());
 	struct kernfs_node *node = BPF_CORE_READ(cgroup, kn), *parent;
 
+	if (cgroup_id(cgroup) != id)
+		return false;
 	for (int i = 0; i <= CGROUP_DEPTH_MAX; i++, node = parent) {
 		parent = bpf_core_field_exists(node->parent) ? BPF_CORE_READ(node, parent) :
 							       BPF_CORE_READ(node, __parent);
@@ -78,7 +91,7 @@ static __always_inline struct nsd_span add_cgroup(struct task_report *report, __
 {
 	__u64 start = report->used;
 
-	if (add_cgroup_names(draft, start + size - 1))
+	if (add_cgroup_names(draft, report->task.cgroup_id, start + size - 1))
 		return span_from(report, start);
 	report->used = start;
 	return (struct nsd_span){};

@@ -92,7 +92,8 @@ static struct error *load_once(struct tracer *tracer)
 	};
 
 	if (tracer->kind)
-		return NULL;
+		return tracer->nr_links ? NULL :
+					  error_new(EBADF, "the BPF programs failed to load");
 	/* The ring has one answer at a time, which fits a page. */
 	return tracer_load(tracer, &kind, 0) ?: tracer_attach(tracer, "dump_task");
 }

@@ -17,6 +17,13 @@
 #define ID_TREE_HEIGHT 6
 #define FILE_NAME_SIZE 256
 
+/* When a report wakes the reader. */
+enum report_urgency {
+	WAKE_WHEN_FULL, /* once the ring has a backlog */
+	WAKE_SOON, /* also if it was not woken lately: its own beat fetches the last reports */
+	WAKE_NOW,
+};
+
 volatile struct tracer_globals globals;
 
 /* The reader sizes these two. */
@@ -109,6 +116,7 @@ int find_scope(void *context)
 
 	globals.ns = (__u64)ns;
 	globals.level = level;
+	globals.process = (__u64)BPF_CORE_READ(reader, signal);
 	globals.ns_inum = BPF_CORE_READ(ns, ns.inum);
 	init = init_of(ns);
 	globals.ns_start_time = BPF_CORE_READ(init, start_time);
@@ -163,7 +171,8 @@ static __always_inline char *room_for(struct task_report *report, __u64 size)
 /* The data that was added since report->used was @start. */
 static __always_inline struct nsd_span span_from(const struct task_report *report, __u64 start)
 {
-	return (struct nsd_span){ offsetof(struct task_report, data) + start, report->used - start };
+	return (struct nsd_span){ offsetof(struct task_report, data) + start,
+				  report->used - start };
 }
 
 /* Adds a string of the kernel's, cut to @size with its NUL. */
@@ -188,15 +197,17 @@ __noinline int add_name(__u32 draft, __u64 name, __u64 limit)
 	       report->used < limit;
 }
 
-/* The reader is woken at once if it is @urgent, and otherwise only now and then. */
-__noinline int send_report(__u32 draft, __u32 nr_events, __u32 urgent)
+/* False if it is lost, which counts as @nr_events. */
+__noinline int send_report(__u32 draft, __u32 nr_events, __u32 urgency)
 {
 	struct task_report *report = draft_of(draft);
 	__u64 flags = BPF_RB_NO_WAKEUP, size;
 
 	if (!report)
-		return 0;
-	if (urgent || report->event.header.timestamp - globals.woken_at > WAKE_INTERVAL ||
+		return false;
+	if (urgency == WAKE_NOW ||
+	    (urgency == WAKE_SOON &&
+	     report->event.header.timestamp - globals.woken_at > WAKE_INTERVAL) ||
 	    bpf_ringbuf_query(&reports, BPF_RB_AVAIL_DATA) >
 		    bpf_ringbuf_query(&reports, BPF_RB_RING_SIZE) / WAKE_FRACTION) {
 		globals.woken_at = report->event.header.timestamp;
@@ -205,9 +216,10 @@ __noinline int send_report(__u32 draft, __u32 nr_events, __u32 urgent)
 	report->lost = globals.lost;
 	size = offsetof(struct task_report, data) + report->used;
 	barrier_var(size);
-	if (size > sizeof(*report) || bpf_ringbuf_output(&reports, report, size, flags))
-		__atomic_fetch_add(&globals.lost, nr_events, __ATOMIC_RELAXED);
-	return 0;
+	if (size <= sizeof(*report) && !bpf_ringbuf_output(&reports, report, size, flags))
+		return true;
+	__atomic_fetch_add(&globals.lost, nr_events, __ATOMIC_RELAXED);
+	return false;
 }
 
 #endif

@@ -12,6 +12,12 @@
 #define CALIBRATIONS 5
 #define CALIBRATION_PERIOD NSEC_PER_SEC
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define KNOWS_REGISTERS true
+#else
+#define KNOWS_REGISTERS false
+#endif
+
 static struct bpf_map *map_called(const struct tracer *tracer, const char *name)
 {
 	return libbpf.bpf_object__find_map_by_name(tracer->object, name);
@@ -132,18 +138,46 @@ void tracer_unload(struct tracer *tracer)
 	free(tracer->state);
 }
 
-struct error *tracer_attach(struct tracer *tracer, const char *program)
+/* To @function, or with NULL to what its section names. False with errno. */
+static bool attach(struct tracer *tracer, const char *name, const char *function)
 {
 	libbpf_print_fn_t callers = libbpf.libbpf_set_print(NULL);
-	struct bpf_program *found = program_called(tracer, program);
-	struct bpf_link *link = libbpf.bpf_program__attach(found);
+	struct bpf_program *program = program_called(tracer, name);
+	struct bpf_link *link =
+		function ? libbpf.bpf_program__attach_kprobe(program, false, function) :
+			   libbpf.bpf_program__attach(program);
 
 	libbpf.libbpf_set_print(callers);
 	if (!link)
-		return error_errno("cannot attach the BPF program %s", program);
-	tracer->programs[tracer->nr_links] = libbpf.bpf_program__fd(found);
+		return false;
+	tracer->programs[tracer->nr_links] = libbpf.bpf_program__fd(program);
 	tracer->links[tracer->nr_links++] = link;
-	return NULL;
+	return true;
+}
+
+struct error *tracer_attach(struct tracer *tracer, const char *program)
+{
+	return attach(tracer, program, NULL) ?
+		       NULL :
+		       error_errno("cannot attach the BPF program %s", program);
+}
+
+struct error *tracer_attach_kprobe(struct tracer *tracer, const char *program, const char *function)
+{
+	if (!KNOWS_REGISTERS)
+		return error_new(ENOTSUP,
+				 "BPF does that only on x86-64 and arm64; load the module");
+	if (attach(tracer, program, function))
+		return NULL;
+	if (errno == ENOENT)
+		return error_new(ENOENT,
+				 "BPF finds no kprobe for %s; mount /sys, or use a kernel with "
+				 "CONFIG_KPROBE_EVENTS",
+				 function);
+	if (errno == EACCES || errno == EPERM)
+		return error_new(errno,
+				 "this user may not set a kprobe for BPF; add CAP_SYS_ADMIN");
+	return error_errno("cannot put a kprobe on %s", function);
 }
 
 /* The kernel skips a program that is already running on the CPU, where it was preempted. */
@@ -197,7 +231,7 @@ struct error *tracer_read_events(struct tracer *tracer)
 		return NULL;
 	/* The horizon: a program that has read the clock, and has yet to send, gets this time. */
 	advance(tracer, now, lost, count_misses(tracer));
-	if (now - tracer->calibrated_at > CALIBRATION_PERIOD)
+	if (now > tracer->calibrated_at + CALIBRATION_PERIOD)
 		tracer_calibrate(tracer);
 	return NULL;
 }

@@ -57,6 +57,9 @@ struct error *tracer_load(struct tracer *tracer, const struct tracer_kind *kind,
 void tracer_unload(struct tracer *tracer);
 /* To what its section names. */
 struct error *tracer_attach(struct tracer *tracer, const char *program);
+/* EINVAL if the kernel keeps @function from being probed, as it does perf's own before Linux 5.16. */
+struct error *tracer_attach_kprobe(struct tracer *tracer, const char *program,
+				   const char *function);
 /* Runs a program that is attached to nothing. Gives its result, or -1 with errno. */
 int tracer_run(struct tracer *tracer, const char *program, u64 argument);
 /* Measures the offset of the scheduler's clock, if this kernel shows it. */
@@ -65,11 +68,15 @@ void tracer_calibrate(struct tracer *tracer);
 /* A read() that gives the ring's reports in time order, and tells of losses as the module does. */
 struct error *tracer_read_events(struct tracer *tracer);
 
+extern const struct tracer_kind follow_kind;
+
 /* The operations of the source. */
 struct error *tracer_dump(struct live_session *session, u32 buffer_size,
 			  enum nsd_dump_reason reason);
 struct error *tracer_query(struct live_session *session, s32 tid, struct buf *out,
 			   const struct nsd_header **answer);
 struct error *tracer_follow(struct live_session *session, u32 buffer_size);
+struct error *tracer_copy_stacks(struct live_session *session);
+extern const struct hold_ops tracer_hold_ops;
 
 #endif

@@ -118,12 +118,13 @@ static __always_inline void *pointer_at(const void *array, __u64 index)
 {
 	void *pointer = NULL;
 
-	bpf_probe_read_kernel(&pointer, sizeof(pointer), (const char *)array + index * sizeof(void *));
+	bpf_probe_read_kernel(&pointer, sizeof(pointer),
+			      (const char *)array + index * sizeof(void *));
 	return pointer;
 }
 
 /* The task that has @node as its @member. */
 #define task_of(node, member) \
-	((struct task_struct *)((char *)(node) - bpf_core_field_offset(struct task_struct, member)))
+	((struct task_struct *)((char *)(node)-bpf_core_field_offset(struct task_struct, member)))
 
 #endif

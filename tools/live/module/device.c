@@ -5,8 +5,6 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include "live/module/hold.h"
-
 #define READ_SIZE ((size_t)60 << 10)
 
 struct device {
@@ -157,12 +155,10 @@ static struct error *device_follow(struct live_session *session, u32 buffer_size
 	return ioctl(session->fd, NSD_IOC_FOLLOW, &args) ? explain_start_failure("follow") : NULL;
 }
 
-/* A MiB for each CPU, within bounds: few of many CPUs are in deep stacks at once. */
 static struct error *device_copy_stacks(struct live_session *session)
 {
-	u32 size = (u32)min(sysconf(_SC_NPROCESSORS_ONLN), (long)NSD_BUFFER_MAX >> 20) << 20;
 	struct nsd_stacks_args args = { .size = sizeof(args),
-					.buffer_size = max(size, NSD_STACKS_BUFFER_DEFAULT),
+					.buffer_size = live_stacks_buffer_size(),
 					.latency_ms = NSD_LATENCY_MS_MAX };
 
 	if (!ioctl(session->fd, NSD_IOC_STACKS, &args))
@@ -281,6 +277,6 @@ const struct live_source module_source = {
 	.now = device_now,
 	.find_symbol = device_find_symbol,
 	.read_clocks = device_read_clocks,
-	.hold = hold_create,
+	.hold = &device_hold_ops,
 	.copy_stacks = device_copy_stacks,
 };

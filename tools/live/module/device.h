@@ -10,4 +10,9 @@
 /* What the module said of itself, when @session was opened or last read the clocks. */
 const struct nsd_info *device_info(struct live_session *session);
 
+extern const struct hold_ops device_hold_ops;
+
+/* A descriptor for a hold, with NSD_OPEN_* @flags, or -1. @device is from hold_device(). */
+int device_open_held(int device, u64 id, u32 flags);
+
 #endif

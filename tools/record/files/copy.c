@@ -79,14 +79,13 @@ static int open_by_path(const struct job_args *args, const char *held_path, cons
 }
 
 /* By now the process may have mapped something else there. Only root may use map_files. */
-int copy_reach(const struct job_args *args, const char *path, struct job_result *result)
+static int reach_through_process(const struct job_args *args, const char *path,
+				 struct job_result *result)
 {
 	struct file_origin process = { .pid = args->origin.pid };
 	char name[64];
 	int *fd = &result->last_fd;
 
-	if (args->held.file >= 0)
-		return args->held.file;
 	snprintf(name, sizeof(name), "map_files/%llx-%llx", args->start,
 		 args->start + args->length);
 	*fd = origin_open_proc(&process, name, O_PATH);
@@ -106,6 +105,24 @@ int copy_reach(const struct job_args *args, const char *path, struct job_result 
 		return -1;
 	job_miss(result, NSD_MISS_NONE, "");
 	return *fd;
+}
+
+static bool is_wanted_file(int fd, const void *args)
+{
+	return is_mapped_file(fd, args, NULL);
+}
+
+int copy_reach(const struct job_args *args, const char *path, struct job_result *result)
+{
+	int fd = args->held.file >= 0 ? args->held.file : reach_through_process(args, path, result);
+
+	if (fd >= 0)
+		return fd;
+	close_fd(&result->last_fd);
+	result->last_fd = held_open_place(&args->held, args->version.device, is_wanted_file, args);
+	if (result->last_fd >= 0)
+		job_miss(result, NSD_MISS_NONE, "");
+	return result->last_fd;
 }
 
 void copy_find(const struct job_args *args, const char *path, struct job_result *result)

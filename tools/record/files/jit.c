@@ -147,7 +147,8 @@ void jit_hold(struct jit *jit, u64 hold, bool is_brief)
 {
 	struct record_context *context = jit->context;
 
-	if (!hold || jit->hold || (!is_brief && context->kept_holds >= KEPT_HOLDS_MAX))
+	if (!hold || jit->hold || !hold_has_references(context->hold) ||
+	    (!is_brief && context->kept_holds >= KEPT_HOLDS_MAX))
 		return hold_release(context->hold, hold, is_dump(jit));
 	jit->hold = hold;
 	context->kept_holds++;
@@ -161,7 +162,8 @@ bool jit_is_held(const struct jit *jit)
 /* At its exit the module holds a process's /tmp, but its jitdump only if that is still mapped. */
 static bool needs_keeper(const struct jit *jit, const struct file_origin *origin)
 {
-	return !origin->root && *jit->path && (is_dump(jit) ? !jit->hold : !jit->context->hold);
+	return !origin->root && *jit->path &&
+	       (is_dump(jit) ? !jit->hold : !hold_has_references(jit->context->hold));
 }
 
 void jit_touch(struct jit *jit, struct file_origin origin)

@@ -19,7 +19,7 @@ struct job_request {
 	job_work work;
 	struct job_args args;
 	int session;
-	char text[2 * PATH_MAX]; /* the path, and after its NUL the origin's root */
+	char text[3 * PATH_MAX]; /* the path, the origin's root and its hold's place, with NULs */
 };
 
 /* @fd travels with the message, unless it is -1. */
@@ -45,9 +45,11 @@ static void serve(void *data)
 
 	while (receive_message(CHILD_SOCKET, &request, sizeof(request), &request.session)) {
 		struct job_result result = { .fd = -1, .last_fd = -1 };
+		const char *root = strchr(request.text, 0) + 1;
 
-		origin->root = origin->root ? strchr(request.text, 0) + 1 : NULL;
+		origin->root = origin->root ? root : NULL;
 		held_open(&request.args.held, request.session, origin->hold);
+		request.args.held.place = strchr(root, 0) + 1;
 		/* Before any call that can wait: a helper that is stuck must not keep the probes on. */
 		close_fd(&request.session);
 		request.work(&request.args, request.text, &result);
@@ -71,15 +73,16 @@ struct error *helper_start(struct helper *helper)
 								    .run = serve });
 }
 
-bool helper_send(struct helper *helper, const struct job *job, int session)
+bool helper_send(struct helper *helper, const struct job *job, struct hold *hold)
 {
 	struct job_request request;
-	int len = snprintf(request.text, sizeof(request.text), "%.*s%c%.*s", PATH_MAX - 1,
-			   job->path ?: "", 0, PATH_MAX - 1, job->args.origin.root ?: "");
+	int len = snprintf(request.text, sizeof(request.text), "%.*s%c%.*s%c%.*s", PATH_MAX - 1,
+			   job->path ?: "", 0, PATH_MAX - 1, job->args.origin.root ?: "", 0,
+			   PATH_MAX - 1, hold_locate(hold, job->args.origin.hold));
 
 	request.work = job->work;
 	request.args = job->args;
-	request.session = job->args.origin.hold ? session : -1;
+	request.session = job->args.origin.hold ? hold_device(hold) : -1;
 	return send_message(helper->child.socket, &request,
 			    offsetof(struct job_request, text) + (size_t)len + 1, request.session);
 }

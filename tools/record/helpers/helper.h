@@ -4,6 +4,7 @@
 #define NSDUMP_RECORD_HELPERS_HELPER_H
 
 #include "base/child.h"
+#include "live/hold.h"
 #include "record/helpers/job.h"
 
 struct helper {
@@ -22,8 +23,8 @@ static inline bool helper_is_idle(const struct helper *helper)
 }
 
 struct error *helper_start(struct helper *helper);
-/* These two give false, with errno, when the helper cannot be used. @session is the module's. */
-bool helper_send(struct helper *helper, const struct job *job, int session);
+/* These two give false, with errno, when the helper cannot be used. @hold may be NULL. */
+bool helper_send(struct helper *helper, const struct job *job, struct hold *hold);
 bool helper_receive(struct helper *helper, struct job_result *result);
 
 /* Counts in idle_checks how many times in a row it and its parser have done nothing. */

@@ -5,17 +5,18 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "live/module/hold.h"
-#include "base/proc_file.h"
+#include "base/mountinfo.h"
 #include "base/open.h"
+#include "base/proc_file.h"
+#include "live/module/device.h"
 
 void held_open(struct held *held, int session, u64 hold)
 {
-	held->file = hold_open(session, hold, 0);
-	held->parent = hold_open(session, hold, NSD_OPEN_PARENT);
-	held->user_ns = hold_open(session, hold, NSD_OPEN_USER_NS);
+	held->file = device_open_held(session, hold, 0);
+	held->parent = device_open_held(session, hold, NSD_OPEN_PARENT);
+	held->user_ns = device_open_held(session, hold, NSD_OPEN_USER_NS);
 	for (int i = 0; i < NSD_MOUNTS; i++)
-		held->mounts[i] = hold_open(session, hold, NSD_OPEN_MOUNT(i));
+		held->mounts[i] = device_open_held(session, hold, NSD_OPEN_MOUNT(i));
 }
 
 void held_close(struct held *held)
@@ -25,6 +26,47 @@ void held_close(struct held *held)
 	close_fd(&held->user_ns);
 	for (int i = 0; i < NSD_MOUNTS; i++)
 		close_fd(&held->mounts[i]);
+}
+
+/* Through each mount of the file system that the process at @folder in /proc has. */
+static int open_place_for(const char *folder, const char *place, u64 device, held_check is_right,
+			  const void *context)
+{
+	AUTO_CLOSE int process = open(folder, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int root = openat(process, "root", O_PATH | O_CLOEXEC);
+	CLEANUP(buf_deinit) struct buf mounts = { 0 };
+
+	if (root < 0 || proc_read(process, "mountinfo", &mounts))
+		return -1;
+	for (char *rest = mounts.data; rest;) {
+		struct mountinfo_entry mount;
+		char path[2 * PATH_MAX];
+		const char *below;
+		int fd;
+
+		if (!mountinfo_parse(strsep(&rest, "\n"), &mount) || mount.device != device)
+			continue;
+		below = path_below(place, mount.root);
+		if (!below)
+			continue;
+		snprintf(path, sizeof(path), "%s%s", mount.point, below);
+		fd = open_in_root(root, path, O_NOFOLLOW);
+		if (fd >= 0 && is_right(fd, context))
+			return fd;
+		close_fd(&fd);
+	}
+	return -1;
+}
+
+/* A recorder in a container may lack the host's mounts, which pid 1 has. */
+int held_open_place(const struct held *held, u64 device, held_check is_right, const void *context)
+{
+	int fd;
+
+	if (!held->place || !*held->place)
+		return -1;
+	fd = open_place_for("/proc/self", held->place, device, is_right, context);
+	return fd >= 0 ? fd : open_place_for("/proc/1", held->place, device, is_right, context);
 }
 
 int origin_open_proc(const struct file_origin *origin, const char *name, int flags)

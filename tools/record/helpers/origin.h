@@ -2,7 +2,7 @@
 /*
  * The ways to a process's files. The recorder keeps no descriptor of them, which would keep their
  * mounts in use: a helper opens what it needs, through the process while that lives, and otherwise
- * through a hold of the module's.
+ * through a hold.
  */
 #ifndef NSDUMP_RECORD_HELPERS_ORIGIN_H
 #define NSDUMP_RECORD_HELPERS_ORIGIN_H
@@ -24,11 +24,17 @@ struct held {
 	int parent;
 	int user_ns;
 	int mounts[NSD_MOUNTS];
+	const char *place; /* instead of those: what hold_locate() gave */
 };
 
 /* @session is the module's, or -1. */
 void held_open(struct held *held, int session, u64 hold);
 void held_close(struct held *held);
+
+typedef bool (*held_check)(int fd, const void *context);
+
+/* Opens the held file by its place, with O_PATH, or gives -1. Another file may be there by now. */
+int held_open_place(const struct held *held, u64 device, held_check is_right, const void *context);
 
 /* Opens an entry of the process's folder in /proc, unless it has left its mount namespace. */
 int origin_open_proc(const struct file_origin *origin, const char *name, int flags);

@@ -154,7 +154,7 @@ static bool start_next(struct pool *pool, enum job_lane lane, u64 now)
 	helper->began = now;
 	helper->idle_checks = 0;
 	helper->has_parsed |= lane > JOB_QUICK;
-	if (!helper_send(helper, job, pool->hold ? hold_source(pool->hold)->fd : -1))
+	if (!helper_send(helper, job, pool->hold))
 		abandon(pool, helper, NSD_MISS_FAILED, "its helper process died");
 	return true;
 }

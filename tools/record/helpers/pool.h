@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "live/module/hold.h"
+#include "live/hold.h"
 #include "record/helpers/helper.h"
 
 #define POOL_HELPERS 16

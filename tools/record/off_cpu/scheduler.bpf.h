@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What off_cpu.bpf.c reads of the kernel: a task's user stack, and its run queue. */
+/* What off_cpu.bpf.c reads of the kernel: a task's state, and its run queue. */
 #ifndef NSDUMP_RECORD_OFF_CPU_SCHEDULER_BPF_H
 #define NSDUMP_RECORD_OFF_CPU_SCHEDULER_BPF_H
 
@@ -12,26 +12,6 @@
 #define LCB_F_SPIN 0x1
 #define LCB_F_PERCPU 0x10
 #define LCB_F_MUTEX 0x20
-
-/* Places in struct pt_regs, in words. */
-#ifdef __TARGET_ARCH_arm64
-#define REGS_SP 31
-#define REGS_IP 32
-#define REGS_WORDS 36
-#else
-#define REGS_SP 19
-#define REGS_IP 16
-#define REGS_WORDS 21
-#endif
-
-/* A main thread's stack ends at the program's arguments, and another's at its thread pointer. */
-static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 sp, __u64 otherwise)
-{
-	const __u64 reach = 8 << 20;
-	__u64 to_arguments = task->mm->start_stack - sp, to_pointer = thread_pointer(task) - sp;
-
-	return to_arguments <= reach ? to_arguments : to_pointer <= reach ? to_pointer : otherwise;
-}
 
 static __always_inline bool can_throttle(void)
 {

@@ -175,7 +175,7 @@ static void note_exec(struct process_tracker *tracker, const struct nsd_task *ta
 	/* If perf did not announce it, readers drop the new mappings along with the old. */
 	process->has_mappings &= process->in_exec;
 	process->in_exec = process->is_own = false;
-	process->has_program = tracker->context->hold;
+	process->has_program = hold_had_started(tracker->context->hold, task->header.timestamp);
 	process->ended = 0;
 	ask_for_missing(tracker, process, 0);
 }

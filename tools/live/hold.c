@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "live/module/hold.h"
+#include "live/hold.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 
-#include "capture/record.h"
-#include "live/module/device.h"
 #include "base/host_clock.h"
 #include "base/proc_file.h"
 
 struct hold {
 	struct source source;
 	struct live_session *session;
-	u64 stopped_at;
+	const struct hold_ops *ops;
+	u64 started_at, stopped_at;
 	u64 next_look; /* at the kernel's switches; UINT64_MAX once one was found off */
 	struct buf note;
 	bool sees_moves;
@@ -78,50 +75,24 @@ static void hold_destroy(struct source *source)
 	free(hold);
 }
 
-static struct error *refusal(void)
-{
-	if (errno == EPERM)
-		return error_new(EPERM, "that needs CAP_SYS_ADMIN; run as root");
-	if (errno == EINVAL)
-		return error_new(EINVAL, "the module is older than this program; load its own");
-	if (errno == EOPNOTSUPP || errno == ENOTTY)
-		return error_new(errno,
-				 "it is switched off in the module, or this kernel lacks kprobes");
-	return error_errno(NSD_DEVICE_PATH);
-}
-
 static struct error *start_programs(struct hold *hold)
 {
-	struct nsd_hold_args args = {
-		.size = sizeof(args),
-		.flags = NSD_HOLD_NO_FILES | NSD_HOLD_NO_ROOTS,
-		.buffer_size = live_event_buffer_size(),
-	};
-
 	/* No switch silences a tracepoint. */
 	hold->next_look = UINT64_MAX;
-	return ioctl(hold->session->fd, NSD_IOC_HOLD, &args) ? refusal() : NULL;
+	return hold->ops->start_programs(hold->session);
 }
 
 static struct error *start_files(struct hold *hold)
 {
-	struct nsd_hold_args args = {
-		.size = sizeof(args),
-		.flags = NSD_HOLD_MOVES | NSD_HOLD_NARROW,
-		.buffer_size = live_event_buffer_size(),
-		.max_holds = NSD_HOLDS_MAX,
-	};
+	struct error *err = hold->ops->start_files(hold->session, &hold->sees_moves);
 
-	hold->sees_moves = !ioctl(hold->session->fd, NSD_IOC_HOLD, &args);
-	args.flags &= ~NSD_HOLD_MOVES;
-	if (!hold->sees_moves && ioctl(hold->session->fd, NSD_IOC_HOLD, &args))
-		return refusal();
 	hold->next_look = hold_silenced_by() ? UINT64_MAX : 0;
 	hold->sees_moves &= !hold->next_look;
-	return NULL;
+	return err;
 }
 
-static struct error *create(struct error *(*start)(struct hold *hold), struct hold **ret)
+static struct error *create(const struct live_source *from,
+			    struct error *(*start)(struct hold *hold), struct hold **ret)
 {
 	static const struct source_ops ops = { .next = hold_next,
 					       .stop = hold_stop,
@@ -131,24 +102,26 @@ static struct error *create(struct error *(*start)(struct hold *hold), struct ho
 
 	if (!hold)
 		return error_oom();
-	err = module_source.open(&hold->session) ?: start(hold);
+	hold->ops = from->hold;
+	err = from->open(&hold->session) ?: start(hold);
 	if (err) {
 		hold_destroy(&hold->source);
 		return err;
 	}
 	hold->source = (struct source){ .ops = &ops, .fd = hold->session->fd };
+	hold->started_at = host_now();
 	*ret = hold;
 	return NULL;
 }
 
-struct error *hold_create(struct hold **ret)
+struct error *hold_create(const struct live_source *from, struct hold **ret)
 {
-	return create(start_files, ret);
+	return create(from, start_files, ret);
 }
 
-struct error *hold_create_for_programs(struct hold **ret)
+struct error *hold_create_for_programs(const struct live_source *from, struct hold **ret)
 {
-	return create(start_programs, ret);
+	return create(from, start_programs, ret);
 }
 
 struct source *hold_source(struct hold *hold)
@@ -161,36 +134,41 @@ bool hold_sees_moves(const struct hold *hold)
 	return hold && hold->sees_moves;
 }
 
-int hold_open(int session, u64 id, u32 flags)
+bool hold_had_started(const struct hold *hold, u64 time)
 {
-	struct nsd_held_args args = { .size = sizeof(args), .flags = flags, .id = id };
+	return hold && hold->started_at <= time;
+}
 
-	return id && session >= 0 ? ioctl(session, NSD_IOC_OPEN, &args) : -1;
+bool hold_has_references(const struct hold *hold)
+{
+	return hold && !hold->ops->locate;
+}
+
+int hold_device(const struct hold *hold)
+{
+	return hold_has_references(hold) ? hold->session->fd : -1;
+}
+
+const char *hold_locate(struct hold *hold, u64 id)
+{
+	return (id && hold->ops->locate ? hold->ops->locate(hold->session, id) : NULL) ?: "";
 }
 
 void hold_release(struct hold *hold, u64 id, bool forget)
 {
-	struct nsd_held_args args = { .size = sizeof(args), .id = id };
-
-	args.flags = forget ? NSD_RELEASE_FORGET : 0;
-	if (id)
-		ioctl(hold->session->fd, NSD_IOC_RELEASE, &args);
+	if (id && hold->ops->release)
+		hold->ops->release(hold->session, id, forget);
 }
 
 void hold_renew(struct hold *hold, u64 id)
 {
-	struct nsd_held_args args = { .size = sizeof(args), .id = id };
-
 	if (id)
-		ioctl(hold->session->fd, NSD_IOC_RENEW, &args);
+		hold->ops->renew(hold->session, id);
 }
 
 u64 hold_shortfall(struct hold *hold)
 {
-	struct nsd_stats stats = { .size = sizeof(stats) };
-
-	ioctl(hold->session->fd, NSD_IOC_STATS, &stats);
-	return stats.holds_refused + stats.holds_expired + stats.missed_mappings;
+	return hold->ops->shortfall ? hold->ops->shortfall(hold->session) : 0;
 }
 
 const char *hold_silenced_by(void)
