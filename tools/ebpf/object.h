@@ -8,6 +8,9 @@
 
 #include "ebpf/library.h"
 
+/* For such an array: apart from the other constants, so that those lie on fewer pages. */
+#define EBPF_OBJECT __attribute__((section(".bpf_objects")))
+
 /* Between these two, size the maps and choose the programs. bpf_object__close() ends both. */
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret);
 /* The errors of these two say what this machine or this user lacks. The first loads nothing. */

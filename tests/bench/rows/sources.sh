@@ -26,9 +26,11 @@ make_images() {
 
 	for name in "${CASES[@]}"; do
 		for ((i = 0; i < CONTAINERS; i++)); do
-			/run/busybox install -D spin "images/$name/$i/$name"
+			/run/busybox mkdir -p "images/$name/$i"
+			/run/busybox cat spin >"images/$name/$i/$name"
 		done
 	done
+	chmod +x images/*/*/*
 }
 
 # The images are gone before the report, which could otherwise find files for itself.
@@ -39,7 +41,7 @@ name_containers() {
 	nsdump record "--source=$1" -o capture -- bash -ec "$(declare -p CASES); run_cases" 2>log
 	rm -r images
 	nsdump report -i capture --json --sort name,file,function 2>log | jq -r '.rows |
-		map(select(.file | test("/(kept|deleted)-[0-9]+$"))) | group_by(.name)[] |
+		map(select(.self > 0 and (.file | test("/(kept|deleted)-[0-9]+$")))) | group_by(.name)[] |
 		(map(.self) | add) as $all |
 		"\(.[0].name) \(100 * (map(select(.named).self) | add // 0) / $all) \($all)"' |
 		while read -r name share each; do

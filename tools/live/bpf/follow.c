@@ -7,7 +7,7 @@
 
 #define TOLD_SLOTS 1024
 
-static const unsigned char object[] = {
+static const unsigned char object[] EBPF_OBJECT = {
 #include "live/bpf/follow.bpf.inc"
 };
 

@@ -13,7 +13,7 @@
 /* Of the buffer for events. perf's own records make up for lost mappings. */
 #define RING_FRACTION 2
 
-static const unsigned char object[] = {
+static const unsigned char object[] EBPF_OBJECT = {
 #include "live/bpf/mapped.bpf.inc"
 };
 

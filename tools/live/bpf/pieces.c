@@ -5,7 +5,7 @@
 
 #include "live/bpf/tracer.h"
 
-static const unsigned char object[] = {
+static const unsigned char object[] EBPF_OBJECT = {
 #include "live/bpf/pieces.bpf.inc"
 };
 

@@ -10,7 +10,7 @@
 /* As much as the kernel's buffer holds, so that a read gives whole records. */
 #define READ_PAGES 8
 
-static const unsigned char object[] = {
+static const unsigned char object[] EBPF_OBJECT = {
 #include "live/bpf/statedump.bpf.inc"
 };
 
