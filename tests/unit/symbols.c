@@ -10,6 +10,7 @@
 #include "capture/record.h"
 #include "lib/check.h"
 #include "elf/sandbox.h"
+#include "symbols/stored_files.h"
 
 #define SPAN 200
 
@@ -209,6 +210,39 @@ static void overlay_options_give_layers_in_order(void **state)
 	}
 }
 
+static void store_piece(struct stored_files *store, u64 offset)
+{
+	CLEANUP(buf_deinit) struct buf buf = { 0 };
+	struct nsd_file_data piece = { .file_id = 1, .offset = offset };
+	size_t at = record_begin(&buf, NSD_FILE_DATA);
+
+	piece.data = record_add_bytes(&buf, at, "four", 4);
+	must(stored_files_apply(store, record_end(&buf, at, &piece, 0)));
+}
+
+static void store_outcome(struct stored_files *store, enum nsd_miss miss, u64 size)
+{
+	struct nsd_file file = {
+		.file_id = 1, .kind = NSD_FILE_ELF, .miss = miss, .data_size = size
+	};
+	CLEANUP(buf_deinit) struct buf buf = { 0 };
+
+	must(stored_files_apply(store, record_put(&buf, NSD_FILE, &file, 0)));
+}
+
+static void a_file_that_was_missed_at_first_gets_all_its_pieces(void **unused)
+{
+	CLEANUP(stored_files_deinit) struct stored_files store = { 0 };
+
+	store_outcome(&store, NSD_MISS_GONE, 0);
+	store_piece(&store, 0);
+	store_piece(&store, 4);
+	store_outcome(&store, NSD_MISS_NONE, 8);
+	assert_true(stored_file_is_whole(stored_files_find(&store, 1)));
+	store_piece(&store, 8);
+	assert_int_equal(stored_files_find(&store, 1)->data.len, 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -219,6 +253,7 @@ int main(void)
 		cmocka_unit_test(last_mapping_wins_and_snapshots_stay),
 		cmocka_unit_test(jit_map_skips_what_is_malformed),
 		cmocka_unit_test(overlay_options_give_layers_in_order),
+		cmocka_unit_test(a_file_that_was_missed_at_first_gets_all_its_pieces),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

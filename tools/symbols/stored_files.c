@@ -42,7 +42,7 @@ static struct error *add_data(struct stored_files *store, const struct nsd_file_
 
 	if (!file)
 		return error_oom();
-	if (file->kind == NSD_FILE_ELF && file->data.len)
+	if (file->is_sealed)
 		return NULL;
 	if (piece->offset != file->data.len || file->data.len > SANDBOX_MAX_MESSAGE)
 		file->has_gap = true;
@@ -65,6 +65,7 @@ static struct error *add_outcome(struct stored_files *store, const struct nsd_fi
 	/* Once an ELF file has data and an outcome, others may be pointing at that data. */
 	if (file->kind != NSD_FILE_ELF)
 		file->kind = rec->kind;
+	file->is_sealed = file->kind == NSD_FILE_ELF && file->data.len;
 	file->has_outcome = true;
 	file->miss = rec->miss;
 	file->same_as = rec->same_as;

@@ -21,6 +21,7 @@ struct stored_file {
 	struct buf data; /* does not change once the file is whole */
 	VEC(struct stored_piece) pieces;
 	bool has_gap;
+	bool is_sealed; /* its data may not change any more */
 
 	/* From its file record. */
 	bool has_outcome;
