@@ -3,14 +3,14 @@
 # Neither Debian nor conda-forge has a CPython for musl, so this builds Debian 12's source as Alpine
 # would: a small program and a libpython, with musl as a shared library.
 
+DEBIAN_LIBRARIES=/usr/lib/x86_64-linux-gnu
+
 # The modules that the tests' scripts need. Debian's libz and libffi can be loaded beside musl.
 musl_python_modules() {
-	local libraries=/usr/lib/x86_64-linux-gnu
-
 	cat <<-END
 		*static*
 		_contextvars _contextvarsmodule.c
-		_ctypes $(cd Modules && echo _ctypes/{_ctypes,callbacks,callproc,cfield,stgdict}.c) -Iheaders $libraries/libffi.so
+		_ctypes $(cd Modules && echo _ctypes/{_ctypes,callbacks,callproc,cfield,stgdict}.c) -Iheaders $DEBIAN_LIBRARIES/libffi.so
 		_posixsubprocess _posixsubprocess.c
 		_socket socketmodule.c
 		_struct _struct.c
@@ -18,7 +18,7 @@ musl_python_modules() {
 		binascii binascii.c
 		math mathmodule.c
 		select selectmodule.c
-		zlib zlibmodule.c fortify.c -Iheaders $libraries/libz.so
+		zlib zlibmodule.c fortify.c -Iheaders $DEBIAN_LIBRARIES/libz.so
 	END
 }
 
@@ -51,8 +51,9 @@ fill_musl_python() {
 		musl_python_fortify >Modules/fortify.c
 		# musl-gcc answers with the name of glibc's folders.
 		sed -i 's/$CC --print-multiarch/true/' configure
-		quietly log ./configure CC=musl-gcc OPT='-O1 -DNDEBUG' PKG_CONFIG=false --enable-shared
-		quietly log env -u MAKEFLAGS make "-j$(nproc)" python
+		quietly log ./configure CC=musl-gcc OPT='-O1 -DNDEBUG' PKG_CONFIG=false --enable-shared \
+			LDFLAGS=-Wl,--export-dynamic,--allow-shlib-undefined
+		quietly log env -u MAKEFLAGS "LD_LIBRARY_PATH=$DEBIAN_LIBRARIES" make "-j$(nproc)" python
 		mv python ../bin/python3.11
 		mv libpython3.11.so.1.0 ../lib
 		mv Lib ../lib/python3.11
