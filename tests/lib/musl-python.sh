@@ -15,9 +15,11 @@ musl_python_modules() {
 		_socket socketmodule.c
 		_struct _struct.c
 		_xxsubinterpreters _xxsubinterpretersmodule.c
+		array arraymodule.c
 		binascii binascii.c
 		math mathmodule.c
 		select selectmodule.c
+		unicodedata unicodedata.c
 		zlib zlibmodule.c fortify.c -Iheaders $DEBIAN_LIBRARIES/libz.so
 	END
 }
