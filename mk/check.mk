@@ -2,10 +2,12 @@
 # Trying and testing. Each target first installs the packages that it lacks, and only then starts
 # a second make to build: which parts can be built is decided as the Makefile is read.
 
-.PHONY: demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races test-install soak lint lint-flags
+.PHONY: demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races \
+	test-stores test-install image soak lint lint-flags
 
 BUILD = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc))
-demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races test-install soak lint: export NSDUMP_BUILD = $(abspath $(O))
+demo shell test test-full test-bpf test-languages test-runtimes test-readers test-races \
+	test-stores test-install image soak lint: export NSDUMP_BUILD = $(abspath $(O))
 
 demo: ## boot a guest, and show nested containers as events and as a tree
 	@scripts/deps demo
@@ -16,6 +18,11 @@ shell: ## a shell in that guest, with the module loaded
 	@scripts/deps demo
 	@$(BUILD) tools $(addprefix $(O)/tests/programs/workloads/demo-,busy leak shop)
 	@scripts/guest --interactive bash --rcfile scripts/lib/shell.bash -i || [ $$? != 125 ]
+
+image: ## build/nsstatedump-image.tar, the OCI image for deploy/
+	@scripts/deps image
+	@$(BUILD) tools
+	@scripts/image
 
 test: ## unit, host and guest tests
 	@scripts/deps test
@@ -47,6 +54,7 @@ test-languages: ## each version of Python and Java, from Debian and conda-forge
 test-runtimes: ## Docker, containerd, a kubelet, LXC and systemd-nspawn, on each kind of cgroups
 	@scripts/deps full
 	@$(BUILD) tools test-programs
+	@scripts/image
 	@tests/lib/fetch-runtimes
 	@scripts/run-tests runtimes
 
@@ -61,6 +69,12 @@ test-races: ## the stress tests on a kernel that clang builds with KCSAN
 	@$(BUILD) tools test-programs
 	@scripts/kernel path kcsan >/dev/null
 	@scripts/run-tests races
+
+test-stores: ## nsdump push, decoded with OpenTelemetry's own schema from conda-forge
+	@scripts/deps test
+	@$(BUILD) tools test-programs
+	@schema=$$(tests/lib/fetch-stores) && \
+		NSDUMP_OTLP_SCHEMA=$$schema scripts/run-tests tests/host/push.bats tests/host/full/push-*.bats
 
 test-install: ## packages, DKMS, `make install` and the README's commands, from nothing
 	@scripts/deps install

@@ -30,6 +30,7 @@ NSD_LIBS := $(CAPTURE_LIBS) -lsmartcols -lpcre2-8 -lbpf -ldw -lelf -llzma -lz -l
 # The optional parts. BABELTRACE=no leaves out the plugin and LTTng's traces.
 BABELTRACE ?= $(shell $(PKG_CONFIG) --exists babeltrace2 2>/dev/null && echo yes)
 BABELTRACE := $(BABELTRACE)
+CURL := $(shell $(PKG_CONFIG) --exists libcurl 2>/dev/null && echo yes)
 SYSPROF := $(shell $(PKG_CONFIG) --exists sysprof-capture-4 2>/dev/null && echo yes)
 NSD_EXCLUDE := $(if $(SYSPROF),,tools/export/sysprof%) \
 	$(if $(filter yes,$(BABELTRACE)),,tools/import/lttng/bt.c)

@@ -88,6 +88,22 @@ $(O)/gen/no-sysprof:
 	@echo 'Leaving out the Sysprof export: no sysprof-capture-4 (Debian: libsysprof-4-dev).' >&2
 endif
 
+# nsdump push is a program of its own, since libcurl and its libraries would slow every start.
+
+ifdef CURL
+tools: $(O)/libexec/nsstatedump/nsdump-push
+
+$(O)/obj/tools/cmd/push/http.o: NSD_CPPFLAGS += $(call system_cflags,libcurl)
+$(O)/libexec/nsstatedump/nsdump-push: $(call layer_objects,cmd/common cmd/push) $(ARCHIVE)
+	$(LINK) $(NSD_LIBS) $(shell $(PKG_CONFIG) --libs libcurl)
+else
+tools: $(O)/gen/no-curl
+
+$(O)/gen/no-curl:
+	@mkdir -p $(@D) && touch $@
+	@echo 'Leaving out nsdump push: no libcurl (Debian: libcurl4-openssl-dev).' >&2
+endif
+
 # libnsdump: its own objects, with what they use of the layers that share its licence.
 
 LIBRARY_MAP := tools/lib/libnsdump.map

@@ -23,7 +23,7 @@ _nsdump_values() {
 			cache-misses branch-misses
 		[[ $2 == record ]] || echo wall
 		;;
-	--format) [[ $2 == export ]] && echo folded html pprof perfetto sysprof ctf capture ;;
+	--format) [[ $2 == export ]] && echo folded html pprof otlp perfetto sysprof ctf capture ;;
 	--ns | --from | --to) echo host "$(lsns --type pid --noheadings --output NS 2>/dev/null)" ;;
 	*) return 1 ;;
 	esac

@@ -22,7 +22,9 @@ struct export_job {
 	const struct cgroup_usage *cgroups;
 	const struct replay *records; /* with EXPORT_RECORDS */
 	const char *title; /* the capture's name: users' text */
+	bool for_store; /* only with EXPORT_STORES */
 	void (*progress)(u64 done, u64 total); /* cheap, and never NULL */
+	void (*warn)(const char *text); /* never NULL */
 };
 
 /* Whether an export's clock has to follow the wall clock, over suspends and reboots. */
@@ -47,6 +49,7 @@ struct export_sink_ops {
 #define EXPORT_RECORDS 0x4 /* writes a capture, from the input's records */
 #define EXPORT_HIDES_IDLE 0x8 /* its viewer could not leave idle sleep out */
 #define EXPORT_CGROUPS 0x10 /* needs the cgroups' readings, not only their totals */
+#define EXPORT_STORES 0x20 /* can keep to the limits and conventions of the stores of profiles */
 
 struct exporter {
 	const char *name; /* as given to --format */
@@ -63,6 +66,7 @@ extern const struct exporter capture_exporter;
 extern const struct exporter ctf_exporter;
 extern const struct exporter folded_exporter;
 extern const struct exporter html_exporter;
+extern const struct exporter otlp_exporter;
 extern const struct exporter perfetto_exporter;
 extern const struct exporter pprof_exporter;
 extern const struct exporter sysprof_exporter;

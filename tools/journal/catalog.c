@@ -210,6 +210,18 @@ struct error *catalog_open(struct catalog *catalog, const char *path)
 	return dir < 0 ? refusal(path) : catalog_open_at(catalog, dir, path);
 }
 
+bool catalog_copy(struct catalog *to, const struct catalog *from)
+{
+	*to = (struct catalog){ .path = strdup(from->path), .is_recording = from->is_recording };
+	if (!to->path)
+		return false;
+	to->dir = fcntl(from->dir, F_DUPFD_CLOEXEC, 0);
+	vec_for_each(segment, &from->segments)
+		if (!vec_push(&to->segments, *segment))
+			return false;
+	return true;
+}
+
 void catalog_deinit(struct catalog *catalog)
 {
 	if (catalog->path)

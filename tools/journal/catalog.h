@@ -50,6 +50,8 @@ bool is_journal(const char *path);
 struct error *catalog_open(struct catalog *catalog, const char *path);
 /* The same for the folder @dir, which stays the caller's. */
 struct error *catalog_open_at(struct catalog *catalog, int dir, const char *path);
+/* False without memory. Deinit @to then too. */
+bool catalog_copy(struct catalog *to, const struct catalog *from);
 /* Harmless on all zeros. */
 void catalog_deinit(struct catalog *catalog);
 /* Sets each `boot_time` and `continues`, after a change to the segments. */

@@ -2,16 +2,12 @@
 #include "journal/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "capture/cgroup_stat.h"
 #include "capture/reader.h"
 #include "journal/seam.h"
 #include "journal/stored.h"
-
-/* A task is sampled for a moment after its exit, and its container named after its birth. */
-#define MARGIN (10 * NSEC_PER_SEC)
 
 struct journal_reader {
 	struct source source;
@@ -39,7 +35,7 @@ static size_t first_segment(const struct catalog *catalog, struct journal_part p
 	size_t first = catalog_find(catalog, part.since);
 
 	while (catalog->segments.at[first].continues &&
-	       catalog->segments.at[first].boot_time + catalog->segments.at[first].start + MARGIN >
+	       catalog->segments.at[first].boot_time + catalog->segments.at[first].start + JOURNAL_MARGIN >
 		       part.since)
 		first--;
 	return first;
@@ -72,7 +68,7 @@ static bool wants(const struct journal_reader *reader, u64 time)
 {
 	bool awaits = reader->stored.awaited.len || reader->awaits_round;
 
-	return !is_past(reader, time, awaits ? LONGEST_EXTRACTION : MARGIN);
+	return !is_past(reader, time, awaits ? LONGEST_EXTRACTION : JOURNAL_MARGIN);
 }
 
 /* What has a file's name, and is not there or not a capture, counts as one damaged byte. */
@@ -231,7 +227,7 @@ static struct error *take(struct journal_reader *reader, struct nsd_header *rec,
 	reader->last_time = rec->timestamp = max((u64)rec->timestamp, reader->last_time);
 	reader->has_end = rec->id == NSD_STREAM_END;
 	reader->done = !wants(reader, rec->timestamp);
-	late = is_past(reader, rec->timestamp, MARGIN);
+	late = is_past(reader, rec->timestamp, JOURNAL_MARGIN);
 	if (rec->id == NSD_CGROUP_ROUND)
 		reader->awaits_round = record_as(rec, nsd_cgroup_round)->until < reader->part.until;
 	if (reader->has_end || reader->done || is_repeated(reader, rec) ||
@@ -318,16 +314,9 @@ static void journal_destroy(struct source *source)
 	free(reader);
 }
 
-static bool copy_catalog(struct catalog *to, const struct catalog *from)
+bool journal_reader_awaits_symbols(const struct source *source)
 {
-	*to = (struct catalog){ .path = strdup(from->path), .is_recording = from->is_recording };
-	if (!to->path)
-		return false;
-	to->dir = fcntl(from->dir, F_DUPFD_CLOEXEC, 0);
-	vec_for_each(segment, &from->segments)
-		if (!vec_push(&to->segments, *segment))
-			return false;
-	return true;
+	return container_of(source, struct journal_reader, source)->stored.awaited.len;
 }
 
 struct error *journal_reader_create(const struct catalog *catalog, struct journal_part part,
@@ -349,7 +338,7 @@ struct error *journal_reader_create(const struct catalog *catalog, struct journa
 	reader->part = part;
 	reader->part.until -= min(part.until, reader->base);
 	return source_give(&reader->source,
-			   copy_catalog(&reader->catalog, catalog) ? NULL : error_oom(), ret);
+			   catalog_copy(&reader->catalog, catalog) ? NULL : error_oom(), ret);
 }
 
 struct error *journal_or_capture_open(const char *path, struct source **ret)

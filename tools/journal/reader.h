@@ -5,6 +5,9 @@
 
 #include "journal/catalog.h"
 
+/* A task is sampled for a moment after its exit, and its container named after its birth. */
+#define JOURNAL_MARGIN (10 * NSEC_PER_SEC)
+
 struct journal_part {
 	u64 since, until; /* on the timeline. The stream begins earlier and ends a little later */
 	bool tasks_only; /* leave out mappings and symbols */
@@ -21,6 +24,8 @@ u64 journal_base(const struct catalog *catalog, struct journal_part part);
  */
 struct error *journal_reader_create(const struct catalog *catalog, struct journal_part part,
 				    struct source **ret);
+/* Whether the stream has mapped a file whose symbols had not been written by its end. */
+bool journal_reader_awaits_symbols(const struct source *source);
 
 /* The whole journal in the folder @path, or else the capture there. "-" is standard input. */
 struct error *journal_or_capture_open(const char *path, struct source **ret);

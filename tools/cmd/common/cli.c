@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "base/times.h"
@@ -17,6 +18,7 @@
 
 static const char *program = "nsdump";
 static const struct command *current;
+static struct table *warnings;
 static bool progress_shown;
 
 void cli_set_program(const char *name, const char *help)
@@ -66,6 +68,22 @@ static void add_message(struct buf *line, const char *fmt, va_list args)
 	free(text);
 }
 
+void cli_warn_once(struct table *said)
+{
+	warnings = said;
+}
+
+static bool is_repeat(const struct buf *line)
+{
+	u64 hash = hash_bytes(line->data, line->len, 0);
+
+	if (table_get(warnings, hash))
+		return true;
+	if (!table_put(warnings, hash, true))
+		table_deinit(warnings);
+	return false;
+}
+
 void cli_warn(const char *fmt, ...)
 {
 	CLEANUP(buf_deinit) struct buf line = { 0 };
@@ -76,7 +94,8 @@ void cli_warn(const char *fmt, ...)
 	add_message(&line, fmt, args);
 	va_end(args);
 	buf_add_char(&line, '\n');
-	put_message(&line);
+	if (!warnings || !is_repeat(&line))
+		put_message(&line);
 }
 
 enum status cli_finish(struct error *err)

@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "base/error.h"
+#include "base/table.h"
 #include "base/vec.h"
 
 enum status {
@@ -32,6 +33,7 @@ extern const struct command info_command;
 extern const struct command list_command;
 extern const struct command log_command;
 extern const struct command namespaces_command;
+extern const struct command push_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command stat_command;
@@ -50,6 +52,8 @@ _Noreturn void cli_print_and_exit(const char *text);
 
 /* A line on stderr, after "nsdump COMMAND: ". Users' text in it is made printable. */
 void cli_warn(const char *fmt, ...) PRINTF(1, 2);
+/* While @said is not NULL, cli_warn() keeps a hash of each line there, and prints none twice. */
+void cli_warn_once(struct table *said);
 /* Prints and frees @err. STATUS_DONE if it is NULL, else STATUS_FAILED. */
 enum status cli_finish(struct error *err);
 /* Prints the complaint and where help is, and exits with STATUS_USAGE. */

@@ -186,8 +186,10 @@ struct error *load(const struct load_options *options, load_visitor visit, void 
 	cli_progress_done();
 	err = err ?: event_chooser_settle(&loading.events);
 	event_chooser_deinit(&loading.events);
-	if (!err && loaded->journal.outline)
+	if (!err && loaded->journal.outline) {
+		loaded->journal.awaits_symbols = journal_reader_awaits_symbols(source);
 		err = load_journal_finish(&loaded->journal, loaded->model);
+	}
 	if (err)
 		return err;
 	report(&loading);

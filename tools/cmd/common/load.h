@@ -25,6 +25,10 @@ struct load_options {
 	const char *at; /* --at */
 	const char *range; /* TIME..TIME, instead of those three */
 	const char *range_option; /* for messages: the option that gave it, such as "--before" */
+	/* Instead of any typed time: this window, on the timeline, of the journal that is the input. */
+	const struct catalog *catalog;
+	struct window part;
+	bool whole_waits; /* a wait belongs to the window that it ends in, and is not cut */
 	bool symbols; /* the command names frames, so needs the mappings and files of a journal */
 	bool follow; /* the command goes on reading a journal as it grows */
 	bool any_event; /* the command shows no one event's samples, so need not say which */
@@ -77,6 +81,7 @@ struct loaded_journal {
 	struct model *outline; /* of all of it: see catalog_outline() */
 	struct journal_part part; /* that is read */
 	struct window window; /* as typed, on the clock of that part's stream */
+	bool awaits_symbols; /* once it is read: see journal_reader_awaits_symbols() */
 };
 
 void loaded_journal_deinit(struct loaded_journal *journal);

@@ -77,7 +77,7 @@ static const struct nsd_sample *part_in_window(struct event_chooser *chooser,
 	struct window window = chooser->loaded->window;
 	u64 time = sample->header.timestamp;
 
-	if (!sample_wait(sample))
+	if (!sample_wait(sample) || chooser->options->whole_waits)
 		return window.since <= time && time <= window.until ? sample : NULL;
 	/* A sample that stands for many short waits can reach back beyond its task's birth. */
 	if (time > window.until &&

@@ -74,14 +74,40 @@ static void warn_of_edges(const struct load_options *options, const struct loade
 	}
 }
 
+static struct error *find_part(const struct load_options *options, struct loaded_journal *journal)
+{
+	struct window window = options->part;
+	struct error *err =
+		options->catalog ? NULL : choose_in_outline(options, journal->outline, &window);
+
+	if (err)
+		return err;
+	if (options->at && !options->since && !options->symbols)
+		window.since = window.until;
+	journal->part = (struct journal_part){ .since = window.since,
+					       .until = window.until,
+					       .tasks_only = !options->symbols };
+	if (options->catalog)
+		return NULL;
+	err = refuse_gap(journal->outline, window);
+	if (!err && !options->at)
+		err = refuse_skipped(journal->outline, window);
+	if (!err)
+		warn_of_edges(options, journal);
+	return err;
+}
+
 struct error *load_journal_open(const struct load_options *options, struct loaded_journal *journal,
 				struct source **ret)
 {
-	struct error *err = catalog_open(&journal->catalog, options->input);
-	struct journal_part *part = &journal->part;
-	struct window window;
+	const struct journal_part *part = &journal->part;
+	struct error *err;
 	u64 base;
 
+	if (options->catalog)
+		err = catalog_copy(&journal->catalog, options->catalog) ? NULL : error_oom();
+	else
+		err = catalog_open(&journal->catalog, options->input);
 	if (!err && options->samples)
 		err = error_new(EINVAL,
 				"--samples cannot be joined to a journal; cut their time out "
@@ -90,23 +116,12 @@ struct error *load_journal_open(const struct load_options *options, struct loade
 	err = err ?: catalog_outline(&journal->catalog, journal->outline);
 	if (!err && !journal->catalog.segments.len)
 		return journal_reader_create(&journal->catalog, JOURNAL_WHOLE, ret);
-	err = err ?: choose_in_outline(options, journal->outline, &window);
+	err = err ?: find_part(options, journal);
 	if (err)
 		return err;
-	if (options->at && !options->since && !options->symbols)
-		window.since = window.until;
-	*part = (struct journal_part){ .since = window.since,
-				       .until = window.until,
-				       .tasks_only = !options->symbols };
-	err = refuse_gap(journal->outline, window);
-	if (!err && !options->at)
-		err = refuse_skipped(journal->outline, window);
-	if (err)
-		return err;
-	warn_of_edges(options, journal);
 	base = journal_base(&journal->catalog, *part);
-	journal->window.since = window.since - min(window.since, base);
-	journal->window.until = window.until == TIME_ANY ? TIME_ANY : window.until - base;
+	journal->window.since = part->since - min(part->since, base);
+	journal->window.until = part->until == TIME_ANY ? TIME_ANY : part->until - base;
 	return journal_reader_create(&journal->catalog, *part, ret);
 }
 

@@ -34,6 +34,30 @@ void stop_on_signal(void)
 	sigaction(SIGTERM, &action, NULL);
 }
 
+bool stop_is_asked(void)
+{
+	return stop_asked;
+}
+
+bool sleep_unless_stopped(u64 ns)
+{
+	u64 now = times_now(CLOCK_MONOTONIC), end = now + ns;
+	sigset_t stopping, before;
+
+	/* So that none can come between the check and the sleep. */
+	sigemptyset(&stopping);
+	sigaddset(&stopping, SIGINT);
+	sigaddset(&stopping, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stopping, &before);
+	for (; !stop_asked && now < end; now = times_now(CLOCK_MONOTONIC))
+		ppoll(NULL, 0,
+		      &(struct timespec){ .tv_sec = (time_t)((end - now) / NSEC_PER_SEC),
+					  .tv_nsec = (long)((end - now) % NSEC_PER_SEC) },
+		      &before);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return !stop_asked;
+}
+
 void stop_if_asked(struct source *source)
 {
 	if (stop_asked) {

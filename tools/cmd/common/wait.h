@@ -7,6 +7,9 @@
 
 /* From now on SIGINT or SIGTERM asks to stop. Another, seconds later, kills. */
 void stop_on_signal(void);
+bool stop_is_asked(void);
+/* Sleeps for @ns, or until a stop is asked for, which gives false. */
+bool sleep_unless_stopped(u64 ns);
 /* Passes such a request on. */
 void stop_if_asked(struct source *source);
 

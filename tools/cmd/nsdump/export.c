@@ -16,7 +16,8 @@ static const char help[] =
 	"Formats:\n"
 	"  html      .html     one page: namespace tree, flame graph and timeline\n"
 	"  folded    .folded   a line for each stack, for flame graph scripts\n"
-	"  pprof     .pb.gz    for pprof, and stores that take its format\n"
+	"  pprof     .pb.gz    for pprof and, with --for-store, for Pyroscope\n"
+	"  otlp      .otlp     an OpenTelemetry request, as nsdump push sends it\n"
 	"  perfetto  .pftrace  for Perfetto\n"
 	"  sysprof   .syscap   for Sysprof\n"
 	"  ctf       .ctf      a folder with every event, for babeltrace2\n"
@@ -27,20 +28,21 @@ static const char help[] =
 	"  -o, --output OUT       where to write; - is standard output. Without it a\n"
 	"                         pipe or a redirection gets the data, or else a file\n"
 	"                         named after the input\n"
+	"      --for-store        keep pprof to a store's limits, with no label by thread\n"
 	"      --samples FILE     join the samples of perf.data or perf script\n"
 	"      --event NAME       the sampled event, if there are several\n\n" HELP_SELECTION
 	"\n" HELP_WAITS "\n" HELP_SYMBOLS "\n" HELP_NAMES "\n"
 	"Example:\n"
 	"  nsdump record -d 10 && nsdump export --format html -o profile.html\n";
 
-#define FORMAT_NAMES "html, folded, pprof, perfetto, sysprof, ctf or capture"
+#define FORMAT_NAMES "html, folded, pprof, otlp, perfetto, sysprof, ctf or capture"
 
 #ifndef HAVE_SYSPROF
 const struct exporter sysprof_exporter = { .name = "sysprof", .suffix = ".syscap" };
 #endif
 
 static const struct exporter *const exporters[] = {
-	&html_exporter,	   &folded_exporter, &pprof_exporter,	&perfetto_exporter,
+	&html_exporter,	   &folded_exporter, &pprof_exporter, &otlp_exporter,	&perfetto_exporter,
 	&sysprof_exporter, &ctf_exporter,    &capture_exporter,
 };
 
@@ -61,6 +63,11 @@ static const struct exporter *find_exporter(const char *format, const char *path
 static void show_progress(u64 done, u64 total)
 {
 	cli_progress("writing: %llu%%", total ? done * 100 / total : 0);
+}
+
+static void show_warning(const char *text)
+{
+	cli_warn("%s", text);
 }
 
 static struct error *load_job(struct loaded_profile *lp, struct export_job *job)
@@ -227,11 +234,11 @@ static const char *named_input(const struct load_options *load)
 }
 
 static struct error *export_to(struct loaded_profile *lp, const struct exporter *exporter,
-			       const char *path)
+			       const char *path, bool for_store)
 {
 	CLEANUP(buf_deinit) struct buf title = { 0 };
 	const char *input = named_input(&lp->load);
-	struct export_job job = { .progress = show_progress };
+	struct export_job job = { .for_store = for_store, .progress = show_progress, .warn = show_warning };
 	struct error *err = protect_input(lp->load.input ?: DEFAULT_CAPTURE, path);
 
 	err = err ?: protect_input(lp->load.samples, path);
@@ -258,6 +265,7 @@ static enum status run(int argc, char **argv)
 	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { 0 };
 	CLEANUP(buf_deinit) struct buf name = { 0 };
 	const char *format = NULL, *path = NULL;
+	bool for_store = false;
 	struct cli_option options[] = {
 		OPTIONS_INPUT(lp.load),
 		OPTIONS_SAMPLES(lp.load),
@@ -266,6 +274,7 @@ static enum status run(int argc, char **argv)
 		OPTIONS_SYMBOLS(lp.symbols),
 		{ "format", 'f', .text = &format },
 		{ "output", 'o', .text = &path },
+		{ "for-store", .flag = &for_store },
 	};
 	const struct exporter *exporter;
 
@@ -273,6 +282,8 @@ static enum status run(int argc, char **argv)
 	if (path && !*path)
 		cli_usage("-o needs a name");
 	exporter = find_exporter(format, path);
+	if (for_store && !(exporter->flags & EXPORT_STORES))
+		cli_usage("--for-store goes with the format pprof");
 	if (!exporter->write && !exporter->sink)
 		return cli_finish(error_new(
 			ENOTSUP, "this build has no Sysprof export; install "
@@ -281,12 +292,12 @@ static enum status run(int argc, char **argv)
 	if (exporter->sink && is_dash(path))
 		cli_usage("%s is a folder and cannot go to standard output; name it with -o",
 			  exporter->name);
-	return cli_finish(name.failed ? error_oom() : export_to(&lp, exporter, path));
+	return cli_finish(name.failed ? error_oom() : export_to(&lp, exporter, path, for_store));
 }
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "convert to HTML, pprof, Perfetto, Sysprof, CTF or folded stacks",
+	.summary = "convert to HTML, pprof, OTLP, Perfetto, Sysprof, CTF or folded",
 	.help = help,
 	.run = run,
 };

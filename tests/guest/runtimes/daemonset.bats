@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The pod of deploy/daemonset.yaml, from the image of "make image", under the real kubelet.
+# boot: daemonset --memory 3G --append apparmor=0
+
+load ../../lib/guest
+load ../../lib/record
+load ../../lib/stores
+load daemons
+
+# add_shop NAMESPACE: a pod that is busy for ever, and not as root.
+add_shop() {
+	cat >pod.yaml <<-END
+		apiVersion: v1
+		kind: Pod
+		metadata: {name: shop, namespace: $1}
+		spec:
+		  hostNetwork: true
+		  containers:
+		  - name: server
+		    image: "shop:1"
+		    imagePullPolicy: Never
+		    command: [/busybox, sh, -c, "while :; do /spin-a 1000; /busybox sleep 9; done"]
+		    securityContext: {runAsUser: 1000}
+	END
+	mv pod.yaml "pods/$1.yaml"
+}
+
+# A row of the store's has its resource first and its stack later.
+has_arrived() {
+	grep -q "\"namespace\": \"$1\".*\"spin_a\"" store/rows
+}
+
+is_recording() {
+	compgen -G 'kubelet/pods/*/volumes/*/journal/nsdump/*.segment' >/dev/null
+}
+
+cleanup() {
+	cp ./*.log store/{rows,violations} "$NSDUMP_SHARE"
+	tail -n 40 /var/log/pods/nsdump*/*/*.log
+}
+
+@test "the DaemonSet's pod sends the named stacks of pods that began before and after it" {
+	local space id
+
+	work=$BATS_TEST_TMPDIR DRIVER=cgroupfs
+	cd "$work" || return
+	unload_module
+	install_runtimes
+	make_root
+	make_images
+	start_containerd
+	start_kubelet
+	add_shop before
+	start_store
+	ctr -n k8s.io images import "$NSDUMP_BUILD/nsstatedump-image.tar" >/dev/null
+	/usr/bin/python3 -B "$NSDUMP_TOP/tests/guest/runtimes/static_pod.py" \
+		"$NSDUMP_TOP/deploy/daemonset.yaml" "--pyroscope=$URL" --interval=5s >nsdump.json
+	wait_until grep -q 'StartContainer.*returns successfully' containerd.log
+	mv nsdump.json pods/
+	wait_until is_recording
+	add_shop after
+	wait_until has_arrived before
+	wait_until has_arrived after
+	kill -KILL "$kubelet"
+
+	for space in before after; do
+		rows "map(select(.resource.namespace == \"$space\" and .stack[-1] == \"spin_a\")) | max_by(.samples)" >row
+		assert_matches "$(jq -r '.stack | join(";")' row)" '^spin-a;_start;.*;main;(.*;)?spin_a$'
+		assert_equal "$(jq -r '.resource | [.service_name, .pod, .container, .image, .runtime, .node, .hostname] | join(" ")' row)" \
+			"$space/server shop-node server docker.io/library/shop:1 containerd node $HOSTNAME"
+		id=$(jq -r .resource.container_id row)
+		assert_equal "$(ctr -n k8s.io containers info "$id" | jq -r '.Labels["io.kubernetes.pod.namespace"]')" "$space"
+	done
+	assert_equal "$(rows 'any(service == "host" and .stack[0] == "kubelet"), any(.stack | index("do_syscall_64"))' | xargs)" 'true true'
+	assert_equal "$(nsdump info --json -i kubelet/pods/*/volumes/*/journal/nsdump | jq -r .source)" bpf
+	assert_equal "$(<store/violations)" ''
+	[[ ! -d /sys/module/nsstatedump ]]
+	tail -n 40 /var/log/pods/nsdump*/*/*.log >"$NSDUMP_SHARE/pod.log"
+}
