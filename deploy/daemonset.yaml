@@ -34,6 +34,7 @@ spec:
       tolerations:
         - operator: Exists
       securityContext:
+        runAsUser: 65532
         # The group through which the pusher reads the journal.
         runAsGroup: 65532
         seccompProfile:
@@ -43,10 +44,7 @@ spec:
         - name: record
           image: localhost/nsstatedump:latest
           imagePullPolicy: IfNotPresent
-          # A pod cannot ask for the node's cgroup namespace, nor for its host name without its
-          # network. The recorder tells containers from the node by both.
-          command: [nsenter, --target=1, --cgroup, --uts, nsdump, record]
-          args: [--journal, --group=nsdump, --no-arguments, --keep=1d, --max-size=512M]
+          args: [record, --journal, --group=nsdump, --no-arguments, --keep=1d, --max-size=512M]
           securityContext:
             # Kubernetes gives capabilities only to root.
             runAsUser: 0
@@ -54,16 +52,17 @@ spec:
             capabilities:
               drop: [ALL]
               add:
-                # To load BPF, to sample every CPU, to open the files that a process has mapped, and
-                # for nsenter. BPF and PERFMON allow only the first two, and not both on Debian.
+                # To load BPF, to sample every CPU, and to open the files that a process has mapped.
+                # Where kernel.perf_event_paranoid is below 3, unlike on Debian and Ubuntu,
+                # BPF, PERFMON and CHECKPOINT_RESTORE can take its place.
                 - SYS_ADMIN
                 # To read other processes' mappings and root folders, and a JVM's memory.
                 - SYS_PTRACE
-                # To read the programs of pods that do not run as root.
+                # To read the programs of pods that do not run as root, and to find cgroups by id.
                 - DAC_READ_SEARCH
                 # To name the kernel's functions.
                 - SYSLOG
-                # To lock the buffers of samples in memory.
+                # To lock buffers of full size for the samples. Smaller ones overflow sooner.
                 - IPC_LOCK
             # The runtimes' default profile forbids looking at a process that is not under it.
             appArmorProfile:
@@ -73,7 +72,6 @@ spec:
             limits: {memory: 1Gi}
           volumeMounts:
             - {name: journal, mountPath: /var/lib}
-            - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
         # It talks to the network, and has no privilege.
         - name: push
           image: localhost/nsstatedump:latest
@@ -82,9 +80,9 @@ spec:
             - push
             - --follow
             - --state=/tmp/state.json
-            # Or --otlp=http://COLLECTOR:4318, with the label k8s.node.name.
+            # Or --otlp=http://COLLECTOR:4318, and host.name in place of hostname.
             - --pyroscope=http://pyroscope.pyroscope.svc:4040
-            - --label=node=$(NODE_NAME)
+            - --label=hostname=$(NODE_NAME)
           env:
             - name: NODE_NAME
               valueFrom:
@@ -93,7 +91,6 @@ spec:
               valueFrom:
                 secretKeyRef: {name: nsdump, key: auth, optional: true}
           securityContext:
-            runAsUser: 65532
             runAsNonRoot: true
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -110,6 +107,3 @@ spec:
           emptyDir: {}
         - name: state
           emptyDir: {}
-        # To find each container's cgroup, whose path has its id. A pod sees only its own.
-        - name: cgroups
-          hostPath: {path: /sys/fs/cgroup, type: Directory}

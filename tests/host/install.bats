@@ -16,8 +16,8 @@ make_() {
 	local file
 
 	make_ install install-dkms DESTDIR="$stage" PREFIX=/usr
-	for file in bin/nsdump{,-read} libexec/nsstatedump/{nsdump-lttng,load-module} \
-		lib/systemd/system/nsdump.service ../etc/default/nsdump \
+	for file in bin/nsdump{,-read} libexec/nsstatedump/{nsdump-lttng,nsdump-push,load-module} \
+		lib/systemd/system/nsdump{,-push}.service ../etc/default/nsdump{,-push} \
 		lib/libnsdump.{a,so,so.0} lib/pkgconfig/nsdump.pc \
 		include/nsdump.h include/nsstatedump/abi.h share/man/man1/nsdump{,-read}.1 \
 		share/nsstatedump/babeltrace2.sh share/bash-completion/completions/nsdump{,-read} \

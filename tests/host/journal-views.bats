@@ -350,7 +350,7 @@ as_default() {
 @test "--journal is in the help and the manual of each command that reads" {
 	local command
 
-	for command in tree list namespaces who log translate annotate report diff export symfs info; do
+	for command in tree list namespaces who log translate annotate report diff export push symfs info; do
 		assert_contains "$(nsdump "$command" --help)" '  --journal  '
 		grep -qF -- '\-\-journal' "$NSDUMP_TOP/man/nsdump-$command.1"
 	done

@@ -8,10 +8,12 @@ unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY NSDUMP_PUSH_AUTH OTEL_
 export XDG_STATE_HOME=${BATS_TEST_TMPDIR:-/nonexistent}/state
 
 # start_store [OPTION...]: sets $URL. Its files are in the folder $STORE, which is "store" by default.
+# $STORE_NETWORK may name a network namespace for it.
 start_store() {
 	local folder=${STORE:-store}
 
-	spawn /usr/bin/python3 -B "$NSDUMP_TOP/tests/lib/stores/serve.py" "$@" "$folder"
+	spawn ${STORE_NETWORK:+nsenter "--net=$STORE_NETWORK"} \
+		/usr/bin/python3 -B "$NSDUMP_TOP/tests/lib/stores/serve.py" "$@" "$folder"
 	wait_until test -s "$folder/port"
 	URL=http://127.0.0.1:$(<"$folder/port")
 }

@@ -5,7 +5,10 @@
 #include "capture/runtime_frame.h"
 #include "export/protobuf.h"
 
-enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
+enum {
+	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2
+};
 
 /* With a tag for each field, and the longest varints, an entry is at most this much larger. */
 #define ENTRY_OVERHEAD 16
@@ -110,11 +113,12 @@ static u32 add_location(struct dictionary *dictionary, const u32 *frames, u32 co
 {
 	const struct profile_frame *all = dictionary->profile->frames.at, *first = &all[frames[0]];
 
-	begin_location(dictionary, &(struct dictionary_location){
-					   .address = dictionary->has_addresses ? first->address : 0,
-					   .mapping = dictionary_mapping(dictionary, frames[0]),
-					   .language = first->language,
-					   .is_kernel = first->kernel });
+	begin_location(dictionary,
+		       &(struct dictionary_location){
+			       .address = dictionary->has_addresses ? first->address : 0,
+			       .mapping = dictionary_mapping(dictionary, frames[0]),
+			       .language = first->language,
+			       .is_kernel = first->kernel });
 	for (u32 i = 0; i < count; i++)
 		add_line(dictionary, &all[frames[i]]);
 	return end_location(dictionary);
@@ -128,7 +132,8 @@ static u32 find_location(struct dictionary *dictionary, const u32 *frames, u32 c
 	if (id)
 		return id;
 	id = add_location(dictionary, frames, count);
-	dictionary->failed |= !id || (count == 1 && !table_put(&dictionary->by_frame, frames[0], id));
+	dictionary->failed |=
+		!id || (count == 1 && !table_put(&dictionary->by_frame, frames[0], id));
 	return id;
 }
 

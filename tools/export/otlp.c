@@ -174,7 +174,8 @@ static void add_profile(struct otlp *otlp, const struct payload_row *rows, size_
 	for (size_t i = 0; i < count; i++)
 		add_sample(otlp, &rows[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(id) && !out->failed; i++)
-		id[i] = hash_bytes(out->data + begun, out->len - begun, seed + 2 * otlp->profiles + i);
+		id[i] = hash_bytes(out->data + begun, out->len - begun,
+				   seed + 2 * otlp->profiles + i);
 	pb_bytes(out, PROFILE_ID, id, sizeof(id));
 	pb_end(out, begun);
 	otlp->profiles++;

@@ -3,7 +3,10 @@
 
 #include "base/text.h"
 
-enum { HOST_KEY = 1, UNKNOWN_KEY };
+enum {
+	HOST_KEY = 1,
+	UNKNOWN_KEY
+};
 
 struct labelling {
 	enum label_names names;

@@ -35,7 +35,8 @@ static size_t first_segment(const struct catalog *catalog, struct journal_part p
 	size_t first = catalog_find(catalog, part.since);
 
 	while (catalog->segments.at[first].continues &&
-	       catalog->segments.at[first].boot_time + catalog->segments.at[first].start + JOURNAL_MARGIN >
+	       catalog->segments.at[first].boot_time + catalog->segments.at[first].start +
+			       JOURNAL_MARGIN >
 		       part.since)
 		first--;
 	return first;

@@ -6,6 +6,7 @@
 load ../../lib/guest
 load ../../lib/record
 load ../../lib/record-journal
+load ../../lib/stores
 
 journal=/var/lib/nsdump
 MODULES=/lib/modules/$(uname -r)
@@ -41,10 +42,10 @@ setup() {
 cleanup() {
 	kill_spawned
 	said
-	systemctl disable --now nsdump 2>&1
+	systemctl disable --now nsdump nsdump-push 2>&1
 	systemctl reset-failed
 	unload_module
-	rm -rf $journal
+	rm -rf $journal /var/lib/nsdump-push
 }
 
 configure() {
@@ -248,4 +249,20 @@ has_restarted() {
 		/etc/default/nsdump
 	[[ -f $journal/nsdump-journal ]]
 	make_ install
+}
+
+@test "service: nsdump-push needs a URL, and then follows the journal with no capability" {
+	systemctl start nsdump-push || true
+	wait_until systemctl is-failed -q nsdump-push
+	start_store
+	install -m 600 <(echo token) /etc/nsdump-token
+	echo "NSDUMP_PUSH_OPTIONS=\"--otlp $URL --interval 2s --auth /etc/nsdump-token\"" >/etc/default/nsdump-push
+	systemctl start nsdump nsdump-push
+	spawn "$SPIN-b" 0
+	wait_until grep -q '"main", .*"spin_b"' store/rows
+	assert_matches "$(<"/proc/$(systemctl show --value -p MainPID nsdump-push)/status")" 'CapPrm:.0{16}'
+	systemctl stop nsdump-push
+	assert_equal "$(systemctl show --value -p Result nsdump-push)" success
+	assert_equal "$(jq .samples /var/lib/nsdump-push/*.json)" "$(rows total)"
+	assert_equal "$(requests 'map(.headers.Authorization) | unique[]')$(<store/violations)" 'Bearer token'
 }

@@ -20,5 +20,6 @@ nsdump record --source=module -- unshare --pid --fork timeout --foreground --pre
 	bash -c 'trap exit TERM; while :; do :; done'
 nsdump tree -i nsdump.data | tee drawing
 grep timeout drawing
+nsdump push --help | grep -e --pyroscope
 nsdump report >functions
 grep -E 'execute_command|dispose_|expand_' functions

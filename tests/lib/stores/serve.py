@@ -78,8 +78,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             append("bodies", body)
             return list(decode.read_otlp(body))
         for each in decode.wire.PushRequest.FromString(body).series:
-            append("bodies", b"".join([body] + [gzip.decompress(it.raw_profile)
-                                                for it in each.samples]))
+            append("bodies", b"".join([it.SerializeToString() for it in each.labels] +
+                                      [gzip.decompress(it.raw_profile) for it in each.samples]))
         rows = list(decode.read_push(body))
         series.update(json.dumps([row["resource"], row["labels"]]) for row in rows)
         decode.require(len(series) <= MOST_SERIES, "too many series")

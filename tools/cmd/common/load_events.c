@@ -57,8 +57,7 @@ static bool is_wanted(const struct event_chooser *chooser, const struct loaded_e
 
 	/* Our own recordings have the first event that was asked for, not the first to happen. */
 	if (!wanted)
-		return !event->number || chooser->options->samples ||
-		       !live_source_of(source) ||
+		return !event->number || chooser->options->samples || !live_source_of(source) ||
 		       !table_get(&chooser->index, 0);
 	if (load_is_wall(chooser->options))
 		return !strcmp(event->name, "cpu-clock") || !strcmp(event->name, "task-clock");

@@ -42,8 +42,8 @@ const struct exporter sysprof_exporter = { .name = "sysprof", .suffix = ".syscap
 #endif
 
 static const struct exporter *const exporters[] = {
-	&html_exporter,	   &folded_exporter, &pprof_exporter, &otlp_exporter,	&perfetto_exporter,
-	&sysprof_exporter, &ctf_exporter,    &capture_exporter,
+	&html_exporter,	    &folded_exporter,  &pprof_exporter, &otlp_exporter,
+	&perfetto_exporter, &sysprof_exporter, &ctf_exporter,	&capture_exporter,
 };
 
 static const struct exporter *find_exporter(const char *format, const char *path)
@@ -238,7 +238,9 @@ static struct error *export_to(struct loaded_profile *lp, const struct exporter 
 {
 	CLEANUP(buf_deinit) struct buf title = { 0 };
 	const char *input = named_input(&lp->load);
-	struct export_job job = { .for_store = for_store, .progress = show_progress, .warn = show_warning };
+	struct export_job job = { .for_store = for_store,
+				  .progress = show_progress,
+				  .warn = show_warning };
 	struct error *err = protect_input(lp->load.input ?: DEFAULT_CAPTURE, path);
 
 	err = err ?: protect_input(lp->load.samples, path);

@@ -18,7 +18,8 @@ static const struct command *const commands[] = {
 	&tree_command,	 &list_command,	     &namespaces_command, &who_command,
 	&log_command,	 &translate_command, &annotate_command,	  &top_command,
 	&record_command, &report_command,    &stat_command,	  &diff_command,
-	&export_command, &push_command, &symfs_command,     &info_command,	  &check_command,
+	&export_command, &push_command,	     &symfs_command,	  &info_command,
+	&check_command,
 };
 #endif
 

@@ -89,7 +89,8 @@ static struct error *add_header(struct credentials *credentials, const char *sou
 	struct slice token = value;
 
 	if (!is_header_name(name) || !is_one_line(value))
-		return error_new(EINVAL, "%s: a header lacks its name or its value, or is malformed",
+		return error_new(EINVAL,
+				 "%s: a header lacks its name or its value, or is malformed",
 				 source);
 	/* Such as the "Bearer" before it. */
 	take_until(&token, ' ');

@@ -12,7 +12,7 @@
 "In a journal it remembers its place, and sends only what is new.\n\n" \
 "  -i, --input FILE       the input; - is standard input (default: " DEFAULT_CAPTURE ")\n" \
 HELP_JOURNAL_WIDE \
-"  -f, --follow           go on as the journal grows; implies --journal without -i\n" \
+"  -f, --follow           go on as the journal grows (default input: --journal)\n" \
 "      --pyroscope URL    Pyroscope, such as http://localhost:4040\n" \
 "      --otlp URL         an OTLP/HTTP collector, such as http://localhost:4318\n" \
 "      --label KEY=VALUE  add or replace a label; without a value, remove it\n" \
@@ -24,8 +24,8 @@ HELP_JOURNAL_WIDE \
 "      --samples FILE     join the samples of perf.data or perf script\n" \
 "      --event NAME       the sampled event, if there are several\n\n" \
 "Connecting:\n" \
-"      --auth FILE        has USER:PASSWORD or a token (default: $NSDUMP_PUSH_AUTH)\n" \
-"      --headers FILE     has a line 'Name: value' for each further header\n" \
+"      --auth FILE        USER:PASSWORD or a token (default: $NSDUMP_PUSH_AUTH)\n" \
+"      --headers FILE     a line 'Name: value' for each further header\n" \
 "      --ca-file FILE     trust these authorities instead of the system's\n" \
 "      --timeout SPAN     for one request (default: 30s)\n" \
 "      --retry-for SPAN   then give up (default: 1m; with --follow, never)\n\n" \

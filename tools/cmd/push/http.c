@@ -44,8 +44,9 @@ static bool hide_query(struct http *http)
 	bool done = true;
 
 	for (char *rest = query, *pair; done && (pair = strsep(&rest, "&"));)
-		done = credentials_add_secret(http->options.credentials,
-					      slice_of(strchr(pair, '=') ? strchr(pair, '=') + 1 : pair));
+		done = credentials_add_secret(
+			http->options.credentials,
+			slice_of(strchr(pair, '=') ? strchr(pair, '=') + 1 : pair));
 	return done;
 }
 
@@ -58,8 +59,10 @@ static struct error *parse_url(struct http *http)
 	CLEANUP(free_part) char *path = get_part(http, CURLUPART_PATH);
 	struct slice prefix = slice_of(path ?: "");
 
-	if (code || !scheme || !host || (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0))
-		return error_new(EINVAL, "the URL must be like http://HOST:PORT or https://HOST/PATH");
+	if (code || !scheme || !host ||
+	    (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0))
+		return error_new(EINVAL,
+				 "the URL must be like http://HOST:PORT or https://HOST/PATH");
 	while (slice_ends(prefix, "/"))
 		prefix.len--;
 	buf_printf(&http->name, "%s://%s%s%s", scheme, host, port ? ":" : "", port ?: "");

@@ -8,7 +8,8 @@
 /* The interval's samples of one stack. */
 struct stack_share {
 	const struct profile_stack *stack;
-	u32 resource, rank; /* both in order of appearance, which does not depend on what else was read */
+	u32 resource,
+		rank; /* both in order of appearance, which does not depend on what else was read */
 	u64 samples, weight;
 };
 

@@ -29,8 +29,9 @@ static void refuse_passwords(char **argv)
 		const char *url = strstr(*argv, "://");
 
 		if (url && strchr(url, '@'))
-			cli_usage("a URL must have no credentials, since others can read a command "
-				  "line; put USER:PASSWORD in a file for --auth, or in " AUTH_VARIABLE);
+			cli_usage(
+				"a URL must have no credentials, since others can read a command "
+				"line; put USER:PASSWORD in a file for --auth, or in " AUTH_VARIABLE);
 	}
 }
 
@@ -81,12 +82,15 @@ static void check_labels(const struct string_list *labels)
 		const char *label = *it;
 		size_t len = 0;
 
-		while (isascii(label[len]) && (isalnum(label[len]) || label[len] == '_' || label[len] == '.'))
+		while (isascii(label[len]) &&
+		       (isalnum(label[len]) || label[len] == '_' || label[len] == '.'))
 			len++;
 		if (!isalpha((u8)*label) || len > LONGEST_KEY || label[len] != '=' ||
 		    strlen(label + len + 1) > LONGEST_LABEL)
-			cli_usage("--label takes KEY=VALUE, with a key of letters, digits, _ and . and "
-				  "a value of up to %d bytes, not '%s'", LONGEST_LABEL, label);
+			cli_usage(
+				"--label takes KEY=VALUE, with a key of letters, digits, _ and . and "
+				"a value of up to %d bytes, not '%s'",
+				LONGEST_LABEL, label);
 		for (const char **other = labels->at; other < it; other++)
 			if (!strncmp(*other, label, len + 1))
 				cli_usage("--label %.*s is given twice", (int)len, label);

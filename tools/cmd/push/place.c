@@ -18,17 +18,33 @@ struct place_contents {
 	struct push_totals totals;
 };
 
-#define PLACE(name) { #name, offsetof(struct place_contents, place.name) }
-#define TOTAL(name) { #name, offsetof(struct place_contents, totals.name) }
+#define PLACE(name)                                                \
+	{                                                          \
+#name, offsetof(struct place_contents, place.name) \
+	}
+#define TOTAL(name)                                                 \
+	{                                                           \
+#name, offsetof(struct place_contents, totals.name) \
+	}
 
 /* Each is a u64. */
 static const struct place_field {
 	const char *name;
 	size_t offset;
 } fields[] = {
-	PLACE(segment), PLACE(segment_wall), PLACE(time), PLACE(wall_time), PLACE(requests_done),
-	PLACE(requests_length), TOTAL(requests), TOTAL(bytes), TOTAL(profiles), TOTAL(samples),
-	TOTAL(rejected_profiles), TOTAL(rejected_samples), TOTAL(aged_out_time),
+	PLACE(segment),
+	PLACE(segment_wall),
+	PLACE(time),
+	PLACE(wall_time),
+	PLACE(requests_done),
+	PLACE(requests_length),
+	TOTAL(requests),
+	TOTAL(bytes),
+	TOTAL(profiles),
+	TOTAL(samples),
+	TOTAL(rejected_profiles),
+	TOTAL(rejected_samples),
+	TOTAL(aged_out_time),
 };
 
 static u64 *field_of(struct place_contents *contents, size_t index)
@@ -132,7 +148,8 @@ struct error *place_file_open(struct place_file *file, const char *path,
 		return error_errno("cannot keep the state in %s", path);
 	if (flock(file->fd, LOCK_EX | LOCK_NB))
 		return errno == EWOULDBLOCK ?
-			       error_new(EBUSY, "another nsdump push is using %s; end that one first",
+			       error_new(EBUSY,
+					 "another nsdump push is using %s; end that one first",
 					 path) :
 			       error_errno("cannot lock %s", path);
 	err = file_read_fd(file->fd, path, FILE_SIZE, &text);

@@ -81,7 +81,8 @@ static struct error *skip_old(struct push_queue *queue)
 			break;
 		to = min(end_of(segment), queue->until);
 		if (oldest - wall <= to - queue->from)
-			to = min(to, interval_end(queue, segment, queue->from + (oldest - wall) - 1));
+			to = min(to,
+				 interval_end(queue, segment, queue->from + (oldest - wall) - 1));
 		sender->totals.aged_out_time += to + 1 - queue->from;
 		queue->from = to + 1;
 		has_moved = true;
@@ -98,7 +99,8 @@ struct push_batch {
 static struct push_batch find_batch(struct push_queue *queue)
 {
 	const struct journal_segment *first = find_segment(queue), *last = first;
-	const struct journal_segment *stop = queue->catalog.segments.at + queue->catalog.segments.len;
+	const struct journal_segment *stop =
+		queue->catalog.segments.at + queue->catalog.segments.len;
 	u64 length = queue->push->interval, from = queue->from, until, end;
 	bool grows;
 
@@ -146,8 +148,9 @@ static struct error *send_intervals(struct push_queue *queue, const struct push_
 				    batch->window.until :
 				    min(interval_end(queue, batch->segment, queue->from),
 					batch->window.until);
-		struct interval interval = push_interval(
-			queue->push, lp->profile, (struct window){ queue->from - base, until - base });
+		struct interval interval =
+			push_interval(queue->push, lp->profile,
+				      (struct window){ queue->from - base, until - base });
 
 		interval.requests_done = queue->place.requests_done;
 		interval.note_progress = note_progress;
@@ -256,7 +259,8 @@ static struct error *look_again(struct push_queue *queue, bool is_first)
 		err = (queue->has_place ? open_state(queue) : NULL) ?: choose_start(queue);
 	queue->from = place_find(&queue->place, &queue->catalog, &lost);
 	queue->push->sender.totals.aged_out_time += lost;
-	if (!err && place_at(&queue->catalog, queue->from).segment_wall != queue->place.segment_wall)
+	if (!err &&
+	    place_at(&queue->catalog, queue->from).segment_wall != queue->place.segment_wall)
 		err = move_to(queue, queue->from);
 	return err;
 }

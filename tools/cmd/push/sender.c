@@ -48,19 +48,22 @@ static struct error *check_setup(const struct sender *sender, long status)
 	const char *name = http_name(sender->http);
 
 	if (status == 401 || status == 403 || status == 407)
-		return error_new(EACCES,
-				 "%s refuses access (HTTP %ld); give credentials that it takes with "
-				 "--auth, --headers or " AUTH_VARIABLE,
-				 name, status);
+		return error_new(
+			EACCES,
+			"%s refuses access (HTTP %ld); give credentials that it takes with "
+			"--auth, --headers or " AUTH_VARIABLE,
+			name, status);
 	if (status / 100 == 3)
-		return error_new(EREMOTE,
-				 "%s redirects (HTTP %ld), which is not followed; give the final URL",
-				 name, status);
+		return error_new(
+			EREMOTE,
+			"%s redirects (HTTP %ld), which is not followed; give the final URL", name,
+			status);
 	if (status == 404 || status == 405 || status == 415 || status == 501)
-		return error_new(ENOTSUP,
-				 "%s takes no profiles at %s (HTTP %ld); check the URL, and that the "
-				 "server has profiles turned on",
-				 name, sender->protocol->path, status);
+		return error_new(
+			ENOTSUP,
+			"%s takes no profiles at %s (HTTP %ld); check the URL, and that the "
+			"server has profiles turned on",
+			name, sender->protocol->path, status);
 	return NULL;
 }
 
@@ -80,8 +83,8 @@ static void count_answer(struct sender *sender, const struct push_request *reque
 			 const struct http_reply *reply, const struct store_answer *answer)
 {
 	bool is_accepted = reply->status / 100 == 2 && !reply->is_too_long;
-	u64 rejected = is_accepted ? min(answer->rejected_profiles, request->profiles) :
-				     request->profiles;
+	u64 rejected =
+		is_accepted ? min(answer->rejected_profiles, request->profiles) : request->profiles;
 	struct push_totals *totals = &sender->totals;
 	CLEANUP(buf_deinit) struct buf text = { 0 };
 
@@ -118,7 +121,8 @@ static u64 next_delay(struct push_request *request, u64 retry_after)
 }
 
 static struct error *wait_to_retry(struct sender *sender, struct push_request *request,
-				   const struct http_reply *reply, const struct store_answer *answer)
+				   const struct http_reply *reply,
+				   const struct store_answer *answer)
 {
 	u64 delay = next_delay(request, reply->retry_after);
 	u64 spent = times_now(CLOCK_MONOTONIC) - request->began;
