@@ -317,7 +317,13 @@ static void journal_destroy(struct source *source)
 
 bool journal_reader_awaits_symbols(const struct source *source)
 {
-	return container_of(source, struct journal_reader, source)->stored.awaited.len;
+	const struct journal_reader *reader = container_of(source, struct journal_reader, source);
+
+	table_for_each(slot, &reader->stored.awaited)
+		if (slot->value <= reader->part.until &&
+		    reader->last_time - slot->value < LONGEST_EXTRACTION)
+			return true;
+	return false;
 }
 
 struct error *journal_reader_create(const struct catalog *catalog, struct journal_part part,

@@ -24,7 +24,7 @@ u64 journal_base(const struct catalog *catalog, struct journal_part part);
  */
 struct error *journal_reader_create(const struct catalog *catalog, struct journal_part part,
 				    struct source **ret);
-/* Whether the stream has mapped a file whose symbols had not been written by its end. */
+/* At the stream's end: whether the part has a file whose symbols may be still to come. */
 bool journal_reader_awaits_symbols(const struct source *source);
 
 /* The whole journal in the folder @path, or else the capture there. "-" is standard input. */

@@ -71,13 +71,13 @@ static struct error *take_reference(struct stored_reader *reader, const struct n
 	return NULL;
 }
 
-static struct error *await(struct stored_reader *reader, u64 id)
+static struct error *await(struct stored_reader *reader, u64 id, u64 time)
 {
 	const struct given_file *file = table_get_ptr(&reader->by_id, id);
 
-	return !id || (file && file->has_outcome) || table_put(&reader->awaited, id, 1) ?
-		       NULL :
-		       error_oom();
+	if (!id || (file && file->has_outcome) || table_get(&reader->awaited, id))
+		return NULL;
+	return table_put(&reader->awaited, id, time ?: 1) ? NULL : error_oom();
 }
 
 static struct error *take_outcome(struct stored_reader *reader, struct nsd_file *rec)
@@ -92,7 +92,7 @@ static struct error *take_outcome(struct stored_reader *reader, struct nsd_file 
 		rec->same_as = file->same_as;
 		rec->data_size = 0;
 	}
-	return await(reader, rec->same_as);
+	return await(reader, rec->same_as, rec->header.timestamp);
 }
 
 struct error *stored_reader_take(struct stored_reader *reader, struct nsd_header *rec,
@@ -102,7 +102,9 @@ struct error *stored_reader_take(struct stored_reader *reader, struct nsd_header
 		return take_reference(reader, record_as(rec, nsd_file_stored), out);
 	if (rec->id == NSD_FILE)
 		return take_outcome(reader, (struct nsd_file *)rec);
-	return rec->id == NSD_MAP ? await(reader, record_as(rec, nsd_map)->file_id) : NULL;
+	if (rec->id == NSD_MAP)
+		return await(reader, record_as(rec, nsd_map)->file_id, rec->timestamp);
+	return NULL;
 }
 
 bool stored_reader_give(struct stored_reader *reader, u64 time, struct buf *out)

@@ -10,7 +10,7 @@ struct stored_reader {
 	const struct catalog *catalog;
 	struct table by_id; /* -> struct given_file */
 	struct table by_object; /* -> the id that was given its data */
-	struct table awaited; /* the ids of mapped files that have no outcome yet */
+	struct table awaited; /* the ids of mapped files that have no outcome yet -> since when */
 	struct given_file *giving; /* whose data is being given, or NULL */
 	u64 giving_until;
 };

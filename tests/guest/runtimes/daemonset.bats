@@ -10,6 +10,7 @@ load daemons
 
 # A network plugin that gives a pod only its loopback. The pod's namespace goes to the file "network".
 install_network() {
+	rm -rf /etc/cni/net.d
 	mkdir -p /opt/cni/bin /etc/cni/net.d
 	cat >/opt/cni/bin/loopback <<-END
 		#!/bin/sh
@@ -73,10 +74,10 @@ cleanup() {
 		"$NSDUMP_TOP/deploy/daemonset.yaml" --pyroscope=http://127.0.0.1:4040 --interval=5s >nsdump.json
 	wait_until grep -q 'StartContainer.*returns successfully' containerd.log
 	mv nsdump.json pods/
+	wait_until test -s network
+	STORE_NETWORK=$(<network) start_store --port 4040
 	wait_until is_recording
 	add_shop after
-	# The store is down at first.
-	STORE_NETWORK=$(<network) start_store --port 4040
 	wait_until has_arrived before
 	wait_until has_arrived after
 	kill -KILL "$kubelet"

@@ -74,6 +74,7 @@ by_frames() {
 	rec fork pid=8
 	finish
 	feed nsdump.data j 10m
+	cp script begun
 	rec save file_id=1 "from=$ONE" path=/app/x flags=2
 	finish
 	feed nsdump.data later 10m
@@ -83,6 +84,16 @@ by_frames() {
 	cp -r later/{*.segment,nsdump-symbols} j
 	push --interval 1s
 	assert_equal "$(rows '.[].stack[-1]')" main
+	clear_store
+	# They never come.
+	mv begun script
+	rec pause ms=110000
+	rec fork pid=9
+	finish
+	feed nsdump.data never 10m
+	cp never/*.segment j
+	push --interval 1s --state other
+	assert_equal "$(rows '.[].stack[-1]')" '[unknown in x]'
 }
 
 @test "push: remembers its place across gaps and a reboot, for each store and selection" {

@@ -202,7 +202,7 @@ static struct error *send_batch(struct push_queue *queue, const struct push_batc
 		return err;
 	queue->has_selected = true;
 	/* What is sent cannot be named afterwards. */
-	if (lp.loaded.journal.awaits_symbols && batch->written_after < LONGEST_EXTRACTION) {
+	if (lp.loaded.journal.awaits_symbols && batch->written_after != TIME_MAX) {
 		queue->margin = max(queue->margin, batch->written_after) + SYMBOLS_PATIENCE;
 		return NULL;
 	}
