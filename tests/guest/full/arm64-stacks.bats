@@ -187,23 +187,29 @@ GO_MAIN='runtime.goexit(.abi0)?;runtime.main;main.main'
 		sort -u)" 1000
 }
 
-# A signal's handler in cgo is on a third stack, and the module copies two.
-OR_IN_SIGNAL='(;__kernel_rt_sigreturn(;.*)?)?|.truncated.;.*;__kernel_rt_sigreturn(;.*)?'
+# assert_cgo AMONG REGEX: only the few samples in the handler of Go's signals may differ. That runs
+# on a third stack and the module copies two, so they have the same chain or are marked as truncated.
+assert_cgo() {
+	local handler='__kernel_rt_sigreturn(;.*)?'
+
+	assert_chain cgo "$1" "($2)(;$handler)?|.truncated.;.*;$handler"
+	assert_share 95 cgo "$1" "$2"
+}
 
 @test "arm64: Go's system stack and cgo lead back to the goroutine" {
 	local call="$GO_MAIN;main.inC;main._Cfunc_c_middle.abi0;runtime.cgocall;runtime.asmcgocall.abi0"
 
 	assert_share 80 go runtime.systemstack 'runtime.(goexit|rt0_go|mcall|mstart);.*'
-	assert_chain cgo runtime.asmcgocall.abi0 "(.truncated.|runtime.$ANY;.*);runtime.asmcgocall.abi0(;.*)?$OR_IN_SIGNAL"
-	assert_chain cgo c_leaf "$call;c_middle;c_leaf$OR_IN_SIGNAL"
+	assert_cgo runtime.asmcgocall.abi0 "(.truncated.|runtime.$ANY;.*);runtime.asmcgocall.abi0(;.*)?"
+	assert_cgo c_leaf "$call;c_middle;c_leaf"
 }
 
 @test "arm64: Go that C calls back has that C, and the goroutine that called it" {
 	local back='runtime.cgocallback.abi0;runtime.cgocallbackg.abi0;runtime.cgocallbackg'
 	local from_go="($GO_MAIN;.*|.truncated.);runtime.asmcgocall.abi0"
 
-	assert_chain cgo main.leaf "$GO_MAIN;main.inC;.*;runtime.asmcgocall.abi0;c_middle;callback;crosscall2;$back;runtime.cgocallbackg1;$ANY;main.leaf$OR_IN_SIGNAL"
-	assert_chain cgo 'callback|crosscall2' "(.truncated.;crosscall2|$from_go;c_middle;callback)(;.*)?$OR_IN_SIGNAL"
+	assert_cgo main.leaf "$GO_MAIN;main.inC;.*;runtime.asmcgocall.abi0;c_middle;callback;crosscall2;$back;runtime.cgocallbackg1;$ANY;main.leaf"
+	assert_cgo 'callback|crosscall2' "(.truncated.;crosscall2|$from_go;c_middle;callback)(;.*)?"
 	run -1 grep -F 'c_middle;crosscall2' folded
 }
 
