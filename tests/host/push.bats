@@ -23,7 +23,7 @@ server;main;serve;parse 60
 server;start_thread;reply;sys_write 40'
 	assert_equal "$(rows "$web"' | map(.resource) | unique[] | to_entries | map("\(.key)=\(.value)") | sort[]' | xargs)" \
 		'__name__=process_cpu cluster=blue container=web container_id=c0ffee000100 image=shop:1 service_name=web'
-	assert_equal "$(rows 'map([.type, .value / .samples, .time / 1e9, .labels, .has_address]) | unique[]')" \
+	assert_equal "$(rows 'map([.type, .value / .samples, (.time / 1e9 | floor), .labels, .has_address]) | unique[]')" \
 		'["cpu:nanoseconds:cpu:nanoseconds",1000000,1700000100,{},false]'
 	clear_store
 
@@ -35,7 +35,7 @@ server;start_thread;reply;sys_write 40'
 {"profile.frame.type":"kernel"}
 samples:count:cpu:nanoseconds'
 	nsdump export -o out.otlp
-	diff <(decode otlp out.otlp | rows 'map(del(.id, .duration)) | sort[]' -) <(rows 'map(del(.id, .duration)) | sort[]')
+	diff <(decode otlp out.otlp | rows 'map(del(.id, .duration) | .time |= (. / 1e9 | floor)) | sort[]' -) <(rows 'map(del(.id, .duration) | .time |= (. / 1e9 | floor)) | sort[]')
 	clear_store
 
 	make_history 1 100 20 >history

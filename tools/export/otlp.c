@@ -33,12 +33,15 @@ enum {
 };
 /* clang-format on */
 
+/* Stores know a CPU profile only as a count of periods. This one serves where the samples' differ. */
+#define FINE_PERIOD NSEC_PER_USEC
+
 struct otlp {
 	struct payload *payload;
 	struct buf *out;
 	struct intern attributes, stacks; /* their messages; the first is empty */
 	struct buf entry;
-	u64 period; /* if not 0, the values are counts of samples that each stand for this */
+	u64 period; /* if not 0, the values are counts of this CPU time */
 	u64 profiles;
 };
 
@@ -122,6 +125,7 @@ static void add_sample(struct otlp *otlp, const struct payload_row *row)
 	const struct payload *payload = otlp->payload;
 	struct buf *out = otlp->out;
 	size_t sample = pb_begin(out, PROFILE_SAMPLE), list;
+	u64 value = value_of_weight(&payload->type, row->weight);
 
 	pb_bytes(&otlp->entry, STACK_LOCATIONS, row->locations.at, row->locations.len);
 	pb_int(out, SAMPLE_STACK, take_entry(otlp, &otlp->stacks));
@@ -133,7 +137,7 @@ static void add_sample(struct otlp *otlp, const struct payload_row *row)
 	pb_end(out, list);
 	list = pb_begin(out, SAMPLE_VALUES);
 	buf_add_varint(out,
-		       otlp->period ? row->samples : value_of_weight(&payload->type, row->weight));
+		       otlp->period ? max((value + otlp->period / 2) / otlp->period, 1ULL) : value);
 	pb_end(out, list);
 	pb_end(out, sample);
 }
@@ -158,7 +162,8 @@ static void add_types(struct otlp *otlp)
 	if (!strcmp(payload->profile->event, NSD_OFF_CPU))
 		return;
 	add_value_type(otlp, PROFILE_PERIOD_TYPE, type->name, type->unit);
-	pb_int(otlp->out, PROFILE_PERIOD, (s64)max(payload_period(payload), 1ULL));
+	pb_int(otlp->out, PROFILE_PERIOD,
+	       (s64)(otlp->period ?: max(payload_period(payload), 1ULL)));
 }
 
 /* Its id is the same when it is sent again, so that a store can tell. */
@@ -166,10 +171,10 @@ static void add_profile(struct otlp *otlp, const struct payload_row *rows, size_
 {
 	struct buf *out = otlp->out;
 	size_t begun = pb_begin(out, SCOPES_PROFILE);
-	u64 id[2] = { 0 };
+	u64 time = otlp->payload->wall_time, id[2] = { 0 };
 
 	add_types(otlp);
-	pb_fixed64(out, PROFILE_TIME, otlp->payload->wall_time);
+	pb_fixed64(out, PROFILE_TIME, time ? time + otlp->profiles * STORE_TIME_STEP : 0);
 	pb_int(out, PROFILE_DURATION, (s64)otlp->payload->duration);
 	for (size_t i = 0; i < count; i++)
 		add_sample(otlp, &rows[i]);
@@ -309,15 +314,17 @@ static void add_dictionary(struct otlp *otlp)
 	pb_end(out, whole);
 }
 
-/* 0 unless all samples stand for the same CPU time. */
-static u64 find_even_period(const struct payload *payload)
+/* 0 unless the samples stand for CPU time. */
+static u64 choose_period(const struct payload *payload)
 {
 	u64 period = payload_period(payload);
 
+	if (!payload->type.is_cpu)
+		return 0;
 	vec_for_each(row, &payload->rows)
 		if (value_of_weight(&payload->type, row->weight) != row->samples * period)
-			return 0;
-	return payload->type.is_cpu ? period : 0;
+			return FINE_PERIOD;
+	return period;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -329,7 +336,7 @@ static int compare_rows(const void *left, const void *right)
 
 u64 otlp_add_request(struct buf *out, struct payload *payload)
 {
-	struct otlp otlp = { .payload = payload, .out = out, .period = find_even_period(payload) };
+	struct otlp otlp = { .payload = payload, .out = out, .period = choose_period(payload) };
 	const struct payload_row *rows = payload->rows.at;
 
 	take_entry(&otlp, &otlp.attributes);

@@ -101,6 +101,8 @@ static void count(struct payload *payload, const struct profile_stack *stack, u6
 	row->weight += weight;
 	payload->samples += samples;
 	payload->weight += weight;
+	if (!payload->profile->frames.at[stack->self].named)
+		payload->unnamed_samples += samples;
 }
 
 static const char *process_name(const struct profile_stack *stack)

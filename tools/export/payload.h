@@ -13,6 +13,8 @@
 #define STORE_MOST_ROWS 16000
 #define STORE_MOST_FRAMES 1000
 #define STORE_FULL_BYTES ((size_t)3 << 19)
+/* It takes profiles with the same labels and millisecond for copies, and silently keeps one. */
+#define STORE_TIME_STEP NSEC_PER_MSEC
 
 /* What tells rows apart, besides the kind of wait. */
 enum payload_detail {
@@ -36,6 +38,7 @@ struct payload {
 	VEC(struct payload_row) rows;
 	VEC(const struct task_state *) resources; /* a task of each */
 	u64 samples, weight;
+	u64 unnamed_samples; /* the function that they count for has no name */
 
 	/* The caller may set these. At first they are those of the whole profile. */
 	u64 wall_time; /* of its start; 0 if not known */

@@ -184,17 +184,34 @@ struct error *scope_resolve(const struct model *model, const char *spec, u64 tim
 				scope);
 }
 
-struct error *scope_resolve_in(const struct model *model, const char *spec, struct window window,
-			       struct scope *scope)
+/* Unless the name is that of some of the matches and of the pods of others. */
+static enum pod_group group_of_namesakes(const struct model *model, const struct scope_list *runs)
+{
+	if (runs->basis != SCOPE_BY_BARE_NAME)
+		return runs->basis == SCOPE_BY_NAME ? GROUP_NAME : GROUP_NONE;
+	vec_for_each(run, runs)
+		if (!pod_member_is_called(container_of_run(model, runs, run), runs->name))
+			return GROUP_NONE;
+	return GROUP_MEMBER;
+}
+
+static struct error *resolve(const struct model *model, const char *spec, struct window window,
+			     bool takes_namesakes, struct scope *scope)
 {
 	struct scope_list runs = { 0 };
 	struct error *err = find_runs(model, spec, window.since, window.until, true, &runs);
 	struct scope found = { 0 };
 
+	if (err && err->code == ENOTUNIQ && takes_namesakes)
+		found.group = group_of_namesakes(model, &runs);
+	if (found.group) {
+		error_free(err);
+		err = NULL;
+	}
 	for (size_t i = 0; !err && i < runs.len; i++)
 		add_run(&found, model, &runs, &runs.at[i]);
 	if (!err) {
-		found.group = group_of(model, &runs);
+		found.group = found.group ?: group_of(model, &runs);
 		found.group_key =
 			pod_group_key(container_of_run(model, &runs, runs.at), found.group);
 	}
@@ -207,6 +224,18 @@ struct error *scope_resolve_in(const struct model *model, const char *spec, stru
 		*scope = found;
 	vec_deinit(&runs);
 	return err;
+}
+
+struct error *scope_resolve_in(const struct model *model, const char *spec, struct window window,
+			       struct scope *scope)
+{
+	return resolve(model, spec, window, false, scope);
+}
+
+struct error *scope_resolve_every(const struct model *model, const char *spec, struct window window,
+				  struct scope *scope)
+{
+	return resolve(model, spec, window, true, scope);
 }
 
 bool scope_names(const struct scope *scope, const struct container *container)

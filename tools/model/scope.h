@@ -19,7 +19,8 @@ struct scope {
 	u32 level; /* ids are shown from this level on */
 	u64 identity; /* of the latest container that was known; 0 for a mere namespace */
 	u64 lineage; /* 0 unless the container was asked for by name */
-	enum pod_group group; /* if it is all containers of a pod, or of a Kubernetes namespace */
+	enum pod_group
+		group; /* if it is all containers of a pod, a Kubernetes namespace or a name */
 	u64 group_key;
 	bool owns_ns; /* the container means the tasks of its PID namespace */
 	bool shares_ns; /* it has none, and means the tasks of its cgroups */
@@ -42,6 +43,10 @@ struct error *scope_resolve(const struct model *model, const char *spec, u64 tim
 /* The same for what matches at any moment of @window. */
 struct error *scope_resolve_in(const struct model *model, const char *spec, struct window window,
 			       struct scope *scope);
+
+/* The same, but a name that several containers have at once, also within their pods, means them all. */
+struct error *scope_resolve_every(const struct model *model, const char *spec, struct window window,
+				  struct scope *scope);
 
 /* Whether its namespace is less than the whole stream. */
 static inline bool scope_is_narrow(const struct scope *scope)

@@ -6,11 +6,15 @@
 struct slice pod_group_name(const struct container *container, enum pod_group group)
 {
 	const char *slash = container ? strchr(container->name, '/') : NULL;
+	const char *pod_end = slash ? strchrnul(slash + 1, '/') : NULL;
 
+	if (container && group == GROUP_NAME)
+		return slice_of(container->name);
 	if (!slash || group == GROUP_NONE)
 		return (struct slice){ 0 };
-	return slice_between(container->name,
-			     group == GROUP_POD ? strchrnul(slash + 1, '/') : slash);
+	if (group == GROUP_MEMBER)
+		return slice_of(pod_end + !!*pod_end);
+	return slice_between(container->name, group == GROUP_POD ? pod_end : slash);
 }
 
 u64 pod_group_key(const struct container *container, enum pod_group group)
@@ -30,7 +34,7 @@ bool pod_is_called(const struct container *container, const char *text)
 
 bool pod_member_is_called(const struct container *container, const char *text)
 {
-	struct slice pod = pod_group_name(container, GROUP_POD);
+	struct slice member = pod_group_name(container, GROUP_MEMBER);
 
-	return pod.len && *slice_end(pod) && !strcmp(slice_end(pod) + 1, text);
+	return member.len && slice_is(member, text);
 }

@@ -6,14 +6,16 @@
 #include "base/slice.h"
 #include "model/task.h"
 
-/* As many parts of the name as say which. */
+/* The parts of the name that say which. */
 enum pod_group {
 	GROUP_NONE,
 	GROUP_K8S_NAMESPACE,
 	GROUP_POD,
+	GROUP_MEMBER, /* the last */
+	GROUP_NAME, /* all of it, also outside a pod */
 };
 
-/* "prod" or "prod/db-0". Empty outside a pod, and for NULL. */
+/* Such as "prod" or "prod/db-0". Empty if the name has no such part, and for NULL. */
 struct slice pod_group_name(const struct container *container, enum pod_group group);
 /* Stands for that name. 0 if it is empty. */
 u64 pod_group_key(const struct container *container, enum pod_group group);

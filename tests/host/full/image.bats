@@ -39,7 +39,8 @@ blob() {
 	mkdir root
 	tar -C root -xf "$(jq -r '.[0].Layers[0]' manifest.json)"
 	assert_equal "$(cd root && echo usr/bin/*)" usr/bin/nsdump
-	[[ -s root/usr/share/doc/libcurl4/copyright && -s root/etc/ssl/certs/ca-certificates.crt ]]
+	grep -q curl root/usr/share/doc/libcurl4*/copyright
+	[[ -s root/etc/ssl/certs/ca-certificates.crt ]]
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=store \
 		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out root/etc/ssl/certs/ca-certificates.crt
 	cat root/etc/ssl/certs/ca-certificates.crt >>key.pem

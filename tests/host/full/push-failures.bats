@@ -83,16 +83,17 @@ assert_waited() {
 	answer 'partial 2'
 	run -1 nsdump push --otlp "$URL"
 	assert_matches "$output" 'rejected 2 of 6 profiles: HTTP 200: mind the quota.*: 4 profiles'
+	clear_store
 	answer 'partial 0' garbage
 	run -0 to_otlp
 	assert_contains "$output" 'warns: HTTP 200: mind the quota'
 	run -0 to_otlp
-	assert_equal "$(requests length)" 3
+	assert_equal "$(requests length)" 2
 }
 
 @test "push: a wrong address or a refusal of access ends it, and no redirect is followed" {
 	start_store --any-age
-	for step in 401:'refuses access' 403:'refuses access' 404:'takes no profiles' 307:redirects; do
+	for step in 401:'refuses access' 403:'refuses access' 404:'takes no profiles' 307:redirects page:'a web page'; do
 		answer "${step%:*}"
 		run -1 nsdump push --pyroscope "$URL" --max-age 0
 		assert_contains "$output" "${step#*:}"
@@ -212,7 +213,7 @@ keeps_secret() {
 	run -2 nsdump push --otlp "file://$PWD/out"
 	for options in "--pyroscope $URL" '--interval 0' '--interval 1h' '--max-age soon' '--timeout 0' \
 		'--label a' '--label __name__=a' '--label a-b=c' '--label a=1 --label a=2' '--state state' \
-		'--follow -i nsdump.data' '--follow -i -' '--follow -i . --until 03:00'; do
+		'--label service_name=' '--follow -i nsdump.data' '--follow -i -' '--follow -i . --until 03:00'; do
 		# shellcheck disable=SC2086
 		run -2 to_otlp $options
 	done

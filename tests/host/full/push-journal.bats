@@ -62,7 +62,7 @@ by_frames() {
 	rm -r j
 	add_runs long
 	push --interval 10m
-	assert_equal "$(rows total) $(requests length)" "720 $(rows 'map(.time) | unique | length')"
+	assert_equal "$(rows total) $(requests length)" "720 $(rows 'map(.time / 1e9 | floor) | unique | length')"
 }
 
 @test "push: an interval waits for the symbols that the recorder is still extracting" {
@@ -99,7 +99,7 @@ by_frames() {
 @test "push: remembers its place across gaps and a reboot, for each store and selection" {
 	add_runs 1
 	push
-	assert_equal "$(rows 'sum(.time / 1e9 - 1767225600)' | xargs)" '100 199 120 600 180 401'
+	assert_equal "$(rows 'sum(.time / 1e9 - 1767225600 | floor)' | xargs)" '100 199 120 600 180 401'
 	push
 	add_runs 2 3
 	push
@@ -111,6 +111,11 @@ by_frames() {
 	push --ns db
 	assert_equal "$(rows total)" 600
 	run -1 push --ns nothing
+	clear_store
+	for tenant in a b a; do
+		push --ns db --headers <(echo "x-scope-orgid: $tenant")
+	done
+	assert_equal "$(rows total)" 1200
 	clear_store
 	TZ=UTC push --since 00:02 --until 00:02:30
 	TZ=UTC push --since 00:02 --until 00:02:30
@@ -132,6 +137,42 @@ by_frames() {
 	add_runs 3
 	push
 	assert_equal "$(rows 'sum(service)')" 'db 600'
+}
+
+@test "push: sends nothing twice when the last segment has been removed" {
+	local segments
+
+	add_runs 1
+	push
+	clear_store
+	segments=(j/*.segment)
+	rm "${segments[-1]}"
+	push
+	assert_equal "$(rows total)" 0
+	rm state/nsdump/*
+	add_runs 2
+	push
+	segments=(j/*.segment)
+	rm "${segments[-1]}"
+	add_runs 3
+	clear_store
+	push
+	assert_equal "$(rows 'sum(service)')" 'db 600'
+}
+
+@test "push: the state counts the samples that were lost, and those without a name" {
+	begin boot_id=aaaaaaaa-0000-4000-8000-000000000001
+	rec task pid=7
+	for _ in 1 2 3; do
+		sample 7 4096
+		rec lost kind=2 count=5
+		rec pause ms=700000
+	done
+	finish
+	feed nsdump.data j 1h
+	run -0 push
+	assert_contains "$output" 'Named 0.0% of 1 sample'
+	assert_equal "$(state '[.samples, .unnamed_samples, .lost_samples]')" '[3,3,15]'
 }
 
 @test "push: Pyroscope gets the last hour, and the rest is counted" {

@@ -91,11 +91,14 @@ distinct_stacks() {
 	map_code 7 "$ONE" file_id=1
 	rec save file_id=1 "from=$ONE" path=/app/x flags=2
 	for period in 1000 2000 3000 6000; do
-		rec sample pid=7 tid=7 period=$period "chain=$(address "$ONE" main)"
+		rec sample pid=7 tid=7 period=$period "chain=$(($(address "$ONE" main) + period / 6000))"
 	done
 	finish
 	to_pyroscope
 	assert_equal "$(rows "$cpu" | xargs) $(rows '.[0].resource.__name__')" '40 cpu:nanoseconds:cpu:nanoseconds process_cpu'
+	clear_store
+	nsdump push --otlp "$URL"
+	assert_equal "$(rows "$cpu" | xargs)" '40 samples:count:cpu:nanoseconds'
 	nsdump export -o out.pb.gz
 	assert_equal "$(decode pprof <(nsdump export --for-store -f pprof) | rows "$cpu" - | xargs)" '40 cpu:nanoseconds:cpu:nanoseconds'
 	run -0 go tool pprof -top out.pb.gz
@@ -124,7 +127,7 @@ distinct_stacks() {
 	nsdump push --otlp "$URL" --no-ids
 	assert_equal "$(rows 'map(.labels) | unique')" '[{}]'
 	assert_equal "$(rows '.[] | select(service == "shop") | .stack + [.leaf[], .file] | join(" ")')" \
-		'shop native_0 shop.Basket.total shop.Basket.tax jvm [java]'
+		'shop native_0 shop.Basket.total shop.Basket.tax (inferred) jvm [java]'
 }
 
 @test "push: a pod's containers have Kubernetes' labels, and images their name and tag" {
@@ -145,6 +148,26 @@ distinct_stacks() {
 	to_pyroscope
 	assert_equal "$(rows '.[0].resource | [.service_name, .namespace, .pod, .container, .hostname] | join(" ")')" \
 		"prod/server prod db-0 server $HOSTNAME"
+}
+
+@test "push: a name means all the containers that have it, and equal labels lose no profile" {
+	local pid=6 name
+
+	begin
+	for name in prod/db-0/server prod/db-1/server prod/db-1/proxy web web; do
+		rec task pid=$((++pid)) vpid=1
+		rec container ns_inum=$((4026531836 + pid)) runtime=containerd id=id$pid "name=$name"
+		sample $pid $((pid << 12))
+	done
+	finish
+	for name in server:'id7 id8' web:'id10 id11'; do
+		run -1 nsdump report --ns "${name%:*}"
+		to_pyroscope --ns "${name%:*}"
+		assert_equal "$(rows '.[].resource.container_id' | xargs)" "${name#*:}"
+		clear_store
+	done
+	to_pyroscope --label container_id= --label pod= --label repo=ssh://git@example/shop
+	assert_equal "$(rows '[total, (map(.resource) | unique | length), (map(.time) | unique | length)]')" '[5,3,5]'
 }
 
 @test "push: sends no command line, and nothing of tasks that are not selected" {

@@ -31,6 +31,7 @@ OTLP, PUSH = "/v1development/profiles", "/push.v1.PusherService/Push"
 MOST_SERIES, OLDEST, NEWEST, LARGEST_OTLP = 5000, 3600, 600, 4 << 20
 lock = threading.Lock()
 series = set()
+moments = {}
 
 
 def append(name, data):
@@ -44,6 +45,19 @@ def next_step():
     if lines and not lines[0].endswith("always"):
         script.write_text("\n".join(lines[1:]))
     return lines[0].split() if lines else ["ok"]
+
+
+def check_moments(rows):
+    """Pyroscope takes two profiles with the same labels and millisecond for copies, and drops one."""
+    if not (options.folder / "rows").stat().st_size:
+        moments.clear()
+    profiles = {}
+    for row in rows:
+        profiles.setdefault(row.get("id"), []).append(row)
+    for profile in profiles.values():
+        first = profile[0]
+        moment = json.dumps([first["resource"], first["type"], first["time"] // 10**6])
+        decode.require(moments.setdefault(moment, profile) == profile, "a profile hides another")
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -92,6 +106,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         try:
             rows = self.read_rows(body)
             decode.require(rows, "no samples")
+            check_moments(rows)
         except Exception as error:
             append("violations", repr(error))
             return self.refuse(400, repr(error))
@@ -109,6 +124,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.accept(body, reply.SerializeToString())
         elif what == "garbage":
             self.accept(body, b"\x0a\xff\xff\xff\xff\x7f<html>")
+        elif what == "page":
+            self.answer(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
         elif what == "endless":
             self.answer(200, bytes(5 << 20))
         elif what in ("hang", "close"):

@@ -257,6 +257,8 @@ static struct error *resolve_ns(const struct load_options *options, struct loade
 
 	if (options->at)
 		err = scope_resolve(loaded->model, options->ns, loaded->time, &place);
+	else if (options->every_match)
+		err = scope_resolve_every(loaded->model, options->ns, loaded->window, &place);
 	else
 		err = scope_resolve_in(loaded->model, options->ns, loaded->window, &place);
 	if (err)

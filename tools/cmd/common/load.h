@@ -28,6 +28,7 @@ struct load_options {
 	/* Instead of any typed time: this window, on the timeline, of the journal that is the input. */
 	const struct catalog *catalog;
 	struct window part;
+	bool every_match; /* a name that several containers have at once means them all */
 	bool whole_waits; /* a wait belongs to the window that it ends in, and is not cut */
 	bool symbols; /* the command names frames, so needs the mappings and files of a journal */
 	bool follow; /* the command goes on reading a journal as it grows */

@@ -210,6 +210,7 @@ static void read_reply(struct http *http, struct http_reply *reply)
 	curl_easy_getinfo(http->curl, CURLINFO_CONTENT_TYPE, &type);
 	reply->retry_after = (u64)min(max(seconds, 0), LONGEST_RETRY_AFTER) * NSEC_PER_SEC;
 	reply->is_protobuf = type && strstr(type, "proto");
+	reply->is_page = type && strcasestr(type, "html");
 	reply->body = (struct slice){ .at = http->reply.data, .len = http->reply.len };
 }
 

@@ -18,7 +18,7 @@ struct http_reply {
 	long status; /* 0 if none came */
 	const char *failure; /* why not */
 	bool is_too_long; /* the body was given up */
-	bool is_protobuf;
+	bool is_protobuf, is_page; /* by its content type */
 	struct slice body;
 	u64 retry_after; /* in nanoseconds, or 0 */
 };

@@ -97,11 +97,15 @@ struct error *interval_send(struct interval *interval)
 {
 	CLEANUP(share_list_deinit) struct share_list list = { 0 };
 	struct error *err = add_up(interval, &list);
+	u64 profiles = 0;
 
+	interval->sender->has_told_refusal = false;
 	for (size_t next = 0, number = 0; !err && next < list.shares.len; number++) {
 		CLEANUP(payload_deinit) struct payload payload = { 0 };
 
 		fill(interval, &list, &next, &payload);
+		payload.wall_time += profiles * STORE_TIME_STEP;
+		profiles += payload.resources.len;
 		if (number < interval->requests_done)
 			continue;
 		err = sender_send(interval->sender, &payload);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/span.h"
+#include "base/text.h"
 #include "cmd/push/help.h"
 #include "cmd/push/push.h"
 #include "export/resource.h"
@@ -25,10 +26,11 @@ struct push_texts {
 /* Before any message can repeat an argument. A journal has this command line, and so has ps. */
 static void refuse_passwords(char **argv)
 {
-	for (; *argv; argv++) {
+	while (*++argv) {
 		const char *url = strstr(*argv, "://");
 
-		if (url && strchr(url, '@'))
+		if (url && strchr(url, '@') && strcmp(argv[-1], "--label") != 0 &&
+		    !text_skip_prefix(*argv, "--label="))
 			cli_usage(
 				"a URL must have no credentials, since others can read a command "
 				"line; put USER:PASSWORD in a file for --auth, or in " AUTH_VARIABLE);
@@ -91,6 +93,9 @@ static void check_labels(const struct string_list *labels)
 				"--label takes KEY=VALUE, with a key of letters, digits, _ and . and "
 				"a value of up to %d bytes, not '%s'",
 				LONGEST_LABEL, label);
+		if (!strcmp(label, "service_name="))
+			cli_usage(
+				"--label service_name needs a value, or Pyroscope rejects every profile");
 		for (const char **other = labels->at; other < it; other++)
 			if (!strncmp(*other, label, len + 1))
 				cli_usage("--label %.*s is given twice", (int)len, label);

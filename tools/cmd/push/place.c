@@ -34,6 +34,7 @@ static const struct place_field {
 } fields[] = {
 	PLACE(segment),
 	PLACE(segment_wall),
+	PLACE(previous_wall),
 	PLACE(time),
 	PLACE(wall_time),
 	PLACE(requests_done),
@@ -42,6 +43,8 @@ static const struct place_field {
 	TOTAL(bytes),
 	TOTAL(profiles),
 	TOTAL(samples),
+	TOTAL(unnamed_samples),
+	TOTAL(lost_samples),
 	TOTAL(rejected_profiles),
 	TOTAL(rejected_samples),
 	TOTAL(aged_out_time),
@@ -54,11 +57,13 @@ static u64 *field_of(struct place_contents *contents, size_t index)
 
 struct journal_place place_at(const struct catalog *catalog, u64 time)
 {
-	const struct journal_segment *segment = &catalog->segments.at[catalog_find(catalog, time)];
+	size_t index = catalog_find(catalog, time);
+	const struct journal_segment *segment = &catalog->segments.at[index];
 	u64 own = max(time - min(time, segment->boot_time), segment->start);
 
 	return (struct journal_place){ .segment = segment->number,
 				       .segment_wall = segment->wall,
+				       .previous_wall = index ? segment[-1].wall : 0,
 				       .time = own,
 				       .wall_time = segment->wall + (own - segment->start) };
 }
@@ -71,9 +76,13 @@ u64 place_find(const struct journal_place *place, const struct catalog *catalog,
 
 	*lost = 0;
 	next = &first[index];
-	if (!place->segment_wall || index == count ||
-	    (next->number == place->segment && next->wall != place->segment_wall))
+	if (!place->segment_wall)
 		return first->boot_time + first->start;
+	/* Its segment was removed, and the number may be in use again; or all of the journal is new. */
+	if (index == count || (next->number == place->segment && next->wall != place->segment_wall))
+		return index && next[-1].wall == place->previous_wall ?
+			       next[-1].boot_time + next[-1].end + 1 :
+			       first->boot_time + first->start;
 	/* After a power cut, it can be shorter than what was sent of it. */
 	if (next->number == place->segment)
 		return next->boot_time + min(place->time, next->end + 1);

@@ -9,6 +9,7 @@
 /* It goes by a segment, since a journal's timeline moves when a boot expires. Zeros are its start. */
 struct journal_place {
 	u64 segment, segment_wall; /* these tell it from any other, also of a journal made anew */
+	u64 previous_wall; /* of the segment before it, or 0 */
 	u64 time; /* the first that is still to be sent, on the monotonic clock of that boot */
 	u64 wall_time; /* the same moment */
 	u64 requests_done, requests_length; /* of an interval of that length from then on */

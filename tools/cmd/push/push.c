@@ -8,6 +8,7 @@ struct error *push_load(const struct push *push, const struct load_options *load
 			struct loaded_profile *lp)
 {
 	lp->load = *load;
+	lp->load.every_match = true;
 	lp->waits = push->waits;
 	lp->timeline = true;
 	lp->symbols = push->symbols;

@@ -5,6 +5,7 @@
  * the journal's timeline.
  */
 #include <errno.h>
+#include <strings.h>
 
 #include "cmd/common/choose.h"
 #include "cmd/common/wait.h"
@@ -14,6 +15,7 @@
 #define LONGEST_POLL (5 * NSEC_PER_SEC)
 #define SYMBOLS_PATIENCE (20 * NSEC_PER_SEC) /* between two looks for symbols that are late */
 #define MOST_WARNINGS 1000
+#define TENANT_HEADER "X-Scope-OrgID:"
 
 struct push_queue {
 	struct push *push;
@@ -24,6 +26,7 @@ struct push_queue {
 	u64 until; /* --until, or TIME_ANY */
 	u64 margin; /* that a recording's end must have grown past an interval's */
 	bool has_place; /* it is remembered, so no sample may be passed over or sent twice */
+	bool has_summary;
 	bool has_selected; /* any batch had what is selected */
 	struct error *unselected; /* else why the last did not */
 	struct table warnings;
@@ -127,6 +130,16 @@ static struct push_batch find_batch(struct push_queue *queue)
 				    .written_after = grows ? end_of(last) - until : TIME_MAX };
 }
 
+struct loaded_batch {
+	struct loaded_profile lp;
+	u64 lost_samples;
+};
+
+static void loaded_batch_deinit(struct loaded_batch *loaded)
+{
+	loaded_profile_deinit(&loaded->lp);
+}
+
 static struct error *note_progress(void *context, const struct interval *interval)
 {
 	struct push_queue *queue = context;
@@ -138,8 +151,9 @@ static struct error *note_progress(void *context, const struct interval *interva
 }
 
 static struct error *send_intervals(struct push_queue *queue, const struct push_batch *batch,
-				    const struct loaded_profile *lp)
+				    const struct loaded_batch *loaded)
 {
+	const struct loaded_profile *lp = &loaded->lp;
 	u64 base = batch->window.since - lp->loaded.journal.window.since;
 	struct error *err = NULL;
 
@@ -155,14 +169,31 @@ static struct error *send_intervals(struct push_queue *queue, const struct push_
 		interval.requests_done = queue->place.requests_done;
 		interval.note_progress = note_progress;
 		interval.context = queue;
-		err = interval_send(&interval) ?: move_to(queue, until + 1);
+		err = interval_send(&interval);
+		if (!err && until == batch->window.until)
+			queue->push->sender.totals.lost_samples += loaded->lost_samples;
+		err = err ?: move_to(queue, until + 1);
 	}
 	return err;
 }
 
+/* A loss belongs to the batch in which it was told. */
+static struct error *count_lost(void *context, const struct model *model,
+				const struct nsd_header *rec, const struct task_state *state)
+{
+	struct loaded_batch *loaded = context;
+	const struct nsd_lost *lost = record_as(rec, nsd_lost);
+	struct window window = loaded->lp.loaded.journal.window;
+
+	if (rec->id == NSD_LOST && lost->kind == NSD_LOST_SAMPLES &&
+	    rec->timestamp >= window.since && rec->timestamp <= window.until)
+		loaded->lost_samples += lost->count;
+	return NULL;
+}
+
 /* Each batch reads its segment from the start, and would repeat what that has to say. */
 static struct error *load_batch(struct push_queue *queue, const struct push_batch *batch,
-				struct loaded_profile *lp)
+				struct loaded_batch *loaded)
 {
 	struct load_options load = queue->push->load;
 	struct error *err;
@@ -174,7 +205,9 @@ static struct error *load_batch(struct push_queue *queue, const struct push_batc
 	if (queue->warnings.len > MOST_WARNINGS)
 		table_deinit(&queue->warnings);
 	cli_warn_once(&queue->warnings);
-	err = push_load(queue->push, &load, lp);
+	loaded->lp.visit = count_lost;
+	loaded->lp.context = loaded;
+	err = push_load(queue->push, &load, &loaded->lp);
 	cli_warn_once(NULL);
 	return err;
 }
@@ -192,22 +225,28 @@ static struct error *pass_unselected(struct push_queue *queue, const struct push
 
 static struct error *send_batch(struct push_queue *queue, const struct push_batch *batch)
 {
-	CLEANUP(loaded_profile_deinit) struct loaded_profile lp = { 0 };
-	struct error *err = load_batch(queue, batch, &lp);
+	CLEANUP(loaded_batch_deinit) struct loaded_batch loaded = { 0 };
+	const struct loaded_profile *lp = &loaded.lp;
+	struct error *err = load_batch(queue, batch, &loaded);
 
-	if (err && (err->code == ENOENT || err->code == ESRCH) && lp.loaded.model &&
-	    lp.loaded.model->info.has_end)
+	if (err && (err->code == ENOENT || err->code == ESRCH) && lp->loaded.model &&
+	    lp->loaded.model->info.has_end)
 		return pass_unselected(queue, batch, err);
 	if (err)
 		return err;
 	queue->has_selected = true;
 	/* What is sent cannot be named afterwards. */
-	if (lp.loaded.journal.awaits_symbols && batch->written_after != TIME_MAX) {
+	if (lp->loaded.journal.awaits_symbols && batch->written_after != TIME_MAX) {
 		queue->margin = max(queue->margin, batch->written_after) + SYMBOLS_PATIENCE;
 		return NULL;
 	}
 	queue->margin = JOURNAL_MARGIN;
-	return send_intervals(queue, batch, &lp);
+	/* It says why names are missing. Later batches only add to the totals. */
+	if (!queue->has_summary && lp->profile->summary.samples) {
+		load_profile_print_summary(lp->profile);
+		queue->has_summary = true;
+	}
+	return send_intervals(queue, batch, &loaded);
 }
 
 /* --since matters only while no place is remembered. */
@@ -225,11 +264,12 @@ static struct error *choose_start(struct push_queue *queue)
 	return queue->place.segment_wall ? NULL : move_to(queue, window.since);
 }
 
-/* A journal has a place for each store and each selection. */
+/* A journal has a place for each store, tenant and selection. */
 static struct error *open_state(struct push_queue *queue)
 {
 	const struct push *push = queue->push;
 	const struct load_options *load = &push->load;
+	const struct intern *headers = &push->sender.credentials->headers;
 	AUTO_FREE char *journal = realpath(load->input, NULL);
 	CLEANUP(buf_deinit) struct buf key = { 0 }, path = { 0 };
 	struct error *err = NULL;
@@ -237,6 +277,9 @@ static struct error *open_state(struct push_queue *queue)
 	buf_printf(&key, "%s\n%s\n%s\n%s\n%s\n%s\n%s", journal ?: load->input,
 		   http_endpoint(push->sender.http), load->event ?: "", push->waits ?: "",
 		   load->ns ?: "", load->pid ?: "", load->name ?: "");
+	for (u32 i = 0; i < headers->entries.len; i++)
+		if (!strncasecmp(intern_get(headers, i), TENANT_HEADER, strlen(TENANT_HEADER)))
+			buf_printf(&key, "\n%s", (const char *)intern_get(headers, i));
 	if (!push->state)
 		err = key.failed ? error_oom() : place_default_path(key.data, &path);
 	return err ?: place_file_open(&queue->file, push->state ?: buf_str(&path), &queue->place);

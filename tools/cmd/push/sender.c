@@ -43,10 +43,16 @@ void sender_report_aged_out(struct sender *sender)
 }
 
 /* What would be answered to any request. Its body is not shown, as it may be about credentials. */
-static struct error *check_setup(const struct sender *sender, long status)
+static struct error *check_setup(const struct sender *sender, const struct http_reply *reply)
 {
 	const char *name = http_name(sender->http);
+	long status = reply->status;
 
+	if (status / 100 == 2 && reply->is_page)
+		return error_new(ENOTSUP,
+				 "%s answers with a web page, which no store does; check the URL, "
+				 "and whether it asks for a login",
+				 name);
 	if (status == 401 || status == 403 || status == 407)
 		return error_new(
 			EACCES,
@@ -96,11 +102,11 @@ static void count_answer(struct sender *sender, const struct push_request *reque
 		totals->requests++;
 		totals->bytes += request->body.len;
 		totals->samples += request->payload->samples;
+		totals->unnamed_samples += request->payload->unnamed_samples;
 	}
-	if ((!rejected && !answer->message.len) ||
-	    sender->told_refusal == request->payload->wall_time)
+	if ((!rejected && !answer->message.len) || sender->has_told_refusal)
 		return;
-	sender->told_refusal = request->payload->wall_time;
+	sender->has_told_refusal = true;
 	add_trouble(&text, sender, reply, answer);
 	if (rejected)
 		cli_warn("%s rejected %llu of %llu profiles: %s", http_name(sender->http), rejected,
@@ -148,7 +154,7 @@ static struct error *attempt(struct sender *sender, struct push_request *request
 
 	if (request->payload->wall_time < sender_oldest(sender))
 		return error_new(ETIME, "too old");
-	err = http_post(sender->http, &request->body, &reply) ?: check_setup(sender, reply.status);
+	err = http_post(sender->http, &request->body, &reply) ?: check_setup(sender, &reply);
 	if (err)
 		return err;
 	answer = sender->protocol->read_answer(&reply);

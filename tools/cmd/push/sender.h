@@ -7,7 +7,8 @@
 
 struct push_totals {
 	u64 requests, bytes; /* that were accepted; the bytes of their bodies */
-	u64 profiles, samples; /* in those */
+	u64 profiles, samples, unnamed_samples; /* in those */
+	u64 lost_samples; /* by the recorder, in the part of a journal that is done */
 	u64 rejected_profiles;
 	u64 rejected_samples; /* of whole requests: a partial success does not say which */
 	u64 aged_out_time; /* too old for the store, or gone from the journal */
@@ -20,10 +21,8 @@ struct sender {
 	u64 max_age; /* or 0 */
 	u64 retry_for; /* or TIME_MAX */
 	struct push_totals totals; /* of this run */
-
-	/* Private. */
-	u64 told_aged_out;
-	u64 told_refusal; /* the wall time of the last payload whose refusal was shown */
+	bool has_told_refusal; /* no other is shown until the caller clears it */
+	u64 told_aged_out; /* private */
 };
 
 /* The wall time before which a profile is too old to send, or 0. */
