@@ -217,7 +217,7 @@ static void store_piece(struct stored_files *store, u64 offset)
 	size_t at = record_begin(&buf, NSD_FILE_DATA);
 
 	piece.data = record_add_bytes(&buf, at, "four", 4);
-	must(stored_files_apply(store, record_end(&buf, at, &piece, 0)));
+	must_succeed(stored_files_apply(store, record_end(&buf, at, &piece, 0)));
 }
 
 static void store_outcome(struct stored_files *store, enum nsd_miss miss, u64 size)
@@ -227,7 +227,7 @@ static void store_outcome(struct stored_files *store, enum nsd_miss miss, u64 si
 	};
 	CLEANUP(buf_deinit) struct buf buf = { 0 };
 
-	must(stored_files_apply(store, record_put(&buf, NSD_FILE, &file, 0)));
+	must_succeed(stored_files_apply(store, record_put(&buf, NSD_FILE, &file, 0)));
 }
 
 static void a_file_that_was_missed_at_first_gets_all_its_pieces(void **unused)

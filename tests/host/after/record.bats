@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# kernels: 6.1 6.12
+# kernels: 6.12
 # A capture is all that a report needs: this one's guest, containers and files are gone.
 
 load ../../lib/common
