@@ -14,9 +14,16 @@
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
 
+static FILE *log_stream;
+
+void ebpf_log_to(FILE *stream)
+{
+	log_stream = stream;
+}
+
 static int print_log(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(log_stream, format, arguments);
 }
 
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret)
@@ -26,7 +33,7 @@ struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct
 
 	if (err)
 		return err;
-	libbpf.libbpf_set_print(getenv("NSDUMP_BPF_LOG") ? print_log : NULL);
+	libbpf.libbpf_set_print(log_stream && getenv("NSDUMP_BPF_LOG") ? print_log : NULL);
 	*ret = libbpf.bpf_object__open_mem(bytes, size, &options);
 	return *ret ? NULL : error_errno("cannot open the BPF program %s", name);
 }

@@ -6,10 +6,15 @@
 #ifndef NSDUMP_EBPF_OBJECT_H
 #define NSDUMP_EBPF_OBJECT_H
 
+#include <stdio.h>
+
 #include "ebpf/library.h"
 
 /* For such an array: apart from the other constants, so that those lie on fewer pages. */
 #define EBPF_OBJECT __attribute__((section(".bpf_objects")))
+
+/* Where NSDUMP_BPF_LOG=1 shows libbpf's messages. Without a call, as in libnsdump, nowhere. */
+void ebpf_log_to(FILE *stream);
 
 /* Between these two, size the maps and choose the programs. bpf_object__close() ends both. */
 struct error *ebpf_open(const char *name, const void *bytes, size_t size, struct bpf_object **ret);

@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "cmd/common/cli.h"
+#include "ebpf/object.h"
 
 #define LONGEST_GUESS 32
 
@@ -90,6 +91,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	/* A file size limit is then an error with a message, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	ebpf_log_to(stderr);
 	if (argc < 2)
 		cli_usage("name a command, such as 'tree'");
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V"))

@@ -10,6 +10,7 @@
 #include "base/output.h"
 #include "cmd/common/cli.h"
 #include "cmd/common/protect.h"
+#include "ebpf/object.h"
 #include "journal/reader.h"
 #include "live/live.h"
 #include "cmd/common/wait.h"
@@ -159,6 +160,7 @@ int main(int argc, char **argv)
 	cli_set_program("nsdump-read", help);
 	/* A file size limit is then an error with a message, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
+	ebpf_log_to(stderr);
 	parse_options(&options, argc, argv);
 	return (int)cli_finish(run(&options));
 }
