@@ -32,3 +32,9 @@ load ../lib/guest
 	wait "$profiler"
 	assert_equal "$(awk '$3 == $5 && $2 == $6 && $2 != $3' merged | wc -l)" $count
 }
+
+@test "a session goes on in the child of a fork, as after daemon()" {
+	prepare_source
+	run -0 "$NSDUMP_BUILD/tests/programs/compat/forks"
+	assert_equal "$output" "$SOURCE"
+}

@@ -32,6 +32,7 @@ static int tear_down(void **unused)
 {
 	buf_deinit(&tracer.session.batch.buf);
 	free(tracer.ring.produced);
+	follow_kind.deinit(&tracer);
 	free(tracer.state);
 	return 0;
 }
@@ -122,6 +123,28 @@ static void only_one_thread_tells_of_its_process_s_end(void **unused)
 	assert_int_equal(record_as(take(NSD_EXIT, 100), nsd_exit)->flags, NSD_EXIT_GROUP_DEAD);
 }
 
+static void so_it_is_when_many_processes_end_at_once(void **unused)
+{
+	for (s32 i = 0; i < 4; i++) {
+		struct task_report *report = put_report(NSD_EXIT, 100, 10 + i);
+
+		report->event.exit.flags = NSD_EXIT_GROUP_DEAD;
+		report->nr_threads = 2;
+		report->task.pid = 10 + i % 2 * 65536;
+	}
+	for (s32 i = 0; i < 4; i++)
+		assert_int_equal(record_as(take(NSD_EXIT, 100), nsd_exit)->flags,
+				 i < 2 ? NSD_EXIT_GROUP_DEAD : 0);
+}
+
+static void an_overtaken_move_undoes_no_exec(void **unused)
+{
+	strcpy(put_report(NSD_EXEC, 200, 10)->task.name, "new");
+	put_report(NSD_CGROUP_MOVE, 100, 10);
+	take(NSD_EXEC, 200);
+	assert_string_equal(record_task(take(NSD_CGROUP_MOVE, 200))->name, "new");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -130,6 +153,10 @@ int main(void)
 		cmocka_unit_test_setup_teardown(an_overtaken_report_undoes_no_move_or_rename,
 						set_up, tear_down),
 		cmocka_unit_test_setup_teardown(only_one_thread_tells_of_its_process_s_end, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(so_it_is_when_many_processes_end_at_once, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(an_overtaken_move_undoes_no_exec, set_up,
 						tear_down),
 	};
 

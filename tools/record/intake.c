@@ -7,6 +7,7 @@
 #include "capture/merge.h"
 #include "containers/source.h"
 #include "live/births.h"
+#include "live/bpf/report_ring.h"
 #include "record/cgroups/stage.h"
 #include "record/off_cpu/off_cpu.h"
 #include "record/scope_filter.h"
@@ -25,8 +26,11 @@ static struct error *open_tasks(struct intake *intake, const struct record_optio
 	AUTO_FREE struct nsd_stream_start *start = NULL;
 	const struct nsd_header *rec;
 	struct source *tasks;
-	struct error *err = live_open(&options, &tasks);
+	struct error *err;
 
+	/* Some of the recorder's children parse untrusted files. */
+	map_keep_from_children();
+	err = live_open(&options, &tasks);
 	if (err)
 		return err;
 	prefetch_init(&intake->tasks, tasks);

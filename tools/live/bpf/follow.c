@@ -2,10 +2,14 @@
 /* A session of lifecycle events. */
 #include <string.h>
 
+#include "base/hash.h"
+#include "base/table.h"
 #include "live/bpf/report.h"
 #include "live/bpf/tracer.h"
 
 #define TOLD_SLOTS 1024
+/* From the exit of the first thread that finds none alive, to that of the last. */
+#define LONGEST_ENDING (60 * NSEC_PER_SEC)
 
 static const unsigned char object[] EBPF_OBJECT = {
 #include "live/bpf/follow.bpf.inc"
@@ -13,10 +17,6 @@ static const unsigned char object[] EBPF_OBJECT = {
 
 /* What was last told of the ids that fall in one slot. The times are the reports' own. */
 struct told {
-	struct {
-		u64 start_time;
-		s32 pid;
-	} end;
 	struct {
 		u64 time, cgroup_id;
 		s32 pid, tid; /* the tid is 0 for a whole process */
@@ -28,23 +28,43 @@ struct told {
 	} rename;
 };
 
+struct follow_state {
+	struct told told[TOLD_SLOTS];
+	struct table ended; /* from a process with threads to when its end was told */
+	size_t prune_at;
+};
+
 static struct told *told_of(const struct tracer *tracer, s32 id)
 {
-	return (struct told *)tracer->state + id % TOLD_SLOTS;
+	return &((struct follow_state *)tracer->state)->told[id % TOLD_SLOTS];
+}
+
+static bool is_long_ended(void *now, struct table_slot *slot)
+{
+	return slot->value + LONGEST_ENDING < *(u64 *)now;
 }
 
 /* Many threads of a process may find that none is alive. */
-static bool is_first_to_end(const struct tracer *tracer, const struct task_report *report)
+static bool is_first_to_end(struct tracer *tracer, const struct task_report *report)
 {
-	const struct nsd_task *task = &report->task;
-	struct told *told = told_of(tracer, task->pid);
-	bool first = told->end.pid != task->pid || told->end.start_time != task->pid_start_time;
+	u64 process[] = { (u64)report->task.pid, report->task.pid_start_time };
+	u64 key = hash_bytes(process, sizeof(process), 0);
+	struct follow_state *state = tracer->state;
 
-	if (report->nr_threads > 1) {
-		told->end.pid = task->pid;
-		told->end.start_time = task->pid_start_time;
+	if (table_get(&state->ended, key))
+		return false;
+	if (state->ended.len >= state->prune_at) {
+		table_remove_if(&state->ended, is_long_ended, &tracer->time);
+		state->prune_at = 2 * state->ended.len + TOLD_SLOTS;
 	}
-	return first;
+	if (report->nr_threads > 1 && !table_put(&state->ended, key, tracer->time))
+		tracer->session.batch.buf.failed = true;
+	return true;
+}
+
+static void deinit_state(struct tracer *tracer)
+{
+	table_deinit(&((struct follow_state *)tracer->state)->ended);
 }
 
 /*
@@ -66,7 +86,7 @@ static void catch_up(const struct tracer *tracer, const union report_event *even
 		   (!process->move.tid || process->move.tid == task->tid)) {
 		task->cgroup_id = process->move.cgroup_id;
 	}
-	if (event->header.id == NSD_RENAME) {
+	if (event->header.id == NSD_RENAME || event->header.id == NSD_EXEC) {
 		thread->rename.time = time;
 		thread->rename.tid = task->tid;
 		memcpy(thread->rename.name, task->name, NSD_COMM_LEN);
@@ -135,10 +155,11 @@ const struct tracer_kind follow_kind = {
 	.object = object,
 	.object_size = sizeof(object),
 	.nr_drafts = LIFECYCLE_DRAFTS,
-	.state_size = TOLD_SLOTS * sizeof(struct told),
+	.state_size = sizeof(struct follow_state),
 	.read = tracer_read_events,
 	.loss = NSD_LOST_EVENTS,
 	.put = put_event,
+	.deinit = deinit_state,
 };
 
 struct error *tracer_follow(struct live_session *session, u32 buffer_size)

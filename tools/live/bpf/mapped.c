@@ -65,16 +65,19 @@ static u64 note_place(struct tracer *tracer, const struct task_report *report)
 	const struct nsd_mapped *file = &report->event.mapped;
 	u64 version[] = { file->device, file->inode, file->file_size, (u64)file->ctime };
 	u64 id = hash_bytes(version, sizeof(version), 0) ?: 1;
-	char path[REPORT_DATA_MAX + 2], *place;
+	char path[REPORT_DATA_MAX + 2], *place, *known;
+	struct file_places *places = tracer->state;
 
 	renew(&tracer->session, id);
-	if (locate(&tracer->session, id))
-		return id;
+	known = table_get_ptr(&places->recent, id);
 	report_spell_path(report, report->place, path);
-	place = *path ? strdup(path) : NULL;
+	/* The renaming of a folder above it changes only its place. */
+	place = *path && (!known || strcmp(known, path) != 0) ? strdup(path) : NULL;
 	if (!place)
-		return 0;
-	remember(tracer->state, id, place);
+		return known ? id : 0;
+	table_remove(&places->recent, id);
+	free(known);
+	remember(places, id, place);
 	return id;
 }
 

@@ -9,13 +9,21 @@
 #define SPINS 1000
 #define NAP (50 * NSEC_PER_USEC)
 
+static bool is_kept_from_children;
+
+void map_keep_from_children(void)
+{
+	is_kept_from_children = true;
+}
+
 void *map_share(int fd, size_t offset, size_t size, int protection)
 {
 	void *memory = mmap(NULL, size, protection, MAP_SHARED, fd, (off_t)offset);
 
 	if (memory == MAP_FAILED)
 		return NULL;
-	madvise(memory, size, MADV_DONTFORK);
+	if (is_kept_from_children)
+		madvise(memory, size, MADV_DONTFORK);
 	return memory;
 }
 

@@ -15,8 +15,10 @@ struct report_ring {
 	size_t size;
 };
 
-/* Maps a part of a BPF map, which our child processes will not have. NULL with errno. */
+/* Maps a part of a BPF map. NULL with errno. */
 void *map_share(int fd, size_t offset, size_t size, int protection);
+/* From now on, no child inherits those. A library must not ask this: its caller may fork and go on. */
+void map_keep_from_children(void);
 
 /* False with errno. */
 bool report_ring_init(struct report_ring *ring, int fd, size_t size);

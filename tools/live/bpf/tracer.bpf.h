@@ -15,7 +15,7 @@
 #define WAKE_INTERVAL 20000000 /* in nanoseconds */
 #define WAKE_FRACTION 8 /* of the ring */
 #define ID_TREE_HEIGHT 6
-#define FILE_NAME_SIZE 256
+#define FILE_NAME_SIZE 264 /* more than NAME_MAX, which a cgroup's name may pass */
 
 /* When a report wakes the reader. */
 enum report_urgency {
@@ -188,13 +188,13 @@ static __always_inline struct nsd_span add_text(struct task_report *report, cons
 	return span_from(report, start);
 }
 
-/* Adds one name of a path. False if it cannot, or if the data would reach @limit. */
+/* Adds one name of a path. False if it cannot add it whole, or if the data would reach @limit. */
 __noinline int add_name(__u32 draft, __u64 name, __u64 limit)
 {
 	struct task_report *report = draft_of(draft);
+	__u32 size = report ? add_text(report, (const char *)name, FILE_NAME_SIZE).size : 0;
 
-	return report && add_text(report, (const char *)name, FILE_NAME_SIZE).size &&
-	       report->used < limit;
+	return size && size < FILE_NAME_SIZE && report->used < limit;
 }
 
 /* False if it is lost, which counts as @nr_events. */

@@ -119,7 +119,7 @@ struct error *tracer_load(struct tracer *tracer, const struct tracer_kind *kind,
 		return error_errno("cannot share memory with the BPF programs");
 	tracer->globals->page_size = page_size;
 	tracer_calibrate(tracer);
-	tracer->time = host_now();
+	tracer->time = tracer->counted_at = host_now();
 	return find_scope(tracer);
 }
 
@@ -195,24 +195,40 @@ static u64 count_misses(const struct tracer *tracer)
 	return count;
 }
 
+static void put_loss(struct tracer *tracer, u64 count, u64 since)
+{
+	struct nsd_lost rec = {
+		.count = count, .since = since, .kind = tracer->kind->loss, .cpu = -1
+	};
+
+	tracer->seq += count;
+	if (count)
+		record_put(&tracer->session.batch.buf, NSD_LOST, &rec, tracer->time);
+}
+
+/* At each read, since a busy ring may never be empty. They have no place among its reports. */
+static void put_misses(struct tracer *tracer, u64 now)
+{
+	u64 missed = max(count_misses(tracer), tracer->missed);
+
+	put_loss(tracer, missed - tracer->missed, min(tracer->counted_at, tracer->time));
+	tracer->missed = missed;
+	tracer->counted_at = now;
+}
+
 /*
  * Moves on to @time, by which there were so many losses in all. CPUs write in an order that is a
  * little off that of their times. A time that was overtaken is replaced by the one that overtook
  * it, which also lies within the run of its program.
  */
-static void advance(struct tracer *tracer, u64 time, u64 lost, u64 missed)
+static void advance(struct tracer *tracer, u64 time, u64 lost)
 {
-	struct nsd_lost rec = { .since = tracer->time, .kind = tracer->kind->loss, .cpu = -1 };
+	u64 since = tracer->time;
 
 	lost = max(lost, tracer->lost);
-	missed = max(missed, tracer->missed);
-	rec.count = lost - tracer->lost + missed - tracer->missed;
-	tracer->time = max(tracer->time, time);
+	tracer->time = max(since, time);
+	put_loss(tracer, lost - tracer->lost, since);
 	tracer->lost = lost;
-	tracer->missed = missed;
-	tracer->seq += rec.count;
-	if (rec.count)
-		record_put(&tracer->session.batch.buf, NSD_LOST, &rec, tracer->time);
 }
 
 struct error *tracer_read_events(struct tracer *tracer)
@@ -221,17 +237,17 @@ struct error *tracer_read_events(struct tracer *tracer)
 	u64 now = host_now(), lost = tracer->globals->lost;
 	const struct task_report *report;
 
+	if (now > tracer->calibrated_at + CALIBRATION_PERIOD)
+		tracer_calibrate(tracer);
+	put_misses(tracer, now);
 	while (batch->len < READ_SIZE && !batch->failed &&
 	       (report = report_ring_peek(&tracer->ring))) {
-		advance(tracer, report->event.header.timestamp, report->lost, 0);
+		advance(tracer, report->event.header.timestamp, report->lost);
 		tracer->kind->put(tracer, report);
 		report_ring_pop(&tracer->ring);
 	}
-	if (batch->len)
-		return NULL;
 	/* The horizon: a program that has read the clock, and has yet to send, gets this time. */
-	advance(tracer, now, lost, count_misses(tracer));
-	if (now > tracer->calibrated_at + CALIBRATION_PERIOD)
-		tracer_calibrate(tracer);
+	if (!batch->len)
+		advance(tracer, now, lost);
 	return NULL;
 }

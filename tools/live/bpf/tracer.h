@@ -44,6 +44,7 @@ struct tracer {
 	u64 time; /* of the last record; no later one is stamped earlier */
 	u64 seq;
 	u64 lost, missed; /* as told so far: for want of room, and for a program that was busy */
+	u64 counted_at; /* when `missed` was read */
 	u64 calibrated_at;
 };
 
