@@ -70,9 +70,12 @@ void source_cleanup(struct source **source)
 const char *source_kind_name(u32 kind)
 {
 	static const char *const names[] = {
-		[NSD_SOURCE_UNKNOWN] = "unknown",	  [NSD_SOURCE_MODULE] = "module",
-		[NSD_SOURCE_PROCFS] = "procfs",		  [NSD_SOURCE_PERF_DATA] = "perf.data",
-		[NSD_SOURCE_PERF_SCRIPT] = "perf-script", [NSD_SOURCE_LTTNG] = "lttng",
+		[NSD_SOURCE_UNKNOWN] = "unknown",
+		[NSD_SOURCE_MODULE] = "module",
+		[NSD_SOURCE_PROCFS] = "procfs",
+		[NSD_SOURCE_PERF_DATA] = "perf.data",
+		[NSD_SOURCE_PERF_SCRIPT] = "perf-script",
+		[NSD_SOURCE_LTTNG] = "lttng",
 		[NSD_SOURCE_BPF] = "bpf",
 	};
 

@@ -132,7 +132,8 @@ static struct new_machine *machine_of(struct container_finder *finder, const str
 	const struct nsd_level *own = record_level(task, task->nr_levels - 1);
 
 	vec_for_each(machine, &finder->machines)
-		if (machine->ns_start_time == own->ns_start_time && machine->ns_inum == own->ns_inum)
+		if (machine->ns_start_time == own->ns_start_time &&
+		    machine->ns_inum == own->ns_inum)
 			return machine;
 	return NULL;
 }

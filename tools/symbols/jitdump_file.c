@@ -134,8 +134,9 @@ static void fill_window(struct file_window *window, u64 offset)
 static struct cursor window_at(struct file_window *window, u64 offset, size_t wanted)
 {
 	u64 size = window->file_size + window->buffered.len;
+	u64 left = size - min(offset, size);
 
-	if (offset + min(size - min(offset, size), (u64)wanted) > window->start + window->len)
+	if (offset + min(left, (u64)wanted) > window->start + window->len)
 		fill_window(window, offset);
 	return (struct cursor){ .at = window->data + (offset - window->start),
 				.left = window->len - (offset - window->start),

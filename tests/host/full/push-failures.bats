@@ -178,7 +178,7 @@ keeps_secret() {
 		refute_contains "$output" "$(printf me:%s "$SECRET" | base64)"
 		keeps_secret 1 $store --auth <(echo "$SECRET")
 		keeps_secret 1 $store --headers headers
-		URL=$URL/?key=$SECRET keeps_secret 1 $store
+		URL="$URL/?key=$SECRET" keeps_secret 1 $store
 		answer "401 echo $SECRET"
 		keeps_secret 1 $store --headers headers
 	done

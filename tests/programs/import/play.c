@@ -202,7 +202,7 @@ static void play(u64 time, const char *verb)
 		[NSD_STREAM_END] = "end",      [NSD_TASK] = "task",
 		[NSD_STREAM_START] = "start",  [NSD_CLOCKS] = "offset",
 		[NSD_CONTAINER] = "container", [NSD_SAMPLE] = "sample",
-		[NSD_PROCESS] = "cgroup", [NSD_CGROUP_MOVE] = "move",
+		[NSD_PROCESS] = "cgroup",      [NSD_CGROUP_MOVE] = "move",
 	};
 	enum nsd_record_id id = 0;
 	const struct actor *actor;

@@ -51,7 +51,7 @@ static int compare_shares(const void *left, const void *right)
 	return compare(a->resource, b->resource) ?: compare(a->rank, b->rank);
 }
 
-static struct error *add_up(const struct interval *interval, struct share_list *list)
+static struct error *add_up(const struct store_interval *interval, struct share_list *list)
 {
 	const struct profile *profile = interval->profile;
 	const struct profile_sample *samples = profile->samples.at;
@@ -74,7 +74,7 @@ static struct error *add_up(const struct interval *interval, struct share_list *
 }
 
 /* Makes the empty @payload of the shares from *@next on, as far as they fit. */
-static void fill(const struct interval *interval, const struct share_list *list, size_t *next,
+static void fill(const struct store_interval *interval, const struct share_list *list, size_t *next,
 		 struct payload *payload)
 {
 	const struct stack_share *first = &list->shares.at[*next];
@@ -93,7 +93,7 @@ static void fill(const struct interval *interval, const struct share_list *list,
 	}
 }
 
-struct error *interval_send(struct interval *interval)
+struct error *interval_send(struct store_interval *interval)
 {
 	CLEANUP(share_list_deinit) struct share_list list = { 0 };
 	struct error *err = add_up(interval, &list);

@@ -5,7 +5,7 @@
 
 #include "cmd/push/sender.h"
 
-struct interval {
+struct store_interval {
 	struct sender *sender;
 	enum payload_detail detail;
 	const struct string_list *labels; /* see resource_visit_labels() */
@@ -16,11 +16,11 @@ struct interval {
 	/* The same samples always give the same requests. So many of them are done. */
 	u64 requests_done;
 	/* Optional: called whenever that has grown. */
-	struct error *(*note_progress)(void *context, const struct interval *interval);
+	struct error *(*note_progress)(void *context, const struct store_interval *interval);
 	void *context;
 };
 
 /* Fails like sender_send(), but an interval that is too old is only counted. */
-struct error *interval_send(struct interval *interval);
+struct error *interval_send(struct store_interval *interval);
 
 #endif

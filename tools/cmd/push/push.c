@@ -19,10 +19,10 @@ struct error *push_load(const struct push *push, const struct load_options *load
 	return load_profile(lp);
 }
 
-struct interval push_interval(struct push *push, const struct profile *profile,
-			      struct window window)
+struct store_interval push_interval(struct push *push, const struct profile *profile,
+				    struct window window)
 {
-	return (struct interval){
+	return (struct store_interval){
 		.sender = &push->sender,
 		.detail = push->detail,
 		.labels = &push->labels,
@@ -44,7 +44,7 @@ static struct error *send_intervals(struct push *push, const struct profile *pro
 		cli_warn("the input does not record the wall clock, so it is sent as ending now");
 	for (size_t i = 0; i < profile->samples.len && !err; i++) {
 		u64 time = profile->samples.at[i].time;
-		struct interval interval;
+		struct store_interval interval;
 		struct window window;
 
 		if (time < next)

@@ -23,8 +23,8 @@ struct push {
 struct error *push_load(const struct push *push, const struct load_options *load,
 			struct loaded_profile *lp);
 /* With all but what is about its progress. */
-struct interval push_interval(struct push *push, const struct profile *profile,
-			      struct window window);
+struct store_interval push_interval(struct push *push, const struct profile *profile,
+				    struct window window);
 
 /* Any input but a journal. */
 struct error *push_capture(struct push *push);

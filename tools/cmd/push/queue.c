@@ -140,7 +140,7 @@ static void loaded_batch_deinit(struct loaded_batch *loaded)
 	loaded_profile_deinit(&loaded->lp);
 }
 
-static struct error *note_progress(void *context, const struct interval *interval)
+static struct error *note_progress(void *context, const struct store_interval *interval)
 {
 	struct push_queue *queue = context;
 
@@ -162,7 +162,7 @@ static struct error *send_intervals(struct push_queue *queue, const struct push_
 				    batch->window.until :
 				    min(interval_end(queue, batch->segment, queue->from),
 					batch->window.until);
-		struct interval interval =
+		struct store_interval interval =
 			push_interval(queue->push, lp->profile,
 				      (struct window){ queue->from - base, until - base });
 
