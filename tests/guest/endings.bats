@@ -8,10 +8,8 @@ load ../lib/guest
 
 LIMITED=/sys/fs/cgroup/endings
 
-setup_file() {
-	prepare_source
-	cd "$BATS_FILE_TMPDIR" || return
-	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+play_endings() {
+	rm -f capture warnings
 	mkdir "$LIMITED"
 	echo 8M >"$LIMITED/memory.max"
 	spawn nsdump-read --source="$SOURCE" --follow >capture
@@ -27,6 +25,22 @@ setup_file() {
 	cp "$LIMITED/memory.events" .
 	rmdir "$LIMITED"
 	/run/busybox dmesg -c >kernel.log
+}
+
+# The newest kernels can preempt a BPF program and skip its next run, which the tools count.
+has_counted_loss() {
+	[[ $SOURCE == bpf ]] &&
+		{ grep -q 'were lost' warnings || (($(nsdump info capture --json | jq .lost_events))); }
+}
+
+setup_file() {
+	prepare_source
+	cd "$BATS_FILE_TMPDIR" || return
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	for _ in 1 2 3; do
+		play_endings
+		has_counted_loss || break
+	done
 	# For each process, what wait4() said and the last record of its end.
 	nsdump-read --json -i capture | grep sched_process_exit >exits
 	jq -n --slurpfile exits exits '[inputs | .pid as $pid |

@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "containers/announce.h"
 
-#define ROOT_CGROUP_ID 1
 #define NSPAWN "systemd-nspawn"
 #define NAMELESS_BYTES_MAX (256U << 10)
 

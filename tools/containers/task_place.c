@@ -23,6 +23,8 @@ void place_reader_init(struct place_reader *reader)
 		proc_read(AT_FDCWD, "/proc/self/mountinfo", &reader->text) ? "" : reader->text.data;
 	cgroup_mount_init(&reader->v2, mounts, NULL);
 	cgroup_mount_init(&reader->pids, mounts, "pids");
+	cgroup_mount_init_wider(&reader->wider_v2, &reader->v2, NULL);
+	cgroup_mount_init_wider(&reader->wider_pids, &reader->pids, "pids");
 	reader->has_v1 = reader->v2.fd < 0 || strstr(mounts, " - cgroup ");
 	uname(&reader->own);
 }
@@ -32,6 +34,8 @@ void place_reader_deinit(struct place_reader *reader)
 	buf_deinit(&reader->text);
 	cgroup_mount_deinit(&reader->v2);
 	cgroup_mount_deinit(&reader->pids);
+	cgroup_mount_deinit(&reader->wider_v2);
+	cgroup_mount_deinit(&reader->wider_pids);
 }
 
 static const struct cgroup_mount *mount_of(const struct place_reader *reader, u64 id)
@@ -78,10 +82,10 @@ static bool path_by_id(const struct cgroup_mount *mount, u64 id, char path[PATH_
 		return false;
 	path_of_fd(fd, found);
 	path_of_fd(mount->fd, point);
-	/* One that lies outside the mount keeps the path that the kernel shows. */
-	below = path_below(found, point);
-	return *found && snprintf(path, PATH_MAX, "%.*s%s", below ? (int)mount->root.len : 0,
-				  mount->root.data ?: "", below ?: found) < PATH_MAX;
+	/* For one that lies outside the mount, the kernel shows "/". */
+	below = *found ? path_below(found, point) : NULL;
+	return below && snprintf(path, PATH_MAX, "%.*s%s", (int)mount->root.len,
+				 mount->root.data ?: "", below) < PATH_MAX;
 }
 
 static bool path_by_task(struct place_reader *reader, const struct nsd_task *task,
@@ -123,7 +127,10 @@ bool place_host_name(const struct nsd_task *task, struct utsname *names)
 bool place_cgroup_path(struct place_reader *reader, const struct nsd_task *task,
 		       char path[PATH_MAX])
 {
-	return path_by_id(mount_of(reader, task->cgroup_id), task->cgroup_id, path) ||
+	u64 id = task->cgroup_id;
+
+	return path_by_id(mount_of(reader, id), id, path) ||
+	       path_by_id(id & NSD_CGROUP_V1 ? &reader->wider_pids : &reader->wider_v2, id, path) ||
 	       path_by_task(reader, task, path);
 }
 

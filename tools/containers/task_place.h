@@ -17,7 +17,7 @@ struct place_reader {
 	bool has_v1;
 
 	/* Private. */
-	struct cgroup_mount v2, pids;
+	struct cgroup_mount v2, pids, wider_v2, wider_pids;
 	struct buf text;
 };
 
@@ -26,7 +26,7 @@ void place_reader_deinit(struct place_reader *reader);
 
 /*
  * These give false if the task or its cgroup is gone, or may not be looked at. The path is as /proc
- * spells it.
+ * spells it; or as the host does, for a cgroup that our mount does not show.
  */
 bool place_cgroup_path(struct place_reader *reader, const struct nsd_task *task,
 		       char path[PATH_MAX]);

@@ -24,7 +24,7 @@ install_network() {
 	echo '{"cniVersion": "0.3.1", "name": "alone", "type": "loopback"}' >/etc/cni/net.d/alone.conf
 }
 
-# add_shop NAMESPACE: a pod that is busy for ever, and not as root.
+# add_shop NAMESPACE: a pod that is busy for ever, with no further exec, and not as root.
 add_shop() {
 	cat >pod.yaml <<-END
 		apiVersion: v1
@@ -36,7 +36,8 @@ add_shop() {
 		  - name: server
 		    image: "shop:1"
 		    imagePullPolicy: Never
-		    command: [/busybox, sh, -c, "while :; do /spin-a 1000; /busybox sleep 9; done"]
+		    command: [/spin-a, "0"]
+		    resources: {limits: {cpu: 100m}}
 		    securityContext: {runAsUser: 1000}
 	END
 	mv pod.yaml "pods/$1.yaml"

@@ -47,7 +47,7 @@ record() {
 		unshare --mount --uts --cgroup "${@:2}" sh -c "hostname pod && ulimit -l 64 &&
 		umount -l /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup &&
 		exec setpriv --bounding-set=-all,$capabilities${1:+,$1} nsdump record -F 19 -o capture -- \
-		sh -c 'cat /proc/\$PPID/maps >maps; sleep 2'" 2>messages
+		sh -c 'cat /proc/\$PPID/maps >maps; sleep 2'" 2>messages || return
 	stacks=$(nsdump export -i capture --format folded)
 	rings=0
 	while read -r range _ _ _ _ name; do
@@ -71,8 +71,7 @@ record() {
 }
 
 @test "pod: without SYS_ADMIN it has no samples, unless the kernel is less strict than Debian's" {
-	record -sys_admin,+bpf,+perfmon,+checkpoint_restore
-	assert_equal "$stacks" ''
+	run -1 record -sys_admin,+bpf,+perfmon,+checkpoint_restore
 	assert_contains "$(<messages)" 'perf_event_paranoid is 3'
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	record -sys_admin,+bpf,+perfmon,+checkpoint_restore
@@ -98,5 +97,5 @@ record() {
 @test "pod: without hostPID it does not see the other pod" {
 	record '' --pid --fork --mount-proc
 	assert_contains "$stacks" '[unknown]'
-	refute_contains "$stacks" spin
+	refute_contains "$stacks" spin-a
 }
