@@ -63,7 +63,7 @@ record() {
 	record ''
 	assert_contains "$stacks" "$NAMED"
 	assert_contains "$stacks" ';do_idle;'
-	assert_equal "$(nsdump list -i capture --ns $ID --name spin-a --json | jq '.tasks | length')" 1
+	assert_equal "$(nsdump list -i capture --ns $ID --name spin-a --json | jq '.tasks | map(.tid) | unique | length')" 1
 	full=$rings
 	hide_kernel_names
 	record -ipc_lock
