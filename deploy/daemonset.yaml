@@ -97,11 +97,12 @@ spec:
             capabilities:
               drop: [ALL]
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
+            requests: {cpu: 10m, memory: 96Mi}
             limits: {memory: 1Gi}
           volumeMounts:
             - {name: journal, mountPath: /var/lib, readOnly: true}
             - {name: state, mountPath: /tmp}
+      # These go with the pod, and so does whatever it has not sent yet.
       volumes:
         - name: journal
           emptyDir: {}
