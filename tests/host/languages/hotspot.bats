@@ -15,8 +15,7 @@ check_all() {
 	check_deoptimized
 	check_inlined_loops G1 Split
 	check_inlined_loops Serial Sums
-	# JDK 17 gives the loop of Book.price() to parse(), though its poll is Book.price()'s.
-	check_leaves G1 $(($1 == 17 ? 60 : 20))
+	check_leaves G1
 	check_leaves Serial
 	for collector in Serial G1 Shenandoah Z; do
 		check_c2 "$collector" 90

@@ -16,6 +16,7 @@
  */
 #include <dirent.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -271,13 +272,23 @@ static void walk_until(u64 time)
 	}
 }
 
+static _Noreturn void report_end(void)
+{
+	siginfo_t end = { 0 };
+
+	kill(java, SIGKILL);
+	waitid(P_PID, (id_t)java, &end, WEXITED | WNOWAIT);
+	errx(1, "the JVM has ended with the %s %d", end.si_code == CLD_EXITED ? "status" : "signal",
+	     end.si_status);
+}
+
 /* Returns the signal that the thread is to get, which the JVM uses for safepoints, or 0. */
 static long await_stop(pid_t tid)
 {
 	int status;
 
 	if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
-		errx(1, "the JVM has ended");
+		report_end();
 	return WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 }
 
@@ -285,8 +296,11 @@ static void take_burst(pid_t tid, long steps)
 {
 	long pending;
 
-	if (ptrace(PTRACE_SEIZE, tid, 0, 0) || ptrace(PTRACE_INTERRUPT, tid, 0, 0))
+	if (ptrace(PTRACE_SEIZE, tid, 0, 0) || ptrace(PTRACE_INTERRUPT, tid, 0, 0)) {
+		if (errno == ESRCH)
+			report_end();
 		err(1, "cannot trace the JVM");
+	}
 	for (pending = await_stop(tid); !pending && steps--; pending = await_stop(tid)) {
 		/* It would save the flag that makes the CPU step, which the JVM dies of later. */
 		if (take_sample(tid)->code[0] == PUSHF)
