@@ -141,7 +141,8 @@ static struct error *begin_round(struct live_stream *stream)
 	stream->events_drained = !stream->events;
 	if (!stream->dumping) {
 		/* Forgets the beats so far, if there were any. A timer reads like an eventfd. */
-		eventfd_read(stream->timer, &(eventfd_t){ 0 });
+		if (stream->timer >= 0)
+			eventfd_read(stream->timer, &(eventfd_t){ 0 });
 		err = stream->from->now(stream->dumps, &now);
 		if (err)
 			return err;
