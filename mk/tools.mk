@@ -93,9 +93,9 @@ endif
 ifdef CURL
 tools: $(O)/libexec/nsstatedump/nsdump-push
 
-$(O)/obj/tools/cmd/push/http.o: NSD_CPPFLAGS += $(call system_cflags,libcurl)
+$(O)/obj/tools/cmd/push/%.o: NSD_CPPFLAGS += $(call system_cflags,libcurl)
 $(O)/libexec/nsstatedump/nsdump-push: $(call layer_objects,cmd/common cmd/push) $(ARCHIVE)
-	$(LINK) $(NSD_LIBS) $(shell $(PKG_CONFIG) --libs libcurl)
+	$(LINK) $(NSD_LIBS) $(shell $(PKG_CONFIG) --libs libcurl) -lresolv
 else
 tools: $(O)/gen/no-curl
 

@@ -142,7 +142,7 @@ certify() {
 	local sent='.[].headers | "\(.Authorization)|\(.["X-Scope-OrgID"])"'
 
 	start_store --any-age
-	printf '# the tenant\r\nX-Scope-OrgID: team a\r\n' >headers
+	printf '\xef\xbb\xbf# the tenant\r\nX-Scope-OrgID: team a\r\n' >headers
 	for pair in a:b a:bc a:bcd; do
 		to_pyroscope --auth <(echo "$pair") --headers headers
 		assert_equal "$(requests "$sent")" "Basic $(printf %s "$pair" | base64)|team a"

@@ -2,10 +2,13 @@
 #include "cmd/push/credentials.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <resolv.h>
+#include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/input.h"
 
 #define LARGEST_FILE (64 << 10)
 #define LONGEST_MESSAGE 400
@@ -104,18 +107,13 @@ static struct error *add_header(struct credentials *credentials, const char *sou
 
 static void add_base64(struct buf *out, struct slice data)
 {
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+	size_t size = (data.len + 2) / 3 * 4 + 1;
+	AUTO_FREE char *text = malloc(size);
 
-	for (size_t at = 0; at < data.len; at += 3) {
-		size_t count = min(data.len - at, (size_t)3);
-		u32 bits = 0;
-
-		for (size_t i = 0; i < count; i++)
-			bits |= (u32)(u8)data.at[at + i] << (16 - 8 * i);
-		for (size_t i = 0; i < 4; i++)
-			buf_add_char(out, digits[i <= count ? bits >> (18 - 6 * i) & 63 : 64]);
-	}
+	if (text && b64_ntop((const u8 *)data.at, data.len, text, size) >= 0)
+		buf_add_str(out, text);
+	else
+		out->failed = true;
 }
 
 /* A bearer token has no colon. */
@@ -159,16 +157,15 @@ static struct error *add_lines(struct credentials *credentials, const char *sour
 
 static void add_percent_decoded(struct buf *out, struct slice text)
 {
-	for (size_t i = 0; i < text.len; i++) {
-		const char *at = text.at + i;
+	int len = 0;
+	/* To libcurl, a length of 0 means the whole string. */
+	char *plain = curl_easy_unescape(NULL, text.len ? text.at : "", (int)text.len, &len);
 
-		if (*at == '%' && text.len - i > 2 && isxdigit((u8)at[1]) && isxdigit((u8)at[2])) {
-			buf_add_char(out, (char)strtoul((char[]){ at[1], at[2], 0 }, NULL, 16));
-			i += 2;
-		} else {
-			buf_add_char(out, *at);
-		}
-	}
+	if (plain)
+		buf_add(out, plain, (size_t)len);
+	else
+		out->failed = true;
+	curl_free(plain);
 }
 
 /* NAME=VALUE,... as every OpenTelemetry exporter reads it. */
@@ -196,10 +193,14 @@ static struct error *read_file(struct credential_file *file, const char *option,
 	struct stat status;
 
 	if (!file->is_read || (!stat(file->path, &status) && S_ISREG(status.st_mode))) {
-		AUTO_CLOSE int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+		int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+		struct input *in;
 
-		err = fd < 0 ? error_errno("%s: cannot read its file", option) :
-			       file_read_fd(fd, option, LARGEST_FILE, &file->text);
+		if (fd < 0)
+			return error_errno("%s: cannot read its file", option);
+		buf_deinit(&file->text);
+		err = input_from_fd(fd, option, &in) ?:
+						       input_read_text(in, LARGEST_FILE, &file->text);
 	}
 	file->is_read = true;
 	*text = (struct slice){ .at = file->text.data, .len = file->text.len };
