@@ -34,10 +34,11 @@ play_story() {
 }
 
 # story_in FILE: the user tasks' events between the marks, without times and sequence numbers.
+# The followers start helpers on the other CPU, whose events have no order among these.
 story_in() {
 	sed -En '/name="story-begins"/,/name="story-ends"/ {
 		/ (sched_process_|nsdump_(rename|pid_ns|cgroup_move))/ ! d
-		/ type=1 / d
+		/ type=1 | name="nsdump-/ d
 		s/^[0-9.]+ //; s/ (seq|cpu_time)=[0-9]+//g; p
 	}' "$1"
 }
