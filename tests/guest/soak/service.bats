@@ -188,11 +188,11 @@ volume_is_gone() {
 	sed -i 's/vermagic=./vermagic=0/; s/module_layout/module_absent/' "$MODULES/updates/nsstatedump.ko"
 	systemctl restart nsdump
 	assert_matches "$(said)" 'the module cannot be loaded.*using BPF'
-	read_info
-	assert_equal "${info[source]}" bpf
 	refute_contains "$(said)" 'kprobe'
 	spawn "$SPIN-a" 0
 	wait_until journal_names spin-a spin_a
+	read_info --since end-0.5s
+	assert_equal "${info[source]}" bpf
 }
 
 has_restarted() {
