@@ -45,8 +45,9 @@ setup_file() {
 	touch /usr/bin/{sqlite3,redis-check-rdb,redis-benchmark}
 	randomize_addresses
 	start_recording -F 4999
+	# The known chains do not include the loader's lookup of a function at its first call.
 	for program in "${C_BUILDS[@]}" rust; do
-		"app/$program" 25
+		LD_BIND_NOW=1 "app/$program" 25
 	done
 	app/go
 	app/cgo

@@ -36,6 +36,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: ids-crowd COUNT");
 	count = number(argv[1]);
 	keep_to_one_cpu();
+	/* Before Linux 6.7, huge pages can fill the stacks, which are large on arm64. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	made = gate_create();
 	if (!fork_namespace()) {
 		for (int level = 1; level <= 3; level++) {
