@@ -79,7 +79,8 @@ class PageTest(BrowserTest):
     def test_colours_tell_languages_apart(self) -> None:
         self.page.open("languages.html")
         drawn = self.page.drawn("flame")
-        for name, across, strongest in (("native_3", 0.4, 0), ("shop.Basket.tax (inferred)", 0.95, 1),
+        for name, across, strongest in (("native_3", 0.4, 0),
+                                        ("shop.Basket.tax (inferred)", 0.95, 1),
                                         ("Basket.price", 0.4, 2)):
             colour = self.page.colour("flame", across, int(drawn[name][1]))[:3]
             self.assertEqual(colour.index(max(colour)), strongest, name)

@@ -48,7 +48,7 @@ def next_step():
 
 
 def check_moments(rows):
-    """Pyroscope takes two profiles with the same labels and millisecond for copies, and drops one."""
+    """Of two profiles with the same labels and millisecond, Pyroscope drops one as a copy."""
     if not (options.folder / "rows").stat().st_size:
         moments.clear()
     profiles = {}
