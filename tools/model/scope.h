@@ -19,8 +19,7 @@ struct scope {
 	u32 level; /* ids are shown from this level on */
 	u64 identity; /* of the latest container that was known; 0 for a mere namespace */
 	u64 lineage; /* 0 unless the container was asked for by name */
-	enum pod_group
-		group; /* if it is all containers of a pod, a Kubernetes namespace or a name */
+	enum pod_group group; /* if it is all containers that share that part of their names */
 	u64 group_key;
 	bool owns_ns; /* the container means the tasks of its PID namespace */
 	bool shares_ns; /* it has none, and means the tasks of its cgroups */
