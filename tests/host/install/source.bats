@@ -17,9 +17,9 @@ in_clone() {
 		--customize-hook='copy-in nsstatedump.git steps /srv'
 		--customize-hook='chroot "$1" useradd --create-home student'
 		--customize-hook='echo "student ALL=(ALL) NOPASSWD: ALL" >"$1/etc/sudoers.d/student"'
-		# In a mere chroot, unlike on a machine, the kernel would refuse user namespaces.
+		# User namespaces need a real root and a writable /proc, as on a machine.
 		--customize-hook='env -i PATH=/usr/sbin:/usr/bin unshare --mount sh -ec "
-			mount --rbind \"$1\" \"$1\"; cd \"$1\"; mount --move . /
+			mount --rbind \"$1\" \"$1\"; cd \"$1\"; mount -t proc proc proc; mount --move . /
 			exec chroot . su - student -c \"bash -eux /srv/steps\""'
 	)
 }
