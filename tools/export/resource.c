@@ -76,14 +76,14 @@ static void put_pod(struct labelling *labelling, const struct container *contain
 {
 	struct slice space = pod_group_name(container, GROUP_K8S_NAMESPACE);
 	struct slice pod = pod_group_name(container, GROUP_POD);
-	const char *member = slice_end(pod) + !!*slice_end(pod);
+	struct slice member = pod_group_name(container, GROUP_MEMBER);
 
 	buf_printf(&labelling->text, "%.*s/%s", (int)space.len, space.at,
-		   *member ? member : "sandbox");
+		   member.len ? member.at : "sandbox");
 	put(labelling, "k8s.namespace.name", "namespace", space);
 	put(labelling, "k8s.pod.name", "pod", slice_from(pod, space.len + 1));
-	put(labelling, "k8s.container.name", NULL, slice_of(member));
-	put(labelling, "container.name", "container", slice_of(member));
+	put(labelling, "k8s.container.name", NULL, member);
+	put(labelling, "container.name", "container", member);
 }
 
 /* Leaves the name of its service in `text`. */

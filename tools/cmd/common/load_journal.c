@@ -74,21 +74,24 @@ static void warn_of_edges(const struct load_options *options, const struct loade
 	}
 }
 
-static struct error *find_part(const struct load_options *options, struct loaded_journal *journal)
+static struct journal_part part_of(const struct load_options *options, struct window window)
 {
-	struct window window = options->part;
-	struct error *err =
-		options->catalog ? NULL : choose_in_outline(options, journal->outline, &window);
+	return (struct journal_part){ .since = window.since,
+				      .until = window.until,
+				      .tasks_only = !options->symbols };
+}
+
+static struct error *find_typed_part(const struct load_options *options,
+				     struct loaded_journal *journal)
+{
+	struct window window;
+	struct error *err = choose_in_outline(options, journal->outline, &window);
 
 	if (err)
 		return err;
 	if (options->at && !options->since && !options->symbols)
 		window.since = window.until;
-	journal->part = (struct journal_part){ .since = window.since,
-					       .until = window.until,
-					       .tasks_only = !options->symbols };
-	if (options->catalog)
-		return NULL;
+	journal->part = part_of(options, window);
 	err = refuse_gap(journal->outline, window);
 	if (!err && !options->at)
 		err = refuse_skipped(journal->outline, window);
@@ -116,7 +119,10 @@ struct error *load_journal_open(const struct load_options *options, struct loade
 	err = err ?: catalog_outline(&journal->catalog, journal->outline);
 	if (!err && !journal->catalog.segments.len)
 		return journal_reader_create(&journal->catalog, JOURNAL_WHOLE, ret);
-	err = err ?: find_part(options, journal);
+	if (options->catalog)
+		journal->part = part_of(options, options->part);
+	else
+		err = err ?: find_typed_part(options, journal);
 	if (err)
 		return err;
 	base = journal_base(&journal->catalog, *part);
